@@ -1,0 +1,1 @@
+"""Evidence about a Skill, drawn from the transcripts of a project."""

@@ -1,0 +1,136 @@
+"""Evidence as it is shown, evaluated and stored. All text in it is already redacted."""
+
+from __future__ import annotations
+
+import hashlib
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from agentkit.sdk.evidence import Cue, ErrorClass, Kind
+
+
+class Basis(StrEnum):
+    """Why an item is about the Skill: it was used, or it was missed."""
+
+    INVOKING_TURN = "used.invoking_turn"
+    FOLLOW_UP = "used.follow_up"
+    TOUCHED_FILES = "used.touched_files"
+    LATER_TURN = "used.later_turn"
+    """The session had moved on to another task, so the item is weak."""
+    NAMED_BY_USER = "missed.named_by_user"
+    INVOKED_BY_HAND = "missed.invoked_by_hand"
+    ROUTES_TO_SKILL = "missed.routes_to_skill"
+
+
+class Flag(StrEnum):
+    """What else a reader should know about an item."""
+
+    TASK = "task"
+    HELD_OUT = "held_out"
+    WEAK = "weak"
+    REDACTED = "redacted"
+    TRUNCATED = "truncated"
+    INJECTION_SUSPECTED = "injection_suspected"
+
+
+Status = Literal["ready", "insufficient", "conflicting"]
+
+
+class Value(BaseModel):
+    """Frozen, and camelCase in JSON."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=to_camel,
+        populate_by_name=True,
+        defer_build=True,
+    )
+
+
+class Citation(Value):
+    """Lines of a transcript, counted from 1, both ends included."""
+
+    session: str
+    first: int = Field(serialization_alias="from", validation_alias="from")
+    last: int = Field(serialization_alias="to", validation_alias="to")
+
+
+class Item(Value):
+    """One piece of evidence."""
+
+    id: str
+    kind: Kind
+    basis: Basis
+    cue: Cue = Cue.WORDING
+    summary: str
+    """The excerpt, or a fixed sentence where there is none."""
+    citation: Citation
+    untrusted: Literal[True] = True
+    flags: tuple[Flag, ...] = ()
+    excerpt: str | None = None
+    """The user's own words."""
+    error: ErrorClass | None = None
+    repeats: int | None = None
+    file: str | None = None
+    """A path in the Skill's own tree."""
+
+
+class Conflict(Value):
+    """Two items, from different sessions, that disagree."""
+
+    kind: Literal["opposite_corrections", "mixed_outcomes"]
+    evidence: tuple[str, str]
+    summary: str
+
+
+class Task(NamedTuple):
+    """A request that should route to the Skill."""
+
+    id: str
+    text: str
+    held_out: bool
+
+
+class Evidence(Value):
+    """All that the chosen sessions show about one Skill."""
+
+    format: Literal["agentkit.skill-evidence/v1"] = Field(
+        default="agentkit.skill-evidence/v1", alias="schema"
+    )
+    skill: str
+    items: tuple[Item, ...]
+    conflicts: tuple[Conflict, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """The same for the same evidence, on any machine."""
+        content = self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        encoded = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
+        return f"sha256:{hashlib.sha256(encoded).hexdigest()}"
+
+    @property
+    def scored(self) -> tuple[Item, ...]:
+        """The items that an evaluation may rely on."""
+        unusable = {Flag.WEAK, Flag.INJECTION_SUSPECTED}
+        return tuple(item for item in self.items if unusable.isdisjoint(item.flags))
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The distinct routing tasks, held out or not."""
+        return tuple(
+            Task(item.id, item.summary, Flag.HELD_OUT in item.flags)
+            for item in self.items
+            if Flag.TASK in item.flags
+        )
+
+    @property
+    def status(self) -> Status:
+        """Whether there is something to act on."""
+        if self.conflicts:
+            return "conflicting"
+        return "ready" if self.scored else "insufficient"

@@ -1,0 +1,267 @@
+"""What transcript plugins declare: readers and scanners.
+
+A reader knows one host's files and turns their lines into events. A scanner looks at one
+turn of events at a time and points at those that are evidence. The core does the rest: it
+opens and checks the files, decides which signals are about the Skill in question, cuts and
+redacts the excerpts, and compares sessions.
+
+Only the text of a `UserWords` event can reach any output. A signal has no field for text.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import orjson
+
+OUTPUT_EDGE = 2000
+"""Characters kept from each end of a tool's output: errors open it and summaries close it."""
+
+
+class Directory(NamedTuple):
+    """The working directory from this line on. The first one is where the session started."""
+
+    line: int
+    path: str
+
+
+class Place(StrEnum):
+    """Where the user's words were found."""
+
+    PROMPT = "prompt"
+    ARGUMENTS = "arguments"
+    """After the name of a slash command."""
+    MID_TURN = "mid_turn"
+    """Sent while the agent was working."""
+    REJECTION = "rejection"
+    """Given as the reason for rejecting a tool call."""
+    ANSWER = "answer"
+    """Typed in answer to the agent's question."""
+
+
+class UserWords(NamedTuple):
+    """What the user typed, and nothing else. A prompt or arguments open a new turn."""
+
+    line: int
+    text: str
+    """Empty for a turn opened without words of their own, such as a paste or a bare command."""
+    place: Place = Place.PROMPT
+
+
+class Interruption(NamedTuple):
+    """The user stopped the agent, or rejected one of its tool calls."""
+
+    line: int
+    rejected: bool = False
+    target: str = ""
+    """The rejected call's command or file."""
+
+
+class AgentText(NamedTuple):
+    """What the agent said to the user."""
+
+    line: int
+    text: str
+
+
+class SkillUse(NamedTuple):
+    """A Skill was invoked."""
+
+    line: int
+    name: str
+    by_user: bool = False
+
+
+class Action(StrEnum):
+    """What a tool does, whatever its host calls it."""
+
+    COMMAND = "command"
+    READ = "read"
+    EDIT = "edit"
+    SKILL = "skill"
+    OTHER = "other"
+
+
+class ToolRun(NamedTuple):
+    """A tool call with its result. Calls that were rejected, denied or cancelled are not runs."""
+
+    line: int
+    """The result's line."""
+    call_line: int
+    action: Action
+    target: str
+    """The command, the file or the Skill's name."""
+    output: str
+    """Shortened with `clip`."""
+    failed: bool
+    """The host reported an error. A pipe hides one, so `False` proves nothing."""
+
+
+class Skipped(NamedTuple):
+    """A line that could not be used."""
+
+    line: int
+    broken: bool
+    """It does not parse or has the wrong shape. Otherwise its type is unknown."""
+
+
+Event = Directory | UserWords | Interruption | AgentText | SkillUse | ToolRun | Skipped
+
+
+class SessionFile(NamedTuple):
+    """A transcript that may belong to a project."""
+
+    id: str
+    path: Path
+    filed_here: bool = False
+    """The host filed it under exactly this project, so it should have started there."""
+
+
+class TranscriptReader(Protocol):
+    """Finds and parses the transcripts of one host."""
+
+    @property
+    def name(self) -> str:
+        """The host, such as `claude-code`. Unique among the installed readers."""
+
+    def locate(self, project: Path) -> Iterable[SessionFile]:
+        """List, without opening them, the sessions that may have started in or below `project`.
+
+        Too many is fine: the core tests each file's first `Directory` before it reads on.
+        """
+
+    def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
+        """Stream the events of a transcript, numbering its lines from 1.
+
+        Give a `Directory` before any event that happened in it. Never raise on bad input.
+        """
+
+
+class Turn(NamedTuple):
+    """A prompt and all that followed it, in line order, without `Directory` and `Skipped`.
+
+    A very long turn comes in parts, and only the first part opens with the prompt.
+    """
+
+    events: Sequence[Event]
+    before: Sequence[Event] = ()
+    """The previous turn or part, for context. Empty at the start of a session."""
+
+
+class Kind(StrEnum):
+    """The four kinds of evidence."""
+
+    INTENDED_OUTCOME = "intended_outcome"
+    """A request that states a task. A go-ahead or an answer is none."""
+    FAILURE = "failure"
+    CORRECTION = "correction"
+    VERIFIED_SUCCESS = "verified_success"
+
+
+class Cue(StrEnum):
+    """What gave a signal away."""
+
+    WORDING = "wording"
+    REJECTION = "rejection"
+    INTERRUPTION = "interruption"
+    MID_TURN = "mid_turn"
+    TOOL_ERROR = "tool_error"
+    TEST_OUTPUT = "test_output"
+    CONFIRMATION = "confirmation"
+
+
+class ErrorClass(StrEnum):
+    """All that is said about a failure, since tool output is never quoted."""
+
+    TESTS_FAILED = "tests_failed"
+    BUILD_FAILED = "build_failed"
+    LINT_FAILED = "lint_failed"
+    COMMAND_NOT_FOUND = "command_not_found"
+    FILE_NOT_FOUND = "file_not_found"
+    DEPENDENCY_MISSING = "dependency_missing"
+    PERMISSION_DENIED = "permission_denied"
+    BAD_USAGE = "bad_usage"
+    TIMEOUT = "timeout"
+    NETWORK = "network"
+    CRASH = "crash"
+    EDIT_FAILED = "edit_failed"
+    SKILL_NOT_LOADED = "skill_not_loaded"
+    COMMAND_FAILED = "command_failed"
+    TOOL_FAILED = "tool_failed"
+
+
+Span = tuple[int, int]
+"""Start and end offsets in the text of a `UserWords` event."""
+
+
+class Signal(NamedTuple):
+    """A scanner's finding. Give one for each failure: the core counts the repeats."""
+
+    kind: Kind
+    event: UserWords | ToolRun | Interruption
+    """The very object from `Turn.events`."""
+    cue: Cue = Cue.WORDING
+    error: ErrorClass | None = None
+    """For a failure."""
+    favours: tuple[Span, ...] = ()
+    """What a correction asks for: `pnpm` in "use pnpm, not npm"."""
+    opposes: tuple[Span, ...] = ()
+    """What it rules out: `npm`. Sessions conflict when one favours what another opposes."""
+
+
+class Scanner(Protocol):
+    """Finds evidence in turns. It keeps no state, and is not told which Skill is examined."""
+
+    @property
+    def name(self) -> str:
+        """Unique among the installed scanners."""
+
+    def scan(self, turn: Turn) -> Iterable[Signal]:
+        """The signals among `turn.events`."""
+
+
+Record = dict[str, Any]
+"""One line of a transcript, as its host wrote it."""
+
+_SURROGATES = re.compile(
+    rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..",
+    re.IGNORECASE,
+)
+
+
+def json_events(
+    lines: Iterable[bytes], parse: Callable[[int, Record], Iterable[Event]]
+) -> Iterator[Event]:
+    """Call `parse` with each JSON line and its number.
+
+    A line that is not JSON, or whose shape trips `parse`, becomes a `Skipped` event.
+    """
+    for number, line in enumerate(lines, 1):
+        try:
+            try:
+                record = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                if line.isspace():
+                    continue
+                record = orjson.loads(_mended(line))
+            yield from parse(number, record)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            yield Skipped(number, broken=True)
+
+
+def _mended(line: bytes) -> bytes:
+    # Hosts cut strings in the middle of an emoji, and orjson refuses the half that is left.
+    whole = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", line)
+    return whole.removeprefix(codecs.BOM_UTF8)
+
+
+def clip(output: str) -> str:
+    """Keep both ends of a long tool output."""
+    if len(output) <= 2 * OUTPUT_EDGE:
+        return output
+    return f"{output[:OUTPUT_EDGE]}\n{output[-OUTPUT_EDGE:]}"
