@@ -1,0 +1,106 @@
+"""How common English words are, in everyday speech and in talk about software.
+
+Five Skills cannot show that "create" says less than "changelog", so the scorer starts from
+these three tiers. They are general knowledge, drawn from no catalog. A word stands for all
+of its inflections, except in `EMPTY`, and a word that is not listed is taken to be rare.
+"""
+
+EMPTY = """
+a about above across actually after again against ah all almost along already also although
+always am among an and another any anybody anyone anything anyway anywhere are aren around as
+at away basically be because been before behind being below beside besides between beyond both
+but by can cannot could couldn d did didn do does doesn doing don done down during e each eg
+either else enough especially etc even ever every everybody everyone everything exactly far
+few for from further g get gets getting go goes going gone gonna got gotten had hadn has hasn
+have haven having he hello her here hers herself hey hi him himself his hmm how however i ie if
+im in indeed inside instead into is isn it its itself just kindly least less let lets ll lot
+lots m many may maybe me might mine more most mostly much must my myself nah need needed needs
+neither never no nobody none nope nor not nothing now o of off often oh ok okay on once one ones
+only onto or other others otherwise ought our ours ourselves out over own per perhaps please pls
+pretty probably quite rather re really s same several shall she should shouldn since so some
+somebody somehow someone something sometimes somewhere soon sorry still such sure t than thank
+thanks that the their theirs them themselves then there therefore these they thing things this
+those though through throughout thus thx till to together too toward towards under unless until
+up upon us use used uses using ve versus very via vs wanna want wanted wants was wasn we well
+went were weren what whatever when whenever where whereas wherever whether which whichever while
+who whoever whom whose why will with within without won would wouldn yeah yep yes yet you your
+yours yourself
+"""
+"""Grammar and courtesy: these say nothing about a topic, and are never indexed."""
+
+EVERYDAY = """
+able add ahead allow answer app application apply approach ask assist available avoid back bad
+base begin best better big bit build built call case change check choose clear code come command
+common complete content context continue cool correct create current data day default define
+describe detail different direct easy end ensure error exact example exist expect explain fail
+feel file final find fine first fix follow found full gave general generate give given good great
+guide handle happen help high idea implement important include information input issue keep key
+kind know large last later level like line list little long look low made main make manage mean
+miss move multiple name new next nice note number old open option output part pass people perfect
+place point possible problem proceed process project provide put question quick read ready real
+reference relate request require result return right run said say see seem set setup short show
+simple single skill small sound source specific start state step stop stuff suggest support
+system take task tell think three time today told took tool try two type understand update user
+value version wait way work write written wrong wrote year
+"""
+"""Words that turn up in a request on any subject."""
+
+FAMILIAR = """
+accept access according account accurate achieve act action active activity actual additional
+address adjust advance advice affect age agent ago agree aim alone alternative amazing amount
+analysis analyze api appear appreciate approve appropriate area argument art article aspect
+assume attach attempt attention author auto automatic automate average aware awesome background
+balance basic beautiful became become behavior behaviour believe benefit black block blue board
+body book bottom bought box boy branch break brief bring broad broke broken brought bug business
+busy button buy came capability capture car card care carry catch category cause center certain
+chance channel character charge chat child children choice city claim class claude clean click
+client close codebase cold collect color column combine comment commit communicate community
+company compare complex component comprehensive compute computer concept concern condition config
+configuration configure confirm connect consider consistent constant contain control conversation
+convert copy core cost count country couple course cover critical cross curious custom customer
+cut daily dark date dead deal debug decide decision deep definition delete deliver depend
+dependency description design desire determine develop developer device die difference difficult
+directory discover discuss display doc document documentation dog door double download draft draw
+drive drop due early eat edge edit effect effective efficient effort eight element email empty
+enable engine engineer english enhance enjoy enter entire entry environment equal essential
+establish estimate evaluate evening event evidence excellent except execute expand experience
+expert explore export express extend external extra extract eye face fact factor failure fair fall
+false family famous fast father favorite feature feedback fell felt fetch field figure fill filter
+finish fire fit five flag flow focus folder food force forget forgot form format forward four
+framework free fresh friend front fun function future gain game gather girl global goal green
+ground group grow guess guidance guy half hand happy hard head health hear heard heavy held hello
+hide history hit hold home hope host hot hour house huge human hundred id identify ignore image
+imagine immediate impact import improve increase independent index indicate individual industry
+info initial insight install instance instruction integrate integration intend interact interest
+interface internal introduce invalid investigate involve item job join json kept kid knew
+knowledge known label lack land language late latest launch layer lead learn leave left length
+letter library life light limit link listen live load local locate location log logic lose lost
+love machine maintain major man manual map mark market match material matter max maximum measure
+media medium meet member memory men mention merge message method middle million mind minimal
+minimum minor minute mistake mix mode model modern modify module moment money monitor month
+morning mother natural near necessary negative network news night nine normal notice object
+observe obtain obvious occur offer office official online operate operation opinion opportunity
+optimize order organization organize original outside overall overview package page paper
+parameter parent particular party past paste path pattern pay percent perform performance period
+person personal phase phone pick picture piece plain plan platform play plugin plus popular
+position positive post potential power practical practice prefer prepare present press prevent
+previous price primary print prior priority private produce product production professional
+program progress prompt proper property propose protect public pull purpose push python quality
+query quiet raise ran random range rate reach reason receive recent recommend record red reduce
+refer regard region regular relevant reliable remain remember remind remove rename repeat replace
+reply repo report repository represent research resolve resource respond response rest restart
+resume retrieve retry revert review role room root round row rule safe sample save saw scale
+scenario school scope score screen script search second section secure seek seen select send
+sense sent sentence separate sequence series serious serve server service session setting seven
+share shown side sign significant similar site situation six size skip slight slow smart social
+software solution solve sort space speak special specify speed spend split stage stand standard
+statement status stay store story straight strange strategy string strong structure struggle stuck
+student study style subject submit succeed success suitable summarize summary suppose surface
+switch table talk target team tech technical technique technology template ten term test text
+third thought thousand throw tip title tomorrow tonight top topic total touch town track train
+treat trigger trouble true trust turn typical unable undo unique unit unknown upload url usage
+useful usual valid validate variable variety various verify video view visit visual walk warn
+watch water web website week weekend weird welcome white whole wide win window wish woman women
+wonder word workflow world worry worse worst worth yesterday young zero
+"""
+"""Words that name a subject, but are met in many."""
