@@ -1,0 +1,74 @@
+"""What a redactor plugin declares: rules that find text which must not be shown or sent.
+
+A rule only points at spans. The core replaces each with a marker such as
+`[redacted-email]`, scans the result again, and stops if a rule still finds anything.
+Rules see text that strangers wrote, so they must run in linear time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol
+
+SECRET = "secret"
+"""Keys, tokens, passwords, and long runs of hex or base64 that may be one."""
+EMAIL = "email"
+PATH = "path"
+"""Absolute file paths."""
+ADDRESS = "address"
+"""Network addresses."""
+URL = "url"
+CODE = "code"
+CATEGORIES = (SECRET, EMAIL, PATH, ADDRESS, URL, CODE)
+"""Every category. Where findings overlap, the earlier one here names the marker."""
+
+Span = tuple[int, int]
+"""A start and an end, as in `text[start:end]`."""
+
+
+class RedactionRule(Protocol):
+    """Finds one kind of sensitive text. The same text must give the same spans."""
+
+    @property
+    def name(self) -> str:
+        """Unique among the installed rules. Messages give it in place of the text."""
+
+    @property
+    def category(self) -> str:
+        """One of `CATEGORIES`. Each use of redaction runs only the ones that it needs."""
+
+    @property
+    def certain(self) -> bool:
+        """Whether a finding is a leak, and not merely something that could be one.
+
+        Both are redacted, but only a certain finding makes `ak` refuse a Skill: a home
+        directory does, `/usr/bin/env` and a commit hash do not.
+        """
+
+    def find(self, text: str) -> Iterable[Span]:
+        """The spans to remove, in any order. They may overlap."""
+
+
+class PatternRule(NamedTuple):
+    """A rule made of one regular expression, which is compiled when first needed."""
+
+    name: str
+    category: str
+    pattern: str
+    """If a group took part in the match, only the last one to close is removed."""
+    cues: tuple[str, ...] = ()
+    """Every match holds one of these, so text without any is passed over at no cost."""
+    accept: Callable[[str], bool] | None = None
+    """A second opinion on the text that would be removed."""
+    certain: bool = True
+
+    def find(self, text: str) -> Iterable[Span]:
+        """The spans that match and are accepted."""
+        if self.cues and not any(map(text.__contains__, self.cues)):
+            return ()
+        return [
+            match.span(match.lastindex or 0)
+            for match in re.finditer(self.pattern, text)
+            if self.accept is None or self.accept(match[match.lastindex or 0])
+        ]

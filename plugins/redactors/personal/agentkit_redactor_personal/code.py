@@ -1,0 +1,36 @@
+"""Source code: fenced, inline, or pasted as it is."""
+
+import re
+
+from agentkit.sdk.redaction import CODE, PatternRule
+
+_FENCED = r"(?s)(?:```.*?(?:```+|\Z)|(?<![^\n])~~~.*?(?:\n~~~+|\Z))"
+_STATEMENT = r"""
+    (?:export\ |async\ |pub\ |public\ |private\ |static\ ){0,3}
+    (?: (?:def|fn|func|function)\ (?:\([\w *]{1,64}\)\ )?\w++[(<]
+      | (?:const|let|var)\ (?:mut\ )?(?:\w++|[{\[][\w ,]++[}\]])(?::\ [\w<>\[\]]++)?\ ?=
+      | (?:class|interface|struct|enum)\ [A-Z]\w*+(?:\(|:\r?$|[\w <>,]*+\{) )
+  | import\ (?:[\w.]++(?:\ as\ \w++)?;?\r?$|[{*"']|\w++\ from\ ["']) | from\ [\w.]++\ import\b
+  | \#include\ ?[<"] | \#!/ | \$\ [a-z.] | <\?php | </?[a-z][\w-]*+(?:>\r?$|\ [\w-]++=["{])
+  | (?:SELECT\ .{1,200}?\ FROM|INSERT\ INTO|DELETE\ FROM|UPDATE\ \w++\ SET|CREATE\ TABLE)\b
+  | [A-Za-z_][\w.\[\]]*+\ (?:[-+|:]?=)\ (?:[\w.]*+[(\[{"']|[\w.]++;?\r?$)
+  | (?:await\ |return\ )?[A-Za-z_][\w.]*+\(.*\);?\r?$
+  | (?:if|for|while|elif|with)\ .*(?:[=<>(\[]).{0,80}:\r?$(?=\n[ \t])
+  | return\b.*;\r?$ | .*(?:\ \{|\);)\r?$ | [})\]]++[;,]?\r?$
+  | File\ ".{1,300}?",\ line\ \d | at\ .{1,300}?:\d++(?::\d++)?\)?\r?$
+"""
+_LINE = rf"[ \t]*+(?:{_STATEMENT}).*+"
+# What is indented under a line of code is code too, whatever it looks like.
+_PASTED = rf"(?mx)^{_LINE}(?:\n(?:{_LINE}|(?:\t|\ \ ).*+))*+"
+
+
+def _is_more_than_a_name(span: str) -> bool:
+    """`pnpm install` or `parse_date()` is how a sentence names a thing, and stays."""
+    return not re.fullmatch(r"`(?:[\w./@$-]{1,48}(?:\(\))?|[a-z][\w-]*(?: \w[\w:-]*){1,2})`", span)
+
+
+RULES = (
+    PatternRule("fenced-code", CODE, _FENCED, ("```", "~~~")),
+    PatternRule("inline-code", CODE, r"`[^`\n]++`", ("`",), _is_more_than_a_name),
+    PatternRule("pasted-code", CODE, _PASTED, certain=False),
+)

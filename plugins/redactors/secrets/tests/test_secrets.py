@@ -1,0 +1,139 @@
+import base64
+import random
+import string
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentkit.redaction import Redactor
+from agentkit.testing.checks.redaction import check_redaction_rule
+from agentkit_redactor_secrets import ak_redaction_rules, prefixes
+
+RULES = ak_redaction_rules()
+REDACTOR = Redactor(RULES)
+MARK = "[redacted-secret]"
+NEAR_MISSES = (
+    *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "key "),
+    *("curl ", "cookie: a=", "password is a ", "secret>", "-----BEGIN " + "PRIVATE KEY-----"),
+)
+
+
+def made(length, alphabet=string.ascii_letters + string.digits, seed=0):
+    return "".join(random.Random(seed).choices(alphabet, k=length))
+
+
+def rules_in(text):
+    return {finding.rule for finding in REDACTOR.leaks(text)}
+
+
+def test_every_rule_conforms():
+    for rule in RULES:
+        check_redaction_rule(rule, getattr(rule, "prefixes", NEAR_MISSES))
+
+
+def test_at_least_sixty_vendors_are_each_named_by_their_own_rule():
+    assert len(prefixes.RULES) >= 60
+    for rule in prefixes.RULES:
+        body = made(rule.shortest, string.digits)
+        for prefix in rule.prefixes:
+            assert rule.name in rules_in(f"use {prefix}{body}."), prefix
+            assert REDACTOR.redact(f"use {prefix}{body}.").text == f"use {MARK}."
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "password: {}",
+        "The password for the staging box is {}.",
+        "mật khẩu là {}",
+        "İİİ PASSWORD = '{}'",
+        '{{\\"db_pass\\": \\"{}\\"}}',
+        "**Password:** {}",
+        "Server=db;User Id=sa;Pwd={};Encrypt=true",
+        "redis://:{}@cache:6379/0",
+        "mongodb+srv://app:{}@cluster/db",
+        "https://a.test/?access_token={}&page=2",
+        "Authorization: Basic {}",
+        "-H 'X-Api-Key: {}'",
+        "Bearer {}",
+        "deploy --token {} now",
+        "curl -s -u ci:{} a.test",
+        "mysql -u root -p{} shop",
+        "CREATE USER a IDENTIFIED BY '{}';",
+        "<password>{}</password>",
+        "auth: token: {}",
+    ],
+)
+def test_a_label_gives_away_a_value_and_only_the_value_goes(template):
+    text = template.format("k9" + made(10))
+    assert REDACTOR.redact(text).text == template.format(MARK)
+    assert rules_in(text)
+
+
+@pytest.mark.parametrize(
+    "password", ["p@" + "ss:w0rd", "a/b" + "+c9d", "sword" + "fish", "$9x" + "!aa(b"]
+)
+def test_a_url_password_goes_whole(password):
+    assert REDACTOR.redact(f"amqp://app:{password}@mq/a").text == f"amqp://app:{MARK}@mq/a"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n", " "])
+@pytest.mark.parametrize("cut_short", [False, True])
+def test_a_private_key_goes_whole(newline, cut_short):
+    first, last = (f"-----{edge} RSA PRIVATE KEY-----" for edge in ("BEGIN", "END"))
+    key = newline.join([first, made(64), made(64, seed=1), "Ab3=", *([] if cut_short else [last])])
+    assert REDACTOR.redact(f"see {key} and so on").text == f"see {MARK} and so on"
+
+
+def test_a_jwt_goes_whole():
+    parts = (b'{"alg":"HS256"}', b'{"sub":"1"}', b"signature")
+    token = ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+    assert REDACTOR.redact(f"got {token}.").text == f"got {MARK}."
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        made(40, "0123456789abcdef"),
+        base64.b64encode(random.Random(0).randbytes(32)).decode(),
+        "123e4567-e89b-42d3-a456-426614174000",
+        "password: sword" + "fish",
+        "my password is sword" + "fish",
+        "passphrase: correct horse " + "battery staple",
+        "API_KEY=your-key-here",
+        "postgres://user:password@db/app",
+    ],
+)
+def test_what_only_might_be_a_secret_is_removed_but_refuses_nothing(value):
+    assert MARK in REDACTOR.redact(value).text
+    assert not rules_in(value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add a password reset flow; the password is required and the token is refreshed.",
+        "password: string",
+        "api_key = os.environ['API_KEY']; token = get_token(user)",
+        "password: ${{ secrets.DB_PASSWORD }}",
+        "export TOKEN=$GITHUB_TOKEN API_KEY=<your-key>",
+        "Authorization: Bearer $TOKEN, or bearer authentication",
+        "max_tokens: 4096, sort key: created_at",
+        "sk-learn-compatible-estimators and task-queue-worker-configuration",
+        "npm_config_registry, hf_hub_download, ASIAPACIFICREGIONALS",
+        "AbstractSingletonProxyFactoryBean in src/components/settings/AccountSettingsPage",
+        "commit 9fceb02 of docs/plans/2026-01-15-i18n-v2-rollout-plan.md",
+        "http://localhost:3000/@vite/client",
+        "Keys begin with -----BEGIN " + "PRIVATE KEY----- and are long.",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert REDACTOR.redact(text).text == text
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.text(max_size=40), st.sampled_from([" ", "=", "\\n", "%3D", "\x1b[1m"]), st.text())
+def test_a_token_is_removed_whatever_surrounds_it(before, joint, after):
+    body = made(36)
+    assert body[:8] not in REDACTOR.redact(f"{before}{joint}ghp_{body}{after}").text

@@ -1,0 +1,107 @@
+"""Redaction beside detect-secrets and agentsweep: misses, false alarms and growth in time."""
+
+import argparse
+import json
+import random
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from agentsweep.scanner import scan_text
+from credentials import samples
+from detect_secrets.core.scan import scan_file
+from detect_secrets.settings import default_settings
+
+from agentkit.redaction import load_redactor
+from agentkit.sdk.redaction import SECRET
+
+HOSTILE = (
+    *("a", "A1", " ", "\n", "a.", "a-", "a@", "/a", "a:", "1.", "`", "\\", '"', "aA0/", "%2F"),
+    *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "bearer "),
+    *("curl ", "login ", "cookie: a=", "-----BEGIN PRIVATE KEY-----", "C:\\a ", "x = f(", "if a("),
+)
+
+
+def compare(cases, intents, scratch):
+    """Peers only report, so any finding of theirs that touches the credential is a catch."""
+    redactor = load_redactor(SECRET)
+
+    def detect_secrets(text):
+        # Where its keyword rules are most lenient: they need no quotes in this kind of file.
+        scratch.write_text(text + "\n")
+        return [found.secret_value for found in scan_file(str(scratch))]
+
+    def agentsweep(text):
+        return [found.value for found in scan_text(text)]
+
+    def peer(scan):
+        def misses(case):
+            return not any(v in case.secret or case.survives_in(v) for v in scan(case.text))
+
+        return misses, scan
+
+    tools = {
+        "ak": (lambda case: case.survives_in(redactor.redact(case.text).text), redactor.find),
+        "agentsweep": peer(agentsweep),
+        "detect-secrets": peer(detect_secrets),
+    }
+    sizes = Counter(case.group for case in cases)
+    print(f"{len(cases):,} credentials of {len({case.family for case in cases})} formats")
+    print(f"{'missed':<16}", *(f"{f'{g} ({n})':>17}" for g, n in sizes.items()), " removed")
+    for name, (misses, _) in tools.items():
+        missed = Counter(case.group for case in cases if misses(case))
+        share = 1 - missed.total() / len(cases)
+        print(f"{name:<16}", *(f"{missed[group]:>17}" for group in sizes), f"{share:>8.2%}")
+    if not intents:
+        print("\nNo --data, so the intents are skipped.")
+        return
+    print(f"\naltered, of {len(intents):,} intents")
+    for name, (_, scan) in tools.items():
+        altered = sum(bool(scan(intent)) for intent in intents)
+        print(f"{name:<16} {altered:>6} {altered / len(intents):>8.2%}")
+
+
+def seconds(function, text):
+    def once():
+        started = time.process_time()
+        function(text)
+        return time.process_time() - started
+
+    return min(once() for _ in range(2))
+
+
+def growth(prose):
+    redact = load_redactor().redact
+    rows = []
+    for unit in HOSTILE:
+        short, long = (seconds(redact, unit * (n // len(unit))) for n in (10_000, 100_000))
+        rows.append((long / short, long, unit))
+    ratios = sorted(row[0] for row in rows)
+    _, slowest, unit = max(rows, key=lambda row: row[1])
+    print(f"\n10 kB to 100 kB of {len(rows)} hostile strings, every category")
+    print(f"time grows {ratios[len(rows) // 2]:.1f}x at the median, {ratios[-1]:.1f}x at most")
+    print(f"slowest: {slowest:.2f} s on {unit!r}")
+    if prose:
+        print(f"\nCPU seconds to scan {len(prose) / 1e6:.1f} MB of intents for credentials")
+        print(f"ak {seconds(load_redactor(SECRET).find, prose):.2f}", end=", ")
+        print(f"agentsweep {seconds(scan_text, prose):.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the folder that holds routing/*/cases.jsonl")
+    parser.add_argument("--seed", type=int, default=2027)
+    options = parser.parse_args()
+    files = sorted(options.data.glob("routing/*/cases.jsonl")) if options.data else []
+    intents = [json.loads(line)["intent"] for f in files for line in f.read_bytes().splitlines()]
+    with tempfile.TemporaryDirectory() as folder, default_settings() as settings:
+        # With that filter, detect-secrets would try each finding against its vendor.
+        assert not any("verification" in name for name in settings.filters)
+        cases = list(samples(random.Random(options.seed), repeats=4))
+        compare(cases, intents, Path(folder, "sample.txt"))
+    growth("\n".join(intents))
+
+
+if __name__ == "__main__":
+    main()

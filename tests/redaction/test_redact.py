@@ -1,0 +1,103 @@
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentkit.redaction import RedactionError, Redactor, load_redactor
+from agentkit.sdk.redaction import EMAIL, SECRET, PatternRule
+from agentkit.testing.checks.redaction import check_redaction_rule
+from tests.benchmarks.credentials import samples
+
+TOKEN = "ghp_" + "a1B2" * 9
+TEXT = f"Use {TOKEN}\r\nand tell someone@example.com.\r\n"
+
+
+def test_redact_prints_the_text_and_lists_the_rules(ak):
+    run = ak("redact", ak.write("note.txt", "\ufeff" + TEXT))
+    assert run.stdout == "Use [redacted-secret]\r\nand tell [redacted-email].\r\n"
+    assert "github-token" in run.stderr
+    assert TOKEN not in run.stderr
+
+
+def test_redact_removes_only_the_named_categories(ak):
+    assert ak("redact", "--category", "email", "--json", input=TEXT).data == {
+        "text": TEXT.replace("someone@example.com", "[redacted-email]"),
+        "removed": [{"category": "email", "rule": "email", "count": 1}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "data", "cause"),
+    [(["missing"], b"", "Cannot read"), ([], b"\xff", "UTF-8"), (["--category", "x"], b"", "url")],
+)
+def test_bad_input_names_its_cause(ak, arguments, data, cause):
+    run = ak("redact", *arguments, input=data)
+    assert (run.exit_code, run.stdout) == (2, "")
+    assert cause in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("raise ImportError", "redaction.unavailable"),
+        ("RULE = PatternRule('odd', 'colour', 'x')", "redaction.unavailable"),
+        ("RULE = PatternRule('odd', 'secret', '.+', accept=int)", "redaction.rule_failed"),
+        (r"RULE = PatternRule('odd', 'secret', r'[^\]](?=\[red|\Z)')", "redaction.unverified"),
+    ],
+)
+def test_a_broken_redactor_stops_everything_and_quotes_nothing(ak, source, code):
+    head = "from agentkit.sdk.redaction import PatternRule\n"
+    ak.plugin("redactor", "odd", f"{head}{source}\ndef ak_redaction_rules(): return [RULE]")
+    run = ak("redact", "--json", input=TEXT)
+    assert (run.exit_code, run.stdout, run.error["error_code"]) == (7, "", code)
+    assert "odd" in run.stderr
+    assert TOKEN not in run.stderr
+
+
+def test_a_category_without_a_rule_stops_its_use():
+    with pytest.raises(RedactionError, match='"phone"'):
+        load_redactor(SECRET, "phone")
+
+
+def test_a_known_value_is_removed_in_each_spelling():
+    redactor = Redactor([]).with_literals('plain "words"', "test")
+    text = 'test plain "words" plain \\"words\\" plain%20%22words%22'
+    assert redactor.redact(text).text == "test" + " [redacted-secret]" * 3
+
+
+def test_overlapping_findings_become_one_marker_of_the_graver_category():
+    redactor = Redactor([PatternRule("a", EMAIL, "abc"), PatternRule("b", SECRET, "cde")])
+    assert redactor.redact("abcde!").text == "[redacted-secret]!"
+
+
+PIECES = [TOKEN, "a@b.co", "/home/a/b", "https://", "password", "10.0.0.1", "[redacted-url]"]
+EVERYTHING = load_redactor()
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, *"`\"'/\\:=@. \n(){;x"]), max_size=12).map("".join))
+def test_redacted_text_passes_the_second_scan(text):
+    redacted = EVERYTHING.redact(text).text
+    assert TOKEN not in redacted
+    assert EVERYTHING.find(redacted) == ()
+
+
+def test_ninety_nine_percent_of_generated_credentials_are_removed():
+    redactor = load_redactor(SECRET)
+    cases = list(samples(random.Random(0), repeats=1))
+    missed = [case for case in cases if case.survives_in(redactor.redact(case.text).text)]
+    assert len(missed) <= len(cases) / 100
+
+
+def test_credential_rules_alter_at_most_one_percent_of_real_intents(shared_data):
+    files = shared_data.glob("routing/*/cases.jsonl")
+    intents = [json.loads(line)["intent"] for f in files for line in f.read_bytes().splitlines()]
+    find = load_redactor(SECRET).find
+    assert sum(bool(find(intent)) for intent in intents) < len(intents) / 100
+
+
+def test_the_conformance_check_catches_a_quadratic_rule():
+    with pytest.raises(AssertionError, match="grows faster"):
+        check_redaction_rule(PatternRule("slow", SECRET, "a+@"))
