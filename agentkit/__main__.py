@@ -1,0 +1,5 @@
+"""`python -m agentkit` is `ak`."""
+
+from agentkit.cli.entry import main
+
+main()

@@ -1,0 +1,63 @@
+"""The `ak` program. The commands that run on every prompt start without typer."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+
+
+def main() -> None:
+    # Start-up allocates many objects and frees none, so early collections are wasted time.
+    gc.set_threshold(100_000, 20, 100)
+    arguments = sys.argv[1:]
+    if arguments[:2] == ["hook", "prompt"] and not {"-h", "--help"} & set(arguments):
+        from agentkit.hook.prompt import main as answer_prompt
+
+        answer_prompt()
+    else:
+        sys.exit(_run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
+    """Run a command, and turn whatever stops it into one message and an exit status."""
+    from agentkit.cli.output import out
+    from agentkit.errors import AkError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Known before parsing, so that a parsing error is JSON too.
+    out.json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    try:
+        try:
+            return _dispatch(arguments)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        failure = AkError("cancelled", "Cancelled.")
+    except AkError as error:
+        failure = error
+    except OSError as error:
+        failure = AkError("io_error", _describe(error))
+    out.error(failure)
+    return failure.exit_code
+
+
+def _dispatch(arguments: list[str]) -> int:
+    words = [argument for argument in arguments[2:] if argument != "--json"]
+    if arguments[:2] == ["skills", "route"] and not any(word[:1] == "-" for word in words):
+        from agentkit.cli.route_output import route_and_print
+
+        return route_and_print(words)
+    from agentkit.cli.app import run
+
+    return run(arguments)
+
+
+def _describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}." if error.filename else f"{cause}."

@@ -1,0 +1,1 @@
+"""What plugins build on: one module for each kind of declaration."""

@@ -1,0 +1,1 @@
+"""Skills on disk: their files, names, roots and catalog."""

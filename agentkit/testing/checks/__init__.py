@@ -1,0 +1,1 @@
+"""What every declaration of a kind must do. Each check raises AssertionError."""

@@ -1,0 +1,29 @@
+"""Text for people: made safe for a terminal, and put into words."""
+
+from __future__ import annotations
+
+
+def neutralise(text: str) -> str:
+    """Show control and invisible characters as escapes. Newlines and tabs stay."""
+    if text.isprintable():
+        return text
+    hidden = {c for c in set(text) if not c.isprintable() and c not in "\n\t\xa0"}
+    return text.translate({ord(c): c.encode("unicode_escape").decode() for c in hidden})
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """Someone else's text as a single safe line, cut to `width` characters."""
+    line = neutralise(" ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 3].rstrip() + "..."
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def byte_size(size: int) -> str:
+    """A limit as the docs state it: `256 KiB`."""
+    for unit, name in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
+        if size >= unit and size % unit == 0:
+            return f"{size // unit} {name}"
+    return f"{size:,} bytes"

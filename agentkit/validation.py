@@ -1,0 +1,39 @@
+"""Validation failures in words that name the field and never its value."""
+
+from __future__ import annotations
+
+from pydantic import ValidationError
+
+from agentkit.text import one_line
+
+_MOST_PROBLEMS = 5
+# pydantic's wording of these either quotes the input or speaks of Python classes.
+_WORDING = {
+    "extra_forbidden": "unknown field",
+    "missing": "required",
+    "model_type": "should be an object",
+    "dict_type": "should be an object",
+    "tuple_type": "should be a list",
+    "union_tag_invalid": "should be one of {expected_tags}",
+    "value_error": "{error}",
+}
+
+
+def problems(error: ValidationError, prefix: str = "") -> list[str]:
+    """One `place: what is allowed` for each problem, such as `state.summary: required`."""
+    found = []
+    for problem in error.errors(include_url=False, include_input=False):
+        steps = [prefix, *(one_line(str(step), 64) for step in problem["loc"])]
+        place = ".".join(filter(None, steps))
+        wording = _WORDING.get(problem["type"])
+        message = wording.format_map(problem.get("ctx", {})) if wording else problem["msg"]
+        message = message.removeprefix("Input ")
+        found.append(f"{place}: {message}" if place else message)
+    return found
+
+
+def describe(error: ValidationError, prefix: str = "") -> str:
+    """The first few problems, as one sentence without its full stop."""
+    found = problems(error, prefix)
+    more = len(found) - _MOST_PROBLEMS
+    return "; ".join(found[:_MOST_PROBLEMS]) + (f"; and {more} more" if more > 0 else "")

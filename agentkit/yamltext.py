@@ -1,0 +1,72 @@
+"""YAML from outside, read within bounds."""
+
+from __future__ import annotations
+
+import yaml
+
+MAX_DEPTH = 32
+MAX_NODES = 50_000
+"""Counted with aliases expanded, which is what stops an alias bomb."""
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class YamlError(ValueError):
+    """Text that is not YAML, or is past a bound. The message never quotes the text."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(f"{problem} (line {line})" if line else problem)
+        self.line = line
+
+
+def load_yaml(text: str) -> object:
+    """The document's value, typed as PyYAML types it."""
+    _check_bounds(text)
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        # PyYAML lets the errors of a mistyped scalar (`!!bool x`, `2027-13-45`) through.
+        raise _invalid(error) from None
+
+
+def compose_yaml(text: str) -> yaml.Node | None:
+    """The document as nodes, which keep each scalar's spelling, quoting and line."""
+    _check_bounds(text)
+    try:
+        node: yaml.Node | None = yaml.compose(text, _Loader)
+    except yaml.YAMLError as error:
+        raise _invalid(error) from None
+    return node
+
+
+def _check_bounds(text: str) -> None:
+    """Walk the events first: composing recurses, and a deep document would overflow the stack."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    nodes = 0
+    try:
+        for event in yaml.parse(text, _Loader):
+            if isinstance(event, yaml.ScalarEvent):
+                sizes[event.anchor] = size = 1 + len(event.value) // 100
+                nodes += size
+            elif isinstance(event, yaml.AliasEvent):
+                nodes += sizes.get(event.anchor, 0)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                opened.append((event.anchor, nodes))
+                # An alias inside its own anchor never ends.
+                sizes[event.anchor] = MAX_NODES
+                nodes += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, before = opened.pop()
+                sizes[anchor] = nodes - before
+            if len(opened) > MAX_DEPTH:
+                raise YamlError(f"YAML nested deeper than {MAX_DEPTH} levels")
+            if nodes > MAX_NODES:
+                raise YamlError(f"YAML that expands to more than {MAX_NODES:,} values")
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise _invalid(error) from None
+
+
+def _invalid(error: Exception) -> YamlError:
+    mark = getattr(error, "problem_mark", None)
+    return YamlError("invalid YAML", mark.line + 1 if mark else None)
