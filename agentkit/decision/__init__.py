@@ -1,0 +1,1 @@
+"""Shadow decisions: what a model would have decided, beside what the rules decided."""

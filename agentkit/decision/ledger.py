@@ -1,0 +1,116 @@
+"""A batch's results file, written in input order and kept through any interruption.
+
+Results finish out of order, so each goes first to a journal beside the file. The file grows
+as the gaps close, and the journal is removed once the file is whole.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from agentkit.decision.result import BatchResult
+from agentkit.errors import AkError, Exit
+from agentkit.files import write_atomic
+
+_CHOOSE_ANOTHER = "Name another --output, or delete this one to start afresh."
+
+
+class Ledger:
+    """The results so far. Threads may share it."""
+
+    def __init__(self, output: BinaryIO, journal: BinaryIO, lines: list[int]) -> None:
+        self.results: dict[int, BatchResult] = {}
+        self._output = output
+        self._journal = journal
+        self._unwritten = lines[::-1]
+        self._waiting: dict[int, bytes] = {}
+        self._lock = threading.Lock()
+
+    def add(self, result: BatchResult, *, journalled: bool = False) -> None:
+        """Once this returns, the result survives the end of the process."""
+        encoded = _encode(result)
+        with self._lock:
+            if not journalled:
+                self._journal.write(encoded)
+                self._journal.flush()
+            self.results[result.line] = result
+            self._waiting[result.line] = encoded
+            while self._unwritten and self._unwritten[-1] in self._waiting:
+                self._output.write(self._waiting.pop(self._unwritten.pop()))
+            self._output.flush()
+
+
+@contextmanager
+def open_ledger(
+    path: Path, digests: Mapping[int, str], keep: Callable[[BatchResult], bool]
+) -> Iterator[Ledger]:
+    """Start or resume the results for requests with those digests, by line.
+
+    Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
+    """
+    if path.exists() and not path.is_file():
+        raise AkError("decision.output_conflict", f"{path} is not a regular file.", Exit.CONFLICT)
+    journal_path = path.with_name(f"{path.name}.journal")
+    with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
+        _lock(output, path)
+        interrupted = journal_path.exists()
+        stored = {
+            result.line: result
+            for file in ([path, journal_path] if interrupted else [path])
+            for result in _read(file, digests, interrupted=interrupted)
+        }
+        kept = [result for result in stored.values() if keep(result)]
+        write_atomic(journal_path, b"".join(map(_encode, kept)))
+        output.truncate(0)
+        with journal_path.open("ab") as journal:
+            ledger = Ledger(output, journal, list(digests))
+            for result in kept:
+                ledger.add(result, journalled=True)
+            yield ledger
+        os.fsync(output.fileno())
+        journal_path.unlink()
+
+
+def _lock(output: BinaryIO, path: Path) -> None:
+    try:
+        fcntl.flock(output, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        message = f"Another batch is writing to {path}."
+        raise AkError("decision.output_busy", message, Exit.BUSY, "Wait for it to end.") from None
+
+
+def _read(path: Path, digests: Mapping[int, str], *, interrupted: bool) -> Iterator[BatchResult]:
+    with path.open("rb") as file:
+        for number, text in enumerate(file, 1):
+            if not text.strip():
+                continue
+            try:
+                result = BatchResult.model_validate_json(text.removeprefix(b"\xef\xbb\xbf"))
+            except ValidationError:
+                if interrupted and not text.endswith(b"\n"):
+                    return  # the line that was being written
+                raise conflict(f"Line {number} of {path} is not a batch's result.") from None
+            if digests.get(result.line) != result.request_digest:
+                raise conflict(f"{path} holds a result for another request at line {result.line}.")
+            yield result
+
+
+def conflict(message: str) -> AkError:
+    """The refusal to touch an output that holds something else."""
+    return AkError(
+        "decision.output_conflict", f"{message} Nothing was sent.", Exit.CONFLICT, _CHOOSE_ANOTHER
+    )
+
+
+def _encode(result: BatchResult) -> bytes:
+    fields = {"schema_version": result.schema_version, "line": result.line, **result.to_json()}
+    return json.dumps(fields, separators=(",", ":")).encode() + b"\n"

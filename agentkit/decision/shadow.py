@@ -1,0 +1,147 @@
+"""A comparison, step by step: check consent, ask, and set the answers beside the rules' own."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from agentkit.config.consent import decision_policy
+from agentkit.decision.call import Trace
+from agentkit.decision.inquiry import inquiry_about
+from agentkit.decision.reasons import explain
+from agentkit.decision.request import DecisionRequest
+from agentkit.decision.result import Answer, Comparison, Provenance
+from agentkit.decision.session import Session, blaming
+from agentkit.decision.waiting import Pause
+from agentkit.plugins import PROVIDERS, Loaded, load
+from agentkit.sdk.decision import Access, Provider, UnavailableError
+
+
+def compare(request: DecisionRequest, cwd: Path | None = None) -> Comparison:
+    """Ask the user's chosen provider, if the settings that hold in `cwd` allow it."""
+    with Experiment(cwd) as experiment:
+        comparison = experiment.compare(request)
+    return comparison.model_copy(update={"warnings": experiment.policy.warnings})
+
+
+def validate(request: DecisionRequest, providers: Loaded[Provider] | None = None) -> Comparison:
+    """Check that every installed provider could take the request whole.
+
+    It reads no preference and no credential, and uses no network.
+    """
+    providers = providers or load(PROVIDERS)
+    return _comparison(
+        request,
+        Provenance(question_count=len(request.questions)),
+        policy_reason="offline_validation",
+        warnings=providers.warnings,
+        **_fit(request, providers.declarations),
+    )
+
+
+def _fit(request: DecisionRequest, providers: Sequence[Provider]) -> dict[str, object]:
+    for provider in providers:
+        for model in provider.models or [""]:
+            try:
+                with blaming(provider):
+                    inquiry = inquiry_about(request.state, request.questions, model)
+                    provider.encode(inquiry, made_up_access(provider))
+            except UnavailableError as error:
+                who = f"{provider.name} {model}".strip()
+                return {**_unavailable(error), "detail": f"{who}: {explain(error)}"}
+    return {"status": "validated"}
+
+
+def made_up_access(provider: Provider) -> Access:
+    """Enough for a provider to encode a request that is never sent."""
+    credentials = {each.name: f"made-up-{each.name}" for each in provider.credentials}
+    return Access(credentials, "http://127.0.0.1" if provider.uses_endpoint else "")
+
+
+class Experiment:
+    """Any number of comparisons under one reading of the settings, over reused connections.
+
+    Threads may share it. Credentials are read when the first allowed comparison runs.
+    """
+
+    def __init__(self, cwd: Path | None = None) -> None:
+        self.policy = decision_policy(cwd)
+        self.pause = Pause()
+        self._session: Session | None = None
+        self._failure: UnavailableError | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._session:
+            self._session.close()
+
+    def compare(self, request: DecisionRequest) -> Comparison:
+        """A failure of the provider is a result, not an exception."""
+        consent = self.policy.consent(request.consumer.name)
+        trace = Trace()
+        outcome: Mapping[str, object]
+        if not consent.allowed:
+            outcome = {
+                "status": "disabled",
+                "fallback_reason": consent.refusal,
+                "detail": consent.why,
+            }
+        else:
+            try:
+                outcome = _completed(request, self._open().ask(request, consent, trace))
+            except UnavailableError as error:
+                outcome = _unavailable(error)
+        provider = self.policy.provider if consent.allowed else None
+        return _comparison(
+            request,
+            Provenance(question_count=len(request.questions), provider=provider, **vars(trace)),
+            policy_reason=consent.policy_reason,
+            consent_scope=consent.consent_scope,
+            project_restriction_applied=consent.project_restriction_applied,
+            **outcome,
+        )
+
+    def give_up(self, failure: UnavailableError) -> None:
+        """Send nothing more: every allowed comparison from now on ends with this failure."""
+        self._failure = failure
+
+    def _open(self) -> Session:
+        with self._lock:
+            if self._failure:
+                raise self._failure.with_traceback(None)
+            if self._session is None:
+                provider = load(PROVIDERS).named(self.policy.provider or "")
+                try:
+                    self._session = Session(provider, self.policy, self.pause)
+                except UnavailableError as error:
+                    self.give_up(error)
+                    raise
+            return self._session
+
+
+def _completed(request: DecisionRequest, answers: Mapping[str, Answer]) -> dict[str, object]:
+    agreement = {key: answers[key].choice == legacy for key, legacy in request.legacy.items()}
+    return {"status": "completed", "answers": answers, "agreement": agreement}
+
+
+def _unavailable(error: UnavailableError) -> dict[str, object]:
+    return {"status": "unavailable", "fallback_reason": error.reason, "detail": explain(error)}
+
+
+def _comparison(request: DecisionRequest, provenance: Provenance, **outcome: Any) -> Comparison:
+    """Every result is made here, so none can have another effective decision than the rules'."""
+    topics = {key: question.topic for key, question in request.questions.items() if question.topic}
+    return Comparison(
+        consumer=request.consumer.name,
+        profile_version=request.consumer.version,
+        provenance=provenance,
+        legacy_decision=request.legacy,
+        effective_decision=request.legacy,
+        topics=topics or None,
+        **outcome,
+    )

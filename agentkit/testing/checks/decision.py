@@ -1,0 +1,116 @@
+"""Conformance checks for consumers and providers. Nothing is sent anywhere."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlsplit
+
+from agentkit.decision.inquiry import StateRedactor, inquiry_about
+from agentkit.decision.request import MAX_REQUEST_BYTES, example_request, parse_request
+from agentkit.decision.schema import request_fields
+from agentkit.decision.shadow import made_up_access
+from agentkit.errors import AkError
+from agentkit.plugins import CONSUMERS, Loaded
+from agentkit.redaction import Redactor
+from agentkit.sdk.decision import (
+    AnyConsumer,
+    Choice,
+    Inquiry,
+    Provider,
+    Question,
+    Reason,
+    Score,
+    State,
+    UnavailableError,
+    YesNo,
+)
+from agentkit.sdk.http import Reply
+
+_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
+_STATUSES = {
+    401: Reason.AUTHENTICATION_FAILED,
+    429: Reason.RATE_LIMITED,
+    500: Reason.PROVIDER_UNAVAILABLE,
+    503: Reason.PROVIDER_UNAVAILABLE,
+}
+_QUESTIONS: dict[str, Question] = {
+    "q0": Choice("Which area owns the task?", {"o0": "The user interface", "o1": "The database"}),
+    "q1": YesNo("Could the change lose data?", "Stored data is rewritten", "Only looks change"),
+    "q2": Score("How large is the change?", {"o0": "One file", "o1": "A redesign"}),
+}
+
+
+def check_consumer(consumer: AnyConsumer) -> None:
+    """Its example is valid, its state strict, and its questions repeatable and fit to send."""
+    assert _NAME.fullmatch(consumer.name), "the name must be lower-case words joined by hyphens"
+    assert consumer.description.strip(), "the description is empty"
+    assert issubclass(consumer.state, State), "the state must subclass agentkit.sdk.decision.State"
+    assert consumer.state.model_config.get("extra") == "forbid", "the state takes unknown fields"
+    assert consumer.max_request_bytes <= MAX_REQUEST_BYTES, "max_request_bytes is above 128 KiB"
+    try:
+        only = Loaded(CONSUMERS, (), {consumer.name: consumer})
+        request = parse_request(json.dumps(example_request(consumer)), only)
+    except AkError as error:
+        raise AssertionError(f"the example is refused. {error.message}") from None
+    assert request_fields(consumer), "--help would show no field"
+
+    state, questions = StateRedactor(Redactor(())).redact(request)
+    assert list(questions.items()) == list(request.questions.items()), (
+        "the same state must give the same questions, in the same order"
+    )
+    assert inquiry_about(state, questions, "").state, "no field of the state would be sent"
+    for key, question in questions.items():
+        texts = list(question.options.values())
+        assert question.instructions.strip(), f"question {key} has no instructions"
+        assert all(map(str.strip, texts)) and len(set(texts)) == len(texts), (
+            f"the model sees no ids, so each option of {key} needs a description of its own"
+        )
+        assert not isinstance(question, Score) or len(texts) <= 10, f"{key} has over 10 levels"
+
+
+def check_provider(provider: Provider) -> None:
+    """It asks over HTTPS, keeps credentials out of the body, and maps errors to their reasons."""
+    assert _NAME.fullmatch(provider.name), "the name must be lower-case words joined by hyphens"
+    access = made_up_access(provider)
+    inquiry = Inquiry(next(iter(provider.models), "any"), {"task": "Align the footer"}, _QUESTIONS)
+    request = provider.encode(inquiry, access)
+    assert request == provider.encode(inquiry, access), "one inquiry must give one request"
+    assert "Align the footer" in json.dumps(request.json), "the request lacks the state"
+
+    requests = [request, *([provider.discovery.encode(access)] if provider.discovery else [])]
+    for each in requests:
+        if provider.uses_endpoint:
+            assert each.url.startswith(access.endpoint), "a request must go to the user's endpoint"
+        else:
+            assert each.url.startswith("https://"), "a request must use HTTPS"
+        for name, value in access.credentials.items():
+            assert value not in json.dumps(each.json) + urlsplit(each.url).query, (
+                f"{name} is in a request's body or query; send it in a header"
+            )
+
+    _check_failures(lambda reply: provider.decode(reply, inquiry))
+    if provider.discovery:
+        _check_failures(provider.discovery.decode)
+
+
+def _check_failures(decode: Callable[[Reply], object]) -> None:
+    for status, reason in _STATUSES.items():
+        for body in (b"", b"<html>An error page</html>", b"{}"):
+            found = _reason(partial(decode, Reply(status, body)))
+            assert found == reason, f"HTTP {status} must give {reason}, not {found or 'an answer'}"
+    for body in (b"", b"<html>", b"null", b"[]", b"{}"):
+        found = _reason(partial(decode, Reply(200, body)))
+        assert found == Reason.INVALID_RESPONSE, f"the reply {body!r} must be invalid_response"
+
+
+def _reason(decode: Callable[[], object]) -> Reason | None:
+    try:
+        decode()
+    except UnavailableError as error:
+        return error.reason
+    except Exception:
+        return Reason.INVALID_RESPONSE
+    return None

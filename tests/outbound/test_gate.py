@@ -1,0 +1,97 @@
+"""The gate's own guarantees, whatever a plugin asks of it."""
+
+import logging
+from types import SimpleNamespace
+
+import pytest
+
+from agentkit.errors import AkError
+from agentkit.outbound.gate import Deadline, Gate
+from agentkit.redaction import load_redactor
+from agentkit.sdk.http import Request
+from agentkit.sdk.redaction import EMAIL
+from agentkit.testing.loopback import Answer, Loopback
+
+pytestmark = pytest.mark.usefixtures("ak")
+YES, NO = SimpleNamespace(allowed=True), SimpleNamespace(allowed=False)
+
+
+def send(*requests, consent=YES, **options):
+    with Gate("some-service", load_redactor(EMAIL), **options) as gate:
+        return [gate.send(request, consent, Deadline.after(5)) for request in requests][-1]
+
+
+def refusal(*requests, **options):
+    with pytest.raises(AkError) as raised:
+        send(*requests, **options)
+    return raised.value.code
+
+
+def test_nothing_passes_without_consent(loopback):
+    assert refusal(Request("GET", loopback.url), consent=NO) == "outbound.not_allowed"
+    assert not loopback.requests
+
+
+@pytest.mark.parametrize(
+    ("query", "body"),
+    [("?q=dana%40corp.test", None), ("", {"a": [{"b": "dana@corp.test"}]}), ("", {"a@b.test": 1})],
+)
+def test_all_outgoing_text_is_scanned_again(loopback, query, body):
+    request = Request("POST", f"{loopback.url}/{query}", json=body)
+    assert refusal(request) == "outbound.redaction_failed"
+    assert not loopback.requests
+
+
+def test_only_https_and_loopback_are_addresses(loopback):
+    assert refusal(Request("GET", f"ftp://{loopback.host}")) == "outbound.address_refused"
+    assert refusal(Request("GET", "http:///no-host")) == "outbound.address_refused"
+
+
+def test_a_test_server_takes_the_hosts_place(loopback, monkeypatch):
+    with Loopback() as vendor:
+        monkeypatch.setenv("AGENTKIT_SOME_SERVICE_HOST", loopback.host)
+        send(Request("GET", f"https://{vendor.host}/a/@b?c=d"))
+    assert [request.path for request in loopback.requests] == ["/a/@b?c=d"]
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "example.test:80",
+        "127.0.0.1",
+        "127.0.0.1.example.test:80",
+        "127.0.0.1:80@example.test:80",
+        "http://127.0.0.1:80",
+        "127.0.0.1:80/path",
+        "127.0.0.1:99999",
+    ],
+)
+def test_a_test_server_must_be_loopback_with_a_port(monkeypatch, host):
+    monkeypatch.setenv("AGENTKIT_SOME_SERVICE_HOST", host)
+    with pytest.raises(AkError, match="AGENTKIT_SOME_SERVICE_HOST"):
+        Gate("some-service", load_redactor(EMAIL))
+
+
+def test_no_redirect_is_followed_no_cookie_kept_and_no_url_logged(loopback, caplog):
+    caplog.set_level(logging.DEBUG)
+    loopback.respond = lambda _: Answer(307, headers={"Location": "/moved", "Set-Cookie": "a=b"})
+    assert send(*[Request("GET", f"{loopback.url}/account")] * 2).status == 307
+    assert [(r.path, r.headers.get("cookie")) for r in loopback.requests] == [
+        ("/account", None)
+    ] * 2
+    assert "account" not in caplog.text
+
+
+def test_loopback_is_never_proxied(loopback, monkeypatch):
+    with Loopback() as proxy:
+        for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+        send(Request("GET", loopback.url))
+    assert (len(loopback.requests), proxy.requests) == (1, [])
+
+
+def test_a_reply_is_capped_even_if_it_never_ends(loopback):
+    loopback.respond = lambda _: Answer(200, b"x" * 100)
+    assert len(send(Request("GET", loopback.url), max_reply_bytes=100).body) == 100
+    loopback.respond = lambda _: Answer(200, iter(lambda: b"x" * 100, None))
+    assert refusal(Request("GET", loopback.url), max_reply_bytes=100) == "outbound.invalid_reply"
