@@ -1,0 +1,1 @@
+"""Preferences, consent, credentials, feature switches and registered projects."""
