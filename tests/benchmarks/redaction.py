@@ -28,9 +28,11 @@ def compare(cases, intents, scratch):
     redactor = load_redactor(SECRET)
 
     def detect_secrets(text):
-        # Where its keyword rules are most lenient: they need no quotes in this kind of file.
-        scratch.write_text(text + "\n")
-        return [found.secret_value for found in scan_file(str(scratch))]
+        # Its rules depend on the kind of file, so it gets the findings of two kinds.
+        files = [scratch / "sample.txt", scratch / "sample.ini"]
+        for file in files:
+            file.write_text(text + "\n")
+        return [found.secret_value for file in files for found in scan_file(str(file))]
 
     def agentsweep(text):
         return [found.value for found in scan_text(text)]
@@ -99,7 +101,7 @@ def main():
         # With that filter, detect-secrets would try each finding against its vendor.
         assert not any("verification" in name for name in settings.filters)
         cases = list(samples(random.Random(options.seed), repeats=4))
-        compare(cases, intents, Path(folder, "sample.txt"))
+        compare(cases, intents, Path(folder))
     growth("\n".join(intents))
 
 

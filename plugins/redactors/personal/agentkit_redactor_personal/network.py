@@ -47,7 +47,8 @@ RULES = (
     PatternRule(
         "ipv4-address",
         ADDRESS,
-        rf"(?<![\dvV.])(?:{_OCTET}\.){{3}}{_OCTET}(?!\.?\d)(?:/\d\d?\b)?{_PORT}",
+        rf"(?=\d{{1,3}}\.)(?<![\dvV.])(?:{_OCTET}\.){{3}}{_OCTET}"
+        rf"(?!\.?\d)(?:/\d\d?\b)?{_PORT}",
         (".",),
     ),
     PatternRule(

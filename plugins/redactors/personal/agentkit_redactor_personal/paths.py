@@ -8,16 +8,21 @@ _CHARACTER = r"[^\s/\\<>\"'`|*?:;,()\[\]{}]"
 # A folder's name may hold blanks where more path follows: `/Users/Ana Lee/My Work/a.txt`.
 _NAME = rf"(?:{_CHARACTER}|\\ )++(?: (?:[A-Z]{_CHARACTER}{{0,32}}+ ?){{1,3}}(?<! )(?=[/\\]))?"
 # Not the inside of a URL, a relative path, a closing tag or `$(pwd)/x`; but after an escaped
-# newline, `file://` or a compiler's `-I`.
-_START = r"(?:(?<![\w/.~<*)\]}%$\\-])|(?<=\\[nt])|(?<=file://)|(?<=\s-[A-Za-z]))"
+# newline, a colour code, `file://` or a compiler's `-I`. A home directory also starts after
+# Markdown's stars, a diff's dash, or a script that is written without blanks.
+_START = (
+    r"(?:(?<![\w/.~<*)\]}%$\\-])|(?<=\\[nt])|(?<=[\[;\d]\dm)|(?<=file://)|(?<=\s-[A-Za-z])"
+    r"|(?<![A-Za-z0-9_/.~)\]}\\])(?=/(?:home|Users)/))"
+)
 # Web frameworks name folders `[id]` and `(group)`.
 _STEPS = rf"(?:\\?/(?:{_NAME}|[\[(]{{1,2}}[\w.-]++[\])]{{1,2}}))"
 _POSIX = rf"(?=[/\\]){_START}(?!/(?:api|v\d+)/){_STEPS}{{2,}}+/?"
-_WINDOWS = rf"(?:(?<!\w)|(?<=\\n))[A-Za-z]:(?:(?:\\{{1,4}}+|/){_NAME}(?: \(x86\))?)++"
-_SHARE = rf"(?<![\w\\])\\\\(?:\\\\)?[\w.$-]{{2,}}+(?:\\{{1,2}}+{_NAME})++"
+_DRIVE = r"(?=[A-Za-z]:)(?:(?<![A-Za-z0-9_])|(?<=\\n)|(?<=\dm)).."
+_WINDOWS = rf"{_DRIVE}(?:(?:\\{{1,4}}+|/){_NAME}(?: \(x86\))?)++"
+_SHARE = rf"(?<![\w\\])\\\\(?:\\\\)?\w[\w.-]{{2,}}+(?:\\{{1,2}}+{_NAME})++"
 _LOCAL = r"""(?x)
-    /(?:home|Users|root|Volumes|mnt|media|private|workspaces?|work|scratch|nfs|[a-z]/Users)/(?![$\[])
-  | /(?:var/(?:folders|home)|export/home|usr/home|cygdrive|run/(?:user|media))/
+    /(?:home|Users|root|Volumes|mnt|media|private|workspaces?|work|scratch|nfs)/(?![$\[])
+  | /(?:[a-z]/Users|var/(?:folders|home)|export/home|usr/home|cygdrive|run/(?:user|media))/
   | /(?:tmp|opt|srv|data)/(?!homebrew/)[^/]+/[^/]
 """
 _SAME_ON_EVERY_WINDOWS = r"(?i)c:[\\/]+(?:windows|program ?(?:files|data)|temp\b|path[\\/]+to)"

@@ -81,6 +81,9 @@ def test_ordinary_text_is_left_alone(text):
     "text",
     [
         "/home/someone/x",
+        "**/home/someone/x**",
+        "\x1b[32m/home/someone/x",
+        "文件在/Users/someone/x",
         "open file:///Users/someone/x",
         "PATH=/bin:/root/bin",
         "line\\n/mnt/c/work",

@@ -9,7 +9,10 @@ from agentkit.sdk.redaction import SECRET, Span
 from agentkit_redactor_secrets.values import is_literal, is_password, is_random, is_token
 
 _PASSWORD_CUES = ("pass", "pwd", "_pw", "mật khẩu", "mat khau")
-_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|[_.-](?:pass|pwd?)|pwd(?<!\$pwd)|mật khẩu|mat khau)"
+_PASSWORD = (
+    r"(?:pass(?:word|wd(?<!/passwd)|phrase|code)|[_.-](?:pass|pwd?)|pwd(?<!\$pwd)"
+    r"|mật khẩu|mat khau)"
+)
 _SECRET_CUES = ("secret", "token", "key", "credential", "auth")
 _SECRET = (
     r"(?:secret(?:[ _-]?key(?:_base)?)?|token|credentials?|auth"
@@ -41,7 +44,7 @@ _DESCRIPTION = r"""(?ix)
 @lru_cache(maxsize=1)
 def _lowered(text: str) -> str:
     """Lower case with every position kept; `re` is far slower when it ignores case."""
-    return text.replace("İ", "i").lower()
+    return text.replace("İ", "i").replace("\xa0", " ").replace("：", ":").lower()
 
 
 class Labelled(NamedTuple):
@@ -122,7 +125,8 @@ RULES = (
     Labelled(
         "possible-passphrase",
         ("pass",),
-        r"pass(?:phrase is|phrase:|word:) ((?:[a-z]{3,12} ){2,23}[a-z]{3,12})(?=[ \t\r]{0,8}(?:\n|$))",
+        r"pass(?:phrase is|phrase:|word:) ((?:[a-z]{3,12} ){2,23}[a-z]{3,12})"
+        r"(?=[ \t\r]{0,8}(?:\n|$))",
         lambda words: sum(map(_could_be_password, words.split())) >= 3,
         certain=False,
     ),

@@ -90,6 +90,7 @@ RULES = (
     _rule("doppler-token", "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", 30, _DOTTED),
     _rule("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", 20, _DOTTED),
     _rule("gitlab-token", "glpat- gloas- gldt- glrt- glcbt- glptt- glft- glagent-", 20, _DOTTED),
+    _rule("gitlab-service-token", "glffct- glimt- glsoat- GR1348941", 20),
     _rule("onepassword-token", "ops_eyJ", 40, _BASE64),
     _rule("pulumi-token", "pul-", 40, _HEX),
     _rule("sonar-token", "squ_ sqp_ sqa_", 40, _HEX),
@@ -144,7 +145,7 @@ RULES = (
     _rule("razorpay-key", "rzp_live_ rzp_test_", 14, _ALNUM),
     _rule("shippo-token", "shippo_live_ shippo_test_", 30),
     _rule("shopify-token", "shpat_ shpca_ shppa_ shpss_", 30),
-    _rule("square-token", "sq0atp- sq0csp-", 20),
+    _rule("square-token", "sq0atp- sq0csp- EAAA", 20),
     _rule("stripe-key", "sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_", 10),
     _rule("webhook-secret", "whsec_", 20, _BASE64),
     # Data and monitoring

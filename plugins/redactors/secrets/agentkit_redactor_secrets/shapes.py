@@ -41,6 +41,7 @@ RULES = (
     _shape("azure-key", r"(?a)\b\w{52}JQQJ9\w{23,}", "JQQJ9"),
     _shape("discord-token", r"(?a)[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", "."),
     _shape("mailchimp-key", r"[0-9a-f]{32}-us\d{1,2}", "-us"),
+    _shape("onepassword-key", r"A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}", "A3-"),
     _shape("resend-key", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "re_"),
     _shape("telegram-token", r"(?a)\d{6,12}(?::|%3A)AA[\w-]{30,}", ":AA", "%3AAA"),
     _shape("terraform-token", r"(?a)\w{14}\.atlasv1\.[\w=-]{40,}", ".atlasv1."),

@@ -5,10 +5,12 @@ import re
 _PIECE = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,2}|\d{1,4}[a-z]{0,2}"
 _SLUG = rf"(?:{_PIECE})(?:[-_./]++(?:{_PIECE}))+[-_./]*"
 _CAMEL_CASE = r"[a-z]{0,12}(?:[A-Z][a-z]{2,14}){2,}"
+_INTERLEAVED = r"[A-Za-z](?:\d++[A-Za-z]{1,12}+){4}"
 _SYLLABLES = r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])"
 _UNSPEAKABLE = r"[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvwxz][bdfgjkmqvwxz]|[bfgkmp][jqvxz]"
 _REFERENCE = r"""(?x)
-    \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+) | \$[{(].* | \{\{.* | %\(?\w+[%)]s?
+    \\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)(?:\[\d\])?
+  | .*(?:\$\{|\]\().* | \$\(.* | \{\{.* | %\(?\w+[%)]s?
   | [<\[{(][A-Za-z][A-Za-z _./|-]*+\d?[>\]})]? | \[redacted-.* | [\w-]{0,12}(?:\.\.\.|…|\*\*\*).*
   | [A-Za-z_]{2,}+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,3})*+(?:[(\[<][a-zA-Z_ .,()\[\]<>]*+\d*)
   | [a-z_][A-Za-z_]*+(?:\??\.[A-Za-z_]++\d{0,3})+(?:!|\(.*)? | [A-Z]+(?:_[A-Z0-9]+)+
@@ -27,12 +29,14 @@ def is_slug(text: str) -> bool:
 
 
 def is_random(text: str) -> bool:
-    """Whether less than half of the text can be read as words.
+    """Whether digits keep breaking up the text, or less than half of it reads as words.
 
     Entropy cannot tell these apart at a key's length: a long identifier has as much.
     """
     if re.fullmatch(_CAMEL_CASE, text):
         return False
+    if re.search(_INTERLEAVED, text):
+        return True
     readable = sum(
         len(word)
         for word in re.findall(_SYLLABLES, text)

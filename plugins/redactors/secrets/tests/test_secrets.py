@@ -45,6 +45,7 @@ def test_at_least_sixty_vendors_are_each_named_by_their_own_rule():
     "template",
     [
         "password: {}",
+        "password:\xa0{}",
         "The password for the staging box is {}.",
         "mật khẩu là {}",
         "İİİ PASSWORD = '{}'",
@@ -115,6 +116,7 @@ def test_what_only_might_be_a_secret_is_removed_but_refuses_nothing(value):
     [
         "Add a password reset flow; the password is required and the token is refreshed.",
         "password: string",
+        'See [Auth Tokens](#auth-tokens); echo "HF_TOKEN length=${#HF_TOKEN}"',
         "api_key = os.environ['API_KEY']; token = get_token(user)",
         "password: ${{ secrets.DB_PASSWORD }}",
         "export TOKEN=$GITHUB_TOKEN API_KEY=<your-key>",
