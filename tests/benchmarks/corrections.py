@@ -1,10 +1,9 @@
 """Precision and recall of the signals scanner on real turns labelled as corrections or not."""
 
-from harness import parser, print_table
-from turns import HALVES, read_labels, read_turns, share
-
 from agentkit.sdk.evidence import AgentText, Interruption, Kind, Place, Turn, UserWords
 from agentkit_scanner_signals import ak_evidence_scanners
+from tests.benchmarks.harness import parser, print_table
+from tests.benchmarks.turns import HALVES, read_labels, read_turns, share
 
 
 def as_events(turn):

@@ -4,7 +4,7 @@ import csv
 import hashlib
 from pathlib import Path
 
-from harness import read_lines
+from tests.benchmarks.harness import read_lines
 
 HALVES = ("development", "held-out")
 

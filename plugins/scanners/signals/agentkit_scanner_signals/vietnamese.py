@@ -33,7 +33,7 @@ VIETNAMESE = Language(
         ý (?:của )?{_I} (?:là|{_NOT})
         {_I} {_NOT} (?:muốn|bảo|yêu cầu|thích|cần|nói|thấy)
         sao (?:{_YOU} )?(?:lại|{_NOT}|chưa|vẫn|tự)|tại sao {_YOU}
-        {_YOU} (?:lại |đã |vừa )?(?:quên|bỏ sót|hiểu sai|hiểu nhầm|làm sai|làm hỏng|chưa|đang làm gì)
+        {_YOU} (?:lại |đã |vừa |đang )?(?:quên|bỏ sót|hiểu (?:sai|nhầm)|làm (?:sai|hỏng|gì)|chưa)
         (?:lẽ ra|đáng lẽ|đáng ra|ai bảo)
         (?:làm|viết|sửa|trả|đổi) lại|hoàn tác|quay lại như|như cũ
         chứ {_NOT}|mới đúng|(?:có )?chắc {_NOT}$|chắc chưa

@@ -1,0 +1,149 @@
+import json
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentkit.errors import AkError
+from agentkit.hook import jsontext
+from agentkit.hook.settings import Scope, hook_status, install_hook, uninstall_hook
+
+THEIRS = {"type": "command", "command": "notify hook prompt"}
+
+
+@pytest.fixture
+def file(ak):
+    return ak.claude_home / "settings.json"
+
+
+def commands(path):
+    groups = json.loads(path.read_bytes())["hooks"]["UserPromptSubmit"]
+    return [hook["command"] for group in groups for hook in group["hooks"]]
+
+
+def with_hooks(*hooks):
+    return json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": hooks}]}})
+
+
+def test_install_status_and_uninstall(ak, file):
+    assert ak("hook", "install").stdout == "Installed the hook in ~/.claude/settings.json.\n"
+    assert ak("hook", "install", "--json").data["changed"] is False
+    assert [each["installed"] for each in ak("hook", "status", "--json").data["scopes"]] == [
+        True,
+        False,
+    ]
+    (command,) = commands(file)
+    assert subprocess.run(command, shell=True, input=b"{}").returncode == 0
+    assert "Backup: ~/.agentkit/backups/" in ak("hook", "uninstall").stdout
+    assert "ak hook install" in ak("hook", "status").stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}",
+        '{"model":"opus","n":1.0e3,"note":"d\\u1ef1 án"}',
+        '\ufeff{\r\n\t"permissions": {"allow": ["a",  "b"]}\r\n}\r\n',
+        '\n{\n    "hooks": {\n        "Stop": []\n    }\n}\n\n',
+        with_hooks(THEIRS),
+    ],
+)
+def test_every_other_byte_stays_and_a_private_backup_is_kept(ak, file, text):
+    ak.write(file, text).chmod(0o640)
+    backup = Path(install_hook().backup)
+    assert commands(file)[-1].endswith("ak hook prompt")
+    assert backup.read_bytes() == text.encode()
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (backup, file)] == [0o600, 0o640]
+    uninstall_hook()
+    assert file.read_bytes() == text.encode()
+
+
+def test_uninstall_leaves_the_hooks_that_share_a_group(ak, file):
+    ours = {"type": "command", "command": "/opt/my tools/ak", "args": ["hook", "prompt"]}
+    ak.write(file, with_hooks(ours, THEIRS, ours))
+    uninstall_hook()
+    assert file.read_text() == with_hooks(THEIRS)
+
+
+def test_a_hook_whose_program_has_gone_is_reported_and_replaced(ak, file):
+    ak.write(file, with_hooks({"type": "command", "command": "/gone/ak hook prompt"}))
+    assert [warning.code for warning in hook_status()[0].warnings] == ["hook.program_missing"]
+    assert install_hook().warnings == ()
+    assert len(commands(file)) == 1
+
+
+def test_it_warns_when_the_host_runs_no_hooks(ak, file):
+    ak.write(file, '{"disableAllHooks": true}')
+    assert [warning.code for warning in install_hook().warnings] == ["hook.disabled"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{\n"a": 1,\n}', "not valid JSON"),
+        ("[]", "the top level"),
+        ('{"hooks": null}', "at hooks"),
+        ('{"hooks": {"UserPromptSubmit": {}}}', "hooks.UserPromptSubmit"),
+        ("{}".encode("utf-16"), "not UTF-8"),
+        ("[" * 100_000, "too large"),
+    ],
+    ids=range(6),
+)
+@pytest.mark.parametrize("change", [install_hook, uninstall_hook])
+def test_a_file_that_cannot_be_parsed_is_refused(ak, file, change, content, cause):
+    ak.write(file, content)
+    before = ak.files()
+    with pytest.raises(AkError, match=cause):
+        change()
+    assert ak.files() == before
+
+
+def test_uninstall_creates_nothing(ak):
+    assert not uninstall_hook().changed
+    assert ak.files() == {}
+
+
+def test_the_users_link_into_their_dotfiles_stays_a_link(ak, file):
+    target = ak.write(ak.home / "dotfiles" / "claude.json", "")
+    file.parent.mkdir()
+    file.symlink_to(target)
+    install_hook()
+    assert file.is_symlink()
+    assert commands(target)
+
+
+def test_a_projects_link_out_of_it_is_refused(ak):
+    target = ak.write(ak.home / "other" / "settings.json", "{}")
+    (ak.project / ".claude").symlink_to(target.parent)
+    assert ak("hook", "install", "--scope", "project").exit_code == 7
+    assert target.read_text() == "{}"
+
+
+def test_the_shared_command_cannot_block_a_teammates_prompts(ak, monkeypatch):
+    other = ak.write("bin/ak", "#!/bin/sh\nexit 2\n")
+    other.chmod(0o755)
+    monkeypatch.chdir(other.parent)
+    install_hook(Scope.PROJECT)
+    assert not install_hook(Scope.PROJECT).changed
+    (command,) = commands(ak.project / ".claude" / "settings.json")
+    assert subprocess.run(command, shell=True, env={"PATH": str(other.parent)}).returncode == 0
+
+
+TEXTS = st.text('a"\\{}[],: \né', max_size=5)
+VALUES = st.recursive(
+    st.none() | st.integers() | TEXTS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(VALUES, min_size=1, max_size=3), VALUES, st.sampled_from([None, 2, "\t"]))
+def test_an_edit_changes_one_value_and_its_undoing_restores_the_text(items, other, indent):
+    text = json.dumps({"other": other, "items": items}, indent=indent)
+    longer = jsontext.append(text, ["items"], other)
+    assert json.loads(longer) == {"other": other, "items": [*items, other]}
+    assert jsontext.remove(longer, ["items", len(items)]) == text
