@@ -17,7 +17,7 @@ ENGLISH = Language(
     objections=Phrases(rf"""
         ^(?:no+|nope|nah)(?:$| (?:no|wait|i|we|you|its?|thats?|this|not|dont|do|just|please))
         ^(?:no+|nope|nah) (?:use|remove|revert|keep|leave|put|make|lets|the)
-        ^(?:(?:please|just|no|ok) )?(?:stop|wait|hold on|hang on)(?! for| until| the| says)
+        ^(?:(?:please|just|no|ok) )?(?:stop|wait|hold on|hang ?on)(?! for| until| the| says)
         {_OPENING}(?:please |just |no )?(?:dont|do not|never)(?! forget)|^(?:just )?(?:undo|revert)
         ^too \w+$|{_OPENING}not (?!sure|bad|yet|now|urgent)\w+
         ^(?:again ,|wrong|incorrect|ugh+|a+r+g+h+|wtf)
@@ -78,7 +78,7 @@ ENGLISH = Language(
     doubts=Phrases(rf"""
         {_OPENING}but
         ^(?:hm+|u+m+|u+h+|e+h+|e+m+|huh|oops|whoops|actually)
-        still|already|prefer|missing|^(?:dont|do not|never)
+        still|already|prefer|missing|no need|^(?:dont|do not|never)
         (?:it|this|that|they|we|you) (?:\w+ )?(?:should|shouldnt|must|needs? to be)
         should (?:be|it|we|this|that)
         (?:we|you) (?:\w+ )?just|^just
@@ -106,7 +106,11 @@ ENGLISH = Language(
         (?:lets |just |can you )?{_GO}(?=$| (?:option|both|all|\d+|[b-e]) )
         (?:option |number )?(?:\d+|[a-e])|both|all(?: of them)?|and|then|now|first|too|option
     """),
+    answers=Phrases(r"""
+        yes+|yea+h?|yep|yup|sure|no|nope|both|option|\d+|[a-e](?=$| for | is | please )
+    """),
     inquiries=Phrases(rf"""
+        (?:\w+ : )?(?:error|fatal|traceback)(?= :| most)
         {_OPENING}(?:q : |question : )?(?:what|whats|where|wheres|when|which|who|is|are|was|were)
         {_OPENING}(?:q : |question : )?(?:does|did|(?:do|have) (?:we|you|they|i)|has|would|should)
         {_OPENING}(?:isnt|doesnt|will)

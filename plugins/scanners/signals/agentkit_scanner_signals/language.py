@@ -76,8 +76,10 @@ class Language(NamedTuple):
     """Look like objections and are none: "no problem"."""
     assents: Phrases
     """Go-aheads, choices and courtesies, which state no task."""
+    answers: Phrases
+    """Open the answer to a question: a yes, a no or a choice."""
     inquiries: Phrases
-    """Open a question about the work, which asks for no work."""
+    """Open a question about the work, or a pasted error. Neither states a new task."""
     confirmations: Phrases
     """The user saw it work."""
     hedges: Phrases

@@ -44,7 +44,7 @@ def _judge(words: UserWords, earlier: Sequence[Event], later: Sequence[Event]) -
             return Signal(Kind.CORRECTION, words, cue, favours=said.favours, opposes=said.opposes)
         if said.confirms:
             return Signal(Kind.VERIFIED_SUCCESS, words, Cue.CONFIRMATION)
-        if said.inquires or words.place is Place.ANSWER:
+        if said.inquires or words.place is Place.ANSWER or (said.answers and _asked(earlier)):
             return None
     return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance else None
 

@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from agentkit.sdk.evidence import Action, Cue, ErrorClass, Kind, Signal, ToolRun
 
-# Most commands hold none of these, and a substring test costs far less than a pattern.
-_CHECK_WORDS = ("test", "spec", "check", "jest", "tox", "nox", "mocha", "verify", "phpunit", "ci")
-_CHECK = r"""(?mx) (?:^|[;&|(]) \s*+ (?:\w+=\S*\s+)*+
-    (?! (?:cat|grep|rg|sed|awk|head|tail|echo|printf|ls|find|git|gh|cd|diff|wc|less|jq|curl)\s )
-    [^;&|\n]*? \b (?:(?:py|vi|unit|c|next)?tests?|r?spec|check|jest|[tn]ox|mocha|verify|phpunit|ci)
-    (?![a-z])"""
-_TESTS_FAILED = r"""(?mx)
-      ^[ \t]* (?: ---\ FAIL | FAIL(?:ED)?\b | not\ ok\ \d | Failed!\ | test\ result:\ FAILED )
-    | \ [1-9]\d*\ (?:failed|failing|failures?)\b | ^[1-9]\d*\ failed | \ (?:Failures|Errors):\ [1-9]
-    | ^[#ℹ]\ fail\ [1-9] | \ [1-9]\d*\ errors?\ in\ \d"""
-_TESTS_PASSED = r"""(?mx)
-      ^(?: ok[ \t]+\S+[ \t]+(?:\d|\(cached)(?!.*no\ tests) | PASS$(?!\nok.*no\ tests) | Passed!
-         | Ran\ [1-9]\d*\ tests?\ .*\n\nOK | OK\ \([1-9] | [#ℹ]\ pass\ [1-9] )
-    | \b[1-9]\d*\ (?:passed|passing|pass$|(?:examples?|tests?|assertions),\ 0\ failures)
-    | Tests\ run:\ [1-9]\d*,\ Failures:\ 0 | 100%\ tests\ passed"""
-# These answer "no" with status 1.
-_PROBE = r"""(?x) (?:^|[;&|]) \s*
-    (?:e?grep|rg|diff|cmp|test|\[|which|pgrep|command\ -v|git\ grep|git\ diff) \s [^;&]*$"""
+from .commands import only_looks, runs_linter, runs_tests
+
+# Each pattern starts with a fixed character, which lets the search skip through long output.
+_TESTS_FAILED = (
+    r"FAIL(?<!\SFAIL)(?:ED)?\b",
+    r" fail(?:(?<=\d fail)(?<!\D0 fail)(?:ed|ing|ures?)?\b|(?<=[#ℹ] fail) [1-9])",
+    r"\n(?:not ok \d|Failed!|ERROR \S+\.py|(?:\[\w+\] )?Tests run:.*(?:Failures|Errors): [1-9])",
+)
+_TESTS_PASSED = (
+    r"\n(?:ok\s+\S+\s+(?:\d|\(cached)(?!.*no tests)|PASS\n(?!ok.*no tests)|Passed!|OK \([1-9]"
+    r"|Ran [1-9]\d* tests? .*\n\nOK|[#ℹ] pass [1-9]|100% tests passed|(?:\[\w+\] )?Tests run: [1-9]"
+    r"|[1-9]\d* (?:examples?|tests?|runs),.* 0 failures)",
+    r" pass(?<=\d pass)(?<!\D0 pass)(?:ed|ing)?\b",
+)
 
 # The first match wins, so a cause stands before the symptoms that it brings.
 _CAUSES: dict[ErrorClass, tuple[str, ...]] = {
     ErrorClass.COMMAND_NOT_FOUND: (
         "command not found",
-        "exit code 127",
+        ": not found",
         "executable file not found",
     ),
     ErrorClass.DEPENDENCY_MISSING: (
@@ -72,7 +67,13 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
         "econnrefused",
         "enotfound",
     ),
-    ErrorClass.FILE_NOT_FOUND: ("no such file", "file does not exist", "enoent", "file not found"),
+    ErrorClass.FILE_NOT_FOUND: (
+        "no such file",
+        "file does not exist",
+        "path does not exist",
+        "enoent",
+        "file not found",
+    ),
     ErrorClass.BAD_USAGE: (
         "usage:",
         "unknown flag",
@@ -85,39 +86,28 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
     ),
     ErrorClass.CRASH: ("traceback (most", "panic:", "panicked at", "segmentation fault"),
 }
-_LINTERS = ("lint", "ruff", "flake8", "mypy", "clippy", "prettier", "go vet", "shellcheck")
-
-_compiled = cache(re.compile)
 
 
 def judge_run(run: ToolRun) -> Signal | None:
     """A failure, a verified success, or nothing."""
-    if _runs_tests(run):
+    if run.action is Action.COMMAND and runs_tests(run.target):
         # A pipe hides the exit status, so what the tests printed decides.
-        if _compiled(_TESTS_FAILED).search(run.output):
+        if _shows(run.output, _TESTS_FAILED):
             error = _recognise(run.output, _CAUSES) or ErrorClass.TESTS_FAILED
             return Signal(Kind.FAILURE, run, Cue.TEST_OUTPUT, error)
-        if not run.failed and _compiled(_TESTS_PASSED).search(run.output):
+        if not run.failed and _shows(run.output, _TESTS_PASSED):
             return Signal(Kind.VERIFIED_SUCCESS, run, Cue.TEST_OUTPUT)
-    if run.failed and not _found_nothing(run):
-        return Signal(Kind.FAILURE, run, Cue.TOOL_ERROR, _classify(run))
-    return None
+    if not run.failed:
+        return None
+    error = _classify(run)
+    if error is ErrorClass.COMMAND_FAILED and only_looks(run.target):
+        return None
+    return Signal(Kind.FAILURE, run, Cue.TOOL_ERROR, error)
 
 
-def _runs_tests(run: ToolRun) -> bool:
-    if run.action is not Action.COMMAND:
-        return False
-    # What follows `<<` is a document, such as a commit message, and not a command.
-    command = run.target[:500].partition("<<")[0]
-    return any(word in command for word in _CHECK_WORDS) and bool(_compiled(_CHECK).search(command))
-
-
-def _found_nothing(run: ToolRun) -> bool:
-    return (
-        run.action is Action.COMMAND
-        and _compiled(_PROBE).search(run.target[-500:]) is not None
-        and _classify(run) is ErrorClass.COMMAND_FAILED
-    )
+def _shows(output: str, patterns: tuple[str, ...]) -> bool:
+    lines = f"\n{output}\n"
+    return any(re.search(pattern, lines) for pattern in patterns)
 
 
 def _classify(run: ToolRun) -> ErrorClass:
@@ -126,8 +116,7 @@ def _classify(run: ToolRun) -> ErrorClass:
     if known := _recognise(run.output, _CAUSES) or _recognise(run.output, _SYMPTOMS):
         return known
     if run.action is Action.COMMAND:
-        linted = any(linter in run.target for linter in _LINTERS)
-        return ErrorClass.LINT_FAILED if linted else ErrorClass.COMMAND_FAILED
+        return ErrorClass.LINT_FAILED if runs_linter(run.target) else ErrorClass.COMMAND_FAILED
     return ErrorClass.EDIT_FAILED if run.action is Action.EDIT else ErrorClass.TOOL_FAILED
 
 

@@ -14,7 +14,7 @@ _END = "(?=$| (?:thay|chứ|đi|nhé|nha|mà|cho|mới|nữa|đâu) )"
 
 MARKERS = Phrases("""
     không|ko|được|đc|rồi|chưa|này|nhé|nha|nhưng|của|phải|bạn|tôi|mình|giúp|sao|sai|lại|vẫn|lỗi
-    đừng|đúng|dùng|dừng|khoan|thôi|ừ|vâng|dạ|đi|tiếp|cảm ơn|cám ơn|chuẩn|ngon|ổn|luôn|thay vì|xin
+    đừng|đúng|dùng|dừng|khoan|thôi|ừ|vâng|dạ|đi|tiếp|cảm ơn|cám ơn|chuẩn|ngon|luôn|thay vì|xin
 """)
 """Vietnamese phrases are tried only on words that hold one of these."""
 
@@ -62,6 +62,9 @@ VIETNAMESE = Language(
         ừ+m?|ờ|uh|vâng|dạ|có|được|đc|oke|đồng ý|đúng|chuẩn|tốt|hay|ổn|tuyệt(?: vời)?|xong|không
         cảm ơn|cám ơn|xin chào|chào|tiếp(?: tục)?|(?:cứ )?làm|triển|chọn|phương án|cách|cả hai
         rồi|đi|nhé|nha|nhá|ạ|luôn|thôi|vậy|thế|lắm|quá|bạn|em|nhiều
+    """),
+    answers=Phrases("""
+        ừ+m?|ờ|vâng|dạ|đúng rồi|đồng ý|chọn|phương án|cả hai|(?:có|không|được)$
     """),
     inquiries=Phrases("""
         (?:\\S+ ){0,20}?(?:là gì|ở đâu|khi nào|nghĩa là sao|phải không|đúng không|chưa)$

@@ -42,11 +42,16 @@ class Wording:
         return sum(self._is_early(start) for start, _ in found) + bool(self._objections)
 
     @property
+    def answers(self) -> bool:
+        """It opens as an answer does."""
+        return any(language.answers.opens(self._sentence) for language in self._languages)
+
+    @property
     def inquires(self) -> bool:
         """It opens as a question about the work."""
         return any(language.inquiries.opens(self._sentence) for language in self._languages)
 
-    @property
+    @cached_property
     def has_substance(self) -> bool:
         """It says more than yes, thanks or go on."""
         rest = self._sentence.plain

@@ -256,3 +256,13 @@ def test_a_failure_has_a_class(action, target, output, error):
 
 def test_a_search_that_finds_nothing_is_no_failure():
     assert judge("ls src | grep legacy", "Exit code 1", failed=True) == []
+
+
+def test_tests_that_run_after_a_script_count_and_words_inside_it_do_not():
+    script = "python3 - <<'EOF'\nprint('pytest')\nEOF\n"
+    assert judge(script + "go test ./...", "ok  \tshop\t0.2s") == [Kind.VERIFIED_SUCCESS]
+    assert judge(script, "12 passed") == []
+
+
+def test_the_answer_to_a_question_is_no_new_task():
+    assert kind_of("yes, in memory and for an hour", before=[ASKED]) is None
