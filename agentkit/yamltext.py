@@ -19,6 +19,10 @@ class YamlError(ValueError):
         self.line = line
 
 
+class YamlBoundError(YamlError):
+    """YAML that is nested too deep, or expands too far."""
+
+
 def load_yaml(text: str) -> object:
     """The document's value, typed as PyYAML types it."""
     _check_bounds(text)
@@ -60,9 +64,9 @@ def _check_bounds(text: str) -> None:
                 anchor, before = opened.pop()
                 sizes[anchor] = nodes - before
             if len(opened) > MAX_DEPTH:
-                raise YamlError(f"YAML nested deeper than {MAX_DEPTH} levels")
+                raise YamlBoundError(f"YAML nested deeper than {MAX_DEPTH} levels")
             if nodes > MAX_NODES:
-                raise YamlError(f"YAML that expands to more than {MAX_NODES:,} values")
+                raise YamlBoundError(f"YAML that expands to more than {MAX_NODES:,} values")
     except (yaml.YAMLError, UnicodeError) as error:
         raise _invalid(error) from None
 

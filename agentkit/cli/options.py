@@ -1,0 +1,15 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+KitsDir = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="The kits folder. Default: $AGENTKIT_KITS_DIR, else ./kits."),
+]
+Runtime = Annotated[
+    str, typer.Option(metavar="HOST", help="Whose Skills to use: claude-code or codex.")
+]

@@ -1,0 +1,106 @@
+"""Answering one route. The entry point calls this directly, so it must not import typer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from agentkit.cli.output import Heading, out, wrap
+from agentkit.errors import AkError, Exit, Notice
+from agentkit.locations import shorten
+from agentkit.routing.document import invocation, matched_terms, route_json
+from agentkit.routing.outcome import Candidate, Route
+from agentkit.routing.router import Router, check_limit, check_request
+from agentkit.skills.places import CLAUDE_CODE
+from agentkit.skills.skill import Skill
+from agentkit.text import one_line, plural
+
+_MOST_WARNINGS = 3
+
+
+def route_and_print(
+    words: Sequence[str],
+    *,
+    explicit: str | None = None,
+    limit: int | None = None,
+    runtime: str = CLAUDE_CODE,
+    kits_dir: str | None = None,
+    explain: bool = False,
+) -> int:
+    """Returns the exit status."""
+    intent = " ".join(words)
+    if intent.strip() or explicit is None:
+        check_request(intent)
+    check_limit(limit)
+    router = load_router(runtime, kits_dir)
+    route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
+    if os.environ.get("AGENTKIT_SKILL_STORE") == "1":
+        route = route._replace(warnings=(*route.warnings, _NO_STORE))
+    data = route_json(route) if out.json else {}
+    lines = list(_lines(route)) if not out.json else []
+    if explain:
+        from agentkit.cli.route_explanation import explanation_lines
+        from agentkit.routing.explanation import explain_route
+
+        explanation = explain_route(route)
+        data["explanation"] = explanation.to_json()
+        lines += explanation_lines(explanation)
+    warn_briefly(route.warnings)
+    out.result("skills.route", data, lines)
+    for error in () if out.json else route.errors:
+        out.error(AkError(*error))
+    return Exit.FAILURE if route.errors else Exit.OK
+
+
+_NO_STORE = Notice(
+    "store.unavailable",
+    "Lock entries that are backed by a skill store are not part of this build.",
+)
+
+
+def load_router(runtime: str, kits_dir: str | None) -> Router:
+    with out.progress("Indexing Skills") as progress:
+        return Router.load(runtime=runtime, kits_dir=kits_dir, progress=progress)
+
+
+def warn_briefly(warnings: Sequence[Notice]) -> None:
+    """A large catalog has many faults, and they must not bury the answer."""
+    if out.json:
+        return
+    shown = warnings if out.verbose else warnings[:_MOST_WARNINGS]
+    for code, message in shown:
+        words = [shorten(word) if word[:1] == "/" else word for word in message.split(" ")]
+        out.warn(Notice(code, one_line(" ".join(words))))
+    if more := len(warnings) - len(shown):
+        out.note(f"{plural(more, 'more warning')}: see them with --verbose.")
+
+
+def _lines(route: Route) -> Iterator[str]:
+    if route.outcome == "NONE":
+        yield f"No Skill fits ({route.roster.scored:,} scored)."
+    elif route.outcome == "clarify":
+        yield "These Skills fit about equally well:"
+    for number, candidate in enumerate(route.candidates):
+        if number or route.outcome == "clarify":
+            yield ""
+        yield from _candidate_lines(candidate, route.runtime)
+
+
+def _candidate_lines(candidate: Candidate, runtime: str) -> Iterator[str]:
+    skill = candidate.skill
+    fit = f"{candidate.confidence} confidence, {candidate.score:.2f}"
+    yield Heading(f"{skill.alias}  ({'exact' if candidate.confidence == 'exact' else fit})")
+    if skill.description:
+        yield from wrap(one_line(skill.description, 150), "  ")
+    if terms := matched_terms(candidate):
+        yield from wrap(one_line(", ".join(terms)), "  matched  ")
+    yield f"  from     {one_line(shorten(skill.location))}"
+    yield from wrap(how_to_invoke(skill, runtime), "  invoke   ")
+
+
+def how_to_invoke(skill: Skill, runtime: str) -> str:
+    if skill.installed:
+        return invocation(skill, runtime)
+    if skill.scope == "kit":
+        return f"after `ak skills install {skill.kit}/{skill.alias}`"
+    return f"after linking it into the skills folder of {runtime}"

@@ -1,0 +1,193 @@
+"""Building an index, reading and analysing only the Skills that changed."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from agentkit.errors import Notice
+from agentkit.plugins import PLUGIN_FAULTS, describe_fault
+from agentkit.routing.cache import newest_first, trim
+from agentkit.routing.index import PAGE, CatalogIndex, Head, Indexing, StaleIndexError, open_index
+from agentkit.routing.postings import UNNUMBERED, Additions, numbering
+from agentkit.routing.routers import router_failed
+from agentkit.routing.store import DamagedIndexError, Store
+from agentkit.sdk.routing import Analysis, SkillText
+from agentkit.skills.catalog import Catalog, assemble
+from agentkit.skills.reading import Summary, read_content, summarise
+from agentkit.skills.skill import SKILL_FILE, Skill
+from agentkit.stamps import Stamp, is_settled, stamp
+
+
+class _Folders(NamedTuple):
+    """What looking through the roots found."""
+
+    skills: list[Skill]
+    warnings: list[Notice]
+    watched: dict[str, Stamp] | None
+
+
+class _File(NamedTuple):
+    """What is known of one Skill folder's SKILL.md."""
+
+    path: str
+    """What was stamped: the file, or the folder if it has none."""
+    stamp: Stamp
+    """None if the file was too new to trust, so that the next route compares its digest."""
+    digest: bytes
+    slot: int
+    summary: tuple[Any, ...]
+    failures: tuple[tuple[str, str], ...] = ()
+    """The scorers that could not analyse it, each with the reason."""
+
+
+def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
+    """Start from the stored index or, in a new project, from another project's."""
+    with suppress(DamagedIndexError):
+        return build_index(indexing, stored or _neighbour(indexing))
+    return build_index(indexing, None)
+
+
+def _neighbour(indexing: Indexing) -> CatalogIndex | None:
+    same_scorers = indexing.path.rpartition("-")[0]
+    files = newest_first(os.path.dirname(indexing.path))
+    path = next((path for path, _ in files if path.startswith(same_scorers)), None)
+    return open_index(path, indexing) if path else None
+
+
+def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogIndex:
+    folders = _find_folders(indexing, earlier)
+    names = {skill.location: skill.bare_name for skill in reversed(folders.skills)}
+    known = (
+        {place: _File(*file) for place, file in earlier.store["files"].items()} if earlier else {}
+    )
+    # Past half dead slots, starting afresh costs less than carrying them.
+    if earlier and len(earlier.numbers) > 2 * len(names.keys() & known) + 16:
+        earlier, known = None, {}
+    reader = _Reader(indexing, len(earlier.numbers) if earlier else 0)
+    files = reader.refresh(names, known)
+    summaries = {location: Summary(*file.summary) for location, file in files.items()}
+    catalog = assemble(folders.skills, summaries, folders.warnings)
+
+    store = earlier.store.copy() if earlier else Store.empty()
+    for additions in reader.additions:
+        store.update(additions.items(earlier.store if earlier else None))
+    store.update(_catalog_items(catalog, folders, files))
+    store.update([("head", tuple(_head(indexing, catalog, folders, files, reader.next_slot)))])
+    if indexing.write:
+        with suppress(OSError):
+            store.save(indexing.path)
+            trim(indexing.path)
+    return CatalogIndex(store)
+
+
+def _find_folders(indexing: Indexing, earlier: CatalogIndex | None) -> _Folders:
+    if earlier and earlier.has_same_folders(indexing):
+        skills, warnings = earlier.store["folders"]
+        return _Folders(
+            [Skill(*fields) for fields in skills],
+            [Notice(*warning) for warning in warnings],
+            earlier.head.watched,
+        )
+    from agentkit.skills.roots import find_skills
+
+    found, walk = find_skills(indexing.places)
+    return _Folders(found, walk.warnings, walk.watched if walk.settled else None)
+
+
+class _Reader:
+    """Reads the changed Skills, and collects each scorer's analyses of them."""
+
+    def __init__(self, indexing: Indexing, next_slot: int) -> None:
+        self._indexing = indexing
+        self.next_slot = next_slot
+        self.additions = [Additions(scorer.name) for scorer in indexing.scorers]
+
+    def refresh(self, names: Mapping[str, str], known: Mapping[str, _File]) -> dict[str, _File]:
+        """`names` gives the name to analyse each location's Skill under."""
+        files = {
+            location: file
+            for location in names
+            if (file := known.get(location)) and file.stamp and file.stamp == stamp(file.path)
+        }
+        changed = [location for location in names if location not in files]
+        most, progress = self._indexing.most_changes, self._indexing.progress
+        if most is not None and len(changed) > most:
+            raise StaleIndexError
+        for done, location in enumerate(changed):
+            if progress:
+                progress(done, len(changed))
+            files[location] = self._read(location, names[location], known.get(location))
+        return files
+
+    def _read(self, location: str, name: str, known: _File | None) -> _File:
+        path = f"{location}/{SKILL_FILE}"
+        taken = stamp(path)
+        if taken is None:
+            path, taken = location, stamp(location)
+        taken = taken if is_settled(taken) else None
+        content = read_content(location)
+        if isinstance(content, Summary):
+            return _File(path, taken, b"", UNNUMBERED, tuple(content))
+        digest = hashlib.sha256(os.fsencode(name) + b"\0" + content).digest()
+        if known and known.digest == digest:
+            return known._replace(stamp=taken)
+        from agentkit.skills.frontmatter import parse_skill
+
+        document = parse_skill(content)
+        slot, self.next_slot = self.next_slot, self.next_slot + 1
+        failures = tuple(self._analyse(slot, document.words(name)))
+        return _File(path, taken, digest, slot, tuple(summarise(document)), failures)
+
+    def _analyse(self, slot: int, words: SkillText) -> Iterator[tuple[str, str]]:
+        for scorer, additions in zip(self._indexing.scorers, self.additions, strict=True):
+            try:
+                additions.add(slot, scorer.analyze(words))
+            except PLUGIN_FAULTS as fault:
+                additions.add(slot, Analysis({}))
+                yield scorer.name, describe_fault(fault)
+
+
+def _catalog_items(
+    catalog: Catalog, folders: _Folders, files: Mapping[str, _File]
+) -> Iterator[tuple[str, object]]:
+    for start in range(0, len(catalog.skills), PAGE):
+        yield f"skills/{start // PAGE}", _plain(catalog.skills[start : start + PAGE])
+    yield "hidden", _plain(catalog.hidden)
+    yield "folders", (_plain(folders.skills), _plain(folders.warnings))
+    yield "files", {location: tuple(file) for location, file in files.items()}
+    by_parent: defaultdict[str, dict[str, Stamp]] = defaultdict(dict)
+    for location, file in files.items():
+        parent = location.rpartition("/")[0]
+        by_parent[parent][file.path[len(parent) + 1 :]] = file.stamp
+    yield "stamps", [(top, "\0".join(held), [*held.values()]) for top, held in by_parent.items()]
+
+
+def _head(
+    indexing: Indexing, catalog: Catalog, folders: _Folders, files: Mapping[str, _File], slots: int
+) -> Head:
+    offered = {at: skill for at, skill in enumerate(catalog.skills) if skill.exposure == "AUTO"}
+    taken = [files[skill.location].slot for skill in offered.values()]
+    failures = dict(each for location in sorted(files) for each in files[location].failures)
+    warnings = [*catalog.warnings, *(router_failed(*each) for each in sorted(failures.items()))]
+    return Head(
+        indexing.scorers_key,
+        indexing.places_key,
+        folders.watched,
+        _plain(warnings),
+        len(catalog.skills),
+        sum(skill.listing_bytes for skill in offered.values()),
+        array("i", offered).tobytes(),
+        array("i", taken).tobytes(),
+        numbering(taken, slots).tobytes(),
+    )
+
+
+def _plain(values: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """Named tuples as the bare ones that marshal accepts."""
+    return list(map(tuple, values))

@@ -1,0 +1,68 @@
+"""The Skills that scorers see: an index's, with any substitutions laid over them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentkit.routing.index import CatalogIndex
+from agentkit.routing.postings import UNNUMBERED, ScorerIndex, numbering, stored_form
+from agentkit.sdk.routing import Scorer, SkillText
+from agentkit.skills.skill import Skill
+
+
+class Substitution(NamedTuple):
+    removed: tuple[Skill, ...]
+    added: tuple[tuple[Skill, SkillText], ...]
+
+
+class _Offered(NamedTuple):
+    skill: Skill
+    slot: int
+    words: SkillText | None = None
+    """Only for a Skill that is not in the store."""
+
+
+class View:
+    def __init__(
+        self, index: CatalogIndex, scorers: Sequence[Scorer], changes: Sequence[Substitution] = ()
+    ) -> None:
+        self.index = index
+        self._scorers, self._changes = scorers, changes
+        self._offered = _substituted(index, changes) if changes else []
+        slots: Sequence[int] = [each.slot for each in self._offered] if changes else index.slots
+        numbers = numbering(slots, len(index.numbers)) if changes else index.numbers
+        added = {number: each.words for number, each in enumerate(self._offered) if each.words}
+        self.scorer_indexes = [
+            ScorerIndex(
+                index.store,
+                scorer.name,
+                slots,
+                numbers,
+                {number: stored_form(scorer.analyze(words)) for number, words in added.items()},
+            )
+            for scorer in scorers
+        ]
+
+    def skill(self, number: int) -> Skill:
+        if self._changes:
+            return self._offered[number].skill
+        return self.index.skill(self.index.positions[number])
+
+    def substituted(self, change: Substitution) -> View:
+        return View(self.index, self._scorers, (*self._changes, change))
+
+    def over(self, index: CatalogIndex) -> View:
+        """The same substitutions, over another index."""
+        return View(index, self._scorers, self._changes)
+
+
+def _substituted(index: CatalogIndex, changes: Sequence[Substitution]) -> list[_Offered]:
+    offered = list(map(_Offered, map(index.skill, index.positions), index.slots))
+    for removed, added in changes:
+        gone = {skill.alias.lower() for skill in (*removed, *(skill for skill, _ in added))}
+        offered = [each for each in offered if each.skill.alias.lower() not in gone]
+        offered += [
+            _Offered(skill, UNNUMBERED, words) for skill, words in added if skill.exposure == "AUTO"
+        ]
+    return sorted(offered, key=lambda each: each.skill.alias.lower())

@@ -1,0 +1,148 @@
+"""The catalog: which copy of each Skill counts, and finding one by name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentkit.errors import AkError, Exit, Notice
+from agentkit.skills.identity import KIT_PREFIX, Reference, canonical_alias, parse_reference
+from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
+from agentkit.skills.reading import Summary, describe, read_content, summarise, warning
+from agentkit.skills.skill import Skill
+
+if TYPE_CHECKING:
+    from agentkit.skills.frontmatter import Document
+
+_EMPTY = Notice(
+    "catalog.empty",
+    "No Skills were found. Add one as ~/.claude/skills/<name>/SKILL.md, or pass --kits-dir.",
+)
+
+
+class Catalog(NamedTuple):
+    skills: tuple[Skill, ...]
+    """The copies that count, sorted by alias."""
+    hidden: tuple[Skill, ...]
+    """The copies that another one shadows, in order of precedence."""
+    warnings: tuple[Notice, ...]
+
+    def find(self, reference: str) -> Skill:
+        """The Skill that an identity, an alias, `/alias`, `$alias` or `kit/alias` names."""
+        matches = self._matches(parse_reference(reference))
+        if not matches:
+            raise AkError(
+                "route.not_found",
+                f'No Skill is named "{reference}".',
+                Exit.NOT_FOUND,
+                self._suggestion(reference),
+            )
+        if len(matches) > 1:
+            raise AkError(
+                "skill.alias_collision",
+                f'"{reference}" names several Skills: '
+                f"{', '.join(f'{skill.alias} ({skill.identity})' for skill in matches)}.",
+                Exit.CONFLICT,
+                "Name one by its identity, or rename one.",
+            )
+        return matches[0]
+
+    def _matches(self, reference: Reference) -> list[Skill]:
+        copies = self.skills + self.hidden
+        if reference.identity:
+            same = [skill for skill in copies if skill.identity == reference.identity]
+            return [skill for skill in same if skill in self.skills] or same[:1]
+        if reference.kit:
+            in_kit = [skill for skill in copies if reference.kit in _kit_names(skill)]
+            return [skill for skill in in_kit if skill.bare_name.lower() == reference.alias][:1]
+        namings: list[Callable[[Skill], str]] = [
+            lambda skill: skill.alias.lower(),
+            lambda skill: skill.command.lower(),
+            lambda skill: skill.bare_name.lower(),
+            lambda skill: canonical_alias(skill.name),
+        ]
+        for name_of in namings:
+            if named := [skill for skill in self.skills if name_of(skill) == reference.alias]:
+                return named
+        return []
+
+    def _suggestion(self, reference: str) -> str:
+        import difflib
+
+        close = difflib.get_close_matches(reference, [skill.alias for skill in self.skills])
+        return f"Did you mean {' or '.join(close)}?" if close else "See `ak skills list`."
+
+
+def _kit_names(skill: Skill) -> tuple[str, ...]:
+    """The kit that ships this copy, and the one in whose folder it lies."""
+    if not skill.kit:
+        return ()
+    holder = skill.location[len(skill.root) + 1 :].partition(os.sep)[0]
+    return skill.kit.lower(), KIT_PREFIX + skill.kit.lower(), holder.lower()
+
+
+def load_catalog(
+    cwd: StrPath | None = None,
+    *,
+    runtime: str = CLAUDE_CODE,
+    kits_dir: StrPath | None = None,
+    visit: Callable[[str, Document], None] | None = None,
+) -> Catalog:
+    """Read every Skill visible from a directory, with no cache.
+
+    `visit` is given the location and the parsed SKILL.md of each copy.
+    """
+    from agentkit.skills.frontmatter import parse_skill
+    from agentkit.skills.roots import find_skills
+
+    found, walk = find_skills(find_places(cwd, runtime, kits_dir))
+    summaries: dict[str, Summary] = {}
+    for location in dict.fromkeys(skill.location for skill in found):
+        content = read_content(location)
+        if isinstance(content, Summary):
+            summaries[location] = content
+            continue
+        document = parse_skill(content)
+        summaries[location] = summarise(document)
+        if visit:
+            visit(location, document)
+    return assemble(found, summaries, walk.warnings)
+
+
+def assemble(
+    found: Sequence[Skill], summaries: Mapping[str, Summary], warnings: Iterable[Notice]
+) -> Catalog:
+    """Settle precedence among the Skills found, which come highest root first."""
+    notices = list(warnings)
+    claims: dict[str, list[Skill]] = {}
+    hidden = []
+    for folder in found:
+        summary = summaries[folder.location]
+        if summary.problem:
+            notices.append(warning(folder, summary))
+        if not summary.usable:
+            continue
+        skill = describe(folder, summary)
+        rivals = claims.setdefault(skill.alias.lower(), [])
+        winner = next((rival for rival in rivals if _shadows(rival, skill)), None)
+        if winner is None:
+            rivals.append(skill)
+            continue
+        hidden.append(skill)
+        if winner.exposure != skill.exposure:
+            notices.append(_shadowed(winner, skill))
+    skills = tuple(skill for alias in sorted(claims) for skill in claims[alias])
+    return Catalog(skills, tuple(hidden), tuple(dict.fromkeys(notices + [_EMPTY] * (not skills))))
+
+
+def _shadows(earlier: Skill, later: Skill) -> bool:
+    """A higher root wins. Within one root, different Skills of one alias collide instead."""
+    return earlier.root != later.root or earlier[:2] == later[:2]
+
+
+def _shadowed(winner: Skill, loser: Skill) -> Notice:
+    return Notice(
+        "catalog.shadowed",
+        f"{winner.location} ({winner.exposure}) hides {loser.location} ({loser.exposure}).",
+    )

@@ -1,0 +1,93 @@
+"""Reading one Skill's SKILL.md, so that a bad one costs a warning and nothing more."""
+
+from __future__ import annotations
+
+import errno
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentkit.errors import Notice
+from agentkit.files import read_regular
+from agentkit.skills.identity import is_alias, plugin_identity
+from agentkit.skills.permissions import allowed_tools, runs_commands
+from agentkit.skills.skill import MAX_SKILL_BYTES, SKILL_FILE, Exposure, Skill
+from agentkit.skills.walk import skipped
+
+if TYPE_CHECKING:
+    from agentkit.skills.frontmatter import Document
+
+
+class Summary(NamedTuple):
+    """What a SKILL.md adds to the catalog. It depends on that file alone."""
+
+    usable: bool
+    problem: str = ""
+    exposure: Exposure = "AUTO"
+    name: str = ""
+    description: str = ""
+    when_to_use: str = ""
+    tools: tuple[str, ...] = ()
+    runs_commands: bool = False
+
+
+def read_content(location: str) -> bytes | Summary:
+    """The bytes of a folder's SKILL.md, or the summary of a folder that is no usable Skill."""
+    try:
+        content = read_regular(f"{location}/{SKILL_FILE}", MAX_SKILL_BYTES)
+    except (FileNotFoundError, NotADirectoryError):
+        return Summary(False, _misspelling(location))
+    except OSError as error:
+        link = error.errno == errno.ELOOP
+        return Summary(False, "links are not followed" if link else str(error.strerror))
+    if b"\0" in content:
+        return Summary(False, "it is binary or UTF-16. Save it as UTF-8")
+    return content
+
+
+def _misspelling(location: str) -> str:
+    with suppress(OSError):
+        for name in sorted(os.listdir(location)):
+            if name.lower() == SKILL_FILE.lower():
+                return f"the file is named {name}. Rename it"
+    return ""
+
+
+def summarise(document: Document) -> Summary:
+    return Summary(
+        True,
+        document.problem,
+        document.exposure,
+        document.text("name"),
+        document.description,
+        document.text("when_to_use"),
+        allowed_tools(document),
+        runs_commands(document),
+    )
+
+
+def describe(skill: Skill, summary: Summary) -> Skill:
+    """The Skill that a folder and its SKILL.md make together."""
+    if ":" in skill.alias and is_alias(summary.name):
+        # In a host plugin, and only there, `name` replaces the folder's name.
+        alias = f"{skill.kit}:{summary.name}"
+        identity = plugin_identity(skill.kit, summary.name)
+        skill = skill._replace(identity=identity, alias=alias, command=alias)
+    return skill._replace(
+        exposure=summary.exposure if skill.exposure == "AUTO" else skill.exposure,
+        name=summary.name,
+        description=summary.description,
+        when_to_use=summary.when_to_use,
+        tools=summary.tools,
+        runs_commands=summary.runs_commands,
+    )
+
+
+def warning(skill: Skill, summary: Summary) -> Notice:
+    """The notice for a summary that has a problem."""
+    if not summary.usable:
+        return skipped(skill.path, f"{summary.problem}.")
+    return Notice(
+        "skill.exposure_unreadable",
+        f"{skill.path} is treated as {summary.exposure}: {summary.problem}.",
+    )

@@ -1,0 +1,64 @@
+"""A Skill, as the catalog knows it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+SKILL_FILE = "SKILL.md"
+MAX_SKILL_BYTES = 256 * 1024
+
+Exposure = Literal["AUTO", "EXPLICIT", "INTERNAL"]
+"""Inferred from an intent; invoked only by the user; never invoked by the user."""
+
+Scope = Literal["user", "project", "shared", "plugin", "kit"]
+"""The kind of root. `shared` is `.agents/skills` and `AGENTKIT_SKILL_PATH`."""
+
+
+class Skill(NamedTuple):
+    """One copy of a Skill. It holds only plain values, so that the index can store it."""
+
+    identity: str
+    alias: str
+    scope: Scope
+    root: str
+    location: str
+    """The folder that holds its SKILL.md."""
+    command: str = ""
+    """The name by which the host invokes it; empty if the host cannot load it."""
+    kit: str = ""
+    """The kit or host plugin that it comes with."""
+    version: str = ""
+    """That kit's or plugin's version."""
+    kits: tuple[str, ...] = ()
+    """Every kit that ships it. With more than one it is a shared Skill."""
+    exposure: Exposure = "AUTO"
+    name: str = ""
+    """The frontmatter's `name`, which is only a label."""
+    description: str = ""
+    when_to_use: str = ""
+    tools: tuple[str, ...] = ()
+    """What `allowed-tools` grants."""
+    runs_commands: bool = False
+    """Whether loading it runs shell lines or registers hooks."""
+
+    @property
+    def installed(self) -> bool:
+        return bool(self.command)
+
+    @property
+    def provider(self) -> str:
+        return "kit" if self.scope == "kit" or self.identity.startswith("@agentkit/") else "local"
+
+    @property
+    def path(self) -> str:
+        return f"{self.location}/{SKILL_FILE}"
+
+    @property
+    def bare_name(self) -> str:
+        """`rollout` for a host plugin's `ops:rollout`; otherwise the alias."""
+        return self.alias.rpartition(":")[2]
+
+    @property
+    def listing_bytes(self) -> int:
+        """The size of its entry in the list of Skills that a host shows its model."""
+        return len(f"{self.alias}: {self.description} {self.when_to_use}".encode(errors="replace"))

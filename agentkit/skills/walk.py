@@ -1,0 +1,102 @@
+"""Looking through roots without leaving them, and noting all that was looked at."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from agentkit.errors import Notice
+from agentkit.files import read_regular
+from agentkit.locations import is_within
+from agentkit.skills.identity import is_alias
+from agentkit.stamps import Stamp, is_settled, stamp
+
+_MAX_MANIFEST_BYTES = 4 * 1024 * 1024
+LINK_REMEDY = "Add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
+
+
+class Walk:
+    """While no stamp in `watched` changes, another walk would find the same."""
+
+    def __init__(self, project_top: str) -> None:
+        self.warnings: list[Notice] = []
+        self.watched: dict[str, Stamp] = {}
+        self.settled = True
+        self._project_top = project_top
+        self._roots: set[str] = set()
+
+    def watch(self, path: str) -> bool:
+        """Note a path's stamp before it is read, and say whether it exists."""
+        if path not in self.watched:
+            self.watched[path] = taken = stamp(path)
+            self.settled &= is_settled(taken)
+        return self.watched[path] is not None
+
+    def unreadable(self, path: str, why: str) -> None:
+        self.warnings.append(Notice("catalog.root_unreadable", f"Cannot use {path}: {why}"))
+
+    def skipped(self, path: str, why: str) -> None:
+        self.warnings.append(skipped(path, why))
+
+    def enter(self, root: str, *, users_own: bool = False) -> str | None:
+        """A root's real path; None if it is absent, unusable or was entered before."""
+        self.watch(root + "/.")
+        if not self.watch(root):
+            return None
+        real = os.path.realpath(root)
+        top = "" if users_own else self._project_top
+        if top and is_within(root, top) and not is_within(real, top):
+            self.unreadable(root, f"it is a link that leads out of the project. {LINK_REMEDY}")
+        elif not os.path.isdir(real):
+            self.unreadable(root, "it is not a folder.")
+        elif real not in self._roots:
+            self._roots.add(real)
+            return real
+        return None
+
+    def inside(self, folder: str, relative: str) -> str | None:
+        """The path that a manifest names, unless it leaves the folder or passes a link."""
+        path = os.path.normpath(os.path.join(folder, relative))
+        if "\0" in path or not is_within(path, folder):
+            self.skipped(path, f"it lies outside {folder}.")
+            return None
+        step = path
+        while step != folder:
+            if self.watch(step) and os.path.islink(step):
+                self.skipped(step, f"links are not followed. {LINK_REMEDY}")
+                return None
+            step = os.path.dirname(step)
+        return path
+
+    def folders(self, parent: str, links: list[str] | None = None) -> Iterator[str]:
+        """The names of a folder's subfolders. Links are added to `links`, or else reported."""
+        if not self.watch(parent):
+            return
+        try:
+            with os.scandir(parent) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            self.unreadable(parent, f"{error.strerror}.")
+            return
+        for entry in entries:
+            if entry.name.startswith(".") or entry.is_file(follow_symlinks=False):
+                continue
+            if not is_alias(entry.name):
+                self.skipped(entry.path, "name it with letters, digits, '.', '_' and '-' only.")
+            elif not entry.is_symlink():
+                yield entry.name
+            elif links is None:
+                self.skipped(entry.path, f"links are not followed. {LINK_REMEDY}")
+            else:
+                links.append(entry.path)
+
+    def read(self, path: str, *, follow: bool = False) -> str:
+        """A manifest's text. Raises OSError or UnicodeDecodeError."""
+        self.watch(path)
+        if follow:
+            self.watch(os.path.realpath(path))
+        return read_regular(path, _MAX_MANIFEST_BYTES, follow=follow).decode("utf-8-sig")
+
+
+def skipped(path: str, why: str) -> Notice:
+    return Notice("catalog.entry_skipped", f"Skipped {path}: {why}")
