@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -11,6 +12,9 @@ from agentkit.config.sources import read_text
 from agentkit.locations import agentkit_home
 
 Origin = Literal["environment", "file"]
+
+CREDENTIAL_NAME = re.compile(r"(?i)((api|secret|private|access).?key|token|secret|password)s?$")
+"""Finds a config key that is named as credentials are."""
 
 
 def env_file() -> str:

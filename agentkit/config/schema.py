@@ -12,6 +12,7 @@ from agentkit.config.endpoint import check_endpoint
 VERSION = 1
 """Of the file format. A file that states none has this one."""
 
+Value = bool | int | str
 PluginName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")]
 
 

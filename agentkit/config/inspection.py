@@ -1,0 +1,133 @@
+"""Looking at the config files: what is wrong in them, and what they add up to."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from agentkit.config.credentials import CREDENTIAL_NAME
+from agentkit.config.document import Document, Finding, UnreadableError, is_foreign
+from agentkit.config.keys import misfits
+from agentkit.config.schema import SECTIONS, Decisions, Features
+from agentkit.config.sources import Folder, Source, project_source, project_sources, user_source
+from agentkit.errors import AkError
+from agentkit.locations import absolute, is_within, project_folders, shorten, user_home
+
+# Other tools keep their keys in this file, and what `resolve` prints is read by agents.
+_HIDDEN_SECTIONS = ("keys", "api")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One file's findings, in the order of their lines."""
+
+    path: Path
+    findings: tuple[Finding, ...]
+
+    @property
+    def valid(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """The written preferences that hold in a folder."""
+
+    prefs: Mapping[str, JsonValue]
+    """With keys in camelCase."""
+    sources: tuple[Source, ...]
+    """The user's file, then the projects' from the outermost in. They need not exist."""
+
+
+def validate_config(file: Folder | None = None, cwd: Folder | None = None) -> list[Checked]:
+    """Check one file, or all that apply in `cwd`."""
+    if file is None:
+        sources = [user_source(), *project_sources(cwd)]
+        return [_check(each) for each in sources if os.path.lexists(each.path)]
+    path = absolute(file)
+    if not os.path.exists(path):
+        raise AkError("config.not_found", f"There is no file {shorten(path)}.")
+    project = project_source(Path(path).parent.parent)
+    in_project = Path(path).match(".agentkit/config.yaml") and not project.is_the_users
+    return [_check(project if in_project else Source("user", path))]
+
+
+def resolve_preferences(cwd: Folder | None = None) -> Resolved:
+    """Projects' values over the user's, less what a project has no say in."""
+    sources = [user_source(), *reversed(project_sources(cwd))]
+    folders = project_folders(os.fspath(cwd or os.curdir))
+    if len(sources) == 1 and folders and os.path.lexists(os.path.join(folders[-1], ".git")):
+        sources.append(project_source(folders[-1]))
+    prefs: dict[str, JsonValue] = {}
+    for document in map(Document.read, sources):
+        prefs = _merged(prefs, _written(document))
+    return Resolved(prefs, tuple(sources))
+
+
+def _check(source: Source) -> Checked:
+    try:
+        document = Document.read(source)
+    except UnreadableError as error:
+        return Checked(Path(source.path), (error.finding,))
+    except AkError as error:
+        return Checked(Path(source.path), (Finding("error", 1, "", str(error).rstrip(".")),))
+    findings = [finding for model in SECTIONS.values() for finding in document.findings(model)]
+    with suppress(AkError):  # an invalid section has its findings already
+        section = document.section(Decisions)
+        found = misfits(section.provider, section.model, section.endpoint, section.consumers or ())
+        findings += [document.warning(key, problem) for key, problem in found]
+    if isinstance(switches := document.get((Features.name,)), Mapping):
+        unknown = [(Features.name, str(n)) for n in switches if n not in Features.model_fields]
+        findings += [
+            document.warning(key, "ignored, as there is no such switch") for key in unknown
+        ]
+    return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
+
+
+def _written(document: Document) -> dict[str, JsonValue]:
+    """A folder above the home directory is no project of the user's: only its vetoes count."""
+    source = document.source
+    outside = source.scope == "project" and is_within(os.path.realpath(user_home()), source.root)
+    written: dict[object, object] = {}
+    for name, value in document.values.items():
+        if model := SECTIONS.get(str(name)):
+            if heeded := document.section(model).model_dump(exclude_unset=True, exclude_none=True):
+                written[name] = heeded
+        elif is_foreign(str(name)) and name not in _HIDDEN_SECTIONS and not outside:
+            written[name] = value
+    return _mapping(written)
+
+
+def _merged(below: dict[str, JsonValue], above: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    merged = dict(below)
+    for name, value in above.items():
+        old = merged.get(name)
+        if isinstance(old, dict) and isinstance(value, dict) and value:
+            value = _merged(old, value)
+        merged[name] = value
+    return merged
+
+
+def _mapping(values: Mapping[object, object]) -> dict[str, JsonValue]:
+    return {
+        re.sub(r"(?<=[^_])_([a-z\d])", lambda gap: gap[1].upper(), str(name)): _json(value)
+        for name, value in values.items()
+        if isinstance(value, int | float) or not CREDENTIAL_NAME.search(str(name))
+    }
+
+
+def _json(value: object) -> JsonValue:
+    if isinstance(value, Mapping):
+        return _mapping(value)
+    if isinstance(value, list | tuple):
+        return [_json(each) for each in value]
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return str(value)
