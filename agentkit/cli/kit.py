@@ -1,0 +1,97 @@
+"""`ak skills kit`."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from agentkit.cli.output import Heading, out, table, wrap
+from agentkit.errors import Notice
+from agentkit.evolution.kit.install import Installation, apply_kit
+from agentkit.evolution.kit.receipts import Scope
+from agentkit.evolution.kit.status import Kits, KitStatus, kit_status
+from agentkit.evolution.storage.documents import plain
+from agentkit.locations import shorten
+from agentkit.skills.review import describe_findings
+from agentkit.text import plural
+
+# Existing callers pass it. A personal kit keeps its own copy of each foundation.
+UnusedKitsDir = Annotated[Path | None, typer.Option("--kits-dir", hidden=True)]
+
+_DONE = {"install": "Installed", "update": "Updated", "remove": "Took out", "none": "Up to date:"}
+
+
+def status(_kits_dir: UnusedKitsDir = None) -> None:
+    """Show your personal kits, and where their Skills are installed."""
+    kits = kit_status()
+    out.result("skills.kit.status", plain(kits), _describe_kits(kits))
+
+
+def apply(
+    name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
+    scope: Annotated[
+        Scope | None,
+        typer.Option(help="Default: where a copy is installed already, else the project."),
+    ] = None,
+    runtime: Annotated[
+        Literal["claude-code"], typer.Option(help="The host to install for.")
+    ] = "claude-code",
+    plan: Annotated[
+        str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")] = False,
+    _kits_dir: UnusedKitsDir = None,
+) -> None:
+    """Install a personal kit for the host.
+
+    Its overlaid and forked Skills are copied to where they will win. An unedited copy that is
+    already there is taken over, and comes back once the kit no longer holds that Skill. Run it
+    after every `evolution apply` and `evolution rollback` that changes the kit.
+    """
+    done = apply_kit(name, scope=scope, plan=plan, dry_run=dry_run)
+    out.warn(*(Notice(warning.code, warning.message) for warning in done.plan.warnings))
+    command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
+    out.result("skills.kit.apply", plain(done), _describe_installation(done, shlex.join(command)))
+
+
+def _describe_kits(kits: Kits) -> Iterator[str]:
+    if not kits.kits:
+        yield "No personal kit yet. `ak skills evolution apply` makes one when it is needed."
+    for kit in kits.kits:
+        yield Heading(f"{kit.personal_kit} in {shorten(kits.root / kit.name)}")
+        yield from wrap(kit.error, "  ") if kit.error else _describe_kit(kit)
+
+
+def _describe_kit(kit: KitStatus) -> Iterator[str]:
+    kinds = {s.alias: f"fork of {s.original}" if s.kind == "fork" else s.kind for s in kit.skills}
+    rows = [
+        (i.alias, kinds.get(i.alias, "rolled back"), shorten(i.folder.parent), i.current)
+        for i in kit.scopes
+    ]
+    installed = {i.alias for i in kit.scopes}
+    rows += [(alias, kind, "-", False) for alias, kind in kinds.items() if alias not in installed]
+    cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
+    yield from table(("SKILL", "KIND", "INSTALLED IN", "STATE"), cells)
+    yield from (warning.message for warning in kit.warnings)
+    if not all(current for *_, current in rows):
+        yield f"Next: ak skills kit apply {kit.name}"
+
+
+def _describe_installation(done: Installation, command: str) -> Iterator[str]:
+    if done.plan.dry_run:
+        yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
+    for target in done.plan.targets:
+        verb = _DONE[target.action]
+        if done.plan.dry_run and target.action != "none":
+            verb = f"Would {target.action}"
+        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
+        yield f"{verb} {shorten(target.folder)}{files}"
+    if not done.plan.targets:
+        yield "Nothing to install here."
+    if done.plan.dry_run and done.findings:
+        yield from describe_findings(done.findings)
+        yield f"To approve:\n  {command} --plan \\\n    {done.plan_token}"

@@ -1,0 +1,1 @@
+"""From a draft to a changed Skill: compile, gate, evaluate, record, apply and roll back."""

@@ -1,0 +1,1 @@
+"""Personal kits: the overlays and forks that a user keeps, and installing them for the host."""

@@ -1,0 +1,215 @@
+"""`kit apply`: make the host's Skill folders match a personal kit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from agentkit.errors import AkError, Exit
+from agentkit.evolution.kit import copy
+from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
+from agentkit.evolution.kit.receipts import Receipt, Scope, all_receipts
+from agentkit.evolution.kit.status import PackageInfo, require_personal_kits
+from agentkit.evolution.storage import places
+from agentkit.evolution.storage.disk import FileChange, Write, file_changes, plan_token
+from agentkit.evolution.storage.documents import Document, Remark, digest
+from agentkit.evolution.storage.transaction import commit, exclusive
+from agentkit.locations import claude_home, project_folders, shorten
+from agentkit.skills.review import Finding, review
+
+# These were weighed when the candidate was applied, and do not alter what a Skill may do.
+_NO_SECOND_REVIEW = ("reference_missing", "instruction_text")
+
+
+class Target(Document):
+    alias: str
+    scope: Scope
+    folder: Path
+    action: Literal["install", "update", "remove", "none"]
+    changes: tuple[FileChange, ...]
+
+
+class InstallPlan(Document):
+    operation: Literal["apply"] = "apply"
+    scope: Scope
+    dry_run: bool
+    applied: bool
+    changed: bool
+    plan_digest: str
+    lock_path: Path
+    packages: tuple[PackageInfo, ...]
+    targets: tuple[Target, ...]
+    warnings: tuple[Remark, ...]
+
+
+class Installation(Document):
+    personal_kit: str
+    status: Literal["clean", "needs-review"]
+    required_approval: Literal["none", "plan"]
+    plan_token: str
+    findings: tuple[Finding, ...]
+    revision: str
+    previous: str
+    plan: InstallPlan
+
+
+@dataclass(frozen=True)
+class _Folder:
+    """One installed folder: the package that it should hold, if any, and how it gets there."""
+
+    path: Path
+    scope: Scope
+    package: Package | None
+    old: Receipt | None
+    new: Receipt | None
+    writes: list[Write]
+
+    def target(self) -> Target:
+        action: Literal["install", "update", "remove", "none"] = "none"
+        if self.writes or self.old != self.new:
+            action = "remove" if not self.new else "update" if self.old else "install"
+        return Target(
+            alias=self.path.name,
+            scope=self.scope,
+            folder=self.path,
+            action=action,
+            changes=file_changes(self.writes),
+        )
+
+
+def apply_kit(
+    name: str, *, scope: Scope | None = None, plan: str | None = None, dry_run: bool = False
+) -> Installation:
+    """Install a kit's Skills where they will win, and take out those that it no longer holds.
+
+    Without a `scope`, a Skill goes where a copy of it is installed, else into the project.
+    """
+    require_personal_kits()
+    kit = PersonalKit(name)
+    with exclusive(writing=not dry_run):
+        receipts = {r.folder: r for r in all_receipts() if r.kit == name}
+        if not kit.exists and not receipts:
+            raise _no_such_kit(name)
+        roots = host_roots(scope)
+        folders = _plan(kit, receipts, {r: s for r, s in roots.items() if scope in (None, s)})
+        writes = [write for folder in folders for write in folder.writes]
+        writes += [copy.record(f.path, f.new) for f in folders if f.old != f.new]
+        findings = tuple(found for folder in folders for found in _findings(folder))
+        token = plan_token(kit.id, writes)
+        if not dry_run and (plan or findings) and plan != token:
+            raise _approval_required(name, stale=bool(plan))
+        warnings = _warnings(folders, receipts, roots)
+        if writes and not dry_run:
+            commit(writes, [up for f in folders if f.old for up in f.old.undo.folders(f.path)])
+    return Installation(
+        personal_kit=kit.id,
+        status="needs-review" if findings else "clean",
+        required_approval="plan" if findings else "none",
+        plan_token=token,
+        findings=findings,
+        revision=_revision([folder.new for folder in folders]),
+        previous=_revision([folder.old for folder in folders]),
+        plan=InstallPlan(
+            scope=scope or ("global" if {f.scope for f in folders} == {"global"} else "project"),
+            dry_run=dry_run,
+            applied=not dry_run,
+            changed=bool(writes),
+            plan_digest=token,
+            lock_path=places.lock(),
+            packages=tuple(map(PackageInfo.of, kit.packages.values())),
+            targets=tuple(folder.target() for folder in folders),
+            warnings=warnings,
+        ),
+    )
+
+
+def host_roots(scope: Scope | None = None) -> dict[Path, Scope]:
+    """The host's Skill roots, the winning one first. The last is the repository's."""
+    roots: dict[Path, Scope] = {Path(claude_home(), "skills").resolve(): "global"}
+    projects = [] if scope == "global" else list(map(Path, project_folders(os.getcwd())))
+    for project in projects:
+        root = (project / ".claude/skills").resolve()
+        # A clone must not steer a write out of itself with a link.
+        if root.is_relative_to(projects[-1]):
+            roots.setdefault(root, "project")
+        elif root not in roots:
+            message = f"{shorten(project / '.claude/skills')} is a link that leaves the project."
+            raise AkError("kit.root_unsafe", message, Exit.REFUSED)
+    return roots
+
+
+def _plan(
+    kit: PersonalKit, receipts: dict[Path, Receipt], roots: dict[Path, Scope]
+) -> list[_Folder]:
+    if not roots:
+        message = "This folder is not in a project."
+        raise AkError("validation_failed", message, Exit.USAGE, "Use --scope global.")
+    paths = {path for path in receipts if path.parent in roots}
+    for alias in kit.packages:
+        choices = [root / alias for root in roots]
+        paths.add(next(filter(os.path.lexists, choices), choices[-1]))
+    folders = []
+    for path in sorted(paths):
+        package, scope, old = kit.packages.get(path.name), roots[path.parent], receipts.get(path)
+        if package:
+            writes, new = copy.install(package, path, scope)
+            folders.append(_Folder(path, scope, package, old, new, writes))
+        else:
+            folders.append(_Folder(path, scope, None, old, None, copy.uninstall(receipts[path])))
+    return folders
+
+
+def _findings(folder: _Folder) -> list[Finding]:
+    if not (folder.package and folder.writes):
+        return []
+    return [
+        finding.model_copy(update={"path": f"{folder.path.name}/{finding.path}"})
+        for finding in review(folder.package.foundation, folder.package.composition)
+        if finding.category not in _NO_SECOND_REVIEW
+    ]
+
+
+def _warnings(
+    folders: Sequence[_Folder], receipts: dict[Path, Receipt], roots: dict[Path, Scope]
+) -> tuple[Remark, ...]:
+    found = []
+    ours = {folder.path for folder in folders}
+    for folder in folders:
+        if not folder.package:
+            continue
+        winner = next(filter(os.path.lexists, (r / folder.path.name for r in roots)), folder.path)
+        order = list(roots)
+        if winner not in ours and order.index(winner.parent) < order.index(folder.path.parent):
+            found.append(("kit.shadowed", f"{shorten(winner)} hides this copy. Omit --scope."))
+        if folder.writes and any(f.executable for f in folder.package.composition.values()):
+            found.append(
+                ("kit.not_executable", f"The scripts of {folder.path.name} are not executable.")
+            )
+    found += [
+        ("kit.installed_elsewhere", f"The copy in {shorten(path)} was left as it is.")
+        for path in receipts
+        if path not in ours and path.exists()
+    ]
+    return tuple(Remark(code=code, message=message) for code, message in found)
+
+
+def _revision(receipts: Sequence[Receipt | None]) -> str:
+    return digest({r.folder.name: r.composition_digest for r in receipts if r})
+
+
+def _no_such_kit(name: str) -> AkError:
+    names = ", ".join(kit.name for kit in personal_kits())
+    remedy = f"Your kits: {names}." if names else "`ak skills evolution apply` makes the first."
+    return AkError("kit.not_found", f'No personal kit is named "{name}".', Exit.NOT_FOUND, remedy)
+
+
+def _approval_required(name: str, *, stale: bool) -> AkError:
+    return AkError(
+        "kit.approval_required",
+        "The token is not that of the current plan." if stale else "This plan needs a review.",
+        Exit.CONFLICT,
+        f"Read `ak skills kit apply {name} --dry-run`, then pass its token with --plan.",
+    )

@@ -1,0 +1,133 @@
+"""What the personal kits hold, and where they are installed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from agentkit.config.features import switch
+from agentkit.errors import AkError, Exit
+from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
+from agentkit.evolution.kit.receipts import Scope, all_receipts
+from agentkit.evolution.storage import places
+from agentkit.evolution.storage.documents import Document, Remark
+from agentkit.evolution.storage.transaction import settle
+
+
+class PackageInfo(Document):
+    identity: str
+    alias: str
+    kind: Literal["overlay", "fork"]
+    original: str
+    base_tree_digest: str
+    overlay_digest: str
+    composition_digest: str
+    overlay_dir: Path
+
+    @classmethod
+    def of(cls, package: Package) -> PackageInfo:
+        return cls(
+            identity=package.identity,
+            alias=package.alias,
+            kind=package.entry.kind,
+            original=package.entry.original.alias,
+            base_tree_digest=package.foundation.digest,
+            overlay_digest=package.overlay.digest,
+            composition_digest=package.composition.digest,
+            overlay_dir=package.overlay_folder,
+        )
+
+
+class Foundation(Document):
+    kit: str
+    version: str | None
+
+
+class Installed(Document):
+    scope: Scope
+    alias: str
+    folder: Path
+    current: bool
+    """Whether ak last wrote there what the kit holds now."""
+
+
+class KitStatus(Document):
+    name: str
+    personal_kit: str
+    status: Literal["resolved", "invalid"]
+    error_code: str | None = None
+    error: str | None = None
+    foundations: tuple[Foundation, ...] = ()
+    packages: int = 0
+    overlays: int = 0
+    forks: int = 0
+    skills: tuple[PackageInfo, ...] = ()
+    warnings: tuple[Remark, ...] = ()
+    scopes: tuple[Installed, ...] = ()
+
+
+class Kits(Document):
+    root: Path
+    kits: tuple[KitStatus, ...]
+
+
+def kit_status() -> Kits:
+    """Every personal kit. One that does not compose is listed as invalid."""
+    require_personal_kits()
+    settle()
+    # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
+    names = {kit.name for kit in personal_kits()} | {r.kit for r in all_receipts()}
+    kits = tuple(_status(PersonalKit(name)) for name in sorted(names))
+    return Kits(root=places.personal_kits(), kits=kits)
+
+
+def require_personal_kits() -> None:
+    if not switch("skill_overlays").enabled:
+        raise AkError(
+            "feature.disabled",
+            "Personal kits are switched off.",
+            Exit.USAGE,
+            "Unset AGENTKIT_SKILL_OVERLAYS and the preference features.skill_overlays.",
+        )
+
+
+def _status(kit: PersonalKit) -> KitStatus:
+    try:
+        packages = list(kit.packages.values())
+        skills = tuple(map(PackageInfo.of, packages))
+    except AkError as error:
+        return KitStatus(
+            name=kit.name,
+            personal_kit=kit.id,
+            status="invalid",
+            error_code=error.code,
+            error=error.message,
+        )
+    digests = {skill.alias: skill.composition_digest for skill in skills}
+    originals = (package.entry.original for package in packages)
+    foundations = {(o.kit, o.version): None for o in originals}
+    return KitStatus(
+        name=kit.name,
+        personal_kit=kit.id,
+        status="resolved",
+        foundations=tuple(Foundation(kit=k, version=v) for k, v in foundations if k),
+        packages=len(skills),
+        overlays=sum(skill.kind == "overlay" for skill in skills),
+        forks=sum(skill.kind == "fork" for skill in skills),
+        skills=skills,
+        warnings=tuple(
+            Remark(code="kit.hand_edited", message=f"{package.alias} was edited by hand.")
+            for package in packages
+            if package.hand_edited
+        ),
+        scopes=tuple(
+            Installed(
+                scope=receipt.scope,
+                alias=receipt.folder.name,
+                folder=receipt.folder,
+                current=receipt.composition_digest == digests.get(receipt.folder.name),
+            )
+            for receipt in all_receipts()
+            if receipt.kit == kit.name
+        ),
+    )

@@ -1,0 +1,60 @@
+"""Finding the copy of one Skill that a change should start from, without reading all the rest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentkit.errors import AkError, Exit
+from agentkit.skills.catalog import Catalog, assemble
+from agentkit.skills.frontmatter import parse_skill
+from agentkit.skills.places import CLAUDE_CODE, find_places
+from agentkit.skills.reading import Summary, read_content, summarise
+from agentkit.skills.roots import find_skills
+from agentkit.skills.skill import Skill
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A Skill, or why there is none."""
+
+    skill: Skill | None
+    shared: bool = False
+    names: tuple[str, ...] = ()
+    """The names that are in use."""
+    problem: str = ""
+    remedy: str = ""
+
+
+def look_up(ref: str, cwd: Path, kits_dir: Path | None) -> Lookup:
+    """A kit's copy is preferred to an installed one, which was made from it."""
+    folders, _ = find_skills(find_places(cwd, CLAUDE_CODE, kits_dir))
+    word = re.split("[/:$]", ref.lower())[-1]
+    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
+    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
+    try:
+        try:
+            skill = (catalog := _catalog(likely)).find(ref)
+        except AkError:
+            skill = (catalog := _catalog(folders)).find(ref)
+    except AkError as error:
+        if error.exit_code == Exit.USAGE:
+            raise
+        return Lookup(None, problem=error.message, remedy=error.remedy)
+    copies = [c for c in (skill, *catalog.skills, *catalog.hidden) if c.identity == skill.identity]
+    skill = next((copy for copy in copies if copy.scope == "kit"), skill)
+    kits = skill.kits or {copy.kit for copy in copies if copy.kit}
+    names = tuple(name for each in folders for name in (each.alias, each.command))
+    return Lookup(skill, len(kits) > 1, names)
+
+
+def _catalog(folders: Sequence[Skill]) -> Catalog:
+    summaries = {}
+    for skill in folders:
+        content = read_content(skill.location)
+        summaries[skill.location] = (
+            content if isinstance(content, Summary) else summarise(parse_skill(content))
+        )
+    return assemble(folders, summaries, ())

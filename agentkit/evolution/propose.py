@@ -1,0 +1,110 @@
+"""From a draft and evidence to a candidate: compile, gate, evaluate, record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from agentkit.errors import AkError, Exit
+from agentkit.evidence.model import Evidence
+from agentkit.evolution.base import Base
+from agentkit.evolution.candidate import (
+    ApplyState,
+    BlastRadius,
+    Candidate,
+    OverlaySummary,
+    candidate_id,
+    classify,
+    confidence,
+)
+from agentkit.evolution.evaluation import read_tasks
+from agentkit.evolution.gate import gate
+from agentkit.evolution.overlay.diff import file_diffs
+from agentkit.evolution.overlay.draft import compile_draft
+from agentkit.evolution.overlay.operations import Overlay
+from agentkit.evolution.reevaluate import evaluate_change
+from agentkit.evolution.storage.transaction import commit, exclusive
+from agentkit.evolution.store import Record, Setting, read_record
+from agentkit.skills.tree import read_files
+
+
+@dataclass(frozen=True)
+class Proposal:
+    candidate: Candidate
+    status: Literal["preview", "recorded", "already_recorded"]
+
+
+def propose(
+    base: Base, draft: Path, evidence: Evidence, *, cases: Path | None = None, dry_run: bool
+) -> Proposal:
+    """Make a candidate of a draft, and record it unless `dry_run`. No Skill is changed."""
+    setting = Setting(
+        directory=base.cwd,
+        kits_dir=base.kits_dir,
+        skill_folder=base.folder,
+        cases=read_tasks(cases) if cases else (),
+    )
+    overlay = _compile(draft, base)
+    candidate = _candidate(base, overlay, evidence, setting, write_cache=not dry_run)
+    if dry_run:
+        return Proposal(candidate, "preview")
+    record = Record(candidate, setting, overlay, evidence)
+    with exclusive():
+        if record.folder.exists():
+            record = record.having(apply=read_record(record.folder).candidate.apply)
+        if writes := record.writes():
+            commit(writes)
+    return Proposal(record.candidate, "recorded" if writes else "already_recorded")
+
+
+def _compile(draft: Path, base: Base) -> Overlay:
+    try:
+        overlay = compile_draft(read_files(draft), base.tree)
+    except AkError as error:
+        message = f"The draft does not compile ({error.code}). {error.message}"
+        raise AkError("evolve.candidate_invalid", message, Exit.USAGE) from error
+    if not overlay.ops:
+        raise AkError(
+            "evolve.candidate_invalid",
+            f"The draft changes nothing in {base.skill.alias}.",
+            Exit.USAGE,
+            "Edit a file under files/, or list one in delete.txt to delete it.",
+        )
+    return overlay
+
+
+def _candidate(
+    base: Base, overlay: Overlay, evidence: Evidence, setting: Setting, *, write_cache: bool
+) -> Candidate:
+    result = overlay.compose(base.tree)
+    findings = gate(base.tree, result, shared=base.skill.shared)
+    name = candidate_id(evidence.digest, base.skill, base.digests, overlay.digest)
+    diff = file_diffs(overlay, base.tree, result)
+    return Candidate(
+        candidate_id=name,
+        evidence_digest=evidence.digest,
+        skill=base.skill,
+        base=base.digests,
+        overlay=OverlaySummary(
+            format=overlay.format,
+            overlay_digest=overlay.digest,
+            composition_digest=result.digest,
+            ops=len(overlay.ops),
+        ),
+        diff=diff,
+        findings=findings,
+        blast_radius=BlastRadius(
+            files_changed=len(diff),
+            lines_added=sum(file.lines_added for file in diff),
+            lines_removed=sum(file.lines_removed for file in diff),
+            fork_needed=base.landing == "fork",
+            aliases_affected=tuple(filter(None, (base.skill.alias, base.skill.fork))),
+        ),
+        classification=classify(evidence),
+        confidence=confidence(evidence),
+        evaluation=evaluate_change(
+            name, base, result, evidence, setting.cases, write_cache=write_cache
+        ),
+        apply=ApplyState(kind=base.landing),
+    ).digested()

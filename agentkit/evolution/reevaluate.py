@@ -1,0 +1,98 @@
+"""Evaluating a stored candidate against the Skills as they are now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentkit.errors import AkError, Exit
+from agentkit.evidence.model import Evidence
+from agentkit.evolution.base import Base, resolve_base
+from agentkit.evolution.evaluation import Change, Evaluation, Task, evaluate, evidence_tasks
+from agentkit.evolution.storage.transaction import commit, exclusive
+from agentkit.evolution.store import Record, find_record
+from agentkit.redaction import RedactionError
+from agentkit.skills.tree import Tree
+
+
+@dataclass(frozen=True)
+class Reevaluated:
+    """A record with a fresh evaluation, its unmoved base, and the tree that it makes of that."""
+
+    record: Record
+    base: Base
+    result: Tree
+
+
+def evaluate_candidate(
+    ref: str, *, kits_dir: Path | None = None, dry_run: bool = False
+) -> Evaluation:
+    """Evaluate a candidate again, and store the evaluation unless `dry_run`."""
+    with exclusive(writing=not dry_run):
+        record = reevaluate(find_record(ref), kits_dir, write_cache=not dry_run).record
+        if not dry_run and (writes := record.writes()):
+            commit(writes)
+    return record.candidate.evaluation
+
+
+def reevaluate(record: Record, kits_dir: Path | None, *, write_cache: bool) -> Reevaluated:
+    base = _unmoved_base(record, kits_dir)
+    result = record.overlay.compose(base.tree)
+    name, cases = record.candidate.candidate_id, record.setting.cases
+    try:
+        fresh = evaluate_change(name, base, result, record.evidence, cases, write_cache=write_cache)
+    except RedactionError as error:
+        raise AkError(
+            "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
+        ) from error
+    return Reevaluated(record.having(evaluation=fresh), base, result)
+
+
+def evaluate_change(
+    candidate_id: str,
+    base: Base,
+    result: Tree,
+    evidence: Evidence,
+    cases: Sequence[Task],
+    *,
+    write_cache: bool,
+) -> Evaluation:
+    change = Change(
+        alias=base.skill.alias,
+        base=base.tree,
+        candidate=result,
+        candidate_id=candidate_id,
+        evidence_digest=evidence.digest,
+        fork_alias=base.skill.fork,
+    )
+    tasks, remarks = evidence_tasks(evidence)
+    return evaluate(
+        change,
+        [*tasks, *cases],
+        remarks,
+        kits_dir=base.kits_dir,
+        cwd=base.cwd,
+        write_cache=write_cache,
+    )
+
+
+def _unmoved_base(record: Record, kits_dir: Path | None) -> Base:
+    candidate, setting = record.candidate, record.setting
+    cwd = setting.directory if setting.directory.is_dir() else None
+    base = resolve_base(candidate.skill.ref, kits_dir=kits_dir or setting.kits_dir, cwd=cwd)
+    if base.digests != candidate.base:
+        applied = candidate.apply.state == "applied"
+        how = "this candidate is applied" if applied else "its files are not the same"
+    elif (base.landing, base.skill.fork) != (candidate.apply.kind, candidate.skill.fork) or (
+        base.landing == "in_place" and base.folder != setting.skill_folder
+    ):
+        how = "the change would land somewhere else"
+    else:
+        return base
+    raise AkError(
+        "evolve.base_changed",
+        f"{candidate.skill.alias} has changed since the candidate was made: {how}.",
+        Exit.CONFLICT,
+        "Start a new draft with `ak skills draft`, and make a candidate of that.",
+    )

@@ -1,0 +1,1 @@
+"""How every write happens: sealed documents, one lock, one journaled transaction."""

@@ -1,0 +1,236 @@
+"""Kills and a full disk at every step that writes, and writers that race.
+
+Faults come from an audit hook in a forked child, so they find each write that the product makes,
+however it makes it.
+"""
+
+import errno
+import itertools
+import os
+import resource
+import signal
+import sys
+import time
+
+import filelock
+import pytest
+
+from agentkit.errors import AkError, Exit
+from agentkit.evolution.apply import apply_candidate, roll_back
+from agentkit.evolution.base import resolve_base
+from agentkit.evolution.kit.install import apply_kit
+from agentkit.evolution.kit.status import kit_status
+from agentkit.evolution.propose import propose
+from agentkit.evolution.reevaluate import evaluate_candidate
+from agentkit.evolution.storage import places
+from agentkit.evolution.store import list_candidates
+from tests.evolution.scene import EVIDENCE, Scene, approve, checkpoint, failure, snapshot
+
+WRITES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link", "os.truncate")
+NO_FAULT, CRASHED = 100, 101
+
+
+def start(action):
+    """Run an action in a child, whose exit status is that of the command."""
+    if pid := os.fork():
+        return pid
+    status = CRASHED
+    try:
+        status = action() or 0
+    except AkError as error:
+        status = error.exit_code
+    finally:
+        os._exit(status)
+
+
+def wait(pid):
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def run_with_fault(ak, action, step, fault):
+    """`fault` strikes at the write numbered `step`. NO_FAULT: there are not that many."""
+    seen = 0
+
+    def hook(event, arguments):
+        nonlocal seen
+        opens = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if (opens or event in WRITES) and not any(
+            part in str(arguments[0]) for part in (".cache", "__pycache__")
+        ):
+            seen += 1
+            if seen >= step:
+                fault(event, seen == step)
+
+    def child():
+        sys.addaudithook(hook)
+        action()
+        return NO_FAULT if seen < step else 0
+
+    return wait(start(child))
+
+
+def kill(event, first):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def full_disk(event, first):
+    """From this step on nothing can be created, though files can still be removed."""
+    if first or event in ("open", "os.mkdir"):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def recording(scene):
+    base, draft = resolve_base(scene.ref), scene.draft(scene.overhaul())
+    return lambda: propose(base, draft, EVIDENCE, dry_run=False)
+
+
+def applying(scene):
+    name = scene.record(scene.overhaul()).candidate_id
+    token = apply_candidate(name).approval.plan_token
+    return lambda: apply_candidate(name, plan=token, confirm=True)
+
+
+def installing(scene):
+    scene.apply(scene.overhaul())
+    token = apply_kit("mine", dry_run=True).plan_token
+    return lambda: apply_kit("mine", plan=token)
+
+
+def rolling_back(scene):
+    name = scene.apply(scene.overhaul())
+    return lambda: roll_back(name)
+
+
+def uninstalling(scene):
+    name = scene.apply(scene.overhaul())
+    scene.install()
+    roll_back(name)
+    return lambda: apply_kit("mine")
+
+
+def state(ak):
+    return snapshot(ak, places.lock())
+
+
+@pytest.mark.parametrize(("fault", "status"), [(kill, -signal.SIGKILL), (full_disk, 1)])
+@pytest.mark.parametrize(
+    ("kind", "prepare"),
+    [
+        ("own", recording),
+        ("own", applying),
+        ("own", rolling_back),
+        ("kit", applying),
+        ("kit", rolling_back),
+        ("shared", installing),
+        ("shared", uninstalling),
+    ],
+)
+def test_the_next_command_finds_the_old_state_or_the_new(ak, kind, prepare, fault, status):
+    action = prepare(Scene(ak, kind))
+    restore, old = checkpoint(ak), state(ak)
+    action()
+    new, outcomes = state(ak), []
+    for step in itertools.count(1):
+        restore()
+        ended = run_with_fault(ak, action, step, fault)
+        if ended == NO_FAULT:
+            break
+        assert list_candidates().unverified == ()
+        found = state(ak)
+        assert found in (old, new), f"step {step}"
+        assert ended == status or (ended == 0 and found == new), f"step {step}"
+        outcomes.append(found == new)
+    assert not outcomes[0] and outcomes[-1] and len(outcomes) > 10
+
+
+def test_a_kill_during_recovery_is_recovered_too(ak):
+    action = applying(Scene(ak, "own"))
+    restore = checkpoint(ak)
+    action()
+    new = state(ak)
+    restore()
+    next(n for n in itertools.count(1) if killed_once_committed(ak, action, n, restore))
+    for step in itertools.count(1):
+        if run_with_fault(ak, list_candidates, step, kill) == NO_FAULT:
+            break
+    assert step > 2 and state(ak) == new
+
+
+def killed_once_committed(ak, action, step, restore):
+    restore()
+    run_with_fault(ak, action, step, kill)
+    return places.journal().exists()
+
+
+def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
+    scene = Scene(ak, "own")
+    action, restore = applying(scene), checkpoint(ak)
+    next(n for n in itertools.count(1) if killed_once_committed(ak, action, n, restore))
+    mine = ak.write(scene.folder / "SKILL.md", "mine\n")
+    assert failure(list_candidates) == ("evolve.apply_conflict", 6)
+    assert mine.read_text() == "mine\n"
+    assert list_candidates().candidates[0].apply.state == "applied"
+    assert not list(ak.folder.rglob(".ak-tmp.*"))
+
+
+@pytest.mark.parametrize("limit", [100, 5000])
+def test_a_write_that_is_cut_short_changes_nothing(ak, limit):
+    scene = Scene(ak, "own")
+    name = scene.record({"files/long.md": "words\n" * 1000}).candidate_id
+    old = state(ak)
+
+    def child():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+        approve(name)
+
+    assert (wait(start(child)), state(ak)) == (1, old)
+
+
+def until_free(action):
+    while True:
+        try:
+            return action()
+        except AkError as error:
+            # A token goes stale when another writer changes the kit after the preview.
+            if error.exit_code != Exit.BUSY and error.code != "evolve.approval_required":
+                raise
+            time.sleep(0.01)
+
+
+def test_eight_racing_writers_lose_nothing(ak):
+    scene = Scene(ak, "kit")
+    names = [f"ak-task{n}" for n in range(8)]
+    drafts = {name: scene.draft({"files/note.md": name}) for name in names}
+    for name in names:
+        ak.skill(name, f"Do {name}.", root="kits/tools/skills")
+
+    def write(name):
+        made = until_free(
+            lambda: propose(resolve_base(name), drafts[name], EVIDENCE, dry_run=False)
+        )
+        until_free(lambda: approve(made.candidate.candidate_id))
+        until_free(lambda: apply_kit("mine"))
+
+    children = [start(lambda name=name: write(name)) for name in names]
+    assert list(map(wait, children)) == [0] * 8
+    assert [each.apply.state for each in list_candidates().candidates] == ["applied"] * 8
+    assert [skill.alias for skill in kit_status().kits[0].skills] == names
+    assert [
+        (ak.project / ".claude/skills" / name / "note.md").read_text() for name in names
+    ] == names
+
+
+def test_a_held_lock_stops_every_writer_and_no_reader(ak):
+    scene = Scene(ak, "kit")
+    applied = scene.apply(scene.fix())
+    name = scene.record({"files/a.md": "a"}).candidate_id
+    busy = ("evolve.store_busy", 4)
+    with filelock.FileLock(places.lock()):
+        assert failure(scene.record, {"files/b.md": "b"}) == busy
+        assert failure(approve, name) == busy
+        assert failure(evaluate_candidate, name) == busy
+        assert failure(apply_kit, "mine") == busy
+        run = ak("skills", "evolution", "rollback", applied, "--json")
+        assert (run.error["error_code"], run.exit_code) == busy
+        assert len(list_candidates().candidates) == 2
+        assert roll_back(applied, dry_run=True).status == "preview"

@@ -1,0 +1,139 @@
+"""`ak skills kit`."""
+
+import shutil
+
+import pytest
+
+from agentkit.evolution.apply import roll_back
+from agentkit.evolution.base import resolve_base
+from agentkit.evolution.kit.install import apply_kit
+from agentkit.evolution.kit.status import kit_status
+from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
+
+
+@pytest.fixture
+def scene(ak):
+    return Scene(ak, "kit")
+
+
+def test_status_answers_the_probe_and_writes_nothing(ak):
+    run = ak("skills", "kit", "status", "--json")
+    assert (run.exit_code, run.data["kits"], ak.files()) == (0, [], {})
+    off = ak("skills", "kit", "status", "--json", env={"AGENTKIT_SKILL_OVERLAYS": "0"})
+    assert off.exit_code == 2
+
+
+def test_an_unedited_copy_is_taken_over_where_it_wins_and_comes_back(ak, scene):
+    copy = shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
+    before = scene.skills()
+    name = scene.apply(scene.overhaul())
+    assert scene.install().plan.scope == "global"
+    assert AFTER in (copy / "SKILL.md").read_text()
+    assert not (copy / "references/old.md").exists()
+    assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o644}
+    assert not apply_kit("mine").plan.changed
+
+    second = scene.apply({"delete.txt": "references/new/deep.md", "files/b.md": "b\n"})
+    assert [i.current for i in kit_status().kits[0].scopes] == [False]
+    scene.install()
+    roll_back(second)
+    assert roll_back(name).next == ("ak skills kit apply mine",)
+    scene.install()
+    assert scene.skills() == before
+    assert kit_status().kits == ()
+
+
+def test_a_scope_that_loses_is_obeyed_with_a_warning(ak, scene):
+    shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
+    scene.apply(scene.fix())
+    assert "kit.shadowed" in [w.code for w in scene.install(scope="project").plan.warnings]
+    assert AFTER in (ak.project / ".claude/skills/ak-ship/SKILL.md").read_text()
+
+
+@pytest.mark.parametrize("edited", ["SKILL.md", "mine.md"])
+def test_an_edited_copy_is_not_taken_over(ak, scene, edited):
+    copy = shutil.copytree(scene.folder, ak.project / ".claude/skills/ak-ship")
+    scene.apply(scene.fix())
+    ak.write(copy / edited, "mine\n")
+    before = snapshot(ak)
+    assert failure(apply_kit, "mine") == ("kit.alias_taken", 6)
+    assert snapshot(ak) == before
+
+
+def test_an_edit_to_an_installed_file_stops_updates_and_removal(ak, scene):
+    name = scene.apply(scene.fix())
+    scene.install()
+    mine = ak.write(".claude/skills/ak-ship/SKILL.md", "mine\n")
+    assert failure(apply_kit, "mine") == ("evolve.apply_conflict", 6)
+    roll_back(name)
+    assert failure(apply_kit, "mine") == ("evolve.apply_conflict", 6)
+    assert mine.read_text() == "mine\n"
+    mine.parent.rename(ak.folder / "aside")
+    apply_kit("mine")
+    assert kit_status().kits == ()
+
+
+def test_a_users_own_file_in_an_installed_folder_is_kept(ak, scene):
+    scene.apply(scene.fix())
+    scene.install()
+    mine = ak.write(".claude/skills/ak-ship/b.md", "mine\n")
+    assert not apply_kit("mine").plan.changed
+    scene.apply({"files/b.md": "b\n"})
+    assert failure(apply_kit, "mine") == ("evolve.apply_conflict", 6)
+    assert mine.read_text() == "mine\n"
+
+
+def test_a_fork_never_replaces_a_skill_of_its_name(ak):
+    scene = Scene(ak, "shared")
+    scene.apply(scene.fix())
+    ak.skill("ship", "Mine.")
+    assert failure(apply_kit, "mine") == ("kit.alias_taken", 6)
+    assert resolve_base("ship").landing == "in_place"
+
+
+def test_a_fork_that_was_rolled_back_keeps_its_alias_and_is_no_base(ak):
+    scene = Scene(ak, "shared")
+    name = scene.apply(scene.fix())
+    scene.install()
+    roll_back(name)
+    assert failure(resolve_base, "ship") == ("evolve.base_unresolved", 5)
+    assert approve(name).alias == "ship"
+
+
+def test_nothing_is_written_through_a_link(ak, scene):
+    scene.apply(scene.fix())
+    outside = ak.folder / "outside"
+    outside.mkdir()
+    (ak.project / ".claude").symlink_to(outside)
+    assert failure(apply_kit, "mine") == ("kit.root_unsafe", 7)
+    (ak.claude_home / "skills/ak-ship").symlink_to(outside)
+    assert failure(apply_kit, "mine", scope="global") == ("kit.alias_taken", 6)
+    assert list(outside.iterdir()) == []
+
+
+def test_a_changed_script_needs_the_token_of_a_dry_run(ak, scene):
+    scene.apply({"files/run.sh": "false\n"})
+    before = ak.files()
+    command = ("skills", "kit", "apply", "mine", "--runtime", "claude-code", "--json")
+    plan = ak(*command, "--dry-run", "--kits-dir", "kits").data
+    assert (plan["status"], plan["findings"][0]["path"]) == ("needs-review", "ak-ship/run.sh")
+    assert failure(apply_kit, "mine") == ("kit.approval_required", 6)
+    assert failure(apply_kit, "mine", plan="sha256:0") == ("kit.approval_required", 6)
+    assert ak.files() == before
+    assert ak(*command, "--plan", plan["planToken"]).data["plan"]["applied"]
+    assert (ak.project / ".claude/skills/ak-ship/run.sh").read_text() == "false\n"
+
+
+@pytest.mark.parametrize(
+    "damaged", ["personal-kit.yaml", "foundations/ak-ship/run.sh", "overlays/ak-ship/delete.txt"]
+)
+def test_a_damaged_kit_is_listed_as_invalid_and_never_installed(ak, scene, damaged):
+    scene.apply(scene.fix())
+    ak.write(ak.agentkit_home / "kits/personal/mine" / damaged, "[")
+    assert [(k.status, k.error_code) for k in kit_status().kits] == [("invalid", "kit.invalid")]
+    assert failure(apply_kit, "mine") == ("kit.invalid", 1)
+    assert resolve_base("translate").landing == "in_place"
+
+
+def test_an_unknown_kit_is_not_found():
+    assert failure(apply_kit, "mine") == ("kit.not_found", 5)
