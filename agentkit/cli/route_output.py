@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from agentkit.cli.output import Heading, out, wrap
+from agentkit.config.features import switch
 from agentkit.errors import AkError, Exit, Notice
 from agentkit.locations import shorten
 from agentkit.routing.document import invocation, matched_terms, route_json
@@ -32,8 +33,13 @@ def route_and_print(
     if intent.strip() or explicit is None:
         check_request(intent)
     check_limit(limit)
-    router = load_router(runtime, kits_dir)
-    route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
+    try:
+        router = load_router(runtime, kits_dir)
+        route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
+    except AkError as failure:
+        if failure.exit_code == Exit.USAGE:
+            raise
+        route = Route("error", errors=(Notice(failure.code, str(failure)),))
     if os.environ.get("AGENTKIT_SKILL_STORE") == "1":
         route = route._replace(warnings=(*route.warnings, _NO_STORE))
     data = route_json(route) if out.json else {}
@@ -45,6 +51,14 @@ def route_and_print(
         explanation = explain_route(route)
         data["explanation"] = explanation.to_json()
         lines += explanation_lines(explanation)
+    if switch("skillx").enabled:
+        from agentkit.cli.discovery import describe_discovery
+        from agentkit.cloud.discovery import discover
+
+        if cloud := discover(intent, route):
+            route = route._replace(warnings=route.warnings + cloud.warnings)
+            data |= {"warnings": [w.to_json() for w in route.warnings], "cloud": cloud.to_json()}
+            lines += describe_discovery(cloud)
     warn_briefly(route.warnings)
     out.result("skills.route", data, lines)
     for error in () if out.json else route.errors:

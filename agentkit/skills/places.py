@@ -40,7 +40,11 @@ def find_places(
             Exit.USAGE,
             f"Use {' or '.join(INVOCATION_MARKS)}.",
         )
-    here = os.path.realpath(cwd or ".")
+    try:
+        here = os.path.realpath(cwd or os.getcwd())
+    except FileNotFoundError:
+        message = "The working directory no longer exists, so its Skills cannot be found."
+        raise AkError("catalog.unavailable", message) from None
     folders = project_folders(here)
     project = [
         folder

@@ -1,0 +1,76 @@
+"""What every command shares: help, flags, envelopes and endings."""
+
+import signal
+import subprocess
+
+import pytest
+
+from agentkit import __version__
+from agentkit.cli.app import run
+from agentkit.cli.commands import COMMANDS
+
+
+@pytest.mark.parametrize("path", COMMANDS)
+def test_every_command_has_help_with_the_shared_flags(path, capsys):
+    assert run([*path.split(), "-h"]) == 0
+    text = capsys.readouterr().out
+    assert text.startswith(f"Usage: ak {path}")
+    assert all(flag in text for flag in ("--json", "--quiet", "--yes", "--no-interactive"))
+
+
+def test_a_bare_group_prints_help_and_succeeds(ak):
+    done = ak("skills", "evolution")
+    assert (done.exit_code, "rollback" in done.stdout) == (0, True)
+
+
+def test_version(ak):
+    assert ak("--version").stdout == f"ak {__version__}\n"
+
+
+def test_an_unknown_command_gets_the_envelope_and_a_suggestion(ak):
+    done = ak("skils", "--json")
+    assert (done.exit_code, done.stdout, done.error["schema_version"]) == (1, "", 1)
+    assert "'skills'" in done.error["error"]
+
+
+def test_quiet_beats_verbose(ak):
+    assert "No Skills" in ak("skills", "list").stderr
+    assert ak("-q", "skills", "list", "-V").stderr == ""
+
+
+def test_the_shell_completes_commands_and_options(ak):
+    def complete(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return ak(env={"_AK_COMPLETE": "complete_bash", **words}).stdout.split()
+
+    assert complete("ak skills ro") == ["route"]
+    assert complete("ak skills route --ki") == ["--kits-dir"]
+
+
+def start(ak, *arguments):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*ak.command, *arguments], **pipes)
+
+
+@pytest.mark.parametrize("arguments", [["skills", "route", "x", "--json"], ["plugins", "list"]])
+def test_a_closed_pipe_ends_quietly(ak, arguments):
+    with start(ak, *arguments) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_ctrl_c_says_cancelled(ak):
+    with start(ak, "skills", "route", "--batch", "-") as process:
+        process.stdin.write(b'{"intent": "x"}\n')
+        process.stdin.flush()
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read()) == (1, b"error: Cancelled.\n")
+
+
+def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
+    home = ak.folder / "nhà của tôi #1?%20"
+    ak.skill("ghi-chu", "Ghi chú phát hành: release notes.", root=home / ".claude/skills")
+    env = {"HOME": str(home), "LC_ALL": "C"}
+    for _ in ("cold", "warm"):
+        assert "Ghi chú" in ak("skills", "route", "ghi chú phát hành release notes", env=env).stdout

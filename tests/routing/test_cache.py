@@ -1,0 +1,121 @@
+"""The cache changes how long a route takes, and nothing else."""
+
+import os
+import random
+import shutil
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from agentkit.routing.document import route_json
+from agentkit.routing.index import StaleIndexError
+from agentkit.routing.router import Router
+
+INTENT = "write release notes for the schema migration"
+WORDS = "release notes schema migration flaky tests changelog column deploy photo crop".split()
+
+
+def route(ak, **options):
+    return ak("skills", "route", INTENT, "--json", **options)
+
+
+def answer(**options):
+    routed = Router.load(**options).route(INTENT)
+    return route_json(routed), routed.ranking
+
+
+def settle():
+    """Until the newest file is old enough for its stamp to be trusted."""
+    time.sleep(0.07)
+
+
+def test_warm_cold_corrupt_unwritable_and_racing_print_the_same(ak, skills):
+    ak.write(skills / "broken" / "SKILL.md", b"\0\1")
+    settle()
+    cold = route(ak)
+    assert cold.data["candidates"]
+    assert cold.data["warnings"]
+    assert route(ak) == cold
+    for file in (ak.cache / "routing").iterdir():
+        file.write_bytes(b"rubbish" * 1000)
+    assert route(ak) == cold
+    assert route(ak, env={"XDG_CACHE_HOME": str(ak.write("a-file", ""))}) == cold
+    shutil.rmtree(ak.cache)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: route(ak), range(8))) == [cold] * 8
+    assert route(ak, env={"PYTHONHASHSEED": "7"}) == cold
+
+
+def test_no_damage_to_the_index_changes_an_answer(ak, skills):
+    settle()
+    expected = answer()
+    (file,) = (ak.cache / "routing").glob("index-*")
+    sound = file.read_bytes()
+    chance = random.Random(1)
+    for _ in range(60):
+        damaged = bytearray(sound)
+        for _ in range(chance.choice([1, 20, 400])):
+            damaged[chance.randrange(len(damaged))] ^= 1 << chance.randrange(8)
+        file.write_bytes(damaged[: chance.choice([None, None, chance.randrange(len(damaged))])])
+        assert answer() == expected
+
+
+def test_an_updated_index_always_equals_a_fresh_one(ak, monkeypatch):
+    chance = random.Random(2)
+    roots = [ak.claude_home / "skills", ak.project / ".claude" / "skills"]
+    for step in range(60):
+        root, name = chance.choice(roots), f"skill-{chance.randrange(6)}"
+        if chance.random() < 0.25:
+            shutil.rmtree(root / name, ignore_errors=True)
+        else:
+            hidden = "disable-model-invocation: true" * (chance.random() < 0.2)
+            ak.skill(name, " ".join(chance.sample(WORDS, 4)), root=root, frontmatter=hidden)
+        if step % 6 == 0:
+            settle()
+        updated = answer()
+        with monkeypatch.context() as patch:
+            patch.setenv("XDG_CACHE_HOME", str(ak.folder / "unused"))
+            assert updated == answer(write_cache=False)
+
+
+def test_an_edit_that_keeps_size_and_mtime_is_seen(ak, skills):
+    file = skills / "flaky-tests" / "SKILL.md"
+    settle()
+    assert Router.load().catalog.find("flaky-tests").description.startswith("Diagnose")
+    before = file.stat()
+    file.write_text(file.read_text().replace("Diagnose", "Unravels"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert Router.load().catalog.find("flaky-tests").description.startswith("Unravels")
+
+
+def test_only_changed_skills_are_read_again_even_in_a_new_project(ak, skills):
+    settle()
+    with pytest.raises(StaleIndexError):
+        Router.load(most_changes=2)
+    Router.load()
+    other = ak.folder / "other"
+    ak.skill("local", "A project's own.", root=other / ".claude" / "skills")
+    assert len(Router.load(other, most_changes=1).catalog.skills) == 4
+
+
+def test_the_cache_stays_bounded(ak, skills):
+    for number in range(80):
+        Router.load(ak.write(ak.folder / f"project-{number}" / "file", "").parent)
+    assert len(list((ak.cache / "routing").iterdir())) <= 64
+
+
+def test_a_warm_route_imports_nothing_heavy(ak, skills):
+    ak.write(ak.claude_home / "settings.json", "{}")
+    ak.write("kits/team/kit.yaml", "name: team")
+    settle()
+    route(ak)
+    command = [*ak.command, "skills", "route", INTENT, "--json"]
+    timed = subprocess.run(
+        command, env=ak.env | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
+    assert "sqlite3" in imported
+    heavy = {"typer", "stevedore", "pluggy", "pydantic", "yaml", "httpx", "rich", "numpy"}
+    assert not imported & (heavy | {"dataclasses", "inspect"})

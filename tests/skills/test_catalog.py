@@ -1,0 +1,296 @@
+"""Which Skills are found, under which names, and which copy wins."""
+
+import json
+import os
+
+import pytest
+
+from agentkit.errors import AkError
+from agentkit.routing.router import Router
+from agentkit.skills.catalog import load_catalog
+from agentkit.skills.permissions import permissions_of
+
+
+def catalog(**options):
+    """Read directly and through the index, which must agree."""
+    direct = load_catalog(**options)
+    assert Router.load(**options).catalog == direct
+    return direct
+
+
+def aliases(**options):
+    return [skill.alias for skill in catalog(**options).skills]
+
+
+def codes(**options):
+    return [warning.code for warning in catalog(**options).warnings]
+
+
+def link(path, target):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(target)
+
+
+def test_roots_win_in_order_of_precedence(ak, monkeypatch):
+    monkeypatch.setenv("AGENTKIT_SKILL_PATH", str(ak.folder / "listed"))
+    roots = [
+        ak.claude_home / "skills",
+        ak.project / ".claude/skills",
+        ak.project / ".agents/skills",
+        ak.home / ".agents/skills",
+        ak.folder / "listed",
+        ak.claude_home / "plugins/ak-engineer/skills",
+        ak.project / "kits/engineer/skills",
+    ]
+    copies = [ak.skill("ak-plan", "Plan work.", root=root) for root in roots]
+    installed = []
+    for copy in copies:
+        (winner,) = catalog().skills
+        assert (winner.location, winner.identity) == (str(copy), "@agentkit/plan")
+        installed.append(winner.installed)
+        (copy / "SKILL.md").unlink()
+    assert installed == [True, True, False, False, False, True, False]
+
+
+def test_shadowing_warns_only_when_exposure_differs(ak):
+    ak.skill("deploy", "Mine.")
+    ak.skill("Deploy", "Theirs.", root=".claude/skills")
+    assert codes() == []
+    ak.skill("Deploy", "Theirs.", root=".claude/skills", frontmatter="user-invocable: false")
+    assert codes() == ["catalog.shadowed"]
+
+
+def test_project_roots_are_read_up_to_the_repository_root_only(ak):
+    for name, folder in {"top": ".", "near": "a", "aside": "c", "above": ".."}.items():
+        ak.skill(name, "A Skill.", root=f"{folder}/.claude/skills")
+    (ak.project / "a/b").mkdir()
+    assert aliases(cwd=ak.project / "a/b") == ["near", "top"]
+
+
+def test_a_root_reached_twice_is_read_once(ak, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(ak.project / ".claude"))
+    ak.skill("one", "A Skill.", root=".claude/skills")
+    assert (aliases(), catalog().hidden) == (["one"], ())
+
+
+def test_our_home_variable_beats_the_hosts(ak, monkeypatch):
+    for name in ("CLAUDE_CONFIG_DIR", "AGENTKIT_CLAUDE_HOME"):
+        ak.skill(name, "A Skill.", root=ak.folder / name / "skills")
+        monkeypatch.setenv(name, str(ak.folder / name))
+        assert aliases() == [name]
+
+
+def test_a_link_into_a_shared_root_installs_that_skill(ak):
+    ak.skill("linked", "A Skill.", root=ak.home / ".agents/skills")
+    assert not catalog().skills[0].installed
+    link(ak.claude_home / "skills/linked", "../../.agents/skills/linked")
+    assert (catalog().skills[0].command, codes()) == ("linked", [])
+
+
+def test_no_other_link_is_followed(ak):
+    outside = ak.skill("outside", "A Skill.", root=ak.folder / "elsewhere")
+    link(ak.claude_home / "skills/folder", outside)
+    link(ak.claude_home / "skills/file/SKILL.md", outside / "SKILL.md")
+    link(ak.claude_home / "skills/dangling", "nowhere")
+    link(ak.project / "kits/linked", outside.parent)
+    link(ak.project / "kits/kit/skills", outside.parent)
+    assert codes() == ["catalog.entry_skipped"] * 5 + ["catalog.empty"]
+    assert any("AGENTKIT_SKILL_PATH" in warning.message for warning in catalog().warnings)
+
+
+def test_a_users_root_may_be_a_link_but_a_projects_may_not_lead_out(ak):
+    outside = ak.skill("outside", "A Skill.", root=ak.folder / "dotfiles/skills").parent
+    link(ak.project / ".claude", outside.parent)
+    link(ak.project / "kits", ak.folder)
+    assert codes() == ["catalog.root_unreadable"] * 2 + ["catalog.empty"]
+    link(ak.claude_home / "skills", outside)
+    assert aliases() == ["outside"]
+
+
+BOMB = "---\na: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"{new}: &{new} [{', '.join(['*' + old] * 9)}]\n"
+    for old, new in zip("abcdefghij", "bcdefghijk", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        pytest.param(b"\x89PNG\0\0", "catalog.entry_skipped", id="binary"),
+        pytest.param("---\nname: x\n---".encode("utf-16"), "catalog.entry_skipped", id="utf-16"),
+        pytest.param(b"x" * (256 * 1024 + 1), "catalog.entry_skipped", id="oversized"),
+        pytest.param(os.mkfifo, "catalog.entry_skipped", id="fifo"),
+        pytest.param(os.mkdir, "catalog.entry_skipped", id="folder"),
+        pytest.param(BOMB + "---\n", "skill.exposure_unreadable", id="alias bomb"),
+        pytest.param("---\na: &a [*a]\n---\n", "skill.exposure_unreadable", id="cycle"),
+        pytest.param(f"---\na: {'[' * 30000}\n---\n", "skill.exposure_unreadable", id="deep"),
+    ],
+)
+def test_one_bad_skill_costs_one_warning(ak, content, code):
+    ak.skill("good", "Write release notes and a changelog.")
+    file = ak.write(ak.claude_home / "skills/bad/SKILL.md", "" if callable(content) else content)
+    if callable(content):
+        file.unlink()
+        content(file)
+    run = ak("skills", "route", "write the release notes and changelog", "--json")
+    assert (run.exit_code, run.data["candidates"][0]["alias"]) == (0, "good")
+    assert [warning["code"] for warning in run.data["warnings"]] == [code]
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")
+def test_an_unreadable_skill_or_root_costs_a_warning(ak):
+    (ak.skill("locked", "A Skill.") / "SKILL.md").chmod(0)
+    ak.skill("other", "A Skill.", root=".claude/skills").parent.chmod(0o100)
+    assert codes() == ["catalog.root_unreadable", "catalog.entry_skipped", "catalog.empty"]
+
+
+def test_a_file_of_exactly_256_kib_is_read_and_a_misspelt_one_is_named(ak):
+    ak.write(ak.claude_home / "skills/large/SKILL.md", "x " * 128 * 1024)
+    assert aliases() == ["large"]
+    misspelt = ak.write(ak.claude_home / "skills/lower/skill.md", "Text.")
+    if not misspelt.with_name("SKILL.md").exists():
+        assert "named skill.md" in catalog().warnings[0].message
+
+
+@pytest.fixture
+def kits(ak):
+    for kit, name in [("core", "plan"), ("core", "fix"), ("eng", "cook"), ("ads", "fix")]:
+        ak.skill(f"ak-{name}", f"From {kit}.", root=f"kits/{kit}/skills")
+    ak.skill("ak-unlisted", "Not exported.", root="kits/eng/skills")
+    exports = "exports: {skills: [{name: ak-cook, path: skills/ak-cook/}]}"
+    ak.write("kits/eng/kit.yaml", f"\ufeffversion: 2.0\r\nextends: core\r\n{exports}\r\n")
+    ak.write("kits/ads/kit.yaml", "extends: core\noverrides: {skills: [{name: ak-fix}]}")
+
+
+def test_kits_inherit_and_override(ak, kits):
+    found = catalog()
+    assert [(skill.alias, skill.kit, skill.kits) for skill in found.skills] == [
+        ("ak-cook", "eng", ("eng",)),
+        ("ak-fix", "ads", ("ads", "core", "eng")),
+        ("ak-plan", "eng", ("core", "eng")),
+    ]
+    assert (found.find("ak-cook").version, found.warnings) == ("2.0", ())
+    assert found.find("eng/ak-fix").description == "From core."
+    assert found.find("ads/ak-fix").description == "From ads."
+    with pytest.raises(AkError, match="No Skill is named"):
+        found.find("ads/ak-plan")
+
+
+def test_the_kits_flag_beats_the_variable(ak, kits):
+    env = {"AGENTKIT_KITS_DIR": "nowhere"}
+    assert ak("skills", "show", "ak-cook", env=env).exit_code == 5
+    data = ak("skills", "show", "ak-cook", "--kits-dir", "kits", "--json", env=env).data
+    assert (data["states"], data["source"]["provider"]) == (["available"], "kit")
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        "extends: [unclosed",
+        "extends: bad",
+        "extends: missing",
+        "exports: {skills: 3}",
+        "exports: {skills: [{name: x, path: ../../.claude}]}",
+        "exports: {skills: [{name: gone}]}",
+    ],
+)
+def test_a_bad_kit_costs_one_warning(ak, kits, manifest):
+    ak.write("kits/bad/kit.yaml", manifest)
+    assert (len(aliases()), len(codes())) == (3, 1)
+
+
+def test_an_alias_that_two_skills_claim_needs_an_identity(ak):
+    for kit in ("red", "blue"):
+        ak.skill("deploy", "Deploy.", root=f"kits/{kit}/skills")
+    run = ak("skills", "route", "--explicit", "deploy", "--json")
+    assert (run.exit_code, run.data["errors"][0]["code"]) == (1, "skill.alias_collision")
+    assert catalog().find("@red/deploy") == catalog().find("red/deploy")
+
+
+def install_plugins(ak, **plugins):
+    cache = ak.claude_home / "plugins/cache/acme"
+    registry = {
+        f"{name}@acme": [{"installPath": str(cache / name / "2.0"), **entry}]
+        for name, entry in plugins.items()
+    }
+    ak.write(ak.claude_home / "plugins/installed_plugins.json", json.dumps({"plugins": registry}))
+    return cache
+
+
+def test_only_the_live_copies_of_enabled_host_plugins_count(ak):
+    here, away = {"projectPath": str(ak.project)}, {"projectPath": str(ak.folder / "away")}
+    cache = install_plugins(ak, ops={}, off={}, here=here, away=away, shy={})
+    for name in ("ops", "off", "here", "away", "shy", "uninstalled"):
+        ak.skill("run", "Current.", root=cache / name / "2.0/skills")
+    ak.skill("old", "Lingering.", root=cache / "ops/1.0/skills")
+    ak.write(cache / "shy/2.0/.claude-plugin/plugin.json", '{"defaultEnabled": false}')
+    ak.write(ak.claude_home / "settings.json", '{"enabledPlugins": {"off@acme": false}}')
+    assert aliases() == ["here:run", "ops:run"]
+    ak.write(".claude/settings.local.json", '{"enabledPlugins": {"off@acme": true}}')
+    assert aliases() == ["here:run", "off:run", "ops:run"]
+
+
+def test_a_host_plugins_skill_is_named_by_its_frontmatter_and_never_shadowed(ak):
+    cache = install_plugins(ak, ops={})
+    ak.write(cache / "ops/2.0/extra/folder/SKILL.md", "---\nname: rollout\n---\nRoll out.")
+    ak.write(cache / "ops/2.0/.claude-plugin/plugin.json", '{"skills": "./extra"}')
+    assert catalog().find("rollout").identity == "@ops/rollout"
+    ak.skill("rollout", "Mine.")
+    assert catalog().find("rollout").scope == "user"
+    assert catalog().find("/ops:rollout").command == "ops:rollout"
+
+
+def test_a_marketplaces_own_list_replaces_the_scan(ak):
+    cache = install_plugins(ak, docs={})
+    for name in ("pdf", "art"):
+        ak.skill(name, "A Skill.", root=cache / "docs/2.0/skills")
+    listing = {"plugins": [{"name": "docs", "source": "./", "skills": ["./skills/pdf"]}]}
+    marketplace = ak.claude_home / "plugins/marketplaces/acme/.claude-plugin/marketplace.json"
+    ak.write(marketplace, json.dumps(listing))
+    assert aliases() == ["docs:pdf"]
+
+
+@pytest.mark.parametrize("value", ["relative", "{home}/a/../b", "{home}/link"])
+def test_an_unsafe_plugins_folder_is_refused(ak, monkeypatch, value):
+    link(ak.home / "link", ak.project)
+    monkeypatch.setenv("AGENTKIT_PLUGIN_DIR", value.format(home=ak.home))
+    assert codes() == ["catalog.root_unreadable", "catalog.empty"]
+
+
+def test_the_hosts_settings_can_turn_a_skill_off(ak):
+    overrides = {"a": "off", "b": "user-invocable-only", "c": "name-only"}
+    for name in overrides:
+        ak.skill(name, "A Skill.")
+    ak.write(ak.claude_home / "settings.json", json.dumps({"skillOverrides": overrides}))
+    assert [skill.exposure for skill in catalog().skills] == ["INTERNAL", "EXPLICIT", "AUTO"]
+
+
+def test_codex_has_its_own_roots_policy_and_invocation(ak):
+    ak.skill("claude-only", "A Skill.")
+    shy = ak.skill("shy", "A Skill.", root=".agents/skills")
+    ak.write(shy / "agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
+    (skill,) = ak("skills", "list", "--runtime", "codex", "--json").data["skills"]
+    assert (skill["invocation"], skill["exposure"]) == ("$shy", "EXPLICIT")
+
+
+@pytest.mark.parametrize(
+    ("frontmatter", "body", "file", "expected"),
+    [
+        ("", "Prose! `code`", "references/notes.md", ("none", False)),
+        ("allowed-tools: Read, Grep", "", None, ("read", False)),
+        ("allowed-tools: [Read, Edit]", "", None, ("write", False)),
+        ("allowed-tools: Read Bash(git log:*)", "", None, ("execute", False)),
+        ("", "Status: !`git status`", None, ("execute", True)),
+        ("", "```!\ndate\n```", None, ("execute", True)),
+        ("hooks: {Stop: [{command: x}]}", "", None, ("execute", True)),
+        ("", "", "scripts/run", ("execute", True)),
+        ("", "", "deep/down/tool.py", ("execute", True)),
+    ],
+)
+def test_permissions_come_from_what_a_skill_declares_and_ships(
+    ak, frontmatter, body, file, expected
+):
+    folder = ak.skill("one", "A Skill.", body, frontmatter=frontmatter)
+    if file:
+        ak.write(folder / file, "text")
+    assert permissions_of(catalog().skills[0]) == expected
