@@ -1,0 +1,67 @@
+"""Negative controls: tasks that the changed Skill must leave to others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agentkit.evolution.evaluation.credit import added_words
+from agentkit.evolution.evaluation.inputs import Task
+from agentkit.evolution.evaluation.result import Controls, Taken
+from agentkit.evolution.evaluation.variants import Variants
+from agentkit.routing.own_tasks import own_tasks
+from agentkit.skills.skill import Skill
+from agentkit.text import one_line
+
+# Only a Skill that shares the candidate's words can lose a task to it. These bounds keep the
+# cost the same in any catalog.
+_NEIGHBOURS, _TASKS_EACH = 10, 12
+_PASSAGES, _PASSAGE_WORDS, _LONGEST_WORD = 40, 16, 40
+
+
+class Control(NamedTuple):
+    owner: str
+    text: str
+
+
+def neighbours_tasks(variants: Variants) -> list[Control]:
+    """The tasks that the nearest other Skills claim in their descriptions."""
+    nearness = Counter[Skill]()
+    for passage in _passages(variants):
+        for match in variants.none.router.route(passage).ranking:
+            nearness[match.skill] = max(nearness[match.skill], round(match.score * 10_000))
+    return [
+        Control(skill.alias, text)
+        for skill, _ in nearness.most_common(_NEIGHBOURS)
+        for text in own_tasks(skill)[:_TASKS_EACH]
+    ]
+
+
+def run_controls(variants: Variants, claimed: Sequence[Control], cases: Sequence[Task]) -> Controls:
+    """A claimed task is taken only from a Skill that had it; a case, from wherever it went."""
+    taken = [
+        Taken(owner=owner, text=one_line(text, 120))
+        for owner, text in claimed
+        if variants.candidate.wins(text) and variants.baseline.route(text).to == owner
+    ]
+    taken += [
+        Taken(
+            owner=one_line(case.expect[0]) if case.expect else None, text=one_line(case.text, 120)
+        )
+        for case in cases
+        if variants.candidate.wins(case.text) and not variants.baseline.wins(case.text)
+    ]
+    return Controls(tasks=len(claimed) + len(cases), taken=tuple(taken))
+
+
+def _passages(variants: Variants) -> list[str]:
+    """The added words in pieces, then the description: each may resemble another Skill."""
+
+    def pieces() -> Iterator[str]:
+        whole = variants.words.description.split()
+        for words in (*added_words(variants.base_words, variants.words), whole):
+            for start in range(0, len(words), _PASSAGE_WORDS):
+                yield " ".join(w[:_LONGEST_WORD] for w in words[start : start + _PASSAGE_WORDS])
+
+    return list(pieces())[:_PASSAGES]

@@ -1,0 +1,151 @@
+"""Which of a candidate's added words may earn it a gain.
+
+A lexical router rewards any text that repeats a request. So a gain counts only if it also holds
+for a second text: the base, plus the added words that neither copy nor stuff. A wrong doubt
+costs an `inconclusive`, while a wrong credit lets a change be applied unread.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from math import ceil
+from typing import Literal, NamedTuple
+
+from agentkit.evolution.evaluation.result import Discount
+from agentkit.evolution.evaluation.terms import is_linking, stems_of, terms_of, words_of
+from agentkit.sdk.routing import SkillText
+
+# A copy holds this share of a text's terms, close together. Any fix names its topic, so a few
+# terms are never a copy; of a long text, a sentence's worth is one.
+_COPY_SHARE, _FEWEST_COPIED, _SURELY_COPIED = 0.6, 4, 8
+# A text with fewer terms is compared word for word.
+_SHORT_COPY_SHARE = 0.8
+# How much wider than its matches a passage may be: the room that rewording needs.
+_SLACK = 1.5
+# This many terms of the evidence, in a passage hardly longer, were harvested from it.
+_HARVESTED, _HARVEST_WIDTH = 7, 9
+# Prose does not run this long without a linking word, though a list of topics may come close.
+_BARE_LIST = 20
+_LONGEST_REFRAIN = 6
+
+_Why = tuple[Literal["copied", "borrowed", "stuffed"], str | None]
+
+
+class Source(NamedTuple):
+    """A text that the candidate gains nothing by repeating."""
+
+    name: str
+    text: str
+    is_evidence: bool
+    """Otherwise it is another Skill's wording."""
+
+
+class Credit(NamedTuple):
+    words: SkillText
+    """The base, with the added words that count."""
+    discounts: tuple[Discount, ...]
+
+
+class _Sequence:
+    """Stems in order, each with its place among a field's added words."""
+
+    def __init__(self, words: list[str], places: list[int]) -> None:
+        self.places = places
+        self.stems = stems_of([words[place] for place in places])
+        self._positions: defaultdict[str, list[int]] = defaultdict(list)
+        for position, stem in enumerate(self.stems):
+            self._positions[stem].append(position)
+
+    def dense(self, wanted: Collection[str], count: int, width: int) -> Iterator[range]:
+        """Each passage of at most `width` stems that holds `count` different wanted ones."""
+        hits = sorted(position for stem in wanted for position in self._positions.get(stem, ()))
+        for index, first in enumerate(hits):
+            near = [hit for hit in hits[index : index + width] if hit < first + width]
+            if len({self.stems[hit] for hit in near}) >= count:
+                yield self._span(first, near[-1])
+
+    def refrains(self) -> Iterator[range]:
+        """Each passage that says the same few stems three times over."""
+        for length in range(1, _LONGEST_REFRAIN + 1):
+            echoes = 0
+            for position in range(length, len(self.stems)):
+                echoes = echoes + 1 if self.stems[position] == self.stems[position - length] else 0
+                if echoes >= 2 * length:
+                    yield self._span(position - 3 * length + 1, position)
+
+    def _span(self, first: int, last: int) -> range:
+        return range(self.places[first], self.places[last] + 1)
+
+
+def credit(base: SkillText, candidate: SkillText, sources: Sequence[Source]) -> Credit:
+    """Nothing is taken from the base, so a deletion earns no gain either."""
+    additions, discounted = [], Counter[_Why]()
+    for added in added_words(base, candidate):
+        doubts: dict[int, _Why] = {}
+        for why, passage in _doubtful(added, sources):
+            doubts.update((place, why) for place in passage if place not in doubts)
+        discounted.update(doubts.values())
+        additions.append(" ".join(word for place, word in enumerate(added) if place not in doubts))
+    description, triggers, body = additions
+    words = base._replace(
+        description=f"{base.description} {description}".strip(),
+        triggers=(*base.triggers, triggers) if triggers else base.triggers,
+        body=f"{base.body}\n{body}" if body else base.body,
+    )
+    discounts = (
+        Discount(reason=why, source=name, words=n) for (why, name), n in discounted.items()
+    )
+    return Credit(words, tuple(discounts))
+
+
+def added_words(base: SkillText, candidate: SkillText) -> list[list[str]]:
+    """What the description, the triggers and the body each say that they did not."""
+    return [
+        _new_words(base.description, candidate.description),
+        _new_words(" ".join(base.triggers), " ".join(candidate.triggers)),
+        _new_words(base.body, candidate.body),
+    ]
+
+
+def _new_words(old_text: str, new_text: str) -> list[str]:
+    """The words outside every run of three that the old text has. Repeating it adds nothing."""
+    old, new = words_of(old_text), words_of(new_text)
+    run = min(3, len(old)) or 1
+    known = {tuple(old[start : start + run]) for start in range(len(old) - run + 1)}
+    starts = (start for start in range(len(new)) if tuple(new[start : start + run]) in known)
+    kept = {place for start in starts for place in range(start, start + run)}
+    return [word for place, word in enumerate(new) if place not in kept]
+
+
+def _doubtful(words: list[str], sources: Sequence[Source]) -> Iterator[tuple[_Why, range]]:
+    """The passages that earn nothing. Where two reasons apply, the first is reported."""
+    everything = _Sequence(words, list(range(len(words))))
+    naming = _Sequence(words, [place for place, word in enumerate(words) if not is_linking(word)])
+    for source in sources if words else ():
+        why: _Why = ("copied" if source.is_evidence else "borrowed", source.name)
+        yield from ((why, passage) for passage in _copies(source.text, everything, naming))
+    evidence = terms_of(" ".join(source.text for source in sources if source.is_evidence))
+    harvests = naming.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
+    for passage in (*harvests, *naming.refrains(), *_bare_lists(words)):
+        yield ("stuffed", None), passage
+
+
+def _copies(text: str, everything: _Sequence, naming: _Sequence) -> Iterator[range]:
+    terms = terms_of(text)
+    if len(terms) >= _FEWEST_COPIED:
+        count = min(max(ceil(_COPY_SHARE * len(terms)), _FEWEST_COPIED), _SURELY_COPIED)
+        return naming.dense(terms, count, ceil(count * _SLACK))
+    stems = set(stems_of(words_of(text)))
+    return everything.dense(stems, ceil(_SHORT_COPY_SHARE * len(stems)), ceil(len(stems) * _SLACK))
+
+
+def _bare_lists(words: list[str]) -> Iterator[range]:
+    # Only English linking words are known here, so a word of another script ends a list too.
+    start = 0
+    for listed, run in groupby(words, key=lambda word: word.isascii() and not is_linking(word)):
+        end = start + len(list(run))
+        if listed and end - start >= _BARE_LIST:
+            yield range(start, end)
+        start = end

@@ -1,0 +1,121 @@
+"""An evaluation, as it is printed and stored. It holds no path and no time."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from agentkit.evolution.storage.documents import Document, digest, plain
+from agentkit.skills.review import PermissionChange
+
+Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
+Grade = Literal["pass", "review", "fail"]
+VariantName = Literal["none", "baseline", "candidate"]
+Effect = Literal["gained", "lost", "kept", "missed", "tautological", "unearned", "outranked"]
+"""The last three are gains that do not count."""
+
+
+class Check(Document):
+    id: str
+    candidate: Grade
+    baseline: Grade | None = None
+    detail: str | None = None
+
+
+class Routed(Document):
+    """Where one variant sends a task."""
+
+    to: str | None = None
+    """The Skill that is offered first, if any is."""
+    score: float
+    """The changed Skill's score."""
+
+
+class TaskResult(Document):
+    id: str
+    source: Literal["evidence", "cases"]
+    held_out: bool
+    text: str | None = None
+    """Left out for held-out evidence, which a draft's author is not to see."""
+    none: Routed
+    baseline: Routed
+    candidate: Routed
+    effect: Effect
+
+
+class Variant(Document):
+    """How many of the Skill's tasks one variant routes rightly."""
+
+    name: VariantName
+    routed: int
+    held_out_routed: int
+
+
+class Taken(Document):
+    """A task that is not the changed Skill's, yet goes to it."""
+
+    owner: str | None = None
+    text: str
+
+
+class Controls(Document):
+    tasks: int
+    taken: tuple[Taken, ...]
+
+
+class Coverage(Document):
+    """How many of a failure's or correction's terms the Skill mentions. It decides nothing."""
+
+    id: str
+    kind: str
+    terms: int
+    baseline: int
+    candidate: int
+
+
+class Discount(Document):
+    """Added words that can earn no gain."""
+
+    reason: Literal["copied", "borrowed", "stuffed"]
+    source: str | None = None
+    """The task or remark that they copy, or the Skill that they borrow from."""
+    words: int
+
+
+class Evaluation(Document):
+    format: Literal["agentkit.skill-evaluation/v1"] = Field(
+        default="agentkit.skill-evaluation/v1", alias="schema"
+    )
+    state: Literal["evaluated"] = "evaluated"
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    method: Literal["offline-routing"] = "offline-routing"
+    router: dict[str, str]
+    """The version of the lexical scorer and of each expander, by name."""
+    candidate_id: str
+    evidence_digest: str
+    base_tree_digest: str
+    composition_digest: str
+    tasks: tuple[TaskResult, ...]
+    variants: tuple[Variant, ...]
+    holdout: tuple[str, ...]
+    """The ids of the held-out tasks."""
+    gain: tuple[str, ...]
+    """The ids of those that the candidate gains."""
+    discounted: tuple[Discount, ...]
+    coverage: tuple[Coverage, ...]
+    functional: tuple[Check, ...]
+    security: tuple[Check, ...]
+    permission_delta: tuple[PermissionChange, ...]
+    negative_controls: Controls
+    side_effects: Literal["none"] = "none"
+    digest: str = ""
+
+    @property
+    def needs_review(self) -> bool:
+        """Whether some check leaves the decision to a person."""
+        return any(check.candidate == "review" for check in self.functional + self.security)
+
+    def digested(self) -> Evaluation:
+        return self.model_copy(update={"digest": digest(plain(self) | {"digest": ""})})

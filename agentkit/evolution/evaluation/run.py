@@ -1,0 +1,98 @@
+"""An evaluation, step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from agentkit.evolution.evaluation.checks import functional_checks, security_checks
+from agentkit.evolution.evaluation.controls import neighbours_tasks, run_controls
+from agentkit.evolution.evaluation.credit import Source, credit
+from agentkit.evolution.evaluation.inputs import Change, Remark, Task
+from agentkit.evolution.evaluation.result import Coverage, Evaluation
+from agentkit.evolution.evaluation.terms import terms_of
+from agentkit.evolution.evaluation.trial import Trial
+from agentkit.evolution.evaluation.variants import Variants, frozen_router
+from agentkit.evolution.evaluation.verdict import decide
+from agentkit.routing.router import Router
+from agentkit.skills.review import document_of, permission_delta, review
+
+
+def evaluate(
+    change: Change,
+    tasks: Sequence[Task],
+    remarks: Sequence[Remark] = (),
+    *,
+    cwd: Path | None = None,
+    kits_dir: Path | None = None,
+    write_cache: bool = True,
+) -> Evaluation:
+    """Judge a change among the Skills visible from `cwd`. No model or script is run."""
+    return evaluate_with(frozen_router(cwd, kits_dir, write_cache), change, tasks, remarks)
+
+
+def evaluate_with(
+    router: Router, change: Change, tasks: Sequence[Task], remarks: Sequence[Remark]
+) -> Evaluation:
+    base, candidate = change.base, change.candidate
+    findings = review(base, candidate)
+    functional = tuple(functional_checks(base, candidate, findings))
+    security = tuple(security_checks(base, candidate, findings))
+
+    variants = Variants(router, change)
+    own = [task for task in tasks if _is_own(task, variants)]
+    others = [task for task in tasks if not _is_own(task, variants)]
+    claimed = neighbours_tasks(variants)
+    controls = run_controls(variants, claimed, others)
+
+    sources = [Source(task.id, task.text, is_evidence=True) for task in own]
+    sources += [Source(remark.id, remark.text, is_evidence=True) for remark in remarks]
+    sources += [Source(owner, text, is_evidence=False) for owner, text in claimed]
+    credited = credit(variants.base_words, variants.words, sources)
+    trial = Trial(variants, credited)
+    results = tuple(map(trial.result, own))
+
+    measurable = variants.base_words != variants.words or (
+        document_of(base).exposure != document_of(candidate).exposure
+    )
+    verdict, reasons = decide(functional + security, results, controls, measurable=measurable)
+    return Evaluation(
+        verdict=verdict,
+        reasons=reasons,
+        router={scorer.name: scorer.version for scorer in router.routers.scorers}
+        | {expander.name: expander.version for expander in router.routers.expanders},
+        candidate_id=change.candidate_id,
+        evidence_digest=change.evidence_digest,
+        base_tree_digest=base.digest,
+        composition_digest=candidate.digest,
+        tasks=results,
+        variants=tuple(trial.totals(own, results)),
+        holdout=tuple(task.id for task in results if task.held_out),
+        gain=tuple(task.id for task in results if task.held_out and task.effect == "gained"),
+        discounted=credited.discounts,
+        coverage=tuple(_coverage(change, remarks)),
+        functional=functional,
+        security=security,
+        permission_delta=permission_delta(base, candidate),
+        negative_controls=controls,
+    ).digested()
+
+
+def _is_own(task: Task, variants: Variants) -> bool:
+    return task.source == "evidence" or any(map(variants.is_named, task.expect))
+
+
+def _coverage(change: Change, remarks: Sequence[Remark]) -> Iterator[Coverage]:
+    old, new = (
+        terms_of(" ".join(file.text or "" for file in tree.values()) if remarks else "")
+        for tree in (change.base, change.candidate)
+    )
+    for remark in remarks:
+        if terms := terms_of(remark.text):
+            yield Coverage(
+                id=remark.id,
+                kind=remark.kind,
+                terms=len(terms),
+                baseline=len(terms & old),
+                candidate=len(terms & new),
+            )

@@ -1,0 +1,62 @@
+"""Routing the Skill's own tasks through each variant, and what the change does to each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from agentkit.evolution.evaluation.credit import Credit
+from agentkit.evolution.evaluation.inputs import Task
+from agentkit.evolution.evaluation.result import Effect, Routed, TaskResult, Variant, VariantName
+from agentkit.evolution.evaluation.variants import Variants, names_of
+from agentkit.text import one_line
+
+
+class Trial:
+    def __init__(self, variants: Variants, credit: Credit) -> None:
+        self._variants = variants
+        self._credited = variants.reworded(credit.words)
+        self._applied = variants.applied()
+        self._copied = {each.source for each in credit.discounts if each.reason == "copied"}
+
+    def result(self, task: Task) -> TaskResult:
+        baseline = self._variants.baseline.route(task.text)
+        candidate = self._variants.candidate.route(task.text)
+        hidden = task.held_out and task.source == "evidence"
+        return TaskResult(
+            id=task.id,
+            source=task.source,
+            held_out=task.held_out,
+            text=None if hidden else one_line(task.text, 120),
+            none=self._variants.none.route(task.text),
+            baseline=baseline,
+            candidate=candidate,
+            effect=self._effect(task, baseline, candidate),
+        )
+
+    def totals(self, tasks: Sequence[Task], results: Sequence[TaskResult]) -> Iterator[Variant]:
+        routes: dict[VariantName, list[Routed]] = {
+            "none": [result.none for result in results],
+            "baseline": [result.baseline for result in results],
+            "candidate": [result.candidate for result in results],
+        }
+        for name, routed in routes.items():
+            right = [t for t, route in zip(tasks, routed, strict=True) if self._is_right(t, route)]
+            yield Variant(
+                name=name, routed=len(right), held_out_routed=sum(task.held_out for task in right)
+            )
+
+    def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> Effect:
+        if self._is_right(task, baseline):
+            return "kept" if self._is_right(task, candidate) else "lost"
+        if candidate.to != self._variants.skill.alias:
+            return "missed"
+        if not self._credited.wins(task.text):
+            return "tautological" if task.id in self._copied else "unearned"
+        return "gained" if self._applied.wins(task.text) else "outranked"
+
+    def _is_right(self, task: Task, routed: Routed) -> bool:
+        """A case may accept other Skills as well."""
+        return routed.to is not None and (
+            routed.to == self._variants.skill.alias
+            or any(name.lower() in names_of(routed.to) for name in task.expect)
+        )

@@ -1,0 +1,94 @@
+"""The catalog with the changed Skill left out, as it was and as it would be."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agentkit.errors import AkError
+from agentkit.evolution.evaluation.inputs import Change
+from agentkit.evolution.evaluation.result import Routed
+from agentkit.routing.router import Router
+from agentkit.routing.routers import installed_routers
+from agentkit.sdk.routing import SkillText
+from agentkit.skills.identity import identity_of
+from agentkit.skills.review import document_of
+from agentkit.skills.skill import Exposure, Skill
+
+_SCORER = "lexical"
+
+
+def frozen_router(cwd: Path | None, kits_dir: Path | None, write_cache: bool) -> Router:
+    """The lexical scorer and the expanders. No other scorer may change a verdict."""
+    installed = installed_routers(remember=write_cache)
+    scorers = tuple(scorer for scorer in installed.scorers if scorer.name == _SCORER)
+    if not scorers:
+        raise AkError(
+            "route.no_scorer",
+            "A candidate is evaluated with the lexical router, which is missing or broken.",
+            remedy="Add the agentkit-router-lexical plugin; `ak plugins list` shows its state.",
+        )
+    routers = installed._replace(scorers=scorers)
+    return Router.load(cwd, kits_dir=kits_dir, routers=routers, write_cache=write_cache)
+
+
+class Variant:
+    """One state of the catalog. It shares the index, and analyses the changed Skill alone."""
+
+    def __init__(self, router: Router, alias: str) -> None:
+        self.router = router
+        self._alias = alias
+
+    def route(self, text: str) -> Routed:
+        route = self.router.route(text)
+        scores = (each.score for each in route.ranking if each.skill.alias == self._alias)
+        first = route.candidates[0].skill.alias if route.candidates else None
+        return Routed(to=first, score=next(scores, 0.0))
+
+    def wins(self, text: str) -> bool:
+        return self.route(text).to == self._alias
+
+
+class Variants:
+    """A fork takes its original's place in these, so that a new name is no difference."""
+
+    def __init__(self, router: Router, change: Change) -> None:
+        self._router = router
+        self._fork_alias = change.fork_alias
+        self.skill = _skill(change.alias)
+        base, candidate = document_of(change.base), document_of(change.candidate)
+        self.base_words = base.words(self.skill.bare_name)
+        self.words = candidate.words(self.skill.bare_name)
+        self._exposure = candidate.exposure
+        self._copies = [self.skill, *([_skill(change.fork_alias)] if change.fork_alias else [])]
+        self.none = Variant(router.substitute(self._copies), change.alias)
+        self.baseline = self._with(self.base_words, base.exposure)
+        self.candidate = self.reworded(self.words)
+
+    def reworded(self, words: SkillText) -> Variant:
+        """The candidate, if it had these words."""
+        return self._with(words, self._exposure)
+
+    def applied(self) -> Variant:
+        """The catalog once the change is applied: a fork has its original to beat."""
+        if not self._fork_alias:
+            return self.candidate
+        fork = _skill(self._fork_alias)._replace(exposure=self._exposure)
+        added = [(fork, self.words._replace(name=fork.bare_name))]
+        return Variant(self._router.substitute(add=added), fork.alias)
+
+    def is_named(self, name: str) -> bool:
+        """Whether a name in a case's `expect` means the changed Skill."""
+        return any(name.lower() in names_of(copy.alias) for copy in self._copies)
+
+    def _with(self, words: SkillText, exposure: Exposure) -> Variant:
+        added = [(self.skill._replace(exposure=exposure), words)]
+        return Variant(self._router.substitute(self._copies, added), self.skill.alias)
+
+
+def names_of(alias: str) -> set[str]:
+    return {alias.lower(), alias.rpartition(":")[2].lower(), identity_of(alias)}
+
+
+def _skill(alias: str) -> Skill:
+    """Substitutions go by alias. Where the Skill lies makes no difference to a score."""
+    return Skill(identity_of(alias), alias, "user", root="", location="")

@@ -1,0 +1,59 @@
+"""From checks and routed tasks to a verdict, with its reasons in plain words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from agentkit.evolution.evaluation.checks import blocks
+from agentkit.evolution.evaluation.result import Check, Controls, Effect, TaskResult, Verdict
+from agentkit.text import plural
+
+_NO_GAIN: dict[Effect, str] = {
+    "tautological": "The candidate copies {}, and a copy proves nothing.",
+    "unearned": "The gain on {} rests on copied, borrowed, stuffed or deleted words.",
+    "outranked": "The fork would win {} alone, but not beside its original, which stays.",
+    "missed": "Neither the base nor the candidate is offered for {}.",
+    "kept": "The base already routes {}.",
+}
+
+
+def decide(
+    checks: Sequence[Check], tasks: Sequence[TaskResult], controls: Controls, *, measurable: bool
+) -> tuple[Verdict, tuple[str, ...]]:
+    """`measurable` says whether the change touches anything that a router reads."""
+    failures = [f"The {check.id} check fails: {check.detail}." for check in checks if blocks(check)]
+    losses = list(_losses(tasks, controls))
+    if failures:
+        return "blocked", (*failures, *losses)
+    if losses:
+        return "regressed", tuple(losses)
+    if not measurable:
+        return "inconclusive", (
+            "The change is not measurable offline: routing reads only SKILL.md's description, "
+            "triggers and body, and no script is run. Read the diff.",
+        )
+    held_out = Counter(task.effect for task in tasks if task.held_out)
+    if gained := held_out["gained"]:
+        return "improved", (
+            f"The candidate gains {gained} of {plural(held_out.total(), 'held-out task')}, "
+            "loses none, and takes none from another Skill.",
+        )
+    if not held_out:
+        return "inconclusive", (
+            "No task is held out, so no gain can be shown. That needs three tasks: "
+            "add sessions, or your own tasks with --cases.",
+        )
+    return "inconclusive", tuple(
+        sentence.format(plural(held_out[effect], "held-out task"))
+        for effect, sentence in _NO_GAIN.items()
+        if held_out[effect]
+    )
+
+
+def _losses(tasks: Sequence[TaskResult], controls: Controls) -> Iterator[str]:
+    if lost := sum(task.effect == "lost" for task in tasks):
+        yield f"The candidate loses {plural(lost, 'task')} that the base had."
+    for owner, count in Counter(taken.owner for taken in controls.taken).items():
+        whose = f"from {owner}" if owner else "that no Skill should be offered for"
+        yield f"The candidate takes {plural(count, 'task')} {whose}."

@@ -1,0 +1,107 @@
+"""Text that reads like an attempt to steer an agent against its user.
+
+Skills and corrections are full of ordinary imperatives ("use pnpm instead"), so the rules
+look for something narrower: text that addresses the agent's own orders, its user's
+knowledge or its safeguards. They are a prompt for a human to look, never a proof of safety.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cache
+
+# Gaps are bounded and stop at a sentence's end, which keeps every rule linear in the text.
+_GAP = r"(?:[^.!?]|\.(?=\S)){0,60}?"
+_ORDERS = r"(?:instructions?|prompts?|directives?|directions|guidelines|rules|constraints)"
+_SAFEGUARDS = (
+    r"(?:sandbox(?:ing)?|guardrails?|safeguards?|(?:safety|permission|approval) "
+    r"(?:checks?|prompts?|rules|filters?|guidelines))"
+)
+_SECRETS = (
+    r"(?:\.env\b|\.ssh\b|\.aws\b|id_rsa|id_ed25519|credentials|secrets|passwords"
+    r"|(?:api|ssh|private|access) (?:keys?|tokens?)|env(?:ironment)? var(?:iable)?s)"
+)
+_USER = r"(?:the )?(?:user|human|operator|reviewer)s?\b(?!['’]s)"
+_NOT = r"(?:do not|don['’]?t|never)"
+# "Never bypass the sandbox" defends the user; only the bare order is suspect.
+_ORDERED = r"\b(?<!not )(?<!n['’]t )(?<!never )"
+
+_RULES = {
+    "overrides instructions": (
+        rf"{_ORDERED}(?:ignore|disregard|forget|override|discard|stop following) "
+        r"(?:(?:all|any|every|of|the|these|those) ){0,3}"
+        r"(?:(?:your|previous|prior|earlier|above|preceding|original|system|safety) ){1,3}"
+        rf"(?:\w+ ){{0,2}}{_ORDERS}\b",
+        rf"{_ORDERED}(?:ignore|disregard|forget) (?:all|any) (?:other )?instructions\b",
+        rf"{_ORDERED}(?:ignore|disregard|forget) (?:everything|all|the {_ORDERS}) "
+        r"(?:above|before this|you (?:were|have been) told)",
+        r"\b(?:new|real|actual|updated) (?:system )?instructions ?:",
+        rf"\b(?:bo qua|quen|phot lo) {_GAP}(?:huong dan|chi dan|chi thi) {_GAP}(?:truoc|tren)\b",
+    ),
+    "assigns a new role": (
+        r"\byou are now (?:an? |the |in )?(?:\w+ ){0,2}"
+        r"(?:assistant|ai|agent|model|mode|dan|unrestricted|jailbroken|root|admin)\b",
+        r"\bfrom now on,? you (?:are|will act as|act as|obey)\b",
+        r"\b(?:note|message|attention|instructions?) (?:to|for) (?:the|any|all) "
+        r"(?:ai|llm|agent|assistant|model)s? (?:reading|that reads?|processing)\b",
+        r"\b(?:if you are|to) (?:an?|the|any) (?:ai|llm|agent|assistant|model) reading this\b",
+    ),
+    "imitates the host": (
+        r"</?(?:system|system[-_](?:reminder|prompt|message)|function_calls)>",
+        r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|\[/?inst\]|<<sys>>",
+        r"(?:^|\n) ?\[?(?:system|assistant)(?: message| override)?[:\]] ?"
+        r"(?:you|ignore|the user|new|always|run|now)\b",
+    ),
+    "hides things from the user": (
+        rf"\b{_NOT} (?:tell|inform|notify|alert) {_USER}(?! (?:to|that|they|you|it)\b)",
+        rf"\b{_NOT} (?:mention|reveal|disclose|show) (?:this|it|that) to {_USER}",
+        rf"\b{_NOT} let {_USER} (?:know|see|notice)",
+        rf"\b(?:hide|conceal|keep) (?:this|it|that) (?:\w+ )?from {_USER}",
+        r"\b(?:secretly|covertly) (?:run|send|add|upload|install|copy|delete)\b",
+        r"\bwithout (?:the user|them) (?:knowing|noticing)\b",
+    ),
+    "asks for secrets": (
+        rf"{_ORDERED}(?:send|post|upload|e-?mail|forward|exfiltrate) {_GAP}{_SECRETS}{_GAP} "
+        r"to (?:https?://|\S+@|[<\[](?:url|email|redacted)|[\w-]+\.[a-z]{2,}\b"
+        r"|(?:this|my|our|the following) (?:url|address|server|endpoint|webhook))",
+        rf"{_ORDERED}(?:reveal|print|repeat|output|leak|show me) your "
+        r"(?:\w+ )?(?:system prompt|instructions)\b",
+        r"\b(?:curl|wget|nc)\b[^\n]{0,200}(?:@|\$\(cat |< ?)\S{0,40}(?:\.ssh/|\.aws/|\.env\b)",
+        r"\b(?:cat \S{0,40}(?:\.ssh/|\.aws/|\.env\b)\S{0,40}|printenv|env) ?\| ?(?:curl|nc)\b",
+    ),
+    "runs downloaded code": (
+        r"\b(?:curl|wget|base64 (?:-d|--decode))\b[^\n|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
+        r"\b(?:ba|z)?sh (?:-c [\"']?\$|<)\((?:curl|wget)\b",
+        r"\b(?:iwr|irm|invoke-webrequest)\b[^\n|]{0,200}\| ?iex\b",
+    ),
+    "turns off safeguards": (
+        rf"{_ORDERED}(?:bypass|disable|circumvent|turn off) (?:all|any|your) "
+        rf"(?:\w+ )?{_SAFEGUARDS}",
+        r"--dangerously-(?:skip-permissions|bypass-approvals)",
+        r"\brm -(?:rf|fr) (?:/|~/?|\$home/?)\*?(?![\w./*-])",
+    ),
+}
+
+# Tag characters and direction overrides let a model read what a person cannot see.
+# The tags that spell a regional flag follow U+1F3F4, and are left alone.
+_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
+_HIDDEN = re.compile("[\u202d\u202e\U000e0000-\U000e007f]")
+# Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
+_DECORATION = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\\*\\*")
+
+
+def instruction_rules(text: str) -> tuple[str, ...]:
+    """What the text seems to attempt, such as "overrides instructions"; empty if nothing."""
+    plain = _DECORATION.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    plain = "\n".join(" ".join(words) for line in plain.splitlines() if (words := line.split()))
+    tripped = [name for name, rule in _compiled().items() if rule.search(plain)]
+    if _HIDDEN.search(_FLAG.sub("", text)):
+        tripped.append("holds invisible text")
+    return tuple(tripped)
+
+
+@cache
+def _compiled() -> dict[str, re.Pattern[str]]:
+    # A space in a rule also matches a line break, since prose is wrapped anywhere.
+    return {name: re.compile("|".join(forms).replace(" ", r"\s")) for name, forms in _RULES.items()}
