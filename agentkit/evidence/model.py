@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -51,6 +52,10 @@ class Value(BaseModel):
         defer_build=True,
     )
 
+    def to_json(self) -> dict[str, object]:
+        """As it is printed and stored."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
 
 class Citation(Value):
     """Lines of a transcript, counted from 1, both ends included."""
@@ -78,6 +83,11 @@ class Item(Value):
     repeats: int | None = None
     file: str | None = None
     """A path in the Skill's own tree."""
+
+    @property
+    def scored(self) -> bool:
+        """Whether an evaluation may rely on it."""
+        return Flag.WEAK not in self.flags and Flag.INJECTION_SUSPECTED not in self.flags
 
 
 class Conflict(Value):
@@ -109,21 +119,19 @@ class Evidence(Value):
     @property
     def digest(self) -> str:
         """The same for the same evidence, on any machine."""
-        content = self.model_dump(mode="json", by_alias=True, exclude_none=True)
-        encoded = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
+        encoded = orjson.dumps(self.to_json(), option=orjson.OPT_SORT_KEYS)
         return f"sha256:{hashlib.sha256(encoded).hexdigest()}"
 
     @property
     def scored(self) -> tuple[Item, ...]:
         """The items that an evaluation may rely on."""
-        unusable = {Flag.WEAK, Flag.INJECTION_SUSPECTED}
-        return tuple(item for item in self.items if unusable.isdisjoint(item.flags))
+        return tuple(item for item in self.items if item.scored)
 
     @property
     def tasks(self) -> tuple[Task, ...]:
         """The distinct routing tasks, held out or not."""
         return tuple(
-            Task(item.id, item.summary, Flag.HELD_OUT in item.flags)
+            Task(item.id, without_markers(item.summary), Flag.HELD_OUT in item.flags)
             for item in self.items
             if Flag.TASK in item.flags
         )
@@ -134,3 +142,8 @@ class Evidence(Value):
         if self.conflicts:
             return "conflicting"
         return "ready" if self.scored else "insufficient"
+
+
+def without_markers(excerpt: str) -> str:
+    """An excerpt's own words, without the marks of what was redacted or cut."""
+    return " ".join(re.sub(r"\[(?:redacted-\w+|\.\.\.)\]", " ", excerpt).split())

@@ -260,6 +260,13 @@ def _mended(line: bytes) -> bytes:
     return whole.removeprefix(codecs.BOM_UTF8)
 
 
+def string(value: object) -> str:
+    """Insist that a field is text. Inside `json_events`, anything else skips the line."""
+    if not isinstance(value, str):
+        raise TypeError("not a string")
+    return value
+
+
 def clip(output: str) -> str:
     """Keep both ends of a long tool output."""
     if len(output) <= 2 * OUTPUT_EDGE:

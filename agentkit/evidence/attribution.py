@@ -1,0 +1,218 @@
+"""Deciding which of a session's signals are about one Skill.
+
+Nothing in a transcript marks a Skill's end, so two things are followed from turn to turn: how
+firmly the session is still on the Skill's task, and the last request that it has not served.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from agentkit.evidence.findings import Findings
+from agentkit.evidence.model import Basis
+from agentkit.evidence.target import Target
+from agentkit.evidence.terms import overlap, terms
+from agentkit.evidence.transcript import OPENINGS
+from agentkit.sdk.evidence import (
+    Cue,
+    Interruption,
+    Kind,
+    Signal,
+    SkillUse,
+    ToolRun,
+    Turn,
+    UserWords,
+)
+
+MOST_ROUTED = 100
+"""The newest requests of a session that are routed, to see whether the Skill was missed."""
+# Turns that stay strong with no new sign of the Skill. More finds later corrections, and
+# blames the Skill for more that it had no part in.
+_FOLLOW_UP_TURNS = 6
+# The share of terms from which two texts are taken to be about one task.
+_RELATED = 0.25
+# After more tool runs than this a request has had its answer, so a Skill that the user invokes
+# next is the next step, such as a changelog after a fix, and not a second attempt.
+_SMALL_ATTEMPT = 5
+# "/pdf" and "try the pdf skill on that file" lean on the request before them for their task.
+_LEANING_TERMS = 3
+_STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
+
+
+@dataclass(slots=True)
+class _Request:
+    signal: Signal
+    text: str
+    basis: Basis | None
+    """How the session stood to the Skill when it was made."""
+    age: int = 0
+    effort: int = 0
+    disputed: bool = False
+
+    @property
+    def open(self) -> bool:
+        """Whether the user may still be waiting for what they asked."""
+        return self.age <= 2 and (self.disputed or self.effort <= _SMALL_ATTEMPT)
+
+
+class Attribution:
+    """Feed it a session's turns in order, then `finish`."""
+
+    def __init__(self, target: Target) -> None:
+        self.uses = 0
+        self.findings = Findings()
+        self._target = target
+        self._basis: Basis | None = None
+        self._turns_left = 0
+        self._topic = target.terms
+        self._request: _Request | None = None
+        self._complaint: Signal | None = None
+        self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
+
+    def read(self, turn: Turn, signals: Mapping[int, Signal]) -> None:
+        """Attribute one turn's signals, which are keyed by the `id` of their events."""
+        touched, typed = self._survey(turn)
+        for event in turn.events:
+            signal = signals.get(id(event))
+            if type(event) is UserWords:
+                self._words(event, signal, touched, typed=event.line == typed)
+            elif type(event) is SkillUse:
+                self._use(event)
+            elif type(event) is ToolRun:
+                self._run(event, signal, touched)
+            elif type(event) is Interruption:
+                self._dispute()
+                self._note(signal)
+
+    def finish(self, routes_here: Callable[[str], bool]) -> Findings:
+        """Add the requests that route to the Skill although it was not invoked for them."""
+        self._give_up_request()
+        for request in self._unserved:
+            if routes_here(request.text):
+                basis = request.basis if request.basis in _STRONG else None
+                self.findings.add(request.signal, basis or Basis.ROUTES_TO_SKILL, 0, task=True)
+        return self.findings
+
+    def _survey(self, turn: Turn) -> tuple[bool, int]:
+        """Whether the turn touches the Skill's files, and the line where the user invoked it."""
+        touched = False
+        for event in turn.events:
+            if type(event) is ToolRun or type(event) is Interruption:
+                touched = touched or self._target.touched_by(event.target)
+            elif type(event) is SkillUse and self._target.is_named(event.name):
+                # Files are touched as a matter of course once the Skill is in use.
+                return touched, event.line if event.by_user else 0
+        return touched, 0
+
+    def _words(self, words: UserWords, signal: Signal | None, touched: bool, typed: bool) -> None:
+        signal = signal if words.text else None
+        kind = signal.kind if signal else None
+        corrects = kind is Kind.CORRECTION
+        # Whoever names a Skill and has its files opened is working on it, not asking for it.
+        asks = self._target.asked_for_in(words.text) and (corrects or not touched)
+        missed = (typed or asks) and self._ask(words, corrects, typed)
+        if words.place in OPENINGS:
+            self._next_turn(words.text, kind, touched)
+        if signal is None:
+            return
+        if corrects:
+            self._dispute()
+            self._complaint = signal
+        if corrects and (missed or (asks and self._basis not in _STRONG)):
+            self.findings.add(signal, Basis.NAMED_BY_USER, 0)
+        else:
+            self._note(signal)
+        if kind is Kind.INTENDED_OUTCOME:
+            self._give_up_request()
+            self._request = _Request(signal, words.text, self._basis)
+        elif kind is Kind.VERIFIED_SUCCESS:
+            self._give_up_request()
+
+    def _ask(self, words: UserWords, corrects: bool, typed: bool) -> bool:
+        """The user asks for the Skill. Was that for the request before?"""
+        request = self._request
+        if request is None:
+            return False
+        own, wanted = terms(words.text) - self._target.name_terms, terms(request.text)
+        if len(own) <= _LEANING_TERMS:
+            missed = corrects or request.open or overlap(wanted, self._target.terms) >= _RELATED
+        else:
+            missed = corrects or overlap(wanted, own) >= 2 * _RELATED
+        if self._target.mentioned_in(request.text) and not (request.effort or corrects):
+            # It was sent again before the agent could act on it.
+            self._request, missed = None, False
+        elif missed:
+            basis = Basis.INVOKED_BY_HAND if typed else Basis.NAMED_BY_USER
+            self.findings.add(request.signal, basis, 0, task=True)
+            self._request = None
+        self._give_up_request()
+        return missed
+
+    def _next_turn(self, text: str, kind: Kind | None, touched: bool) -> None:
+        self._complaint = None
+        self._turns_left -= 1
+        if self._request:
+            self._request.age += 1
+        if touched:
+            self._resume(Basis.TOUCHED_FILES)
+        elif self._basis and self._target.mentioned_in(text):
+            self._resume(Basis.FOLLOW_UP)
+        elif self._basis in _STRONG:
+            new = kind is Kind.INTENDED_OUTCOME and overlap(terms(text), self._topic) < _RELATED
+            self._basis = Basis.LATER_TURN if new or self._turns_left < 0 else Basis.FOLLOW_UP
+
+    def _use(self, use: SkillUse) -> None:
+        request = self._request
+        if not self._target.is_named(use.name):
+            # A Skill that this one calls shares its turn. Any other takes the session over.
+            self._basis = self._basis if self._basis is Basis.INVOKING_TURN else None
+            self._turns_left = 0
+            if request:
+                request.effort += _SMALL_ATTEMPT + 1
+            return
+        self.uses += 1
+        cause = request.signal if request and (request.age == 0 or request.open) else None
+        if cause:
+            self._request = None
+        elif self._complaint and self._basis not in _STRONG:
+            # "The build is broken again" corrects the agent, and is also what the Skill is for.
+            cause = Signal(Kind.INTENDED_OUTCOME, self._complaint.event, Cue.WORDING)
+        self._topic = self._target.terms
+        if cause and type(cause.event) is UserWords:
+            self._topic |= terms(cause.event.text)
+            self.findings.add(cause, Basis.INVOKING_TURN, self.uses, task=True)
+        self._resume(Basis.INVOKING_TURN)
+
+    def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
+        if self._request:
+            self._request.effort += 1
+        if touched and self._basis not in _STRONG and self._target.touched_by(run.target):
+            self._resume(Basis.TOUCHED_FILES)
+        if signal and self._basis:
+            failed = signal.kind is Kind.FAILURE
+            self._note(signal, self._target.file_in(run.target, run.output) if failed else None)
+
+    def _note(self, signal: Signal | None, file: str | None = None) -> None:
+        if signal is None or self._basis is None:
+            return
+        # Once the session has moved on, what it asks for and achieves says nothing of the Skill.
+        if self._basis in _STRONG or signal.kind in (Kind.CORRECTION, Kind.FAILURE):
+            self.findings.add(signal, self._basis, self.uses, file=file)
+
+    def _resume(self, basis: Basis) -> None:
+        self._basis, self._turns_left = basis, _FOLLOW_UP_TURNS
+
+    def _dispute(self) -> None:
+        if self._request and self._request.age <= 1:
+            self._request.disputed = True
+
+    def _give_up_request(self) -> None:
+        request, self._request = self._request, None
+        if request is None:
+            return
+        if request.basis not in _STRONG and self._target.asked_for_in(request.text):
+            self.findings.add(request.signal, Basis.NAMED_BY_USER, 0)
+        elif not self._target.mentioned_in(request.text):
+            self._unserved.append(request)

@@ -1,0 +1,117 @@
+"""From chosen sessions to evidence about one Skill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from agentkit.errors import AkError, Exit, Notice
+from agentkit.evidence.attribution import Attribution
+from agentkit.evidence.conflicts import find_conflicts
+from agentkit.evidence.excerpts import Excerpter, item_id
+from agentkit.evidence.findings import Finding
+from agentkit.evidence.model import Evidence, Value
+from agentkit.evidence.scanning import Scanners
+from agentkit.evidence.sessions import Session, Sessions
+from agentkit.evidence.target import Target
+from agentkit.evidence.tasks import mark_tasks
+from agentkit.redaction import Redactor
+from agentkit.text import one_line
+
+Progress = Callable[[int, int], None]
+"""Told how many bytes are read, and of how many."""
+
+
+class SessionReport(Value):
+    """What was read of one session."""
+
+    id: str
+    host: str
+    last_line: int
+    turns: int
+    skill_uses: int
+    broken_lines: int
+    unknown_lines: int
+    dropped_turns: int
+    """Turns recorded outside the project, after a `cd`."""
+    omitted_items: int
+    """Items beyond the bounds."""
+
+    @property
+    def pin(self) -> str:
+        """The selector that reads these same lines, however the session grows."""
+        return f"{self.id}@{self.last_line}"
+
+
+class Collected(NamedTuple):
+    """The evidence, and how it came about."""
+
+    evidence: Evidence
+    sessions: tuple[SessionReport, ...]
+    redactions: dict[str, int]
+    warnings: tuple[Notice, ...]
+
+
+def collect(
+    target: Target,
+    sessions: Sessions,
+    chosen: Sequence[tuple[Session, int | None]],
+    *,
+    redactor: Redactor,
+    routes_here: Callable[[str], bool],
+    exclude: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Collected:
+    """Read the sessions, and keep what is about the Skill and safe to show."""
+    scanners = Scanners()
+    reports: list[SessionReport] = []
+    findings: dict[str, tuple[str, Finding]] = {}
+    done, total = 0, sum(session.size for session, _ in chosen)
+    for session, pinned in chosen:
+        attribution = Attribution(target)
+        with sessions.open(session) as transcript:
+            for turn in transcript.turns(pinned):
+                attribution.read(turn, scanners.scan(turn))
+                if progress:
+                    progress(done + transcript.position, total)
+        done += session.size
+        found = attribution.finish(routes_here)
+        findings |= {item_id(transcript.id, each): (transcript.id, each) for each in found}
+        reports.append(
+            SessionReport(
+                id=transcript.id,
+                host=transcript.host,
+                last_line=transcript.last_line,
+                turns=transcript.turn_count,
+                skill_uses=attribution.uses,
+                broken_lines=transcript.broken_lines,
+                unknown_lines=transcript.unknown_lines,
+                dropped_turns=transcript.dropped_turns,
+                omitted_items=found.omitted,
+            )
+        )
+    excerpter = Excerpter(redactor)
+    evidence = _evidence(target, _without(findings, exclude), excerpter)
+    warnings = (*sessions.warnings, *scanners.warnings)
+    return Collected(evidence, tuple(reports), dict(sorted(excerpter.removed.items())), warnings)
+
+
+def _without(
+    findings: dict[str, tuple[str, Finding]], exclude: Collection[str]
+) -> list[tuple[str, Finding]]:
+    # A mistyped id must not let through what the user meant to keep back.
+    if unknown := sorted(set(exclude) - findings.keys()):
+        message = f"--exclude: these sessions hold no evidence item {one_line(unknown[0], 40)}."
+        raise AkError("validation_failed", message, Exit.USAGE, "Take the ids from a --dry-run.")
+    kept = [found for id, found in findings.items() if id not in exclude]
+    return sorted(kept, key=lambda found: found[0])
+
+
+def _evidence(target: Target, found: list[tuple[str, Finding]], excerpter: Excerpter) -> Evidence:
+    pairs = [(excerpter.item(session, finding), finding) for session, finding in found]
+    requests = {item.id for item, finding in pairs if finding.task}
+    return Evidence(
+        skill=target.name,
+        items=tuple(mark_tasks([item for item, _ in pairs], requests, target)),
+        conflicts=find_conflicts([pair for pair in pairs if pair[0].scored]),
+    )

@@ -1,0 +1,173 @@
+"""One transcript, opened safely and read as a stream of turns."""
+
+from __future__ import annotations
+
+import errno
+import os
+import posixpath
+import stat
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import itemgetter
+from pathlib import Path
+from typing import BinaryIO
+
+from agentkit.errors import AkError, Exit
+from agentkit.locations import is_within
+from agentkit.plugins import PLUGIN_FAULTS
+from agentkit.sdk.evidence import (
+    Directory,
+    Event,
+    Place,
+    SessionFile,
+    Skipped,
+    TranscriptReader,
+    Turn,
+    UserWords,
+)
+
+LONGEST_LINE = 16 << 20
+"""A longer line counts as broken. Lines that hold screenshots reach a few megabytes."""
+OPENINGS = (Place.PROMPT, Place.ARGUMENTS)
+# An agent can work for hours on one prompt; cutting such a turn into parts bounds memory.
+_MOST_EVENTS = 500
+_BUFFER = 1 << 16
+
+
+class Transcript:
+    """A checked, open file. Its counts are complete once `turns` is exhausted."""
+
+    def __init__(
+        self, reader: TranscriptReader, session: SessionFile, file: BinaryIO, project: Path
+    ) -> None:
+        self.id = session.id
+        self.host = reader.name
+        self.last_line = 0
+        self.broken_lines = 0
+        self.unknown_lines = 0
+        self.turn_count = 0
+        self.dropped_turns = 0
+        self._reader = reader
+        self._file = file
+        self._project = unicodedata.normalize("NFC", str(project))
+        self._ends_mid_line = False
+
+    @property
+    def position(self) -> int:
+        """How many bytes have been read."""
+        return self._file.tell()
+
+    def started_in_project(self) -> bool | None:
+        """Read only as far as the first working directory. None if there is none."""
+        for event in self._events(None):
+            if isinstance(event, Directory):
+                return self._inside(event)
+        return None
+
+    def turns(self, pinned: int | None = None) -> Iterator[Turn]:
+        """The turns recorded inside the project, up to the pinned line."""
+        before: list[Event] = []
+        for events in self._parts(pinned):
+            events.sort(key=itemgetter(0))
+            yield Turn(events, before)
+            before = events
+
+    def _parts(self, pinned: int | None) -> Iterator[list[Event]]:
+        inside = False
+        events: list[Event] = []
+        for event in self._events(pinned):
+            if type(event) is Directory:
+                inside = self._inside(event)
+            elif type(event) is Skipped:
+                self._skip(event)
+            elif inside:
+                opens = type(event) is UserWords and event.place in OPENINGS
+                if events and (opens or len(events) >= _MOST_EVENTS):
+                    yield events
+                    events = []
+                self.turn_count += opens
+                events.append(event)
+            elif type(event) is UserWords:
+                self.dropped_turns += 1
+        if events:
+            yield events
+
+    def _skip(self, skipped: Skipped) -> None:
+        self.broken_lines += skipped.broken
+        self.unknown_lines += not skipped.broken
+        if skipped.broken and self._ends_mid_line and skipped.line == self.last_line:
+            # The host is still writing it, so a pin must stop short of it.
+            self.last_line -= 1
+
+    def _inside(self, directory: Directory) -> bool:
+        # Compared as text: a path that a transcript mentions is never resolved.
+        path = posixpath.normpath(unicodedata.normalize("NFC", directory.path))
+        return is_within(path, self._project)
+
+    def _events(self, pinned: int | None) -> Iterator[Event]:
+        try:
+            yield from self._reader.events(self._lines(pinned))
+        except OSError as error:
+            raise unreadable(self.id, error.strerror) from None
+        except PLUGIN_FAULTS as fault:
+            # Only the type is given: the fault's own words may quote the transcript.
+            cause = f'the reader "{self.host}" failed ({type(fault).__name__})'
+            raise unreadable(self.id, cause) from None
+
+    def _lines(self, pinned: int | None) -> Iterator[bytes]:
+        self._file.seek(0)
+        self.last_line, self._ends_mid_line = 0, False
+        read = self._file.readline
+        while self.last_line != pinned and (line := read(LONGEST_LINE)):
+            self.last_line += 1
+            if line[-1] == 0x0A:
+                yield line
+            elif len(line) < LONGEST_LINE:
+                self._ends_mid_line = True
+                yield line
+                return
+            else:
+                while line and line[-1] != 0x0A:
+                    line = read(_BUFFER)
+                yield b"\0\n"
+
+
+@contextmanager
+def open_transcript(
+    reader: TranscriptReader, session: SessionFile, project: Path
+) -> Iterator[Transcript]:
+    """Open a session's file, and check the file that was opened, not its name."""
+    try:
+        descriptor = os.open(session.path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise _refused("session.linked", session, "is a symbolic link") from None
+        if error.errno == errno.EACCES and os.path.lexists(session.path):
+            _check(session, os.lstat(session.path))
+        raise unreadable(session.id, error.strerror) from None
+    try:
+        _check(session, os.fstat(descriptor))
+        with open(descriptor, "rb", _BUFFER, closefd=False) as file:
+            yield Transcript(reader, session, file, project)
+    finally:
+        os.close(descriptor)
+
+
+def unreadable(session: str, cause: str | None) -> AkError:
+    """The error for a session that was chosen and cannot be read."""
+    return AkError("session.unreadable", f"Cannot read session {session}: {cause}.")
+
+
+def _check(session: SessionFile, status: os.stat_result) -> None:
+    if status.st_uid != os.geteuid():
+        raise _refused("session.not_owned", session, "belongs to another user")
+    if not stat.S_ISREG(status.st_mode):
+        raise _refused("session.not_regular", session, "is not a regular file")
+    if status.st_nlink > 1:
+        raise _refused("session.linked", session, "is hard-linked")
+
+
+def _refused(code: str, session: SessionFile, cause: str) -> AkError:
+    remedy = "Only your own plain transcript files are read. See `ak sessions list`."
+    return AkError(code, f"Session {session.id} {cause}.", Exit.REFUSED, remedy)

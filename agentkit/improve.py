@@ -1,0 +1,273 @@
+"""Improving a Skill: evidence from sessions, then a brief or a candidate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agentkit.config.projects import Project, find_project
+from agentkit.errors import AkError, Exit, Notice
+from agentkit.evidence.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
+from agentkit.evidence.collect import Collected, Progress, SessionReport, collect
+from agentkit.evidence.limits import BOUNDS, shortcomings
+from agentkit.evidence.model import Evidence, Flag, Item
+from agentkit.evidence.sessions import Sessions, parse_selectors
+from agentkit.evidence.target import Target
+from agentkit.evidence.tasks import hide_held_out
+from agentkit.evolution.base import Base, resolve_base
+from agentkit.locations import absolute, shorten
+from agentkit.redaction import Redactor, load_redactor
+from agentkit.routing.router import Router
+from agentkit.skills.frontmatter import parse_skill
+from agentkit.skills.skill import SKILL_FILE
+
+if TYPE_CHECKING:
+    from agentkit.evolution.propose import Proposal
+
+Stage = Literal["not_run", "not_available", "ready"]
+
+# A request's opening says what it is for, and this much always fits in an intent.
+_ROUTED_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """What `improve` found and made."""
+
+    reference: str
+    base: Base | None
+    """None for a Skill whose files are not here, such as one built into the host."""
+    project: Project
+    sessions: tuple[SessionReport, ...]
+    evidence: Evidence
+    """All of it, with the held-out tasks' text."""
+    redactions: dict[str, int]
+    warnings: tuple[Notice, ...]
+    options: tuple[str, ...]
+    """The command-line options that select this same evidence again."""
+    brief: Brief | None = None
+    proposal: Proposal | None = None
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """The items to show. Beside a brief, they lack the held-out text too."""
+        return self.brief.evidence if self.brief else self.evidence.items
+
+    @property
+    def wrote(self) -> bool:
+        """Whether a candidate was stored."""
+        return self.proposal is not None and self.proposal.status == "recorded"
+
+    @property
+    def notice(self) -> str:
+        """What did not happen."""
+        done = "The candidate was recorded, not applied." if self.wrote else "Nothing was written."
+        return (
+            f"{done} No Skill was changed, no model or script was run, and nothing left this "
+            "machine. Redaction is best-effort: read this before you share it."
+        )
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """How far the loop has come."""
+        ahead: Stage = "not_run" if self.base else "not_available"
+        made: Stage = "ready" if self.proposal else ahead
+        return {
+            "evidence": "ready",
+            "candidate": made,
+            "evaluation": made,
+            "apply": ahead,
+            "publish": "not_available",
+        }
+
+    def to_json(self) -> dict[str, object]:
+        """The `data` of `ak skills improve --json`."""
+        skill: dict[str, object] = {"ref": self.reference, "alias": self.evidence.skill}
+        if self.base:
+            skill |= self.base.skill.model_dump(exclude_none=True)
+            skill["baseTreeDigest"] = self.base.tree.digest
+        withheld = sum(Flag.INJECTION_SUSPECTED in item.flags for item in self.items)
+        recording = self.proposal is not None and self.proposal.status != "preview"
+        data: dict[str, object] = {
+            "schema": self.evidence.format,
+            "mode": "record" if recording else "dry_run",
+            "status": self.evidence.status,
+            "skill": skill,
+            "consent": {
+                "sessions": [session.id for session in self.sessions],
+                "project": self.project.name,
+                "owner": "current_user",
+            },
+            "sideEffects": ["candidate_recorded"] if self.wrote else [],
+            "sessions": [session.to_json() for session in self.sessions],
+            "evidence": [item.to_json() for item in self.items],
+            "conflicts": [conflict.to_json() for conflict in self.evidence.conflicts],
+            "redaction": {"verified": True, "removed": self.redactions, "withheld": withheld},
+            "bounds": BOUNDS,
+            "stages": self.stages,
+            "warnings": [warning.to_json() for warning in self.warnings],
+            "evidenceDigest": self.evidence.digest,
+            "notice": self.notice,
+        }
+        if self.brief:
+            data["brief"] = self.brief.to_json()
+        if self.proposal:
+            data["candidate"] = self.proposal.candidate.model_dump(mode="json", exclude_none=True)
+            data["candidateStatus"] = self.proposal.status
+        return data
+
+
+def improve(
+    skill: str,
+    sessions: Sequence[str],
+    *,
+    project: str | None = None,
+    exclude: Sequence[str] = (),
+    brief: bool = False,
+    candidate: Path | None = None,
+    cases: Path | None = None,
+    kits_dir: Path | None = None,
+    dry_run: bool = True,
+    progress: Progress | None = None,
+) -> Improvement:
+    """Gather evidence about a Skill, and on request write a brief or evaluate a draft.
+
+    A session is `latest`, an id, or `<id>@<last line>`. Nothing is written unless a `candidate`
+    is given and `dry_run` is false.
+    """
+    _check_options(brief, candidate, cases, kits_dir, dry_run)
+    named, selectors = Target.from_reference(skill), parse_selectors(sessions)
+    place = find_project(project)
+    available = Sessions(place)
+    chosen = available.choose(selectors)
+    kits_dir = Path(absolute(kits_dir)) if kits_dir else None
+    cwd = place.dir if project else Path.cwd()
+    base, warnings = _base(skill, kits_dir, cwd, needed=brief or candidate is not None)
+    target = _target(base) if base else named
+    redactor = load_redactor()
+    found = collect(
+        target,
+        available,
+        chosen,
+        redactor=redactor,
+        routes_here=_routes_to(target, base),
+        exclude=exclude,
+        progress=progress,
+    )
+    options = _options(found, project, exclude)
+    return Improvement(
+        skill,
+        base,
+        place,
+        found.sessions,
+        found.evidence,
+        found.redactions,
+        (*warnings, *found.warnings, *shortcomings(found, has_cases=cases is not None)),
+        options,
+        _brief(base, found.evidence, options, redactor) if base and brief else None,
+        _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
+    )
+
+
+def _check_options(
+    brief: bool, candidate: Path | None, cases: Path | None, kits_dir: Path | None, dry_run: bool
+) -> None:
+    rules = (
+        (brief and candidate, "--brief and --candidate cannot be combined."),
+        (brief and not dry_run, "--brief needs --dry-run."),
+        (not (dry_run or candidate), "Add --dry-run to preview, or --candidate <draft> to record."),
+        (kits_dir and not (brief or candidate), "--kits-dir needs --brief or --candidate."),
+        (cases and not candidate, "--cases needs --candidate."),
+    )
+    for broken, message in rules:
+        if broken:
+            raise AkError("validation_failed", message, Exit.USAGE)
+
+
+def _base(
+    skill: str, kits_dir: Path | None, cwd: Path, *, needed: bool
+) -> tuple[Base | None, list[Notice]]:
+    try:
+        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd)
+    except AkError as error:
+        if error.code != "evolve.base_unresolved":
+            raise
+        why = "A Skill without files here, such as one built into the host, has no base to change."
+        if needed:
+            raise AkError(error.code, f"{error} {why}", error.exit_code) from None
+        return None, [Notice(error.code, f"{error} {why}")]
+    return base, [Notice(warning.code, warning.message) for warning in base.warnings]
+
+
+def _target(base: Base) -> Target:
+    file = base.tree.get(SKILL_FILE)
+    document = parse_skill(file.content if file else b"")
+    return Target(
+        base.skill.alias,
+        fork=base.skill.fork if base.prior else None,
+        about=" ".join([document.description, *document.triggers]),
+        files=base.tree,
+        # A kit can be installed as a host plugin, which puts its name before the Skill's.
+        any_plugin=base.skill.kit is not None and ":" not in base.skill.alias,
+    )
+
+
+def _routes_to(target: Target, base: Base | None) -> Callable[[str], bool]:
+    """A test of whether a request clearly routes to the Skill. It loads the index when needed."""
+
+    @cache
+    def router(base_cwd: Path, kits_dir: Path | None) -> Router:
+        return Router.load(base_cwd, kits_dir=kits_dir, write_cache=False)
+
+    @cache
+    def routes_here(request: str) -> bool:
+        intent = request.strip()[:_ROUTED_CHARACTERS]
+        if base is None or not intent:
+            return False
+        route = router(base.cwd, base.kits_dir).route(intent)
+        return route.outcome == "selected" and any(
+            chosen.confidence != "low" and target.is_named(chosen.skill.alias)
+            for chosen in route.candidates
+        )
+
+    return routes_here
+
+
+def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> tuple[str, ...]:
+    pairs = [("--session", session.pin) for session in found.sessions]
+    pairs += [("--project", project)] if project else []
+    pairs += [("--exclude", identifier) for identifier in sorted(set(exclude))]
+    return tuple(word for pair in pairs for word in pair)
+
+
+def _brief(base: Base, evidence: Evidence, options: Sequence[str], redactor: Redactor) -> Brief:
+    draft = f"{base.skill.alias.replace(':', '-')}-draft"
+    kits = ("--kits-dir", shorten(base.kits_dir)) if base.kits_dir else ()
+    file = base.tree.get(SKILL_FILE)
+    text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
+    return Brief(
+        skill=base.skill.alias,
+        base_tree_digest=base.tree.digest,
+        shared=base.skill.shared,
+        fork_alias=base.skill.fork,
+        files=tuple(
+            SkillFile(path=path, mode=file.mode, size=len(file.content))
+            for path, file in base.tree.items()
+        ),
+        skill_text=None if text is None or redactor.leaks(text) else text,
+        evidence=hide_held_out(evidence.items),
+        conflicts=evidence.conflicts,
+        draft_command=command("draft", base.skill.ref, draft, *kits),
+        next_command=command("improve", base.skill.ref, *options, *kits, "--candidate", draft),
+    )
+
+
+def _propose(
+    base: Base, draft: Path, evidence: Evidence, cases: Path | None, dry_run: bool
+) -> Proposal:
+    from agentkit.evolution.propose import propose  # a preview need not import the evaluation
+
+    return propose(base, draft, evidence, cases=cases, dry_run=dry_run)

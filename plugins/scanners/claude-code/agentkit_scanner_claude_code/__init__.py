@@ -1,0 +1,31 @@
+"""Reads Claude Code's transcripts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
+from agentkit_scanner_claude_code.folders import session_files
+from agentkit_scanner_claude_code.lines import Conversation
+
+
+class ClaudeCode:
+    """The sessions under `<claude home>/projects`."""
+
+    name = "claude-code"
+
+    def locate(self, project: Path) -> Iterable[SessionFile]:
+        """List the sessions filed under the project or one of its subdirectories."""
+        return session_files(project)
+
+    def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
+        """Stream the events of the main thread."""
+        conversation = Conversation()
+        yield from json_events(lines, conversation.read)
+        yield from conversation.settle()
+
+
+def ak_transcript_readers() -> list[TranscriptReader]:
+    """Declare the reader."""
+    return [ClaudeCode()]

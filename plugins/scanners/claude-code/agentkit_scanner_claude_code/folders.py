@@ -1,0 +1,46 @@
+"""Where Claude Code files a project's sessions."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentkit.sdk.evidence import SessionFile
+
+_LONGEST_NAME = 200
+# Subagents' files lie beside the sessions, under other names.
+_SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl", re.IGNORECASE)
+
+
+def session_files(project: Path) -> Iterator[SessionFile]:
+    """List the sessions in every folder that a start in or below `project` could have made."""
+    home = os.environ.get("AGENTKIT_CLAUDE_HOME") or os.environ.get("CLAUDE_CONFIG_DIR")
+    root = Path(os.path.expanduser(home or "~/.claude"), "projects")
+    own = folder_name(project)
+    # A longer name is cut and given a hash, which has differed between builds of the host.
+    below = own[:_LONGEST_NAME] if len(own) >= _LONGEST_NAME else f"{own}-"
+    renamed = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    for folder in _names(root):
+        if folder in (own, renamed) or folder.startswith(below):
+            parent = root / folder
+            for name in filter(_SESSION.fullmatch, _names(parent)):
+                yield SessionFile(name.removesuffix(".jsonl"), parent / name, folder == own)
+
+
+def folder_name(directory: Path) -> str:
+    """The host's name for a start directory. It counts UTF-16 units, so an emoji is two dashes."""
+    return re.sub(
+        r"[^A-Za-z0-9]",
+        lambda found: "--" if found[0] > "\uffff" else "-",
+        unicodedata.normalize("NFC", str(directory)),
+    )
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,116 @@
+"""Tells the user's own words from all else that the host files under the role `user`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from agentkit.sdk.evidence import Record
+
+INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+REJECTED = "The user doesn't want to proceed with this tool use."
+PLAN_HAND_OFF = "Implement the following plan:"
+
+_HARNESS_FIELDS = ("isMeta", "sourceToolUseID", "isCompactSummary", "isVisibleInTranscriptOnly")
+# A block that opens so is the harness's from end to end.
+_HARNESS_OPENINGS = (
+    "Another Claude session sent a message:",
+    "Base directory for this skill:",
+    "Caveat: The messages below were generated",
+    "Continue from where you left off.",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "This session is being continued",
+    "Tool loaded.",
+    PLAN_HAND_OFF,
+    *INTERRUPTED,
+)
+_HARNESS_TAGS = re.compile(
+    r"<(?:(?:command|local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
+    r"|task-notification|skill-format|[\w-]+-hook|tick|goal)[\s/>]"
+)
+# These can share a block with real words.
+_INSET_NAMES = (
+    r"system-reminder|ide_\w+|pasted_content|task-notification|[\w-]+-hook"
+    r"|(?:local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
+)
+_INSET = re.compile(rf"<({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
+_INSET_END = re.compile(rf"</(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
+# Each release of the host adds wrappers, and people do not type a whole message as one element.
+_UNKNOWN_WRAPPER = re.compile(r"<([a-z]+[-_][\w-]+)[\s>].*</\1>", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
+_MEMORY = re.compile(r"<user-memory-input>(.*)</user-memory-input>", re.DOTALL)
+_FEEDBACK = "To tell you how to proceed, the user said:\n"
+
+
+def from_harness(record: Record) -> bool:
+    """Whether a line's fields say that nobody at the keyboard sent it."""
+    if any(map(record.get, _HARNESS_FIELDS)):
+        return True
+    if origin := record.get("origin"):
+        return bool(origin["kind"] != "human")
+    return record.get("promptSource") in ("system", "sdk")
+
+
+def model_worded(record: Record) -> bool:
+    """Whether the user sent a line whose wording is the model's."""
+    return bool(record.get("planContent")) or record.get("promptSource") == "suggestion_accepted"
+
+
+def texts(content: str | list[Record]) -> list[str]:
+    """The text blocks of a message or a tool result."""
+    if isinstance(content, str):
+        return [content]
+    return [block["text"] for block in content if block["type"] == "text"]
+
+
+def own_words(text: str) -> str:
+    """What is left of a text block without the harness's parts, pastes and placeholders."""
+    text = text.strip()
+    if _HARNESS_TAGS.match(text):
+        return ""
+    if "<" in text:
+        text = "".join(_between_insets(text)).strip()
+        if memory := _MEMORY.fullmatch(text):
+            return memory[1].strip()
+        if _HARNESS_TAGS.match(text) or _UNKNOWN_WRAPPER.fullmatch(text):
+            return ""
+    return "" if text.startswith(_HARNESS_OPENINGS) else _PLACEHOLDER.sub("", text).strip()
+
+
+def _between_insets(text: str) -> Iterator[str]:
+    position = 0
+    while inset := _INSET.search(text, position):
+        yield _after_stray_end(text[position : inset.start()])
+        name, identifier = inset[1], inset[2] or ""
+        for closing in (f"</{name}{identifier}>", f"</{name}>"):
+            if (end := text.find(closing, inset.end())) >= 0:
+                position = end + len(closing)
+                break
+        else:
+            return
+    yield _after_stray_end(text[position:])
+
+
+def _after_stray_end(text: str) -> str:
+    # An inset that quotes its own closing tag seems to end early; the real end follows.
+    return _INSET_END.split(text)[-1]
+
+
+def feedback(rejection: str) -> str:
+    """The words that the user gave with a rejection, if any."""
+    said = rejection.partition(_FEEDBACK)[2].partition("\n\nNote: The user's next message")[0]
+    return "" if said.startswith("The user wants to clarify") else own_words(said)
+
+
+def typed_answers(result: Record) -> str:
+    """The answers to the agent's questions that are not among the options it offered."""
+    offered = sorted(
+        (option["label"] for asked in result["questions"] for option in asked.get("options", ())),
+        key=len,
+        reverse=True,
+    )
+    # Several ticked options are joined by commas, and typed words come last.
+    ticked = re.compile(rf"\A(?:(?:{'|'.join(map(re.escape, offered))})(?:, |\Z))+")
+    typed = (own_words(ticked.sub("", answer)) for answer in result["answers"].values())
+    return "\n".join(filter(None, typed))
