@@ -9,12 +9,12 @@ from collections import Counter
 from pathlib import Path
 
 from agentsweep.scanner import scan_text
-from credentials import samples
 from detect_secrets.core.scan import scan_file
 from detect_secrets.settings import default_settings
 
 from agentkit.redaction import load_redactor
 from agentkit.sdk.redaction import SECRET
+from tests.benchmarks.credentials import samples
 
 HOSTILE = (
     *("a", "A1", " ", "\n", "a.", "a-", "a@", "/a", "a:", "1.", "`", "\\", '"', "aA0/", "%2F"),

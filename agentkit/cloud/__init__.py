@@ -1,0 +1,1 @@
+"""Online Skill directories: opt-in discovery, inspection and installation."""

@@ -1,0 +1,69 @@
+"""The SkillX catalog as a Skill directory."""
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from agentkit.sdk.directory import Entry, Listing, SkillDirectory
+from agentkit.sdk.http import Reply, Request
+
+_API = "https://skillx.sh/api"
+
+
+class _Skill(BaseModel):
+    """Revisions of the server differ in their spelling, and any field may be null."""
+
+    slug: str | None = None
+    name: str | None = None
+    description: str | None = None
+    author: str | None = None
+    content: str | None = None
+    risk: str | None = Field(None, validation_alias=AliasChoices("risk_label", "riskLabel"))
+    paid: bool | None = Field(None, validation_alias=AliasChoices("is_paid", "isPaid"))
+    url: str | None = Field(None, validation_alias=AliasChoices("source_url", "sourceUrl"))
+
+    def listing(self) -> Listing:
+        return Listing(
+            id=self.slug or "",
+            name=self.name or self.slug or "",
+            description=self.description or "",
+            author=self.author or "",
+            risk=self.risk or "",
+            paid=bool(self.paid),
+            source_url=self.url or "",
+        )
+
+
+class _Search(BaseModel):
+    results: list[_Skill]
+
+
+class _Attachment(BaseModel):
+    name: str | None = Field(None, validation_alias=AliasChoices("filename", "name"))
+
+
+class _Detail(BaseModel):
+    skill: _Skill
+    scripts: list[_Attachment] | None = None
+    references: list[_Attachment] | None = None
+
+
+class SkillX:
+    name = "skillx"
+
+    def encode_search(self, keywords: str, limit: int) -> Request:
+        return Request("POST", f"{_API}/search", json={"query": keywords, "limit": limit})
+
+    def decode_search(self, reply: Reply) -> list[Listing]:
+        return [skill.listing() for skill in _Search.model_validate_json(reply.body).results]
+
+    def encode_entry(self, skill_id: str) -> Request:
+        return Request("GET", f"{_API}/skills/{skill_id}")
+
+    def decode_entry(self, reply: Reply) -> Entry:
+        detail = _Detail.model_validate_json(reply.body)
+        attachments = [*(detail.scripts or ()), *(detail.references or ())]
+        names = tuple(each.name for each in attachments if each.name)
+        return Entry(detail.skill.listing(), detail.skill.content or None, names)
+
+
+def ak_skill_directories() -> list[SkillDirectory]:
+    return [SkillX()]
