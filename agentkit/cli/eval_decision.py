@@ -45,7 +45,7 @@ def _profiles() -> str:
 @epilog(_profiles)
 def decision(
     request: Annotated[
-        str | None, typer.Argument(metavar="[FILE|-]", help="The request, or - for standard input.")
+        str | None, typer.Argument(metavar="FILE|-", help="The request, or - for standard input.")
     ] = None,
     validate_only: Annotated[
         bool,
@@ -102,7 +102,7 @@ def _run_batch(
 
     if validate_only:
         summary, output = validate_batch(read_batch(source)), None
-    elif output is None:
+    elif output is None or output == Path("-"):
         raise _usage("--batch needs --output, the file for its results.")
     else:
         try:
@@ -139,7 +139,7 @@ def _summary_lines(summary: BatchSummary, output: Path | None) -> Iterator[str]:
         yield f"  {setback.total:,} {setback.reason}, first at line {setback.first_line}"
         yield from wrap(setback.detail, " " * 4)
     if output and "unavailable" in summary.statuses:
-        yield "To send those again, repeat the command with --retry-unavailable."
+        yield "To try the unavailable ones again, add --retry-unavailable."
     if output and "completed" in summary.statuses:
         yield f"Next: ak eval report {shlex.quote(str(output))}"
 

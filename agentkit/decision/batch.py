@@ -76,7 +76,8 @@ def read_batch(source: str) -> list[Entry]:
                     entries.append(Entry(number, parse_request(text, consumers), _digest(text)))
             except AkError as error:
                 message = f"Line {number}: {error.message} Nothing was sent."
-                raise AkError(error.code, message, error.exit_code, error.remedy) from None
+                remedy = f"Each line must hold one whole request. {error.remedy}".rstrip()
+                raise AkError(error.code, message, error.exit_code, remedy) from None
     if not entries:
         raise AkError(
             INVALID, "The batch holds no request.", remedy="Put one request on each line."

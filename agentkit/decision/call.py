@@ -66,13 +66,13 @@ class Call:
             reply = self.gate.send(request, self.consent, self.deadline)
         except AkError as error:
             if error.code == "outbound.redaction_failed":
-                raise ExplainedError(Reason.REDACTION_FAILED, error.message) from None
+                raise ExplainedError(Reason.REDACTION_FAILED, str(error)) from None
             if error.code in ("outbound.not_allowed", "outbound.address_refused"):
                 raise
             self.trace.provider_attempted = True
             if reason := _GATE_REASONS.get(error.code):
                 raise UnavailableError(reason) from None
-            raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, error.message, retry=True) from None
+            raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error), retry=True) from None
         self.trace.provider_attempted = True
         return reply
 

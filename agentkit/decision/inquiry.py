@@ -61,7 +61,7 @@ class StateRedactor:
         """The copy is not validated again: a marker need not fit a field's pattern or length."""
         if isinstance(value, str):
             return self._text(value, originals, secret=secret)
-        if isinstance(value, tuple | list | set | frozenset):
+        if type(value) in (tuple, list, set, frozenset):
             return type(value)(self._copy(item, originals, secret=secret) for item in value)
         if not isinstance(value, BaseModel | dict):
             return value

@@ -59,10 +59,11 @@ def open_ledger(
     """
     if path.exists() and not path.is_file():
         raise AkError("decision.output_conflict", f"{path} is not a regular file.", Exit.CONFLICT)
-    journal_path = path.with_name(f"{path.name}.journal")
+    journal_path = Path(f"{path.resolve()}.journal")
+    # Whoever deleted the output wants a fresh start, whatever its journal still holds.
+    interrupted = path.exists() and journal_path.exists()
     with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
         _lock(output, path)
-        interrupted = journal_path.exists()
         stored = {
             result.line: result
             for file in ([path, journal_path] if interrupted else [path])

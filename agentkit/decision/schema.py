@@ -56,7 +56,8 @@ def _describe(schema: _Schema, models: _Schema) -> str:
     match schema.get("type", "anything"):
         case "array":
             items = _describe(schema.get("items", {}), models)
-            return f"list{_range(schema, 'minItems', 'maxItems', ' of {}')}, each {items}"
+            size = _range(schema, "minItems", "maxItems", " of {}")
+            return f"list{size}" if items == "object" else f"list{size} ({items})"
         case "string":
             size = _range(schema, "minBytes", "maxBytes", " of {} bytes")
             size += _range(schema, "minLength", "maxLength", " of {} characters")

@@ -126,4 +126,4 @@ def _redacting() -> Iterator[None]:
     try:
         yield
     except RedactionError as error:
-        raise ExplainedError(Reason.REDACTION_FAILED, f"{error.message} {error.remedy}") from None
+        raise ExplainedError(Reason.REDACTION_FAILED, str(error)) from None

@@ -16,7 +16,7 @@ from agentkit.decision.result import Answer, Comparison, Provenance
 from agentkit.decision.session import Session, blaming
 from agentkit.decision.waiting import Pause
 from agentkit.plugins import PROVIDERS, Loaded, load
-from agentkit.sdk.decision import Access, Provider, UnavailableError
+from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError
 
 
 def compare(request: DecisionRequest, cwd: Path | None = None) -> Comparison:
@@ -77,6 +77,8 @@ class Experiment:
         return self
 
     def __exit__(self, *_: object) -> None:
+        # After Ctrl-C, threads may still be waiting for their turn to send.
+        self.give_up(UnavailableError(Reason.PROVIDER_UNAVAILABLE))
         if self._session:
             self._session.close()
 

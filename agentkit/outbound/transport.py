@@ -142,4 +142,10 @@ def _failure(error: Exception) -> AkError:
     kind = type(error).__name__
     if "Timeout" in kind:
         return AkError("outbound.timeout", "No whole reply came in time.")
-    return AkError("outbound.unreachable", f"The service could not be reached ({kind}).")
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        remedy = "For a private certificate authority, name its file in SSL_CERT_FILE."
+        return AkError(
+            "outbound.unreachable", "The server's certificate is not trusted.", remedy=remedy
+        )
+    remedy = "Check that it is running, and your network."
+    return AkError("outbound.unreachable", f"The server cannot be reached ({kind}).", remedy=remedy)

@@ -127,7 +127,8 @@ class Consumer(Generic[StateT]):
     """The questions by id; the ids are the keys of a request's `legacy`.
 
     It is called with the state, for the ids, and with the redacted state, for the wording.
-    Both calls must give as many questions and options, in the same order.
+    Both calls must give as many questions and options, in the same order. The wording is
+    scanned before it is sent, so do not join fields as `name: value`, which can read as a secret.
     """
     example_state: Mapping[str, object]
     example_legacy: Mapping[str, str | bool]

@@ -1,6 +1,9 @@
 """The gate's own guarantees, whatever a plugin asks of it."""
 
 import logging
+import shutil
+import ssl
+import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +15,6 @@ from agentkit.sdk.http import Request
 from agentkit.sdk.redaction import EMAIL
 from agentkit.testing.loopback import Answer, Loopback
 
-pytestmark = pytest.mark.usefixtures("ak")
 YES, NO = SimpleNamespace(allowed=True), SimpleNamespace(allowed=False)
 
 
@@ -95,3 +97,22 @@ def test_a_reply_is_capped_even_if_it_never_ends(loopback):
     assert len(send(Request("GET", loopback.url), max_reply_bytes=100).body) == 100
     loopback.respond = lambda _: Answer(200, iter(lambda: b"x" * 100, None))
     assert refusal(Request("GET", loopback.url), max_reply_bytes=100) == "outbound.invalid_reply"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_https_needs_a_trusted_certificate(monkeypatch):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+    server = Loopback()
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    request = Request("GET", f"https://{server.host}")
+    with server, Loopback() as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        with pytest.raises(AkError, match="not trusted"):
+            send(request)
+        monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+        assert send(request).status == 404
+    assert len(server.requests) == 1

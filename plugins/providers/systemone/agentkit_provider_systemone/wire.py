@@ -52,7 +52,7 @@ def _type(question: Question) -> str:
 class Wire(BaseModel):
     """A part of a reply. Services add fields freely, so unknown ones are ignored."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
 
 
 class _Answer(Wire):
