@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from agentkit.sdk.decision import Consumer, Provider
+    from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
     from agentkit.sdk.redaction import RedactionRule
@@ -39,7 +39,7 @@ def ak_providers() -> Iterable[Provider]:
 
 
 @hookspec
-def ak_consumers() -> Iterable[Consumer]:
+def ak_consumers() -> Iterable[AnyConsumer]:
     """Decisions to compare in shadow. Group `agentkit.consumers`.
 
     Called by `ak eval decision` and `ak config`. A consumer has a state model and asks

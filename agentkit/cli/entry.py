@@ -1,4 +1,4 @@
-"""The `ak` program. The commands that run on every prompt start without typer."""
+"""The `ak` program. The commands that other programs call in a loop start without typer."""
 
 from __future__ import annotations
 
@@ -16,8 +16,11 @@ def main() -> None:
         from agentkit.hook.prompt import main as answer_prompt
 
         answer_prompt()
+        status = 0
     else:
-        sys.exit(_run(arguments))
+        status = _run(arguments)
+    gc.freeze()  # nor is there any point in collecting on the way out
+    sys.exit(status)
 
 
 def _run(arguments: list[str]) -> int:
@@ -25,6 +28,8 @@ def _run(arguments: list[str]) -> int:
     from agentkit.cli.output import out
     from agentkit.errors import AkError
 
+    # httpx would import its own command line, and with it click, pygments and rich.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Known before parsing, so that a parsing error is JSON too.
@@ -32,6 +37,8 @@ def _run(arguments: list[str]) -> int:
     try:
         try:
             return _dispatch(arguments)
+        except SystemExit as ending:
+            return int(ending.code or 0)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -49,13 +56,22 @@ def _run(arguments: list[str]) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     words = [argument for argument in arguments[2:] if argument != "--json"]
-    if arguments[:2] == ["skills", "route"] and not any(word[:1] == "-" for word in words):
+    if arguments[:2] == ["skills", "route"] and not any(map(_is_option, words)):
         from agentkit.cli.route_output import route_and_print
 
         return route_and_print(words)
+    files = [word for word in words if word != "--validate-only"]
+    if arguments[:2] == ["eval", "decision"] and len(files) == 1 and not _is_option(files[0]):
+        from agentkit.cli.decision_output import compare_and_print
+
+        return compare_and_print(files[0], validate_only=files != words)
     from agentkit.cli.app import run
 
     return run(arguments)
+
+
+def _is_option(word: str) -> bool:
+    return word.startswith("-") and word != "-"
 
 
 def _describe(error: OSError) -> str:

@@ -63,7 +63,7 @@ class _Hooks(pluggy.PluginManager):
 
 
 def discover(kind: Kind[T]) -> Loaded[T]:
-    entry_points = _entry_points(kind.group, environment_stamps())
+    entry_points = _entry_points(environment_stamps()).select(group=kind.group)
     # What a plugin prints while it loads must not end up in a command's JSON.
     with redirect_stdout(sys.stderr):
         found = [_load(kind, entry_point) for entry_point in entry_points]
@@ -78,10 +78,10 @@ def discover(kind: Kind[T]) -> Loaded[T]:
     return Loaded(kind, plugins, by_name)
 
 
-@functools.lru_cache(maxsize=16)
-def _entry_points(group: str, _environment: object) -> EntryPoints:
+@functools.lru_cache(maxsize=1)
+def _entry_points(_environment: object) -> EntryPoints:
     importlib.invalidate_caches()
-    return importlib.metadata.entry_points(group=group)
+    return importlib.metadata.entry_points().select()
 
 
 def _load(kind: Kind[T], entry_point: EntryPoint) -> tuple[Plugin, list[Any]]:

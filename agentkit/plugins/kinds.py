@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
-    from agentkit.sdk.decision import Consumer, Provider
+    from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
     from agentkit.sdk.redaction import RedactionRule
@@ -26,7 +26,7 @@ class Kind(Generic[T]):
 
 
 PROVIDERS: Kind[Provider] = Kind("provider", "agentkit.providers", "ak_providers")
-CONSUMERS: Kind[Consumer] = Kind("consumer", "agentkit.consumers", "ak_consumers")
+CONSUMERS: Kind[AnyConsumer] = Kind("consumer", "agentkit.consumers", "ak_consumers")
 REDACTORS: Kind[RedactionRule] = Kind("redactor", "agentkit.redactors", "ak_redaction_rules")
 SCANNERS: Kind[Scanner] = Kind("scanner", "agentkit.scanners", "ak_evidence_scanners")
 ROUTERS: Kind[Scorer | Expander] = Kind("router", "agentkit.routers", "ak_routing_scorers")

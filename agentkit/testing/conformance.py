@@ -1,0 +1,66 @@
+"""Running the conformance checks on the installed plugins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agentkit.errors import AkError, Exit
+from agentkit.plugins import KINDS, PLUGIN_FAULTS, Plugin, describe_fault, load
+from agentkit.testing.checks.decision import check_consumer, check_provider
+from agentkit.testing.checks.directory import check_skill_directory
+from agentkit.testing.checks.evidence import check_reader, check_scanner
+from agentkit.testing.checks.redaction import check_redaction_rule
+from agentkit.testing.checks.routing import check_expander, check_scorer
+from agentkit.text import one_line
+
+
+def _check_router(router: Any) -> None:
+    (check_expander if hasattr(router, "expand") else check_scorer)(router)
+
+
+_CHECKS: Mapping[str, Callable[[Any], None]] = {
+    "provider": check_provider,
+    "consumer": check_consumer,
+    "redactor": check_redaction_rule,
+    "scanner": check_scanner,
+    "router": _check_router,
+    "reader": check_reader,
+    "directory": check_skill_directory,
+}
+
+
+@dataclass(frozen=True)
+class Conformance:
+    plugin: Plugin
+    problems: tuple[str, ...]
+
+
+def check_plugins(name: str | None = None) -> list[Conformance]:
+    """Check every installed plugin, or those with this name or of this distribution."""
+    if not __debug__:
+        raise AkError("plugin.check_unavailable", "The checks need asserts: unset PYTHONOPTIMIZE.")
+    results = [
+        Conformance(plugin, tuple(_problems(plugin, loaded.by_name)))
+        for loaded in map(load, KINDS)
+        for plugin in loaded.plugins
+        if name in (None, plugin.name, plugin.distribution)
+    ]
+    if name is not None and not results:
+        message = f'No plugin named "{one_line(name, 64)}" is installed.'
+        raise AkError("not_found", message, Exit.NOT_FOUND, "See `ak plugins list`.")
+    return results
+
+
+def _problems(plugin: Plugin, declarations: Mapping[str, object]) -> Iterator[str]:
+    if plugin.error:
+        yield plugin.error
+        return
+    for name in plugin.declares:
+        try:
+            _CHECKS[plugin.kind](declarations[name])
+        except AssertionError as failure:
+            yield one_line(str(failure))
+        except PLUGIN_FAULTS as fault:
+            yield f"{name}: {describe_fault(fault)}"

@@ -1,0 +1,35 @@
+"""`ak plugins new` and `ak plugins check`."""
+
+import pytest
+
+
+def test_a_new_consumer_is_short_and_never_overwritten(ak):
+    assert "pip install" in ak("plugins", "new", "consumer", "risk").stdout
+    source = ak.project / "agentkit-consumer-risk/agentkit_consumer_risk/__init__.py"
+    assert len(source.read_text().splitlines()) < 40
+    source.write_text("edited")
+    assert ak("plugins", "new", "consumer", "risk").exit_code == 6
+    assert source.read_text() == "edited"
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "exit_code"),
+    [("gadget", "x", 2), ("router", "../x", 2), ("router", "X Y", 2), ("router", "lexical", 6)],
+)
+def test_a_bad_kind_or_name_writes_nothing(ak, kind, name, exit_code):
+    assert (ak("plugins", "new", kind, name).exit_code, ak.files()) == (exit_code, {})
+
+
+def test_check_passes_ours_and_fails_a_careless_plugin(ak):
+    source = """
+        from agentkit.sdk.redaction import SECRET, PatternRule
+        def ak_redaction_rules():
+            return [PatternRule("greedy", SECRET, "button")]
+    """
+    ak.plugin("redactor", "careless", source)
+    ak.plugin("router", "broken", "raise ImportError('gone')")
+    done = ak("plugins", "check", "--json")
+    failed = {each["name"]: each["problems"] for each in done.data["plugins"] if each["problems"]}
+    assert (done.exit_code, sorted(failed)) == (1, ["broken", "careless"])
+    assert "plain prose" in failed["careless"][0]
+    assert ak("plugins", "check", "absent").exit_code == 5
