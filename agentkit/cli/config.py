@@ -61,6 +61,8 @@ def resolve() -> None:
         for each in resolved.sources
     ]
     document = {"schema_version": SCHEMA_VERSION, "prefs": resolved.prefs, "sources": sources}
+    if resolved.warnings:
+        document["warnings"] = [warning.to_json() for warning in resolved.warnings]
     if out.json:
         out.document(document)
     else:

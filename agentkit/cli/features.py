@@ -9,7 +9,7 @@ from agentkit.config.features import Switch, list_switches, variable
 
 _EFFECTS = {
     "skill_overlays": "Offers `ak skills kit`",
-    "skill_store": "Lets `ak skills install` use SkillX",
+    "skill_store": "Nothing: this build has no skill store",
     "skillx": "Lets commands reach SkillX",
 }
 
@@ -35,7 +35,8 @@ def _feature(switch: Switch) -> dict[str, object]:
         "description": _EFFECTS[switch.name],
     }
     if switch.name == "skill_store":
-        feature["scopes"] = {"global": switch.enabled, "project": switch.enabled}
+        # Callers read this as "Skills here are copies from a store", which none ever is.
+        feature["scopes"] = {"global": False, "project": False}
     return feature
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -60,6 +61,8 @@ class Document:
             self._index(compose_yaml(text or ""), ())
         except YamlError as error:
             problem = str(error).removesuffix(f" (line {error.line})")
+            if re.search(r"(?m)^ *\t", text or ""):
+                problem += "; a line is indented with a tab, where YAML needs spaces"
             raise UnreadableError(source, Finding("error", error.line or 1, "", problem)) from None
         if not isinstance(values, dict | None):
             raise UnreadableError(source, self.error((), "should hold sections of keys and values"))

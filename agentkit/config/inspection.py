@@ -17,7 +17,7 @@ from agentkit.config.document import Document, Finding, UnreadableError, is_fore
 from agentkit.config.keys import misfits
 from agentkit.config.schema import SECTIONS, Decisions, Features
 from agentkit.config.sources import Folder, Source, project_source, project_sources, user_source
-from agentkit.errors import AkError
+from agentkit.errors import AkError, Notice
 from agentkit.locations import absolute, is_within, project_folders, shorten, user_home
 
 # Other tools keep their keys in this file, and what `resolve` prints is read by agents.
@@ -44,6 +44,8 @@ class Resolved:
     """With keys in camelCase."""
     sources: tuple[Source, ...]
     """The user's file, then the projects' from the outermost in. They need not exist."""
+    warnings: tuple[Notice, ...]
+    """One for each section that is left out as invalid, so that the others can still be read."""
 
 
 def validate_config(file: Folder | None = None, cwd: Folder | None = None) -> list[Checked]:
@@ -65,10 +67,21 @@ def resolve_preferences(cwd: Folder | None = None) -> Resolved:
     folders = project_folders(os.fspath(cwd or os.curdir))
     if len(sources) == 1 and folders and os.path.lexists(os.path.join(folders[-1], ".git")):
         sources.append(project_source(folders[-1]))
+    documents = [Document.read(source) for source in sources]
     prefs: dict[str, JsonValue] = {}
-    for document in map(Document.read, sources):
-        prefs = _merged(prefs, _written(document))
-    return Resolved(prefs, tuple(sources))
+    for document in documents:
+        prefs = _merged(prefs, _foreign_sections(document))
+    warnings = []
+    for model in SECTIONS.values():
+        try:
+            sections = [document.section(model) for document in documents]
+        except AkError as error:
+            warnings.append(Notice(error.code, error.message))
+            continue
+        for section in sections:
+            if written := section.model_dump(exclude_unset=True, exclude_none=True):
+                prefs = _merged(prefs, _mapping({model.name: written}))
+    return Resolved(prefs, tuple(sources), tuple(warnings))
 
 
 def _check(source: Source) -> Checked:
@@ -91,18 +104,13 @@ def _check(source: Source) -> Checked:
     return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
 
 
-def _written(document: Document) -> dict[str, JsonValue]:
+def _foreign_sections(document: Document) -> dict[str, JsonValue]:
     """A folder above the home directory is no project of the user's: only its vetoes count."""
     source = document.source
-    outside = source.scope == "project" and is_within(os.path.realpath(user_home()), source.root)
-    written: dict[object, object] = {}
-    for name, value in document.values.items():
-        if model := SECTIONS.get(str(name)):
-            if heeded := document.section(model).model_dump(exclude_unset=True, exclude_none=True):
-                written[name] = heeded
-        elif is_foreign(str(name)) and name not in _HIDDEN_SECTIONS and not outside:
-            written[name] = value
-    return _mapping(written)
+    if source.scope == "project" and is_within(os.path.realpath(user_home()), source.root):
+        return {}
+    names = [n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS]
+    return _mapping({name: document.values[name] for name in names})
 
 
 def _merged(below: dict[str, JsonValue], above: dict[str, JsonValue]) -> dict[str, JsonValue]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, ClassVar
 
@@ -13,7 +14,15 @@ VERSION = 1
 """Of the file format. A file that states none has this one."""
 
 Value = bool | int | str
-PluginName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")]
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
+        raise ValueError("should be a plugin's name: lower-case words joined by hyphens")
+    return name
+
+
+PluginName = Annotated[str, AfterValidator(_check_name)]
 
 
 class Section(BaseModel):

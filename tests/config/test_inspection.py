@@ -27,6 +27,14 @@ def test_resolve_merges_what_is_written_and_hides_credentials(ak, user, project)
     }
 
 
+def test_resolve_leaves_out_only_the_section_that_is_invalid(user, project):
+    user(ON + "plan: {style: short}\n")
+    project("semanticDecision: {enabled: false}\n")
+    resolved = resolve_preferences()
+    assert resolved.prefs == {"plan": {"style": "short"}}
+    assert [warning.code for warning in resolved.warnings] == ["config.invalid"]
+
+
 def test_resolves_project_is_the_repository_and_never_the_home_directory(ak):
     (ak.project / "sub").mkdir()
     assert resolve_preferences(ak.project / "sub").sources[1].root == str(ak.project)
