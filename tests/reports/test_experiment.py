@@ -40,3 +40,18 @@ def test_every_question_that_a_consumer_can_ask_reaches_the_report(ak, loopback)
     assert compared["test-impact"] == {"affected": 3}
     assert compared["review-triage"] == dict.fromkeys(SIGNALS, 2) | {"decision": 4}
     assert len(compared["workflow-controller"]) == 5
+
+
+def test_an_id_that_is_named_like_a_credential_is_only_an_id(ak, loopback):
+    lab = Lab(ak, loopback)
+    lab.allow()
+    ids, words = ("password", "api-key", "auth-token"), "Reset2FA and sign-in flows"
+    states = {
+        "domain-routing": {"catalog": [{"id": each, "description": words} for each in ids]},
+        "test-impact": {"suites": [{"id": each, "covers": words} for each in ids]},
+        "review-triage": {
+            "findings": [{"id": each, "severity": "low", "summary": words} for each in ids]
+        },
+    }
+    for consumer, state in states.items():
+        assert lab.compare(request(consumer, **state)).status == "completed", consumer

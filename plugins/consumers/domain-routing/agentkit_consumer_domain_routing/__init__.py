@@ -30,7 +30,8 @@ class Task(State):
 
 def questions(task: Task) -> dict[str, Question]:
     """One choice among the capabilities, or none of them."""
-    options = {each.id: f"{each.id}: {each.description}" for each in task.catalog}
+    # No colon after the id: `password: ...` would read as a secret, and stop the request.
+    options = {each.id: f"{each.id} ({each.description})" for each in task.catalog}
     return {
         "domain": Choice(
             "Which capability should take the task in the summary? Judge by the work that the "
