@@ -9,7 +9,7 @@ from agentkit.skills.skill import Skill
 
 _SHORTEST, _LONGEST = 3, 400
 """In words and in characters. A word or two could be any Skill's."""
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )")
 _QUOTED = re.compile(r"""(?<!\w)["'“‘]([^"“”\n]{1,200}?)[,.]?["'”’](?!\w)""")
 # What follows names the requests that the Skill leaves to others.
 _DISCLAIMER = re.compile(

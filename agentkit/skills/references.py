@@ -33,12 +33,15 @@ class Reference(NamedTuple):
 def references(markdown: str, source: str = "SKILL.md") -> list[Reference]:
     """What the Markdown file at `source` refers to, each path once, sorted."""
     found: dict[str, bool] = {}
+    # The plain substring tests spare most lines the patterns, which are ten times slower.
     for line, in_code in _lines(markdown):
-        certain = _FROM_SKILL_DIR.findall(line)
-        if not in_code:
+        certain = (
+            _FROM_SKILL_DIR.findall(line) if "SKILL_DIR" in line or "{baseDir}" in line else []
+        )
+        if not in_code and ("](" in line or "]:" in line):
             certain += _links(line, posixpath.dirname(source))
-        found |= {posixpath.normpath(path): True for path in certain}
-        for path, folder in _IN_STANDARD_FOLDER.findall(line):
+        found.update((posixpath.normpath(path), True) for path in certain)
+        for path, folder in _IN_STANDARD_FOLDER.findall(line) if "s/" in line else ():
             found[path] = found.get(path, False) or (folder == "references" and not in_code)
     return sorted(Reference(*item) for item in found.items() if not item[0].startswith("../"))
 
@@ -51,12 +54,13 @@ def _links(line: str, folder: str) -> Iterator[str]:
 
 
 def _lines(markdown: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is in a fenced block, where a link is only an example."""
+    """Each line that could hold a path, and whether it is fenced, as an example is."""
     opened = ""
     for line in markdown.splitlines():
-        fence = _FENCE.match(line)
+        fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
         if fence and not opened:
             opened = "" if "`" in fence[2] else fence[1]
         elif fence and fence[1].startswith(opened) and not fence[2].strip():
             opened = ""
-        yield line, bool(opened)
+        if "/" in line or "]" in line:
+            yield line, bool(opened)

@@ -1,12 +1,12 @@
 """The Agent Skills specification, which hosts other than Claude Code hold a Skill to."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
-
-from agentkit.skills.frontmatter import Document
 
 MAX_DESCRIPTION = 1024
-_MAX_NAME = 64
-_MAX_COMPATIBILITY = 500
+MAX_COMPATIBILITY = 500
+FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+
+
+def is_standard_name(name: str) -> bool:
+    """Up to 64 lower-case letters and digits, with single hyphens between them."""
+    return len(name) <= 64 and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))

@@ -14,8 +14,8 @@ from math import ceil
 from typing import Literal, NamedTuple
 
 from agentkit.evolution.evaluation.result import Discount
-from agentkit.evolution.evaluation.terms import is_linking, stems_of, terms_of, words_of
 from agentkit.sdk.routing import SkillText
+from agentkit.skills.terms import is_linking, stems_of, terms_of, words_of
 
 # A copy holds this share of a text's terms, close together. Any fix names its topic, so a few
 # terms are never a copy; of a long text, a sentence's worth is one.

@@ -10,12 +10,12 @@ from agentkit.evolution.evaluation.controls import neighbours_tasks, run_control
 from agentkit.evolution.evaluation.credit import Source, credit
 from agentkit.evolution.evaluation.inputs import Change, Remark, Task
 from agentkit.evolution.evaluation.result import Coverage, Evaluation
-from agentkit.evolution.evaluation.terms import terms_of
 from agentkit.evolution.evaluation.trial import Trial
 from agentkit.evolution.evaluation.variants import Variants, frozen_router
 from agentkit.evolution.evaluation.verdict import decide
 from agentkit.routing.router import Router
 from agentkit.skills.review import document_of, permission_delta, review
+from agentkit.skills.terms import terms_of
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""Text as terms, for comparing a Skill's wording with the evidence."""
+"""Text as terms, for comparing one wording with another."""
 
 from __future__ import annotations
 

@@ -1,0 +1,85 @@
+"""Problems with where Skills lie: what is skipped, shadowed, claimed twice or not installed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from agentkit.doctor.problems import Kind, Problem
+from agentkit.errors import Notice
+from agentkit.locations import shorten
+from agentkit.skills.catalog import Catalog
+from agentkit.skills.frontmatter import Document
+from agentkit.skills.skill import Skill
+from agentkit.skills.walk import LINK_REMEDY
+
+_UNUSABLE = re.compile(r"(?s)(?:Skipped|Cannot use) (.*?): (.*)")
+
+
+def placement_problems(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[Problem]:
+    for notice in catalog.warnings:
+        yield from _unusable(notice)
+    claims = defaultdict[str, list[Skill]](list)
+    for skill in catalog.skills:
+        claims[skill.alias.lower()].append(skill)
+        if skill.scope == "shared" and not skill.installed:
+            yield _not_installed(skill)
+    yield from (_collision(rivals) for rivals in claims.values() if len(rivals) > 1)
+    for loser in catalog.hidden:
+        winner = claims[loser.alias.lower()][0]
+        # An identical copy loses nothing, and a kit's copy is only the source of an install.
+        if loser.scope != "kit" and documents[winner.location] != documents[loser.location]:
+            yield _shadowed(winner, loser)
+
+
+def _unusable(notice: Notice) -> Iterator[Problem]:
+    if notice.code == "catalog.empty":
+        remedy = "Add one as ~/.claude/skills/<name>/SKILL.md, or pass --kits-dir."
+        yield Problem(Kind.CATALOG_EMPTY, "No Skills were found.", remedy)
+    elif parts := _UNUSABLE.fullmatch(notice.message):
+        path, why = parts.groups()
+        if os.path.islink(path) and not os.path.exists(path):
+            kind, why = Kind.DANGLING_LINK, f"its target, {os.readlink(path)}, does not exist."
+            remedy = "Remove the link, or install the Skill again."
+        elif os.path.islink(path):
+            kind, why, remedy = Kind.NOT_CHECKED, "ak follows no link.", LINK_REMEDY
+        else:
+            kind, remedy = (
+                Kind.UNLOADABLE,
+                "Correct or remove it: until then, ak never offers what it holds.",
+            )
+        yield Problem(kind, f"{shorten(path)}: {why}", remedy, paths=(path,))
+
+
+def _collision(rivals: list[Skill]) -> Problem:
+    places = " and ".join(shorten(skill.location) for skill in rivals)
+    return Problem(
+        Kind.NAME_COLLISION,
+        f"{rivals[0].alias}: {places} claim the same name.",
+        "Rename or remove all but one.",
+        tuple(skill.alias for skill in rivals),
+        tuple(skill.path for skill in rivals),
+    )
+
+
+def _shadowed(winner: Skill, loser: Skill) -> Problem:
+    return Problem(
+        Kind.SHADOWED,
+        f"{loser.alias}: {shorten(winner.location)} hides a different Skill in "
+        f"{shorten(loser.location)}.",
+        "Rename one, or remove the copy that you do not want.",
+        (loser.alias,),
+        (loser.path, winner.path),
+    )
+
+
+def _not_installed(skill: Skill) -> Problem:
+    return Problem(
+        Kind.NOT_INSTALLED,
+        f"{skill.alias}: the host does not read {shorten(skill.root)}.",
+        "Link the Skill's folder into the host's own, such as ~/.claude/skills.",
+        (skill.alias,),
+        (skill.path,),
+    )
