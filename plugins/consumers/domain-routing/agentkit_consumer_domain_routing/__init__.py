@@ -30,8 +30,8 @@ class Task(State):
 
 def questions(task: Task) -> dict[str, Question]:
     """One choice among the capabilities, or none of them."""
-    # No colon after the id: `password: ...` would read as a secret, and stop the request.
-    options = {each.id: f"{each.id} ({each.description})" for each in task.catalog}
+    # The id comes last: what follows an id such as `password` could read as a secret.
+    options = {each.id: f"{each.description} ({each.id})" for each in task.catalog}
     return {
         "domain": Choice(
             "Which capability should take the task in the summary? Judge by the work that the "
