@@ -79,13 +79,17 @@ def _flat_skills(walk: Walk, places: Places) -> list[Skill]:
     return list(skills.values())
 
 
-def _host_settings(walk: Walk, places: Places) -> _Settings:
+def settings_paths(places: Places) -> list[str]:
     """The user's settings, then the project's from its top down. A later file wins."""
     paths = [os.path.join(places.host_home, "settings.json")]
     for name in ("settings.json", "settings.local.json"):
         paths += [os.path.join(folder, ".claude", name) for folder in reversed(places.project)]
+    return paths
+
+
+def _host_settings(walk: Walk, places: Places) -> _Settings:
     merged = _Settings({}, {})
-    for path in filter(walk.watch, paths):
+    for path in filter(walk.watch, settings_paths(places)):
         from agentkit.skills.manifests import HostSettings, read_manifest
 
         if settings := read_manifest(walk, path, HostSettings, follow=True):
