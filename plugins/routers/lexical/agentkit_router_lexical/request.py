@@ -1,57 +1,132 @@
-"""A query as the scorer sees it: its stems, each with what finding it would be worth."""
+"""A query as the scorer sees it: words and pairs, each with what finding it would be worth."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from agentkit.sdk.routing import Index, Phrase, Query
+from agentkit.sdk.routing import Index, Phrase
 
-from .words import commonness, spellings, stems, topical
+from .words import commonness, spellings, stems
+
+NEAR = 3
+"""Words at most this far apart are near each other."""
 
 # General knowledge of a word counts as this many Skills, and keeps this share of the say in
 # a catalog of any size: a word that one catalog happens to lack is not thereby a rare one.
-_PRIOR_SKILLS = 30
-_PRIOR_SHARE = 0.2
+_PRIOR_SKILLS, _PRIOR_SHARE = 30, 0.2
+# Above 1, one rare word outweighs several middling ones.
+_RARITY_POWER = 1.4
+# Words that no Skill is about hint that the request is about something else. They may as well
+# be names or another language, so they count in part, and together as two rare words at most.
+_STRAY_SHARE, _MOST_STRAY = 0.5, 2.0
 
 
 class Term(NamedTuple):
-    """One stem of the request."""
+    """One topical stem of the request."""
 
-    word: str
+    spelling: str
+    weight: float
+    """1 for the user's own word; for an added one, its phrase's weight."""
     worth: float
-    """About 1 for a rare word that the user typed."""
+    """About 1 for a rare word of the user's own."""
     postings: Mapping[int, float]
 
 
+class Pair(NamedTuple):
+    spelling: str
+    worth: float
+
+
 class Request(NamedTuple):
-    """The terms of a query, in the order of their first use, and its neighbouring words."""
-
     terms: dict[str, Term]
-    pairs: dict[tuple[str, str], tuple[str, float]]
+    """By stem, in the order of their first use."""
+    adjacent: dict[tuple[str, str], Pair]
+    near: dict[tuple[str, str], Pair]
+    """Topical stems, in alphabetical order."""
+    size: float
+    """How much there is to match."""
 
 
-def read_request(query: Query, index: Index) -> Request:
-    """Look each word of the query up in the index."""
+class _Word(NamedTuple):
+    stem: str
+    spelling: str
+    weight: float
+    has_phrase: bool = False
+    """Whether an expander added a phrase that stands for it."""
+
+
+def read_request(text: str, phrases: Sequence[Phrase], index: Index) -> Request:
+    """Look each word up in the index."""
+    words = _with_phrases(_words(text, 1.0), phrases)
     terms: dict[str, Term] = {}
-    pairs: dict[tuple[str, str], tuple[str, float]] = {}
-    for text, weight, _ in (Phrase(query.text), *query.phrases):
-        sequence, words = stems(text), spellings(text)
-        spelt = dict(zip(sequence, words, strict=True))
-        for stem in topical(sequence):
-            if stem not in terms:
-                postings = index.postings(stem)
-                worth = weight * _rarity(stem, postings, index.size)
-                terms[stem] = Term(spelt[stem], worth, postings)
-        for pair, two in zip(pairwise(sequence), pairwise(words), strict=True):
-            pairs.setdefault(pair, (" ".join(two), weight))
-    return Request(terms, pairs)
+    for stem, spelling, weight, _ in words:
+        if stem[0] != "." and (stem not in terms or terms[stem].weight < weight):
+            postings = index.postings(stem)
+            worth = weight * _rarity(stem, postings, index.size)
+            terms[stem] = Term(spelling, weight, worth, postings)
+    size = _size(terms, explained={word.stem for word in words if word.has_phrase})
+    wording = [word for word in words if not word.has_phrase]
+    return Request(terms, _adjacent(wording, terms), _near(wording, terms), size)
+
+
+def _words(text: str, weight: float) -> list[_Word]:
+    return [_Word(*word, weight) for word in zip(stems(text), spellings(text), strict=True)]
+
+
+def _with_phrases(words: list[_Word], phrases: Sequence[Phrase]) -> list[_Word]:
+    """Each added phrase goes before the words that it stands for, or else at the end."""
+    spaced = "".join(f" {word.stem}" for word in words) + " "
+    added: dict[int, list[_Word]] = {}
+    for text, weight, source in phrases:
+        original = stems(source)
+        found = spaced.find(f" {' '.join(original)} ")
+        start = spaced.count(" ", 0, found) if found >= 0 else len(words)
+        added.setdefault(start, []).extend(_words(text, weight))
+        span = slice(start, start + len(original))
+        words[span] = [word._replace(has_phrase=True) for word in words[span]]
+    return [w for at in range(len(words) + 1) for w in (*added.get(at, ()), *words[at : at + 1])]
 
 
 def _rarity(stem: str, postings: Mapping[int, float], skills: int) -> float:
+    """Inverse document frequency, in which a passing mention is a fraction of a Skill."""
     prior = commonness(stem)
     users = min(len(postings), 3 * sum(postings.values()))
     share = (users + _PRIOR_SKILLS * prior) / (skills + _PRIOR_SKILLS)
-    return float((-((1 - _PRIOR_SHARE) * log(share) + _PRIOR_SHARE * log(prior)) / 4) ** 1.2)
+    surprise = -(1 - _PRIOR_SHARE) * log(share) - _PRIOR_SHARE * log(prior)
+    return float((surprise / 4) ** _RARITY_POWER)
+
+
+def _size(terms: Mapping[str, Term], explained: set[str]) -> float:
+    known = stray = 0.0
+    for stem, term in terms.items():
+        # One mention in a description weighs about a half, and makes a word fully known.
+        share = min(1.0, 2 * max(term.postings.values(), default=0.0))
+        known += term.worth * share
+        if stem.isascii() and stem not in explained:
+            stray += term.worth * (1 - share)
+    return 1 + known + min(_MOST_STRAY, _STRAY_SHARE * stray)
+
+
+def _adjacent(words: list[_Word], terms: Mapping[str, Term]) -> dict[tuple[str, str], Pair]:
+    pairs: dict[tuple[str, str], Pair] = {}
+    for a, b in pairwise(words):
+        # Rare words have had their due one by one: common ones gain most by making a phrase.
+        # Bare grammar, such as "how do", is no better than a pair with a rare word.
+        apart = sum(terms[word.stem].worth for word in (a, b) if word.stem in terms) or 1.0
+        pair = Pair(f"{a.spelling} {b.spelling}", min(a.weight, b.weight) / (1 + apart))
+        pairs.setdefault((a.stem, b.stem), pair)
+    return pairs
+
+
+def _near(words: list[_Word], terms: Mapping[str, Term]) -> dict[tuple[str, str], Pair]:
+    pairs: dict[tuple[str, str], Pair] = {}
+    words = [word for word in words if word.stem in terms]
+    for at, a in enumerate(words, 1):
+        for b in words[at : at + NEAR]:
+            if a.stem != b.stem:
+                pair = Pair(f"{a.spelling} {b.spelling}", min(a.weight, b.weight))
+                pairs.setdefault((min(a.stem, b.stem), max(a.stem, b.stem)), pair)
+    return pairs

@@ -1,74 +1,114 @@
-"""Find the Skills that share the request's words, then read the best few more closely."""
+"""Find the Skills that share the request's words, read the best few closely, and judge."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from heapq import nlargest
-from itertools import pairwise
 from math import sqrt
+from typing import NamedTuple
 
-from agentkit.sdk.routing import MOST_MATCHES, Index, Match, Query, Reason
+from agentkit.sdk.routing import CUT_OFF, MOST_MATCHES, Index, Match, Query, Reason
 
-from .profile import Profile, pair_code
+from .clues import Clue, find_clues
+from .pasted import typed_part
+from .profile import Profile
 from .request import Request, read_request
 
 
-def score(query: Query, index: Index) -> dict[int, Match]:
-    """The best matches, the first one's score telling how sure the scorer is."""
-    request = read_request(query, index)
-    codes = {pair_code(*pair): pair for pair in request.pairs}
-    clues = {
-        skill: _clues(request, codes, skill, Profile.from_note(index.note(skill)))
-        for skill in _shortlist(request)
-    }
-    fits = {skill: sum(clue.share for clue in found) for skill, found in clues.items()}
+class Constants(NamedTuple):
+    """What is fitted to labelled requests, by `tests/benchmarks/constants.py`."""
+
+    weights: Mapping[str, float]
+    """What each kind of clue counts for."""
+    enough: float
+    """The fit from which a Skill is offered. Lower finds more, and offers more in vain."""
+
+
+FITTED = Constants(
+    {
+        "word": 1.0,
+        "name": 0.67,
+        "opening": 0.2,
+        "first word": 0.33,
+        "beginning": 0.5,
+        "clause": 0.62,
+        "phrase": 0.32,
+        "body phrase": 0.17,
+        "near": 0.09,
+    },
+    enough=0.52,
+)
+
+# The best of many Skills fits better by chance than the best of few.
+_CHANCE_GROWTH = 0.1
+
+
+class Reading(NamedTuple):
+    """The clues for the likeliest Skills, and the amount of them that makes a fit of 1."""
+
+    clues: dict[int, list[Clue]]
+    unit: float
+
+    def fits(self, weights: Mapping[str, float]) -> dict[int, float]:
+        return {
+            skill: sum([weights[kind] * amount for kind, _, _, amount in clues]) / self.unit
+            for skill, clues in self.clues.items()
+        }
+
+
+def score(query: Query, index: Index, constants: Constants = FITTED) -> dict[int, Match]:
+    """The best Skill's score tells how sure the scorer is. The others are in proportion."""
+    reading, fits = max(
+        ((reading, reading.fits(constants.weights)) for reading in readings(query, index)),
+        key=lambda each: max(each[1].values(), default=0.0),
+    )
     if not fits:
         return {}
-    ranked = sorted(fits.values(), reverse=True)
-    lead = ranked[0] - 0.6 * sum(ranked[1:4]) / 3
-    best = lead / (lead + 0.5)
+    best, second, *_ = *sorted(fits.values(), reverse=True), 0.0
+    sureness = _sureness(best / constants.enough, second / best)
     return {
-        skill: Match(
-            best * fit / ranked[0],
-            sorted((c._replace(share=c.share / fit) for c in clues[skill]), key=lambda c: -c.share),
-        )
+        skill: Match(sureness * fit / best, _reasons(reading.clues[skill], constants.weights))
         for skill, fit in fits.items()
     }
 
 
-def _shortlist(request: Request) -> list[int]:
-    totals: dict[int, float] = {}
-    for _, worth, postings in request.terms.values():
-        for skill, weight in postings.items():
-            totals[skill] = totals.get(skill, 0.0) + worth * weight
-    return nlargest(MOST_MATCHES, sorted(totals), key=totals.__getitem__)
+def readings(query: Query, index: Index) -> list[Reading]:
+    """The whole intent, and what was typed alone: a pasted log may be the point, or noise."""
+    found = []
+    for text in dict.fromkeys((query.text, typed_part(query.text))):
+        request = read_request(text, query.phrases, index)
+        clues = {
+            skill: clues
+            for skill in _shortlist(request, index.size)
+            if (clues := find_clues(request, skill, Profile.from_note(index.note(skill))))
+        }
+        found.append(Reading(clues, sqrt(request.size) * index.size**_CHANCE_GROWTH))
+    return found
 
 
-def _clues(
-    request: Request, codes: dict[int, tuple[str, str]], skill: int, profile: Profile
-) -> list[Reason]:
-    scale = 1 / sqrt(1 + sum(term.worth for term in request.terms.values() if term.postings))
-    fields = {
-        stem: field
-        for field, clauses in (
-            ("triggers", profile.triggers),
-            ("description", profile.description),
-            ("name", [profile.name]),
-        )
-        for clause in clauses
-        for stem in clause
-    }
-    clues = []
-    for place, (stem, term) in enumerate(request.terms.items()):
-        if weight := term.postings.get(skill):
-            amount = term.worth * weight * scale + (0.2 * weight if place == 0 else 0)
-            if stem in profile.name:
-                amount += 0.25 / len(profile.name)
-            clues.append(Reason(term.word, fields.get(stem, "body"), amount))
-    for field, clauses in ("description", profile.description), ("triggers", profile.triggers):
-        for pair in sorted({p for c in clauses for p in pairwise(c)} & request.pairs.keys()):
-            words, weight = request.pairs[pair]
-            clues.append(Reason(words, field, 0.2 * weight * scale))
-    for code in sorted(profile.body_pairs_among(set(codes))):
-        words, weight = request.pairs[codes[code]]
-        clues.append(Reason(words, "body", 0.1 * weight * scale))
-    return clues
+def _shortlist(request: Request, skills: int) -> list[int]:
+    if skills <= MOST_MATCHES:
+        return list(range(skills))
+    totals = [0.0] * skills
+    for _, _, worth, postings in request.terms.values():
+        for skill, about in postings.items():
+            totals[skill] += worth * about
+    best = nlargest(MOST_MATCHES, range(skills), key=totals.__getitem__)
+    return [skill for skill in best if totals[skill]]
+
+
+def _sureness(strength: float, rivalry: float) -> float:
+    """A strength of 1 reaches the cut-off. Beyond it, what counts is the lead over the rival."""
+    if strength <= 1:
+        return CUT_OFF * strength
+    lead = (strength - 1) * (1 - 0.8 * rivalry)
+    return CUT_OFF + (1 - CUT_OFF) * lead / (lead + 0.35)
+
+
+def _reasons(clues: list[Clue], weights: Mapping[str, float]) -> list[Reason]:
+    parts: dict[tuple[str, str], float] = {}
+    for kind, term, field, amount in clues:
+        parts[term, field] = parts.get((term, field), 0.0) + weights[kind] * amount
+    whole = sum(parts.values())
+    largest_first = sorted(parts.items(), key=lambda part: -part[1])
+    return [Reason(term, field, part / whole) for (term, field), part in largest_first]

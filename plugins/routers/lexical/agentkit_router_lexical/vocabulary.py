@@ -104,3 +104,28 @@ watch water web website week weekend weird welcome white whole wide win window w
 wonder word workflow world worry worse worst worth yesterday young zero
 """
 """Words that name a subject, but are met in many."""
+
+SHORT_FORMS = {
+    "a11y": "accessibility",
+    "c#": "csharp",
+    "c++": "cpp",
+    "config": "configuration",
+    "configs": "configuration",
+    "db": "database",
+    "deps": "dependencies",
+    "doc": "document",
+    "docs": "documentation",
+    "env": "environment",
+    "f#": "fsharp",
+    "i18n": "internationalization",
+    "js": "javascript",
+    "k8s": "kubernetes",
+    "perf": "performance",
+    "postgres": "postgresql",
+    "pr": "pull request",
+    "prs": "pull requests",
+    "repo": "repository",
+    "repos": "repositories",
+    "ts": "typescript",
+}
+"""What developers type for what, so that either form finds the other."""

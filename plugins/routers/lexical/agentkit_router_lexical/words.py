@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby, pairwise
 
 from Stemmer import Stemmer
 
 from . import vocabulary
 
-# Cutting bytes at ASCII punctuation is several times faster than any regular expression, and
+# Cutting bytes at ASCII punctuation is several times faster than a regular expression, and
 # leaves few distinct pieces for the slow, exact work in `_words_of`.
-_PUNCTUATION_TO_SPACE = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
+_PUNCTUATION_TO_SPACE = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"#+" else 32 for byte in range(256)
+).lower()
 _LONGEST_WORD = 40
-_CACHED_PIECES = 1 << 17
+_VOWELS = frozenset("aeiouy")
 
 
 def _stem_all(words: list[str]) -> list[str]:
@@ -51,19 +53,40 @@ def _pieces(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
 
-@lru_cache(_CACHED_PIECES)
+@lru_cache(1 << 16)
 def _stems_of(piece: bytes) -> tuple[str, ...]:
     words = _words_of(piece)
-    return tuple(
-        f".{word}" if word in _EMPTY or word.isdigit() else stem
-        for word, stem in zip(words, _stem_all(words), strict=True)
-    )
+    return tuple(map(_mended, words, _stem_all(words)))
+
+
+def _mended(word: str, stem: str) -> str:
+    if word in _EMPTY or word.isdigit():
+        return f".{word}"
+    # The stemmer leaves the plural of a word without vowels alone: PDFs, LLMs.
+    return stem.removesuffix("s") if len(stem) > 3 and _VOWELS.isdisjoint(stem) else stem
 
 
 def _words_of(piece: bytes) -> list[str]:
     text = piece.decode()
-    if not text.isascii():
-        from unicodedata import normalize  # noqa: PLC0415 - most requests never need it
+    if text in vocabulary.SHORT_FORMS:
+        return vocabulary.SHORT_FORMS[text].split()
+    if piece.isalnum():
+        return [text] if len(text) <= _LONGEST_WORD else []
 
-        text = "".join(c if c.isalnum() else " " for c in normalize("NFKC", text))
-    return [word.lower() for word in text.split() if len(word) <= _LONGEST_WORD]
+    from unicodedata import normalize  # Most requests never get this far.
+
+    words: list[str] = []
+    for script, letters in groupby(normalize("NFKC", text).lower(), _script):
+        run = "".join(letters)
+        if script == "unspaced":
+            words += [a + b for a, b in pairwise(run)] or [run]
+        elif script == "spaced" and len(run) <= _LONGEST_WORD:
+            words += vocabulary.SHORT_FORMS.get(run, run).split()
+    return words
+
+
+def _script(character: str) -> str:
+    """Chinese and Japanese put no spaces between words, so pairs of letters stand in."""
+    if not character.isalnum():
+        return "none"
+    return "unspaced" if "\u3040" <= character <= "\u9fff" else "spaced"

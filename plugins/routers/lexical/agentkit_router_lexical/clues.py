@@ -1,0 +1,111 @@
+"""The signs that one Skill fits a request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .profile import Profile, letter
+from .request import NEAR, Request
+from .words import topical
+
+Clue = tuple[str, str, str, float]
+"""Its kind, the request's words, the Skill's field, and how much of it there is."""
+
+_OPENING_WORDS = 10
+_SHORTEST_BEGINNING = 4
+# More distinct words than this in a name, description and triggers match by sheer number.
+_LONG_HEAD = 100
+
+
+def find_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
+    """None unless a topical word matches: shared grammar alone is no sign."""
+    fields = {stem: field for field, stems in reversed(profile.head) for stem in topical(stems)}
+    words = list(_words(request, skill, profile, fields))
+    head = list(_beginnings(request, fields))
+    if not words and not head:
+        return []
+    head += [*_best_clause(request, profile), *_head_phrases(request, profile)]
+    damping = _LONG_HEAD / max(_LONG_HEAD, len(fields))
+    return [
+        *words,
+        *((kind, term, field, amount * damping) for kind, term, field, amount in head),
+        *_body_phrases(request, profile.body),
+        *_near_in_body(request, skill, profile.body),
+    ]
+
+
+def _words(
+    request: Request, skill: int, profile: Profile, fields: dict[str, str]
+) -> Iterator[Clue]:
+    """Each shared word, and again where its place in the Skill or the request tells."""
+    name = set(topical(profile.head[0].stems))
+    described = [stem for field, stems in profile.head if field == "description" for stem in stems]
+    opening = topical(described)[:_OPENING_WORDS]
+    for place, (stem, term) in enumerate(request.terms.items()):
+        if about := term.postings.get(skill):
+            field = fields.get(stem, "body")
+            yield "word", term.spelling, field, term.worth * about
+            if stem in name:
+                yield "name", term.spelling, field, term.weight / len(name)
+            if stem in opening:
+                yield "opening", term.spelling, "description", term.worth
+            if place == 0:
+                yield "first word", term.spelling, field, term.weight * about
+
+
+def _beginnings(request: Request, fields: dict[str, str]) -> Iterator[Clue]:
+    """A word that begins another, as "auth" does "authentication"."""
+    by_start: dict[str, list[str]] = {}
+    for stem in fields:
+        by_start.setdefault(stem[:_SHORTEST_BEGINNING], []).append(stem)
+    for stem, term in request.terms.items():
+        if stem not in fields:
+            for other in by_start.get(stem[:_SHORTEST_BEGINNING], ()):
+                if other.startswith(stem) or stem.startswith(other):
+                    yield "beginning", term.spelling, fields[other], term.worth
+                    break
+
+
+def _best_clause(request: Request, profile: Profile) -> list[Clue]:
+    """The one clause that the request comes nearest to repeating."""
+    best: list[Clue] = []
+    most = 0.0
+    for field, stems in profile.head:
+        if not request.terms.keys().isdisjoint(stems):
+            clause = dict.fromkeys(topical(stems))
+            shared = [request.terms[stem] for stem in clause if stem in request.terms]
+            cover = len(shared) / (len(clause) + 1)
+            if (amount := cover * sum(term.worth for term in shared)) > most:
+                best = [("clause", term.spelling, field, term.worth * cover) for term in shared]
+                most = amount
+    return best
+
+
+def _head_phrases(request: Request, profile: Profile) -> Iterator[Clue]:
+    fields = {pair: field for field, stems in reversed(profile.head) for pair in pairwise(stems)}
+    for stems, pair in request.adjacent.items():
+        if stems in fields:
+            yield "phrase", pair.spelling, fields[stems], pair.worth
+
+
+def _body_phrases(request: Request, body: str) -> Iterator[Clue]:
+    for (first, second), pair in request.adjacent.items():
+        if letter(first) + letter(second) in body:
+            yield "body phrase", pair.spelling, "body", pair.worth
+
+
+def _near_in_body(request: Request, skill: int, body: str) -> Iterator[Clue]:
+    around = {
+        stem: _surroundings(letter(stem), body)
+        for stem, term in request.terms.items()
+        if skill in term.postings
+    }
+    for (one, other), pair in request.near.items():
+        if other in around and letter(other) in around.get(one, ""):
+            yield "near", pair.spelling, "body", pair.worth
+
+
+def _surroundings(word: str, body: str) -> str:
+    """The words near each mention of one."""
+    return "".join([a[-NEAR:] + b[:NEAR] for a, b in pairwise(body.split(word))])
