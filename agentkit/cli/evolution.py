@@ -9,17 +9,19 @@ from typing import Annotated
 
 import typer
 
+from agentkit.cli.evaluation import describe_evaluation
 from agentkit.cli.output import Heading, out, table, wrap
+from agentkit.cli.review import describe_findings
 from agentkit.errors import Notice
 from agentkit.evolution import store
 from agentkit.evolution.apply import Approval, Plan, apply_candidate, roll_back
 from agentkit.evolution.candidate import Candidate, short_id
-from agentkit.evolution.evaluation import Evaluation, describe_evaluation
+from agentkit.evolution.evaluation import Evaluation
 from agentkit.evolution.overlay.diff import FileDiff
 from agentkit.evolution.reevaluate import evaluate_candidate
 from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
-from agentkit.skills.review import Finding, describe_findings, describe_permissions
+from agentkit.skills.review import Finding
 
 Ref = Annotated[
     str, typer.Argument(metavar="CANDIDATE", help="Its id, or the first 8 or more hex digits.")
@@ -121,7 +123,6 @@ def _describe_change(
     sections = [
         *(list(_describe_file(file)) for file in diff),
         describe_findings(findings),
-        describe_permissions(evaluation.permission_delta),
         describe_evaluation(evaluation),
     ]
     for section in filter(None, sections):

@@ -10,13 +10,13 @@ from typing import Annotated, Literal
 import typer
 
 from agentkit.cli.output import Heading, out, table, wrap
+from agentkit.cli.review import describe_findings
 from agentkit.errors import Notice
 from agentkit.evolution.kit.install import Installation, apply_kit
 from agentkit.evolution.kit.receipts import Scope
 from agentkit.evolution.kit.status import Kits, KitStatus, kit_status
 from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
-from agentkit.skills.review import describe_findings
 from agentkit.text import plural
 
 # Existing callers pass it. A personal kit keeps its own copy of each foundation.

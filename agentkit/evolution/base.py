@@ -20,6 +20,8 @@ from agentkit.skills.tree import Tree, TreeError, read_tree
 
 Landing = Literal["overlay", "fork", "in_place"]
 
+_PLUGIN_ROOT = b"CLAUDE_PLUGIN_ROOT"
+
 
 class SkillInfo(Document):
     ref: str
@@ -95,6 +97,12 @@ def resolve_base(ref: str, *, kits_dir: Path | None = None, cwd: Path | None = N
         shared=found.shared,
         fork=fork_alias(skill.alias, _taken(found, packages)) if landing == "fork" else None,
     )
+    if skill.scope == "plugin" and any(_PLUGIN_ROOT in file.content for file in tree.values()):
+        message = (
+            f"{skill.alias} uses {_PLUGIN_ROOT.decode()}, which the host sets only inside a "
+            "plugin. Add what its fork needs from there to the draft."
+        )
+        warnings += (Remark(code="evolve.plugin_bound", message=message),)
     return Base(info, tree, landing, folder, None, cwd, kits_dir, warnings)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.evidence.model import Evidence
+from agentkit.evidence.model import Basis, Evidence
 from agentkit.evolution.base import BaseDigests, Landing, SkillInfo
 from agentkit.evolution.evaluation import Evaluation
 from agentkit.evolution.overlay.diff import FileDiff
@@ -85,10 +85,11 @@ def short_id(name: str) -> str:
 
 
 def classify(evidence: Evidence) -> Classification:
-    """A failure, or the same trouble in several sessions, is more than one person's taste."""
+    """A failure, a missed request, or evidence from several sessions is more than taste."""
     if evidence.conflicts:
         return "conflicting"
-    failed = any(item.kind is Kind.FAILURE for item in evidence.scored)
+    missed = (Basis.NAMED_BY_USER, Basis.INVOKED_BY_HAND)
+    failed = any(item.kind is Kind.FAILURE or item.basis in missed for item in evidence.scored)
     return "systematic" if failed or _sessions(evidence) > 1 else "preference"
 
 

@@ -23,6 +23,7 @@ from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, conflict, tree_writes
 from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.undo import Undo
+from agentkit.skills.skill import SKILL_FILE
 from agentkit.skills.tree import Tree
 
 _EDITED = "If a later candidate changed it, roll that back first. If you did, undo your edit."
@@ -74,7 +75,8 @@ def land(candidate_id: str, base: Base, result: Tree, into: str | None) -> Lande
     if into not in (None, kit.name):
         raise conflict(kit.folder, f"already changes {skill.alias}", "Omit --into.")
     foundation = prior.foundation if prior else base.tree
-    composition = renamed(result, skill.fork) if skill.fork else result
+    # A candidate without a SKILL.md is blocked, but can still be previewed.
+    composition = renamed(result, skill.fork) if skill.fork and SKILL_FILE in result else result
     entry = Entry(
         kind=base.landing,
         original=Original(**skill.model_dump(by_alias=False, exclude={"ref", "fork"})),

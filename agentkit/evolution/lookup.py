@@ -43,11 +43,20 @@ def look_up(ref: str, cwd: Path, kits_dir: Path | None) -> Lookup:
         if error.exit_code == Exit.USAGE:
             raise
         return Lookup(None, problem=error.message, remedy=error.remedy)
-    copies = [c for c in (skill, *catalog.skills, *catalog.hidden) if c.identity == skill.identity]
+    copies = [each for each in (skill, *catalog.skills, *catalog.hidden) if _same(skill, each)]
     skill = next((copy for copy in copies if copy.scope == "kit"), skill)
     kits = skill.kits or {copy.kit for copy in copies if copy.kit}
     names = tuple(name for each in folders for name in (each.alias, each.command))
     return Lookup(skill, len(kits) > 1, names)
+
+
+def _same(skill: Skill, other: Skill) -> bool:
+    """Once installed, a kit's Skill without the `ak-` prefix is known only by its content."""
+    if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
+        return skill.provider == "kit" or read_content(other.location) == read_content(
+            skill.location
+        )
+    return other.identity == skill.identity
 
 
 def _catalog(folders: Sequence[Skill]) -> Catalog:

@@ -22,9 +22,9 @@ AFTER = (
     "requests, and tag the release."
 )
 REQUESTS = (
-    "write the release notes for this version",
-    "update the changelog from the merged pull requests",
-    "draft release notes and a changelog, then tag it",
+    "can you put the release notes together for me?",
+    "bring our changelog and release notes up to date",
+    "please prepare release notes",
 )
 NEIGHBOURS = {
     "sql-tuning": "Speed up slow database queries with indexes and query plans.",

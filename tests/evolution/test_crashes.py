@@ -26,7 +26,8 @@ from agentkit.evolution.storage import places
 from agentkit.evolution.store import list_candidates
 from tests.evolution.scene import EVIDENCE, Scene, approve, checkpoint, failure, snapshot
 
-WRITES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link", "os.truncate")
+NEED_SPACE = ("open", "os.mkdir", "os.rename", "os.link")
+WRITES = (*NEED_SPACE, "os.remove", "os.rmdir", "os.chmod")
 NO_FAULT, CRASHED = 100, 101
 
 
@@ -47,36 +48,33 @@ def wait(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def run_with_fault(ak, action, step, fault):
-    """`fault` strikes at the write numbered `step`. NO_FAULT: there are not that many."""
+def run_with_fault(action, step, fault):
+    """`fault` strikes from the write numbered `step` on. NO_FAULT: there are not that many."""
     seen = 0
+    events = WRITES if fault is kill else NEED_SPACE
 
     def hook(event, arguments):
         nonlocal seen
-        opens = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (opens or event in WRITES) and not any(
-            part in str(arguments[0]) for part in (".cache", "__pycache__")
-        ):
+        reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if event in events and not reads and "cache" not in str(arguments[0]):
             seen += 1
             if seen >= step:
-                fault(event, seen == step)
+                fault()
 
     def child():
         sys.addaudithook(hook)
         action()
-        return NO_FAULT if seen < step else 0
+        return NO_FAULT
 
     return wait(start(child))
 
 
-def kill(event, first):
+def kill():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def full_disk(event, first):
-    """From this step on nothing can be created, though files can still be removed."""
-    if first or event in ("open", "os.mkdir"):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+def full_disk():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def recording(scene):
@@ -132,15 +130,16 @@ def test_the_next_command_finds_the_old_state_or_the_new(ak, kind, prepare, faul
     new, outcomes = state(ak), []
     for step in itertools.count(1):
         restore()
-        ended = run_with_fault(ak, action, step, fault)
+        ended = run_with_fault(action, step, fault)
         if ended == NO_FAULT:
             break
         assert list_candidates().unverified == ()
         found = state(ak)
         assert found in (old, new), f"step {step}"
-        assert ended == status or (ended == 0 and found == new), f"step {step}"
+        assert ended == status, f"step {step}"
         outcomes.append(found == new)
-    assert not outcomes[0] and outcomes[-1] and len(outcomes) > 10
+    assert len(outcomes) > 2 and not outcomes[0]
+    assert outcomes[-1] or fault is full_disk  # removing files needs no space once committed
 
 
 def test_a_kill_during_recovery_is_recovered_too(ak):
@@ -149,23 +148,23 @@ def test_a_kill_during_recovery_is_recovered_too(ak):
     action()
     new = state(ak)
     restore()
-    next(n for n in itertools.count(1) if killed_once_committed(ak, action, n, restore))
+    next(n for n in itertools.count(1) if killed_once_committed(action, n, restore))
     for step in itertools.count(1):
-        if run_with_fault(ak, list_candidates, step, kill) == NO_FAULT:
+        if run_with_fault(list_candidates, step, kill) == NO_FAULT:
             break
     assert step > 2 and state(ak) == new
 
 
-def killed_once_committed(ak, action, step, restore):
+def killed_once_committed(action, step, restore):
     restore()
-    run_with_fault(ak, action, step, kill)
+    run_with_fault(action, step, kill)
     return places.journal().exists()
 
 
 def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
     scene = Scene(ak, "own")
     action, restore = applying(scene), checkpoint(ak)
-    next(n for n in itertools.count(1) if killed_once_committed(ak, action, n, restore))
+    next(n for n in itertools.count(1) if killed_once_committed(action, n, restore))
     mine = ak.write(scene.folder / "SKILL.md", "mine\n")
     assert failure(list_candidates) == ("evolve.apply_conflict", 6)
     assert mine.read_text() == "mine\n"

@@ -262,3 +262,18 @@ def test_a_blocked_candidate_is_refused_even_with_its_token(ak):
     name = scene.record({"delete.txt": "SKILL.md"}).candidate_id
     assert apply_candidate(name).approval.refused
     assert failure(approve, name) == ("evolve.apply_refused", 6)
+
+
+def test_an_installed_copy_is_the_kits_until_it_is_edited(ak):
+    Scene(ak, "kit")
+    copy = ak.claude_home / "skills/lint"
+    shutil.copytree(ak.skill("lint", "Lint.", root="kits/tools/skills"), copy)
+    assert resolve_base("lint").landing == "overlay"
+    ak.skill("lint", "My own.")
+    assert (resolve_base("lint").landing, resolve_base("lint").folder) == ("in_place", copy)
+
+
+def test_a_fork_that_would_miss_its_plugin_is_warned_of(ak):
+    scene = Scene(ak, "plugin")
+    ak.write(scene.folder / "run.sh", "${CLAUDE_PLUGIN_ROOT}/bin/ship\n")
+    assert [w.code for w in resolve_base(scene.ref).warnings] == ["evolve.plugin_bound"]

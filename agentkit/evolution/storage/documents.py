@@ -80,5 +80,5 @@ def corrupt(path: Path, why: str) -> AkError:
     return AkError(
         "store.corrupt",
         f"{shorten(path)} fails verification: {why}.",
-        remedy="Restore it from a backup, or remove its folder and record the candidate again.",
+        remedy="Restore it from a backup, or move it aside (for a candidate, its whole folder).",
     )

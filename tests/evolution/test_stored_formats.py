@@ -1,0 +1,62 @@
+"""What earlier releases stored must open whole. Add samples here; never change or remove one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agentkit.evolution.apply import roll_back
+from agentkit.evolution.kit.install import apply_kit
+from agentkit.evolution.kit.status import kit_status
+from agentkit.evolution.landing import Rollback
+from agentkit.evolution.storage.documents import load, plain
+from agentkit.evolution.storage.transaction import Journal
+from agentkit.evolution.store import list_candidates
+from tests.evolution.scene import stored
+
+SAMPLES = Path(__file__).with_name("samples") / "v1"
+
+
+def written(path):
+    return {key: value for key, value in json.loads(path.read_text()).items() if key != "seal"}
+
+
+@pytest.fixture(autouse=True)
+def home(ak):
+    shutil.copytree(SAMPLES / "home", ak.agentkit_home)
+
+
+def test_candidates_and_their_rollback_records_open_whole(ak):
+    listing = list_candidates()
+    assert listing.unverified == ()
+    assert sorted(each.apply.kind for each in listing.candidates) == ["fork", "in_place", "overlay"]
+    for candidate in listing.candidates:
+        record = written(stored(ak, candidate.candidate_id))
+        del record["setting"]
+        assert plain(candidate) == record
+        undo = stored(ak, candidate.candidate_id, "rollback.json")
+        assert plain(load(undo, Rollback)) == written(undo)
+
+
+def test_a_personal_kit_opens_installs_and_rolls_back(ak):
+    (kit,) = kit_status().kits
+    assert (kit.status, kit.overlays, kit.forks, kit.warnings) == ("resolved", 1, 1, ())
+    assert [(each.alias, each.current) for each in kit.scopes] == [
+        ("ak-lint", True),
+        ("ship", True),
+    ]
+    apply_kit("mine", plan=apply_kit("mine", dry_run=True).plan_token)
+    steps = ak.project / ".claude/skills/ship/references/steps.md"
+    assert steps.read_text() == "1. Build.\n2. Tag.\n"
+
+    for file in (ak.agentkit_home / "kits").rglob("*.*"):
+        file.chmod(0o755 if file.stat().st_mode & 0o100 else 0o644)  # whatever git's umask was
+    for candidate in list_candidates().candidates:
+        if candidate.apply.personal_kit:
+            roll_back(candidate.candidate_id)
+    assert not (ak.agentkit_home / "kits").exists()
+
+
+def test_a_journal_opens_whole():
+    assert plain(load(SAMPLES / "journal.json", Journal)) == written(SAMPLES / "journal.json")
