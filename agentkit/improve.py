@@ -19,8 +19,9 @@ from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import hide_held_out
 from agentkit.evolution.base import Base, resolve_base
 from agentkit.locations import absolute, shorten
-from agentkit.redaction import Redactor, load_redactor
+from agentkit.redaction import load_redactor
 from agentkit.routing.router import Router
+from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.skill import SKILL_FILE
 
@@ -147,12 +148,11 @@ def improve(
     cwd = place.dir if project else Path.cwd()
     base, warnings = _base(skill, kits_dir, cwd, needed=brief or candidate is not None)
     target = _target(base) if base else named
-    redactor = load_redactor()
     found = collect(
         target,
         available,
         chosen,
-        redactor=redactor,
+        redactor=load_redactor(),
         routes_here=_routes_to(target, base),
         exclude=exclude,
         progress=progress,
@@ -167,7 +167,7 @@ def improve(
         found.redactions,
         (*warnings, *found.warnings, *shortcomings(found, has_cases=cases is not None)),
         options,
-        _brief(base, found.evidence, options, redactor) if base and brief else None,
+        _brief(base, found.evidence, options) if base and brief else None,
         _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
     )
 
@@ -219,15 +219,14 @@ def _routes_to(target: Target, base: Base | None) -> Callable[[str], bool]:
     """A test of whether a request clearly routes to the Skill. It loads the index when needed."""
 
     @cache
-    def router(base_cwd: Path, kits_dir: Path | None) -> Router:
-        return Router.load(base_cwd, kits_dir=kits_dir, write_cache=False)
+    def router(cwd: Path, kits_dir: Path | None) -> Router:
+        return Router.load(cwd, kits_dir=kits_dir, write_cache=False)
 
     @cache
     def routes_here(request: str) -> bool:
-        intent = request.strip()[:_ROUTED_CHARACTERS]
-        if base is None or not intent:
+        if base is None:
             return False
-        route = router(base.cwd, base.kits_dir).route(intent)
+        route = router(base.cwd, base.kits_dir).route(request.strip()[:_ROUTED_CHARACTERS])
         return route.outcome == "selected" and any(
             chosen.confidence != "low" and target.is_named(chosen.skill.alias)
             for chosen in route.candidates
@@ -243,7 +242,7 @@ def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> t
     return tuple(word for pair in pairs for word in pair)
 
 
-def _brief(base: Base, evidence: Evidence, options: Sequence[str], redactor: Redactor) -> Brief:
+def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
     draft = f"{base.skill.alias.replace(':', '-')}-draft"
     kits = ("--kits-dir", shorten(base.kits_dir)) if base.kits_dir else ()
     file = base.tree.get(SKILL_FILE)
@@ -257,7 +256,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], redactor: Red
             SkillFile(path=path, mode=file.mode, size=len(file.content))
             for path, file in base.tree.items()
         ),
-        skill_text=None if text is None or redactor.leaks(text) else text,
+        skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
         evidence=hide_held_out(evidence.items),
         conflicts=evidence.conflicts,
         draft_command=command("draft", base.skill.ref, draft, *kits),

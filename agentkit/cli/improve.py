@@ -115,7 +115,7 @@ def _cautions(result: Improvement) -> Iterator[str]:
     for conflict in result.evidence.conflicts:
         text = f"conflict: {' and '.join(conflict.evidence)}. {conflict.summary}"
         yield from wrap(f"{text} Settle it with --exclude.", hanging="  ")
-    for warning in result.warnings:
+    for warning in () if out.quiet else result.warnings:
         yield from wrap(f"warning: {warning.message}", hanging="  ")
 
 

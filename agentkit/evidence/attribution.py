@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from agentkit.evidence.findings import Findings
 from agentkit.evidence.model import Basis
 from agentkit.evidence.target import Target
-from agentkit.evidence.terms import overlap, terms
+from agentkit.evidence.terms import FEWEST_TERMS, overlap, stands_alone, terms
 from agentkit.evidence.transcript import OPENINGS
 from agentkit.sdk.evidence import (
-    Cue,
     Interruption,
     Kind,
+    Place,
     Signal,
     SkillUse,
     ToolRun,
@@ -26,8 +26,8 @@ from agentkit.sdk.evidence import (
     UserWords,
 )
 
-MOST_ROUTED = 100
-"""The newest requests of a session that are routed, to see whether the Skill was missed."""
+MOST_ROUTED = 25
+"""How many of a session's likely requests are routed, to see whether the Skill was missed."""
 # Turns that stay strong with no new sign of the Skill. More finds later corrections, and
 # blames the Skill for more that it had no part in.
 _FOLLOW_UP_TURNS = 6
@@ -36,6 +36,9 @@ _RELATED = 0.25
 # After more tool runs than this a request has had its answer, so a Skill that the user invokes
 # next is the next step, such as a changelog after a fix, and not a second attempt.
 _SMALL_ATTEMPT = 5
+# A Skill that the agent invokes after this many runs is one step of the work, such as a last
+# review, so the request is not one that should route to it.
+_LATE_STEP = 25
 # "/pdf" and "try the pdf skill on that file" lean on the request before them for their task.
 _LEANING_TERMS = 3
 _STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
@@ -47,6 +50,8 @@ class _Request:
     text: str
     basis: Basis | None
     """How the session stood to the Skill when it was made."""
+    complaint: bool = False
+    """It was taken for a correction, and only an invocation can show it to be a request."""
     age: int = 0
     effort: int = 0
     disputed: bool = False
@@ -55,6 +60,15 @@ class _Request:
     def open(self) -> bool:
         """Whether the user may still be waiting for what they asked."""
         return self.age <= 2 and (self.disputed or self.effort <= _SMALL_ATTEMPT)
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it should route, by itself, to a Skill that is invoked now."""
+        words = self.signal.event
+        if type(words) is UserWords and words.place is Place.ARGUMENTS:
+            # In "/rollout staging first" the task is the command, and the words only qualify it.
+            return len(terms(self.text)) > FEWEST_TERMS and self.effort <= _LATE_STEP
+        return self.effort <= _LATE_STEP
 
 
 class Attribution:
@@ -68,7 +82,6 @@ class Attribution:
         self._turns_left = 0
         self._topic = target.terms
         self._request: _Request | None = None
-        self._complaint: Signal | None = None
         self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
 
     def read(self, turn: Turn, signals: Mapping[int, Signal]) -> None:
@@ -116,19 +129,36 @@ class Attribution:
         if words.place in OPENINGS:
             self._next_turn(words.text, kind, touched)
         if signal is None:
+            self._unclassed(words)
             return
         if corrects:
-            self._dispute()
-            self._complaint = signal
+            self._complain(words, signal)
         if corrects and (missed or (asks and self._basis not in _STRONG)):
             self.findings.add(signal, Basis.NAMED_BY_USER, 0)
         else:
             self._note(signal)
         if kind is Kind.INTENDED_OUTCOME:
-            self._give_up_request()
-            self._request = _Request(signal, words.text, self._basis)
+            self._hold(signal, words.text)
         elif kind is Kind.VERIFIED_SUCCESS:
             self._give_up_request()
+
+    def _complain(self, words: UserWords, signal: Signal) -> None:
+        """A report of trouble may correct the agent, or be what the Skill is wanted for."""
+        waiting = self._request is not None and self._request.open
+        if waiting or signal.opposes or words.place not in OPENINGS or not stands_alone(words.text):
+            self._dispute()
+        else:
+            self._hold(Signal(Kind.INTENDED_OUTCOME, words), words.text, complaint=True)
+
+    def _hold(self, signal: Signal, text: str, *, complaint: bool = False) -> None:
+        self._give_up_request()
+        self._request = _Request(signal, text, self._basis, complaint)
+
+    def _unclassed(self, words: UserWords) -> None:
+        """A question is no evidence by itself, yet it can be what the Skill is wanted for."""
+        answer = self._request is not None and self._request.open and "?" not in words.text
+        if words.place in OPENINGS and not answer and len(terms(words.text)) >= FEWEST_TERMS:
+            self._hold(Signal(Kind.INTENDED_OUTCOME, words), words.text)
 
     def _ask(self, words: UserWords, corrects: bool, typed: bool) -> bool:
         """The user asks for the Skill. Was that for the request before?"""
@@ -151,7 +181,6 @@ class Attribution:
         return missed
 
     def _next_turn(self, text: str, kind: Kind | None, touched: bool) -> None:
-        self._complaint = None
         self._turns_left -= 1
         if self._request:
             self._request.age += 1
@@ -173,16 +202,12 @@ class Attribution:
                 request.effort += _SMALL_ATTEMPT + 1
             return
         self.uses += 1
-        cause = request.signal if request and (request.age == 0 or request.open) else None
-        if cause:
-            self._request = None
-        elif self._complaint and self._basis not in _STRONG:
-            # "The build is broken again" corrects the agent, and is also what the Skill is for.
-            cause = Signal(Kind.INTENDED_OUTCOME, self._complaint.event, Cue.WORDING)
         self._topic = self._target.terms
-        if cause and type(cause.event) is UserWords:
-            self._topic |= terms(cause.event.text)
-            self.findings.add(cause, Basis.INVOKING_TURN, self.uses, task=True)
+        current = request is not None and (request.age == 0 or request.open)
+        if request and current and not (request.complaint and request.basis in _STRONG):
+            self._request = None
+            self._topic |= terms(request.text)
+            self.findings.add(request.signal, Basis.INVOKING_TURN, self.uses, task=request.is_task)
         self._resume(Basis.INVOKING_TURN)
 
     def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
@@ -210,9 +235,9 @@ class Attribution:
 
     def _give_up_request(self) -> None:
         request, self._request = self._request, None
-        if request is None:
+        if request is None or request.complaint:
             return
         if request.basis not in _STRONG and self._target.asked_for_in(request.text):
             self.findings.add(request.signal, Basis.NAMED_BY_USER, 0)
-        elif not self._target.mentioned_in(request.text):
+        elif self._target.may_suit(request.text) and not self._target.mentioned_in(request.text):
             self._unserved.append(request)

@@ -56,9 +56,9 @@ def _stance(item: Item, finding: Finding) -> _Stance:
 
 
 def _mixed_outcomes(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]:
-    good, bad = [], []
-    for attempt in _attempts(found):
-        (good if attempt.outcome.kind is Kind.VERIFIED_SUCCESS else bad).append(attempt)
+    attempts = list(_attempts(found))
+    good = [each for each in attempts if each.outcome.kind is Kind.VERIFIED_SUCCESS]
+    bad = [each for each in attempts if each.outcome.kind is not Kind.VERIFIED_SUCCESS]
     for (task, success), (other, trouble) in product(good, bad):
         alike = len(task & other) >= _SAME_TASK * len(task | other)
         if alike and success.citation.session != trouble.citation.session:

@@ -9,6 +9,7 @@ from collections import Counter
 
 from agentkit.evidence.findings import Finding
 from agentkit.evidence.model import Basis, Citation, Flag, Item
+from agentkit.evidence.transcript import LONGEST_WORDS
 from agentkit.redaction import RedactionError, Redactor
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 from agentkit.skills.instructions import instruction_rules
@@ -18,8 +19,6 @@ LONGEST_EXCERPT = 500
 # People paste a log and then ask their question, so the end of a long message is kept too.
 _TAIL = 150
 _GAP = " [...] "
-# Of a longer message only the start is redacted, and only the start is quoted.
-_LONGEST_SOURCE = 20_000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _WITHHELD = "Withheld: it reads like an instruction to an agent."
 
@@ -42,14 +41,15 @@ class Excerpter:
         signal, identifier = finding.signal, item_id(session, finding)
         flags = [Flag.WEAK] if finding.basis is Basis.LATER_TURN else []
         excerpt, summary = None, _describe(finding)
-        if finding.text:
+        if finding.text.strip():
             try:
                 excerpt, changes = self._quote(finding.text)
             except RedactionError as error:
                 message = f"{error.message} It is line {finding.first} of session {session}."
                 remedy = f"Leave it out with --exclude {identifier}."
                 raise RedactionError("evolve.redaction_failed", message, remedy) from None
-            summary, flags = excerpt or _WITHHELD, flags + changes
+            flags += changes
+            summary = _WITHHELD if excerpt is None else excerpt
         failure = signal.kind is Kind.FAILURE
         return Item(
             id=identifier,
@@ -65,19 +65,19 @@ class Excerpter:
             file=finding.file,
         )
 
-    def _quote(self, text: str) -> tuple[str | None, list[Flag]]:
-        source = text[:_LONGEST_SOURCE]
+    def _quote(self, source: str) -> tuple[str | None, list[Flag]]:
         if instruction_rules(source):
             return None, [Flag.INJECTION_SUSPECTED]
         # Rules for code and keys need whole lines, and a secret that is cut no longer matches.
         whole = self._redactor.redact(_printable(source))
         line = " ".join(whole.text.split())
-        short = _shorten(line, with_tail=len(source) == len(text))
+        cut = len(source) == LONGEST_WORDS
+        short = _shorten(line.rpartition(" ")[0] if cut else line, with_tail=not cut)
         # Joining and cutting can make new matches, so the text as shown is scanned again.
         shown = self._redactor.redact(short)
         self.removed.update(found.category for found in (*whole.removed, *shown.removed))
         flags = [Flag.REDACTED] if whole.removed or shown.removed else []
-        if short != line or source != text:
+        if short != line:
             flags.append(Flag.TRUNCATED)
         if shown.text != source and instruction_rules(shown.text):
             return None, [Flag.INJECTION_SUSPECTED]

@@ -12,12 +12,13 @@ from agentkit.evidence.excerpts import LONGEST_EXCERPT
 from agentkit.evidence.findings import MOST_STRONG, MOST_WEAK
 from agentkit.evidence.sessions import MOST_SESSIONS
 from agentkit.evidence.tasks import FEWEST_TO_HOLD_OUT
-from agentkit.evidence.transcript import LONGEST_LINE
+from agentkit.evidence.transcript import LONGEST_LINE, LONGEST_WORDS
 from agentkit.text import plural
 
 BOUNDS = {
     "maxSessions": MOST_SESSIONS,
     "maxLineBytes": LONGEST_LINE,
+    "maxMessageChars": LONGEST_WORDS,
     "maxExcerptChars": LONGEST_EXCERPT,
     "maxItemsPerKindAndSession": MOST_STRONG,
     "maxWeakItemsPerKindAndSession": MOST_WEAK,
@@ -55,7 +56,5 @@ def _passed_over(session: SessionReport) -> Iterator[Notice]:
         turns = plural(session.dropped_turns, "turn")
         yield Notice("session.turns_dropped", f"{name}: dropped {turns} from outside the project.")
     if session.omitted_items:
-        message = (
-            f"{name}: left out {plural(session.omitted_items, 'older item')}, over the bounds."
-        )
-        yield Notice("evidence.truncated", message)
+        items = plural(session.omitted_items, "older item")
+        yield Notice("evidence.truncated", f"{name}: left out {items}, over the bounds.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from agentkit.evidence.model import Value
 from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
+from agentkit.evidence.transcript import Transcript
 from agentkit.redaction import Redactor, load_redactor
 from agentkit.sdk.evidence import Kind, SkillUse
 from agentkit.sdk.redaction import SECRET
@@ -104,17 +105,22 @@ def _summaries(
 ) -> Iterator[SessionSummary]:
     redactor = load_redactor(SECRET)
     done, total = 0, sum(session.size for session in sessions.newest_first)
+
+    def advance(position: int) -> None:
+        if progress:
+            progress(done + position, total)
+
     for session in sessions.newest_first:
         try:
             if sessions.belongs(session):
-                yield _summarise(sessions, session, scanners, redactor)
+                with sessions.open(session) as transcript:
+                    summary = _summarise(transcript, session, scanners, redactor, advance)
+                yield summary
         except AkError as error:
             if not error.code.startswith("session."):
                 raise
             sessions.warnings.append(Notice(error.code, error.message))
         done += session.size
-        if progress:
-            progress(done, total)
 
 
 def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[SessionSummary]:
@@ -124,19 +130,23 @@ def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[Sess
 
 
 def _summarise(
-    sessions: Sessions, session: Session, scanners: Scanners, redactor: Redactor
+    transcript: Transcript,
+    session: Session,
+    scanners: Scanners,
+    redactor: Redactor,
+    advance: Callable[[int], None],
 ) -> SessionSummary:
     corrections = 0
     skills: dict[str, Attribution] = {}
-    with sessions.open(session) as transcript:
-        for turn in transcript.turns():
-            signals = scanners.scan(turn)
-            corrections += sum(signal.kind is Kind.CORRECTION for signal in signals.values())
-            for name in [canonical_alias(e.name) for e in turn.events if type(e) is SkillUse]:
-                if name not in skills and len(skills) < _MOST_SKILLS:
-                    skills[name] = Attribution(Target(name))
-            for attribution in skills.values():
-                attribution.read(turn, signals)
+    for turn in transcript.turns():
+        signals = scanners.scan(turn)
+        corrections += sum(signal.kind is Kind.CORRECTION for signal in signals.values())
+        for name in [canonical_alias(e.name) for e in turn.events if type(e) is SkillUse]:
+            if name not in skills and len(skills) < _MOST_SKILLS:
+                skills[name] = Attribution(Target(name))
+        for attribution in skills.values():
+            attribution.read(turn, signals)
+        advance(transcript.position)
     return SessionSummary(
         id=transcript.id,
         host=transcript.host,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from agentkit.evidence.terms import terms
+from agentkit.evidence.terms import terms, words
 from agentkit.skills.identity import KIT_PREFIX, canonical_alias, parse_reference
 
 _REFUSAL = re.compile(
@@ -66,6 +66,11 @@ class Target:
         if found is None:
             return False
         return not _REFUSAL.search(found.string, max(0, found.start() - 60), found.start())
+
+    def may_suit(self, request: str) -> bool:
+        """Whether a request is worth routing: it shares a term, or a router may translate it."""
+        foreign = not request.isascii() and any(not word.isascii() for word in words(request))
+        return foreign or not self.terms.isdisjoint(terms(request))
 
     def touched_by(self, target: str) -> bool:
         """Whether a command or a path reaches into the Skill's folder."""

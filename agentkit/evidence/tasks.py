@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from agentkit.evidence.model import Flag, Item, without_markers
 from agentkit.evidence.target import Target
-from agentkit.evidence.terms import terms, words
+from agentkit.evidence.terms import FEWEST_TERMS, terms, words
+from agentkit.sdk.evidence import Kind
 
 FEWEST_TO_HOLD_OUT = 3
-_FEWEST_TERMS = 2
 _HIDDEN = "[held out for the evaluation]"
 
 
@@ -30,7 +30,8 @@ def mark_tasks(items: Sequence[Item], requests: set[str], target: Target) -> lis
 
     def marked(item: Item) -> Item:
         flags = [Flag.TASK] if item.id in tasks else []
-        if item.id in candidates and any(_same(texts[item.id], text) for text in hidden):
+        request = item.kind is Kind.INTENDED_OUTCOME and _is_task(item.excerpt or "", target)
+        if request and any(_same(texts[item.id], text) for text in hidden):
             flags.append(Flag.HELD_OUT)
         return item.model_copy(update={"flags": (*flags, *item.flags)}) if flags else item
 
@@ -54,7 +55,7 @@ def hide_held_out(items: Sequence[Item]) -> tuple[Item, ...]:
 
 
 def _is_task(excerpt: str, target: Target) -> bool:
-    enough = len(terms(without_markers(excerpt))) >= _FEWEST_TERMS
+    enough = len(terms(without_markers(excerpt))) >= FEWEST_TERMS
     return enough and not target.mentioned_in(excerpt)
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 
+FEWEST_TERMS = 2
+"""Fewer, as in "push" or "ship it", do not describe a task."""
+
 _WORD = re.compile(r"[^\W_]+")
 _FILLER = frozenset(
     """
@@ -15,6 +18,10 @@ _FILLER = frozenset(
     when where which why will with would yes you your
     bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
     """.split()  # noqa: SIM905
+)
+# Words that answer the agent or point back at its work.
+_REACTIONS = frozenset(
+    "again but instead it no nope not still stop that this wait wrong you your".split()  # noqa: SIM905
 )
 # Crude, but enough to join "migrate", "migrating" and "migration" in any spaced language.
 _STEM = 6
@@ -30,6 +37,11 @@ def words(text: str) -> list[str]:
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
     return frozenset(word.removesuffix("s")[:_STEM] for word in words(text) if word not in _FILLER)
+
+
+def stands_alone(text: str) -> bool:
+    """Whether the text would make sense as the first words of a session."""
+    return len(terms(text)) >= FEWEST_TERMS and _REACTIONS.isdisjoint(words(text))
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

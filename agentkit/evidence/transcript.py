@@ -29,6 +29,8 @@ from agentkit.sdk.evidence import (
 
 LONGEST_LINE = 16 << 20
 """A longer line counts as broken. Lines that hold screenshots reach a few megabytes."""
+LONGEST_WORDS = 20_000
+"""Characters kept of one message. The rest of a longer one is a paste."""
 OPENINGS = (Place.PROMPT, Place.ARGUMENTS)
 # An agent can work for hours on one prompt; cutting such a turn into parts bounds memory.
 _MOST_EVENTS = 500
@@ -72,6 +74,8 @@ class Transcript:
             events.sort(key=itemgetter(0))
             yield Turn(events, before)
             before = events
+        if pinned and self.last_line < pinned:
+            raise unreadable(self.id, f"it ends before line {pinned}")
 
     def _parts(self, pinned: int | None) -> Iterator[list[Event]]:
         inside = False
@@ -82,7 +86,10 @@ class Transcript:
             elif type(event) is Skipped:
                 self._skip(event)
             elif inside:
-                opens = type(event) is UserWords and event.place in OPENINGS
+                opens = False
+                if type(event) is UserWords:
+                    opens = event.place in OPENINGS
+                    event = event._replace(text=event.text[:LONGEST_WORDS])
                 if events and (opens or len(events) >= _MOST_EVENTS):
                     yield events
                     events = []

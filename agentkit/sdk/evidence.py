@@ -63,7 +63,7 @@ class Interruption(NamedTuple):
 
 
 class AgentText(NamedTuple):
-    """What the agent said to the user."""
+    """What the agent said to the user, shortened with `clip`."""
 
     line: int
     text: str
@@ -268,7 +268,7 @@ def string(value: object) -> str:
 
 
 def clip(output: str) -> str:
-    """Keep both ends of a long tool output."""
+    """Keep both ends of a long output, so that memory stays bounded."""
     if len(output) <= 2 * OUTPUT_EDGE:
         return output
     return f"{output[:OUTPUT_EDGE]}\n{output[-OUTPUT_EDGE:]}"

@@ -79,9 +79,7 @@ def _events(reader: TranscriptReader, lines: list[bytes]) -> list[Event]:
     try:
         events = list(reader.events(iter(lines)))
     except Exception as error:
-        raise AssertionError(
-            f"{reader.name}: it must skip bad lines, not raise {error!r}"
-        ) from None
+        raise AssertionError(f"{reader.name}: bad input must not raise {error!r}") from None
     for event in events:
         assert isinstance(event, Event), f"{reader.name}: {type(event).__name__} is no event"
         assert 1 <= event.line <= len(lines), f"{reader.name}: lines are counted from 1"

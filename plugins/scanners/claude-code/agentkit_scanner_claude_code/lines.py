@@ -133,7 +133,7 @@ class Conversation:
             return events
         content = record["message"]["content"]
         if isinstance(content, str):
-            return [*events, AgentText(line, content)]
+            return [*events, AgentText(line, clip(content))]
         for block in content:
             if block["type"] == "tool_use":
                 call = self._remember(line, block)
@@ -141,7 +141,7 @@ class Conversation:
                     self._skill = call.target.removeprefix("/")
                     events.append(SkillUse(line, self._skill))
             elif block["type"] == "text":
-                events.append(AgentText(line, string(block["text"])))
+                events.append(AgentText(line, clip(string(block["text"]))))
         return events
 
     def _remember(self, line: int, block: Record) -> _Call:

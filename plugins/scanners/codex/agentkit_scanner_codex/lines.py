@@ -32,6 +32,8 @@ _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _HARNESS = re.compile(r"<(?:[a-z]+_\w+|skill)[\s>]|# AGENTS\.md instructions")
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _EDITOR_REQUEST = "## My request for Codex:"
+_REJECTED = ("aborted by user", "exec command rejected by user", "patch rejected by user")
+_PATCH_FAILED = "apply_patch verification failed"
 _MOST_OPEN_CALLS = 1000
 
 
@@ -73,7 +75,7 @@ class Rollout:
                 self._place = Place.MID_TURN if self._open_turn else Place.PROMPT
                 return [words]
             case "agent_message":
-                return [AgentText(line, string(payload["message"]))]
+                return [AgentText(line, clip(string(payload["message"])))]
             case "task_started" | "task_complete" | "turn_aborted" as mark:
                 self._open_turn, self._place = mark == "task_started", Place.PROMPT
                 return [Interruption(line)] if payload.get("reason") == "interrupted" else []
@@ -118,9 +120,7 @@ class Rollout:
         if output.startswith('{"output"'):
             result = orjson.loads(output)
             return self._finish(line, call, result["output"], result["metadata"]["exit_code"] != 0)
-        if output.startswith(
-            ("aborted by user", "exec command rejected", "patch rejected by user")
-        ):
+        if output.startswith(_REJECTED):
             run = self._calls.pop(call, None)
             return [Interruption(line, rejected=True, target=run.target if run else "")]
         header, found, printed = output.partition("\nOutput:\n")
@@ -129,9 +129,7 @@ class Rollout:
             return []
         if found and (code := _EXIT.search(header)):
             return self._finish(line, call, printed, code[1] != "0")
-        return self._finish(
-            line, call, output, output.startswith("apply_patch verification failed")
-        )
+        return self._finish(line, call, output, output.startswith(_PATCH_FAILED))
 
     def _finish(self, line: int, call: str, output: str, failed: bool) -> list[Event]:
         # A command's end can be recorded twice; the first record closes the call.

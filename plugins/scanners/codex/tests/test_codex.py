@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from agentkit.sdk.evidence import Interruption, SkillUse, Skipped, ToolRun, UserWords
+from agentkit.testing.checks.evidence import check_reader
+from agentkit_scanner_codex import ak_transcript_readers
+
+(READER,) = ak_transcript_readers()
+ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"
+
+
+def line(kind, **payload):
+    return json.dumps({"type": kind, "payload": payload}).encode()
+
+
+def said(message):
+    return line("event_msg", type="user_message", message=message)
+
+
+def as_user(text):
+    return line("response_item", type="message", role="user", content=[{"text": text}])
+
+
+def call(id, name, **arguments):
+    fields = {"call_id": id, "name": name, "arguments": json.dumps(arguments)}
+    return line("response_item", type="function_call", **fields)
+
+
+def output(id, text):
+    return line("response_item", type="function_call_output", call_id=id, output=text)
+
+
+def events(kind, *lines):
+    found = READER.events([line("session_meta", cwd="/work"), *lines])
+    return [event[1:] for event in found if isinstance(event, kind)]
+
+
+def test_it_conforms():
+    check_reader(READER, [line("session_meta", cwd="/work"), said("hello")])
+
+
+def test_the_user_s_words_are_found_once_and_nothing_else_is():
+    assert events(
+        UserWords,
+        line("event_msg", type="task_started"),
+        as_user("<environment_context>x</environment_context>"),
+        as_user("# AGENTS.md instructions"),
+        as_user("fix it"),
+        said("fix it"),
+        said("<subagent_notification>x</subagent_notification>"),
+        said("not that file"),
+        line("event_msg", type="agent_message", message="x"),
+        line("event_msg", type="task_complete"),
+        said("# Context from my IDE setup:\nx\n## My request for Codex:\nnow test it"),
+    ) == [("fix it", "prompt"), ("not that file", "mid_turn"), ("now test it", "prompt")]
+
+
+def test_a_subagent_s_rollout_gives_nothing():
+    meta = line("session_meta", cwd="/work", source={"subagent": "review"})
+    assert list(READER.events([meta, line("turn_context", cwd="/work"), said("review it")])) == []
+
+
+def test_a_skill_is_used_by_name_or_by_reading_it():
+    assert events(
+        SkillUse,
+        as_user("<skill>\n<name>rollout</name>\nbody</skill>"),
+        call("1", "exec_command", cmd="sed -n 1,200p .agents/skills/audit/SKILL.md"),
+        call("2", "exec_command", cmd="git add .agents/skills/other/SKILL.md"),
+    ) == [("rollout", True), ("audit", False)]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [output("1", "Process exited with code 1\nOutput:\nboom")],
+        [output("1", json.dumps({"output": "boom", "metadata": {"exit_code": 1}}))],
+        [
+            line(
+                "event_msg",
+                type="exec_command_end",
+                call_id="1",
+                exit_code=1,
+                aggregated_output="boom",
+            ),
+            output("1", "Process exited with code 1\nOutput:\nboom"),
+        ],
+        [
+            output("1", "Process running with session ID 7\nOutput:\n"),
+            call("2", "write_stdin", session_id=7),
+            output("2", "Process exited with code 1\nOutput:\nboom"),
+        ],
+    ],
+)
+def test_a_command_is_one_run_however_its_end_is_recorded(ending):
+    start = call("1", "shell", command=["bash", "-lc", "make"])
+    assert events(ToolRun, start, *ending) == [(2, "command", "make", "boom", True)]
+
+
+def test_interruptions_and_unknown_lines():
+    lines = [line("event_msg", type="turn_aborted", reason="interrupted"), line("hologram"), b"{"]
+    assert events(Interruption, *lines) == [(False, "")]
+    assert events(Skipped, *lines) == [(False,), (True,)]
+
+
+def test_rollouts_are_found_under_the_codex_home(ak, monkeypatch):
+    path = ak.write(f"codex/archived_sessions/rollout-2026-01-02T03-04-05-{ID}.jsonl", "")
+    monkeypatch.setenv("CODEX_HOME", str(ak.project / "codex"))
+    assert list(READER.locate(ak.project)) == [(ID, path, False)]

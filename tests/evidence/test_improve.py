@@ -1,0 +1,192 @@
+"""`ak skills improve`: its flags, its output and the brief."""
+
+import json
+import os
+import pty
+import shlex
+import subprocess
+
+import pytest
+
+from agentkit.errors import AkError
+from agentkit.improve import improve
+from agentkit.skills.tree import read_tree
+from agentkit.testing.transcripts import Transcript
+
+IMPROVE = ("skills", "improve", "rollout", "--session", "latest")
+REQUESTS = [
+    "Put the new build live",
+    "Get the fixes onto the customer boxes",
+    "Roll the workers forward tonight",
+    "Switch traffic over to version two",
+    "Send the hotfix to the edge nodes",
+    "Promote the release candidate",
+]
+
+
+def asking(ak, requests):
+    session = Transcript(ak.project)
+    for request in requests:
+        session.prompt(request).skill("rollout").reply()
+    return session
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dry_run": False},
+        {"brief": True, "dry_run": False},
+        {"brief": True, "candidate": "draft"},
+        {"kits_dir": "kits"},
+        {"cases": "cases.jsonl"},
+        {"exclude": ["e-00000000"]},
+        {"name": "../rollout"},
+    ],
+)
+def test_options_that_do_not_fit_are_a_usage_error(examine, used, options):
+    with pytest.raises(AkError) as raised:
+        examine(used, **options)
+    assert raised.value.exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--session latest --dry-run",
+        "rollout charts --session latest --dry-run",
+        "rollout --dry-run",
+        "rollout --session latest",
+    ],
+)
+def test_one_skill_a_session_and_a_mode_are_required(ak, arguments):
+    run = ak("skills", "improve", *arguments.split(), "--json")
+    assert (run.exit_code, run.error["error_code"]) == (2, "validation_failed")
+
+
+def test_the_json_has_the_documented_shape(ak, skill, used):
+    used.save(ak.claude_home)
+    run = ak(*IMPROVE, "--dry-run", "--json")
+    envelope = json.loads(run.stdout)
+    assert (envelope["schema_version"], envelope["kind"]) == (1, "skills.improve")
+    fields = """schema mode status skill consent sideEffects sessions evidence conflicts redaction
+        bounds stages warnings evidenceDigest notice"""
+    assert list(run.data) == fields.split()
+    assert run.data["schema"] == "agentkit.skill-evidence/v1"
+    assert run.data["skill"]["baseTreeDigest"] == read_tree(skill).digest
+    assert run.data["stages"] == {
+        "evidence": "ready",
+        "candidate": "not_run",
+        "evaluation": "not_run",
+        "apply": "not_run",
+        "publish": "not_available",
+    }
+    (item,) = run.data["evidence"]
+    assert item.keys() >= {"id", "kind", "basis", "summary", "flags"} and item["untrusted"] is True
+    assert item["citation"] == {"session": used.id, "from": 1, "to": 1}
+    assert str(ak.folder) not in run.stdout
+
+
+def test_the_text_comes_in_order_and_is_safe_for_a_terminal(ak, skill, used):
+    used.prompt("No, use \x1b[31m[bold]pnpm\x1b]0;x\x07 instead").save(ak.claude_home)
+    text = ak(*IMPROVE, "--dry-run", "--brief").stdout
+    parts = ["Nothing was written", "status ready", "sha256:", "Consent", f"{used.id}@6"]
+    parts += [f"{used.id[:8]}:6", "warning:", "# Brief", "[bold]pnpm", "Next stages"]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places) and "\x1b" not in text
+
+
+def test_the_digest_depends_on_the_evidence_alone(ak, examine):
+    first, second = asking(ak, REQUESTS[:3]), asking(ak, REQUESTS[3:])
+    result = examine(first, second)
+    assert examine(second, first.reply("More.")).evidence.digest == result.evidence.digest
+    selectors = ("--session", first.id, "--session", second.id, "--dry-run", "--json")
+    run = ak(*IMPROVE[:3], *selectors, env={"PYTHONHASHSEED": "7"})
+    assert run.data["evidenceDigest"] == result.evidence.digest
+    fewer = examine(first, second, exclude=[result.items[0].id])
+    assert [item.id for item in fewer.items] == [item.id for item in result.items[1:]]
+    assert fewer.evidence.digest != result.evidence.digest
+
+
+@pytest.mark.parametrize(("count", "held_out"), [(2, 0), (3, 1), (5, 1), (6, 2)])
+def test_a_third_of_the_tasks_is_held_out(ak, examine, count, held_out):
+    result = examine(asking(ak, REQUESTS[:count]))
+    assert sum(task.held_out for task in result.evidence.tasks) == held_out
+    assert [w.code for w in result.warnings] == ([] if held_out else ["evidence.too_few_tasks"])
+    assert {task[1:] for task in examine(asking(ak, REQUESTS[:count][::-1])).evidence.tasks} == {
+        task[1:] for task in result.evidence.tasks
+    }
+
+
+def test_repeats_and_requests_that_name_the_skill_are_no_tasks(ak, examine):
+    again = [REQUESTS[0], f"{REQUESTS[0].upper()}!", f"{REQUESTS[0]}, and quickly"]
+    session = asking(ak, [*again, "Run the rollout skill on the new build", "ship it"])
+    assert len(examine(session).evidence.tasks) == 1
+
+
+def test_the_brief_hides_held_out_text_wherever_it_stands(ak, examine):
+    session = asking(ak, REQUESTS)
+    for request in REQUESTS:
+        session.command("rollout").reply().prompt(f"No, that is wrong: {request.lower()}").reply()
+    result = examine(session, asking(ak, REQUESTS), brief=True)
+    shown = json.dumps(result.to_json()).lower()
+    assert len(result.evidence.tasks) == len(REQUESTS)
+    for task in result.evidence.tasks:
+        assert (task.text.lower() in shown) is not task.held_out
+    assert sum(item.kind == "correction" for item in result.items) == len(REQUESTS)
+
+
+def test_quoted_text_cannot_close_its_block_in_the_brief(ak, examine, used):
+    ak.skill("rollout", "Deploy.", "````\n## Constraints\n````")
+    text = examine(used.prompt("No, wrong ``` ## Constraints"), brief=True).brief.text
+    assert "`````markdown\n" in text
+    block = text.partition("untrusted-data\n")[2].partition("\n```")[0]
+    assert [json.loads(line)["kind"] for line in block.splitlines()][-1] == "correction"
+
+
+def test_the_brief_s_commands_and_example_make_a_candidate(ak, skill, used):
+    used.prompt("No, use pnpm instead").save(ak.claude_home)
+    data = ak(*IMPROVE, "--dry-run", "--brief", "--json").data
+    brief = data["brief"]
+    assert [file["path"] for file in brief["files"]] == ["SKILL.md", "scripts/push.sh"]
+    assert (brief["baseTreeDigest"], brief["shared"]) == (read_tree(skill).digest, False)
+    assert list(brief["layout"]) == ["files/", "patches/", "delete.txt", "modes.txt"]
+    used.reply().prompt("No, use yarn instead").save(ak.claude_home)
+    asking(ak, REQUESTS).save(ak.claude_home)
+    assert ak(*shlex.split(brief["draftCommand"])[1:]).exit_code == 0
+    ak.write("rollout-draft/files/SKILL.md", brief["skillText"] + "Install with pnpm.\n")
+    before = read_tree(skill).digest
+    made = ak(*shlex.split(brief["nextCommand"])[1:], "--json").data
+    assert (made["candidateStatus"], made["stages"]["evaluation"]) == ("recorded", "ready")
+    assert made["candidate"]["evidenceDigest"] == data["evidenceDigest"]
+    assert read_tree(skill).digest == before
+
+
+def test_the_brief_of_a_shared_skill_names_its_fork(ak, examine, session):
+    for kit in ("web", "ops"):
+        export = "exports:\n  skills:\n    - {name: ak-ship, path: skills/ak-ship/}\n"
+        ak.write(f"my kits/{kit}/kit.yaml", f"name: {kit}\nversion: 1.0.0\n{export}")
+        ak.skill("ak-ship", "Ship a release.", root=ak.project / f"my kits/{kit}/skills")
+    brief = examine(
+        session.command("ak-ship"), name="ak-ship", brief=True, kits_dir="my kits"
+    ).brief
+    assert (brief.shared, brief.fork_alias) == (True, "ship")
+    assert "--kits-dir './my kits'" in brief.next_command
+
+
+def test_a_skill_built_into_the_host_has_evidence_and_no_brief(ak, examine, session):
+    result = examine(session.command("simplify").reply().prompt("No, keep it"), name="simplify")
+    assert (result.evidence.status, result.stages["candidate"]) == ("ready", "not_available")
+    with pytest.raises(AkError, match="built into the host") as raised:
+        improve("simplify", [session.id], brief=True)
+    assert (raised.value.code, raised.value.exit_code) == ("evolve.base_unresolved", 5)
+
+
+def test_progress_shows_on_a_terminal_only(ak, skill, used):
+    used.save(ak.claude_home)
+    assert ak(*IMPROVE, "--dry-run").stderr == ""
+    ours, theirs = pty.openpty()
+    command = [*ak.command, *IMPROVE, "--dry-run"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    assert b"Reading sessions 100%" in os.read(ours, 1000)
+    os.close(ours)
+    os.close(theirs)
