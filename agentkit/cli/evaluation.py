@@ -10,7 +10,9 @@ from agentkit.text import one_line, plural
 _MOST_TASKS = 20
 _EFFECTS: dict[Effect, str] = {
     "lost": "lost",
-    "gained": "gained",
+    "won": "won",
+    "closer": "closer",
+    "further": "further away",
     "tautological": "not counted, the candidate copies it",
     "unearned": "not counted, the words that win it earn no credit",
     "outranked": "not counted, the fork does not win it beside its original",
@@ -55,13 +57,16 @@ def _tasks(evaluation: Evaluation) -> Iterator[str]:
 def _task(task: TaskResult) -> Iterator[str]:
     yield "  " + one_line(f"{task.id}: {task.text or '(held out)'}", width() - 2)
     route = _went(task.candidate)
-    if task.baseline.to != task.candidate.to:
+    if task.effect not in ("kept", "missed") or task.baseline.to != task.candidate.to:
         route = f"{_went(task.baseline)} -> {route}"
     yield from wrap(f"{_EFFECTS[task.effect]}: {route}", "    ", "      ")
 
 
 def _went(routed: Routed) -> str:
-    return routed.to or "no Skill"
+    if routed.to and routed.rank == 1:
+        return f"offered at {routed.score:.2f}"
+    standing = f"#{routed.rank} at {routed.score:.2f}" if routed.rank else "unranked"
+    return f"{standing}, behind {routed.to}" if routed.to else f"{standing}, not offered"
 
 
 def _discount(discount: Discount) -> str:

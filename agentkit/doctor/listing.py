@@ -13,6 +13,7 @@ from agentkit.doctor.problems import Kind, Problem
 from agentkit.skills.frontmatter import Document
 from agentkit.skills.manifests import HostSettings, read_manifest
 from agentkit.skills.places import Places
+from agentkit.skills.roots import settings_paths
 from agentkit.skills.skill import Skill
 from agentkit.skills.walk import Walk
 from agentkit.text import plural
@@ -44,7 +45,7 @@ class Listing:
 def read_settings(places: Places) -> ListingSettings:
     """A later file wins. The catalog reports a file that cannot be read."""
     merged = ListingSettings()
-    for path in _settings_paths(places):
+    for path in settings_paths(places):
         if settings := read_manifest(Walk(""), path, ListingSettings, follow=True):
             given = settings.model_dump(exclude_unset=True)
             given["env"] = merged.env | settings.env
@@ -96,10 +97,3 @@ def _budget(settings: ListingSettings, context_tokens: int) -> int:
     if fixed.isdecimal() and int(fixed):
         return int(fixed)
     return max(1, round(context_tokens * _CHARACTERS_A_TOKEN * settings.fraction))
-
-
-def _settings_paths(places: Places) -> list[str]:
-    paths = [os.path.join(places.host_home, "settings.json")]
-    for name in ("settings.json", "settings.local.json"):
-        paths += [os.path.join(folder, ".claude", name) for folder in reversed(places.project)]
-    return paths

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from agentkit.evolution.evaluation.credit import added_words
+from agentkit.evolution.evaluation.additions import added_words
 from agentkit.evolution.evaluation.inputs import Task
 from agentkit.evolution.evaluation.result import Controls, Taken
 from agentkit.evolution.evaluation.variants import Variants
 from agentkit.routing.own_tasks import own_tasks
 from agentkit.skills.skill import Skill
+from agentkit.skills.terms import words_of
 from agentkit.text import one_line
 
 # Only a Skill that shares the candidate's words can lose a task to it. These bounds keep the
@@ -39,11 +41,11 @@ def neighbours_tasks(variants: Variants) -> list[Control]:
 
 
 def run_controls(variants: Variants, claimed: Sequence[Control], cases: Sequence[Task]) -> Controls:
-    """A claimed task is taken only from a Skill that had it; a case, from wherever it went."""
+    """A claimed task is taken only from a Skill that clearly had it; a case, from wherever it went."""
     taken = [
         Taken(owner=owner, text=one_line(text, 120))
         for owner, text in claimed
-        if variants.candidate.wins(text) and variants.baseline.route(text).to == owner
+        if variants.candidate.wins(text) and variants.baseline.is_sure_of(text, owner)
     ]
     taken += [
         Taken(
@@ -59,9 +61,10 @@ def _passages(variants: Variants) -> list[str]:
     """The added words in pieces, then the description: each may resemble another Skill."""
 
     def pieces() -> Iterator[str]:
-        whole = variants.words.description.split()
-        for words in (*added_words(variants.base_words, variants.words), whole):
+        added = added_words(variants.base_words, variants.words)
+        whole = words_of(variants.words.description)
+        for words in (*([word.text for word in field] for field in added), whole):
             for start in range(0, len(words), _PASSAGE_WORDS):
                 yield " ".join(w[:_LONGEST_WORD] for w in words[start : start + _PASSAGE_WORDS])
 
-    return list(pieces())[:_PASSAGES]
+    return list(islice(pieces(), _PASSAGES))

@@ -13,6 +13,7 @@ from itertools import groupby
 from math import ceil
 from typing import Literal, NamedTuple
 
+from agentkit.evolution.evaluation.additions import Word, added_words
 from agentkit.evolution.evaluation.result import Discount
 from agentkit.sdk.routing import SkillText
 from agentkit.skills.terms import is_linking, stems_of, terms_of, words_of
@@ -25,9 +26,12 @@ _SHORT_COPY_SHARE = 0.8
 # How much wider than its matches a passage may be: the room that rewording needs.
 _SLACK = 1.5
 # This many terms of the evidence, in a passage hardly longer, were harvested from it.
-_HARVESTED, _HARVEST_WIDTH = 7, 9
-# Prose does not run this long without a linking word, though a list of topics may come close.
-_BARE_LIST = 20
+_HARVESTED, _HARVEST_WIDTH = 7, 8
+# Prose does not run this long without a linking word. An honest list of topics runs longer, and
+# is told by its punctuation: its items are phrases, neither mostly single words nor one long run.
+_WORD_LIST, _PHRASE_LIST = 10, 30
+_LONGEST_PHRASE, _MOSTLY = 6, 0.8
+_MUCH_BORROWED = 20
 _LONGEST_REFRAIN = 6
 
 _Why = tuple[Literal["copied", "borrowed", "stuffed"], str | None]
@@ -46,6 +50,8 @@ class Credit(NamedTuple):
     words: SkillText
     """The base, with the added words that count."""
     discounts: tuple[Discount, ...]
+    lenders: tuple[str, ...]
+    """The Skills of whose wording it takes more than a turn of phrase."""
 
 
 class _Sequence:
@@ -85,42 +91,34 @@ def credit(base: SkillText, candidate: SkillText, sources: Sequence[Source]) -> 
     for added in added_words(base, candidate):
         doubts: dict[int, _Why] = {}
         for why, passage in _doubtful(added, sources):
-            doubts.update((place, why) for place in passage if place not in doubts)
+            doubts |= {place: why for place in passage if place not in doubts}
         discounted.update(doubts.values())
-        additions.append(" ".join(word for place, word in enumerate(added) if place not in doubts))
+        kept = [word.written for place, word in enumerate(added) if place not in doubts]
+        # What is left of a text that is mostly doubtful is only its edges.
+        additions.append("".join(kept) if len(kept) > len(doubts) else "")
     description, triggers, body = additions
     words = base._replace(
         description=f"{base.description} {description}".strip(),
-        triggers=(*base.triggers, triggers) if triggers else base.triggers,
-        body=f"{base.body}\n{body}" if body else base.body,
+        triggers=(*base.triggers, *triggers.splitlines()),
+        body=f"{base.body}\n{body}",
     )
-    discounts = (
+    discounts = [
         Discount(reason=why, source=name, words=n) for (why, name), n in discounted.items()
-    )
-    return Credit(words, tuple(discounts))
-
-
-def added_words(base: SkillText, candidate: SkillText) -> list[list[str]]:
-    """What the description, the triggers and the body each say that they did not."""
-    return [
-        _new_words(base.description, candidate.description),
-        _new_words(" ".join(base.triggers), " ".join(candidate.triggers)),
-        _new_words(base.body, candidate.body),
     ]
+    return Credit(words, tuple(discounts), tuple(_lenders(discounts, sources)))
 
 
-def _new_words(old_text: str, new_text: str) -> list[str]:
-    """The words outside every run of three that the old text has. Repeating it adds nothing."""
-    old, new = words_of(old_text), words_of(new_text)
-    run = min(3, len(old)) or 1
-    known = {tuple(old[start : start + run]) for start in range(len(old) - run + 1)}
-    starts = (start for start in range(len(new)) if tuple(new[start : start + run]) in known)
-    kept = {place for start in starts for place in range(start, start + run)}
-    return [word for place, word in enumerate(new) if place not in kept]
+def _lenders(discounts: Sequence[Discount], sources: Sequence[Source]) -> Iterator[str]:
+    for discount in discounts:
+        if discount.reason == "borrowed" and discount.source:
+            claims = " ".join(source.text for source in sources if source.name == discount.source)
+            if discount.words >= min(_MUCH_BORROWED, len(words_of(claims)) / 2):
+                yield discount.source
 
 
-def _doubtful(words: list[str], sources: Sequence[Source]) -> Iterator[tuple[_Why, range]]:
+def _doubtful(added: list[Word], sources: Sequence[Source]) -> Iterator[tuple[_Why, range]]:
     """The passages that earn nothing. Where two reasons apply, the first is reported."""
+    words = [word.text for word in added]
     everything = _Sequence(words, list(range(len(words))))
     naming = _Sequence(words, [place for place, word in enumerate(words) if not is_linking(word)])
     for source in sources if words else ():
@@ -128,7 +126,7 @@ def _doubtful(words: list[str], sources: Sequence[Source]) -> Iterator[tuple[_Wh
         yield from ((why, passage) for passage in _copies(source.text, everything, naming))
     evidence = terms_of(" ".join(source.text for source in sources if source.is_evidence))
     harvests = naming.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
-    for passage in (*harvests, *naming.refrains(), *_bare_lists(words)):
+    for passage in (*harvests, *naming.refrains(), *_bare_lists(added)):
         yield ("stuffed", None), passage
 
 
@@ -141,11 +139,13 @@ def _copies(text: str, everything: _Sequence, naming: _Sequence) -> Iterator[ran
     return everything.dense(stems, ceil(_SHORT_COPY_SHARE * len(stems)), ceil(len(stems) * _SLACK))
 
 
-def _bare_lists(words: list[str]) -> Iterator[range]:
+def _bare_lists(added: list[Word]) -> Iterator[range]:
     # Only English linking words are known here, so a word of another script ends a list too.
     start = 0
-    for listed, run in groupby(words, key=lambda word: word.isascii() and not is_linking(word)):
-        end = start + len(list(run))
-        if listed and end - start >= _BARE_LIST:
-            yield range(start, end)
-        start = end
+    for listed, group in groupby(added, key=lambda w: w.text.isascii() and not is_linking(w.text)):
+        run = list(group)
+        breaks = sum(word.ends_phrase for word in run[:-1])
+        phrased = len(run) / _LONGEST_PHRASE < breaks + 1 < len(run) * _MOSTLY
+        if listed and len(run) >= (_PHRASE_LIST if phrased else _WORD_LIST):
+            yield range(start, start + len(run))
+        start += len(run)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentkit.evidence.model import Evidence
+from agentkit.evidence.model import Evidence, without_markers
 from agentkit.evolution.storage.documents import Document
 from agentkit.routing.cases import read_cases
 from agentkit.sdk.evidence import Kind
@@ -49,7 +49,7 @@ class Remark(NamedTuple):
 def evidence_tasks(evidence: Evidence) -> tuple[tuple[Task, ...], tuple[Remark, ...]]:
     tasks = (Task(id=task.id, text=task.text, held_out=task.held_out) for task in evidence.tasks)
     remarks = (
-        Remark(item.id, item.kind, item.excerpt or f"{item.error or ''} {item.file or ''}")
+        Remark(item.id, item.kind, without_markers(item.excerpt or item.file or item.error or ""))
         for item in evidence.scored
         if item.kind in (Kind.FAILURE, Kind.CORRECTION)
     )

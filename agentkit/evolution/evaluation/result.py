@@ -12,8 +12,11 @@ from agentkit.skills.review import PermissionChange
 Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
 Grade = Literal["pass", "review", "fail"]
 VariantName = Literal["none", "baseline", "candidate"]
-Effect = Literal["gained", "lost", "kept", "missed", "tautological", "unearned", "outranked"]
-"""The last three are gains that do not count."""
+Effect = Literal[
+    "won", "closer", "kept", "missed", "further", "lost", "tautological", "unearned", "outranked"
+]
+"""`won` and `closer` are gains. The last three would be, but do not count."""
+GAINS: tuple[Effect, ...] = ("won", "closer")
 
 
 class Check(Document):
@@ -28,8 +31,9 @@ class Routed(Document):
 
     to: str | None = None
     """The Skill that is offered first, if any is."""
-    score: float
-    """The changed Skill's score."""
+    rank: int | None = None
+    """The changed Skill's place, from 1, if it is among the best twenty."""
+    score: float = 0
 
 
 class TaskResult(Document):
@@ -116,6 +120,11 @@ class Evaluation(Document):
     def needs_review(self) -> bool:
         """Whether some check leaves the decision to a person."""
         return any(check.candidate == "review" for check in self.functional + self.security)
+
+    @property
+    def wins_a_task(self) -> bool:
+        """Whether a held-out task now goes to the Skill, rather than only coming closer."""
+        return any(task.held_out and task.effect == "won" for task in self.tasks)
 
     def digested(self) -> Evaluation:
         return self.model_copy(update={"digest": digest(plain(self) | {"digest": ""})})

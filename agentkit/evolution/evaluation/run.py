@@ -9,7 +9,7 @@ from agentkit.evolution.evaluation.checks import functional_checks, security_che
 from agentkit.evolution.evaluation.controls import neighbours_tasks, run_controls
 from agentkit.evolution.evaluation.credit import Source, credit
 from agentkit.evolution.evaluation.inputs import Change, Remark, Task
-from agentkit.evolution.evaluation.result import Coverage, Evaluation
+from agentkit.evolution.evaluation.result import GAINS, Coverage, Evaluation
 from agentkit.evolution.evaluation.trial import Trial
 from agentkit.evolution.evaluation.variants import Variants, frozen_router
 from agentkit.evolution.evaluation.verdict import decide
@@ -55,7 +55,9 @@ def evaluate_with(
     measurable = variants.base_words != variants.words or (
         document_of(base).exposure != document_of(candidate).exposure
     )
-    verdict, reasons = decide(functional + security, results, controls, measurable=measurable)
+    verdict, reasons = decide(
+        functional + security, results, controls, credited.lenders, measurable=measurable
+    )
     return Evaluation(
         verdict=verdict,
         reasons=reasons,
@@ -68,7 +70,7 @@ def evaluate_with(
         tasks=results,
         variants=tuple(trial.totals(own, results)),
         holdout=tuple(task.id for task in results if task.held_out),
-        gain=tuple(task.id for task in results if task.held_out and task.effect == "gained"),
+        gain=tuple(task.id for task in results if task.held_out and task.effect in GAINS),
         discounted=credited.discounts,
         coverage=tuple(_coverage(change, remarks)),
         functional=functional,

@@ -10,6 +10,10 @@ from agentkit.evolution.evaluation.result import Effect, Routed, TaskResult, Var
 from agentkit.evolution.evaluation.variants import Variants, names_of
 from agentkit.text import one_line
 
+# A Skill is in contention among as many as a route can offer. An edit that says nothing about a
+# task moves its score by far less than the step.
+_CONTENDERS, _STEP = 3, 0.02
+
 
 class Trial:
     def __init__(self, variants: Variants, credit: Credit) -> None:
@@ -48,11 +52,15 @@ class Trial:
     def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> Effect:
         if self._is_right(task, baseline):
             return "kept" if self._is_right(task, candidate) else "lost"
-        if candidate.to != self._variants.skill.alias:
-            return "missed"
-        if not self._credited.wins(task.text):
-            return "tautological" if task.id in self._copied else "unearned"
-        return "gained" if self._applied.wins(task.text) else "outranked"
+        won = candidate.to == self._variants.skill.alias
+        if not won and not _is_ahead(candidate, baseline):
+            return "further" if _is_ahead(baseline, candidate) else "missed"
+        credited = self._credited.route(task.text)
+        if won and credited.to == candidate.to:
+            return "won" if self._applied.wins(task.text) else "outranked"
+        if task.id in self._copied:
+            return "tautological"
+        return "closer" if _is_ahead(credited, baseline) else "unearned"
 
     def _is_right(self, task: Task, routed: Routed) -> bool:
         """A case may accept other Skills as well."""
@@ -60,3 +68,8 @@ class Trial:
             routed.to == self._variants.skill.alias
             or any(name.lower() in names_of(routed.to) for name in task.expect)
         )
+
+
+def _is_ahead(one: Routed, other: Routed) -> bool:
+    contends = one.rank is not None and one.rank <= min(_CONTENDERS, other.rank or _CONTENDERS)
+    return contends and round(one.score - other.score, 4) >= _STEP

@@ -40,12 +40,18 @@ class Variant:
 
     def route(self, text: str) -> Routed:
         route = self.router.route(text)
-        scores = (each.score for each in route.ranking if each.skill.alias == self._alias)
         first = route.candidates[0].skill.alias if route.candidates else None
-        return Routed(to=first, score=next(scores, 0.0))
+        for rank, each in enumerate(route.ranking, 1):
+            if each.skill.alias == self._alias:
+                return Routed(to=first, rank=rank, score=each.score)
+        return Routed(to=first)
 
     def wins(self, text: str) -> bool:
         return self.route(text).to == self._alias
+
+    def is_sure_of(self, text: str, alias: str) -> bool:
+        """Whether that Skill is offered, and no other beside it."""
+        return [each.skill.alias for each in self.router.route(text).candidates] == [alias]
 
 
 class Variants:

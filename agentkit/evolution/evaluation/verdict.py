@@ -9,7 +9,12 @@ from agentkit.evolution.evaluation.checks import blocks
 from agentkit.evolution.evaluation.result import Check, Controls, Effect, TaskResult, Verdict
 from agentkit.text import plural
 
+_GAIN: dict[Effect, str] = {
+    "won": "The candidate wins {} that the base missed.",
+    "closer": "The candidate comes clearly closer to {}, without a win that counts.",
+}
 _NO_GAIN: dict[Effect, str] = {
+    "further": "It falls further behind on {}.",
     "tautological": "The candidate copies {}, and a copy proves nothing.",
     "unearned": "The gain on {} rests on copied, borrowed, stuffed or deleted words.",
     "outranked": "The fork would win {} alone, but not beside its original, which stays.",
@@ -19,7 +24,12 @@ _NO_GAIN: dict[Effect, str] = {
 
 
 def decide(
-    checks: Sequence[Check], tasks: Sequence[TaskResult], controls: Controls, *, measurable: bool
+    checks: Sequence[Check],
+    tasks: Sequence[TaskResult],
+    controls: Controls,
+    lenders: Sequence[str],
+    *,
+    measurable: bool,
 ) -> tuple[Verdict, tuple[str, ...]]:
     """`measurable` says whether the change touches anything that a router reads."""
     failures = [f"The {check.id} check fails: {check.detail}." for check in checks if blocks(check)]
@@ -33,22 +43,28 @@ def decide(
             "The change is not measurable offline: routing reads only SKILL.md's description, "
             "triggers and body, and no script is run. Read the diff.",
         )
-    held_out = Counter(task.effect for task in tasks if task.held_out)
-    if gained := held_out["gained"]:
-        return "improved", (
-            f"The candidate gains {gained} of {plural(held_out.total(), 'held-out task')}, "
-            "loses none, and takes none from another Skill.",
+    if lenders:
+        names = " and ".join(lenders)
+        return "inconclusive", (
+            f"The candidate repeats much of the description of {names}, so they may compete for "
+            "real requests. Say what only this Skill is for.",
         )
+    held_out = Counter(task.effect for task in tasks if task.held_out)
+    if held_out["won"] or held_out["closer"] > held_out["further"]:
+        harmless = "It loses no task, and takes none from another Skill."
+        return "improved", (*_counted(_GAIN, held_out), harmless)
     if not held_out:
         return "inconclusive", (
             "No task is held out, so no gain can be shown. That needs three tasks: "
             "add sessions, or your own tasks with --cases.",
         )
-    return "inconclusive", tuple(
-        sentence.format(plural(held_out[effect], "held-out task"))
-        for effect, sentence in _NO_GAIN.items()
-        if held_out[effect]
-    )
+    return "inconclusive", tuple(_counted(_GAIN | _NO_GAIN, held_out))
+
+
+def _counted(sentences: dict[Effect, str], held_out: Counter[Effect]) -> Iterator[str]:
+    for effect, sentence in sentences.items():
+        if held_out[effect]:
+            yield sentence.format(plural(held_out[effect], "held-out task"))
 
 
 def _losses(tasks: Sequence[TaskResult], controls: Controls) -> Iterator[str]:
