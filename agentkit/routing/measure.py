@@ -13,6 +13,7 @@ from agentkit.routing.outcome import Confidence
 from agentkit.routing.router import Router
 from agentkit.skills.catalog import Catalog
 from agentkit.skills.skill import Skill
+from agentkit.text import plural
 
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 
@@ -119,11 +120,7 @@ def measure_routing(
 ) -> Measurement:
     """Route each case, given by line number. Raises AkError if one expects an unknown Skill."""
     skills = _expected_skills(router.catalog, cases)
-    warnings = dict.fromkeys(
-        Notice("eval.not_inferred", f"{skill.alias} is {skill.exposure}, so it is never offered.")
-        for skill in skills.values()
-        if skill.exposure != "AUTO"
-    )
+    warnings = dict.fromkeys(_never_offered(skills.values()))
     trials: list[Trial] = []
     for line, case in cases.items():
         route = router.route(case.intent, limit=3)
@@ -149,6 +146,15 @@ def _expected_skills(catalog: Catalog, cases: Mapping[int, Case]) -> dict[str, S
                 message = f"The case on line {line}: {error.message}"
                 raise AkError("eval.cases_invalid", message, Exit.USAGE, error.remedy) from None
     return skills
+
+
+def _never_offered(skills: Iterable[Skill]) -> list[Notice]:
+    aliases = sorted({skill.alias for skill in skills if skill.exposure != "AUTO"})
+    message = (
+        f"The cases expect {plural(len(aliases), 'Skill')} that routing never offers, because of "
+        f"`user-invocable`, `disable-model-invocation` or the host's settings: {', '.join(aliases)}."
+    )
+    return [Notice("eval.not_inferred", message)] if aliases else []
 
 
 def _rate(outcomes: Iterable[bool]) -> Rate:

@@ -30,8 +30,7 @@ def find_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     return [
         *words,
         *((kind, term, field, amount * damping) for kind, term, field, amount in head),
-        *_body_phrases(request, profile.body),
-        *_near_in_body(request, skill, profile.body),
+        *_in_body(request, skill, profile.body),
     ]
 
 
@@ -89,18 +88,17 @@ def _head_phrases(request: Request, profile: Profile) -> Iterator[Clue]:
             yield "phrase", pair.spelling, fields[stems], pair.worth
 
 
-def _body_phrases(request: Request, body: str) -> Iterator[Clue]:
-    for (first, second), pair in request.adjacent.items():
-        if letter(first) + letter(second) in body:
-            yield "body phrase", pair.spelling, "body", pair.worth
-
-
-def _near_in_body(request: Request, skill: int, body: str) -> Iterator[Clue]:
+def _in_body(request: Request, skill: int, body: str) -> Iterator[Clue]:
+    """Pairs of words that stand side by side in the body, or near each other."""
     around = {
         stem: _surroundings(letter(stem), body)
         for stem, term in request.terms.items()
         if skill in term.postings
     }
+    absent = request.terms.keys() - around.keys()
+    for stems, pair in request.adjacent.items():
+        if absent.isdisjoint(stems) and "".join(map(letter, stems)) in body:
+            yield "body phrase", pair.spelling, "body", pair.worth
     for (one, other), pair in request.near.items():
         if other in around and letter(other) in around.get(one, ""):
             yield "near", pair.spelling, "body", pair.worth

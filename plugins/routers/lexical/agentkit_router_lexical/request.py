@@ -67,9 +67,11 @@ def read_request(text: str, phrases: Sequence[Phrase], index: Index) -> Request:
             postings = index.postings(stem)
             worth = weight * _rarity(stem, postings, index.size)
             terms[stem] = Term(spelling, weight, worth, postings)
-    size = _size(terms, explained={word.stem for word in words if word.has_phrase})
-    wording = [word for word in words if not word.has_phrase]
-    return Request(terms, _adjacent(wording, terms), _near(wording, terms), size)
+    if any(word.has_phrase for word in words):
+        # The rest of the other language tells nothing, and should not keep known words apart.
+        terms = {stem: term for stem, term in terms.items() if term.postings}
+        words = [word for word in words if word.stem in terms and not word.has_phrase]
+    return Request(terms, _adjacent(words, terms), _near(words, terms), _size(terms))
 
 
 def _words(text: str, weight: float) -> list[_Word]:
@@ -99,13 +101,13 @@ def _rarity(stem: str, postings: Mapping[int, float], skills: int) -> float:
     return float((surprise / 4) ** _RARITY_POWER)
 
 
-def _size(terms: Mapping[str, Term], explained: set[str]) -> float:
+def _size(terms: Mapping[str, Term]) -> float:
     known = stray = 0.0
     for stem, term in terms.items():
         # One mention in a description weighs about a half, and makes a word fully known.
         share = min(1.0, 2 * max(term.postings.values(), default=0.0))
         known += term.worth * share
-        if stem.isascii() and stem not in explained:
+        if stem.isascii():
             stray += term.worth * (1 - share)
     return 1 + known + min(_MOST_STRAY, _STRAY_SHARE * stray)
 

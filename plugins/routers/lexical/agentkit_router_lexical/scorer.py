@@ -27,12 +27,12 @@ class Constants(NamedTuple):
 FITTED = Constants(
     {
         "word": 1.0,
-        "name": 0.67,
-        "opening": 0.2,
-        "first word": 0.33,
-        "beginning": 0.5,
-        "clause": 0.62,
-        "phrase": 0.32,
+        "name": 0.64,
+        "opening": 0.21,
+        "first word": 0.35,
+        "beginning": 0.46,
+        "clause": 0.61,
+        "phrase": 0.33,
         "body phrase": 0.17,
         "near": 0.09,
     },

@@ -1,0 +1,147 @@
+"""Routing accuracy on the labelled suites, beside bm25s and lockkeeper."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import bm25s
+import Stemmer
+
+from agentkit.routing.measure import CONFIDENCES, Measurement, Trial, measure_routing
+from agentkit.routing.router import Router
+from agentkit.routing.routers import installed_routers
+from agentkit.skills.frontmatter import parse_skill
+from tests.benchmarks import harness, suites
+from tests.benchmarks.suites import SUITES, Suite, figures, percent, read_suite
+
+
+@contextmanager
+def installed(catalog):
+    with harness.scratch() as box, mock.patch.dict(os.environ, box.env, clear=True):
+        harness.write_catalog(box.claude_home / "skills", catalog)
+        yield box
+
+
+def by_ak(suite, expanders=True):
+    with installed(suite.catalog) as box:
+        routers = installed_routers()
+        routers = routers if expanders else routers._replace(expanders=())
+        return measure_routing(Router.load(box.project, routers=routers), suite.cases)
+
+
+def by_bm25s(suite):
+    """Whole SKILL.md files. It offers whatever shares a word."""
+    options = {"stemmer": Stemmer.Stemmer("english"), "show_progress": False}
+    index = bm25s.BM25()
+    index.index(bm25s.tokenize(list(suite.catalog.values()), **options), show_progress=False)
+    intents = bm25s.tokenize([case.intent for case in suite.cases.values()], **options)
+    names = list(suite.catalog)
+    rankings = (
+        [names[number] for number, score in zip(*ranking, strict=True) if score > 0]
+        for ranking in zip(*index.retrieve(intents, k=3, show_progress=False), strict=True)
+    )
+    return measured(suite, rankings)
+
+
+def by_lockkeeper(suite):
+    """Its ranked search, through its server so that the catalog is loaded once."""
+    lockkeeper = Path(sys.executable).with_name("lockkeeper")
+    calls = [
+        {
+            "jsonrpc": "2.0",
+            "id": line,
+            "method": "tools/call",
+            "params": {"name": "search", "arguments": {"query": case.intent, "limit": 3}},
+        }
+        for line, case in suite.cases.items()
+    ]
+    with installed(suite.catalog) as box:
+        subprocess.check_output([lockkeeper, "rebuild"], cwd=box.project)
+        replies = subprocess.check_output(
+            [lockkeeper, "mcp", "--runtime", "claude"],
+            input="".join(json.dumps(call) + "\n" for call in calls).encode(),
+            cwd=box.project,
+        )
+    texts = (json.loads(reply)["result"]["content"][0]["text"] for reply in replies.splitlines())
+    return measured(suite, (re.findall(r"(?m)^  /.*/([^/]+)/SKILL\.md$", text) for text in texts))
+
+
+def measured(suite, rankings):
+    cases = zip(suite.cases.items(), rankings, strict=True)
+    return Measurement(
+        tuple(Trial(line, case.intent, case.expect, tuple(names)) for (line, case), names in cases)
+    )
+
+
+def main_suites(data):
+    accuracy, precision = [], []
+    for name in SUITES:
+        suite = read_suite(data, name)
+        ours = by_ak(suite)
+        peers = (figures(peer(suite)) for peer in (by_bm25s, by_lockkeeper))
+        accuracy.append([name, figures(ours), percent(ours.top3), *peers])
+        rates = map(ours.precision, CONFIDENCES)
+        precision.append([name, *(f"{percent(rate)} of {rate.of}" for rate in rates)])
+    harness.print_table(["Suite", "ak", "ak, Top-3", "bm25s", "lockkeeper"], accuracy)
+    harness.print_table(["Suite", *CONFIDENCES], precision)
+
+
+def variations(data):
+    coding = read_suite(data, "coding")
+    for size in 5, 20:
+        trials = (trial for part in suites.subsets(coding, size) for trial in by_ak(part).trials)
+        yield f"Catalogs of {size} Skills", Measurement(tuple(trials))
+    crowded = harness.read_catalog(data, "pool") | coding.catalog
+    yield f"Among {len(crowded):,} Skills", by_ak(Suite(crowded, coding.cases))
+    for label, noises, separator in (
+        ("With a pasted log", suites.LOGS, "\n"),
+        ("With a foreign sentence", suites.FOREIGN_SENTENCES, " "),
+    ):
+        yield (
+            label,
+            by_ak(Suite(coding.catalog, suites.with_noise(coding.cases, noises, separator))),
+        )
+
+
+def languages(data):
+    """Each way of treating the Skills that say `user-invocable: false`."""
+    opened, published = read_suite(data, "coding"), read_suite(data, "coding", as_published=True)
+    inferred = {n for n, text in published.catalog.items() if parse_skill(text).exposure == "AUTO"}
+    vietnamese = suites.vietnamese_cases(data)
+    for label, catalog, names in (
+        ("Every Skill inferred", opened.catalog, opened.catalog),
+        ("As published, answerable cases", published.catalog, inferred),
+        ("As published, all cases", published.catalog, published.catalog),
+    ):
+        runs = (
+            by_ak(Suite(catalog, suites.answerable(cases, names)), expanders)
+            for cases in (opened.cases, vietnamese)
+            for expanders in (True, False)
+        )
+        yield [label, *map(figures, runs)]
+
+
+def main():
+    parts = ("suites", "variations", "languages")
+    parser = harness.parser(__doc__)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    chosen = [arguments.only] if arguments.only else parts
+    print("Top-1 / false offers, in percent\n")
+    if "suites" in chosen:
+        main_suites(arguments.data)
+    if "variations" in chosen:
+        rows = [[label, figures(run)] for label, run in variations(arguments.data)]
+        harness.print_table(["coding", "ak"], rows)
+    if "languages" in chosen:
+        header = ["coding", "English", "No glossary", "Vietnamese", "No glossary"]
+        harness.print_table(header, list(languages(arguments.data)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The labelled routing suites, and harder or smaller ones made from them."""
+
+import random
+import re
+from typing import NamedTuple
+
+from agentkit.routing.cases import Case, read_cases
+from tests.benchmarks import harness
+
+SUITES = ("coding", "vendor", "tools", "longtask")
+
+LOGS = (
+    """Traceback (most recent call last):
+  File "/srv/app/worker.py", line 88, in run
+    result = handler(payload, timeout=30)
+  File "/usr/lib/python3.11/site-packages/urllib3/connection.py", line 203, in _new_conn
+    sock = connection.create_connection(
+ConnectionRefusedError: [Errno 111] Connection refused""",
+    """2026-03-02T10:14:55.120Z INFO  [main] o.a.c.StandardService - Starting service Tomcat
+2026-03-02T10:14:57.003Z WARN  [pool-2] c.z.h.HikariPool - thread starvation detected (delta=48s)
+2026-03-02T10:15:01.774Z ERROR [http-nio-8080-exec-3] request id=9f3ab2c1 status=502
+2026-03-02T10:15:02.001Z DEBUG [scheduler-1] cache evicted keys=1432 region=eu-west-1""",
+    """[ 1042.118273] usb 1-1.4: new high-speed USB device number 9 using xhci_hcd
+[ 1042.220114] EXT4-fs (sda1): mounted filesystem with ordered data mode
+[ 1043.901442] audit: type=1400 apparmor="DENIED" operation="open" pid=2231 comm="cupsd"
+[ 1050.000310] Out of memory: Killed process 4412 (qemu) total-vm:8123456kB""",
+)
+FOREIGN_SENTENCES = (
+    "bitte kannst du mir dabei helfen, es ist wirklich dringend und wichtig",
+    "tolong bantu saya dengan pekerjaan ini secepatnya terima kasih banyak",
+    "пожалуйста помоги мне с этим как можно скорее",
+)
+
+
+class Suite(NamedTuple):
+    catalog: dict[str, str]
+    cases: dict[int, Case]
+
+
+def read_suite(data, name, as_published=False):
+    """Unless `as_published`, every Skill may be inferred, as the labels and the peers assume."""
+    catalog = harness.read_catalog(data, name)
+    if not as_published:
+        internal = re.compile(r"(?m)^user-invocable: false\r?\n")
+        catalog = {skill: internal.sub("", text, count=1) for skill, text in catalog.items()}
+    return Suite(catalog, read_cases(str(data / "routing" / name / "cases.jsonl")))
+
+
+def vietnamese_cases(data):
+    """They are for the catalog of `coding`."""
+    rows = harness.read_lines(data / "routing" / "multilingual" / "cases.jsonl")
+    return {line: Case(**row) for line, row in enumerate(rows, 1) if row["lang"] == "vi"}
+
+
+def subsets(suite, size):
+    """The catalog dealt at random into small ones, each with its cases and all the negatives."""
+    names = random.Random(size).sample(sorted(suite.catalog), len(suite.catalog))
+    for start in range(0, len(names) - size + 1, size):
+        catalog = {name: suite.catalog[name] for name in sorted(names[start : start + size])}
+        yield Suite(catalog, answerable(suite.cases, catalog))
+
+
+def answerable(cases, names):
+    """The negatives, and the cases that one of these Skills may answer."""
+    return {
+        line: Case(intent=case.intent, expect=expect)
+        for line, case in cases.items()
+        if (expect := [name for name in case.expect if name in names]) or not case.expect
+    }
+
+
+def with_noise(cases, noises, separator):
+    """The positives, with unrelated text after every other one and before the rest."""
+    return {
+        line: Case(
+            intent=separator.join([case.intent, noises[line % len(noises)]][:: line % 2 or -1]),
+            expect=case.expect,
+        )
+        for line, case in cases.items()
+        if case.expect
+    }
+
+
+def percent(rate):
+    return "-" if rate.percent is None else f"{rate.percent:.1f}"
+
+
+def figures(measured):
+    """Top-1 / false offers."""
+    return f"{percent(measured.top1)} / {percent(measured.false_offers)}"
