@@ -227,10 +227,11 @@ def _routes_to(target: Target, base: Base | None) -> Callable[[str], bool]:
         if base is None:
             return False
         route = router(base.cwd, base.kits_dir).route(request.strip()[:_ROUTED_CHARACTERS])
-        return route.outcome == "selected" and any(
-            chosen.confidence != "low" and target.is_named(chosen.skill.alias)
-            for chosen in route.candidates
-        )
+        if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
+            return False
+        # Much talk about a subject routes to its Skill with medium confidence, yet asks for none.
+        confidence = route.candidates[0].confidence
+        return confidence == "high" or (confidence == "medium" and target.describes(request))
 
     return routes_here
 

@@ -8,17 +8,16 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from agentkit.evidence.findings import Findings
-from agentkit.evidence.model import Basis
+from agentkit.evidence.model import STRONG, Basis
+from agentkit.evidence.request import Request
 from agentkit.evidence.target import Target
 from agentkit.evidence.terms import FEWEST_TERMS, overlap, stands_alone, terms
 from agentkit.evidence.transcript import OPENINGS
 from agentkit.sdk.evidence import (
     Interruption,
     Kind,
-    Place,
     Signal,
     SkillUse,
     ToolRun,
@@ -33,42 +32,8 @@ MOST_ROUTED = 25
 _FOLLOW_UP_TURNS = 6
 # The share of terms from which two texts are taken to be about one task.
 _RELATED = 0.25
-# After more tool runs than this a request has had its answer, so a Skill that the user invokes
-# next is the next step, such as a changelog after a fix, and not a second attempt.
-_SMALL_ATTEMPT = 5
-# A Skill that the agent invokes after this many runs is one step of the work, such as a last
-# review, so the request is not one that should route to it.
-_LATE_STEP = 25
 # "/pdf" and "try the pdf skill on that file" lean on the request before them for their task.
 _LEANING_TERMS = 3
-_STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
-
-
-@dataclass(slots=True)
-class _Request:
-    signal: Signal
-    text: str
-    basis: Basis | None
-    """How the session stood to the Skill when it was made."""
-    complaint: bool = False
-    """It was taken for a correction, and only an invocation can show it to be a request."""
-    age: int = 0
-    effort: int = 0
-    disputed: bool = False
-
-    @property
-    def open(self) -> bool:
-        """Whether the user may still be waiting for what they asked."""
-        return self.age <= 2 and (self.disputed or self.effort <= _SMALL_ATTEMPT)
-
-    @property
-    def is_task(self) -> bool:
-        """Whether it should route, by itself, to a Skill that is invoked now."""
-        words = self.signal.event
-        if type(words) is UserWords and words.place is Place.ARGUMENTS:
-            # In "/rollout staging first" the task is the command, and the words only qualify it.
-            return len(terms(self.text)) > FEWEST_TERMS and self.effort <= _LATE_STEP
-        return self.effort <= _LATE_STEP
 
 
 class Attribution:
@@ -81,8 +46,8 @@ class Attribution:
         self._basis: Basis | None = None
         self._turns_left = 0
         self._topic = target.terms
-        self._request: _Request | None = None
-        self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
+        self._request: Request | None = None
+        self._unserved: deque[Request] = deque(maxlen=MOST_ROUTED)
 
     def read(self, turn: Turn, signals: Mapping[int, Signal]) -> None:
         """Attribute one turn's signals, which are keyed by the `id` of their events."""
@@ -104,7 +69,7 @@ class Attribution:
         self._give_up_request()
         for request in self._unserved:
             if routes_here(request.text):
-                basis = request.basis if request.basis in _STRONG else None
+                basis = request.basis if request.basis in STRONG else None
                 self.findings.add(request.signal, basis or Basis.ROUTES_TO_SKILL, 0, task=True)
         return self.findings
 
@@ -133,12 +98,12 @@ class Attribution:
             return
         if corrects:
             self._complain(words, signal)
-        if corrects and (missed or (asks and self._basis not in _STRONG)):
+        if corrects and (missed or (asks and self._basis not in STRONG)):
             self.findings.add(signal, Basis.NAMED_BY_USER, 0)
         else:
             self._note(signal)
         if kind is Kind.INTENDED_OUTCOME:
-            self._hold(signal, words.text)
+            self._hold(words, kind)
         elif kind is Kind.VERIFIED_SUCCESS:
             self._give_up_request()
 
@@ -148,17 +113,17 @@ class Attribution:
         if waiting or signal.opposes or words.place not in OPENINGS or not stands_alone(words.text):
             self._dispute()
         else:
-            self._hold(Signal(Kind.INTENDED_OUTCOME, words), words.text, complaint=True)
+            self._hold(words, Kind.CORRECTION)
 
-    def _hold(self, signal: Signal, text: str, *, complaint: bool = False) -> None:
+    def _hold(self, words: UserWords, taken_for: Kind | None) -> None:
         self._give_up_request()
-        self._request = _Request(signal, text, self._basis, complaint)
+        self._request = Request(words, self._basis, taken_for)
 
     def _unclassed(self, words: UserWords) -> None:
         """A question is no evidence by itself, yet it can be what the Skill is wanted for."""
         answer = self._request is not None and self._request.open and "?" not in words.text
         if words.place in OPENINGS and not answer and len(terms(words.text)) >= FEWEST_TERMS:
-            self._hold(Signal(Kind.INTENDED_OUTCOME, words), words.text)
+            self._hold(words, None)
 
     def _ask(self, words: UserWords, corrects: bool, typed: bool) -> bool:
         """The user asks for the Skill. Was that for the request before?"""
@@ -188,7 +153,7 @@ class Attribution:
             self._resume(Basis.TOUCHED_FILES)
         elif self._basis and self._target.mentioned_in(text):
             self._resume(Basis.FOLLOW_UP)
-        elif self._basis in _STRONG:
+        elif self._basis in STRONG:
             new = kind is Kind.INTENDED_OUTCOME and overlap(terms(text), self._topic) < _RELATED
             self._basis = Basis.LATER_TURN if new or self._turns_left < 0 else Basis.FOLLOW_UP
 
@@ -199,12 +164,11 @@ class Attribution:
             self._basis = self._basis if self._basis is Basis.INVOKING_TURN else None
             self._turns_left = 0
             if request:
-                request.effort += _SMALL_ATTEMPT + 1
+                request.served = True
             return
         self.uses += 1
         self._topic = self._target.terms
-        current = request is not None and (request.age == 0 or request.open)
-        if request and current and not (request.complaint and request.basis in _STRONG):
+        if request and (request.age == 0 or request.open) and not request.corrects_skill:
             self._request = None
             self._topic |= terms(request.text)
             self.findings.add(request.signal, Basis.INVOKING_TURN, self.uses, task=request.is_task)
@@ -213,7 +177,7 @@ class Attribution:
     def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
         if self._request:
             self._request.effort += 1
-        if touched and self._basis not in _STRONG and self._target.touched_by(run.target):
+        if touched and self._basis not in STRONG and self._target.touched_by(run.target):
             self._resume(Basis.TOUCHED_FILES)
         if signal and self._basis:
             failed = signal.kind is Kind.FAILURE
@@ -223,7 +187,7 @@ class Attribution:
         if signal is None or self._basis is None:
             return
         # Once the session has moved on, what it asks for and achieves says nothing of the Skill.
-        if self._basis in _STRONG or signal.kind in (Kind.CORRECTION, Kind.FAILURE):
+        if self._basis in STRONG or signal.kind in (Kind.CORRECTION, Kind.FAILURE):
             self.findings.add(signal, self._basis, self.uses, file=file)
 
     def _resume(self, basis: Basis) -> None:
@@ -235,9 +199,14 @@ class Attribution:
 
     def _give_up_request(self) -> None:
         request, self._request = self._request, None
-        if request is None or request.complaint:
+        if request is None or request.taken_for is not Kind.INTENDED_OUTCOME:
             return
-        if request.basis not in _STRONG and self._target.asked_for_in(request.text):
+        if request.basis not in STRONG and self._target.asked_for_in(request.text):
             self.findings.add(request.signal, Basis.NAMED_BY_USER, 0)
-        elif self._target.may_suit(request.text) and not self._target.mentioned_in(request.text):
+        elif self._worth_routing(request):
             self._unserved.append(request)
+
+    def _worth_routing(self, request: Request) -> bool:
+        if request.served and not request.disputed:
+            return False
+        return self._target.may_suit(request.text) and not self._target.mentioned_in(request.text)

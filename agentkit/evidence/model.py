@@ -27,6 +27,10 @@ class Basis(StrEnum):
     ROUTES_TO_SKILL = "missed.routes_to_skill"
 
 
+STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
+"""The session is on the Skill's task."""
+
+
 class Flag(StrEnum):
     """What else a reader should know about an item."""
 

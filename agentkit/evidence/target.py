@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from agentkit.evidence.terms import terms, words
+from agentkit.evidence.terms import FEWEST_TERMS, terms, words
 from agentkit.skills.identity import KIT_PREFIX, canonical_alias, parse_reference
 
 _REFUSAL = re.compile(
@@ -71,6 +71,12 @@ class Target:
         """Whether a request is worth routing: it shares a term, or a router may translate it."""
         foreign = not request.isascii() and any(not word.isascii() for word in words(request))
         return foreign or not self.terms.isdisjoint(terms(request))
+
+    def describes(self, request: str) -> bool:
+        """Whether most of a request, and more than a passing phrase, is in the description."""
+        wanted = terms(request)
+        shared = len(wanted & self.terms)
+        return shared > FEWEST_TERMS and 2 * shared >= len(wanted)
 
     def touched_by(self, target: str) -> bool:
         """Whether a command or a path reaches into the Skill's folder."""

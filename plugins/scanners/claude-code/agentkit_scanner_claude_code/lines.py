@@ -122,8 +122,9 @@ class Conversation:
 
     def _assistant(self, line: int, record: Record) -> list[Event]:
         events: list[Event] = []
-        if self._command:
-            events, self._command = self._command.events(), None
+        if command := self._command:
+            events, self._command = command.events(), None
+            self._skill = self._skill if command.built_in else command.name
         if (skill := record.get("attributionSkill")) and skill != self._skill:
             # The only trace of a Skill invoked in a part of the session that is not in this file.
             if skill.rpartition(":")[2] != self._skill.rpartition(":")[2]:
@@ -185,7 +186,6 @@ class Conversation:
         events = self.settle()
         arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
         self._command = _Command(line, name[1], words.own_words(arguments))
-        self._skill = name[1]
         return events
 
     def _built_in(self) -> list[Event]:

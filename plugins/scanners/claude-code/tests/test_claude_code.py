@@ -96,6 +96,7 @@ def test_a_prompt_that_only_resembles_a_marker_is_kept(session, typed):
 
 def test_skills_are_told_from_built_in_commands(session):
     built_in(session, "model", "opus").command("rollout").reply().skill("ops:audit")
+    built_in(session, "context", "")
     session.line("assistant", attributionSkill="ops:audit", message={"content": []})
     session.line("assistant", attributionSkill="resumed", message={"content": []})
     assert [use[1:] for use in events(session, SkillUse)] == [
