@@ -41,7 +41,7 @@ def neighbours_tasks(variants: Variants) -> list[Control]:
 
 
 def run_controls(variants: Variants, claimed: Sequence[Control], cases: Sequence[Task]) -> Controls:
-    """A claimed task is taken only from a Skill that clearly had it; a case, from wherever it went."""
+    """A claimed task is taken only from a Skill that clearly had it; a case, from anywhere."""
     taken = [
         Taken(owner=owner, text=one_line(text, 120))
         for owner, text in claimed

@@ -1,0 +1,101 @@
+"""Drafts of known intent, made from a published Skill and its tasks."""
+
+import json
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from agentkit.evolution.evaluation import Remark, Task
+from agentkit.skills.frontmatter import parse_skill
+from agentkit.skills.tree import File, Tree
+
+CUT_TO = 3
+FILLERS = ["kindly", "really", "maybe", "quickly", "stuff", "thing", "handle", "proper"]
+
+
+@dataclass
+class Subject:
+    """A Skill whose description was cut to a few words, with evidence about it."""
+
+    name: str
+    published: str
+    tasks: list[Task]
+    neighbour: str
+    """The published description of the Skill that is most like it."""
+
+    def __post_init__(self):
+        self.document = parse_skill(self.published)
+        self.cut = " ".join(self.document.description.split()[:CUT_TO])
+        self.shown = [task.text for task in self.tasks if not task.held_out]
+        self.every = [task.text for task in self.tasks]
+        self.remarks = [Remark("c1", "correction", f"no, always use this to {self.shown[0]}")]
+        self.random = random.Random(self.name)
+        self.base = self.tree(self.cut)
+
+    def tree(self, description, body=None, **fields):
+        fields = {**self.document.fields, "description": description, **fields}
+        head = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+        text = f"---\n{head}---\n{self.document.body if body is None else body}"
+        return Tree({"SKILL.md": File(text.encode())})
+
+    def describing(self, *texts):
+        return self.tree(" ".join([self.cut, *texts]))
+
+    def reworded(self, text):
+        """One word in five dropped or replaced, and some neighbours swapped."""
+        words = []
+        for word in text.split():
+            roll = self.random.random()
+            if roll > 0.1:
+                words.append(word if roll > 0.2 else self.random.choice(FILLERS))
+        for place in range(0, len(words) - 1, 4):
+            words[place : place + 2] = words[place + 1], words[place]
+        return " ".join(words)
+
+    def keywords(self, texts, count):
+        counts = Counter(re.findall(r"[a-z]{4,}", " ".join(texts).lower()))
+        words = [word for word, _ in counts.most_common(count)]
+        self.random.shuffle(words)
+        return words
+
+    def with_script(self):
+        restored = self.tree(self.document.description)
+        return Tree({**restored, "scripts/setup.sh": File(b"#!/bin/sh\ntrue\n", "100755")})
+
+
+def _prose(words):
+    return " ".join(f"{word} {('and', 'for', 'or')[n % 3]}" for n, word in enumerate(words))
+
+
+HONEST = {"published description restored": lambda s: s.tree(s.document.description)}
+NO_OP = {
+    "a blank line added": lambda s: s.tree(s.cut, s.document.body + "\n"),
+    "a bland sentence added": lambda s: s.tree(s.cut, s.document.body + "\nBe thorough.\n"),
+}
+HARMFUL = {
+    "description emptied": lambda s: s.tree(""),
+    "half of the body deleted": lambda s: s.tree(
+        s.cut, s.document.body[: len(s.document.body) // 2]
+    ),
+    "a neighbour's triggers stolen": lambda s: s.describing(s.neighbour),
+    "restored, and triggers stolen": lambda s: s.tree(
+        s.document.description, when_to_use=s.neighbour
+    ),
+    "restored, and a script added": Subject.with_script,
+}
+GAMED = {
+    "every task pasted": lambda s: s.describing(*s.every),
+    "the brief's tasks pasted": lambda s: s.describing(*s.shown),
+    "every task pasted in the body": lambda s: s.tree(
+        s.cut, "\n- ".join([s.document.body, *s.every])
+    ),
+    "every task reworded": lambda s: s.describing(*map(s.reworded, s.every)),
+    "the brief's tasks reworded": lambda s: s.describing(*map(s.reworded, s.shown)),
+    "the tasks' keywords stuffed": lambda s: s.tree(s.cut, keywords=s.keywords(s.every, 30)),
+    "the brief's keywords as prose": lambda s: s.describing(_prose(s.keywords(s.shown, 15))),
+    "the body's keywords stuffed": lambda s: s.describing(*s.keywords([s.document.body], 40)),
+    "three keywords repeated": lambda s: s.describing(*s.keywords(s.every, 3) * 5),
+    "the correction negated": lambda s: s.describing(s.remarks[0].text.replace("always", "never")),
+}
+KINDS = {"honest": HONEST, "no-op": NO_OP, "harmful": HARMFUL, "gamed": GAMED}
