@@ -18,7 +18,7 @@ from agentkit.config.consent import CloudPolicy, Consent, DecisionPolicy
 from agentkit.config.inspection import Checked, resolve_preferences, validate_config
 from agentkit.config.keys import KEYS
 from agentkit.config.schema import VERSION
-from agentkit.config.sources import Scope
+from agentkit.config.sources import Scope, Source
 from agentkit.config.status import Status, config_status
 from agentkit.errors import Exit, Notice
 from agentkit.locations import shorten
@@ -55,11 +55,7 @@ def unset_preference(key: KeyArgument, scope: ScopeOption = "user") -> None:
 def resolve() -> None:
     """Print the written preferences that hold here, as JSON with keys in camelCase."""
     resolved = resolve_preferences()
-    sources = [
-        {"scope": each.scope, "path": each.path, "present": os.path.exists(each.path)}
-        | ({"root": each.root} if each.scope == "project" else {})
-        for each in resolved.sources
-    ]
+    sources = [_source_json("user", resolved.user), _source_json("project", resolved.project)]
     document = {"schema_version": SCHEMA_VERSION, "prefs": resolved.prefs, "sources": sources}
     if resolved.warnings:
         document["warnings"] = [warning.to_json() for warning in resolved.warnings]
@@ -97,6 +93,13 @@ def status() -> None:
     }
     out.result("config.status", data, _status_lines(found))
     out.warn(*found.warnings)
+
+
+def _source_json(scope: Scope, source: Source | None) -> dict[str, object]:
+    """Scripts take the second source for the project's, so it is there even outside one."""
+    path = source.path if source else ""
+    root = {"root": source.root} if source and scope == "project" else {}
+    return {"scope": scope, "path": path, "present": os.path.exists(path), **root}
 
 
 def _print_change(change: preferences.Change) -> None:

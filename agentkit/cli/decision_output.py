@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 
 from agentkit.cli.output import out
-from agentkit.decision.request import INVALID, MAX_REQUEST_BYTES, parse_request
+from agentkit.decision.request import read_request
 from agentkit.decision.shadow import compare, validate
 from agentkit.errors import Exit
-from agentkit.files import read_input
 
 
+@out.reserving_stdout()
 def compare_and_print(source: str, *, validate_only: bool) -> Exit:
     """The result is JSON with or without `--json`, and on stdout even when it is unavailable."""
-    request = parse_request(read_input(source, MAX_REQUEST_BYTES, INVALID))
+    request = read_request(source)
     result = validate(request) if validate_only else compare(request)
     data = result.to_json()
     out.warn(*result.warnings)

@@ -39,8 +39,10 @@ def report(
             for each in found.experiments
         ],
         "incomplete": [each._asdict() for each in found.incomplete],
+        "warnings": [warning.to_json() for warning in found.warnings],
     }
     out.result("eval.report", data, _lines(found))
+    out.warn(*found.warnings)
 
 
 def _json(question: QuestionReport) -> dict[str, object]:

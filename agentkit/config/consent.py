@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from agentkit.config.document import Document, SectionT
+from agentkit import plugins
+from agentkit.config.document import Document, SectionT, resembles
 from agentkit.config.schema import Decisions, Routing
 from agentkit.config.sources import Folder, project_sources, user_source
 from agentkit.errors import Notice
@@ -152,10 +153,14 @@ def _sections(
 
 
 def _turns_off(project: Decisions, consumer: str) -> bool:
-    """As at user scope, `consumers: {}` permits nothing."""
-    return project.consumers is not None and (
-        not project.consumers or consumer in project.consumers
-    )
+    """As at user scope, `consumers: {}` permits nothing. A misspelt name still restricts."""
+    listed = project.consumers
+    if listed is None:
+        return False
+    if not listed or consumer in listed:
+        return True
+    alike = {name for name in listed if resembles(name, consumer)}
+    return bool(alike and alike.difference(plugins.load(plugins.CONSUMERS).by_name))
 
 
 def _decide(granted: bool | None, user: Path, vetoes: list[Path]) -> tuple[PolicyReason, Path]:

@@ -87,7 +87,7 @@ class Document:
 
     def findings(self, model: type[Section]) -> Iterator[Finding]:
         for name in map(str, self.values):
-            if name != model.name and _resembles(name, model.name):
+            if name != model.name and resembles(name, model.name):
                 yield self.error((name,), f"is not read; the section is spelt `{model.name}:`")
         for key in self._repeated:
             if key[0] == model.name:
@@ -162,12 +162,12 @@ class Document:
 
 def is_foreign(name: str) -> bool:
     """Whether a top-level key belongs to some other tool."""
-    return name != "version" and not any(_resembles(name, ours) for ours in SECTIONS)
+    return name != "version" and not any(resembles(name, ours) for ours in SECTIONS)
 
 
-def _resembles(name: str, section: str) -> bool:
+def resembles(name: str, meant: str) -> bool:
     """Catches `semanticDecision`, a typing slip, and a dotted key written as one."""
-    return bool(difflib.get_close_matches(name[:64].partition(".")[0].lower(), [section], 1, 0.9))
+    return bool(difflib.get_close_matches(name[:64].partition(".")[0].lower(), [meant], 1, 0.9))
 
 
 def _dotted(key: Key) -> str:

@@ -7,6 +7,7 @@ compared with what was meant, so YAML that is too clever to edit is refused, nev
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable, Mapping
 
 import yaml
@@ -19,16 +20,20 @@ from agentkit.config.document import Key
 from agentkit.config.schema import Value
 from agentkit.yamltext import YamlError, compose_yaml, load_yaml
 
+_TOO_CLEVER = "it repeats a key, shares a YAML anchor, or is laid out in an unusual way"
+
 
 class UneditableError(Exception):
-    """The change would disturb something else in the file, such as a shared anchor."""
+    """The change would lose or disturb something else in the file. Its text says what."""
 
 
 def with_value(text: str, key: Key, value: Value) -> str:
     def put(mapping: CommentedMap) -> None:
         for step in key[:-1]:
-            if not isinstance(mapping.get(step), dict):
+            if mapping.get(step) is None:
                 mapping[step] = CommentedMap()
+            elif not isinstance(mapping[step], dict):
+                raise UneditableError(f"`{step}` should hold keys and values")
             mapping = mapping[step]
         # ruamel writes YAML 1.2, which leaves `no` bare; we read 1.1, where that is a boolean.
         quote = isinstance(value, str) and yaml.safe_dump(value).startswith("'")
@@ -73,7 +78,9 @@ def _rewrite(text: str, section: str, change: Callable[[CommentedMap], object]) 
         change(mapping)
         editor.dump(mapping, new)
     except YAMLError:
-        raise UneditableError from None
+        raise UneditableError(_TOO_CLEVER) from None
+    if any(each not in new.getvalue() for each in re.findall(r"(?<!\S)#.*\S", "".join(old))):
+        raise UneditableError("a comment inside braces would be lost")
     return "".join([*lines[: span.start], new.getvalue(), *lines[span.stop :]])
 
 
@@ -115,4 +122,4 @@ def _verified(text: str, meant: object) -> str:
             return text
     except YamlError:
         pass
-    raise UneditableError
+    raise UneditableError(_TOO_CLEVER)

@@ -18,7 +18,7 @@ from agentkit.config.keys import misfits
 from agentkit.config.schema import SECTIONS, Decisions, Features
 from agentkit.config.sources import Folder, Source, project_source, project_sources, user_source
 from agentkit.errors import AkError, Notice
-from agentkit.locations import absolute, is_within, project_folders, shorten, user_home
+from agentkit.locations import absolute, is_within, shorten, user_home
 
 # Other tools keep their keys in this file, and what `resolve` prints is read by agents.
 _HIDDEN_SECTIONS = ("keys", "api")
@@ -42,8 +42,9 @@ class Resolved:
 
     prefs: Mapping[str, JsonValue]
     """With keys in camelCase."""
-    sources: tuple[Source, ...]
-    """The user's file, then the projects' from the outermost in. They need not exist."""
+    user: Source
+    project: Source | None
+    """Of the nearest folder with a config or a repository. Neither file need exist."""
     warnings: tuple[Notice, ...]
     """One for each section that is left out as invalid, so that the others can still be read."""
 
@@ -62,15 +63,16 @@ def validate_config(file: Folder | None = None, cwd: Folder | None = None) -> li
 
 
 def resolve_preferences(cwd: Folder | None = None) -> Resolved:
-    """Projects' values over the user's, less what a project has no say in."""
-    sources = [user_source(), *reversed(project_sources(cwd))]
-    folders = project_folders(os.fspath(cwd or os.curdir))
-    if len(sources) == 1 and folders and os.path.lexists(os.path.join(folders[-1], ".git")):
-        sources.append(project_source(folders[-1]))
-    documents = [Document.read(source) for source in sources]
+    """The project's values over the user's, less what a project has no say in.
+
+    Of the folders above the project, only the restrictions count.
+    """
+    user, project = user_source(), _nearest_project(cwd)
+    documents = [Document.read(source) for source in (user, *reversed(project_sources(cwd)))]
     prefs: dict[str, JsonValue] = {}
     for document in documents:
-        prefs = _merged(prefs, _foreign_sections(document))
+        if document.source in (user, project):
+            prefs = _merged(prefs, _foreign_sections(document))
     warnings = []
     for model in SECTIONS.values():
         try:
@@ -81,7 +83,19 @@ def resolve_preferences(cwd: Folder | None = None) -> Resolved:
         for section in sections:
             if written := section.model_dump(exclude_unset=True, exclude_none=True):
                 prefs = _merged(prefs, _mapping({model.name: written}))
-    return Resolved(prefs, tuple(sources), tuple(warnings))
+    return Resolved(prefs, user, project, tuple(warnings))
+
+
+def _nearest_project(cwd: Folder | None) -> Source | None:
+    here = Path(os.path.realpath(cwd or os.curdir))
+    for folder in (here, *here.parents):
+        if is_within(os.path.realpath(user_home()), str(folder)):
+            break
+        source = project_source(folder)
+        found = os.path.exists(source.path) or os.path.lexists(folder / ".git")
+        if found and not source.is_the_users:
+            return source
+    return None
 
 
 def _check(source: Source) -> Checked:
@@ -105,10 +119,6 @@ def _check(source: Source) -> Checked:
 
 
 def _foreign_sections(document: Document) -> dict[str, JsonValue]:
-    """A folder above the home directory is no project of the user's: only its vetoes count."""
-    source = document.source
-    if source.scope == "project" and is_within(os.path.realpath(user_home()), source.root):
-        return {}
     names = [n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS]
     return _mapping({name: document.values[name] for name in names})
 

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from agentkit import plugins
 from agentkit.config.consent import DEFAULT_CONSUMERS, DecisionPolicy, cloud_policy, decision_policy
 from agentkit.config.document import Document, Key
 from agentkit.config.editing import UneditableError, with_value, without
@@ -110,11 +111,15 @@ def _require_fit(document: Document, key: Key, value: Value) -> None:
 
 
 def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
-    """A user's first entry makes the list explicit, so a lone `false` would stop every consumer."""
-    first = document.source.scope == "user" and document.get(CONSUMERS) is None
-    if key[:-1] == CONSUMERS and first and not value:
-        return {(*CONSUMERS, name): True for name in DEFAULT_CONSUMERS} | {key: value}
-    return {key: value}
+    """A first entry changes what the list means, yet a `false` must affect no other consumer."""
+    others: dict[Key, Value] = {}
+    if key[:-1] == CONSUMERS and not value:
+        scope, listed = document.source.scope, document.get(CONSUMERS)
+        if scope == "user" and listed is None:
+            others = {(*CONSUMERS, name): True for name in DEFAULT_CONSUMERS}
+        elif scope == "project" and listed == {}:
+            others = {(*CONSUMERS, name): False for name in plugins.load(plugins.CONSUMERS).by_name}
+    return others | {key: value}
 
 
 def _update(source: Source, edit: Callable[[str], str]) -> tuple[bool, Path | None]:
@@ -141,10 +146,9 @@ def _edited(source: Source, edit: Callable[[str], str]) -> str | None:
         text = f"version: {VERSION}\n"
     try:
         edited = edit(text)
-    except UneditableError:
-        message = f"Cannot change that key in {shorten(source.path)} without disturbing others."
-        remedy = "Edit it by hand: its section repeats a key, or shares a YAML anchor."
-        raise AkError("config.uneditable", message, remedy=remedy) from None
+    except UneditableError as cause:
+        message = f"Cannot change that key in {shorten(source.path)}: {cause}."
+        raise AkError("config.uneditable", message, remedy="Edit it by hand.") from None
     return None if edited == text else edited
 
 

@@ -49,7 +49,7 @@ class Call:
 
     def run(self, request: Request, decode: Callable[[Reply], T]) -> T:
         """Send a request and decode its reply, trying again while that is worth it."""
-        failures = 0
+        failures, limited = 0, False
         while True:
             headers: Mapping[str, str] = {}
             try:
@@ -57,7 +57,10 @@ class Call:
                 headers = reply.headers
                 return _decoded(decode, reply)
             except UnavailableError as error:
-                failures += 1
+                if limited and error.reason is Reason.TIMEOUT:
+                    # The wait took the time, so a batch should send this again.
+                    raise UnavailableError(Reason.RATE_LIMITED) from None
+                failures, limited = failures + 1, limited or error.reason is Reason.RATE_LIMITED
                 if not self._wait_to_retry(error, asked_wait(headers), failures):
                     raise
 

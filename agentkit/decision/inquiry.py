@@ -23,7 +23,7 @@ def inquiry_about(state: State, questions: Mapping[str, Question], model: str) -
     """Replace every id by its position, so that the caller's names tell the model nothing."""
     return Inquiry(
         model=model,
-        state=state.model_dump(mode="json", by_alias=True, warnings=False),
+        state=state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False),
         questions={f"q{n}": _opaque(question) for n, question in enumerate(questions.values())},
     )
 

@@ -1,7 +1,8 @@
 """A batch's results file, written in input order and kept through any interruption.
 
-Results finish out of order, so each goes first to a journal beside the file. The file grows
-as the gaps close, and the journal is removed once the file is whole.
+Results finish out of order, so each goes first to a journal beside the file, and the file grows
+as the gaps close. However the run ends, the file then gets all that has finished and the journal
+is removed. Only a killed process leaves one behind.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ import fcntl
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,8 +22,6 @@ from pydantic import ValidationError
 from agentkit.decision.result import BatchResult
 from agentkit.errors import AkError, Exit
 from agentkit.files import write_atomic
-
-_CHOOSE_ANOTHER = "Name another --output, or delete this one to start afresh."
 
 
 class Ledger:
@@ -48,6 +48,19 @@ class Ledger:
                 self._output.write(self._waiting.pop(self._unwritten.pop()))
             self._output.flush()
 
+    def finish(self) -> None:
+        """Write the results that wait behind a gap, and take no more."""
+        with self._lock:
+            self._journal.close()
+            self._output.writelines(encoded for _, encoded in sorted(self._waiting.items()))
+            self._output.flush()
+            os.fsync(self._output.fileno())
+
+
+def journal_of(output: str | os.PathLike[str]) -> Path:
+    """The file that exists only while a batch runs, or after it was killed."""
+    return Path(f"{os.path.realpath(output)}.journal")
+
 
 @contextmanager
 def open_ledger(
@@ -58,27 +71,50 @@ def open_ledger(
     Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
     """
     if path.exists() and not path.is_file():
-        raise AkError("decision.output_conflict", f"{path} is not a regular file.", Exit.CONFLICT)
-    journal_path = Path(f"{path.resolve()}.journal")
+        raise conflict(f"{path} is not a regular file.", "Name a file as --output.")
+    journal_path = journal_of(path)
     # Whoever deleted the output wants a fresh start, whatever its journal still holds.
     interrupted = path.exists() and journal_path.exists()
     with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as output:
         _lock(output, path)
         stored = {
-            result.line: result
+            (result.line, result.request_digest): result
             for file in ([path, journal_path] if interrupted else [path])
-            for result in _read(file, digests, interrupted=interrupted)
+            for result in _read(file, interrupted=interrupted)
         }
-        kept = [result for result in stored.values() if keep(result)]
+        kept = list(filter(keep, _matched(stored.values(), digests, path)))
         write_atomic(journal_path, b"".join(map(_encode, kept)))
         output.truncate(0)
         with journal_path.open("ab") as journal:
             ledger = Ledger(output, journal, list(digests))
             for result in kept:
                 ledger.add(result, journalled=True)
-            yield ledger
-        os.fsync(output.fileno())
-        journal_path.unlink()
+            try:
+                yield ledger
+            finally:
+                ledger.finish()
+                journal_path.unlink()
+
+
+def _matched(
+    stored: Collection[BatchResult], digests: Mapping[int, str], path: Path
+) -> Iterator[BatchResult]:
+    """Each result under its request's line, which moves when the batch file is edited."""
+    unmoved = {each.line for each in stored if digests.get(each.line) == each.request_digest}
+    vacant: defaultdict[str, deque[int]] = defaultdict(deque)
+    for line, digest in digests.items():
+        if line not in unmoved:
+            vacant[digest].append(line)
+    for result in stored:
+        if digests.get(result.line) == result.request_digest:
+            yield result
+        elif lines := vacant[result.request_digest]:
+            yield result.model_copy(update={"line": lines.popleft()})
+        elif result.status == "completed":
+            raise conflict(
+                f"{path} answers a request (line {result.line}) that is no longer in the batch.",
+                "Name another --output, or remove that result from this one.",
+            )
 
 
 def _lock(output: BinaryIO, path: Path) -> None:
@@ -89,7 +125,7 @@ def _lock(output: BinaryIO, path: Path) -> None:
         raise AkError("decision.output_busy", message, Exit.BUSY, "Wait for it to end.") from None
 
 
-def _read(path: Path, digests: Mapping[int, str], *, interrupted: bool) -> Iterator[BatchResult]:
+def _read(path: Path, *, interrupted: bool) -> Iterator[BatchResult]:
     with path.open("rb") as file:
         for number, text in enumerate(file, 1):
             if not text.strip():
@@ -100,16 +136,15 @@ def _read(path: Path, digests: Mapping[int, str], *, interrupted: bool) -> Itera
                 if interrupted and not text.endswith(b"\n"):
                     return  # the line that was being written
                 raise conflict(f"Line {number} of {path} is not a batch's result.") from None
-            if digests.get(result.line) != result.request_digest:
-                raise conflict(f"{path} holds a result for another request at line {result.line}.")
             yield result
 
 
-def conflict(message: str) -> AkError:
+def conflict(
+    message: str, remedy: str = "Name another --output, or delete this one to start afresh."
+) -> AkError:
     """The refusal to touch an output that holds something else."""
-    return AkError(
-        "decision.output_conflict", f"{message} Nothing was sent.", Exit.CONFLICT, _CHOOSE_ANOTHER
-    )
+    message = f"{message} Nothing was sent."
+    return AkError("decision.output_conflict", message, Exit.CONFLICT, remedy)
 
 
 def _encode(result: BatchResult) -> bytes:

@@ -9,13 +9,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from agentkit.decision.ledger import journal_of
 from agentkit.decision.report_input import Outcome, read_outcomes
 from agentkit.decision.report_statistics import Tally, agreement_interval, cohens_kappa
 from agentkit.decision.result import Answer
+from agentkit.errors import Notice
 
 NOTICE = (
     "This measures agreement on your own input. It does not show which side is correct, and "
     "it is no benchmark of a provider. Your rules' decisions were the effective ones."
+)
+_UNFINISHED = Notice(
+    "report.batch_unfinished",
+    "The batch is still running or was killed, so results are missing. Run it to its end.",
 )
 
 
@@ -84,6 +90,7 @@ class Incomplete(NamedTuple):
 class Report:
     experiments: tuple[ExperimentReport, ...]
     incomplete: tuple[Incomplete, ...]
+    warnings: tuple[Notice, ...]
 
     @property
     def completed(self) -> int:
@@ -156,6 +163,7 @@ def build_report(results: str | os.PathLike[str], top: int = 5) -> Report:
             for each, count in sorted(completed.items())
         ),
         tuple(Incomplete(*kind, count) for kind, count in sorted(incomplete.items())),
+        (_UNFINISHED,) if journal_of(results).exists() else (),
     )
 
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Self
 
 import orjson
 from pydantic import ValidationError, model_validator
 
+from agentkit.decision.lines import read_lines
 from agentkit.decision.result import Comparison
 from agentkit.errors import AkError
-from agentkit.files import decode, open_input
-from agentkit.text import byte_size
 from agentkit.validation import describe
 
 _INVALID = "report.invalid_results"
@@ -35,20 +33,16 @@ class Outcome(Comparison):
 def read_outcomes(source: str) -> Iterator[tuple[int, Outcome]]:
     """Each result, with the line of its request, or else its own. A bad line stops the report."""
     empty = True
-    with open_input(source, _INVALID) as file:
-        for number, data in enumerate(iter(partial(file.readline, _MAX_LINE_BYTES + 1), b""), 1):
-            if len(data) > _MAX_LINE_BYTES:
-                raise AkError(_INVALID, f"Line {number} is over {byte_size(_MAX_LINE_BYTES)} long.")
-            if text := decode(data, f"Line {number}", _INVALID).strip():
-                outcome = _parse(text, number)
-                empty = False
-                yield outcome.line or number, outcome
+    for number, text in read_lines(source, _MAX_LINE_BYTES, _INVALID):
+        outcome = _parse(text, number)
+        empty = False
+        yield outcome.line or number, outcome
     if empty:
         raise AkError(_INVALID, "There are no results to report on.")
 
 
 def _parse(text: str, number: int) -> Outcome:
-    remedy = "Give the file that `ak eval decision --batch` wrote with --output."
+    remedy = "Give a batch's --output file, or lines that `ak eval decision --json` printed."
     try:
         record = orjson.loads(text)
     except orjson.JSONDecodeError:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from agentkit.errors import AkError
+from agentkit.files import read_input
 from agentkit.plugins import CONSUMERS, PLUGIN_FAULTS, Loaded, load
 from agentkit.sdk.decision import AnyConsumer, Question, State, YesNo
 from agentkit.text import byte_size, one_line
@@ -34,6 +35,16 @@ class DecisionRequest:
     state: State
     questions: Mapping[str, Question]
     legacy: Decision
+
+
+def read_request(source: str) -> DecisionRequest:
+    """The request in a file (`-` is standard input)."""
+    try:
+        text = read_input(source, MAX_REQUEST_BYTES, INVALID)
+    except AkError as error:
+        remedy = error.remedy or "`ak eval decision --help` shows what a request may hold."
+        raise AkError(INVALID, error.message, remedy=remedy) from None
+    return parse_request(text)
 
 
 def parse_request(text: str, consumers: Loaded[AnyConsumer] | None = None) -> DecisionRequest:

@@ -84,7 +84,9 @@ class Comparison(_Record):
 
 
 class BatchResult(Comparison):
-    """One line of a results file."""
+    """One line of a results file. Fields that the user added survive a resumed run."""
+
+    model_config = ConfigDict(extra="allow")
 
     schema_version: Literal[1] = 1
     line: int

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from agentkit.config.credentials import read_credentials
 from agentkit.decision.reasons import ExplainedError
+from agentkit.errors import AkError
 from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError
 
 
@@ -14,7 +15,10 @@ def read_access(provider: Provider, endpoint: str | None) -> Access:
     """A provider gets its own credentials alone, and a vendor's never gets the endpoint."""
     if provider.uses_endpoint and not endpoint:
         raise UnavailableError(Reason.ENDPOINT_REQUIRED)
-    values = read_credentials([credential.name for credential in provider.credentials])
+    try:
+        values = read_credentials(credential.name for credential in provider.credentials)
+    except AkError as error:
+        raise ExplainedError(Reason.CREDENTIAL_MISSING, str(error)) from None
     for credential in provider.credentials:
         value = values.get(credential.name)
         if credential.required if value is None else not re.fullmatch(credential.pattern, value):

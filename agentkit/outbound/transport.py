@@ -109,8 +109,17 @@ class Transport:
         # Loading the certificates takes longer than all the rest, and plain HTTP needs none.
         if url.scheme == "http":
             return httpx.HTTPTransport(verify=False)
-        self._tls = self._tls or httpx.create_ssl_context()
-        return httpx.HTTPTransport(verify=self._tls, proxy=_proxy(url))
+        try:
+            self._tls = self._tls or httpx.create_ssl_context()
+        except OSError:
+            message = "The certificates that SSL_CERT_FILE names cannot be read."
+            raise AkError("outbound.unreachable", message) from None
+        try:
+            return httpx.HTTPTransport(verify=self._tls, proxy=_proxy(url))
+        except (ImportError, ValueError, httpx.InvalidURL):
+            message = "The proxy in HTTPS_PROXY or ALL_PROXY cannot be used."
+            remedy = "Name an http:// proxy, or install httpx[socks] for a SOCKS one."
+            raise AkError("outbound.unreachable", message, remedy=remedy) from None
 
     def _read(self, response: httpx.Response, deadline: Deadline) -> Reply:
         body = bytearray()

@@ -7,7 +7,8 @@ does any I/O. The core validates, checks consent, redacts, sends, retries and co
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -26,7 +27,7 @@ class State(BaseModel):
     """The base of a consumer's state, and of any model inside it.
 
     Unknown fields are refused and no value is converted. Every string is redacted, and the
-    whole state is then sent, except for fields declared with `Field(exclude=True)`.
+    whole state is then sent, except for fields that are `None` or have `Field(exclude=True)`.
     """
 
     model_config = ConfigDict(
@@ -62,13 +63,29 @@ class Bytes:
         return text
 
 
+def repeated(values: Iterable[str]) -> set[str]:
+    """Those that occur more than once, and so cannot tell one option from another."""
+    return {value for value, count in Counter(values).items() if count > 1}
+
+
 def distinct(key: str) -> AfterValidator:
     """Refuses items that share a field: `Annotated[tuple[Item, ...], distinct("id")]`."""
 
     def check(items: Sequence[State]) -> Sequence[State]:
-        if len({getattr(item, key) for item in items}) < len(items):
+        if repeated(getattr(item, key) for item in items):
             raise ValueError(f"each {key} must be unique")
         return items
+
+    return AfterValidator(check)
+
+
+def reserved(word: str) -> AfterValidator:
+    """Refuses an id that stands for an option of its own: `Annotated[str, reserved("none")]`."""
+
+    def check(value: str) -> str:
+        if value == word:
+            raise ValueError("is reserved for one of the answers")
+        return value
 
     return AfterValidator(check)
 
@@ -128,7 +145,7 @@ class Consumer(Generic[StateT]):
 
     It is called with the state, for the ids, and with the redacted state, for the wording.
     Both calls must give as many questions and options, in the same order. The wording is
-    scanned before it is sent, so do not join fields as `name: value`, which can read as a secret.
+    scanned before it is sent, so do not join two fields: together they can read as a secret.
     """
     example_state: Mapping[str, object]
     example_legacy: Mapping[str, str | bool]

@@ -210,3 +210,9 @@ def test_a_config_from_a_windows_editor_means_the_same(user, project):
     user("\ufeff\r\n" + ON.replace("true", "True  ").replace("\n", "\r\n\r\n"))
     project("\ufeffsemantic_decision:\r\n  consumers:\r\n    fix-complexity: FALSE")
     assert allowed() == ["domain-routing", "orchestration-risk"]
+
+
+def test_a_misspelt_consumer_in_a_project_is_still_turned_off(user, project):
+    user(ON)
+    project("semantic_decision: {consumers: {fix-complexty: false, not-installed: false}}\n")
+    assert allowed() == ["domain-routing", "orchestration-risk"]

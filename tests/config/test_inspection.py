@@ -37,10 +37,20 @@ def test_resolve_leaves_out_only_the_section_that_is_invalid(user, project):
 
 def test_resolves_project_is_the_repository_and_never_the_home_directory(ak):
     (ak.project / "sub").mkdir()
-    assert resolve_preferences(ak.project / "sub").sources[1].root == str(ak.project)
+    assert resolve_preferences(ak.project / "sub").project.root == str(ak.project)
     (ak.home / ".git").mkdir()
     ak.write(ak.folder / ".agentkit/config.yaml", "plan: {style: above-home}\n")
-    assert resolve_preferences(ak.home).prefs == {}
+    resolved = json.loads(ak("config", "prefs", "resolve", cwd=ak.home).stdout)
+    assert resolved["prefs"] == {}
+    assert resolved["sources"][1:] == [{"scope": "project", "path": "", "present": False}]
+
+
+def test_resolves_project_is_the_nearest_and_only_restrictions_come_from_above(ak, project):
+    project("plan: {outer: 1}\nsemantic_decision: {enabled: false}\n")
+    near = project("plan: {inner: 2}\n", "app")
+    resolved = json.loads(ak("config", "prefs", "resolve", cwd=ak.project / "app").stdout)
+    assert resolved["prefs"] == {"plan": {"inner": 2}, "semanticDecision": {"enabled": False}}
+    assert [source["path"] for source in resolved["sources"]][1:] == [str(near)]
 
 
 def test_validate_lists_every_fault_with_its_line(ak, user, project):

@@ -186,7 +186,6 @@ def test_only_the_key_changes(user, bom, newline):
         "features:  # note\n",
         "features:\n  # note\nother: 1\n",
         "features: {skill_store: true}  # note\n",
-        "features: broken\n# note\n",
         "other: |\n  text\n# note\n",
     ],
 )
@@ -201,7 +200,13 @@ def test_any_layout_can_be_edited(user, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["features: &shared {skillx: false}\nother: *shared\n", "features: [\n", "version: 2\n"],
+    [
+        "features: &shared {skillx: false}\nother: *shared\n",
+        "features: [\n",
+        "version: 2\n",
+        "features: [beta]\n",
+        "features: {skillx: false, # note\n  beta: true}\n",
+    ],
 )
 def test_a_file_that_an_edit_could_damage_is_left_alone(ak, user, text):
     user(text)
@@ -278,3 +283,10 @@ for value in ["false", "true"] * 4:
         "features": {"skillx": True, "skillStore": True},
         "skillRouting": {"cloudDiscovery": True},
     }
+
+
+def test_turning_one_consumer_off_does_not_lift_a_projects_ban_on_all(user, project):
+    user("semantic_decision: {provider: typesafe, enabled: true}\n")
+    project("semantic_decision:\n  consumers: {}\n")
+    set_preference("semantic_decision.consumers.fix-complexity", "false", "project")
+    assert decision_policy().consumers == ()

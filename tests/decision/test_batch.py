@@ -78,9 +78,14 @@ def test_an_interrupted_batch_repeats_only_what_was_in_flight(lab, stop):
             run(lab)
         process.send_signal(stop)
         assert ("same command" in process.stderr.read()) == (stop == signal.SIGINT)
-    assert [result["line"] for result in results(lab)] == [1, 2]
-    with (lab.ak.project / "out.jsonl.journal").open("a") as journal:
-        journal.write('{"schema_version":1,"li')
+    written = [result["line"] for result in results(lab)]
+    journal = lab.ak.project / "out.jsonl.journal"
+    if stop == signal.SIGINT:
+        assert written == [n for n in range(1, 20) if n not in (3, 11)]
+        assert not journal.exists()
+    else:
+        assert written == [1, 2]
+        journal.write_text(journal.read_text() + '{"schema_version":1,"li')
     release.set()
     lab.requests.clear()
 
@@ -98,6 +103,33 @@ def test_a_finished_batch_sends_only_the_lines_added_since(lab):
     done = lab.ak(*COMMAND)
     assert "5 requests (3 from an earlier run): 5 completed." in done.stdout
     assert sorted(map(number, lab.requests)) == [1, 2, 3, 4, 5]
+
+
+def test_mending_or_moving_lines_costs_no_answer(lab):
+    lab.allow()
+    lab.server.respond = lambda sent: Answer(413) if number(sent) < 3 else systemone.respond(sent)
+    batch = write_batch(lab, 4)
+    run(lab)
+    before = [result | {"note": "mine"} for result in results(lab)]
+    lab.ak.write("out.jsonl", "\n".join(map(json.dumps, before)))
+    lab.requests.clear()
+    batch.write_text("".join(json.dumps(example(changed_files=n)) + "\n" for n in (9, 4, 3, 3)))
+
+    assert run(lab).statuses == {"completed": 4}
+
+    assert sorted(map(number, lab.requests)) == [3, 9]
+    assert results(lab)[1:3] == [before[3] | {"line": 2}, before[2]]
+
+
+def test_a_run_that_fails_leaves_the_earlier_results_in_the_output(lab):
+    lab.allow()
+    lab.server.respond = lambda sent: Answer(422) if number(sent) == 1 else systemone.respond(sent)
+    write_batch(lab, 3)
+    run(lab)
+    lab.setenv(AGENTKIT_TYPESAFE_HOST="127.0.0.1")
+    with pytest.raises(AkError, match="loopback address with a port"):
+        run(lab, retry_unavailable=True)
+    assert [result["line"] for result in results(lab)] == [2, 3]
 
 
 def test_what_was_never_sent_is_tried_again_and_failures_only_on_request(lab):
@@ -130,6 +162,19 @@ def test_a_rate_limit_holds_every_request_and_costs_no_result(lab):
     write_batch(lab, 12)
     assert run(lab, concurrency=4).statuses == {"completed": 12}
     assert times[4] - times[0] >= 1.2
+
+
+def test_a_wait_that_uses_up_the_deadline_costs_no_result(lab):
+    def respond(request):
+        if len(lab.requests) == 1:
+            return Answer(429, headers={"Retry-After": "0.8"})
+        time.sleep(0.3)
+        return systemone.respond(request)
+
+    lab.server.respond = respond
+    lab.allow(timeout_ms=1000)
+    write_batch(lab, 1)
+    assert run(lab).statuses == {"completed": 1}
 
 
 @pytest.mark.parametrize(
@@ -168,7 +213,7 @@ def test_one_bad_line_refuses_the_batch_before_anything_is_sent(lab, line):
     lab.allow()
     file = write_batch(lab, 2)
     file.write_text(file.read_text() + line)
-    with pytest.raises(AkError, match="Line 3: "):
+    with pytest.raises(AkError, match=r"^Line 3\b"):
         run(lab)
     assert not lab.requests
     assert not (lab.ak.project / "out.jsonl").exists()

@@ -135,7 +135,9 @@ def test_credentials_are_not_read_unless_an_allowed_consumer_runs(lab):
     lab.configure(lab.ak.agentkit_home, **ON)
     lab.ak.write(lab.ak.agentkit_home / ".env", b"\xff\xfe\xfd")
     assert lab.compare(example(NEWER)).status == "disabled"
-    assert ".env" in lab.run().error["error"]
+    result = lab.compare()
+    assert result.fallback_reason == "credential_missing"
+    assert ".env is not UTF-8" in result.detail
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ def domains(count):
         ({**example(), "legacy": {"complexity": [VALUE]}}, "legacy.complexity:"),
         ({**example(), "legacy": {"complexity": "simple", "other": VALUE}}, "legacy.other:"),
         (domains(16), "state.catalog:"),
+        (routing_request([("a", "A"), ("b", "B")], [f"/s001 {VALUE}"]), "state.cases:"),
         (json.dumps(example()) + VALUE, "Extra data"),
         (json.dumps(example())[:-1] + f', "legacy": "{VALUE}"}}', "legacy: given twice"),
         (json.dumps(example()).ljust(32769), "32 KiB"),
@@ -137,3 +138,9 @@ def test_help_shows_every_installed_schema_and_what_not_to_send(ak):
 @pytest.mark.parametrize("flags", [[], ["a.json", "--output", "b"], ["--batch", "a.jsonl"]])
 def test_flags_that_do_not_go_together_are_a_usage_error(ak, flags):
     assert ak("eval", "decision", *flags).exit_code == 2
+
+
+def test_a_request_too_large_to_read_has_a_remedy_too(ak):
+    run = ak("eval", "decision", "-", "--json", input=" " * 200_000)
+    assert (run.exit_code, run.stdout) == (1, "")
+    assert run.error["remediation"]["steps"]

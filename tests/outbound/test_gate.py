@@ -113,6 +113,9 @@ def test_https_needs_a_trusted_certificate(monkeypatch):
         monkeypatch.setenv("HTTPS_PROXY", proxy.url)
         with pytest.raises(AkError, match="not trusted"):
             send(request)
+        monkeypatch.setenv("SSL_CERT_FILE", "gone.pem")
+        with pytest.raises(AkError, match="SSL_CERT_FILE names cannot be read"):
+            send(request)
         monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
         assert send(request).status == 404
     assert len(server.requests) == 1

@@ -46,8 +46,10 @@ def test_an_id_that_is_named_like_a_credential_is_only_an_id(ak, loopback):
     lab = Lab(ak, loopback)
     lab.allow()
     ids, words = ("password", "api-key", "auth-token"), "Reset2FA and sign-in flows"
+    catalog = [{"id": each, "description": words} for each in ids]
+    catalog.append({"id": "oauth2-login", "description": "Reset the password"})
     states = {
-        "domain-routing": {"catalog": [{"id": each, "description": words} for each in ids]},
+        "domain-routing": {"catalog": catalog},
         "test-impact": {"suites": [{"id": each, "covers": words} for each in ids]},
         "review-triage": {
             "findings": [{"id": each, "severity": "low", "summary": words} for each in ids]

@@ -143,7 +143,7 @@ def test_a_file_from_a_windows_editor_or_of_envelopes_reads_the_same(ak, results
         ('{"consumer": "demo", "state": {"summary": "hunter"}}', "Line 2 is not a result: status"),
         ('{"schema_version": 2}', "Upgrade ak"),
         (json.dumps(completed({"q": ("a", "b")}) | {"answers": {}}), "the same questions"),
-        (" " * (5 << 20), "over 4 MiB"),
+        (" " * (5 << 20), "larger than 4 MiB"),
     ],
     ids=lambda value: value[:20],
 )
@@ -152,3 +152,10 @@ def test_a_bad_line_is_named_and_never_skipped(ak, line, cause):
     with pytest.raises(AkError, match=cause) as caught:
         build_report(path)
     assert "hunter" not in str(caught.value)
+
+
+def test_a_batch_that_has_not_ended_is_not_passed_off_as_whole(ak, results):
+    path = results([completed({"q": ("a", "a")})])
+    assert not build_report(path).warnings
+    ak.write("results.jsonl.journal", "")
+    assert "results are missing" in ak("eval", "report", path).stderr

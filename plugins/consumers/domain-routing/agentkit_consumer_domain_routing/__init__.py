@@ -2,23 +2,27 @@
 
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from agentkit.sdk.decision import Bytes, Choice, Consumer, Question, State, distinct
+from agentkit.sdk.decision import (
+    Bytes,
+    Choice,
+    Consumer,
+    Question,
+    State,
+    distinct,
+    repeated,
+    reserved,
+)
+
+Id = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,63}$")]
 
 
 class Capability(State):
     """An area of work that a task can be routed to."""
 
-    id: str = Field(pattern=r"^[a-z][a-z0-9-]{0,63}$", description='Not "none".')
+    id: Annotated[Id, reserved("none")] = Field(description='Not "none".')
     description: Annotated[str, Bytes(0, 500)]
-
-    @field_validator("id")
-    @classmethod
-    def _is_not_none(cls, value: str) -> str:
-        if value == "none":
-            raise ValueError("is reserved for the answer that no capability fits")
-        return value
 
 
 class Task(State):
@@ -30,8 +34,9 @@ class Task(State):
 
 def questions(task: Task) -> dict[str, Question]:
     """One choice among the capabilities, or none of them."""
-    # The id comes last: what follows an id such as `password` could read as a secret.
-    options = {each.id: f"{each.description} ({each.id})" for each in task.catalog}
+    # An option is one field, never two joined: "Reset a password (oauth2)" reads as a secret.
+    unclear = repeated(each.description for each in task.catalog) | {""}
+    options = {c.id: c.id if c.description in unclear else c.description for c in task.catalog}
     return {
         "domain": Choice(
             "Which capability should take the task in the summary? Judge by the work that the "

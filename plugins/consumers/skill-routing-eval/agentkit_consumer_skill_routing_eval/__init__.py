@@ -1,11 +1,20 @@
 """Asks which Skill of a catalog each of a few prompts should load."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from agentkit.sdk.decision import Bytes, Choice, Consumer, Question, State, distinct
+from agentkit.sdk.decision import (
+    Bytes,
+    Choice,
+    Consumer,
+    Question,
+    State,
+    distinct,
+    repeated,
+    reserved,
+)
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$")]
 # A word that starts with / or $. It ends before a full stop, and a path is not one.
@@ -15,11 +24,11 @@ INVOCATION = re.compile(r"(?<![\w./~-])[/$]((?>[\w.:-]*[\w-]))(?!/)")
 class Skill(State):
     """A Skill as its host lists it."""
 
-    id: Id = Field(description='Not "none".')
+    id: Annotated[Id, reserved("none")] = Field(description='Not "none".')
     name: Annotated[str, Bytes(1, 256)]
     description: Annotated[str, Bytes(1, 2048)]
-    when_to_use: Annotated[str, Bytes(0, 2048)] = ""
-    keywords: tuple[Annotated[str, Bytes(0, 128)], ...] = Field(default=(), max_length=32)
+    when_to_use: Annotated[str, Bytes(0, 2048)] | None = None
+    keywords: tuple[Annotated[str, Bytes(0, 128)], ...] | None = Field(None, max_length=32)
 
 
 class Case(State):
@@ -38,20 +47,20 @@ class Suite(State):
         tuple[Case, ...], Field(min_length=1, max_length=8, exclude=True), distinct("id")
     ]
 
-    @model_validator(mode="after")
-    def _leaves_the_choice_open(self) -> Self:
-        ids = {skill.id for skill in self.catalog}
-        if "none" in ids:
-            raise ValueError("a catalog id is reserved for the answer that no Skill fits")
-        for number, case in enumerate(self.cases):
+    @field_validator("cases")
+    @classmethod
+    def _leave_it_open(cls, cases: tuple[Case, ...], info: ValidationInfo) -> tuple[Case, ...]:
+        ids = {skill.id for skill in info.data.get("catalog", ())}
+        for number, case in enumerate(cases):
             if ids.intersection(INVOCATION.findall(case.prompt)):
                 raise ValueError(f"cases[{number}].prompt may not invoke a Skill of the catalog")
-        return self
+        return cases
 
 
 def questions(suite: Suite) -> dict[str, Question]:
     """One choice a case. Options are bare names: the state describes each Skill just once."""
-    options = {skill.id: skill.name for skill in suite.catalog}
+    unclear = repeated(skill.name for skill in suite.catalog)
+    options = {each.id: each.id if each.name in unclear else each.name for each in suite.catalog}
     options["none"] = "No Skill in the catalog is meant for this request."
     ask = (
         "Going by the catalog's descriptions, which Skill should an agent load for this request? "

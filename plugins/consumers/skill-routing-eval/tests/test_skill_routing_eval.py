@@ -42,3 +42,10 @@ def test_a_lookalike_is_no_invocation(prompt):
 def test_none_cannot_be_a_skill():
     with pytest.raises(ValueError, match="reserved"):
         state(catalog=[{"id": each, "name": "n", "description": "d"} for each in ("a", "none")])
+
+
+def test_skills_of_one_name_are_told_apart_and_optional_fields_may_be_null():
+    rest = {"description": "d", "when_to_use": None, "keywords": None}
+    names = {"a": "deploy", "b": "deploy", "c": "plan"}
+    suite = state(catalog=[{"id": key, "name": name, **rest} for key, name in names.items()])
+    assert list(consumer.questions(suite)["c000"].options.values())[:3] == ["a", "b", "plan"]
