@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import time
 
@@ -10,6 +11,7 @@ Stamp = tuple[int, int, int, int] | None
 
 _SECOND = 1_000_000_000
 _TICK = _SECOND // 20
+_LASTING = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.EINVAL, errno.EFBIG)
 
 
 def stamp(path: str) -> Stamp:
@@ -30,3 +32,8 @@ def is_settled(taken: Stamp) -> bool:
         return True
     changed = taken[3]
     return abs(time.time_ns() - changed) > (_TICK if changed % _SECOND else 2 * _SECOND)
+
+
+def is_lasting(error: OSError) -> bool:
+    """Whether reading will fail in this way until a stamp changes, unlike a network's hiccup."""
+    return error.errno in _LASTING

@@ -6,7 +6,9 @@ import yaml
 
 MAX_DEPTH = 32
 MAX_NODES = 50_000
-"""Counted with aliases expanded, which is what stops an alias bomb."""
+MAX_GROWTH = 16
+"""How many times its own length a text's aliases may repeat. This stops an alias bomb."""
+_MOST_REPEATED = 256 * 1024
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -20,7 +22,7 @@ class YamlError(ValueError):
 
 
 class YamlBoundError(YamlError):
-    """YAML that is nested too deep, or expands too far."""
+    """YAML that is too large, is nested too deep, or expands too far."""
 
 
 def load_yaml(text: str) -> object:
@@ -45,28 +47,32 @@ def compose_yaml(text: str) -> yaml.Node | None:
 
 def _check_bounds(text: str) -> None:
     """Walk the events first: composing recurses, and a deep document would overflow the stack."""
+    allowance = min(MAX_GROWTH * len(text), _MOST_REPEATED)
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
-    nodes = 0
+    nodes = written = repeated = 0
     try:
         for event in yaml.parse(text, _Loader):
+            nodes += isinstance(event, yaml.NodeEvent)
             if isinstance(event, yaml.ScalarEvent):
-                sizes[event.anchor] = size = 1 + len(event.value) // 100
-                nodes += size
+                sizes[event.anchor] = size = 1 + len(event.value)
+                written += size
             elif isinstance(event, yaml.AliasEvent):
-                nodes += sizes.get(event.anchor, 0)
+                repeated += sizes.get(event.anchor, 0)
             elif isinstance(event, yaml.CollectionStartEvent):
-                opened.append((event.anchor, nodes))
+                opened.append((event.anchor, written + repeated))
                 # An alias inside its own anchor never ends.
-                sizes[event.anchor] = MAX_NODES
-                nodes += 1
+                sizes[event.anchor] = allowance + 1
+                written += 1
             elif isinstance(event, yaml.CollectionEndEvent):
                 anchor, before = opened.pop()
-                sizes[anchor] = nodes - before
+                sizes[anchor] = written + repeated - before
             if len(opened) > MAX_DEPTH:
                 raise YamlBoundError(f"YAML nested deeper than {MAX_DEPTH} levels")
             if nodes > MAX_NODES:
-                raise YamlBoundError(f"YAML that expands to more than {MAX_NODES:,} values")
+                raise YamlBoundError(f"YAML with more than {MAX_NODES:,} values")
+            if repeated > allowance:
+                raise YamlBoundError("YAML that expands too far through its aliases")
     except (yaml.YAMLError, UnicodeError) as error:
         raise _invalid(error) from None
 

@@ -59,7 +59,8 @@ class _Leaf(TyperCommand):
 
     def invoke(self, ctx: Any) -> None:
         try:
-            super().invoke(ctx)
+            with out.reserving_stdout():
+                super().invoke(ctx)
         except KeyboardInterrupt:
             # typer would exit without a word, and with a status that we do not document.
             raise typer.Abort from None

@@ -30,6 +30,8 @@ def _run(arguments: list[str]) -> int:
 
     # httpx would import its own command line, and with it click, pygments and rich.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # A stream that the caller closed (`2>&-`) is None.
+    sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Known before parsing, so that a parsing error is JSON too.
@@ -52,6 +54,10 @@ def _run(arguments: list[str]) -> int:
         failure = AkError("io_error", _describe(error))
     out.error(failure)
     return failure.exit_code
+
+
+def _nowhere() -> io.TextIOWrapper:
+    return open(os.devnull, "w", errors="replace")
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -7,7 +7,8 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from typing import TextIO
 
 from agentkit.errors import AkError, Notice
 from agentkit.text import neutralise
@@ -33,6 +34,22 @@ class Output:
         self.quiet = False
         self.verbose = False
         self.yes = False
+        self._reserved: TextIO | None = None
+
+    @property
+    def stream(self) -> TextIO:
+        """Where results go."""
+        return self._reserved or sys.stdout
+
+    @contextmanager
+    def reserving_stdout(self) -> Iterator[None]:
+        """Send whatever else is printed, such as a plugin's debugging, to stderr."""
+        earlier, self._reserved = self._reserved, self.stream
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            self._reserved = earlier
 
     def result(self, kind: str, data: object, lines: Iterable[str]) -> None:
         """Print `data` in an envelope with `--json`, else the lines (pass a generator)."""
@@ -46,14 +63,16 @@ class Output:
 
     def document(self, value: object) -> None:
         """One line of JSON, in ASCII so that it is safe in any terminal and locale."""
-        print(json.dumps(value, separators=(",", ":"), allow_nan=False), flush=True)
+        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+        print(text, file=self.stream, flush=True)
 
     def lines(self, lines: Iterable[str]) -> None:
         """Print text, with control characters neutralised."""
-        bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        bold = self.stream.isatty() and not os.environ.get("NO_COLOR")
         for line in lines:
             safe = neutralise(line)
-            print(f"\x1b[1m{safe}\x1b[0m" if bold and isinstance(line, Heading) else safe)
+            shown = f"\x1b[1m{safe}\x1b[0m" if bold and isinstance(line, Heading) else safe
+            print(shown, file=self.stream)
 
     def warn(self, *notices: Notice) -> None:
         """Warnings go to stderr. With `--json` they belong in the result instead."""
@@ -108,7 +127,7 @@ class Output:
 
 
 def _say(message: str) -> None:
-    sys.stdout.flush()
+    out.stream.flush()
     lines = wrap(message) if sys.stderr.isatty() else [message]
     print(neutralise("\n".join(lines)), file=sys.stderr)
 

@@ -1,6 +1,5 @@
 """`ak redact`."""
 
-import sys
 from collections import Counter
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from agentkit.errors import AkError, Exit
 from agentkit.files import read_input
 from agentkit.redaction import load_redactor
 from agentkit.sdk.redaction import CATEGORIES
-from agentkit.text import neutralise, plural
+from agentkit.text import plural
 
 _LARGEST_INPUT = 16 << 20
 
@@ -37,11 +36,11 @@ def redact(
         removed = [{"category": kind, "rule": rule, "count": n} for (kind, rule), n in counts]
         out.envelope("redact", {"text": result.text, "removed": removed})
         return
-    if sys.stdout.isatty():
-        print(neutralise(result.text.replace("\r\n", "\n").removesuffix("\n")))
+    if out.stream.isatty():
+        out.lines([result.text.replace("\r\n", "\n").removesuffix("\n")])
     else:
         # As a filter it changes nothing but what it removes, line endings included.
-        sys.stdout.buffer.write(result.text.encode())
+        out.stream.buffer.write(result.text.encode())
     if not counts:
         out.note("Nothing to remove.")
         return

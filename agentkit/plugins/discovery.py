@@ -7,6 +7,7 @@ import importlib.metadata
 import inspect
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib.metadata import EntryPoint, EntryPoints
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ import pluggy
 from stevedore.extension import ExtensionManager, error_on_conflict
 
 from agentkit import hookspecs
+from agentkit.errors import AkError
 from agentkit.plugins.environment import environment_stamps
 from agentkit.plugins.kinds import Kind
 from agentkit.plugins.loaded import PLUGIN_FAULTS, Loaded, Plugin, describe_fault
@@ -63,7 +65,7 @@ class _Hooks(pluggy.PluginManager):
 
 
 def discover(kind: Kind[T]) -> Loaded[T]:
-    entry_points = _entry_points(environment_stamps()).select(group=kind.group)
+    entry_points = _selector(environment_stamps())(group=kind.group)
     # What a plugin prints while it loads must not end up in a command's JSON.
     with redirect_stdout(sys.stderr):
         found = [_load(kind, entry_point) for entry_point in entry_points]
@@ -79,17 +81,23 @@ def discover(kind: Kind[T]) -> Loaded[T]:
 
 
 @functools.lru_cache(maxsize=1)
-def _entry_points(_environment: object) -> EntryPoints:
+def _selector(_environment: object) -> Callable[..., EntryPoints]:
+    """Reading every distribution is slow, so it is done once for all kinds."""
     importlib.invalidate_caches()
-    return importlib.metadata.entry_points().select()
+    try:
+        return importlib.metadata.entry_points().select
+    except (TypeError, ValueError) as error:
+        message = "No plugin can be found: an installed package has a damaged entry_points.txt."
+        remedy = "Install agentkit-core and its plugins into a fresh environment."
+        raise AkError("plugin.load_failed", message, remedy=remedy) from error
 
 
 def _load(kind: Kind[T], entry_point: EntryPoint) -> tuple[Plugin, list[Any]]:
     assert entry_point.dist is not None
     metadata = entry_point.dist.metadata
-    plugin = Plugin(
-        entry_point.name, kind.name, metadata["Name"], metadata["Version"], entry_point.value
-    )
+    # An interrupted install can leave entry points without metadata.
+    name, version = metadata["Name"] or entry_point.value, metadata["Version"] or ""
+    plugin = Plugin(entry_point.name, kind.name, name, version, entry_point.value)
     try:
         declarations = _declarations(kind, _SingleExtension(entry_point)[plugin.name].plugin)
     except _ContractError as error:

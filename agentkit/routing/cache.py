@@ -10,14 +10,17 @@ from contextlib import suppress
 from agentkit import __version__
 from agentkit.locations import cache_dir
 
-_FORMAT = 1
+_FORMAT = 2
 _MOST_BYTES = 256 * 1024 * 1024
 _MOST_FILES = 64
 
 
 def versioned(*parts: object) -> str:
-    """A key that no other release or Python shares, as cached values are not migrated."""
-    return ascii((_FORMAT, __version__, sys.version_info[:2], sys.byteorder, *parts))
+    """A key that no other build, Python or user shares. Cached values are never migrated."""
+    # Installs from git differ in code while they share a version; this file's time tells them.
+    build = __version__, _FORMAT, os.path.getmtime(__file__)
+    user = os.geteuid(), sorted(os.getgroups())
+    return ascii((build, user, sys.version_info[:2], sys.byteorder, *parts))
 
 
 def cache_path(kind: str, *keys: str) -> str:

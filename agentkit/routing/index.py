@@ -56,6 +56,8 @@ class Head(NamedTuple):
     places_key: str
     watched: dict[str, Stamp] | None
     """The folders and manifests that led to these Skills; None if some were too new to trust."""
+    resolved: dict[str, str]
+    """Where the paths that may pass a link led."""
     warnings: list[tuple[str, str]]
     entries: int
     listing_bytes: int
@@ -97,6 +99,7 @@ class CatalogIndex:
             self.head.places_key == indexing.places_key
             and watched is not None
             and all(stamp(path) == taken for path, taken in watched.items())
+            and all(os.path.realpath(path) == real for path, real in self.head.resolved.items())
         )
 
     def has_same_files(self) -> bool:

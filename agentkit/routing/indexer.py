@@ -6,12 +6,13 @@ import hashlib
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentkit.errors import Notice
 from agentkit.plugins import PLUGIN_FAULTS, describe_fault
+from agentkit.plugins.environment import environment_stamps
 from agentkit.routing.cache import newest_first, trim
 from agentkit.routing.index import PAGE, CatalogIndex, Head, Indexing, StaleIndexError, open_index
 from agentkit.routing.postings import UNNUMBERED, Additions, numbering
@@ -19,8 +20,8 @@ from agentkit.routing.routers import router_failed
 from agentkit.routing.store import DamagedIndexError, Store
 from agentkit.sdk.routing import Analysis, SkillText
 from agentkit.skills.catalog import Catalog, assemble
-from agentkit.skills.reading import Summary, read_content, summarise
-from agentkit.skills.skill import SKILL_FILE, Skill
+from agentkit.skills.reading import Summary, describe, read_content, summarise
+from agentkit.skills.skill import Skill
 from agentkit.stamps import Stamp, is_settled, stamp
 
 
@@ -30,6 +31,7 @@ class _Folders(NamedTuple):
     skills: list[Skill]
     warnings: list[Notice]
     watched: dict[str, Stamp] | None
+    resolved: dict[str, str]
 
 
 class _File(NamedTuple):
@@ -44,6 +46,17 @@ class _File(NamedTuple):
     summary: tuple[Any, ...]
     failures: tuple[tuple[str, str], ...] = ()
     """The scorers that could not analyse it, each with the reason."""
+    name: str = ""
+    """The name that it was analysed under."""
+
+
+_Files = dict[tuple[str, str], _File]
+"""By `_key`."""
+
+
+def _key(folder: Skill) -> tuple[str, str]:
+    """An analysis depends on the name too, and kits can give one folder several."""
+    return folder.location, folder.alias
 
 
 def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
@@ -61,17 +74,23 @@ def _neighbour(indexing: Indexing) -> CatalogIndex | None:
 
 
 def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogIndex:
-    folders = _find_folders(indexing, earlier)
-    names = {skill.location: skill.bare_name for skill in reversed(folders.skills)}
-    known = (
-        {place: _File(*file) for place, file in earlier.store["files"].items()} if earlier else {}
-    )
+    known = {key: _File(*file) for key, file in earlier.store["files"].items()} if earlier else {}
+    unchanged = {key: f for key, f in known.items() if f.stamp and f.stamp == stamp(f.path)}
+    # Where a SKILL.md has gone, its folder may hold other Skills.
+    none_gone = all(os.path.lexists(known[key].path) for key in known.keys() - unchanged)
+    if earlier and none_gone and earlier.has_same_folders(indexing):
+        folders = _stored_folders(earlier)
+    else:
+        folders = _find_folders(indexing)
+        known = {key: file for key, file in known.items() if not file.failures}
+    wanted = {_key(folder): folder for folder in folders.skills}
     # Past half dead slots, starting afresh costs less than carrying them.
-    if earlier and len(earlier.numbers) > 2 * len(names.keys() & known) + 16:
+    if earlier and len(earlier.numbers) > 2 * len(wanted.keys() & known) + 16:
         earlier, known = None, {}
+    files = {key: known[key] for key in wanted if key in known and key in unchanged}
     reader = _Reader(indexing, len(earlier.numbers) if earlier else 0)
-    files = reader.refresh(names, known)
-    summaries = {location: Summary(*file.summary) for location, file in files.items()}
+    files |= reader.read([folder for key, folder in wanted.items() if key not in files], known)
+    summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
     catalog = assemble(folders.skills, summaries, folders.warnings)
 
     store = earlier.store.copy() if earlier else Store.empty()
@@ -86,18 +105,21 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     return CatalogIndex(store)
 
 
-def _find_folders(indexing: Indexing, earlier: CatalogIndex | None) -> _Folders:
-    if earlier and earlier.has_same_folders(indexing):
-        skills, warnings = earlier.store["folders"]
-        return _Folders(
-            [Skill(*fields) for fields in skills],
-            [Notice(*warning) for warning in warnings],
-            earlier.head.watched,
-        )
+def _stored_folders(index: CatalogIndex) -> _Folders:
+    skills, warnings = index.store["folders"]
+    return _Folders(
+        [Skill(*fields) for fields in skills],
+        [Notice(*warning) for warning in warnings],
+        index.head.watched,
+        index.head.resolved,
+    )
+
+
+def _find_folders(indexing: Indexing) -> _Folders:
     from agentkit.skills.roots import find_skills
 
     found, walk = find_skills(indexing.places)
-    return _Folders(found, walk.warnings, walk.watched if walk.settled else None)
+    return _Folders(found, walk.warnings, walk.watched if walk.settled else None, walk.resolved)
 
 
 class _Reader:
@@ -108,41 +130,38 @@ class _Reader:
         self.next_slot = next_slot
         self.additions = [Additions(scorer.name) for scorer in indexing.scorers]
 
-    def refresh(self, names: Mapping[str, str], known: Mapping[str, _File]) -> dict[str, _File]:
-        """`names` gives the name to analyse each location's Skill under."""
-        files = {
-            location: file
-            for location in names
-            if (file := known.get(location)) and file.stamp and file.stamp == stamp(file.path)
-        }
-        changed = [location for location in names if location not in files]
+    def read(self, changed: Sequence[Skill], known: _Files) -> _Files:
         most, progress = self._indexing.most_changes, self._indexing.progress
         if most is not None and len(changed) > most:
             raise StaleIndexError
-        for done, location in enumerate(changed):
+        files = {}
+        for done, folder in enumerate(changed):
             if progress:
                 progress(done, len(changed))
-            files[location] = self._read(location, names[location], known.get(location))
+            files[_key(folder)] = self._read(folder, known.get(_key(folder)))
         return files
 
-    def _read(self, location: str, name: str, known: _File | None) -> _File:
-        path = f"{location}/{SKILL_FILE}"
+    def _read(self, folder: Skill, known: _File | None) -> _File:
+        path = folder.path
         taken = stamp(path)
         if taken is None:
-            path, taken = location, stamp(location)
+            path, taken = folder.location, stamp(folder.location)
         taken = taken if is_settled(taken) else None
-        content = read_content(location)
+        content = read_content(folder.location)
         if isinstance(content, Summary):
+            taken = taken if content.lasting else None
             return _File(path, taken, b"", UNNUMBERED, tuple(content))
-        digest = hashlib.sha256(os.fsencode(name) + b"\0" + content).digest()
+        digest = hashlib.sha256(content).digest()
         if known and known.digest == digest:
-            return known._replace(stamp=taken)
+            return known._replace(path=path, stamp=taken)
         from agentkit.skills.frontmatter import parse_skill
 
         document = parse_skill(content)
+        summary = summarise(document)
+        name = describe(folder, summary).bare_name
         slot, self.next_slot = self.next_slot, self.next_slot + 1
         failures = tuple(self._analyse(slot, document.words(name)))
-        return _File(path, taken, digest, slot, tuple(summarise(document)), failures)
+        return _File(path, taken, digest, slot, tuple(summary), failures, name)
 
     def _analyse(self, slot: int, words: SkillText) -> Iterator[tuple[str, str]]:
         for scorer, additions in zip(self._indexing.scorers, self.additions, strict=True):
@@ -154,31 +173,37 @@ class _Reader:
 
 
 def _catalog_items(
-    catalog: Catalog, folders: _Folders, files: Mapping[str, _File]
+    catalog: Catalog, folders: _Folders, files: _Files
 ) -> Iterator[tuple[str, object]]:
     for start in range(0, len(catalog.skills), PAGE):
         yield f"skills/{start // PAGE}", _plain(catalog.skills[start : start + PAGE])
     yield "hidden", _plain(catalog.hidden)
     yield "folders", (_plain(folders.skills), _plain(folders.warnings))
-    yield "files", {location: tuple(file) for location, file in files.items()}
+    yield "files", {key: tuple(file) for key, file in files.items()}
     by_parent: defaultdict[str, dict[str, Stamp]] = defaultdict(dict)
-    for location, file in files.items():
+    for (location, _), file in files.items():
         parent = location.rpartition("/")[0]
         by_parent[parent][file.path[len(parent) + 1 :]] = file.stamp
     yield "stamps", [(top, "\0".join(held), [*held.values()]) for top, held in by_parent.items()]
 
 
 def _head(
-    indexing: Indexing, catalog: Catalog, folders: _Folders, files: Mapping[str, _File], slots: int
+    indexing: Indexing, catalog: Catalog, folders: _Folders, files: _Files, slots: int
 ) -> Head:
     offered = {at: skill for at, skill in enumerate(catalog.skills) if skill.exposure == "AUTO"}
-    taken = [files[skill.location].slot for skill in offered.values()]
-    failures = dict(each for location in sorted(files) for each in files[location].failures)
+    analysed = {(location, file.name): file.slot for (location, _), file in files.items()}
+    taken = [analysed[skill.location, skill.bare_name] for skill in offered.values()]
+    failures = dict(each for key in sorted(files) for each in files[key].failures)
+    watched = folders.watched
+    if failures and watched is not None:
+        # Installing anything may mend the scorer, and a new walk tries its failures again.
+        watched = watched | dict(environment_stamps())
     warnings = [*catalog.warnings, *(router_failed(*each) for each in sorted(failures.items()))]
     return Head(
         indexing.scorers_key,
         indexing.places_key,
-        folders.watched,
+        watched,
+        folders.resolved,
         _plain(warnings),
         len(catalog.skills),
         sum(skill.listing_bytes for skill in offered.values()),

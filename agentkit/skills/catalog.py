@@ -57,7 +57,7 @@ class Catalog(NamedTuple):
             in_kit = [skill for skill in copies if reference.kit in _kit_names(skill)]
             return [skill for skill in in_kit if skill.bare_name.lower() == reference.alias][:1]
         namings: list[Callable[[Skill], str]] = [
-            lambda skill: skill.alias.lower(),
+            lambda skill: canonical_alias(skill.alias),
             lambda skill: skill.command.lower(),
             lambda skill: skill.bare_name.lower(),
             lambda skill: canonical_alias(skill.name),

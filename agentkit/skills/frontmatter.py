@@ -7,6 +7,7 @@ Every scalar stays a string: `name: 404` and `name: yes` are names.
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
@@ -70,7 +71,7 @@ class Document(NamedTuple):
 def parse_skill(content: bytes | str) -> Document:
     """Parse a SKILL.md. Never raises: what cannot be read is named in `problem`."""
     text = content.decode(errors="replace") if isinstance(content, bytes) else content
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     opening = _OPENING.match(text)
     if not opening:
         return Document({}, text)
@@ -111,8 +112,10 @@ _Pairs = list[tuple[yaml.Node, yaml.Node]]
 def _document(pairs: _Pairs, head: str, body: str) -> Document:
     settings = [(key.value, node) for key, node in pairs if key.value in (_MODEL_KEY, _USER_KEY)]
     exposure: Exposure = "AUTO"
-    if any(key == _MODEL_KEY and str(node.value).lower() in _HOST_TRUE for key, node in settings):
+    if any(key == _MODEL_KEY and _is_true(node) for key, node in settings):
         exposure = "EXPLICIT"
+    elif any(key.value == "<<" for key, _ in pairs):
+        exposure = _cautious_exposure(head)  # the host merges that mapping's keys into these
     indirect = any(rest.lstrip()[:1] in ("!", "&", "*") for _, rest in _EXPOSURE_LINE.findall(head))
     if indirect or len(dict(settings)) < len(settings):
         problem = "an invocation setting is repeated, or has a tag, anchor or alias"
@@ -120,6 +123,10 @@ def _document(pairs: _Pairs, head: str, body: str) -> Document:
     if any(key == _USER_KEY and _is_plain_false(node) for key, node in settings):
         exposure = "INTERNAL"
     return Document(_fields(pairs), body, exposure)
+
+
+def _is_true(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value.strip().lower() in _HOST_TRUE
 
 
 def _is_plain_false(node: yaml.Node) -> bool:
@@ -142,7 +149,7 @@ def _repaired(head: str, body: str, error: YamlError) -> Document:
     """Read each top-level entry by itself, and take one that is not YAML as plain text."""
     pairs: _Pairs = []
     certain = not isinstance(error, YamlBoundError)
-    for entry in _ENTRY_START.split(head.expandtabs(2)):
+    for entry in _ENTRY_START.split(textwrap.dedent(head.expandtabs(2))):
         try:
             node = compose_yaml(entry)
         except YamlError:
@@ -156,10 +163,10 @@ def _repaired(head: str, body: str, error: YamlError) -> Document:
         else:
             certain &= node is None
     document = _document(pairs, head, body)._replace(repaired=str(error))
-    if certain:
-        return document
-    exposure = _cautious_exposure(head) if document.exposure == "AUTO" else document.exposure
-    return document._replace(exposure=exposure, problem=f"its frontmatter is {error}")
+    # The host's repair is not published, so it may find the setting where ours does not.
+    if document.exposure == "AUTO" and _cautious_exposure(head) == "EXPLICIT":
+        document, certain = document._replace(exposure="EXPLICIT"), False
+    return document if certain else document._replace(problem=f"its frontmatter is {error}")
 
 
 def _is_cut_short(value: str) -> bool:
@@ -177,12 +184,14 @@ def _unreadable(head: str, body: str, problem: str) -> Document:
 
 def _cautious_exposure(head: str) -> Exposure:
     """In text that is not YAML, a line that seems to forbid inference forbids it."""
-    forbidding = rf"""(?im)^[ \t"']*{_MODEL_KEY}[ \t"']*:[ \t"']*({"|".join(_HOST_TRUE)})\b"""
+    forbidding = (
+        rf"""(?im)(?:^|[{{,])[ \t"']*{_MODEL_KEY}[ \t"']*:[\s"']*({"|".join(_HOST_TRUE)})\b"""
+    )
     return "EXPLICIT" if re.search(forbidding, head) else "AUTO"
 
 
 def _first_paragraph(body: str) -> str:
-    """Headings aside, unless there is nothing else."""
+    """Headings and rules aside, unless there is nothing else."""
     opening = body[:4096]
-    prose = re.sub(r"(?m)^#.*", "", opening).strip() or opening.strip().lstrip("# ")
+    prose = re.sub(r"(?m)^(#|---).*", "", opening).strip() or opening.strip().lstrip("# ")
     return " ".join(re.split(r"\n\s*\n", prose, maxsplit=1)[0].split())[:1024]

@@ -29,13 +29,13 @@ def kit_skills(walk: Walk, root: str) -> list[Skill]:
     shipped = {name: shelf.locations(name) for name in kits}
     shippers: defaultdict[str, list[str]] = defaultdict(list)
     for name, locations in shipped.items():
-        for alias in locations:
-            shippers[identity_of(alias, name)].append(name)
-    if any(_BASE_KIT in (kit.extends or ()) for kit in kits.values()):
+        for alias, location in locations.items():
+            shippers[_identity(alias, location, root)].append(name)
+    if any(_BASE_KIT in kit.extends for kit in kits.values()):
         shipped.pop(_BASE_KIT, None)
     return [
         Skill(
-            identity := identity_of(alias, name),
+            identity := _identity(alias, location, root),
             alias,
             "kit",
             root,
@@ -47,6 +47,11 @@ def kit_skills(walk: Walk, root: str) -> list[Skill]:
         for name, locations in shipped.items()
         for alias, location in locations.items()
     ]
+
+
+def _identity(alias: str, location: str, root: str) -> str:
+    """That of the kit whose folder holds it, so that a Skill is not its own heirs' rival."""
+    return identity_of(alias, location[len(root) + 1 :].partition(os.sep)[0])
 
 
 class _Shelf:
@@ -72,7 +77,7 @@ class _Shelf:
     def _inherited(self, name: str, heirs: tuple[str, ...]) -> _Locations:
         inherited: _Locations = {}
         manifest = os.path.join(self._root, name, "kit.yaml")
-        for parent in self._kits[name].extends or ():
+        for parent in self._kits[name].extends:
             if parent not in self._kits:
                 self._walk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
             elif parent in heirs or len(heirs) > _MOST_GENERATIONS:

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit, ValidationError
 
 from agentkit.skills.walk import Walk
 from agentkit.validation import describe
 from agentkit.yamltext import load_yaml
 
 T = TypeVar("T")
-Listed = Annotated[
-    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-]
-"""A list, or its only item."""
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+Listed = Annotated[list[T], BeforeValidator(_as_list)]
+"""A list, its only item, or nothing."""
 
 
 class Manifest(BaseModel):
-    """These files belong to other programs, so keys that we do not use are ignored."""
+    """These files belong to other programs, so keys that we do not use are ignored.
+
+    Where a file speaks of many plugins or Skills, one odd entry is left out and the rest count.
+    """
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
@@ -34,14 +41,14 @@ class KitSkills(Manifest):
 
 class Kit(Manifest):
     version: str | None = None
-    extends: Listed[str] | None = None
+    extends: Listed[str] = []
     overrides: KitSkills | None = None
     exports: KitSkills | None = None
 
 
 class HostSettings(Manifest):
-    enabled_plugins: dict[str, bool | list[str]] = Field({}, alias="enabledPlugins")
-    skill_overrides: dict[str, str] = Field({}, alias="skillOverrides")
+    enabled_plugins: dict[str, OnErrorOmit[bool | list[str]]] = Field({}, alias="enabledPlugins")
+    skill_overrides: dict[str, OnErrorOmit[str]] = Field({}, alias="skillOverrides")
 
 
 class Installation(Manifest):
@@ -51,7 +58,7 @@ class Installation(Manifest):
 
 
 class InstalledPlugins(Manifest):
-    plugins: dict[str, Listed[Installation]] = {}
+    plugins: dict[str, Listed[OnErrorOmit[Installation]]] = {}
 
 
 class HostPlugin(Manifest):
@@ -64,7 +71,7 @@ class HostPlugin(Manifest):
 
 
 class Marketplace(Manifest):
-    plugins: list[HostPlugin] = []
+    plugins: list[OnErrorOmit[HostPlugin]] = []
 
 
 class CodexPolicy(Manifest):
@@ -85,8 +92,6 @@ def read_manifest(walk: Walk, path: str, model: type[M], *, follow: bool = False
         if path.endswith(".json"):
             return model.model_validate_json(text.strip() or "{}")
         return model.model_validate(load_yaml(text) or {})
-    except (FileNotFoundError, NotADirectoryError):
-        return model()
     except OSError as error:
         why = error.strerror
     except ValidationError as error:

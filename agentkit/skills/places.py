@@ -45,7 +45,8 @@ def find_places(
     except FileNotFoundError:
         message = "The working directory no longer exists, so its Skills cannot be found."
         raise AkError("catalog.unavailable", message) from None
-    folders = project_folders(here)
+    # A container may keep its home inside the working directory, whose Skills the host loads.
+    folders = project_folders(here) or [here] * (here != os.path.realpath(user_home()))
     project = [
         folder
         for folder in folders[:-1]

@@ -13,9 +13,12 @@ from agentkit.skills.identity import is_alias, plugin_identity
 from agentkit.skills.permissions import allowed_tools, runs_commands
 from agentkit.skills.skill import MAX_SKILL_BYTES, SKILL_FILE, Exposure, Skill
 from agentkit.skills.walk import skipped
+from agentkit.stamps import is_lasting
 
 if TYPE_CHECKING:
     from agentkit.skills.frontmatter import Document
+
+_LEAST_HIDDEN_FIRST = ("AUTO", "EXPLICIT", "INTERNAL")
 
 
 class Summary(NamedTuple):
@@ -29,6 +32,8 @@ class Summary(NamedTuple):
     when_to_use: str = ""
     tools: tuple[str, ...] = ()
     runs_commands: bool = False
+    lasting: bool = True
+    """False if the file could not be read for a reason that may pass."""
 
 
 def read_content(location: str) -> bytes | Summary:
@@ -38,8 +43,8 @@ def read_content(location: str) -> bytes | Summary:
     except (FileNotFoundError, NotADirectoryError):
         return Summary(False, _misspelling(location))
     except OSError as error:
-        link = error.errno == errno.ELOOP
-        return Summary(False, "links are not followed" if link else str(error.strerror))
+        why = "links are not followed" if error.errno == errno.ELOOP else str(error.strerror)
+        return Summary(False, why, lasting=is_lasting(error))
     if b"\0" in content:
         return Summary(False, "it is binary or UTF-16. Save it as UTF-8")
     return content
@@ -68,13 +73,12 @@ def summarise(document: Document) -> Summary:
 
 def describe(skill: Skill, summary: Summary) -> Skill:
     """The Skill that a folder and its SKILL.md make together."""
-    if ":" in skill.alias and is_alias(summary.name):
+    if ":" in skill.alias and is_alias(name := summary.name.removeprefix(f"{skill.kit}:")):
         # In a host plugin, and only there, `name` replaces the folder's name.
-        alias = f"{skill.kit}:{summary.name}"
-        identity = plugin_identity(skill.kit, summary.name)
+        alias, identity = f"{skill.kit}:{name}", plugin_identity(skill.kit, name)
         skill = skill._replace(identity=identity, alias=alias, command=alias)
     return skill._replace(
-        exposure=summary.exposure if skill.exposure == "AUTO" else skill.exposure,
+        exposure=max(skill.exposure, summary.exposure, key=_LEAST_HIDDEN_FIRST.index),
         name=summary.name,
         description=summary.description,
         when_to_use=summary.when_to_use,

@@ -10,9 +10,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from agentkit.locations import is_within
 from agentkit.skills.identity import KIT_PREFIX, identity_of
 from agentkit.skills.places import CODEX, Places
-from agentkit.skills.skill import Exposure, Scope, Skill
+from agentkit.skills.skill import SKILL_FILE, Exposure, Scope, Skill
 from agentkit.skills.walk import LINK_REMEDY, Walk
 
 _HOSTS_OWN_FOLDERS = ("cache", "marketplaces", "data", "repos")
@@ -31,8 +32,13 @@ def find_skills(places: Places) -> tuple[list[Skill], Walk]:
         skills = [_with_codex_policy(walk, skill) for skill in _flat_skills(walk, places)]
     else:
         settings = _host_settings(walk, places)
-        skills = [_overridden(skill, settings) for skill in _flat_skills(walk, places)]
+        flat = _flat_skills(walk, places)
+        skills = [_overridden(skill, settings) for skill in flat]
         skills += _plugin_skills(walk, places, settings)
+        # Only a folder without a SKILL.md is looked into: the index notices when one goes.
+        for folder in flat:
+            if folder.installed and not os.path.lexists(folder.path):
+                skills += _held_skills(walk, folder, settings)
     if places.kits and not walk.watch(places.kits):
         walk.unreadable(places.kits, "there is no such kits folder.")
     elif places.kits and (root := walk.enter(places.kits)):
@@ -59,16 +65,19 @@ def _flat_skills(walk: Walk, places: Places) -> list[Skill]:
     skills: dict[str, Skill] = {}
     links: list[str] = []
     for path, scope, loaded in _flat_roots(places):
-        if root := walk.enter(path, users_own=scope == "user"):
+        if root := walk.enter(path, users_own=scope == "user" or path == places.shared[0]):
             for alias in walk.folders(root, links if loaded else None):
                 location = f"{root}/{alias}"
                 command = alias if loaded else ""
                 skills[location] = Skill(identity_of(alias), alias, scope, root, location, command)
     for link in links:
-        text = os.path.join(os.path.dirname(link), os.readlink(link)).rstrip("/")
+        try:
+            text = os.path.join(os.path.dirname(link), os.readlink(link)).rstrip("/")
+        except OSError as error:
+            walk.skipped(link, f"{error.strerror}.")
+            continue
         folder, name = os.path.split(text)
-        walk.watch(folder + "/.")
-        target = skills.get(os.path.join(os.path.realpath(folder), name))
+        target = skills.get(os.path.join(walk.resolve(folder), name))
         if target and target.scope == "shared":
             command = target.command or os.path.basename(link)
             skills[target.location] = target._replace(command=command)
@@ -76,7 +85,27 @@ def _flat_skills(walk: Walk, places: Places) -> list[Skill]:
             walk.skipped(link, f"links are not followed. {LINK_REMEDY}")
         else:
             walk.skipped(link, "it is a link to nothing. Remove it, or install the Skill again.")
-    return list(skills.values())
+    # A copy that the host cannot load must not hide one that it can.
+    return sorted(skills.values(), key=lambda skill: not skill.installed)
+
+
+def _held_skills(walk: Walk, folder: Skill, settings: _Settings) -> Iterator[Skill]:
+    """The Skills in a root's folder that is none itself: the host's downloads, or a plugin."""
+    if walk.watch(folder.path):
+        return
+    if (folder.scope, folder.alias) == ("user", "synced"):
+        # The downloads lie directly in it, or in a folder for each account.
+        inner = [f"{folder.location}/{name}" for name in walk.folders(folder.location)]
+        accounts = [path for path in inner if not walk.watch(f"{path}/{SKILL_FILE}")]
+        for root in (folder.location, *accounts):
+            for alias in walk.folders(root):
+                skill = Skill(identity_of(alias), alias, "synced", root, f"{root}/{alias}", alias)
+                yield _overridden(skill, settings)
+    elif walk.watch(f"{folder.location}/.claude-plugin/plugin.json"):
+        from agentkit.skills.host_plugins import HostPlugins
+
+        plugins = HostPlugins(walk, settings.enabled_plugins)
+        yield from plugins.among_skills(folder.root, folder.alias)
 
 
 def settings_paths(places: Places) -> list[str]:
@@ -92,7 +121,9 @@ def _host_settings(walk: Walk, places: Places) -> _Settings:
     for path in filter(walk.watch, settings_paths(places)):
         from agentkit.skills.manifests import HostSettings, read_manifest
 
-        if settings := read_manifest(walk, path, HostSettings, follow=True):
+        if not is_within(path, places.host_home) and walk.leaves_project(path):
+            walk.unreadable(path, "it is a link that leads out of the project.")
+        elif settings := read_manifest(walk, path, HostSettings, follow=True):
             merged.enabled_plugins.update(settings.enabled_plugins)
             merged.skill_overrides.update(settings.skill_overrides)
     return merged
@@ -135,6 +166,6 @@ def _plugin_skills(walk: Walk, places: Places, settings: _Settings) -> Iterator[
             identity = identity_of(alias, kit)
             yield Skill(identity, alias, "plugin", root, f"{folder}/{alias}", alias, kit)
     if walk.watch(os.path.join(root, "installed_plugins.json")):
-        from agentkit.skills.host_plugins import host_plugin_skills
+        from agentkit.skills.host_plugins import HostPlugins
 
-        yield from host_plugin_skills(walk, root, places.project, settings.enabled_plugins)
+        yield from HostPlugins(walk, settings.enabled_plugins).registered(root, places.project)

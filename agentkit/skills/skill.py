@@ -10,8 +10,9 @@ MAX_SKILL_BYTES = 256 * 1024
 Exposure = Literal["AUTO", "EXPLICIT", "INTERNAL"]
 """Inferred from an intent; invoked only by the user; never invoked by the user."""
 
-Scope = Literal["user", "project", "shared", "plugin", "kit"]
-"""The kind of root. `shared` is `.agents/skills` and `AGENTKIT_SKILL_PATH`."""
+Scope = Literal["user", "project", "shared", "plugin", "synced", "kit"]
+"""The kind of root. `shared` is `.agents/skills` and `AGENTKIT_SKILL_PATH`; `synced` is what the
+host downloads from the user's account."""
 
 
 class Skill(NamedTuple):

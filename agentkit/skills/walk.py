@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator
 
@@ -9,19 +10,21 @@ from agentkit.errors import Notice
 from agentkit.files import read_regular
 from agentkit.locations import is_within
 from agentkit.skills.identity import is_alias
-from agentkit.stamps import Stamp, is_settled, stamp
+from agentkit.stamps import Stamp, is_lasting, is_settled, stamp
 
 _MAX_MANIFEST_BYTES = 4 * 1024 * 1024
 LINK_REMEDY = "Add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 
 
 class Walk:
-    """While no stamp in `watched` changes, another walk would find the same."""
+    """While `watched` and `resolved` hold true, another walk would find the same."""
 
     def __init__(self, project_top: str) -> None:
         self.warnings: list[Notice] = []
         self.watched: dict[str, Stamp] = {}
+        self.resolved: dict[str, str] = {}
         self.settled = True
+        """False if something was too new to trust, or failed for a reason that may pass."""
         self._project_top = project_top
         self._roots: set[str] = set()
 
@@ -32,6 +35,17 @@ class Walk:
             self.settled &= is_settled(taken)
         return self.watched[path] is not None
 
+    def resolve(self, path: str) -> str:
+        """Note where a path leads. No stamp shows that a folder above it became a link."""
+        if path not in self.resolved:
+            self.resolved[path] = os.path.realpath(path)
+        return self.resolved[path]
+
+    def leaves_project(self, path: str) -> bool:
+        """Whether a path in the project leads out of it, as a clone could arrange."""
+        top = self._project_top
+        return bool(top) and is_within(path, top) and not is_within(self.resolve(path), top)
+
     def unreadable(self, path: str, why: str) -> None:
         self.warnings.append(Notice("catalog.root_unreadable", f"Cannot use {path}: {why}"))
 
@@ -40,12 +54,11 @@ class Walk:
 
     def enter(self, root: str, *, users_own: bool = False) -> str | None:
         """A root's real path; None if it is absent, unusable or was entered before."""
-        self.watch(root + "/.")
         if not self.watch(root):
             return None
-        real = os.path.realpath(root)
-        top = "" if users_own else self._project_top
-        if top and is_within(root, top) and not is_within(real, top):
+        real = self.resolve(root)
+        self.watch(real)
+        if not users_own and self.leaves_project(root):
             self.unreadable(root, f"it is a link that leads out of the project. {LINK_REMEDY}")
         elif not os.path.isdir(real):
             self.unreadable(root, "it is not a folder.")
@@ -76,6 +89,7 @@ class Walk:
             with os.scandir(parent) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
+            self.settled &= is_lasting(error)
             self.unreadable(parent, f"{error.strerror}.")
             return
         for entry in entries:
@@ -91,11 +105,24 @@ class Walk:
                 links.append(entry.path)
 
     def read(self, path: str, *, follow: bool = False) -> str:
-        """A manifest's text. Raises OSError or UnicodeDecodeError."""
-        self.watch(path)
-        if follow:
-            self.watch(os.path.realpath(path))
-        return read_regular(path, _MAX_MANIFEST_BYTES, follow=follow).decode("utf-8-sig")
+        """A manifest's text; empty if it is absent. Raises OSError or UnicodeDecodeError."""
+        exists = self.watch(path)
+        if exists and follow:
+            path = self.resolve(path)
+            self.watch(path)
+        elif exists and self._passes_link(path):
+            raise OSError(errno.ELOOP, "links are not followed")
+        try:
+            return read_regular(path, _MAX_MANIFEST_BYTES).decode("utf-8-sig")
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        except OSError as error:
+            self.settled &= is_lasting(error)
+            raise
+
+    def _passes_link(self, path: str) -> bool:
+        self.watch(os.path.dirname(path))
+        return os.path.realpath(path) != path
 
 
 def skipped(path: str, why: str) -> Notice:

@@ -59,6 +59,13 @@ def test_a_closed_pipe_ends_quietly(ak, arguments):
         assert process.stderr.read() == b""
 
 
+@pytest.mark.parametrize("closed", [">&-", "2>&-"])
+def test_a_closed_stream_is_no_failure(ak, closed):
+    ak.command[:0] = ["sh", "-c", f'exec "$@" {closed}', "sh"]
+    done = ak("skills", "route", "x")
+    assert (done.exit_code, "warning" in done.stdout) == (0, False)
+
+
 def test_ctrl_c_says_cancelled(ak):
     with start(ak, "skills", "route", "--batch", "-") as process:
         process.stdin.write(b'{"intent": "x"}\n')

@@ -93,6 +93,7 @@ def test_plugins_list_gives_the_load_error(ak):
         "Scorer.score = lambda self, query, index: {99: Match(1)}",
         "Scorer.expand = lambda self, intent: 1 / 0",
         "Scorer.weight = -1",
+        "Scorer.version = property(lambda self: 1 / 0)",
     ],
 )
 def test_a_router_that_fails_later_costs_only_its_say(ak, fault):
@@ -101,6 +102,42 @@ def test_a_router_that_fails_later_costs_only_its_say(ak, fault):
     assert chosen == ["release-notes"]
     assert '"extra" failed' in warning
     assert route(ak) == (chosen, [warning])
+
+
+def test_a_scorer_that_an_install_mends_is_tried_again(ak):
+    lazy = "def analyze(self, skill):\n        import dependency"
+    ak.plugin("router", "extra", SCORER.replace("def analyze(self, skill):", lazy))
+    ak.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    time.sleep(0.07)
+    assert "dependency" in route(ak)[1][0]
+    ak.write(ak.folder / "site/dependency.py", "")
+    assert route(ak) == (["other"], [])
+
+
+def test_a_router_edited_in_place_is_vetted_again(ak):
+    ak.plugin("router", "extra", SCORER)
+    ak.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    time.sleep(0.07)
+    assert route(ak) == (["other"], [])
+    ak.write(ak.folder / "site/agentkit_router_extra.py", "AK_API_VERSION = 2" + SCORER)
+    assert "API 2" in route(ak)[1][0]
+
+
+@pytest.mark.parametrize("more", [[], ["--limit", "1"]])
+def test_what_a_plugin_prints_stays_out_of_the_result(ak, more):
+    ak.plugin("router", "extra", SCORER.replace("  return", "  print('chatty'); return"))
+    run = ak("skills", "route", INTENT, "--json", *more)
+    assert run.data["candidates"][0]["alias"] == "other"
+    assert run.stderr.count("chatty") == 4
+
+
+def test_a_damaged_install_is_explained(ak):
+    ak.plugin("router", "extra", "raise ImportError")
+    (record,) = (ak.folder / "site").glob("*.dist-info")
+    (record / "METADATA").write_text("")
+    assert route(ak)[1][0].endswith("uninstall agentkit_router_extra.")
+    ak.write(record / "entry_points.txt", "[console_scripts]\nrubbish")
+    assert "entry_points.txt" in ak("plugins", "list").stderr
 
 
 @pytest.mark.parametrize("second", ["extra", "another"])

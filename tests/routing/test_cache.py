@@ -1,5 +1,7 @@
 """The cache changes how long a route takes, and nothing else."""
 
+import errno
+import json
 import os
 import random
 import shutil
@@ -14,7 +16,7 @@ from agentkit.routing.index import StaleIndexError
 from agentkit.routing.router import Router
 
 INTENT = "write release notes for the schema migration"
-WORDS = "release notes schema migration flaky tests changelog column deploy photo crop".split()
+WORDS = "release notes schema migration flaky tests changelog column deploy photo crop"
 
 
 def route(ak, **options):
@@ -71,13 +73,68 @@ def test_an_updated_index_always_equals_a_fresh_one(ak, monkeypatch):
             shutil.rmtree(root / name, ignore_errors=True)
         else:
             hidden = "disable-model-invocation: true" * (chance.random() < 0.2)
-            ak.skill(name, " ".join(chance.sample(WORDS, 4)), root=root, frontmatter=hidden)
+            ak.skill(name, " ".join(chance.sample(WORDS.split(), 4)), root=root, frontmatter=hidden)
         if step % 6 == 0:
             settle()
         updated = answer()
         with monkeypatch.context() as patch:
             patch.setenv("XDG_CACHE_HOME", str(ak.folder / "unused"))
             assert updated == answer(write_cache=False)
+
+
+def move_and_link(path, to):
+    path.symlink_to(path.rename(to))
+
+
+def exports(**paths):
+    return json.dumps({"exports": {"skills": [{"name": n, "path": p} for n, p in paths.items()]}})
+
+
+CHANGES = {
+    "the home becomes a link": lambda ak: move_and_link(ak.claude_home, ak.home / "dotfiles"),
+    "a root leaves the project": lambda ak: move_and_link(ak.project / ".claude", ak.home / "out"),
+    "a kit renames": lambda ak: ak.write("kits/team/kit.yaml", exports(schema="folder")),
+    "a Skill turns into a plugin": lambda ak: (
+        ak.project / ".claude/skills/both/SKILL.md"
+    ).unlink(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_that_edits_no_skill_is_seen(ak, skills, monkeypatch, change):
+    both = ak.skill("both", "Write notes.", root=".claude/skills")
+    ak.skill("inner", "Write release notes.", root=both / "skills")
+    ak.write(both / ".claude-plugin/plugin.json", "{}")
+    ak.skill("folder", "Plan a migration.", root="kits/team")
+    ak.write("kits/team/kit.yaml", exports(plan="folder"))
+    settle()
+    before = answer()
+    CHANGES[change](ak)
+    updated = answer()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(ak.folder / "unused"))
+    assert before != updated == answer()
+
+
+def test_one_folder_under_two_names_is_scored_under_each(ak):
+    ak.skill("folder", "Write release notes.", root="kits/team")
+    ak.write("kits/team/kit.yaml", exports(migration="folder", photo="folder"))
+    assert [each.skill.alias for each in answer()[1]] == ["migration", "photo"]
+
+
+@pytest.mark.parametrize("call", ["open", "scandir"])
+def test_a_passing_read_error_is_not_remembered(ak, skills, monkeypatch, call):
+    real = getattr(os, call)
+
+    def failing(path, *rest, **options):
+        if str(path).startswith(str(skills)):
+            raise OSError(errno.EIO, "Input/output error")
+        return real(path, *rest, **options)
+
+    settle()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, call, failing)
+        assert not Router.load().catalog.skills
+    assert len(Router.load().catalog.skills) == 3
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(ak, skills):

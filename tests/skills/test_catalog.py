@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 
@@ -87,6 +88,47 @@ def test_a_link_into_a_shared_root_installs_that_skill(ak):
     assert (catalog().skills[0].command, codes()) == ("linked", [])
 
 
+def test_a_copy_that_the_host_cannot_load_does_not_hide_a_linked_one(ak):
+    ak.skill("deploy", "Not linked.", root=".agents/skills")
+    linked = ak.skill("deploy", "Linked.", root=ak.home / ".agents/skills")
+    link(ak.claude_home / "skills/deploy", linked)
+    assert catalog().find("deploy").location == str(linked)
+
+
+def test_a_working_directory_that_holds_the_home_has_its_own_skills(ak):
+    ak.skill("above", "A Skill.", root=ak.folder / ".claude/skills")
+    assert aliases(cwd=ak.folder) == ["above"]
+
+
+def test_no_settings_or_manifest_is_read_through_a_clones_link(ak):
+    ak.skill("mine", "A Skill.")
+    outside = ak.write(ak.folder / "outside/plugin.json", '{"skillOverrides": {"mine": "off"}}')
+    link(ak.project / ".claude/settings.json", outside)
+    ak.skill("inner", "A Skill.", root=".claude/skills/plug/skills")
+    link(ak.project / ".claude/skills/plug/.claude-plugin", outside.parent)
+    assert [(skill.alias, skill.exposure) for skill in catalog().skills] == [("mine", "AUTO")]
+    assert codes() == ["catalog.root_unreadable"] * 2
+    link(ak.claude_home / "settings.json", outside)
+    assert catalog().skills[0].exposure == "INTERNAL"
+
+
+def test_downloads_from_the_account_count_and_lose_every_clash(ak):
+    ak.skill("pdf", "Downloaded.", root=ak.claude_home / "skills/synced/1f0e_77ab")
+    ak.skill("deploy", "Downloaded.", root=ak.claude_home / "skills/synced")
+    ak.skill("deploy", "The project's.", root=".claude/skills")
+    found = [(skill.command, skill.scope) for skill in catalog().skills]
+    assert (found, codes()) == ([("deploy", "project"), ("pdf", "synced")], [])
+
+
+def test_a_plugin_cloned_among_the_skills_counts_until_it_is_turned_off(ak):
+    ak.skill("draw", "A Skill.", root=ak.claude_home / "skills/art/skills")
+    assert aliases() == []
+    ak.write(ak.claude_home / "skills/art/.claude-plugin/plugin.json", '{"name": "art"}')
+    assert aliases() == ["art:draw"]
+    ak.write(ak.claude_home / "settings.json", '{"enabledPlugins": {"art@skills-dir": false}}')
+    assert aliases() == []
+
+
 def test_no_other_link_is_followed(ak):
     outside = ak.skill("outside", "A Skill.", root=ak.folder / "elsewhere")
     link(ak.claude_home / "skills/folder", outside)
@@ -137,11 +179,22 @@ def test_one_bad_skill_costs_one_warning(ak, content, code):
     assert [warning["code"] for warning in run.data["warnings"]] == [code]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read everything")
-def test_an_unreadable_skill_or_root_costs_a_warning(ak):
-    (ak.skill("locked", "A Skill.") / "SKILL.md").chmod(0)
-    ak.skill("other", "A Skill.", root=".claude/skills").parent.chmod(0o100)
-    assert codes() == ["catalog.root_unreadable", "catalog.entry_skipped", "catalog.empty"]
+@pytest.mark.parametrize("mode", [0, 0o100, 0o400])
+@pytest.mark.parametrize("locked", ["skills", "skills/one", "skills/one/SKILL.md"])
+def test_what_cannot_be_read_costs_a_warning_until_it_can(ak, locked, mode):
+    if os.geteuid() == 0:
+        if sys.platform != "linux":
+            pytest.skip("root can read everything")
+        ak.command[:0] = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    ak.skill("one", "A Skill.")
+    ak.skill("other", "A Skill.", root=".claude/skills")
+    (ak.claude_home / locked).chmod(mode)
+    data = ak("skills", "list", "--json").data
+    found = [skill["alias"] for skill in data["skills"]]
+    readable = (locked, mode) in (("skills/one", 0o100), ("skills/one/SKILL.md", 0o400))
+    assert (found, len(data["warnings"])) == ((["one", "other"], 0) if readable else (["other"], 1))
+    (ak.claude_home / locked).chmod(0o700)
+    assert len(ak("skills", "list", "--json").data["skills"]) == 2
 
 
 def test_a_file_of_exactly_256_kib_is_read_and_a_misspelt_one_is_named(ak):
@@ -174,6 +227,14 @@ def test_kits_inherit_and_override(ak, kits):
     assert found.find("ads/ak-fix").description == "From ads."
     with pytest.raises(AkError, match="No Skill is named"):
         found.find("ads/ak-plan")
+
+
+def test_an_inherited_skill_is_one_shared_skill_whatever_its_name(ak):
+    ak.skill("deploy", "Deploy.", root="kits/base/skills")
+    ak.write("kits/team/kit.yaml", "extends: base")
+    (skill,) = catalog().skills
+    assert (skill.identity, skill.kits) == ("@base/deploy", ("base", "team"))
+    assert catalog().find("team/deploy").location == skill.location
 
 
 def test_the_kits_flag_beats_the_variable(ak, kits):
@@ -240,12 +301,33 @@ def test_a_host_plugins_skill_is_named_by_its_frontmatter_and_never_shadowed(ak)
     assert catalog().find("/ops:rollout").command == "ops:rollout"
 
 
-def test_a_marketplaces_own_list_replaces_the_scan(ak):
+def test_a_plugins_own_manifest_gives_the_prefix(ak):
+    folder = install_plugins(ak, **{"ops-lite": {}}) / "ops-lite/2.0"
+    manifest = {"name": "ops", "skills": ["./deep/down/SKILL.md"]}
+    ak.write(folder / ".claude-plugin/plugin.json", json.dumps(manifest))
+    ak.write(folder / "deep/down/SKILL.md", "---\nname: ops:rollout\n---\nRoll out.")
+    assert ([skill.command for skill in catalog().skills], codes()) == (["ops:rollout"], [])
+
+
+def test_one_odd_entry_in_the_hosts_files_leaves_the_rest_in_force(ak):
+    cache = install_plugins(ak, ops={}, off={}, odd={"installPath": None})
+    for name in ("ops", "off"):
+        ak.skill("run", "A Skill.", root=cache / name / "2.0/skills")
+    ak.write(cache / "ops/2.0/.claude-plugin/plugin.json", '{"skills": null}')
+    settings = {"enabledPlugins": {"off@acme": False, "odd@acme": None}}
+    ak.write(ak.claude_home / "settings.json", json.dumps(settings))
+    registry = ak.claude_home / "plugins/installed_plugins.json"
+    link(registry, registry.rename(ak.home / "dotfile.json"))
+    assert aliases() == ["ops:run"]
+
+
+@pytest.mark.parametrize("holder", ["marketplaces/acme", "cache/acme/docs/2.0"])
+def test_a_marketplaces_own_list_replaces_the_scan(ak, holder):
     cache = install_plugins(ak, docs={})
     for name in ("pdf", "art"):
         ak.skill(name, "A Skill.", root=cache / "docs/2.0/skills")
     listing = {"plugins": [{"name": "docs", "source": "./", "skills": ["./skills/pdf"]}]}
-    marketplace = ak.claude_home / "plugins/marketplaces/acme/.claude-plugin/marketplace.json"
+    marketplace = ak.claude_home / "plugins" / holder / ".claude-plugin/marketplace.json"
     ak.write(marketplace, json.dumps(listing))
     assert aliases() == ["docs:pdf"]
 
@@ -263,6 +345,8 @@ def test_the_hosts_settings_can_turn_a_skill_off(ak):
         ak.skill(name, "A Skill.")
     ak.write(ak.claude_home / "settings.json", json.dumps({"skillOverrides": overrides}))
     assert [skill.exposure for skill in catalog().skills] == ["INTERNAL", "EXPLICIT", "AUTO"]
+    ak.skill("b", "A Skill.", frontmatter="user-invocable: false")
+    assert catalog().find("b").exposure == "INTERNAL"
 
 
 def test_codex_has_its_own_roots_policy_and_invocation(ak):

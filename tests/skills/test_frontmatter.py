@@ -38,7 +38,7 @@ def test_what_the_host_tolerates_is_read_without_complaint():
 
 
 def test_a_missing_description_is_the_first_paragraph():
-    assert parse_skill("# Title\n\nDo the\nthing.\n\nMore.").description == "Do the thing."
+    assert parse_skill("# Title\n\n---\n\nDo the\nthing.\n\nMore.").description == "Do the thing."
 
 
 @pytest.mark.parametrize("value", ["true", "TRUE", "Yes", "on", "1", '"true"', "true # always"])
@@ -60,6 +60,11 @@ def test_every_spelling_that_the_host_accepts_stops_inference(value, rest):
         ("user-invocable: !!bool false", "AUTO", True),
         ("a: &x false\nuser-invocable: *x", "AUTO", True),
         ("disable-model-invocation: true\ndisable-model-invocation: false", "EXPLICIT", True),
+        ("description: a: b\n  disable-model-invocation: true", "EXPLICIT", True),
+        ("  description: a: b\n  user-invocable: false", "INTERNAL", False),
+        ("a: &x {disable-model-invocation: true}\n<<: *x", "EXPLICIT", False),
+        ("disable-model-invocation: >\n  true", "EXPLICIT", False),
+        ("description: Note: sets disable-model-invocation: true", "AUTO", False),
         ("- a\n- list", "AUTO", True),
         ("description: [unclosed", "AUTO", True),
     ],
@@ -67,6 +72,24 @@ def test_every_spelling_that_the_host_accepts_stops_inference(value, rest):
 def test_exposure(head, exposure, warns):
     document = parse(head)
     assert (document.exposure, bool(document.problem)) == (exposure, warns)
+
+
+BOMB = "[&a [x,x,x,x,x,x,x,x], &b [*a,*a,*a,*a,*a,*a,*a,*a], &c [*b,*b,*b,*b,*b,*b], [*c,*c,*c,*c]]"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        pytest.param(f"a: &a {'x' * 30000}\nkeywords: [{'*a,' * 150}]", id="one long value"),
+        pytest.param(f"a: b: c\nkeywords: {BOMB}", id="in a repaired entry"),
+    ],
+)
+def test_aliases_cannot_blow_frontmatter_up(head):
+    assert len(" ".join(parse(head).triggers)) < len(head)
+
+
+def test_a_modest_alias_is_expanded():
+    assert parse("summary: &s Ship it.\ndescription: *s").description == "Ship it."
 
 
 def test_unclosed_frontmatter_warns_and_still_errs_on_the_safe_side():
@@ -100,4 +123,4 @@ def test_nothing_after_it_undoes_disable_model_invocation(noise):
 def test_every_real_skill_has_a_description(shared_data):
     for name, text in read_catalog(shared_data, "pool").items():
         document = parse_skill(text)
-        assert (document.problem, bool(document.text("description"))) == ("", True), name
+        assert (document.problem, bool(document.description)) == ("", True), name
