@@ -19,15 +19,16 @@ from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
 from agentkit.text import plural
 
-# Existing callers pass it. A personal kit keeps its own copy of each foundation.
-UnusedKitsDir = Annotated[Path | None, typer.Option("--kits-dir", hidden=True)]
+KitsDir = Annotated[
+    Path | None, typer.Option(help="Where the kits are, to notice updates. Default: ./kits.")
+]
 
 _DONE = {"install": "Installed", "update": "Updated", "remove": "Took out", "none": "Up to date:"}
 
 
-def status(_kits_dir: UnusedKitsDir = None) -> None:
+def status(kits_dir: KitsDir = None) -> None:
     """Show your personal kits, and where their Skills are installed."""
-    kits = kit_status()
+    kits = kit_status(kits_dir=kits_dir)
     out.result("skills.kit.status", plain(kits), _describe_kits(kits))
 
 
@@ -44,7 +45,7 @@ def apply(
         str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")] = False,
-    _kits_dir: UnusedKitsDir = None,
+    kits_dir: KitsDir = None,
 ) -> None:
     """Install a personal kit for the host.
 
@@ -52,7 +53,7 @@ def apply(
     already there is taken over, and comes back once the kit no longer holds that Skill. Run it
     after every `evolution apply` and `evolution rollback` that changes the kit.
     """
-    done = apply_kit(name, scope=scope, plan=plan, dry_run=dry_run)
+    done = apply_kit(name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run)
     out.warn(*(Notice(warning.code, warning.message) for warning in done.plan.warnings))
     command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
     out.result("skills.kit.apply", plain(done), _describe_installation(done, shlex.join(command)))
@@ -76,7 +77,7 @@ def _describe_kit(kit: KitStatus) -> Iterator[str]:
     rows += [(alias, kind, "-", False) for alias, kind in kinds.items() if alias not in installed]
     cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
     yield from table(("SKILL", "KIND", "INSTALLED IN", "STATE"), cells)
-    yield from (warning.message for warning in kit.warnings)
+    yield from (line for warning in kit.warnings for line in wrap(warning.message))
     if not all(current for *_, current in rows):
         yield f"Next: ak skills kit apply {kit.name}"
 

@@ -83,7 +83,7 @@ def apply_candidate(
         record = find_record(ref)
         if record.candidate.apply.state == "applied":
             raise _conflict(record.candidate, "is applied already")
-        fresh = reevaluate(record, kits_dir, write_cache=confirm)
+        fresh = reevaluate(record, kits_dir)
         record, candidate = fresh.record, fresh.record.candidate
         landed = land(candidate.candidate_id, fresh.base, fresh.result, into)
         approval = _approval(candidate, fresh.base, landed.writes)
@@ -144,10 +144,12 @@ def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
     """Why a person should read the change before it is applied."""
     if candidate.evaluation.verdict != "improved":
         yield f"the verdict is {candidate.evaluation.verdict}"
+    elif not candidate.evaluation.wins_a_task:
+        yield "no held-out task is won outright"
     if candidate.findings:
         yield f"the gate has {plural(len(candidate.findings), 'finding')}"
     if candidate.evaluation.needs_review:
-        yield "a security check asks for a review"
+        yield "a check asks for a review"
     if candidate.classification == "conflicting":
         yield "the evidence conflicts"
     elif candidate.confidence == "low":

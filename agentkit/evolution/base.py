@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.kit.fork import fork_alias
 from agentkit.evolution.kit.personal import Package, personal_kits
 from agentkit.evolution.kit.receipts import all_receipts, receipt_for
-from agentkit.evolution.lookup import Lookup, look_up
-from agentkit.evolution.storage.documents import Document, Remark
+from agentkit.evolution.lookup import Lookup, look_up, outdated, users_own
+from agentkit.evolution.storage.documents import Caution, Document
 from agentkit.evolution.storage.transaction import settle
 from agentkit.locations import shorten
 from agentkit.skills.identity import parse_reference
 from agentkit.skills.skill import Skill
 from agentkit.skills.tree import Tree, TreeError, read_tree
+
+if TYPE_CHECKING:
+    from agentkit.routing.router import Router
 
 Landing = Literal["overlay", "fork", "in_place"]
 
@@ -51,7 +55,14 @@ class Base:
     """The overlay or fork that a personal kit already has; `tree` is then its composition."""
     cwd: Path
     kits_dir: Path | None
-    warnings: tuple[Remark, ...]
+    warnings: tuple[Caution, ...]
+
+    @cached_property
+    def router(self) -> Router:
+        """The evaluation's router. The evidence shares it, so the index is built once at most."""
+        from agentkit.evolution.evaluation.variants import frozen_router  # a draft needs none
+
+        return frozen_router(self.cwd, self.kits_dir, write_cache=False)
 
     @property
     def digests(self) -> BaseDigests:
@@ -75,7 +86,7 @@ def resolve_base(ref: str, *, kits_dir: Path | None = None, cwd: Path | None = N
             original = prior.entry.original.model_dump(by_alias=False)
             fork = prior.alias if prior.entry.kind == "fork" else None
             info = SkillInfo(ref=ref, fork=fork, **original)
-            warnings += _outdated(prior, found.skill)
+            warnings += outdated(prior, found.skill)
             tree, folder = prior.composition, prior.overlay_folder
             return Base(info, tree, prior.entry.kind, folder, prior, cwd, kits_dir, warnings)
         if found.skill is None:
@@ -102,7 +113,7 @@ def resolve_base(ref: str, *, kits_dir: Path | None = None, cwd: Path | None = N
             f"{skill.alias} uses {_PLUGIN_ROOT.decode()}, which the host sets only inside a "
             "plugin. Add what its fork needs from there to the draft."
         )
-        warnings += (Remark(code="evolve.plugin_bound", message=message),)
+        warnings += (Caution(code="evolve.plugin_bound", message=message),)
     return Base(info, tree, landing, folder, None, cwd, kits_dir, warnings)
 
 
@@ -110,14 +121,7 @@ def _landing(skill: Skill, shared: bool) -> Landing:
     """In place only where no update will overwrite the change."""
     if skill.scope == "kit" and not shared:
         return "overlay"
-    return "in_place" if _users_own(skill) else "fork"
-
-
-def _users_own(skill: Skill) -> bool:
-    """Installers keep their Skills in `.agents/skills`; other shared roots are the user's."""
-    if skill.scope == "shared":
-        return Path(skill.root).parent.name != ".agents"
-    return skill.scope in ("user", "project")
+    return "in_place" if users_own(skill) else "fork"
 
 
 def _taken(found: Lookup, packages: list[Package]) -> set[str]:
@@ -126,14 +130,14 @@ def _taken(found: Lookup, packages: list[Package]) -> set[str]:
     return {*found.names} - ours | {package.alias for package in packages}
 
 
-def _packages() -> tuple[list[Package], tuple[Remark, ...]]:
+def _packages() -> tuple[list[Package], tuple[Caution, ...]]:
     packages: list[Package] = []
     warnings = []
     for kit in personal_kits():
         try:
             packages += kit.packages.values()
         except AkError as error:
-            warnings.append(Remark(code=error.code, message=error.message))
+            warnings.append(Caution(code=error.code, message=error.message))
     return packages, tuple(warnings)
 
 
@@ -149,7 +153,7 @@ def _prior(ref: str, skill: Skill | None, packages: list[Package]) -> Package | 
         elif receipt and (receipt.kit, skill.alias) == (package.kit.name, package.alias):
             same = True
         else:  # the user's own Skills share `@local` with an installer's
-            namesake = _users_own(skill) and skill.provider == "local"
+            namesake = users_own(skill) and skill.provider == "local"
             same = skill.identity == original.identity and not namesake
         if same:
             return package
@@ -159,18 +163,6 @@ def _prior(ref: str, skill: Skill | None, packages: list[Package]) -> Package | 
             f"Run `ak skills kit apply {receipt.kit}` first.",
         )
     return None
-
-
-def _outdated(prior: Package, skill: Skill | None) -> tuple[Remark, ...]:
-    if skill is None or _users_own(skill):
-        return ()
-    if read_tree(Path(skill.location)).digest == prior.entry.foundation_tree_digest:
-        return ()
-    message = (
-        f"{skill.alias} was updated after {prior.kit.id} changed it. This builds on the older "
-        "version; to build on the new one, roll back its candidates first."
-    )
-    return (Remark(code="kit.foundation_moved", message=message),)
 
 
 def _unresolved(message: str, remedy: str = "") -> AkError:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentkit.errors import AkError, Exit
+from agentkit.evolution.kit.personal import Package
+from agentkit.evolution.storage.documents import Caution
 from agentkit.skills.catalog import Catalog, assemble
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.places import CLAUDE_CODE, find_places
 from agentkit.skills.reading import Summary, read_content, summarise
 from agentkit.skills.roots import find_skills
 from agentkit.skills.skill import Skill
+from agentkit.skills.tree import TreeError, read_tree
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Lookup:
     remedy: str = ""
 
 
-def look_up(ref: str, cwd: Path, kits_dir: Path | None) -> Lookup:
+def look_up(ref: str, cwd: Path | None, kits_dir: Path | None) -> Lookup:
     """A kit's copy is preferred to an installed one, which was made from it."""
     folders, _ = find_skills(find_places(cwd, CLAUDE_CODE, kits_dir))
     word = re.split("[/:$]", ref.lower())[-1]
@@ -38,6 +42,8 @@ def look_up(ref: str, cwd: Path, kits_dir: Path | None) -> Lookup:
         try:
             skill = (catalog := _catalog(likely)).find(ref)
         except AkError:
+            if ref.startswith("@"):
+                raise
             skill = (catalog := _catalog(folders)).find(ref)
     except AkError as error:
         if error.exit_code == Exit.USAGE:
@@ -48,6 +54,27 @@ def look_up(ref: str, cwd: Path, kits_dir: Path | None) -> Lookup:
     kits = skill.kits or {copy.kit for copy in copies if copy.kit}
     names = tuple(name for each in folders for name in (each.alias, each.command))
     return Lookup(skill, len(kits) > 1, names)
+
+
+def users_own(skill: Skill) -> bool:
+    """Installers keep their Skills in `.agents/skills`; other shared roots are the user's."""
+    if skill.scope == "shared":
+        return Path(skill.root).parent.name != ".agents"
+    return skill.scope in ("user", "project")
+
+
+def outdated(package: Package, original: Skill | None) -> tuple[Caution, ...]:
+    """A warning, if the Skill that a package was made from has been updated since."""
+    if original is None or users_own(original):
+        return ()
+    with suppress(TreeError):
+        if read_tree(Path(original.location)).digest == package.entry.foundation_tree_digest:
+            return ()
+    message = (
+        f"{original.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
+        "older version. To build on the new one, roll back its candidates and draft again."
+    )
+    return (Caution(code="kit.foundation_moved", message=message),)
 
 
 def _same(skill: Skill, other: Skill) -> bool:

@@ -46,7 +46,7 @@ def propose(
         cases=read_tasks(cases) if cases else (),
     )
     overlay = _compile(draft, base)
-    candidate = _candidate(base, overlay, evidence, setting, write_cache=not dry_run)
+    candidate = _candidate(base, overlay, evidence, setting)
     if dry_run:
         return Proposal(candidate, "preview")
     record = Record(candidate, setting, overlay, evidence)
@@ -74,9 +74,7 @@ def _compile(draft: Path, base: Base) -> Overlay:
     return overlay
 
 
-def _candidate(
-    base: Base, overlay: Overlay, evidence: Evidence, setting: Setting, *, write_cache: bool
-) -> Candidate:
+def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:
     result = overlay.compose(base.tree)
     findings = gate(base.tree, result, shared=base.skill.shared)
     name = candidate_id(evidence.digest, base.skill, base.digests, overlay.digest)
@@ -103,8 +101,6 @@ def _candidate(
         ),
         classification=classify(evidence),
         confidence=confidence(evidence),
-        evaluation=evaluate_change(
-            name, base, result, evidence, setting.cases, write_cache=write_cache
-        ),
+        evaluation=evaluate_change(name, base, result, evidence, setting.cases),
         apply=ApplyState(kind=base.landing),
     ).digested()

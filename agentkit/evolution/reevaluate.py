@@ -9,7 +9,8 @@ from pathlib import Path
 from agentkit.errors import AkError, Exit
 from agentkit.evidence.model import Evidence
 from agentkit.evolution.base import Base, resolve_base
-from agentkit.evolution.evaluation import Change, Evaluation, Task, evaluate, evidence_tasks
+from agentkit.evolution.evaluation import Change, Evaluation, Task, evidence_tasks
+from agentkit.evolution.evaluation.run import evaluate_with
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
 from agentkit.redaction import RedactionError
@@ -30,18 +31,18 @@ def evaluate_candidate(
 ) -> Evaluation:
     """Evaluate a candidate again, and store the evaluation unless `dry_run`."""
     with exclusive(writing=not dry_run):
-        record = reevaluate(find_record(ref), kits_dir, write_cache=not dry_run).record
+        record = reevaluate(find_record(ref), kits_dir).record
         if not dry_run and (writes := record.writes()):
             commit(writes)
     return record.candidate.evaluation
 
 
-def reevaluate(record: Record, kits_dir: Path | None, *, write_cache: bool) -> Reevaluated:
+def reevaluate(record: Record, kits_dir: Path | None) -> Reevaluated:
     base = _unmoved_base(record, kits_dir)
     result = record.overlay.compose(base.tree)
     name, cases = record.candidate.candidate_id, record.setting.cases
     try:
-        fresh = evaluate_change(name, base, result, record.evidence, cases, write_cache=write_cache)
+        fresh = evaluate_change(name, base, result, record.evidence, cases)
     except RedactionError as error:
         raise AkError(
             "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
@@ -50,13 +51,7 @@ def reevaluate(record: Record, kits_dir: Path | None, *, write_cache: bool) -> R
 
 
 def evaluate_change(
-    candidate_id: str,
-    base: Base,
-    result: Tree,
-    evidence: Evidence,
-    cases: Sequence[Task],
-    *,
-    write_cache: bool,
+    candidate_id: str, base: Base, result: Tree, evidence: Evidence, cases: Sequence[Task]
 ) -> Evaluation:
     change = Change(
         alias=base.skill.alias,
@@ -67,14 +62,7 @@ def evaluate_change(
         fork_alias=base.skill.fork,
     )
     tasks, remarks = evidence_tasks(evidence)
-    return evaluate(
-        change,
-        [*tasks, *cases],
-        remarks,
-        kits_dir=base.kits_dir,
-        cwd=base.cwd,
-        write_cache=write_cache,
-    )
+    return evaluate_with(base.router, change, [*tasks, *cases], remarks)
 
 
 def _unmoved_base(record: Record, kits_dir: Path | None) -> Base:

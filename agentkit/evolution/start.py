@@ -7,7 +7,7 @@ from pathlib import Path
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.base import BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.evolution.storage.disk import tree_writes
-from agentkit.evolution.storage.documents import Document, Remark
+from agentkit.evolution.storage.documents import Caution, Document
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import shorten
 
@@ -18,7 +18,7 @@ class Draft(Document):
     kind: Landing
     dir: Path
     files: tuple[str, ...]
-    warnings: tuple[Remark, ...]
+    warnings: tuple[Caution, ...]
 
 
 def start_draft(skill: str, folder: Path, *, kits_dir: Path | None = None) -> Draft:

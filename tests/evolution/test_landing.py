@@ -148,6 +148,7 @@ def test_a_kit_outlives_an_update_of_its_foundation(ak):
     scene.apply(scene.fix())
     ak.write(scene.folder / "references/old.md", "Updated.\n")
     assert [w.code for w in resolve_base(scene.ref).warnings] == ["kit.foundation_moved"]
+    assert kit_status().kits[0].warnings == resolve_base(scene.ref).warnings
     shutil.rmtree(scene.folder)
     assert scene.install().plan.changed
     assert AFTER in resolve_base(scene.ref).tree["SKILL.md"].text
@@ -243,6 +244,13 @@ def test_any_doubt_needs_the_token(ak, kind, extra, update, reason):
     assert reason in apply_candidate(name).approval.reasons
     assert failure(apply_candidate, name, confirm=True) == ("evolve.approval_required", 2)
     assert approve(name).status == "applied"
+
+
+def test_coming_closer_without_a_win_needs_the_token(ak):
+    scene = Scene(ak, "own")
+    ak.skill("release-notes", "Put the release notes together.")
+    name = scene.record(scene.fix()).candidate_id
+    assert apply_candidate(name).approval.reasons == ("no held-out task is won outright",)
 
 
 def test_the_token_binds_the_candidate_and_the_state_of_the_kit(ak):

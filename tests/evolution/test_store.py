@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from agentkit.evidence.model import Basis, Citation
 from agentkit.evolution.apply import apply_candidate, roll_back
 from agentkit.evolution.base import resolve_base
 from agentkit.evolution.propose import propose
@@ -171,3 +172,29 @@ def test_a_refused_draft_is_not_recorded(scene):
 def test_a_diff_cannot_drive_the_terminal(ak, scene):
     name = scene.record({"files/a.md": "safe\x1b[2K\rhidden\u202e\n"}).candidate_id
     assert "+safe\\x1b[2K\\rhidden\\u202e\n" in ak("skills", "evolution", "show", name).stdout
+
+
+@pytest.mark.parametrize(
+    ("basis", "sessions", "expected"),
+    [
+        (Basis.FOLLOW_UP, "aa", ("preference", "low")),
+        (Basis.FOLLOW_UP, "aaa", ("preference", "medium")),
+        (Basis.INVOKED_BY_HAND, "aaa", ("systematic", "medium")),
+        (Basis.FOLLOW_UP, "aab", ("systematic", "high")),
+    ],
+)
+def test_the_evidence_decides_classification_and_confidence(scene, basis, sessions, expected):
+    items = tuple(
+        item.model_copy(update={"basis": basis, "citation": Citation(session=id, first=1, last=1)})
+        for item, id in zip(EVIDENCE.items, sessions, strict=False)
+    )
+    made = scene.record(scene.fix(), evidence=EVIDENCE.model_copy(update={"items": items}))
+    assert (made.classification, made.confidence) == expected
+
+
+def test_nothing_is_applied_while_a_redactor_is_broken(ak, scene):
+    name = scene.record(scene.fix()).candidate_id
+    ak.plugin("redactor", "broken", "raise ImportError")
+    run = ak("skills", "evolution", "apply", name, "--yes", "--json")
+    assert (run.exit_code, run.error["error_code"]) == (7, "evolve.redaction_failed")
+    assert AFTER not in (scene.folder / "SKILL.md").read_text()

@@ -12,10 +12,10 @@ from agentkit.errors import AkError, Exit
 from agentkit.evolution.kit import copy
 from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
 from agentkit.evolution.kit.receipts import Receipt, Scope, all_receipts
-from agentkit.evolution.kit.status import PackageInfo, require_personal_kits
+from agentkit.evolution.kit.status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import FileChange, Write, file_changes, plan_token
-from agentkit.evolution.storage.documents import Document, Remark, digest
+from agentkit.evolution.storage.documents import Caution, Document, digest
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import claude_home, project_folders, shorten
 from agentkit.skills.review import Finding, review
@@ -42,7 +42,7 @@ class InstallPlan(Document):
     lock_path: Path
     packages: tuple[PackageInfo, ...]
     targets: tuple[Target, ...]
-    warnings: tuple[Remark, ...]
+    warnings: tuple[Caution, ...]
 
 
 class Installation(Document):
@@ -81,7 +81,12 @@ class _Folder:
 
 
 def apply_kit(
-    name: str, *, scope: Scope | None = None, plan: str | None = None, dry_run: bool = False
+    name: str,
+    *,
+    scope: Scope | None = None,
+    plan: str | None = None,
+    kits_dir: Path | None = None,
+    dry_run: bool = False,
 ) -> Installation:
     """Install a kit's Skills where they will win, and take out those that it no longer holds.
 
@@ -101,7 +106,7 @@ def apply_kit(
         token = plan_token(kit.id, writes)
         if not dry_run and (plan or findings) and plan != token:
             raise _approval_required(name, stale=bool(plan))
-        warnings = _warnings(folders, receipts, roots)
+        warnings = (*kit_warnings(kit, kits_dir), *_warnings(folders, receipts, roots))
         if writes and not dry_run:
             commit(writes, [up for f in folders if f.old for up in f.old.undo.folders(f.path)])
     return Installation(
@@ -174,7 +179,7 @@ def _findings(folder: _Folder) -> list[Finding]:
 
 def _warnings(
     folders: Sequence[_Folder], receipts: dict[Path, Receipt], roots: dict[Path, Scope]
-) -> tuple[Remark, ...]:
+) -> tuple[Caution, ...]:
     found = []
     ours = {folder.path for folder in folders}
     for folder in folders:
@@ -193,7 +198,7 @@ def _warnings(
         for path in receipts
         if path not in ours and path.exists()
     ]
-    return tuple(Remark(code=code, message=message) for code, message in found)
+    return tuple(Caution(code=code, message=message) for code, message in found)
 
 
 def _revision(receipts: Sequence[Receipt | None]) -> str:

@@ -100,10 +100,14 @@ class PersonalKit:
     def set_entry(self, alias: str, entry: Entry | None) -> Write:
         """The write that lists a Skill, or drops it. All else, comments too, is kept."""
         from ruamel.yaml import YAML  # slow to import, and only a write needs it
+        from ruamel.yaml.error import YAMLError
 
         editor = YAML()
         editor.width = 200
-        document = editor.load(self._text())
+        try:
+            document = editor.load(self._text())
+        except YAMLError as error:  # stricter than the reader
+            raise _invalid(self.folder / MANIFEST, "it repeats a key, or is not YAML.") from error
         changes = document.setdefault("changes", {})
         if entry:
             changes[alias] = plain(entry)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +10,9 @@ from agentkit.config.features import switch
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
 from agentkit.evolution.kit.receipts import Scope, all_receipts
+from agentkit.evolution.lookup import look_up, outdated
 from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import Document, Remark
+from agentkit.evolution.storage.documents import Caution, Document
 from agentkit.evolution.storage.transaction import settle
 
 
@@ -62,7 +64,7 @@ class KitStatus(Document):
     overlays: int = 0
     forks: int = 0
     skills: tuple[PackageInfo, ...] = ()
-    warnings: tuple[Remark, ...] = ()
+    warnings: tuple[Caution, ...] = ()
     scopes: tuple[Installed, ...] = ()
 
 
@@ -71,13 +73,13 @@ class Kits(Document):
     kits: tuple[KitStatus, ...]
 
 
-def kit_status() -> Kits:
+def kit_status(*, kits_dir: Path | None = None) -> Kits:
     """Every personal kit. One that does not compose is listed as invalid."""
     require_personal_kits()
     settle()
     # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
     names = {kit.name for kit in personal_kits()} | {r.kit for r in all_receipts()}
-    kits = tuple(_status(PersonalKit(name)) for name in sorted(names))
+    kits = tuple(_status(PersonalKit(name), kits_dir) for name in sorted(names))
     return Kits(root=places.personal_kits(), kits=kits)
 
 
@@ -91,7 +93,14 @@ def require_personal_kits() -> None:
         )
 
 
-def _status(kit: PersonalKit) -> KitStatus:
+def kit_warnings(kit: PersonalKit, kits_dir: Path | None) -> Iterator[Caution]:
+    for package in kit.packages.values():
+        if package.hand_edited:
+            yield Caution(code="kit.hand_edited", message=f"{package.alias} was edited by hand.")
+        yield from outdated(package, look_up(package.entry.original.identity, None, kits_dir).skill)
+
+
+def _status(kit: PersonalKit, kits_dir: Path | None) -> KitStatus:
     try:
         packages = list(kit.packages.values())
         skills = tuple(map(PackageInfo.of, packages))
@@ -115,11 +124,7 @@ def _status(kit: PersonalKit) -> KitStatus:
         overlays=sum(skill.kind == "overlay" for skill in skills),
         forks=sum(skill.kind == "fork" for skill in skills),
         skills=skills,
-        warnings=tuple(
-            Remark(code="kit.hand_edited", message=f"{package.alias} was edited by hand.")
-            for package in packages
-            if package.hand_edited
-        ),
+        warnings=tuple(kit_warnings(kit, kits_dir)),
         scopes=tuple(
             Installed(
                 scope=receipt.scope,

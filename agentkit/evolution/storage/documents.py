@@ -29,7 +29,7 @@ class Document(BaseModel):
     )
 
 
-class Remark(Document):
+class Caution(Document):
     """A warning that is part of a result."""
 
     code: str
