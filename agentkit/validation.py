@@ -13,6 +13,9 @@ _WORDING = {
     "missing": "required",
     "model_type": "should be an object",
     "dict_type": "should be an object",
+    "string_pattern_mismatch": "should match {pattern}",
+    "too_long": "should hold at most {max_length}",
+    "too_short": "should hold at least {min_length}",
     "tuple_type": "should be a list",
     "union_tag_invalid": "should be one of {expected_tags}",
     "value_error": "{error}",
@@ -22,7 +25,11 @@ _WORDING = {
 def problems(error: ValidationError, prefix: str = "") -> list[str]:
     """One `place: what is allowed` for each problem, such as `state.summary: required`."""
     found = []
-    for problem in error.errors(include_url=False, include_input=False):
+    errors = error.errors(include_url=False, include_input=False)
+    parents = {each["loc"][:depth] for each in errors for depth in range(len(each["loc"]))}
+    for problem in errors:
+        if problem["type"] == "too_short" and problem["loc"] in parents:
+            continue  # pydantic counts only the items that it accepted
         steps = [prefix, *(one_line(str(step), 64) for step in problem["loc"])]
         place = ".".join(filter(None, steps))
         wording = _WORDING.get(problem["type"])

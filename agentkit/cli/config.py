@@ -63,6 +63,7 @@ def resolve() -> None:
         out.document(document)
     else:
         out.lines(json.dumps(document, indent=2).splitlines())
+    out.warn(*resolved.warnings)
 
 
 def validate(

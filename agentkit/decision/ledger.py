@@ -71,7 +71,7 @@ def open_ledger(
     Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
     """
     if path.exists() and not path.is_file():
-        raise conflict(f"{path} is not a regular file.", "Name a file as --output.")
+        raise conflict(f"{path} is not a regular file.")
     journal_path = journal_of(path)
     # Whoever deleted the output wants a fresh start, whatever its journal still holds.
     interrupted = path.exists() and journal_path.exists()
@@ -139,9 +139,7 @@ def _read(path: Path, *, interrupted: bool) -> Iterator[BatchResult]:
             yield result
 
 
-def conflict(
-    message: str, remedy: str = "Name another --output, or delete this one to start afresh."
-) -> AkError:
+def conflict(message: str, remedy: str = "Name another --output.") -> AkError:
     """The refusal to touch an output that holds something else."""
     message = f"{message} Nothing was sent."
     return AkError("decision.output_conflict", message, Exit.CONFLICT, remedy)

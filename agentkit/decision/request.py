@@ -109,12 +109,14 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _read_state(consumer: AnyConsumer, value: object) -> tuple[State, Mapping[str, Question]]:
     try:
         # As JSON, since strict models take a list for a tuple only from there.
-        state = consumer.state.model_validate_json(json.dumps(value))
+        state = consumer.state.model_validate_json(json.dumps(value, ensure_ascii=False).encode())
         questions = dict(consumer.questions(state))
         if not questions or any(len(question.options) < 2 for question in questions.values()):
             raise _invalid("state: leaves nothing to decide", consumer)
     except ValidationError as error:
         raise _invalid(describe(error, "state"), consumer) from None
+    except UnicodeEncodeError:
+        raise _invalid("state: a text holds half of a surrogate pair", consumer) from None
     except AkError:
         raise
     except PLUGIN_FAULTS as fault:
