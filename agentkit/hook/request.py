@@ -23,11 +23,16 @@ _CONTEXT_READ = 100_000
 _REACTIONS = frozenset(
     """
     yes yeah yea yep yup no nope nah but hm hmm hmmm um umm uh huh ah oh wait sorry actually still
-    again then or isn't doesn't didn't shouldn't wouldn't couldn't aren't don't
+    again then or also it it's that that's those isn't doesn't didn't shouldn't wouldn't couldn't
+    aren't don't
     ừ vâng dạ không khong nhưng nhung khoan ủa vẫn đừng sai
     """.split()  # noqa: SIM905
 )
 """A prompt that opens with one of these answers the agent, which already has a task."""
+
+_MUSINGS = frozenset({"what if", "what about", "how about", "i mean", "i meant", "do we", "did we"})
+_CHECKS = frozenset({"right", "yes", "yeah", "no", "or", "correct"})
+"""Closing a question, these ask whether the user has understood: "it is cached, right?"."""
 
 _FILLERS = frozenset(
     """
@@ -59,11 +64,16 @@ def request_in(prompt: str) -> str:
         return ""
     words = [word.strip('.,!?:;()"*-') for word in text.lower().replace("’", "'").split()]
     topics = [word for word in words if word not in _FILLERS and any(map(str.isalpha, word))]
-    if not topics or _reacts(words):
+    if not topics or _follows_up(text, words):
         return ""
     return text.encode(errors="replace").decode()
 
 
-def _reacts(words: list[str]) -> bool:
-    opening = words[1:2] if words[0] in ("ok", "okay", "so", "and", "well") else words[:1]
-    return not _REACTIONS.isdisjoint(opening)
+def _follows_up(text: str, words: list[str]) -> bool:
+    opening = words[1:3] if words[0] in ("ok", "okay", "so", "and", "well") else words[:2]
+    return (
+        not _REACTIONS.isdisjoint(opening[:1])
+        or " ".join(opening) in _MUSINGS
+        or (text.endswith("?") and words[-1] in _CHECKS and text.rsplit(maxsplit=1)[0][-1] == ",")
+        or text.startswith("> ")
+    )

@@ -7,7 +7,7 @@ import re
 from agentkit.routing.index import StaleIndexError
 from agentkit.routing.router import Router
 
-CUT_OFF = 0.6
+CUT_OFF = 0.71
 """Stricter than a route's. Nobody asked for this advice, so a wrong one costs more than none."""
 # Reading this many Skills takes about a tenth of a second.
 _MOST_CHANGES = 32

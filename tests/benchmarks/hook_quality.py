@@ -6,6 +6,7 @@ from agentkit.hook.request import request_in
 from agentkit.hook.suggestion import choose
 from agentkit.routing.router import Router
 from tests.benchmarks import harness
+from tests.benchmarks.suites import read_suite
 from tests.benchmarks.turns import HALVES, read_labels, read_turns, session_of, share
 
 
@@ -21,34 +22,30 @@ def plain_route(router, prompt):
 METHODS = {"hook": hook, "plain route": plain_route}
 
 
-def replay(router, method, turns):
-    """Each suggestion as (turn, Skill), and those that are the first of a session's for a Skill."""
+def replay(router, turns):
+    """Each suggestion as (turn, Skill), and only those that are new to their session."""
     every, first = [], {}
     for turn in turns:
-        if skill := method(router, turn["text"]):
+        if skill := hook(router, turn["text"]):
             every.append((turn["id"], skill))
             first.setdefault((session_of(turn), skill), (turn["id"], skill))
-    return every, list(first.values())
+    return {"each prompt alone": every, "once a session": list(first.values())}
 
 
 def real_turns(router, data, halves):
     apt = read_labels("suggestions.csv")
     for half in halves:
         turns = read_turns(data, half)
-        for name, method in METHODS.items():
-            every, first = replay(router, method, turns)
-            counted = {name: every} | ({"hook, once a session": first} if method is hook else {})
-            for label, pairs in counted.items():
-                # A pair that nobody has judged counts against the hook.
-                inapt = sum(not apt.get(pair) for pair in pairs)
-                unjudged = sum(pair not in apt for pair in pairs)
-                yield [half, label, len(pairs), share(inapt, len(turns)), unjudged]
+        for label, pairs in replay(router, turns).items():
+            # A pair that has no label counts against the hook.
+            inapt = sum(not apt.get(pair) for pair in pairs)
+            unjudged = sum(pair not in apt for pair in pairs)
+            yield [half, label, len(pairs), share(inapt, len(turns)), unjudged]
 
 
-def requests(router, data):
-    cases = harness.read_lines(data / "routing" / "coding" / "cases.jsonl")
+def requests(router, cases):
     for name, method in METHODS.items():
-        answers = [(method(router, case["intent"]), case["expect"]) for case in cases]
+        answers = [(method(router, case.intent), case.expect) for case in cases]
         hits = [skill in expected for skill, expected in answers if expected]
         offers = [skill is not None for skill, expected in answers if not expected]
         yield [name, share(sum(hits), len(hits)), share(sum(offers), len(offers))]
@@ -59,17 +56,17 @@ def main():
     arguments.add_argument("--half", choices=HALVES, help="measure only this half")
     options = arguments.parse_args()
     with harness.scratch() as sandbox:
-        catalog = harness.read_catalog(options.data, "coding")
-        harness.write_catalog(sandbox.claude_home / "skills", catalog)
+        suite = read_suite(options.data, "coding")
+        harness.write_catalog(sandbox.claude_home / "skills", suite.catalog)
         os.environ.clear()
         os.environ.update(sandbox.env)
         router = Router.load(sandbox.project)
         harness.print_table(
-            ["Half", "Method", "Suggestions", "Prompts with an inapt one", "Not judged"],
+            ["Half", "Replayed", "Suggestions", "Prompts with an inapt one", "Not judged"],
             list(real_turns(router, options.data, [options.half] if options.half else HALVES)),
         )
         harness.print_table(
-            ["Method", "Top-1", "False offers"], list(requests(router, options.data))
+            ["Method", "Top-1", "False offers"], list(requests(router, suite.cases.values()))
         )
 
 

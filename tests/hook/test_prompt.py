@@ -74,6 +74,9 @@ def test_a_skill_that_the_model_cannot_load_is_not_suggested(ak, skills, options
         "ok do option 2",
         "no, the changelog goes first",
         "ok, but the release notes are too long",
+        "what if the changelog is empty?",
+        "the release notes come from the changelog, right?",
+        "> wrote the changelog\nwhere?",
         "ừ, làm đi",
         "/compact keep the release notes",
         "!git log",
@@ -151,7 +154,8 @@ def test_old_sessions_are_forgotten(ak, skills):
 
 
 def imported_for(ak, prompt):
-    code = "import sys; from agentkit.cli.entry import main; main(); print(*sys.modules)"
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
+    code += "from agentkit.cli.entry import main; main()"
     command = [sys.executable, "-c", code, "hook", "prompt"]
     return set(subprocess.check_output(command, input=event(ak, prompt), text=True).split())
 

@@ -56,7 +56,7 @@ ENGLISH = Language(
         {_OPENING}(?:we|you|i) (?:dont|do not) need
         should (?:not|never|have (?:used|asked|run))|a job for
         {_OPENING}(?:leave|keep) ~ (?:alone|as is|as it (?:is|was))
-        nothing (?:changed|happens|happened)
+        nothing (?:changed|happens|happened)|makes no sense|(?:doesnt|does not) make (?:any )?sense
         same (?:error|problem|issue) (?:again|as)
         (?:over-?engineer\w*|hallucinat\w*|sloppy|hacky|lazy|useless|nonsense)
     """),
@@ -71,6 +71,7 @@ ENGLISH = Language(
         {_OPENING}(?:isnt|doesnt|arent|wasnt|i mean)
         {_IS} {_VERY}(?:duplicated|redundant|unnecessary|repeated|overkill|confusing|misleading)
         (?:id|i would) (?:prefer|rather)
+        how come|what happened to|(?:dont|havent|arent) we
         {_IS} {_VERY}not (?:great|good|ideal|needed|necessary|useful|helpful)
         (?:is there|any) (?:a )?(?:way (?:to not|to avoid)|(?:better|simpler|cleaner) way)
         (?:would|does) it not|(?:do|are|did) we (?:not|really)
@@ -85,7 +86,7 @@ ENGLISH = Language(
         (?:do|did) we (?:really |even |actually )?(?:need|know)|are we sure
         better|simpler|simplest|cleaner|easier|shorter
         (?:{_ASK} |^)(?:change|rename|remove|drop|keep|use|call it)
-        <-
+        <-|\? [?!]|\. \. \. \?|i (?:doubt|wonder why)|not sure (?:if|about|that)
     """),
     reassurances=Phrases(rf"""
         no (?:problem|worries|rush|need to apologi[sz]e|thanks|thank you)

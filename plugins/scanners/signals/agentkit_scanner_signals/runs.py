@@ -8,6 +8,8 @@ from agentkit.sdk.evidence import Action, Cue, ErrorClass, Kind, Signal, ToolRun
 
 from .commands import only_looks, runs_linter, runs_tests
 
+# Every verdict below holds one of these, and looking for them is far cheaper than the rest.
+_VERDICT_WORDS = ("ok ", "ok\t", "OK", "ERROR ", "pass", "Pass", "PASS", "fail", "Fail", "FAIL")
 # Each pattern starts with a fixed character, which lets the search skip through long output.
 _TESTS_FAILED = (
     r"FAIL(?<!\SFAIL)(?:ED)?\b",
@@ -90,7 +92,7 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
 
 def judge_run(run: ToolRun) -> Signal | None:
     """A failure, a verified success, or nothing."""
-    if run.action is Action.COMMAND and runs_tests(run.target):
+    if run.action is Action.COMMAND and _may_hold_verdict(run.output) and runs_tests(run.target):
         # A pipe hides the exit status, so what the tests printed decides.
         if _shows(run.output, _TESTS_FAILED):
             error = _recognise(run.output, _CAUSES) or ErrorClass.TESTS_FAILED
@@ -103,6 +105,10 @@ def judge_run(run: ToolRun) -> Signal | None:
     if error is ErrorClass.COMMAND_FAILED and only_looks(run.target):
         return None
     return Signal(Kind.FAILURE, run, Cue.TOOL_ERROR, error)
+
+
+def _may_hold_verdict(output: str) -> bool:
+    return any(map(output.__contains__, _VERDICT_WORDS))
 
 
 def _shows(output: str, patterns: tuple[str, ...]) -> bool:
