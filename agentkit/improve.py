@@ -20,7 +20,6 @@ from agentkit.evidence.tasks import hide_held_out
 from agentkit.evolution.base import Base, resolve_base
 from agentkit.locations import absolute, shorten
 from agentkit.redaction import load_redactor
-from agentkit.routing.router import Router
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.skill import SKILL_FILE
@@ -219,14 +218,15 @@ def _routes_to(target: Target, base: Base | None) -> Callable[[str], bool]:
     """A test of whether a request clearly routes to the Skill. It loads the index when needed."""
 
     @cache
-    def router(cwd: Path, kits_dir: Path | None) -> Router:
-        return Router.load(cwd, kits_dir=kits_dir, write_cache=False)
-
-    @cache
     def routes_here(request: str) -> bool:
         if base is None:
             return False
-        route = router(base.cwd, base.kits_dir).route(request.strip()[:_ROUTED_CHARACTERS])
+        try:
+            route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
+        except AkError as error:
+            if error.code != "route.no_scorer":
+                raise
+            return False  # all other evidence can do without a router
         if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
             return False
         # Much talk about a subject routes to its Skill with medium confidence, yet asks for none.

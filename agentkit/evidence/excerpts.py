@@ -73,15 +73,15 @@ class Excerpter:
         line = " ".join(whole.text.split())
         cut = len(source) == LONGEST_WORDS
         short = _shorten(line.rpartition(" ")[0] if cut else line, with_tail=not cut)
-        # Joining and cutting can make new matches, so the text as shown is scanned again.
+        if short == source:
+            return source, []
+        # Joining and cutting can make new matches, so the text as shown is checked again.
         shown = self._redactor.redact(short)
+        if instruction_rules(shown.text):
+            return None, [Flag.INJECTION_SUSPECTED]
         self.removed.update(found.category for found in (*whole.removed, *shown.removed))
         flags = [Flag.REDACTED] if whole.removed or shown.removed else []
-        if short != line:
-            flags.append(Flag.TRUNCATED)
-        if shown.text != source and instruction_rules(shown.text):
-            return None, [Flag.INJECTION_SUSPECTED]
-        return shown.text, flags
+        return shown.text, [*flags, Flag.TRUNCATED] if short != line else flags
 
 
 def _printable(text: str) -> str:

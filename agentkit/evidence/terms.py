@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 FEWEST_TERMS = 2
 """Fewer, as in "push" or "ship it", do not describe a task."""
@@ -34,9 +35,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text[:_OPENING]).casefold())
 
 
+@lru_cache(maxsize=16)  # a message is asked about several times in a row
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset(word.removesuffix("s")[:_STEM] for word in words(text) if word not in _FILLER)
+    return frozenset([word.removesuffix("s")[:_STEM] for word in set(words(text)) - _FILLER])
 
 
 def stands_alone(text: str) -> bool:

@@ -89,7 +89,7 @@ class Transcript:
                 opens = False
                 if type(event) is UserWords:
                     opens = event.place in OPENINGS
-                    event = event._replace(text=event.text[:LONGEST_WORDS])
+                    event = UserWords(event.line, event.text[:LONGEST_WORDS], event.place)
                 if events and (opens or len(events) >= _MOST_EVENTS):
                     yield events
                     events = []

@@ -13,6 +13,8 @@ from tests.benchmarks import harness
 from tests.evidence.real import moved, real_transcripts
 
 SKILL = "changelog"
+# Short lines, many test runs, and a Skill that is in use from end to end.
+DENSE_SESSION, DENSE_SKILL = "f6833005", "test-repo"
 BARE_LOOP = """
 import json, sys
 for line in open(sys.argv[1], "rb"):
@@ -23,13 +25,13 @@ for line in open(sys.argv[1], "rb"):
 """
 
 
-def improve(sandbox, session):
-    return [*sandbox.command, "skills", "improve", SKILL, "--session", session, "--dry-run"]
+def improve(sandbox, skill, session):
+    return [*sandbox.command, "skills", "improve", skill, "--session", session, "--dry-run"]
 
 
-def write_large(sandbox, data, megabytes):
-    """The real transcripts end to end, again and again, as one session of the project."""
-    block = b"".join(moved(path, sandbox.project) for path in real_transcripts(data))
+def write_large(sandbox, sources, megabytes):
+    """Real transcripts end to end, again and again, as one session of the project."""
+    block = b"".join(moved(path, sandbox.project) for path in sources)
     session = Transcript(sandbox.project)
     session.save(sandbox.claude_home)
     path = session.path(sandbox.claude_home)
@@ -39,9 +41,9 @@ def write_large(sandbox, data, megabytes):
     return session.id, path
 
 
-def large(sandbox, data, megabytes, rounds):
-    session, path = write_large(sandbox, data, megabytes)
-    command = improve(sandbox, session)
+def large(sandbox, label, sources, skill, megabytes):
+    session, path = write_large(sandbox, sources, megabytes)
+    command = improve(sandbox, skill, session)
     found = json.loads(sandbox(*command[1:], "--json").stdout)["data"]
     assert found["evidence"], "the run found nothing, so it would measure nothing"
     timings = harness.side_by_side(
@@ -49,13 +51,13 @@ def large(sandbox, data, megabytes, rounds):
             "ak": lambda: harness.time_once(command, sandbox),
             "loop": lambda: harness.time_once([sys.executable, "-c", BARE_LOOP, path], sandbox),
         },
-        rounds,
+        rounds=7 if megabytes < 500 else 3,
     )
     memory = harness.peak_megabytes(command, sandbox)
     path.unlink()
     ours, loop = timings["ak"], timings["loop"]
     return (
-        f"{megabytes:,} MB",
+        f"{megabytes:,} MB, {label}",
         f"{ours.seconds:.2f} s",
         f"{loop.seconds:.2f} s",
         f"{ours.seconds / loop.seconds:.2f}x",
@@ -69,7 +71,7 @@ def latest(sandbox, count, rounds):
         session = Transcript(sandbox.project, str(uuid.UUID(int=number)))
         session.prompt("Write up what changed").skill(SKILL).reply().save(sandbox.claude_home)
         os.utime(session.path(sandbox.claude_home), (number, number))
-    command = improve(sandbox, "latest")
+    command = improve(sandbox, SKILL, "latest")
     timing = harness.side_by_side({"ak": lambda: harness.time_once(command, sandbox)}, rounds)
     return f"{count:,}", f"{timing['ak'].seconds:.2f} s"
 
@@ -83,7 +85,10 @@ def main():
         harness.write_catalog(sandbox.claude_home / "skills", catalog)
         sandbox.skill(SKILL, "Write the changelog entry for a release from the merged changes.")
         sandbox("skills", "route", "warm the index, as the prompt hook does")
-        rows = [large(sandbox, options.data, n, 7 if n < 500 else 3) for n in options.megabytes]
+        real = real_transcripts(options.data)
+        rows = [large(sandbox, "all sessions", real, SKILL, n) for n in options.megabytes]
+        dense = [path for path in real if path.name.startswith(DENSE_SESSION)]
+        rows.append(large(sandbox, "one dense session", dense, DENSE_SKILL, 100))
         header = ("Transcript", "ak", "json.loads loop", "Ratio", "CPU ratio", "Peak memory")
         harness.print_table(header, rows)
         harness.print_table(("Sessions", "latest"), [latest(sandbox, n, 7) for n in (1, 2000)])
