@@ -50,6 +50,17 @@ class RedactionRule(Protocol):
         """The spans to remove, in any order. They may overlap."""
 
 
+def lines_with(text: str, cues: Iterable[str]) -> list[Span]:
+    """The lines that hold a cue. Finding them is many times quicker than any pattern."""
+    lines = set()
+    for cue in cues:
+        end = 0
+        while (place := text.find(cue, end)) >= 0:
+            end = text.find("\n", place) + 1 or len(text)
+            lines.add((text.rfind("\n", 0, place) + 1, end))
+    return sorted(lines)
+
+
 class PatternRule(NamedTuple):
     """A rule made of one regular expression, which is compiled when first needed."""
 
@@ -62,13 +73,18 @@ class PatternRule(NamedTuple):
     accept: Callable[[str], bool] | None = None
     """A second opinion on the text that would be removed."""
     certain: bool = True
+    by_line: bool = False
+    """No match spans lines, so in a long text only the lines with a cue are searched."""
 
     def find(self, text: str) -> Iterable[Span]:
         """The spans that match and are accepted."""
         if self.cues and not any(map(text.__contains__, self.cues)):
             return ()
+        pattern = re.compile(self.pattern)
+        parts = lines_with(text, self.cues) if self.by_line and self.cues else [(0, len(text))]
         return [
             match.span(match.lastindex or 0)
-            for match in re.finditer(self.pattern, text)
+            for part in parts
+            for match in pattern.finditer(text, *part)
             if self.accept is None or self.accept(match[match.lastindex or 0])
         ]

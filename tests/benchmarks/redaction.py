@@ -15,15 +15,17 @@ from detect_secrets.settings import default_settings
 from agentkit.redaction import load_redactor
 from agentkit.sdk.redaction import SECRET
 from tests.benchmarks.credentials import samples
+from tests.benchmarks.passwords import typed_passwords
 
 HOSTILE = (
     *("a", "A1", " ", "\n", "a.", "a-", "a@", "/a", "a:", "1.", "`", "\\", '"', "aA0/", "%2F"),
     *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "bearer "),
+    *("password a1 ", "user a ", "/A A", "/a b "),
     *("curl ", "login ", "cookie: a=", "-----BEGIN PRIVATE KEY-----", "C:\\a ", "x = f(", "if a("),
 )
 
 
-def compare(cases, intents, scratch):
+def compare(cases, ordinary, scratch):
     """Peers only report, so any finding of theirs that touches the credential is a catch."""
     redactor = load_redactor(SECRET)
 
@@ -55,13 +57,11 @@ def compare(cases, intents, scratch):
         missed = Counter(case.group for case in cases if misses(case))
         share = 1 - missed.total() / len(cases)
         print(f"{name:<16}", *(f"{missed[group]:>17}" for group in sizes), f"{share:>8.2%}")
-    if not intents:
-        print("\nNo --data, so the intents are skipped.")
-        return
-    print(f"\naltered, of {len(intents):,} intents")
-    for name, (_, scan) in tools.items():
-        altered = sum(bool(scan(intent)) for intent in intents)
-        print(f"{name:<16} {altered:>6} {altered / len(intents):>8.2%}")
+    for kind, texts in ordinary.items():
+        print(f"\naltered, of {len(texts):,} {kind}")
+        for name, (_, scan) in tools.items():
+            altered = sum(bool(scan(text)) for text in texts)
+            print(f"{name:<16} {altered:>6} {altered / len(texts):>8.2%}")
 
 
 def seconds(function, text):
@@ -90,19 +90,29 @@ def growth(prose):
         print(f"agentsweep {seconds(scan_text, prose):.2f}")
 
 
+def column(data, pattern, field):
+    files = sorted(data.glob(pattern))
+    return [json.loads(line)[field] for file in files for line in file.read_bytes().splitlines()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder that holds routing/*/cases.jsonl")
+    parser.add_argument("--data", type=Path, help="the folder that holds routing/ and transcripts/")
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
-    files = sorted(options.data.glob("routing/*/cases.jsonl")) if options.data else []
-    intents = [json.loads(line)["intent"] for f in files for line in f.read_bytes().splitlines()]
+    ordinary = {}
+    if options.data:
+        ordinary["intents"] = column(options.data, "routing/*/cases.jsonl", "intent")
+        ordinary["user turns"] = column(options.data, "transcripts/user-turns.jsonl", "text")
+    else:
+        print("No --data, so ordinary text is skipped.")
     with tempfile.TemporaryDirectory() as folder, default_settings() as settings:
         # With that filter, detect-secrets would try each finding against its vendor.
         assert not any("verification" in name for name in settings.filters)
         cases = list(samples(random.Random(options.seed), repeats=4))
-        compare(cases, intents, Path(folder))
-    growth("\n".join(intents))
+        compare(list(typed_passwords(random.Random(options.seed))), {}, Path(folder))
+        compare(cases, ordinary, Path(folder))
+    growth("\n".join(ordinary.get("intents", ())))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from agentkit.redaction import RedactionError, Redactor, load_redactor
 from agentkit.sdk.redaction import EMAIL, SECRET, PatternRule
 from agentkit.testing.checks.redaction import check_redaction_rule
 from tests.benchmarks.credentials import samples
+from tests.benchmarks.passwords import typed_passwords
 
 TOKEN = "ghp_" + "a1B2" * 9
 TEXT = f"Use {TOKEN}\r\nand tell someone@example.com.\r\n"
@@ -89,6 +90,13 @@ def test_ninety_nine_percent_of_generated_credentials_are_removed():
     cases = list(samples(random.Random(0), repeats=1))
     missed = [case for case in cases if case.survives_in(redactor.redact(case.text).text)]
     assert len(missed) <= len(cases) / 100
+
+
+def test_most_typed_passwords_are_removed():
+    redactor = load_redactor(SECRET)
+    cases = list(typed_passwords(random.Random(0)))
+    missed = [case for case in cases if case.survives_in(redactor.redact(case.text).text)]
+    assert len(missed) <= len(cases) / 10
 
 
 def test_credential_rules_alter_at_most_one_percent_of_real_intents(shared_data):

@@ -1,12 +1,24 @@
 """Absolute paths. One that names a place on somebody's machine is certain; others are not."""
 
 import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from agentkit.sdk.redaction import PATH, PatternRule
+from agentkit.sdk.redaction import PATH, PatternRule, Span
 
 _CHARACTER = r"[^\s/\\<>\"'`|*?:;,()\[\]{}]"
-# A folder's name may hold blanks where more path follows: `/Users/Ana Lee/My Work/a.txt`.
-_NAME = rf"(?:{_CHARACTER}|\\ )++(?: (?:[A-Z]{_CHARACTER}{{0,32}}+ ?){{1,3}}(?<! )(?=[/\\]))?"
+_JOINING = r"(?:and|or|then|but|to|in|into|is|for|from|with|the|at(?! \d)|và|rồi|vào)\s"
+_WORD = rf"(?:[ \u202f](?!{_JOINING}|--?\w|[&#$~@%]\S){_CHARACTER}{{1,40}}+(?<![.!]))"
+_UNFINISHED = r"(?<![.!])(?<!\.\w\w)(?<!\.\w\w\w)(?<!\.\w\w\w\w)"
+_DOCUMENT = r"\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|png|jpe?g|heic|mov|mp[34]|zip)\b"
+# A name may hold blanks: before more of a path, in a title such as `Ana Lee` or `Tài liệu/`,
+# and in a document's name. Taking a word too many is the lesser harm.
+_NAME = (
+    rf"(?:(?![a-z]){_CHARACTER}++{_UNFINISHED}"
+    rf"(?:{_WORD}{{1,4}}(?=/)|(?: [A-Z][^\W\d]++){{1,3}}+(?![\w-]|(?: \w*+)?(?:\\|\.\w)))"
+    rf"|(?:{_CHARACTER}|\\ )++(?:{_UNFINISHED}(?:{_WORD}{{1,5}}(?=\\(?![nrt\"]))|{_WORD}(?=/)"
+    rf"|{_WORD}{{0,5}}?[ \u202f](?!{_JOINING}){_CHARACTER}{{1,40}}?{_DOCUMENT}))?)"
+)
 # Not the inside of a URL, a relative path, a closing tag or `$(pwd)/x`; but after an escaped
 # newline, a colour code, `file://` or a compiler's `-I`. A home directory also starts after
 # Markdown's stars, a diff's dash, or a script that is written without blanks.
@@ -20,39 +32,52 @@ _POSIX = rf"(?=[/\\]){_START}(?!/(?:api|v\d+)/){_STEPS}{{2,}}+/?"
 _DRIVE = r"(?=[A-Za-z]:)(?:(?<![A-Za-z0-9_])|(?<=\\n)|(?<=\dm)).."
 _WINDOWS = rf"{_DRIVE}(?:(?:\\{{1,4}}+|/){_NAME}(?: \(x86\))?)++"
 _SHARE = rf"(?<![\w\\])\\\\(?:\\\\)?\w[\w.-]{{2,}}+(?:\\{{1,2}}+{_NAME})++"
+_IN_HOME = rf"(?:~(?<![\w~]~)(?:[a-z]\w*+)?|\$HOME){_STEPS}++"
+# Claude Code names a project's folder of transcripts after its path.
+_FLATTENED = r"(?<![\w-])(?:[A-Z]-)?-(?:Users|home)-\w++-[\w-]++"
+_REST = r"((?= )(?:(?! --?\w|&&|\\[n\"])[^\n\"'|;<>$]){1,200}+)\\?"
 _LOCAL = r"""(?x)
     /(?:home|Users|root|Volumes|mnt|media|private|workspaces?|work|scratch|nfs)/(?![$\[])
   | /(?:[a-z]/Users|var/(?:folders|home)|export/home|usr/home|cygdrive|run/(?:user|media))/
-  | /(?:tmp|opt|srv|data)/(?!homebrew/)[^/]+/[^/]
+  | /(?:tmp|opt|srv|data)/(?!homebrew/)[^/\s]+/[^/]
 """
 _SAME_ON_EVERY_WINDOWS = r"(?i)c:[\\/]+(?:windows|program ?(?:files|data)|temp\b|path[\\/]+to)"
 
 
-class _Path(PatternRule):
-    """Gives the full stop after a path back to its sentence."""
+class _Path(NamedTuple):
+    """A pattern's matches, without the sentence's full stop, and up to a closing quote."""
 
-    def find(self, text: str) -> list[tuple[int, int]]:
-        spans = super().find(text)
-        return [(start, start + len(text[start:end].rstrip(".!"))) for start, end in spans]
+    name: str
+    pattern: str
+    cues: tuple[str, ...]
+    accept: Callable[[str], bool] | None = None
+    certain: bool = True
+    category: str = PATH
+
+    def find(self, text: str) -> Iterable[Span]:
+        rule = PatternRule(self.name, PATH, self.pattern, self.cues, self.accept, by_line=True)
+        for start, end in rule.find(text):
+            quote = text[start - 1 : start]
+            if quote in ('"', "'") and (rest := re.compile(_REST + quote).match(text, end)):
+                yield start, rest.end(1)
+            else:
+                yield start, start + len(text[start:end].rstrip(".!"))
 
 
 def _is_local(path: str) -> bool:
     return re.match(_LOCAL, path.replace("\\/", "/")) is not None
 
 
+def _is_local_on_windows(path: str) -> bool:
+    return not re.match(_SAME_ON_EVERY_WINDOWS, path)
+
+
 RULES = (
-    _Path("local-path", PATH, _POSIX, ("/",), _is_local),
-    _Path("absolute-path", PATH, _POSIX, ("/",), certain=False),
-    _Path(
-        "home-relative-path", PATH, rf"~(?<![\w~]~)(?:[a-z]\w*+)?{_STEPS}++", ("~",), None, False
-    ),
-    _Path(
-        "local-windows-path",
-        PATH,
-        _WINDOWS,
-        (":\\", ":/"),
-        lambda path: not re.match(_SAME_ON_EVERY_WINDOWS, path),
-    ),
-    _Path("windows-path", PATH, _WINDOWS, (":\\", ":/"), certain=False),
-    _Path("network-share", PATH, _SHARE, ("\\\\",)),
+    _Path("local-path", _POSIX, ("/",), _is_local),
+    _Path("absolute-path", _POSIX, ("/",), certain=False),
+    _Path("home-relative-path", _IN_HOME, ("~", "$HOME/"), certain=False),
+    _Path("flattened-path", _FLATTENED, ("-Users-", "-home-"), certain=False),
+    _Path("local-windows-path", _WINDOWS, (":\\", ":/"), _is_local_on_windows),
+    _Path("windows-path", _WINDOWS, (":\\", ":/"), certain=False),
+    _Path("network-share", _SHARE, ("\\\\",)),
 )

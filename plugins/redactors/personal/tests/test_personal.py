@@ -6,7 +6,20 @@ from agentkit.testing.checks.redaction import check_redaction_rule
 from agentkit_redactor_personal import ak_redaction_rules
 
 RULES = ak_redaction_rules()
-NEAR_MISSES = ("a@", "a.b", "1.", "a:", "C:\\a ", "/A A", "x = f(", "if a(", "a://(", "\\\\a")
+NEAR_MISSES = (
+    "a@",
+    "a.b",
+    "1.",
+    "a:",
+    "C:\\a ",
+    "/A A",
+    "/a b ",
+    "'/a/b c",
+    "x = f(",
+    "if a(",
+    "a://(",
+    "\\\\a",
+)
 
 
 def only(category):
@@ -28,6 +41,13 @@ def test_every_rule_conforms():
         ("path", "/Users/Some One/My Work/notes.txt"),
         ("path", "/Users/someone/Library/Application\\ Support/x"),
         ("path", "/home/someone/app/[id]/(shop)/page.tsx"),
+        ("path", "/Users/Some One"),
+        ("path", "/Users/someone/my project/tax return 2024.pdf"),
+        ("path", "~/Desktop/Screenshot 2026-01-02 at 9.41.07\u202fAM.png"),
+        ("path", "/mnt/c/Users/Trần Văn An/Hồ sơ khách hàng/báo cáo.docx"),
+        ("path", "C:\\Users\\Some One\\OneDrive - Some Firm\\plan v2.docx"),
+        ("path", "$HOME/clients/x"),
+        ("path", "-Users-someone-clients-x"),
         ("path", "/etc/hosts"),
         ("path", "~/work/client"),
         ("path", "C:\\Users\\Some One\\app.py"),
@@ -51,6 +71,20 @@ def test_a_value_goes_whole_and_its_sentence_stays(category, value):
     for template in ("see {}.", "see ({}), then", '"{}"', "at: {} and on"):
         expected = template.format(f"[redacted-{category}]")
         assert only(category).redact(template.format(value)).text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('cd "/srv/app/old client files" && ls', 'cd "{}" && ls'),
+        ("run '/usr/bin/env -i sh'", "run '{} -i sh'"),
+        ("look in /srv/app and then fix src/a.py", "look in {} and then fix src/a.py"),
+        ("read /srv/app/a.py before docs/b.txt", "read {} before docs/b.txt"),
+        ("It is in /srv/App. Then stop", "It is in {}. Then stop"),
+    ],
+)
+def test_a_path_with_blanks_ends_where_a_reader_would_end_it(text, expected):
+    assert only(PATH).redact(text).text == expected.format("[redacted-path]")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -101,6 +135,7 @@ def test_a_place_on_somebodys_machine_is_a_leak(text):
     [
         "#!/usr/bin/env python3",
         "run 2>/dev/null > /tmp/out.json",
+        "cp /tmp/out dist/out",
         "GET /users/42/home/feed",
         "https://example.com/home/someone",
         "~/.claude/skills and $HOME/work/x and ./home/x",

@@ -1,29 +1,42 @@
-"""Credentials known only by what they are called: in config, headers, commands and prose."""
+"""Credentials that follow their name: in config, headers, commands and prose."""
 
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets.values import is_literal, is_password, is_random, is_token
+from agentkit.sdk import redaction
+from agentkit.sdk.redaction import Span
+from agentkit_redactor_secrets.values import (
+    could_be_password,
+    could_be_token,
+    is_filled_in,
+    is_key,
+    is_password,
+    is_random,
+    is_token,
+    stands_out,
+)
+from agentkit_redactor_secrets.vocabulary import (
+    PASSWORD,
+    PASSWORD_CUES,
+    SECRET,
+    SECRET_CUES,
+    lowered,
+)
 
-_PASSWORD_CUES = ("pass", "pwd", "_pw", "mật khẩu", "mat khau")
-_PASSWORD = (
-    r"(?:pass(?:word|wd(?<!/passwd)|phrase|code)|[_.-](?:pass|pwd?)|pwd(?<!\$pwd)"
-    r"|mật khẩu|mat khau)"
-)
-_SECRET_CUES = ("secret", "token", "key", "credential", "auth")
-_SECRET = (
-    r"(?:secret(?:[ _-]?key(?:_base)?)?|token|credentials?|auth"
-    r"|(?:api|access|account|app|auth|client|encryption|license|master|private|signing)[ _-]?key)"
-)
-# `":`, `\": `, `"] =`, `** =>`, `: str =`, `%3D`, but not `==` or `::`.
+# `":`, `\": `, `"] =`, `** =>`, `: str =`, `%3D`, but not `==` or `::`. In a list of pairs, the
+# name is followed by the field `value`, and in YAML the value may be a block.
 _GETS = (
-    r"(?:\\?[\"'`]\]?|\*\*)?[ \t]{0,16}+"
+    r"(?:\\?[\"']?,?\s{1,40}+\\?[\"']?value)?(?:\\?[\"'`]\]?|\*\*)?[ \t]{0,16}+"
     r"(?:: ?str(?:ing)? ?=|:=|=>|=(?!=)|:(?!:)(?:\*\*(?= ))?|%3d)[ \t]{0,16}+"
+    r"(?:[|>]-?\r?\n[ \t]{1,40}+)?"
 )
-_IS = r"(?: (?:for|of|on|to)(?: [\w.@-]{1,32}){1,3}?)?(?: (?:is|was|to|là|la)(?: now)?:?|:)\s{1,4}"
+_OWNER = r"(?: [\w.@-]{1,32}){0,5}?"
+_IS = (
+    rf"(?:(?: (?:for|of|on|to|của|cho){_OWNER})?(?: (?:is|was)(?: now)?:?|:)"
+    rf"|{_OWNER} (?:là|la\u0300?):?)\s{{1,4}}"
+)
 _QUOTED = r"\\?(?P<quote>[\"'`])(?P<quoted>(?:(?!\\?(?P=quote)).){1,512}+)\\?(?P=quote)"
 # A bare value ends at a blank, or where the next `&name=` or `;name=` begins.
 _BARE = (
@@ -31,111 +44,135 @@ _BARE = (
     r"(?P<bare>(?:[^\s\"'`&;,\\]|[&;,](?![\w-]{1,40}=|[\s\"']|$)|\\(?![nrt\"'\s]))++)"
 )
 _VALUE = f"(?:{_QUOTED}|{_BARE})"
-# What follows "password:" or "the password is" when the sentence is about one.
-_DESCRIPTION = r"""(?ix)
-    .{0,3} | \w+(?:ed|ing|ly|ble|less|ive) | (?:new|old|user|db|hashed)?_?(?:password|passwd)
-  | string|text|varchar.*|bytes|bool(?:ean)?|true|false|null|none|undefined|optional|empty|blank
-  | wrong|(?:in)?correct|(?:in)?valid|(?:in)?secure|weak|strong|short|long|reset|forgot(?:ten)?
-  | that|this|your|their|what|when|with|from|must|should|never|always|still|same|only|also|just
-  | unknown|different|mandatory|necessary|present|hidden|shown|sent|known|written|given|plaintext
-"""
+_QUOTE_AHEAD = r"(?=\\?[\"'])"
+
+_TOOLS = ("curl", "mysql", "mariadb", "mongo", "sqlcmd", "sshpass", "redis-cli", "ldap", "login")
+_ARGUMENTS = r"(?:[^\n|]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"
+_COMMAND = (
+    rf"(?:curl\b{_ARGUMENTS}(?:-u ?|--user[ =])[\"']?[^\s:]{{1,64}}:"
+    rf"|(?:mysql|mariadb){_ARGUMENTS}-p(?!\s|\d{{1,5}}\s)|sshpass -p ?"
+    rf"|(?:mongo|sqlcmd|login(?=(?: \S{{1,64}})? -)){_ARGUMENTS}-p "
+    rf"|redis-cli{_ARGUMENTS}-a |ldap{_ARGUMENTS}-w "
+    rf"|(?<=--)pass(?:word|wd|phrase)? (?!-)){_VALUE}"
+)
+_ACCOUNTS = (
+    *("login", "log in", "sign in", "account", "credential", "auth", "user"),
+    *("đăng nhập", "dang nhap", "tài khoản", "tai khoan", "tk "),
+)
+# `admin / X`, `admin:X`, `admin pass X` and `("admin", "X")`.
+_ACCOUNT = (
+    rf"(?:{'|'.join(_ACCOUNTS)})(?:\S{{0,8}}+(?: \S{{1,64}}+){{0,4}}? (?:/|pass|mk) "
+    rf"|\S{{0,8}}+(?: \S{{1,64}}+){{0,3}}? [\w.@-]{{3,64}}+:(?!\s)"
+    rf"|\w{{0,8}}+ ?=? ?[(\[][\"'][\w.@-]{{1,64}}+[\"'], ?{_QUOTE_AHEAD}){_VALUE}"
+)
 
 
-@lru_cache(maxsize=1)
-def _lowered(text: str) -> str:
-    """Lower case with every position kept; `re` is far slower when it ignores case."""
-    return text.replace("İ", "i").replace("\xa0", " ").replace("：", ":").lower()
+@lru_cache(maxsize=8)
+def _places(text: str, cues: tuple[str, ...]) -> list[int]:
+    return sorted(match.start() for cue in cues if cue in text for match in re.finditer(cue, text))
 
 
 class Labelled(NamedTuple):
-    """A lower-case pattern whose last group is a value, removed if it is accepted."""
+    """A lower-case pattern that starts at a cue. Its last group is removed, if accepted."""
 
     name: str
     cues: tuple[str, ...]
     pattern: str
     accept: Callable[[str], bool]
     certain: bool = True
-    category: str = SECRET
+    category: str = redaction.SECRET
 
     def find(self, text: str) -> Iterable[Span]:
-        lowered = _lowered(text)
-        if not any(map(lowered.__contains__, self.cues)):
-            return
-        for match in re.finditer(self.pattern, lowered):
-            start, end = match.span(match.lastindex or 0)
-            value = text[start:end]
-            if match.lastgroup == "bare":
-                value = value.rstrip(".)}")
-            if self.accept(value):
-                yield start, start + len(value)
+        lower, end = lowered(text), 0
+        for place in _places(lower, self.cues):
+            if place >= end and (match := re.compile(self.pattern).match(lower, place)):
+                start, end = match.span(match.lastindex or 0)
+                value = text[start:end]
+                if match.lastgroup == "bare":
+                    value = value.rstrip(".)}")
+                if self.accept(value):
+                    yield start, start + len(value)
 
 
-def _could_be_password(value: str) -> bool:
-    return is_literal(value) and not re.fullmatch(_DESCRIPTION, value.rstrip("?!:"))
+def _possible(
+    name: str, cues: tuple[str, ...], pattern: str, accept: Callable[[str], bool]
+) -> Labelled:
+    return Labelled(f"possible-{name}", cues, pattern, accept, certain=False)
 
 
-def _could_be_token(value: str) -> bool:
-    return len(value) >= 8 and " " not in value and _could_be_password(value)
-
-
-def _is_key(value: str) -> bool:
-    """Most things called a key are not secret, so the value has to speak for itself."""
-    return len(value) >= 16 and is_token(value) and is_random(value)
+def _password(name: str, cues: tuple[str, ...], pattern: str) -> tuple[Labelled, Labelled]:
+    """Nothing but a password stands there, though a plain word may be a manual's example."""
+    return Labelled(name, cues, pattern, is_password), _possible(name, cues, pattern, is_filled_in)
 
 
 RULES = (
-    Labelled("password", _PASSWORD_CUES, rf"{_PASSWORD}(?:{_GETS}|{_IS}| ){_VALUE}", is_password),
-    Labelled("labelled-secret", _SECRET_CUES, rf"{_SECRET}(?:{_GETS}|{_IS}| ){_VALUE}", is_token),
+    Labelled(
+        "password",
+        PASSWORD_CUES,
+        rf"{PASSWORD}(?:{_GETS}|{_IS}|(?<!=password) (?:to )?){_VALUE}",
+        is_password,
+    ),
+    Labelled("labelled-secret", SECRET_CUES, rf"{SECRET}(?:{_GETS}|{_IS}| ){_VALUE}", is_token),
     Labelled(
         "authorization-header",
         ("authorization",),
         rf"authorization{_GETS}\\?[\"']?(?:[a-z-]{{3,16}} )?(?P<bare>[\w.~+/=:%|-]{{8,}}+)",
         lambda value: is_password(value) or is_random(value),
     ),
-    Labelled("bearer-token", ("bearer",), r"bearer(?: |%20)(?P<bare>[\w.~+/=|-]++)", is_token),
+    Labelled("bearer-token", ("bearer",), rf"bearer(?: |%20){_BARE}", is_token),
     Labelled(
         "cookie-header",
         ("cookie",),
         rf"cookie{_GETS}\\?[\"']?([\w.-]{{1,64}}=[^\s\"';]++(?:; ?[\w.-]{{1,64}}=[^\s\"';]++)*)",
         lambda value: any(is_token(pair.partition("=")[2]) for pair in value.split(";")),
     ),
-    Labelled("url-signature", ("sig",), rf"[?&;-]sig(?:nature)?={_BARE}", _is_key),
-    Labelled(
-        "command-password",
-        ("curl", "mysql", "sshpass", "login", "redis-cli"),
-        r"(?:curl\b.{0,200}? (?:-u ?|--user[ =])[\"']?[^\s:]{1,64}:|mysql.{0,200}? -p(?! )"
-        rf"|sshpass -p ?|login\b.{{0,200}}? -p |redis-cli.{{0,200}}? -a ){_VALUE}",
-        is_password,
+    Labelled("url-signature", ("sig",), rf"(?<=[?&;-])sig(?:nature)?={_BARE}", is_key),
+    *_password("command-password", (*_TOOLS, "pass"), _COMMAND),
+    *_password(
+        "sql-password",
+        ("identified by", "password '"),
+        rf"(?:identified by|password) (?!`){_QUOTED}",
     ),
-    Labelled("sql-password", ("identified by",), rf"identified by {_QUOTED}", is_password),
-    Labelled(
+    *_password(
         "xml-secret",
-        ("</",),
-        r"(?:password|secret|token|apikey)>([^<\s]{1,512}+)</",
-        is_password,
+        ("password>", "secret>", "token>", "apikey>"),
+        r"\w++>([^<\s]{1,512}+)</",
     ),
-    # A plain word may be the password or may just follow the label, so these refuse nothing.
-    Labelled(
-        "possible-password",
-        _PASSWORD_CUES,
-        rf"{_PASSWORD}(?:{_GETS}|(?: is| là) (?=[\"'`]|\S{{1,64}}(?:[.,;]\s|\n|$))){_VALUE}",
-        _could_be_password,
-        certain=False,
+    _possible(
+        "assigned-password",
+        PASSWORD_CUES,
+        rf"(?:{PASSWORD}|pass(?<!bypass))(?:=(?!=)|{_GETS}{_QUOTE_AHEAD}){_VALUE}",
+        is_filled_in,
     ),
-    Labelled(
-        "possible-passphrase",
-        ("pass",),
-        r"pass(?:phrase is|phrase:|word:) ((?:[a-z]{3,12} ){2,23}[a-z]{3,12})"
+    # A plain word may be the password or may just follow the label. In mid-sentence it has to
+    # be longer than the words that sentences are held together with.
+    _possible(
+        "password",
+        PASSWORD_CUES,
+        rf"{PASSWORD}(?:{_GETS}|{_IS}(?=[\"'`]|\S{{7}}|\S{{1,7}}(?:[.,;]\s|\r?\n|$))"
+        rf"| (?:to )?{_QUOTE_AHEAD}|(?<=with password) (?=\S{{8}})){_VALUE}",
+        could_be_password,
+    ),
+    _possible(
+        "passphrase",
+        PASSWORD_CUES,
+        rf"(?:passphrase is |{PASSWORD}{_GETS})((?:[a-z]{{3,12}} ){{2,23}}[a-z]{{3,12}})"
         r"(?=[ \t\r]{0,8}(?:\n|$))",
-        lambda words: sum(map(_could_be_password, words.split())) >= 3,
-        certain=False,
+        lambda words: sum(map(could_be_password, words.split())) >= 3,
     ),
-    Labelled(
-        "possible-secret",
-        _SECRET_CUES,
-        rf"{_SECRET}(?:=|{_GETS}(?=\\?[\"']|\S{{1,128}}+\r?(?:\n|$))){_VALUE}",
-        _could_be_token,
-        certain=False,
+    # Tests pass too, and `mk` is short for "mật khẩu".
+    _possible(
+        "short-label",
+        ("pass", "mk"),
+        rf"(?:(?:pass|(?<![\w.])mk)(?:{_GETS}|{_IS})|(?<=[a-z])pass(?<!bypass) |\bmk ){_VALUE}",
+        stands_out,
     ),
-    Labelled("possible-key", ("key",), rf"key(?:{_GETS}|{_IS}| ){_VALUE}", _is_key, certain=False),
+    _possible("account-password", _ACCOUNTS, _ACCOUNT, stands_out),
+    _possible(
+        "secret",
+        SECRET_CUES,
+        rf"{SECRET}(?:=|{_GETS}(?=\\?[\"']|\S{{1,128}}+\r?(?:\n|$))){_VALUE}",
+        could_be_token,
+    ),
+    _possible("key", ("key",), rf"key(?:{_GETS}|{_IS}| ){_VALUE}", is_key),
 )

@@ -5,21 +5,45 @@ import re
 _PIECE = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,2}|\d{1,4}[a-z]{0,2}"
 _SLUG = rf"(?:{_PIECE})(?:[-_./]++(?:{_PIECE}))+[-_./]*"
 _CAMEL_CASE = r"[a-z]{0,12}(?:[A-Z][a-z]{2,14}){2,}"
+_PHRASE = r"(?:[a-z]{4,12}-){3,}[a-z]{4,12}|[a-z]{3,12}[._-][a-z]{3,12}[._-]?\d{2,4}"
 _INTERLEAVED = r"[A-Za-z](?:\d++[A-Za-z]{1,12}+){4}"
 _SYLLABLES = r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])"
 _UNSPEAKABLE = r"[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvwxz][bdfgjkmqvwxz]|[bfgkmp][jqvxz]"
 _REFERENCE = r"""(?x)
     \\?\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)(?:\[\d\])?
-  | .*(?:\$\{|\]\().* | \$\(.* | \{\{.* | %\(?\w+[%)]s?
+  | .*(?:\$\{|\]\().* | \$\(.* | (?:\{\{|\}\}).* | %\(?\w+[%)]s? | \$[A-Za-z]+\$
   | [<\[{(][A-Za-z][A-Za-z _./|-]*+\d?[>\]})]? | \[redacted-.* | [\w-]{0,12}(?:\.\.\.|…|\*\*\*).*
-  | [A-Za-z_]{2,}+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,3})*+(?:[(\[<][a-zA-Z_ .,()\[\]<>]*+\d*)
-  | [a-z_][A-Za-z_]*+(?:\??\.[A-Za-z_]++\d{0,3})+(?:!|\(.*)? | [A-Z]+(?:_[A-Z0-9]+)+
+  | [A-Za-z_]{2,}+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,3})*+
+    [(\[<](?:[a-zA-Z_ .,()\[\]<>]*+\d*|[a-z_]{3,}+=.*)
+  | (?=.*(?i:pass|pw|secret|token|key|cred|auth|env|conf|value|data|self|this|\())
+    [a-z_][A-Za-z_]*+(?:\??\.[A-Za-z_]++\d{0,3})+(?:!|\(.*|(?<!\d\d))
+  | [A-Z]+(?:_[A-Z0-9]+)+ | \([A-Z][a-z]+-[A-Z].*
   | (?:https?|op|vault|arn):.* | [~.]{0,2}/[a-z_./-]+ | \*\*[\w ]+\*\*\W? | \d?>[&/].* | \W+
 """
 _SAMPLE = r"""(?ix)
     your | example | sample | placeholder | change.?(?:me|this|it) | replace | dummy | xxxx
   | ^(?:my|test|fake|db|new|old)?.?(?:pass(?:w(?:or)?d)?|pwd?|secret|token|key|test)[\d!]{0,4}$
-  | ^(?:postgres|root|admin|guest|user)$
+  | ^(?:postgres|root|admin|guest|user)$ | ^[a-z_]+(?:\??\.[a-z_]+\d?)+!?$
+"""
+# The words with a digit that talk of passwords is full of.
+_TERM = r"""(?ix)
+    (?:[a-z]+\d?[_./-]){0,3}
+    (?:sha|md|aes|rsa|[her]s|base|utf|argon|pbkdf|oauth|pkcs|tls|ipv|rfc|iso|wpa|fido|u?int|python)
+    v?-?\d{1,4}(?:id|[a-z])?(?:[_./-][a-z]+\d{0,3}){0,3}$
+  | v?\d{1,3}(?:[-.]\d{1,3}){1,3}$ | 1password$ | ed25519$
+  | \d{1,4}-?(?:px|r?em|ms|[kmg]i?b|(?:bit|byte|char|character|digit|min|minute|hour|day)s?)$
+"""
+_TYPE = r"""(?ix)
+    .{0,3} | (?:new|old|user|db|hashed)?_?(?:password|passwd)
+  | string|text|varchar.*|bytes|bool(?:ean)?|true|false|null|none|undefined|await
+"""
+# What follows "password:" or "the password is" when the sentence is about one.
+_DESCRIPTION = r"""(?ix)
+    (?:\w+-)?[^\W\d]+(?:ed|ing|ly|ble|less|ive|[ae]nt|ous|tion|[ao]ry|[in]al|cal|ity)
+  | wrong|(?:in)?correct|(?:in)?valid|(?:in)?secure|weak|strong|short|long|reset|forgot(?:ten)?
+  | that|this|your|their|what|when|with|from|must|should|never|always|still|same|only|also|just
+  | empty|blank|unknown|hidden|shown|known|written|given|plaintext|already|another|managers?
+  | \w+(?:where|ments)
 """
 
 
@@ -33,7 +57,7 @@ def is_random(text: str) -> bool:
 
     Entropy cannot tell these apart at a key's length: a long identifier has as much.
     """
-    if re.fullmatch(_CAMEL_CASE, text):
+    if re.fullmatch(_CAMEL_CASE, text) or _is_run_together(text):
         return False
     if re.search(_INTERLEAVED, text):
         return True
@@ -43,6 +67,12 @@ def is_random(text: str) -> bool:
         if len(word) <= 20 and not re.search(_UNSPEAKABLE, word.lower())
     )
     return readable * 2 < sum(map(str.isalnum, text))
+
+
+def _is_run_together(text: str) -> bool:
+    """`persistentvolumeclaim`: random letters are a fifth vowels, and words a third or more."""
+    one_case = text.isalpha() and (text.islower() or text.isupper())
+    return one_case and len(re.findall("[aeiouAEIOU]", text)) >= 0.3 * len(text)
 
 
 def is_literal(value: str) -> bool:
@@ -63,15 +93,44 @@ def is_password(value: str) -> bool:
         and " " not in value
         and bool(unusual or _is_jumble(value))
         and is_real(value)
+        and not re.match(_TERM, value)
     )
 
 
 def _is_jumble(value: str) -> bool:
     """Letters alone: short ones need capitals in their midst, or any acronym would do."""
     enough = len(value) >= 12 or (len(value) >= 8 and re.search("[a-z][A-Z]", value))
-    return bool(enough) and is_random(value) and not is_slug(value)
+    return bool(enough) and value.isascii() and is_random(value) and not is_slug(value)
 
 
 def is_token(value: str) -> bool:
     """Like a password, but made by a machine, so neither short nor made of words."""
     return len(value) >= 10 and value.isascii() and is_password(value) and not is_slug(value)
+
+
+def is_key(value: str) -> bool:
+    """Most things called a key are not secret, so the value has to speak for itself."""
+    return len(value) >= 16 and "[" not in value and is_token(value) and is_random(value)
+
+
+def stands_out(word: str) -> bool:
+    """A password even with no label before it: so no name, path, address or short number."""
+    if re.fullmatch(_PHRASE, word) and "pass" not in word:
+        return is_real(word) and not re.match(_TERM, word)
+    ordinary = r"[\W\d_]{1,7}|\W++[A-Za-z_-]++\W*+|.*/.*|.+@.+\.[a-z\d]+|.*[\[\]].*"
+    return is_password(word) and not is_slug(word) and not re.fullmatch(ordinary, word)
+
+
+def is_filled_in(value: str) -> bool:
+    """Any literal but the names of types and of nothing."""
+    return is_literal(value) and not re.fullmatch(_TYPE, value.rstrip("?!:);"))
+
+
+def could_be_password(value: str) -> bool:
+    """Nor a word that describes a password."""
+    described = re.fullmatch(_DESCRIPTION, value.rstrip("?!:")) or re.match(_TERM, value)
+    return is_filled_in(value) and not described
+
+
+def could_be_token(value: str) -> bool:
+    return len(value) >= 8 and " " not in value and could_be_password(value)

@@ -1,6 +1,7 @@
 import base64
 import random
 import string
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +16,7 @@ REDACTOR = Redactor(RULES)
 MARK = "[redacted-secret]"
 NEAR_MISSES = (
     *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "key "),
+    *("user a ", "login -", "pass là ", "password a1 ", "key a1!", "password=a1-"),
     *("curl ", "cookie: a=", "password is a ", "secret>", "-----BEGIN " + "PRIVATE KEY-----"),
 )
 
@@ -64,12 +66,46 @@ def test_at_least_sixty_vendors_are_each_named_by_their_own_rule():
         "CREATE USER a IDENTIFIED BY '{}';",
         "<password>{}</password>",
         "auth: token: {}",
+        "Mật khẩu của tài khoản admin là {} nhé",
+        unicodedata.normalize("NFD", "mật khẩu là {}"),
+        "- name: DB_PASSWORD\n  value: {}",
+        "password: |\r\n  {}",
+        "curl a.test \\\n  -u ci:{}",
+        "mysql -P3306 -p{} shop",
     ],
 )
 def test_a_label_gives_away_a_value_and_only_the_value_goes(template):
     text = template.format("k9" + made(10))
     assert REDACTOR.redact(text).text == template.format(MARK)
     assert rules_in(text)
+
+
+@pytest.mark.parametrize("password", ["heron" + "482", "Heron" + "@2031", "grey.heron" + "48"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "use {} as the password",
+        "log in with admin / {}",
+        "user: root pass: {}",
+        "đổi mật khẩu thành {} giúp mình",
+        "密码是{}",
+        "| password | {} |",
+        "define('DB_PASSWORD', '{}');",
+        "echo {} | docker login --password-stdin",
+        "root:{}@tcp(db)/shop",
+    ],
+)
+def test_a_password_is_known_by_its_company(template, password):
+    assert REDACTOR.redact(template.format(password)).text == template.format(MARK)
+
+
+def test_a_birthday_is_a_password_too():
+    assert REDACTOR.redact("mật khẩu: 01/02/1990").text == f"mật khẩu: {MARK}"
+
+
+def test_a_marker_brings_no_further_word_within_reach_of_a_label():
+    words = [f"{made(14, seed=n)}7!x" for n in range(60)]
+    assert REDACTOR.redact(" ".join(["password", *words])).text.endswith(" ".join(words[12:]))
 
 
 @pytest.mark.parametrize(
@@ -101,8 +137,12 @@ def test_a_jwt_goes_whole():
         "123e4567-e89b-42d3-a456-426614174000",
         "password: sword" + "fish",
         "my password is sword" + "fish",
+        "the password is sword" + "fish if you need it",
+        '{"password": "dar' + 'ling"}',
+        "mysql -u root -psword" + "fish",
         "passphrase: correct horse " + "battery staple",
         "API_KEY=your-key-here",
+        "key: " + "0a1b2c3d" * 2 + ", PublicKeyToken=" + "0a1b2c3d" * 2,
         "postgres://user:password@db/app",
     ],
 )
@@ -116,6 +156,13 @@ def test_what_only_might_be_a_secret_is_removed_but_refuses_nothing(value):
     [
         "Add a password reset flow; the password is required and the token is refreshed.",
         "password: string",
+        "The password is case-sensitive, the password is SHA-256 hashed, the token expired.",
+        "hash the password with argon2id or pbkdf2_sha256 in auth2.py; make its input 320px",
+        "mật khẩu là bắt buộc; tests pass: test_login_v2; fix login, then mkdir -p build",
+        "token = create_token(expires_in=3600) for OAuth 2.1/PKCE/DPoP",
+        "postgres://{{ .user }}:{{ .password }}@db/app",
+        "đổi mật khẩu cho Nguyễn-Thị-Hường",
+        "kubectl get persistentvolumeclaim",
         'See [Auth Tokens](#auth-tokens); echo "HF_TOKEN length=${#HF_TOKEN}"',
         "api_key = os.environ['API_KEY']; token = get_token(user)",
         "password: ${{ secrets.DB_PASSWORD }}",
