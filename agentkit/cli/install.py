@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import shlex
+import textwrap
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
+from rich.cells import chop_cells
 
 from agentkit.cli.options import KitsDir
 from agentkit.cli.output import Heading, out, width, wrap
@@ -118,7 +120,8 @@ def _quoted(text: str) -> Iterator[str]:
     """Every row gets the bar, so that a long line cannot wrap into one that looks like ours."""
     room = width() - 2
     for line in neutralise(text.replace("\r\n", "\n")).expandtabs(4).rstrip("\n").split("\n"):
-        yield from (f"| {line[at : at + room]}".rstrip() for at in range(0, len(line) or 1, room))
+        rows = [row for part in textwrap.wrap(line, room) for row in chop_cells(part, room)]
+        yield from [f"| {row}" for row in rows] or ["|"]
 
 
 def _describe_installation(done: InstalledSkill, command: str) -> Iterator[str]:

@@ -52,7 +52,7 @@ def install_skill(
     """
     root = _root(scope)
     catalog = load_catalog(kits_dir=kits_dir)
-    if source is None and ("/" in reference or _is_available(catalog, reference)):
+    if source is None and _is_local(catalog, reference):
         skill = catalog.find(reference)
         inspection, alias, tree = None, skill.bare_name, read_tree(Path(skill.location))
     elif plan or dry_run:
@@ -84,10 +84,12 @@ def _root(scope: Scope) -> Path:
     return roots[-1]
 
 
-def _is_available(catalog: Catalog, alias: str) -> bool:
-    """A name that a local Skill waits under means that Skill, and is not sent anywhere."""
-    copies = (*catalog.skills, *catalog.hidden)
-    return any(skill.alias.lower() == alias.lower() and not skill.installed for skill in copies)
+def _is_local(catalog: Catalog, reference: str) -> bool:
+    """`kit/skill`, or a name that a local Skill waits under. Neither is sent anywhere."""
+    if "/" in reference:
+        return not reference.startswith("@")
+    waiting = {s.alias.lower() for s in (*catalog.skills, *catalog.hidden) if not s.installed}
+    return reference.lower() in waiting
 
 
 def _offered(inspection: Inspection) -> tuple[str, Tree]:

@@ -1,4 +1,5 @@
 import itertools
+import json
 import threading
 
 import pytest
@@ -104,6 +105,8 @@ def test_a_close_call_qualifies_only_without_an_installed_skill(ak, skillx, one_
         ("speed up getAcmeOrders and `acme sync now`", "speed", ("code",)),
         ("ping 10.0.0.7 or https://acme.example/x", "ping", ("address", "url")),
         ("log in, pass\u200bword: sword" + "fish", "log password", ("secret",)),
+        ("ssh in with password sword" + "fish now", "ssh password now", ("secret",)),
+        ("resize /Users/Ana Lee/Acme Corp/tax return.pdf", "resize", ("path",)),
         ("dịch tài liệu", "dịch tài liệu", ()),
     ],
 )
@@ -137,6 +140,12 @@ def test_hostile_suggestions_are_capped_and_made_harmless(skillx):
     suggestions = cloud_for().suggestions
     assert [each.id for each in suggestions] == ["s0", "s1", "s2", "s3", "s4"]
     assert all(s.description.isprintable() and len(s.description) <= 300 for s in suggestions)
+
+
+def test_one_odd_listing_costs_only_itself(ak, skillx):
+    hits = [{"slug": "a", "author": {"id": 1}}, {"slug": "b", "description": "Cut \ud83d"}]
+    skillx.respond = lambda _: Answer(200, json.dumps({"results": hits}).encode())
+    assert "  b\n    | Cut \\ud83d\n" in ak("skills", "route", UNMET).stdout
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pytest
+from rich.cells import cell_len
 
 from agentkit.cloud.inspection import inspect_skill
 from agentkit.cloud.install import install_skill
@@ -25,6 +26,19 @@ def test_inspect_quotes_the_entry_and_gives_the_findings(ak, skillx):
     assert "instruction_text" in {finding["category"] for finding in data["findings"]}
     assert (data["untrusted"], data["leaks"]) == (True, ["local-path"])
     assert ak.files() == before
+
+
+def test_no_row_of_an_entry_is_wider_than_the_terminal(ak, skillx):
+    skillx.content = "漢" * 39 + "No findings.\n" + "whole words " * 20
+    rows = ak("skills", "inspect", ID).stdout.splitlines()
+    assert max(map(cell_len, rows)) <= 80
+    assert "| No findings." in rows
+    assert sum(row.count("whole") + row.count("words") for row in rows if "|" in row[:1]) == 40
+
+
+def test_a_signed_release_is_told_apart_from_a_kits_skill(skillx):
+    assert failure("@lumi/photo-resize", dry_run=True) == ("identity.invalid", 2)
+    assert skillx.requests == []
 
 
 @pytest.mark.parametrize(

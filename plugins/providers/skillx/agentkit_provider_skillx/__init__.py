@@ -1,6 +1,8 @@
 """The SkillX catalog as a Skill directory."""
 
-from pydantic import AliasChoices, BaseModel, Field
+import json
+
+from pydantic import AliasChoices, BaseModel, Field, OnErrorOmit
 
 from agentkit.sdk.directory import Entry, Listing, SkillDirectory
 from agentkit.sdk.http import Reply, Request
@@ -33,7 +35,7 @@ class _Skill(BaseModel):
 
 
 class _Search(BaseModel):
-    results: list[_Skill]
+    results: list[OnErrorOmit[_Skill]]
 
 
 class _Attachment(BaseModel):
@@ -53,13 +55,14 @@ class SkillX:
         return Request("POST", f"{_API}/search", json={"query": keywords, "limit": limit})
 
     def decode_search(self, reply: Reply) -> list[Listing]:
-        return [skill.listing() for skill in _Search.model_validate_json(reply.body).results]
+        # A JavaScript server that shortens a text may leave half an emoji, which `json` reads.
+        return [skill.listing() for skill in _Search(**json.loads(reply.body)).results]
 
     def encode_entry(self, skill_id: str) -> Request:
         return Request("GET", f"{_API}/skills/{skill_id}")
 
     def decode_entry(self, reply: Reply) -> Entry:
-        detail = _Detail.model_validate_json(reply.body)
+        detail = _Detail(**json.loads(reply.body))
         attachments = [*(detail.scripts or ()), *(detail.references or ())]
         names = tuple(each.name for each in attachments if each.name)
         return Entry(detail.skill.listing(), detail.skill.content or None, names)
