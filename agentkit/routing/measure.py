@@ -152,7 +152,8 @@ def _never_offered(skills: Iterable[Skill]) -> list[Notice]:
     aliases = sorted({skill.alias for skill in skills if skill.exposure != "AUTO"})
     message = (
         f"The cases expect {plural(len(aliases), 'Skill')} that routing never offers, because of "
-        f"`user-invocable`, `disable-model-invocation` or the host's settings: {', '.join(aliases)}."
+        "`user-invocable`, `disable-model-invocation` or the host's settings: "
+        f"{', '.join(aliases)}."
     )
     return [Notice("eval.not_inferred", message)] if aliases else []
 

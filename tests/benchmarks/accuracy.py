@@ -93,9 +93,12 @@ def main_suites(data):
 
 def variations(data):
     coding = read_suite(data, "coding")
-    for size in 5, 20:
-        trials = (trial for part in suites.subsets(coding, size) for trial in by_ak(part).trials)
-        yield f"Catalogs of {size} Skills", Measurement(tuple(trials))
+    for label, parts in (
+        ("Catalogs of 5 Skills", suites.subsets(coding, 5)),
+        ("Catalogs of 20 Skills", suites.subsets(coding, 20)),
+        ("Catalogs of 5 one-sentence Skills", suites.subsets(suites.one_liners(coding), 5)),
+    ):
+        yield label, Measurement(tuple(trial for part in parts for trial in by_ak(part).trials))
     crowded = harness.read_catalog(data, "pool") | coding.catalog
     yield f"Among {len(crowded):,} Skills", by_ak(Suite(crowded, coding.cases))
     for label, noises, separator in (

@@ -1,10 +1,12 @@
 """The labelled routing suites, and harder or smaller ones made from them."""
 
+import json
 import random
 import re
 from typing import NamedTuple
 
 from agentkit.routing.cases import Case, read_cases
+from agentkit.skills.frontmatter import parse_skill
 from tests.benchmarks import harness
 
 SUITES = ("coding", "vendor", "tools", "longtask")
@@ -58,6 +60,13 @@ def subsets(suite, size):
     for start in range(0, len(names) - size + 1, size):
         catalog = {name: suite.catalog[name] for name in sorted(names[start : start + size])}
         yield Suite(catalog, answerable(suite.cases, catalog))
+
+
+def one_liners(suite):
+    """Each Skill cut down to the first sentence of its description, as a newcomer writes them."""
+    sentences = {n: parse_skill(t).description.split(". ")[0] for n, t in suite.catalog.items()}
+    catalog = {n: f"---\ndescription: {json.dumps(s)}\n---\n" for n, s in sentences.items()}
+    return Suite(catalog, suite.cases)
 
 
 def answerable(cases, names):

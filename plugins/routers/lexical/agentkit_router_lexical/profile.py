@@ -1,11 +1,9 @@
 """What is remembered about one Skill: weighted stems, and a note of its wording."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from zlib import crc32
 
 from agentkit.sdk.routing import Analysis, SkillText
@@ -43,7 +41,7 @@ class Profile(NamedTuple):
     """The `letter` of each word."""
 
     @classmethod
-    def from_note(cls, note: bytes) -> Profile:
+    def from_note(cls, note: bytes) -> Self:
         *fields, body = note.split(b"\0", len(_HEAD))
         head = [
             Clause(field, line.split())

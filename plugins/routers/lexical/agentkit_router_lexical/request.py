@@ -1,7 +1,5 @@
 """A query as the scorer sees it: words and pairs, each with what finding it would be worth."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import log
@@ -19,6 +17,9 @@ NEAR = 3
 _PRIOR_SKILLS, _PRIOR_SHARE = 30, 0.2
 # Above 1, one rare word outweighs several middling ones.
 _RARITY_POWER = 1.4
+# A catalog with fewer bytes of notes than two or three ordinary Skills holds so few words that
+# they seldom match by chance, and each is worth up to this much more.
+_THIN_CATALOG, _THIN_BONUS = 6000, 0.5
 # Words that no Skill is about hint that the request is about something else. They may as well
 # be names or another language, so they count in part, and together as two rare words at most.
 _STRAY_SHARE, _MOST_STRAY = 0.5, 2.0
@@ -61,11 +62,12 @@ class _Word(NamedTuple):
 def read_request(text: str, phrases: Sequence[Phrase], index: Index) -> Request:
     """Look each word up in the index."""
     words = _with_phrases(_words(text, 1.0), phrases)
+    scarcity = _scarcity(index)
     terms: dict[str, Term] = {}
     for stem, spelling, weight, _ in words:
         if stem[0] != "." and (stem not in terms or terms[stem].weight < weight):
             postings = index.postings(stem)
-            worth = weight * _rarity(stem, postings, index.size)
+            worth = weight * scarcity * _rarity(stem, postings, index.size)
             terms[stem] = Term(spelling, weight, worth, postings)
     if any(word.has_phrase for word in words):
         # The rest of the other language tells nothing, and should not keep known words apart.
@@ -90,6 +92,15 @@ def _with_phrases(words: list[_Word], phrases: Sequence[Phrase]) -> list[_Word]:
         span = slice(start, start + len(original))
         words[span] = [word._replace(has_phrase=True) for word in words[span]]
     return [w for at in range(len(words) + 1) for w in (*added.get(at, ()), *words[at : at + 1])]
+
+
+def _scarcity(index: Index) -> float:
+    text = 0
+    for skill in range(index.size):
+        text += len(index.note(skill))
+        if text >= _THIN_CATALOG:
+            return 1.0
+    return 1 + _THIN_BONUS * (1 - text / _THIN_CATALOG)
 
 
 def _rarity(stem: str, postings: Mapping[int, float], skills: int) -> float:

@@ -1,7 +1,5 @@
 """Find the Skills that share the request's words, read the best few closely, and judge."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from heapq import nlargest
 from math import sqrt
