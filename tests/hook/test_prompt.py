@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 import time
 
 import pytest
@@ -154,10 +152,8 @@ def test_old_sessions_are_forgotten(ak, skills):
 
 
 def imported_for(ak, prompt):
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
-    code += "from agentkit.cli.entry import main; main()"
-    command = [sys.executable, "-c", code, "hook", "prompt"]
-    return set(subprocess.check_output(command, input=event(ak, prompt), text=True).split())
+    run = ak("hook", "prompt", input=event(ak, prompt), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    return {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
 
 
 def test_a_warm_run_imports_nothing_slow_and_nothing_that_can_connect(ak, skills):
