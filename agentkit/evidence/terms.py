@@ -2,43 +2,37 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from functools import lru_cache
+
+from agentkit.skills.terms import is_linking, stems_of, words_of
 
 FEWEST_TERMS = 2
 """Fewer, as in "push" or "ship it", do not describe a task."""
 
-_WORD = re.compile(r"[^\W_]+")
+# Words of any request, whatever it is for.
 _FILLER = frozenset(
     """
-    a about actually again all also an and any are as at be been but by can could d did didn do does
-    don for from had has have here how i if in instead into is it its just let like ll m me my need
-    no not now of ok okay on one or our please re s should skill skills so some t than that the
-    their them then there these they this those to up us use used using ve want was we were what
-    when where which why will with would yes you your
-    bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
+    actually again didn here instead let like need now ok okay one skill skills use used using want
+    yes bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
     """.split()  # noqa: SIM905
 )
 # Words that answer the agent or point back at its work.
 _REACTIONS = frozenset(
     "again but instead it no nope not still stop that this wait wrong you your".split()  # noqa: SIM905
 )
-# Crude, but enough to join "migrate", "migrating" and "migration" in any spaced language.
-_STEM = 6
 # The opening of a message says what it is about; the rest of a long one is mostly a paste.
 _OPENING = 1000
 
 
 def words(text: str) -> list[str]:
     """The words in order, without case or punctuation."""
-    return _WORD.findall(unicodedata.normalize("NFC", text[:_OPENING]).casefold())
+    return words_of(text[:_OPENING])
 
 
 @lru_cache(maxsize=16)  # a message is asked about several times in a row
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset([word.removesuffix("s")[:_STEM] for word in set(words(text)) - _FILLER])
+    return frozenset(stems_of([w for w in set(words(text)) - _FILLER if not is_linking(w)]))
 
 
 def stands_alone(text: str) -> bool:
