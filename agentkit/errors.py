@@ -1,7 +1,7 @@
 """The one error type, its exit statuses, and warnings."""
 
-from __future__ import annotations
-
+# Like every module that a warm route imports and that holds a NamedTuple, this one does not
+# postpone its annotations: NamedTuple would compile each of them again on every prompt.
 from enum import IntEnum
 from typing import NamedTuple
 

@@ -13,6 +13,13 @@ _MOST_REPEATED = 256 * 1024
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
+class _DecimalsAsText(_Loader):  # type: ignore[valid-type,misc]
+    pass
+
+
+_DecimalsAsText.add_constructor("tag:yaml.org,2002:float", yaml.SafeLoader.construct_yaml_str)
+
+
 class YamlError(ValueError):
     """Text that is not YAML, or is past a bound. The message never quotes the text."""
 
@@ -25,11 +32,11 @@ class YamlBoundError(YamlError):
     """YAML that is too large, is nested too deep, or expands too far."""
 
 
-def load_yaml(text: str) -> object:
-    """The document's value, typed as PyYAML types it."""
+def load_yaml(text: str, *, decimals_as_text: bool = False) -> object:
+    """The document's value, typed as PyYAML types it. As a number, version 1.10 would be 1.1."""
     _check_bounds(text)
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text, _DecimalsAsText if decimals_as_text else _Loader)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         # PyYAML lets the errors of a mistyped scalar (`!!bool x`, `2027-13-45`) through.
         raise _invalid(error) from None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from agentkit.cli.output import Heading, out, wrap
 from agentkit.config.features import switch
 from agentkit.errors import AkError, Exit, Notice
-from agentkit.locations import shorten
+from agentkit.locations import shorten, user_home
 from agentkit.routing.document import invocation, matched_terms, route_json
 from agentkit.routing.outcome import Candidate, Route
 from agentkit.routing.router import Router, check_limit, check_request
@@ -84,10 +84,16 @@ def warn_briefly(warnings: Sequence[Notice]) -> None:
         return
     shown = warnings if out.verbose else warnings[:_MOST_WARNINGS]
     for code, message in shown:
-        words = [shorten(word) if word[:1] == "/" else word for word in message.split(" ")]
-        out.warn(Notice(code, one_line(" ".join(words))))
+        out.warn(Notice(code, one_line(_with_short_paths(message))))
     if more := len(warnings) - len(shown):
         out.note(f"{plural(more, 'more warning')}: see them with --verbose.")
+
+
+def _with_short_paths(message: str) -> str:
+    spaced = f" {message}"
+    for folder in (os.getcwd(), user_home()) if " /" in spaced else ():
+        spaced = spaced.replace(f" {folder}/", f" {shorten(folder)}/")
+    return spaced
 
 
 def _lines(route: Route) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """What loading one kind of plugin gave."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 

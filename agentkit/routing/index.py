@@ -1,7 +1,5 @@
 """The index of a catalog: what a warm route reads instead of the Skills."""
 
-from __future__ import annotations
-
 import os
 from array import array
 from collections.abc import Callable, Sequence
@@ -85,7 +83,7 @@ class CatalogIndex:
             self._pages[page] = [Skill(*fields) for fields in self.store[f"skills/{page}"]]
         return self._pages[page][offset]
 
-    def catalog(self) -> Catalog:
+    def catalog(self) -> "Catalog":
         from agentkit.skills.catalog import Catalog
 
         skills = tuple(map(self.skill, range(self.head.entries)))

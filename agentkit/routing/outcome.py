@@ -1,7 +1,5 @@
 """From scores to an outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """The installed routers, remembered so that a warm route needs no discovery."""
 
-from __future__ import annotations
-
 import importlib
 import marshal
 import sys

@@ -1,7 +1,5 @@
 """Running the routers on an intent, and combining what they say."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The Skills that scorers see: an index's, with any substitutions laid over them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,10 +47,10 @@ class View:
             return self._offered[number].skill
         return self.index.skill(self.index.positions[number])
 
-    def substituted(self, change: Substitution) -> View:
+    def substituted(self, change: Substitution) -> "View":
         return View(self.index, self._scorers, (*self._changes, change))
 
-    def over(self, index: CatalogIndex) -> View:
+    def over(self, index: CatalogIndex) -> "View":
         """The same substitutions, over another index."""
         return View(index, self._scorers, self._changes)
 

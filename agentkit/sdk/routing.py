@@ -5,8 +5,6 @@ descriptions (`score`). The core stores them, keeps them fresh, and turns scores
 outcome. Router plugins are imported on every prompt, so keep their imports light.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 

@@ -10,7 +10,7 @@ from agentkit.errors import AkError, Exit, Notice
 from agentkit.skills.identity import KIT_PREFIX, Reference, canonical_alias, parse_reference
 from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
 from agentkit.skills.reading import Summary, describe, read_content, summarise, warning
-from agentkit.skills.skill import Skill
+from agentkit.skills.skill import SKILL_FILE, Skill
 
 if TYPE_CHECKING:
     from agentkit.skills.frontmatter import Document
@@ -68,8 +68,13 @@ class Catalog(NamedTuple):
         return []
 
     def _suggestion(self, reference: str) -> str:
+        """Why a folder of that name was skipped, else the names close to it."""
         import difflib
 
+        endings = (f"/{reference}: ", f"/{reference}/{SKILL_FILE}: ")
+        for notice in self.warnings:
+            if any(ending in notice.message for ending in endings):
+                return notice.message
         close = difflib.get_close_matches(reference, [skill.alias for skill in self.skills])
         return f"Did you mean {' or '.join(close)}?" if close else "See `ak skills list`."
 
@@ -93,10 +98,20 @@ def load_catalog(
 
     `visit` is given the location and the parsed SKILL.md of each copy.
     """
-    from agentkit.skills.frontmatter import parse_skill
     from agentkit.skills.roots import find_skills
 
     found, walk = find_skills(find_places(cwd, runtime, kits_dir))
+    return read_catalog(found, walk.warnings, visit)
+
+
+def read_catalog(
+    found: Sequence[Skill],
+    warnings: Iterable[Notice] = (),
+    visit: Callable[[str, Document], None] | None = None,
+) -> Catalog:
+    """The catalog that some of the folders from `find_skills` make."""
+    from agentkit.skills.frontmatter import parse_skill
+
     summaries: dict[str, Summary] = {}
     for location in dict.fromkeys(skill.location for skill in found):
         content = read_content(location)
@@ -107,7 +122,7 @@ def load_catalog(
         summaries[location] = summarise(document)
         if visit:
             visit(location, document)
-    return assemble(found, summaries, walk.warnings)
+    return assemble(found, summaries, warnings)
 
 
 def assemble(

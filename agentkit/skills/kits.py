@@ -93,7 +93,7 @@ class _Shelf:
         locations: _Locations = {}
         for entry in exports:
             export = KitExport(name=entry) if isinstance(entry, str) else entry
-            alias = canonical_alias(export.name)
+            alias = canonical_alias(export.name) if ":" in export.name else export.name
             relative = os.path.join(name, export.path or f"skills/{alias}")
             location = self._walk.inside(self._root, relative)
             if location is None:

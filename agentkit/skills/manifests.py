@@ -91,7 +91,7 @@ def read_manifest(walk: Walk, path: str, model: type[M], *, follow: bool = False
         text = walk.read(path, follow=follow)
         if path.endswith(".json"):
             return model.model_validate_json(text.strip() or "{}")
-        return model.model_validate(load_yaml(text) or {})
+        return model.model_validate(load_yaml(text, decimals_as_text=True) or {})
     except OSError as error:
         why = error.strerror
     except ValidationError as error:

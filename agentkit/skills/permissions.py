@@ -1,7 +1,5 @@
 """What a Skill may do, judged by what it declares and what it ships."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -29,7 +27,7 @@ class Permissions(NamedTuple):
     """Whether it ships a script, or runs commands as it loads."""
 
 
-def allowed_tools(document: Document) -> tuple[str, ...]:
+def allowed_tools(document: "Document") -> tuple[str, ...]:
     """The tools that `allowed-tools` grants, written with spaces, commas or as a list."""
     return tuple(re.findall(r"[^\s,()\[\]]+(?:\([^()]*\))?", document.text("allowed-tools")))
 
@@ -41,7 +39,7 @@ def shell_lines(body: str) -> list[str]:
     return [command.strip() for command in inline + fenced]
 
 
-def runs_commands(document: Document) -> bool:
+def runs_commands(document: "Document") -> bool:
     return bool(document.fields.get("hooks") or shell_lines(document.body))
 
 

@@ -1,7 +1,5 @@
 """Where to look for Skills: everything that the environment and the working directory decide."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A Skill, as the catalog knows it."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 SKILL_FILE = "SKILL.md"

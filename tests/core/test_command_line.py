@@ -79,5 +79,8 @@ def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
     home = ak.folder / "nhà của tôi #1?%20"
     ak.skill("ghi-chu", "Ghi chú phát hành: release notes.", root=home / ".claude/skills")
     env = {"HOME": str(home), "LC_ALL": "C"}
+    ak.write(home / ".claude/skills/binary/SKILL.md", b"\0")
     for _ in ("cold", "warm"):
-        assert "Ghi chú" in ak("skills", "route", "ghi chú phát hành release notes", env=env).stdout
+        done = ak("skills", "route", "ghi chú phát hành release notes", env=env)
+        assert "Ghi chú" in done.stdout
+        assert "Skipped ~/.claude/skills/binary/SKILL.md" in done.stderr

@@ -200,9 +200,11 @@ def test_what_cannot_be_read_costs_a_warning_until_it_can(ak, locked, mode):
 def test_a_file_of_exactly_256_kib_is_read_and_a_misspelt_one_is_named(ak):
     ak.write(ak.claude_home / "skills/large/SKILL.md", "x " * 128 * 1024)
     assert aliases() == ["large"]
+    ak.write(ak.claude_home / "skills/larger/SKILL.md", "x" * (256 * 1024 + 1))
+    assert "Larger than 256 KiB" in ak("skills", "show", "larger").stderr
     misspelt = ak.write(ak.claude_home / "skills/lower/skill.md", "Text.")
     if not misspelt.with_name("SKILL.md").exists():
-        assert "named skill.md" in catalog().warnings[0].message
+        assert "named skill.md" in catalog().warnings[-1].message
 
 
 @pytest.fixture
@@ -211,7 +213,7 @@ def kits(ak):
         ak.skill(f"ak-{name}", f"From {kit}.", root=f"kits/{kit}/skills")
     ak.skill("ak-unlisted", "Not exported.", root="kits/eng/skills")
     exports = "exports: {skills: [{name: ak-cook, path: skills/ak-cook/}]}"
-    ak.write("kits/eng/kit.yaml", f"\ufeffversion: 2.0\r\nextends: core\r\n{exports}\r\n")
+    ak.write("kits/eng/kit.yaml", f"\ufeffversion: 2.10\r\nextends: core\r\n{exports}\r\n")
     ak.write("kits/ads/kit.yaml", "extends: core\noverrides: {skills: [{name: ak-fix}]}")
 
 
@@ -222,7 +224,7 @@ def test_kits_inherit_and_override(ak, kits):
         ("ak-fix", "ads", ("ads", "core", "eng")),
         ("ak-plan", "eng", ("core", "eng")),
     ]
-    assert (found.find("ak-cook").version, found.warnings) == ("2.0", ())
+    assert (found.find("ak-cook").version, found.warnings) == ("2.10", ())
     assert found.find("eng/ak-fix").description == "From core."
     assert found.find("ads/ak-fix").description == "From ads."
     with pytest.raises(AkError, match="No Skill is named"):
@@ -235,6 +237,13 @@ def test_an_inherited_skill_is_one_shared_skill_whatever_its_name(ak):
     (skill,) = catalog().skills
     assert (skill.identity, skill.kits) == ("@base/deploy", ("base", "team"))
     assert catalog().find("team/deploy").location == skill.location
+
+
+def test_an_export_keeps_its_letter_case_and_may_have_the_old_prefix(ak):
+    for name in ("Deploy", "ak-plan"):
+        ak.skill(name, "A Skill.", root="kits/team/skills")
+    ak.write("kits/team/kit.yaml", "exports: {skills: [Deploy, 'ak:plan']}")
+    assert aliases() == ["ak-plan", "Deploy"]
 
 
 def test_the_kits_flag_beats_the_variable(ak, kits):
