@@ -79,7 +79,7 @@ def _details(skill: Skill, runtime: str, others: Sequence[str]) -> Iterator[str]
         ("exposure", _EXPOSURES[skill.exposure]),
         ("effects", effects),
         ("tools", ", ".join(skill.tools)),
-        ("invoke", "" if skill.exposure == "INTERNAL" else how_to_invoke(skill, runtime)),
+        ("invoke", how_to_invoke(skill, runtime)),
         *(("also at", shorten(location)) for location in others),
     ]
     yield Heading(skill.alias)

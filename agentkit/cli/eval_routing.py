@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from agentkit.cli.options import KitsDir, Runtime
+from agentkit.cli.options import IncludeInternal, KitsDir, Runtime
 from agentkit.cli.output import Heading, out, table, width
+from agentkit.cli.route_output import load_router
 from agentkit.errors import Exit
 from agentkit.routing.cases import read_cases
 from agentkit.routing.measure import CONFIDENCES, Measurement, Rate, Trial, measure_routing
-from agentkit.routing.router import Router
 from agentkit.skills.places import CLAUDE_CODE
 from agentkit.text import one_line, plural
 
@@ -30,6 +30,7 @@ def routing(
     min_top1: Annotated[float | None, _percent("Fail if Top-1 is lower.")] = None,
     min_top3: Annotated[float | None, _percent("Fail if Top-3 is lower.")] = None,
     max_false_offers: Annotated[float | None, _percent("Fail if false offers are higher.")] = None,
+    include_internal: IncludeInternal = False,
     runtime: Runtime = CLAUDE_CODE,
     kits_dir: KitsDir = None,
 ) -> None:
@@ -39,8 +40,7 @@ def routing(
     means that no Skill should be offered. Exits 1 if a threshold is missed, 2 for a bad case.
     """
     read = read_cases(cases)
-    with out.progress("Indexing Skills") as progress:
-        router = Router.load(runtime=runtime, kits_dir=kits_dir, progress=progress)
+    router = load_router(runtime, kits_dir, include_internal)
     with out.progress("Routing cases") as progress:
         measured = measure_routing(router, read, progress)
     shortfalls = measured.shortfalls(min_top1, min_top3, max_false_offers)

@@ -10,6 +10,10 @@ KitsDir = Annotated[
     str | None,
     typer.Option(metavar="DIR", help="The kits folder. Default: $AGENTKIT_KITS_DIR, else ./kits."),
 ]
+IncludeInternal = Annotated[
+    bool,
+    typer.Option("--include-internal", help="Also infer Skills that only the model may invoke."),
+]
 Runtime = Annotated[
     str, typer.Option(metavar="HOST", help="Whose Skills to use: claude-code or codex.")
 ]

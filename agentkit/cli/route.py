@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from agentkit.cli.options import KitsDir, Runtime
+from agentkit.cli.options import IncludeInternal, KitsDir, Runtime
 from agentkit.cli.output import out
 from agentkit.cli.route_output import load_router, route_and_print
 from agentkit.errors import AkError, Exit
 from agentkit.files import open_input
 from agentkit.routing.batch import INVALID, route_lines
 from agentkit.routing.document import route_json
-from agentkit.routing.router import check_limit
+from agentkit.routing.router import Router, check_limit
 from agentkit.skills.places import CLAUDE_CODE
 
 
@@ -34,6 +34,7 @@ def route(
         str | None,
         typer.Option(metavar="FILE", help='Route JSON lines with "intent"; - is standard input.'),
     ] = None,
+    include_internal: IncludeInternal = False,
     runtime: Runtime = CLAUDE_CODE,
     kits_dir: KitsDir = None,
 ) -> None:
@@ -46,20 +47,21 @@ def route(
             limit=most,
             runtime=runtime,
             kits_dir=kits_dir,
+            include_internal=include_internal,
             explain=explain,
         )
     elif intent or explicit is not None or explain:
         raise AkError(INVALID, "--batch takes no intent, --explicit or --explain.", Exit.USAGE)
     else:
-        status = _route_batch(batch, most, runtime, kits_dir)
+        check_limit(most)
+        status = _route_batch(batch, load_router(runtime, kits_dir, include_internal), most)
     raise SystemExit(status)
 
 
-def _route_batch(source: str, limit: int | None, runtime: str, kits_dir: str | None) -> int:
-    check_limit(limit)
+def _route_batch(source: str, router: Router, limit: int | None) -> int:
     status = Exit.OK
     with open_input(source, INVALID, Exit.USAGE) as lines:
-        for answer in route_lines(load_router(runtime, kits_dir), lines, limit):
+        for answer in route_lines(router, lines, limit):
             out.envelope("skills.route", route_json(answer))
             for error in answer.errors:
                 status = max(status, Exit.USAGE if error.code == INVALID else Exit.FAILURE)

@@ -27,6 +27,7 @@ def route_and_print(
     limit: int | None = None,
     runtime: str = CLAUDE_CODE,
     kits_dir: str | None = None,
+    include_internal: bool = False,
     explain: bool = False,
 ) -> int:
     """Returns the exit status."""
@@ -35,7 +36,7 @@ def route_and_print(
         check_request(intent)
     check_limit(limit)
     try:
-        router = load_router(runtime, kits_dir)
+        router = load_router(runtime, kits_dir, include_internal)
         route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
     except AkError as failure:
         if failure.exit_code == Exit.USAGE:
@@ -73,9 +74,11 @@ _NO_STORE = Notice(
 )
 
 
-def load_router(runtime: str, kits_dir: str | None) -> Router:
+def load_router(runtime: str, kits_dir: str | None, include_internal: bool = False) -> Router:
     with out.progress("Indexing Skills") as progress:
-        return Router.load(runtime=runtime, kits_dir=kits_dir, progress=progress)
+        return Router.load(
+            runtime=runtime, kits_dir=kits_dir, include_internal=include_internal, progress=progress
+        )
 
 
 def warn_briefly(warnings: Sequence[Notice]) -> None:
@@ -120,8 +123,10 @@ def _candidate_lines(candidate: Candidate, runtime: str) -> Iterator[str]:
 
 
 def how_to_invoke(skill: Skill, runtime: str) -> str:
+    if skill.exposure == "INTERNAL":
+        return "only the model can" if skill.model_only else "nobody can"
     if skill.installed:
         return invocation(skill, runtime)
-    if skill.scope == "kit":
-        return f"after `ak skills install {skill.kit}/{skill.alias}`"
-    return f"after linking it into the skills folder of {runtime}"
+    if runtime != CLAUDE_CODE:
+        return "after copying it into .agents/skills"
+    return f"after `ak skills install {skill.kit + '/' if skill.kit else ''}{skill.alias}`"

@@ -17,7 +17,8 @@ _NAME = r"[A-Za-z0-9_][A-Za-z0-9._:-]{0,127}"
 def fresh_router(cwd: str | None) -> Router | None:
     """The router for a directory; None while its index is left to a detached process."""
     try:
-        return Router.load(cwd, most_changes=_MOST_CHANGES)
+        # The suggestion is for the model, so Skills that only the model may invoke count too.
+        return Router.load(cwd, include_internal=True, most_changes=_MOST_CHANGES)
     except StaleIndexError:
         from agentkit.hook.rebuild import rebuild_detached
 

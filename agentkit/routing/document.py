@@ -53,8 +53,9 @@ def skill_json(skill: Skill, runtime: str) -> dict[str, object]:
 
 
 def invocation(skill: Skill, runtime: str) -> str:
-    """What the user types to invoke it; empty if the host cannot load it."""
-    return INVOCATION_MARKS[runtime] + skill.command if skill.installed else ""
+    """What the user types to invoke it; empty if there is no way to."""
+    usable = skill.installed and skill.exposure != "INTERNAL"
+    return INVOCATION_MARKS[runtime] + skill.command if usable else ""
 
 
 def matched_terms(candidate: Candidate) -> list[str]:

@@ -58,13 +58,21 @@ class Head(NamedTuple):
     """Where the paths that may pass a link led."""
     warnings: list[tuple[str, str]]
     entries: int
+    slot_count: int
+    offers: dict[bool, tuple[bytes, bytes, bytes, int]]
+    """An `Offer`, packed, without and with the Skills that only the model may invoke."""
+
+
+class Offer(NamedTuple):
+    """The Skills that may be inferred, numbered from 0."""
+
+    positions: Sequence[int]
+    """Each one's place in the catalog."""
+    slots: Sequence[int]
+    """The slot of each one's analyses."""
+    numbers: Sequence[int]
+    """For each slot, the number of its Skill."""
     listing_bytes: int
-    positions: bytes
-    """For each Skill that may be offered, its place in the catalog."""
-    slots: bytes
-    """For each Skill that may be offered, the slot of its analyses."""
-    numbers: bytes
-    """For each slot, the number of its Skill among those that may be offered."""
 
 
 class CatalogIndex:
@@ -72,10 +80,11 @@ class CatalogIndex:
         self.store = store
         self.head = Head(*store["head"])
         self.warnings = tuple(Notice(*warning) for warning in self.head.warnings)
-        self.positions = array("i", self.head.positions)
-        self.slots = array("i", self.head.slots)
-        self.numbers = array("i", self.head.numbers)
         self._pages: dict[int, list[Skill]] = {}
+
+    def offer(self, include_internal: bool) -> Offer:
+        positions, slots, numbers, size = self.head.offers[include_internal]
+        return Offer(array("i", positions), array("i", slots), array("i", numbers), size)
 
     def skill(self, position: int) -> Skill:
         page, offset = divmod(position, PAGE)

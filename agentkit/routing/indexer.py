@@ -6,7 +6,7 @@ import hashlib
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -85,10 +85,10 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
         known = {key: file for key, file in known.items() if not file.failures}
     wanted = {_key(folder): folder for folder in folders.skills}
     # Past half dead slots, starting afresh costs less than carrying them.
-    if earlier and len(earlier.numbers) > 2 * len(wanted.keys() & known) + 16:
+    if earlier and earlier.head.slot_count > 2 * len(wanted.keys() & known) + 16:
         earlier, known = None, {}
     files = {key: known[key] for key in wanted if key in known and key in unchanged}
-    reader = _Reader(indexing, len(earlier.numbers) if earlier else 0)
+    reader = _Reader(indexing, earlier.head.slot_count if earlier else 0)
     files |= reader.read([folder for key, folder in wanted.items() if key not in files], known)
     summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
     catalog = assemble(folders.skills, summaries, folders.warnings)
@@ -190,9 +190,7 @@ def _catalog_items(
 def _head(
     indexing: Indexing, catalog: Catalog, folders: _Folders, files: _Files, slots: int
 ) -> Head:
-    offered = {at: skill for at, skill in enumerate(catalog.skills) if skill.exposure == "AUTO"}
     analysed = {(location, file.name): file.slot for (location, _), file in files.items()}
-    taken = [analysed[skill.location, skill.bare_name] for skill in offered.values()]
     failures = dict(each for key in sorted(files) for each in files[key].failures)
     watched = folders.watched
     if failures and watched is not None:
@@ -206,10 +204,20 @@ def _head(
         folders.resolved,
         _plain(warnings),
         len(catalog.skills),
-        sum(skill.listing_bytes for skill in offered.values()),
+        slots,
+        {wide: _packed(catalog.inferable(wide), analysed, slots) for wide in (False, True)},
+    )
+
+
+def _packed(
+    offered: Mapping[int, Skill], analysed: Mapping[tuple[str, str], int], slot_count: int
+) -> tuple[bytes, bytes, bytes, int]:
+    slots = [analysed[skill.location, skill.bare_name] for skill in offered.values()]
+    return (
         array("i", offered).tobytes(),
-        array("i", taken).tobytes(),
-        numbering(taken, slots).tobytes(),
+        array("i", slots).tobytes(),
+        numbering(slots, slot_count).tobytes(),
+        sum(skill.listing_bytes for skill in offered.values()),
     )
 
 

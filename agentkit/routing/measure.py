@@ -120,7 +120,7 @@ def measure_routing(
 ) -> Measurement:
     """Route each case, given by line number. Raises AkError if one expects an unknown Skill."""
     skills = _expected_skills(router.catalog, cases)
-    warnings = dict.fromkeys(_never_offered(skills.values()))
+    warnings = dict.fromkeys(_never_offered({*skills.values()} - {*router.inferable}))
     trials: list[Trial] = []
     for line, case in cases.items():
         route = router.route(case.intent, limit=3)
@@ -149,10 +149,11 @@ def _expected_skills(catalog: Catalog, cases: Mapping[int, Case]) -> dict[str, S
 
 
 def _never_offered(skills: Iterable[Skill]) -> list[Notice]:
-    aliases = sorted({skill.alias for skill in skills if skill.exposure != "AUTO"})
+    aliases = sorted({skill.alias for skill in skills})
     message = (
         f"The cases expect {plural(len(aliases), 'Skill')} that routing never offers, because of "
-        "`user-invocable`, `disable-model-invocation` or the host's settings: "
+        "`user-invocable` (see --include-internal), `disable-model-invocation`, the host's "
+        "settings or a fork: "
         f"{', '.join(aliases)}."
     )
     return [Notice("eval.not_inferred", message)] if aliases else []

@@ -44,6 +44,7 @@ class Router:
         *,
         runtime: str = CLAUDE_CODE,
         kits_dir: StrPath | None = None,
+        include_internal: bool = False,
         routers: Routers | None = None,
         write_cache: bool = True,
         progress: Callable[[int, int], None] | None = None,
@@ -51,18 +52,24 @@ class Router:
     ) -> Router:
         """Bring the index up to date and open it.
 
-        `routers` replaces the installed ones. With `most_changes`, StaleIndexError is raised
-        rather than reading more than that many Skills.
+        `include_internal` also infers the Skills that only the host's model may invoke. `routers`
+        replaces the installed ones. With `most_changes`, StaleIndexError is raised rather than
+        reading more than that many Skills.
         """
         places = find_places(cwd, runtime, kits_dir)
         routers = routers or installed_routers(remember=write_cache)
         indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
-        return cls(indexing, routers, View(load_index(indexing), routers.scorers))
+        return cls(indexing, routers, View(load_index(indexing), routers.scorers, include_internal))
 
     @property
     def catalog(self) -> Catalog:
         """The catalog on disk, without substitutions."""
         return self._reading(lambda: self._view.index.catalog())
+
+    @property
+    def inferable(self) -> list[Skill]:
+        """The Skills of that catalog that an intent may lead to."""
+        return list(self.catalog.inferable(self._view.include_internal).values())
 
     def route(self, intent: str, *, limit: int | None = None) -> Route:
         """Infer the Skill that fits an intent. A Skill's name in it is just a word."""
@@ -117,11 +124,11 @@ class Router:
         )
 
     def _blank(self) -> Route:
-        index = self._view.index
+        index, offer = self._view.index, self._view.offer
         return Route(
             "error",
             runtime=self._indexing.places.runtime,
-            roster=Roster(index.head.entries, len(index.slots), index.head.listing_bytes),
+            roster=Roster(index.head.entries, len(offer.slots), offer.listing_bytes),
             warnings=self.routers.warnings + index.warnings,
         )
 

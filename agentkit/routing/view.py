@@ -23,13 +23,19 @@ class _Offered(NamedTuple):
 
 class View:
     def __init__(
-        self, index: CatalogIndex, scorers: Sequence[Scorer], changes: Sequence[Substitution] = ()
+        self,
+        index: CatalogIndex,
+        scorers: Sequence[Scorer],
+        include_internal: bool,
+        changes: Sequence[Substitution] = (),
     ) -> None:
         self.index = index
+        self.include_internal = include_internal
+        self.offer = offer = index.offer(include_internal)
         self._scorers, self._changes = scorers, changes
-        self._offered = _substituted(index, changes) if changes else []
-        slots: Sequence[int] = [each.slot for each in self._offered] if changes else index.slots
-        numbers = numbering(slots, len(index.numbers)) if changes else index.numbers
+        self._offered = self._substituted() if changes else []
+        slots: Sequence[int] = [each.slot for each in self._offered] if changes else offer.slots
+        numbers = numbering(slots, index.head.slot_count) if changes else offer.numbers
         added = {number: each.words for number, each in enumerate(self._offered) if each.words}
         self.scorer_indexes = [
             ScorerIndex(
@@ -45,22 +51,23 @@ class View:
     def skill(self, number: int) -> Skill:
         if self._changes:
             return self._offered[number].skill
-        return self.index.skill(self.index.positions[number])
+        return self.index.skill(self.offer.positions[number])
 
     def substituted(self, change: Substitution) -> "View":
-        return View(self.index, self._scorers, (*self._changes, change))
+        return View(self.index, self._scorers, self.include_internal, (*self._changes, change))
 
     def over(self, index: CatalogIndex) -> "View":
         """The same substitutions, over another index."""
-        return View(index, self._scorers, self._changes)
+        return View(index, self._scorers, self.include_internal, self._changes)
 
-
-def _substituted(index: CatalogIndex, changes: Sequence[Substitution]) -> list[_Offered]:
-    offered = list(map(_Offered, map(index.skill, index.positions), index.slots))
-    for removed, added in changes:
-        gone = {skill.alias.lower() for skill in (*removed, *(skill for skill, _ in added))}
-        offered = [each for each in offered if each.skill.alias.lower() not in gone]
-        offered += [
-            _Offered(skill, UNNUMBERED, words) for skill, words in added if skill.exposure == "AUTO"
-        ]
-    return sorted(offered, key=lambda each: each.skill.alias.lower())
+    def _substituted(self) -> list[_Offered]:
+        offered = list(map(_Offered, map(self.index.skill, self.offer.positions), self.offer.slots))
+        for removed, added in self._changes:
+            gone = {skill.alias.lower() for skill in (*removed, *(skill for skill, _ in added))}
+            offered = [each for each in offered if each.skill.alias.lower() not in gone]
+            offered += [
+                _Offered(skill, UNNUMBERED, words)
+                for skill, words in added
+                if skill.is_inferable(self.include_internal)
+            ]
+        return sorted(offered, key=lambda each: each.skill.alias.lower())

@@ -9,12 +9,10 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from agentkit import __version__
+from agentkit import __version__, plugins
 from agentkit.errors import AkError, Exit
-from agentkit.plugins import CONSUMERS, PROVIDERS, REDACTORS, ROUTERS, SCANNERS, load
 from agentkit.text import one_line
 
-KINDS = {kind.name: kind for kind in (PROVIDERS, CONSUMERS, REDACTORS, SCANNERS, ROUTERS)}
 _NAME = r"(?=.{1,40}$)[a-z][a-z0-9]*(-[a-z0-9]+)*"
 _TRIALS = {
     "provider": "ak config prefs set semantic_decision.provider $name",
@@ -23,6 +21,7 @@ _TRIALS = {
     "scanner": "ak sessions list",
     "router": 'ak skills route "review my tpr" --explain',
 }
+KINDS = {kind.name: kind for kind in plugins.KINDS if kind.name in _TRIALS}
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _check(kind: str, name: str) -> None:
     if not re.fullmatch(_NAME, name):
         message = "A plugin's name is lower-case words joined by hyphens, 40 characters at most."
         raise AkError("validation_failed", message, Exit.USAGE)
-    for plugin in load(KINDS[kind]).plugins:
+    for plugin in plugins.load(KINDS[kind]).plugins:
         if name == plugin.name or name in plugin.declares:
             message = f'{plugin.distribution} already has the name "{name}".'
             raise AkError("conflict", message, Exit.CONFLICT, "Choose another name.")

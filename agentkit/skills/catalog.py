@@ -28,6 +28,18 @@ class Catalog(NamedTuple):
     """The copies that another one shadows, in order of precedence."""
     warnings: tuple[Notice, ...]
 
+    def inferable(self, include_internal: bool = False) -> dict[int, Skill]:
+        """The Skills that an intent may lead to, by their place in `skills`.
+
+        A fork stands in for its original, with which it would otherwise always tie.
+        """
+        forked = {s.fork_of for s in self.skills if s.installed and s.fork_of != s.alias.lower()}
+        return {
+            place: skill
+            for place, skill in enumerate(self.skills)
+            if skill.is_inferable(include_internal) and skill.alias.lower() not in forked
+        }
+
     def find(self, reference: str) -> Skill:
         """The Skill that an identity, an alias, `/alias`, `$alias` or `kit/alias` names."""
         matches = self._matches(parse_reference(reference))

@@ -42,6 +42,8 @@ class Document(NamedTuple):
     """Why a strict YAML parser rejects the frontmatter, if one does."""
     problem: str = ""
     """Why the frontmatter, and so the exposure, could not be read with certainty."""
+    model_only: bool = False
+    """Whether it is INTERNAL, yet the host's model may invoke it."""
 
     def text(self, key: str) -> str:
         """A field as text; empty if it is absent."""
@@ -53,11 +55,19 @@ class Document(NamedTuple):
         return self.text("description") or _first_paragraph(self.body)
 
     @property
-    def triggers(self) -> tuple[str, ...]:
+    def metadata(self) -> Mapping[str, Value]:
         metadata = self.fields.get("metadata")
+        return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def fork_of(self) -> str:
+        return "".join(strings(self.metadata.get("fork-of", ""))).lower()
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
         return tuple(
             trigger
-            for fields in (self.fields, metadata if isinstance(metadata, dict) else {})
+            for fields in (self.fields, self.metadata)
             for key in _TRIGGER_KEYS
             for trigger in strings(fields.get(key, []))
             if trigger
@@ -121,7 +131,8 @@ def _document(pairs: _Pairs, head: str, body: str) -> Document:
         problem = "an invocation setting is repeated, or has a tag, anchor or alias"
         return Document(_fields(pairs), body, exposure, problem=problem)
     if any(key == _USER_KEY and _is_plain_false(node) for key, node in settings):
-        exposure = "INTERNAL"
+        model_only = _cautious_exposure(head) == exposure == "AUTO"
+        return Document(_fields(pairs), body, "INTERNAL", model_only=model_only)
     return Document(_fields(pairs), body, exposure)
 
 

@@ -32,6 +32,8 @@ class Summary(NamedTuple):
     when_to_use: str = ""
     tools: tuple[str, ...] = ()
     runs_commands: bool = False
+    model_only: bool = False
+    fork_of: str = ""
     lasting: bool = True
     """False if the file could not be read for a reason that may pass."""
 
@@ -68,6 +70,8 @@ def summarise(document: Document) -> Summary:
         document.text("when_to_use"),
         allowed_tools(document),
         runs_commands(document),
+        document.model_only,
+        document.fork_of,
     )
 
 
@@ -84,6 +88,8 @@ def describe(skill: Skill, summary: Summary) -> Skill:
         when_to_use=summary.when_to_use,
         tools=summary.tools,
         runs_commands=summary.runs_commands,
+        model_only=summary.model_only and skill.exposure == "AUTO",
+        fork_of=summary.fork_of,
     )
 
 

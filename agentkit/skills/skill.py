@@ -39,10 +39,17 @@ class Skill(NamedTuple):
     """What `allowed-tools` grants."""
     runs_commands: bool = False
     """Whether loading it runs shell lines or registers hooks."""
+    model_only: bool = False
+    """Whether it is INTERNAL, yet the host's model may invoke it."""
+    fork_of: str = ""
+    """The alias of the Skill that it is a changed copy of, and is inferred in place of."""
 
     @property
     def installed(self) -> bool:
         return bool(self.command)
+
+    def is_inferable(self, include_internal: bool = False) -> bool:
+        return self.exposure == "AUTO" or (include_internal and self.model_only)
 
     @property
     def provider(self) -> str:

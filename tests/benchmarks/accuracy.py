@@ -27,11 +27,13 @@ def installed(catalog):
         yield box
 
 
-def by_ak(suite, expanders=True):
+def by_ak(suite, expanders=True, internal=True):
+    """With `internal` every Skill may be inferred, as the labels and the peers assume."""
     with installed(suite.catalog) as box:
         routers = installed_routers()
         routers = routers if expanders else routers._replace(expanders=())
-        return measure_routing(Router.load(box.project, routers=routers), suite.cases)
+        router = Router.load(box.project, routers=routers, include_internal=internal)
+        return measure_routing(router, suite.cases)
 
 
 def by_bm25s(suite):
@@ -113,17 +115,17 @@ def variations(data):
 
 def languages(data):
     """Each way of treating the Skills that say `user-invocable: false`."""
-    opened, published = read_suite(data, "coding"), read_suite(data, "coding", as_published=True)
-    inferred = {n for n, text in published.catalog.items() if parse_skill(text).exposure == "AUTO"}
+    catalog, english = read_suite(data, "coding")
+    inferred = {n for n, text in catalog.items() if parse_skill(text).exposure == "AUTO"}
     vietnamese = suites.vietnamese_cases(data)
-    for label, catalog, names in (
-        ("Every Skill inferred", opened.catalog, opened.catalog),
-        ("As published, answerable cases", published.catalog, inferred),
-        ("As published, all cases", published.catalog, published.catalog),
+    for label, internal, names in (
+        ("With --include-internal", True, catalog),
+        ("Without it, answerable cases", False, inferred),
+        ("Without it, all cases", False, catalog),
     ):
         runs = (
-            by_ak(Suite(catalog, suites.answerable(cases, names)), expanders)
-            for cases in (opened.cases, vietnamese)
+            by_ak(Suite(catalog, suites.answerable(cases, names)), expanders, internal)
+            for cases in (english, vietnamese)
             for expanders in (True, False)
         )
         yield [label, *map(figures, runs)]

@@ -60,7 +60,7 @@ def main():
         harness.write_catalog(sandbox.claude_home / "skills", suite.catalog)
         os.environ.clear()
         os.environ.update(sandbox.env)
-        router = Router.load(sandbox.project)
+        router = Router.load(sandbox.project, include_internal=True)
         harness.print_table(
             ["Half", "Replayed", "Suggestions", "Prompts with an inapt one", "Not judged"],
             list(real_turns(router, options.data, [options.half] if options.half else HALVES)),

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from typing import NamedTuple
 
 from agentkit.routing.cases import Case, read_cases
@@ -39,12 +38,8 @@ class Suite(NamedTuple):
     cases: dict[int, Case]
 
 
-def read_suite(data, name, as_published=False):
-    """Unless `as_published`, every Skill may be inferred, as the labels and the peers assume."""
+def read_suite(data, name):
     catalog = harness.read_catalog(data, name)
-    if not as_published:
-        internal = re.compile(r"(?m)^user-invocable: false\r?\n")
-        catalog = {skill: internal.sub("", text, count=1) for skill, text in catalog.items()}
     return Suite(catalog, read_cases(str(data / "routing" / name / "cases.jsonl")))
 
 

@@ -158,7 +158,7 @@ def imported_for(ak, prompt):
 
 def test_a_warm_run_imports_nothing_slow_and_nothing_that_can_connect(ak, skills):
     time.sleep(0.1)  # until the files are old enough to be trusted by their times
-    suggested(ak, session="warm-up")
+    imported_for(ak, REQUEST)
     slow = "typer pydantic yaml stevedore dataclasses subprocess hashlib tempfile socket httpx"
     modules = imported_for(ak, REQUEST)
     assert "agentkit.routing.router" in modules

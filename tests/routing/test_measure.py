@@ -122,7 +122,7 @@ def test_the_conformance_checks_catch_careless_routers():
 def test_real_catalogs_are_routed_as_well_as_promised(ak, shared_data, name, top1, false_offers):
     suite = suites.read_suite(shared_data, name)
     harness.write_catalog(ak.claude_home / "skills", suite.catalog)
-    router = Router.load()
+    router = Router.load(include_internal=True)
     assert measure_routing(router, suite.cases).shortfalls(top1, None, false_offers) == ()
     if name == "coding":
         vietnamese = suites.vietnamese_cases(shared_data)

@@ -147,6 +147,26 @@ def test_only_auto_skills_are_inferred(ak):
     assert codes(refused.data["errors"]) == ["route.not_invocable"]
 
 
+def test_internal_skills_are_inferred_on_request_if_the_model_may_invoke_them(ak):
+    about, inner = "Write release notes and a changelog.", "user-invocable: false"
+    ak.skill("inner", about, frontmatter=inner)
+    ak.skill("neither", about, frontmatter=f"{inner}\ndisable-model-invocation: yes")
+    ak.skill("off", about, frontmatter=inner)
+    ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"off": "off"}}')
+    (candidate,) = route(ak, NOTES, "--include-internal").data["candidates"]
+    assert (candidate["alias"], candidate["invocation"]) == ("inner", None)
+    assert route(ak, "--explicit", "inner", "--include-internal").exit_code == 1
+    assert "inner" in ak("hook", "prompt", input=json.dumps({"prompt": NOTES})).stdout
+
+
+def test_a_fork_is_inferred_in_place_of_its_original(ak):
+    about = "Write release notes and a changelog."
+    ak.skill("ak-notes", about)
+    ak.skill("notes", about, frontmatter="metadata: {fork-of: ak-notes}")
+    assert [each["alias"] for each in route(ak, NOTES).data["candidates"]] == ["notes"]
+    assert route(ak, "--explicit", "ak-notes").data["outcome"] == "selected"
+
+
 @pytest.mark.parametrize(
     "name", ["@agentkit/plan", "ak-plan", "AK-Plan", "/ak-plan", "$ak-plan", "/ak:plan", "$ak:plan"]
 )
