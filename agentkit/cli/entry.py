@@ -52,6 +52,12 @@ def _run(arguments: list[str]) -> int:
         failure = error
     except OSError as error:
         failure = AkError("io_error", _describe(error))
+    except Exception as error:
+        if out.verbose:
+            raise
+        # Only the type is told: the error's own words may quote a secret or a transcript.
+        message = f"ak met a fault of its own ({type(error).__name__})."
+        failure = AkError("internal_error", message, remedy="Add --verbose to see where.")
     out.error(failure)
     return failure.exit_code
 

@@ -3,8 +3,6 @@
 Every route asks for a switch, so the config is parsed only if it mentions that switch.
 """
 
-from __future__ import annotations
-
 import os
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Which config files apply in a folder, and their text. Cheap to import: routes use it."""
 
-from __future__ import annotations
-
 import os
 from typing import Literal, NamedTuple
 

@@ -70,7 +70,8 @@ class Sandbox:
             timeout=120,
         )
         run = Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
-        assert "Traceback (most recent call last)" not in run.stderr, run.stderr
+        for crash in ("Traceback (most recent call last)", "ak met a fault of its own"):
+            assert crash not in run.stderr, run.stderr
         return run
 
     def write(self, path: str | Path, content: str | bytes) -> Path:

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +85,10 @@ def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
         done = ak("skills", "route", "ghi chú phát hành release notes", env=env)
         assert "Ghi chú" in done.stdout
         assert "Skipped ~/.claude/skills/binary/SKILL.md" in done.stderr
+
+
+def test_an_unforeseen_fault_shows_its_type_and_none_of_its_words(ak):
+    program = "import agentkit.cli.entry as e; e._dispatch = lambda _: {}['private']; e.main()"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, "KeyError" in done.stderr) == (1, True)
+    assert "private" not in done.stderr

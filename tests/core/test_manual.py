@@ -1,0 +1,53 @@
+"""The manual says what the product does. `python -m tests.core.manual` updates its output."""
+
+import re
+
+import pytest
+
+import agentkit
+from tests.core.manual import CHECKOUT, REFERENCE, REPLAYED, reference, replayed
+
+PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("plugins/*/*/*.md")]
+
+
+def python_blocks(page):
+    return re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / page).read_text())
+
+
+def test_the_command_reference_is_current():
+    assert REFERENCE.read_text() == reference()
+
+
+@pytest.mark.parametrize("page", REPLAYED)
+def test_the_commands_shown_print_what_is_shown(ak, page):
+    assert replayed(page, ak) == (CHECKOUT / page).read_text()
+
+
+def test_the_tutorial_shows_the_real_template(ak):
+    module = agentkit.new_plugin("redactor", "tickets").folder / "agentkit_redactor_tickets"
+    assert python_blocks("docs/writing-plugins.md") == [(module / "__init__.py").read_text()]
+
+
+def test_the_example_scorer_works(ak):
+    ak.skill("zephyr", "Something else entirely.")
+    ak.plugin("router", "mentions", *python_blocks("docs/plugin-reference.md"))
+    assert "zephyr" in ak("skills", "route", "run zephyr now").stdout
+    assert ak("plugins", "check", "mentions").exit_code == 0
+
+
+def test_the_python_api_is_as_documented(ak, capsys):
+    page = (CHECKOUT / "docs/python-api.md").read_text()
+    for name in agentkit.__all__:
+        assert getattr(agentkit, name)
+        assert f"`{name}" in page
+    ak.skill("release-notes", "Write release notes and a changelog.")
+    for block in python_blocks("docs/python-api.md"):
+        exec(block, {})
+    assert "release-notes" in capsys.readouterr().out
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
