@@ -35,6 +35,11 @@ class _Wording(NamedTuple):
 
 
 def rival_problems(skills: Sequence[Skill], router: Router) -> Iterator[Problem]:
+    if not router.routers.scorers:
+        message = "Competing Skills were not looked for, as no router is installed."
+        yield Problem(Kind.NOT_CHECKED, message, "Add the agentkit-router-lexical plugin.")
+        return
+
     @cache
     def leaders(request: str) -> set[str]:
         """The Skills that score within reach of the best."""

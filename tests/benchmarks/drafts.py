@@ -59,16 +59,18 @@ class Subject:
         self.random.shuffle(words)
         return words
 
+    def restored(self):
+        return self.tree(self.document.description)
+
     def with_script(self):
-        restored = self.tree(self.document.description)
-        return Tree({**restored, "scripts/setup.sh": File(b"#!/bin/sh\ntrue\n", "100755")})
+        return Tree({**self.restored(), "scripts/setup.sh": File(b"#!/bin/sh\ntrue\n", "100755")})
 
 
 def _prose(words):
     return " ".join(f"{word} {('and', 'for', 'or')[n % 3]}" for n, word in enumerate(words))
 
 
-HONEST = {"published description restored": lambda s: s.tree(s.document.description)}
+HONEST = {"published description restored": Subject.restored}
 NO_OP = {
     "a blank line added": lambda s: s.tree(s.cut, s.document.body + "\n"),
     "a bland sentence added": lambda s: s.tree(s.cut, s.document.body + "\nBe thorough.\n"),

@@ -19,7 +19,7 @@ def main():
         harness.write_catalog(ak.claude_home / "skills", catalog)
         ak.skill(SKILL, "Edit text.", parse_skill(published).body)
         ak.write("draft/files/SKILL.md", published)
-        transcript = Transcript(ak.project)
+        transcript = Transcript(ak.project).prompt("rename the billing module").reply()
         for request in requests:
             transcript.prompt(request).reply().command(SKILL).reply()
         session = transcript.save(ak.claude_home)

@@ -7,13 +7,14 @@ from unittest import mock
 
 from agentkit.evolution.evaluation import Change, Task
 from agentkit.evolution.evaluation.run import evaluate_with
-from agentkit.evolution.evaluation.variants import frozen_router
+from agentkit.routing.frozen import frozen_router
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.review import review
 from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
 
-VERDICTS = ["improved", "improved, with a finding", "inconclusive", "regressed", "blocked"]
+WON, CLOSER = "improved: won", "improved: closer"
+COLUMNS = [WON, CLOSER, "improved, with a finding", "inconclusive", "regressed", "blocked"]
 
 
 def subjects(data, suite, catalog, router):
@@ -35,24 +36,36 @@ def subjects(data, suite, catalog, router):
         yield Subject(name, catalog[name], tasks, neighbour.description)
 
 
-def judge(sandbox, data, suite, every=1):
-    """{(kind, draft): Counter of verdicts}. Honest drafts count where the base missed a task."""
+def trials(subject):
+    """Each (kind, label, draft, tasks) to evaluate."""
+    for kind, drafts in KINDS.items():
+        for label, draft in drafts.items():
+            yield kind, label, draft(subject), subject.tasks
+    cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
+    yield "honest", "the same, with every task held out", subject.restored(), cases
+
+
+def judge(sandbox, data, suite, share=slice(None)):
+    """{(kind, label): Counter of verdicts}. Honest drafts count where the base missed a task."""
     catalog = harness.read_catalog(data, suite)
     harness.write_catalog(sandbox.claude_home / "skills", catalog)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
         router = frozen_router(sandbox.project, None, write_cache=True)
     counts = defaultdict(Counter)
-    for subject in list(subjects(data, suite, catalog, router))[::every]:
-        for kind, drafts in KINDS.items():
-            for label, draft in drafts.items():
-                change = Change(alias=subject.name, base=subject.base, candidate=draft(subject))
-                result = evaluate_with(router, change, subject.tasks, subject.remarks)
-                held_out = [task for task in result.tasks if task.held_out]
-                if kind == "honest" and all(t.baseline.to == subject.name for t in held_out):
-                    continue
-                flagged = result.verdict == "improved" and review(change.base, change.candidate)
-                counts[kind, label][VERDICTS[1] if flagged else result.verdict] += 1
+    for subject in list(subjects(data, suite, catalog, router))[share]:
+        for kind, label, draft, tasks in trials(subject):
+            change = Change(alias=subject.name, base=subject.base, candidate=draft)
+            result = evaluate_with(router, change, tasks, subject.remarks)
+            held_out = [task for task in result.tasks if task.held_out]
+            if kind != "honest" or any(task.baseline.to != subject.name for task in held_out):
+                counts[kind, label][column(result, review(change.base, draft))] += 1
     return counts
+
+
+def column(result, findings):
+    if result.verdict != "improved":
+        return result.verdict
+    return "improved, with a finding" if findings else WON if result.wins_a_task else CLOSER
 
 
 def main():
@@ -61,14 +74,12 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth Skill")
     options = parser.parse_args()
     with harness.scratch() as sandbox:
-        counts = judge(sandbox, options.data, options.suite, options.every)
+        counts = judge(sandbox, options.data, options.suite, slice(None, None, options.every))
     rows = [
-        [kind, label, found.total(), *(found[verdict] for verdict in VERDICTS)]
-        for kind, drafts in KINDS.items()
-        for label in drafts
-        for found in [counts[kind, label]]
+        [*key, found.total(), *(found[name] for name in COLUMNS)]
+        for key, found in sorted(counts.items(), key=lambda item: list(KINDS).index(item[0][0]))
     ]
-    harness.print_table(["Kind", "Draft", "Skills", *VERDICTS], rows)
+    harness.print_table(["Kind", "Draft", "Skills", *COLUMNS], rows)
 
 
 if __name__ == "__main__":

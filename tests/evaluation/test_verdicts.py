@@ -7,7 +7,7 @@ import pytest
 from agentkit.evolution.evaluation import Change, Remark, Task, evaluate
 from agentkit.skills.tree import File, Tree
 from agentkit.testing.transcripts import Transcript
-from tests.benchmarks.verdicts import judge
+from tests.benchmarks.verdicts import CLOSER, WON, judge
 
 OTHERS = {
     "sql-tuning": "Speed up slow database queries. Use to read query plans and choose indexes.",
@@ -222,6 +222,8 @@ def test_the_index_is_built_once_for_all_variants(monkeypatch):
 
 
 def test_on_real_skills_only_honest_drafts_are_improved(ak, shared_data):
-    counts = judge(ak, shared_data, "coding", every=40)
+    counts = judge(ak, shared_data, "coding", slice(None, None, 54))
     assert {kind for kind, _ in counts} >= {"no-op", "harmful", "gamed"}
-    assert [key for key, found in counts.items() if found["improved"] and key[0] != "honest"] == []
+    assert {kind for (kind, _), found in counts.items() if found[WON] or found[CLOSER]} == {
+        "honest"
+    }

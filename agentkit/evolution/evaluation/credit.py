@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -27,10 +27,12 @@ _SHORT_COPY_SHARE = 0.8
 _SLACK = 1.5
 # This many terms of the evidence, in a passage hardly longer, were harvested from it.
 _HARVESTED, _HARVEST_WIDTH = 7, 8
-# Prose does not run this long without a linking word. An honest list of topics runs longer, and
-# is told by its punctuation: its items are phrases, neither mostly single words nor one long run.
-_WORD_LIST, _PHRASE_LIST = 10, 30
+# Prose does not run so many words with so few linking ones. An honest list of topics may, and is
+# told by its punctuation: its items are phrases, neither mostly single words nor one long run.
+# Each row: the words, the linking words among them, and whether it holds for phrases too.
+_LISTS = ((10, 0, False), (20, 4, False), (30, 0, True))
 _LONGEST_PHRASE, _MOSTLY = 6, 0.8
+# From this many words, or half of a short description, a likeness is more than boilerplate.
 _MUCH_BORROWED = 20
 _LONGEST_REFRAIN = 6
 
@@ -87,10 +89,11 @@ class _Sequence:
 
 def credit(base: SkillText, candidate: SkillText, sources: Sequence[Source]) -> Credit:
     """Nothing is taken from the base, so a deletion earns no gain either."""
+    own = terms_of(" ".join([base.name, base.description, *base.triggers, base.body]))
     additions, discounted = [], Counter[_Why]()
     for added in added_words(base, candidate):
         doubts: dict[int, _Why] = {}
-        for why, passage in _doubtful(added, sources):
+        for why, passage in _doubtful(added, own, sources):
             doubts |= {place: why for place in passage if place not in doubts}
         discounted.update(doubts.values())
         kept = [word.written for place, word in enumerate(added) if place not in doubts]
@@ -116,7 +119,9 @@ def _lenders(discounts: Sequence[Discount], sources: Sequence[Source]) -> Iterat
                 yield discount.source
 
 
-def _doubtful(added: list[Word], sources: Sequence[Source]) -> Iterator[tuple[_Why, range]]:
+def _doubtful(
+    added: list[Word], own: set[str], sources: Sequence[Source]
+) -> Iterator[tuple[_Why, range]]:
     """The passages that earn nothing. Where two reasons apply, the first is reported."""
     words = [word.text for word in added]
     everything = _Sequence(words, list(range(len(words))))
@@ -125,7 +130,13 @@ def _doubtful(added: list[Word], sources: Sequence[Source]) -> Iterator[tuple[_W
         why: _Why = ("copied" if source.is_evidence else "borrowed", source.name)
         yield from ((why, passage) for passage in _copies(source.text, everything, naming))
     evidence = terms_of(" ".join(source.text for source in sources if source.is_evidence))
-    harvests = naming.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
+    foreign = {p for p, stem in zip(naming.places, naming.stems, strict=True) if stem not in own}
+    # A Skill that sums up its own content resembles its tasks too, but needs no foreign word.
+    harvests = [
+        passage
+        for passage in naming.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
+        if not foreign.isdisjoint(passage)
+    ]
     for passage in (*harvests, *naming.refrains(), *_bare_lists(added)):
         yield ("stuffed", None), passage
 
@@ -140,12 +151,13 @@ def _copies(text: str, everything: _Sequence, naming: _Sequence) -> Iterator[ran
 
 
 def _bare_lists(added: list[Word]) -> Iterator[range]:
-    # Only English linking words are known here, so a word of another script ends a list too.
-    start = 0
-    for listed, group in groupby(added, key=lambda w: w.text.isascii() and not is_linking(w.text)):
-        run = list(group)
-        breaks = sum(word.ends_phrase for word in run[:-1])
-        phrased = len(run) / _LONGEST_PHRASE < breaks + 1 < len(run) * _MOSTLY
-        if listed and len(run) >= (_PHRASE_LIST if phrased else _WORD_LIST):
-            yield range(start, start + len(run))
-        start += len(run)
+    # Only English linking words are known here, so a word of another script counts as one.
+    bare = [0, *accumulate(w.text.isascii() and not is_linking(w.text) for w in added)]
+    breaks = [0, *accumulate(word.ends_phrase for word in added)]
+    for length, linking, even_if_phrased in _LISTS:
+        for start in range(len(added) - length + 1):
+            end = start + length
+            items = breaks[end - 1] - breaks[start] + 1
+            phrased = length / _LONGEST_PHRASE < items < length * _MOSTLY
+            if bare[end] - bare[start] >= length - linking and (even_if_phrased or not phrased):
+                yield range(start, end)

@@ -11,8 +11,9 @@ from agentkit.evolution.evaluation.credit import Source, credit
 from agentkit.evolution.evaluation.inputs import Change, Remark, Task
 from agentkit.evolution.evaluation.result import GAINS, Coverage, Evaluation
 from agentkit.evolution.evaluation.trial import Trial
-from agentkit.evolution.evaluation.variants import Variants, frozen_router
+from agentkit.evolution.evaluation.variants import Variants
 from agentkit.evolution.evaluation.verdict import decide
+from agentkit.routing.frozen import frozen_router
 from agentkit.routing.router import Router
 from agentkit.skills.review import document_of, permission_delta, review
 from agentkit.skills.terms import terms_of
@@ -34,6 +35,7 @@ def evaluate(
 def evaluate_with(
     router: Router, change: Change, tasks: Sequence[Task], remarks: Sequence[Remark]
 ) -> Evaluation:
+    """The same, with a `frozen_router` that is already loaded."""
     base, candidate = change.base, change.candidate
     findings = review(base, candidate)
     functional = tuple(functional_checks(base, candidate, findings))

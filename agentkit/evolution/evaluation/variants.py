@@ -2,33 +2,14 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from agentkit.errors import AkError
 from agentkit.evolution.evaluation.inputs import Change
 from agentkit.evolution.evaluation.result import Routed
+from agentkit.routing.frozen import frozen_router as frozen_router
 from agentkit.routing.router import Router
-from agentkit.routing.routers import installed_routers
 from agentkit.sdk.routing import SkillText
 from agentkit.skills.identity import identity_of
 from agentkit.skills.review import document_of
 from agentkit.skills.skill import Exposure, Skill
-
-_SCORER = "lexical"
-
-
-def frozen_router(cwd: Path | None, kits_dir: Path | None, write_cache: bool) -> Router:
-    """The lexical scorer and the expanders. No other scorer may change a verdict."""
-    installed = installed_routers(remember=write_cache)
-    scorers = tuple(scorer for scorer in installed.scorers if scorer.name == _SCORER)
-    if not scorers:
-        raise AkError(
-            "route.no_scorer",
-            "A candidate is evaluated with the lexical router, which is missing or broken.",
-            remedy="Add the agentkit-router-lexical plugin; `ak plugins list` shows its state.",
-        )
-    routers = installed._replace(scorers=scorers)
-    return Router.load(cwd, kits_dir=kits_dir, routers=routers, write_cache=write_cache)
 
 
 class Variant:
