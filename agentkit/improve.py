@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Literal
 
 from agentkit.config.projects import Project, find_project
 from agentkit.errors import AkError, Exit, Notice
+from agentkit.evidence.attribution import Confidence
 from agentkit.evidence.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
-from agentkit.evidence.collect import Collected, Progress, SessionReport, collect
+from agentkit.evidence.collect import Collected, SessionReport, collect
 from agentkit.evidence.limits import BOUNDS, shortcomings
 from agentkit.evidence.model import Evidence, Flag, Item
 from agentkit.evidence.sessions import Sessions, parse_selectors
 from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import hide_held_out
+from agentkit.evidence.transcript import Progress
 from agentkit.evolution.base import Base, resolve_base
 from agentkit.locations import absolute, shorten
 from agentkit.redaction import load_redactor
@@ -35,7 +37,7 @@ _ROUTED_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Improvement:
-    """What `improve` found and made."""
+    """What `improve_skill` found and made."""
 
     reference: str
     base: Base | None
@@ -120,7 +122,7 @@ class Improvement:
         return data
 
 
-def improve(
+def improve_skill(
     skill: str,
     sessions: Sequence[str],
     *,
@@ -152,11 +154,12 @@ def improve(
         available,
         chosen,
         redactor=load_redactor(),
-        routes_here=_routes_to(target, base),
+        confidence=_confidence(target, base),
         exclude=exclude,
         progress=progress,
     )
     options = _options(found, project, exclude)
+    thin = shortcomings(found, needs_tasks=base is not None and cases is None)
     return Improvement(
         skill,
         base,
@@ -164,9 +167,9 @@ def improve(
         found.sessions,
         found.evidence,
         found.redactions,
-        (*warnings, *found.warnings, *shortcomings(found, has_cases=cases is not None)),
+        (*warnings, *found.warnings, *thin),
         options,
-        _brief(base, found.evidence, options) if base and brief else None,
+        _brief(base, found.evidence, options, project) if base and brief else None,
         _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
     )
 
@@ -210,30 +213,28 @@ def _target(base: Base) -> Target:
         about=" ".join([document.description, *document.triggers]),
         files=base.tree,
         # A kit can be installed as a host plugin, which puts its name before the Skill's.
-        any_plugin=base.skill.kit is not None and ":" not in base.skill.alias,
+        any_plugin=bool(base.skill.kit) and ":" not in base.skill.alias,
     )
 
 
-def _routes_to(target: Target, base: Base | None) -> Callable[[str], bool]:
-    """A test of whether a request clearly routes to the Skill. It loads the index when needed."""
+def _confidence(target: Target, base: Base | None) -> Confidence:
+    """The index is loaded only if a request is routed, and the evaluation then shares it."""
 
     @cache
-    def routes_here(request: str) -> bool:
+    def confidence(request: str) -> str | None:
         if base is None:
-            return False
+            return None
         try:
             route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
         except AkError as error:
             if error.code != "route.no_scorer":
                 raise
-            return False  # all other evidence can do without a router
+            return None  # all other evidence can do without a router
         if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
-            return False
-        # Much talk about a subject routes to its Skill with medium confidence, yet asks for none.
-        confidence = route.candidates[0].confidence
-        return confidence == "high" or (confidence == "medium" and target.describes(request))
+            return None
+        return route.candidates[0].confidence
 
-    return routes_here
+    return confidence
 
 
 def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> tuple[str, ...]:
@@ -243,9 +244,10 @@ def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> t
     return tuple(word for pair in pairs for word in pair)
 
 
-def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
+def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str | None) -> Brief:
     draft = f"{base.skill.alias.replace(':', '-')}-draft"
     kits = ("--kits-dir", shorten(base.kits_dir)) if base.kits_dir else ()
+    where = ("--project", project) if project else ()
     file = base.tree.get(SKILL_FILE)
     text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
     return Brief(
@@ -260,7 +262,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
         skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
         evidence=hide_held_out(evidence.items),
         conflicts=evidence.conflicts,
-        draft_command=command("draft", base.skill.ref, draft, *kits),
+        draft_command=command("draft", base.skill.ref, draft, *where, *kits),
         next_command=command("improve", base.skill.ref, *options, *kits, "--candidate", draft),
     )
 

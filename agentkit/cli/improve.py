@@ -10,8 +10,7 @@ from agentkit.cli.output import Heading, out, wrap
 from agentkit.evidence.brief import command
 from agentkit.evidence.model import Item
 from agentkit.evidence.sessions import short_ids
-from agentkit.improve import Improvement
-from agentkit.improve import improve as run
+from agentkit.improve import Improvement, improve_skill
 from agentkit.text import plural
 
 _REFUSED = ("regressed", "blocked")
@@ -58,7 +57,7 @@ def improve(
     Start with: ak skills improve <skill> --session latest --dry-run
     """
     with out.progress("Reading sessions") as progress:
-        result = run(
+        result = improve_skill(
             skill,
             session or (),
             project=project,

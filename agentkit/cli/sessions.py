@@ -36,10 +36,12 @@ def list_sessions(
     if by_skill:
         data["skills"] = [summary.to_json() for summary in found.skills]
     out.warn(*found.warnings)
-    out.result("sessions.list", data, _describe(found, by_skill, filtered=skill is not None))
+    out.result("sessions.list", data, _describe(found, by_skill, skill is not None, project))
 
 
-def _describe(found: Overview, by_skill: bool, filtered: bool) -> Iterator[str]:
+def _describe(
+    found: Overview, by_skill: bool, filtered: bool, project: str | None
+) -> Iterator[str]:
     ids = short_ids([session.id for session in found.sessions])
     if not (found.skills if by_skill else found.sessions):
         what = "used that Skill" if filtered else "used a Skill" if by_skill else "was found"
@@ -55,6 +57,7 @@ def _describe(found: Overview, by_skill: bool, filtered: bool) -> Iterator[str]:
         if worst.corrections or worst.failures:
             shown = worst.sessions[:MOST_SESSIONS]
             chosen = [word for id in shown for word in ("--session", ids[id])]
+            chosen += ["--project", project] if project else []
             yield ""
             yield from wrap(f"To see what went wrong with {worst.name}:")
             yield f"  {command('improve', worst.name, *chosen, '--dry-run')}"

@@ -15,15 +15,10 @@ from agentkit.evidence.request import Request
 from agentkit.evidence.target import Target
 from agentkit.evidence.terms import FEWEST_TERMS, overlap, stands_alone, terms
 from agentkit.evidence.transcript import OPENINGS
-from agentkit.sdk.evidence import (
-    Interruption,
-    Kind,
-    Signal,
-    SkillUse,
-    ToolRun,
-    Turn,
-    UserWords,
-)
+from agentkit.sdk.evidence import Interruption, Kind, Signal, SkillUse, ToolRun, Turn, UserWords
+
+Confidence = Callable[[str], str | None]
+"""How surely a request routes to the Skill, such as `high`. None if it routes elsewhere."""
 
 MOST_ROUTED = 25
 """How many of a session's likely requests are routed, to see whether the Skill was missed."""
@@ -42,12 +37,18 @@ class Attribution:
     def __init__(self, target: Target) -> None:
         self.uses = 0
         self.findings = Findings()
-        self._target = target
+        self.target = target
         self._basis: Basis | None = None
         self._turns_left = 0
         self._topic = target.terms
         self._request: Request | None = None
-        self._unserved: deque[Request] = deque(maxlen=MOST_ROUTED)
+        self._requested = False
+        self._unserved: deque[tuple[Request, tuple[str, ...]]] = deque(maxlen=MOST_ROUTED)
+
+    @property
+    def on_task(self) -> bool:
+        """Whether the next turn can be about the Skill without any sign of it."""
+        return self._basis in STRONG
 
     def read(self, turn: Turn, signals: Mapping[int, Signal]) -> None:
         """Attribute one turn's signals, which are keyed by the `id` of their events."""
@@ -64,11 +65,16 @@ class Attribution:
                 self._dispute()
                 self._note(signal)
 
-    def finish(self, routes_here: Callable[[str], bool]) -> Findings:
+    def lose_track(self) -> None:
+        """Some turns are passed over, so nothing carries on to the next that is read."""
+        self._give_up_request()
+        self._basis = None
+
+    def finish(self, confidence: Confidence) -> Findings:
         """Add the requests that route to the Skill although it was not invoked for them."""
         self._give_up_request()
-        for request in self._unserved:
-            if routes_here(request.text):
+        for request, enough in self._unserved:
+            if confidence(request.text) in enough:
                 basis = request.basis if request.basis in STRONG else None
                 self.findings.add(request.signal, basis or Basis.ROUTES_TO_SKILL, 0, task=True)
         return self.findings
@@ -78,8 +84,8 @@ class Attribution:
         touched = False
         for event in turn.events:
             if type(event) is ToolRun or type(event) is Interruption:
-                touched = touched or self._target.touched_by(event.target)
-            elif type(event) is SkillUse and self._target.is_named(event.name):
+                touched = touched or self.target.touched_by(event.target)
+            elif type(event) is SkillUse and self.target.is_named(event.name):
                 # Files are touched as a matter of course once the Skill is in use.
                 return touched, event.line if event.by_user else 0
         return touched, 0
@@ -89,7 +95,7 @@ class Attribution:
         kind = signal.kind if signal else None
         corrects = kind is Kind.CORRECTION
         # Whoever names a Skill and has its files opened is working on it, not asking for it.
-        asks = self._target.asked_for_in(words.text) and (corrects or not touched)
+        asks = self.target.asked_for_in(words.text) and (corrects or not touched)
         missed = (typed or asks) and self._ask(words, corrects, typed)
         if words.place in OPENINGS:
             self._next_turn(words.text, kind, touched)
@@ -117,7 +123,8 @@ class Attribution:
 
     def _hold(self, words: UserWords, taken_for: Kind | None) -> None:
         self._give_up_request()
-        self._request = Request(words, self._basis, taken_for)
+        self._request = Request(words, self._basis, taken_for, first=not self._requested)
+        self._requested = True
 
     def _unclassed(self, words: UserWords) -> None:
         """A question is no evidence by itself, yet it can be what the Skill is wanted for."""
@@ -130,12 +137,12 @@ class Attribution:
         request = self._request
         if request is None:
             return False
-        own, wanted = terms(words.text) - self._target.name_terms, terms(request.text)
+        own, wanted = terms(words.text) - self.target.name_terms, terms(request.text)
         if len(own) <= _LEANING_TERMS:
-            missed = corrects or request.open or overlap(wanted, self._target.terms) >= _RELATED
+            missed = corrects or request.open or overlap(wanted, self.target.terms) >= _RELATED
         else:
             missed = corrects or overlap(wanted, own) >= 2 * _RELATED
-        if self._target.mentioned_in(request.text) and not (request.effort or corrects):
+        if self.target.mentioned_in(request.text) and not (request.effort or corrects):
             # It was sent again before the agent could act on it.
             self._request, missed = None, False
         elif missed:
@@ -151,7 +158,7 @@ class Attribution:
             self._request.age += 1
         if touched:
             self._resume(Basis.TOUCHED_FILES)
-        elif self._basis and self._target.mentioned_in(text):
+        elif self._basis and self.target.mentioned_in(text):
             self._resume(Basis.FOLLOW_UP)
         elif self._basis in STRONG:
             new = kind is Kind.INTENDED_OUTCOME and overlap(terms(text), self._topic) < _RELATED
@@ -159,7 +166,7 @@ class Attribution:
 
     def _use(self, use: SkillUse) -> None:
         request = self._request
-        if not self._target.is_named(use.name):
+        if not self.target.is_named(use.name):
             # A Skill that this one calls shares its turn. Any other takes the session over.
             self._basis = self._basis if self._basis is Basis.INVOKING_TURN else None
             self._turns_left = 0
@@ -167,7 +174,7 @@ class Attribution:
                 request.served = True
             return
         self.uses += 1
-        self._topic = self._target.terms
+        self._topic = self.target.terms
         if request and (request.age == 0 or request.open) and not request.corrects_skill:
             self._request = None
             self._topic |= terms(request.text)
@@ -177,11 +184,11 @@ class Attribution:
     def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
         if self._request:
             self._request.effort += 1
-        if touched and self._basis not in STRONG and self._target.touched_by(run.target):
+        if touched and self._basis not in STRONG and self.target.touched_by(run.target):
             self._resume(Basis.TOUCHED_FILES)
         if signal and self._basis:
             failed = signal.kind is Kind.FAILURE
-            self._note(signal, self._target.file_in(run.target, run.output) if failed else None)
+            self._note(signal, self.target.file_in(run.target, run.output) if failed else None)
 
     def _note(self, signal: Signal | None, file: str | None = None) -> None:
         if signal is None or self._basis is None:
@@ -201,12 +208,21 @@ class Attribution:
         request, self._request = self._request, None
         if request is None or request.taken_for is not Kind.INTENDED_OUTCOME:
             return
-        if request.basis not in STRONG and self._target.asked_for_in(request.text):
+        if request.basis not in STRONG and self.target.asked_for_in(request.text):
             self.findings.add(request.signal, Basis.NAMED_BY_USER, 0)
-        elif self._worth_routing(request):
-            self._unserved.append(request)
+        elif enough := self._confidence_needed(request):
+            self._unserved.append((request, enough))
 
-    def _worth_routing(self, request: Request) -> bool:
-        if request.served and not request.disputed:
-            return False
-        return self._target.may_suit(request.text) and not self._target.mentioned_in(request.text)
+    def _confidence_needed(self, request: Request) -> tuple[str, ...]:
+        """With which confidences a route to the Skill would show that it was missed.
+
+        Talk about a subject routes to its Skill as well, even with high confidence. So that is
+        only one of three signs, and a miss takes two.
+        """
+        if (request.served and not request.disputed) or self.target.mentioned_in(request.text):
+            return ()
+        signs = (
+            self.target.may_describe(request.text),
+            (request.first or request.disputed) and self.target.may_suit(request.text),
+        )
+        return ("high", "medium") if all(signs) else ("high",) if any(signs) else ()

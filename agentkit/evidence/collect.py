@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from agentkit.errors import AkError, Exit, Notice
-from agentkit.evidence.attribution import Attribution
+from agentkit.evidence.attribution import Attribution, Confidence
 from agentkit.evidence.conflicts import find_conflicts
 from agentkit.evidence.excerpts import Excerpter, item_id
 from agentkit.evidence.findings import Finding
+from agentkit.evidence.focus import turns_to_scan
 from agentkit.evidence.model import Evidence, Value
 from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import mark_tasks
+from agentkit.evidence.transcript import Meter, Progress
 from agentkit.redaction import Redactor
 from agentkit.text import one_line
-
-Progress = Callable[[int, int], None]
-"""Told how many bytes are read, and of how many."""
 
 
 class SessionReport(Value):
@@ -58,7 +57,7 @@ def collect(
     chosen: Sequence[tuple[Session, int | None]],
     *,
     redactor: Redactor,
-    routes_here: Callable[[str], bool],
+    confidence: Confidence,
     exclude: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Collected:
@@ -66,16 +65,14 @@ def collect(
     scanners = Scanners()
     reports: list[SessionReport] = []
     findings: dict[str, tuple[str, Finding]] = {}
-    done, total = 0, sum(session.size for session, _ in chosen)
+    meter = Meter(progress, sum(session.size for session, _ in chosen))
     for session, pinned in chosen:
         attribution = Attribution(target)
         with sessions.open(session) as transcript:
-            for turn in transcript.turns(pinned):
+            for turn in turns_to_scan(transcript.turns(meter, pinned), attribution):
                 attribution.read(turn, scanners.scan(turn))
-                if progress:
-                    progress(done + transcript.position, total)
-        done += session.size
-        found = attribution.finish(routes_here)
+        meter.finish(session.size)
+        found = attribution.finish(confidence)
         findings |= {item_id(transcript.id, each): (transcript.id, each) for each in found}
         reports.append(
             SessionReport(

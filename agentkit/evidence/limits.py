@@ -10,6 +10,7 @@ from agentkit.evidence.collect import Collected, SessionReport
 from agentkit.evidence.conflicts import MOST_CONFLICTS
 from agentkit.evidence.excerpts import LONGEST_EXCERPT
 from agentkit.evidence.findings import MOST_STRONG, MOST_WEAK
+from agentkit.evidence.focus import EDGE_TURNS
 from agentkit.evidence.sessions import MOST_SESSIONS
 from agentkit.evidence.tasks import FEWEST_TO_HOLD_OUT
 from agentkit.evidence.transcript import LONGEST_LINE, LONGEST_WORDS
@@ -23,11 +24,12 @@ BOUNDS = {
     "maxItemsPerKindAndSession": MOST_STRONG,
     "maxWeakItemsPerKindAndSession": MOST_WEAK,
     "maxRoutedRequestsPerSession": MOST_ROUTED,
+    "maxUnrelatedTurnsAtEachEnd": EDGE_TURNS,
     "maxConflicts": MOST_CONFLICTS,
 }
 
 
-def shortcomings(found: Collected, *, has_cases: bool) -> Iterator[Notice]:
+def shortcomings(found: Collected, *, needs_tasks: bool) -> Iterator[Notice]:
     """Warnings about lines that were passed over, and about evidence that is too thin."""
     for session in found.sessions:
         yield from _passed_over(session)
@@ -38,7 +40,7 @@ def shortcomings(found: Collected, *, has_cases: bool) -> Iterator[Notice]:
             f"These sessions did not use {evidence.skill}. "
             f"`ak sessions list --skill {evidence.skill}` lists those that did.",
         )
-    elif len(evidence.tasks) < FEWEST_TO_HOLD_OUT and not has_cases:
+    elif needs_tasks and len(evidence.tasks) < FEWEST_TO_HOLD_OUT:
         yield Notice(
             "evidence.too_few_tasks",
             f"The verdict `improved` needs {FEWEST_TO_HOLD_OUT} routing tasks, so that one can be "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -12,12 +12,11 @@ from typing import NamedTuple
 from agentkit.config.projects import find_project
 from agentkit.errors import AkError, Notice
 from agentkit.evidence.attribution import Attribution
-from agentkit.evidence.collect import Progress
 from agentkit.evidence.model import Value
 from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
-from agentkit.evidence.transcript import Transcript
+from agentkit.evidence.transcript import Meter, Progress, Transcript
 from agentkit.redaction import Redactor, load_redactor
 from agentkit.sdk.evidence import Kind, SkillUse
 from agentkit.sdk.redaction import SECRET
@@ -104,23 +103,18 @@ def _summaries(
     sessions: Sessions, scanners: Scanners, progress: Progress | None
 ) -> Iterator[SessionSummary]:
     redactor = load_redactor(SECRET)
-    done, total = 0, sum(session.size for session in sessions.newest_first)
-
-    def advance(position: int) -> None:
-        if progress:
-            progress(done + position, total)
-
+    meter = Meter(progress, sum(session.size for session in sessions.newest_first))
     for session in sessions.newest_first:
         try:
             if sessions.belongs(session):
                 with sessions.open(session) as transcript:
-                    summary = _summarise(transcript, session, scanners, redactor, advance)
+                    summary = _summarise(transcript, session, scanners, redactor, meter)
                 yield summary
         except AkError as error:
             if not error.code.startswith("session."):
                 raise
             sessions.warnings.append(Notice(error.code, error.message))
-        done += session.size
+        meter.finish(session.size)
 
 
 def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[SessionSummary]:
@@ -130,15 +124,11 @@ def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[Sess
 
 
 def _summarise(
-    transcript: Transcript,
-    session: Session,
-    scanners: Scanners,
-    redactor: Redactor,
-    advance: Callable[[int], None],
+    transcript: Transcript, session: Session, scanners: Scanners, redactor: Redactor, meter: Meter
 ) -> SessionSummary:
     corrections = 0
     skills: dict[str, Attribution] = {}
-    for turn in transcript.turns():
+    for turn in transcript.turns(meter):
         signals = scanners.scan(turn)
         corrections += sum(signal.kind is Kind.CORRECTION for signal in signals.values())
         for name in [canonical_alias(e.name) for e in turn.events if type(e) is SkillUse]:
@@ -146,7 +136,6 @@ def _summarise(
                 skills[name] = Attribution(Target(name))
         for attribution in skills.values():
             attribution.read(turn, signals)
-        advance(transcript.position)
     return SessionSummary(
         id=transcript.id,
         host=transcript.host,

@@ -25,6 +25,8 @@ class Request:
     """How the session stood to the Skill when it was made."""
     taken_for: Kind | None
     """What the scanners made of it. Only an invocation can show the rest to be requests."""
+    first: bool
+    """It opens the session, so it is no remark on work under way."""
     age: int = 0
     """Turns since."""
     effort: int = 0

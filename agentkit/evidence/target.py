@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from agentkit.evidence.terms import FEWEST_TERMS, terms, words
+from agentkit.sdk.evidence import Event, Interruption, SkillUse, ToolRun, UserWords
 from agentkit.skills.identity import KIT_PREFIX, canonical_alias, parse_reference
 
 _REFUSAL = re.compile(
     r"(?<!why )\b(?:don['’]?t|do not|never|stop|without|not|skip|instead of|đừng)"
     r"(?: (?:use|using|run|invoke|call|dùng|the|that|with))* $"
 )
+# A mention opens at most this far before the first word of the name: "kỹ năng `".
+_LONGEST_LEAD = 12
 
 
 class Target:
@@ -38,8 +42,7 @@ class Target:
         self._files = sorted(files, key=lambda path: (-len(path), path))
         short = "|".join(map(re.escape, sorted(self._short)))
         self._folder = re.compile(rf"skills[/\\](?:{short})(?![\w.-])", re.IGNORECASE)
-        self._stems = {re.split(r"[-_]", each)[-1] for each in self._short}
-        self._mention = _mention(self._names | self._short)
+        self._ends = {(parts[0], parts[-1]) for parts in map(_parts, self._names | self._short)}
 
     @classmethod
     def from_reference(cls, reference: str) -> Target:
@@ -48,6 +51,19 @@ class Target:
         publisher, _, name = named.identity.partition("/")
         prefix = KIT_PREFIX if publisher == "@agentkit" else ""
         return cls(named.alias or prefix + name, any_plugin=True)
+
+    def shown_in(self, events: Iterable[Event]) -> bool:
+        """Whether the Skill is invoked or mentioned, or its files are touched."""
+        for event in events:
+            if type(event) is UserWords:
+                if self._find(event.text):
+                    return True
+            elif type(event) is ToolRun or type(event) is Interruption:
+                if self.touched_by(event.target):
+                    return True
+            elif type(event) is SkillUse and self.is_named(event.name):
+                return True
+        return False
 
     def is_named(self, name: str) -> bool:
         """Whether an invocation is of this Skill. The host lets `x` stand for `plugin:x`."""
@@ -68,15 +84,14 @@ class Target:
         return not _REFUSAL.search(found.string, max(0, found.start() - 60), found.start())
 
     def may_suit(self, request: str) -> bool:
-        """Whether a request is worth routing: it shares a term, or a router may translate it."""
-        foreign = not request.isascii() and any(not word.isascii() for word in words(request))
-        return foreign or not self.terms.isdisjoint(terms(request))
+        """Whether a request shares a term with the description, or may once it is translated."""
+        return _foreign(request) or not self.terms.isdisjoint(terms(request))
 
-    def describes(self, request: str) -> bool:
-        """Whether most of a request, and more than a passing phrase, is in the description."""
+    def may_describe(self, request: str) -> bool:
+        """Whether half of a request is in the description, or may be once it is translated."""
         wanted = terms(request)
         shared = len(wanted & self.terms)
-        return shared > FEWEST_TERMS and 2 * shared >= len(wanted)
+        return _foreign(request) or (shared >= FEWEST_TERMS and 2 * shared >= len(wanted))
 
     def touched_by(self, target: str) -> bool:
         """Whether a command or a path reaches into the Skill's folder."""
@@ -84,7 +99,7 @@ class Target:
 
     def file_in(self, target: str, output: str) -> str | None:
         """The file of the Skill's own tree that a tool ran, or complained about."""
-        for text in (target, output):
+        for text in filter(self.touched_by, (target, output)):
             for folder in self._folder.finditer(text):
                 for path in self._files:
                     if text.startswith(f"/{path}", folder.end()):
@@ -95,12 +110,29 @@ class Target:
 
     def _find(self, text: str) -> re.Match[str] | None:
         text = text.casefold()
-        return self._mention.search(text) if any(stem in text for stem in self._stems) else None
+        # Every message comes through here, and the pattern is slow to compile and to search for.
+        for first, last in self._ends:
+            if first in text and last in text:
+                start = min(text.find(word) for word, _ in self._ends if word in text)
+                return self._mention.search(text, max(0, start - _LONGEST_LEAD))
+        return None
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        return _mention(self._names | self._short)
+
+
+def _foreign(text: str) -> bool:
+    return not text.isascii() and any(not word.isascii() for word in words(text))
+
+
+def _parts(name: str) -> list[str]:
+    return re.split("[-_:]", name)
 
 
 def _mention(names: set[str]) -> re.Pattern[str]:
     """`/pdf`, `$pdf`, "the pdf skill", "invoke pdf" and `pdf-forms`, but not a bare "pdf"."""
-    loose = "|".join("[-_: ]".join(map(re.escape, re.split("[-_:]", n))) for n in sorted(names))
+    loose = "|".join("[-_: ]".join(map(re.escape, _parts(each))) for each in sorted(names))
     name = rf"[`\"']?(?:{loose})[`\"']?"
     forms = [
         rf"[/$](?:{loose})",

@@ -32,7 +32,12 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=16)  # a message is asked about several times in a row
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset(stems_of([w for w in set(words(text)) - _FILLER if not is_linking(w)]))
+    return frozenset(filter(None, map(_term, words(text))))
+
+
+@lru_cache(maxsize=4096)
+def _term(word: str) -> str:
+    return "" if word in _FILLER or is_linking(word) else stems_of([word])[0]
 
 
 def stands_alone(text: str) -> bool:

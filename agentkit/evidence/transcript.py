@@ -7,7 +7,7 @@ import os
 import posixpath
 import stat
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
@@ -35,6 +35,28 @@ OPENINGS = (Place.PROMPT, Place.ARGUMENTS)
 # An agent can work for hours on one prompt; cutting such a turn into parts bounds memory.
 _MOST_EVENTS = 500
 _BUFFER = 1 << 16
+_LINES_PER_REPORT = 256
+_LINE = itemgetter(0)
+
+Progress = Callable[[int, int], None]
+"""Told how many bytes are read, and of how many."""
+
+
+class Meter:
+    """Progress through several files."""
+
+    def __init__(self, progress: Progress | None, total: int) -> None:
+        self._progress, self._done, self._total = progress, 0, total
+
+    def advance(self, position: int) -> None:
+        """So much of the current file is read."""
+        if self._progress:
+            self._progress(min(self._done + position, self._total), self._total)
+
+    def finish(self, size: int) -> None:
+        """A file of this size is done with."""
+        self._done += size
+        self.advance(0)
 
 
 class Transcript:
@@ -55,32 +77,29 @@ class Transcript:
         self._project = unicodedata.normalize("NFC", str(project))
         self._ends_mid_line = False
 
-    @property
-    def position(self) -> int:
-        """How many bytes have been read."""
-        return self._file.tell()
-
     def started_in_project(self) -> bool | None:
         """Read only as far as the first working directory. None if there is none."""
-        for event in self._events(None):
-            if isinstance(event, Directory):
-                return self._inside(event)
+        with self._reading():
+            for event in self._reader.events(self._lines(Meter(None, 0), None)):
+                if isinstance(event, Directory):
+                    return self._inside(event)
         return None
 
-    def turns(self, pinned: int | None = None) -> Iterator[Turn]:
+    def turns(self, meter: Meter, pinned: int | None = None) -> Iterator[Turn]:
         """The turns recorded inside the project, up to the pinned line."""
         before: list[Event] = []
-        for events in self._parts(pinned):
-            events.sort(key=itemgetter(0))
-            yield Turn(events, before)
-            before = events
+        with self._reading():
+            for events in self._parts(self._reader.events(self._lines(meter, pinned))):
+                events.sort(key=_LINE)
+                yield Turn(events, before)
+                before = events
         if pinned and self.last_line < pinned:
             raise unreadable(self.id, f"it ends before line {pinned}")
 
-    def _parts(self, pinned: int | None) -> Iterator[list[Event]]:
+    def _parts(self, stream: Iterator[Event]) -> Iterator[list[Event]]:
         inside = False
         events: list[Event] = []
-        for event in self._events(pinned):
+        for event in stream:
             if type(event) is Directory:
                 inside = self._inside(event)
             elif type(event) is Skipped:
@@ -89,11 +108,12 @@ class Transcript:
                 opens = False
                 if type(event) is UserWords:
                     opens = event.place in OPENINGS
-                    event = UserWords(event.line, event.text[:LONGEST_WORDS], event.place)
-                if events and (opens or len(events) >= _MOST_EVENTS):
+                    self.turn_count += opens
+                    if len(event.text) > LONGEST_WORDS:
+                        event = event._replace(text=event.text[:LONGEST_WORDS])
+                if (opens and events) or len(events) >= _MOST_EVENTS:
                     yield events
                     events = []
-                self.turn_count += opens
                 events.append(event)
             elif type(event) is UserWords:
                 self.dropped_turns += 1
@@ -112,9 +132,10 @@ class Transcript:
         path = posixpath.normpath(unicodedata.normalize("NFC", directory.path))
         return is_within(path, self._project)
 
-    def _events(self, pinned: int | None) -> Iterator[Event]:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            yield from self._reader.events(self._lines(pinned))
+            yield
         except OSError as error:
             raise unreadable(self.id, error.strerror) from None
         except PLUGIN_FAULTS as fault:
@@ -122,12 +143,14 @@ class Transcript:
             cause = f'the reader "{self.host}" failed ({type(fault).__name__})'
             raise unreadable(self.id, cause) from None
 
-    def _lines(self, pinned: int | None) -> Iterator[bytes]:
+    def _lines(self, meter: Meter, pinned: int | None) -> Iterator[bytes]:
         self._file.seek(0)
         self.last_line, self._ends_mid_line = 0, False
         read = self._file.readline
         while self.last_line != pinned and (line := read(LONGEST_LINE)):
             self.last_line += 1
+            if not self.last_line % _LINES_PER_REPORT:
+                meter.advance(self._file.tell())
             if line[-1] == 0x0A:
                 yield line
             elif len(line) < LONGEST_LINE:

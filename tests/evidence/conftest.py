@@ -1,6 +1,6 @@
 import pytest
 
-from agentkit.improve import improve
+from agentkit.improve import improve_skill
 from agentkit.testing.transcripts import Transcript
 
 
@@ -30,6 +30,6 @@ def examine(ak, skill):
     """Save transcripts, and gather their evidence about `rollout`."""
 
     def run(*transcripts, name="rollout", **options):
-        return improve(name, [each.save(ak.claude_home) for each in transcripts], **options)
+        return improve_skill(name, [each.save(ak.claude_home) for each in transcripts], **options)
 
     return run

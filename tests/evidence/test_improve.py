@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from agentkit.errors import AkError
-from agentkit.improve import improve
+from agentkit.improve import improve_skill
 from agentkit.skills.tree import read_tree
 from agentkit.testing.transcripts import Transcript
 
@@ -177,7 +177,7 @@ def test_a_skill_built_into_the_host_has_evidence_and_no_brief(ak, examine, sess
     result = examine(session.command("simplify").reply().prompt("No, keep it"), name="simplify")
     assert (result.evidence.status, result.stages["candidate"]) == ("ready", "not_available")
     with pytest.raises(AkError, match="built into the host") as raised:
-        improve("simplify", [session.id], brief=True)
+        improve_skill("simplify", [session.id], brief=True)
     assert (raised.value.code, raised.value.exit_code) == ("evolve.base_unresolved", 5)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agentkit.evidence.model import without_markers
 from agentkit.evidence.overview import list_sessions
-from agentkit.improve import improve
+from agentkit.improve import improve_skill
 from agentkit.testing.transcripts import Transcript
 from tests.evidence.real import moved, real_transcripts
 
@@ -46,7 +46,7 @@ def test_every_session_runs_and_every_excerpt_is_in_its_cited_line(lines):
     traced = 0
     for session in overview.sessions:
         for name in [skill.name for skill in session.skills] or ["unused"]:
-            result = improve(name, [session.id])
+            result = improve_skill(name, [session.id])
             assert result.sessions[0].unknown_lines == 0
             assert result.sessions[0].broken_lines == session.id.startswith("130d7b7e")
             for item in result.items:
@@ -65,16 +65,16 @@ def test_three_corrections_and_a_failing_script_are_what_its_author_needs(ak, li
     ak.write(
         ak.skill("test-repo", "Try a strategy in a scratch repository.") / "test-harness.sh", ""
     )
-    items = improve("test-repo", ["f6833005"]).evidence.scored
+    items = improve_skill("test-repo", ["f6833005"]).evidence.scored
     assert [i.citation.first for i in items if i.kind == "correction"] == [200, 204, 241]
     assert {i.file for i in items if i.kind == "failure"} == {"test-harness.sh"}
 
 
 @pytest.mark.parametrize(("name", "session"), [("changelog", "fddf9dc4"), ("simplify", "76731dd6")])
 def test_a_skill_typed_after_other_work_claims_none_of_it(lines, name, session):
-    assert improve(name, [session]).evidence.tasks == ()
+    assert improve_skill(name, [session]).evidence.tasks == ()
 
 
 def test_a_session_that_leaves_the_project_loses_only_those_turns(lines):
-    (report,) = improve("unused", ["130d7b7e"]).sessions
+    (report,) = improve_skill("unused", ["130d7b7e"]).sessions
     assert (report.turns, report.dropped_turns) == (2, 3)

@@ -8,7 +8,7 @@ import pytest
 from agentkit.config.projects import add_project
 from agentkit.errors import AkError
 from agentkit.evidence.overview import list_sessions
-from agentkit.improve import improve
+from agentkit.improve import improve_skill
 from agentkit.testing.transcripts import Transcript
 
 CODEX_ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"
@@ -16,12 +16,12 @@ CODEX_ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"
 
 def refusal(*sessions, **options):
     with pytest.raises(AkError) as raised:
-        improve("rollout", sessions, **options)
+        improve_skill("rollout", sessions, **options)
     return raised.value.code, raised.value.exit_code
 
 
 def chosen(*sessions, **options):
-    return [session.id for session in improve("rollout", sessions, **options).sessions]
+    return [session.id for session in improve_skill("rollout", sessions, **options).sessions]
 
 
 def saved(ak, cwd, time, id=None):
@@ -161,7 +161,7 @@ def test_a_codex_session_is_chosen_like_any_other(ak):
     codex(ak, ak.folder / "other")
     assert refusal(CODEX_ID) == refusal("latest") == ("session.not_found", 5)
     codex(ak, ak.project)
-    result = improve("rollout", [CODEX_ID])
+    result = improve_skill("rollout", [CODEX_ID])
     assert [(session.host, session.last_line) for session in result.sessions] == [("codex", 3)]
     assert [item.summary for item in result.items] == ["$rollout to staging"]
 
@@ -173,7 +173,7 @@ def test_a_pin_holds_while_the_session_grows(ak, examine, used):
     assert (before.sessions[0].pin, before.sessions[0].broken_lines) == (f"{used.id}@5", 1)
     used.lines[-1] = whole
     assert examine(used).evidence.digest != before.evidence.digest
-    assert improve("rollout", [before.sessions[0].pin]).evidence == before.evidence
+    assert improve_skill("rollout", [before.sessions[0].pin]).evidence == before.evidence
     assert refusal(f"{used.id}@7") == ("session.unreadable", 1)
 
 

@@ -156,27 +156,39 @@ class Conversation:
 
     def _user(self, line: int, record: Record) -> list[Event]:
         content = record["message"]["content"]
-        if not isinstance(content, str):
-            results = [block for block in content if block["type"] == "tool_result"]
-            if results:
-                events = [event for block in results for event in self._result(line, record, block)]
-                # What the user types while approving a call comes beside its result.
-                if len(content) > len(results) and not words.from_harness(record):
-                    events += mid_turn(line, words.texts(content))
-                return events
-        return [] if words.from_harness(record) else self._prompt(line, record)
+        if isinstance(content, str):
+            return [] if words.from_harness(record) else self._prompt(line, record, [content])
+        events: list[Event] = []
+        results = 0
+        for block in content:
+            if block["type"] == "tool_result":
+                events += self._result(line, record, block)
+                results += 1
+        if results == len(content) or words.from_harness(record):
+            return events
+        if results:
+            # What the user types while approving a call comes beside its result.
+            return events + mid_turn(line, words.texts(content))
+        return self._prompt(line, record, words.texts(content))
 
-    def _prompt(self, line: int, record: Record) -> list[Event]:
-        blocks = [text.strip() for text in words.texts(record["message"]["content"])]
-        for text in blocks:
-            if text.startswith(("<command-name>", "<command-message>")):
+    def _prompt(self, line: int, record: Record, blocks: list[str]) -> list[Event]:
+        events: list[Event] = []
+        said, opens = [], False
+        for block in blocks:
+            text = block.strip()
+            if own := words.own_words(text):
+                said.append(own)
+            elif text.startswith(("<command-name>", "<command-message>")):
                 return self._slash_command(line, text)
-            if text.startswith("<local-command-std"):
+            elif text.startswith("<local-command-std"):
                 return self._built_in()
-        events: list[Event] = [Interruption(line) for text in blocks if text in words.INTERRUPTED]
-        said = "\n".join(filter(None, map(words.own_words, blocks)))
-        if said or any(t.startswith((words.PLAN_HAND_OFF, "<pasted_content")) for t in blocks):
-            events += [*self.settle(), UserWords(line, "" if words.model_worded(record) else said)]
+            elif text in words.INTERRUPTED:
+                events.append(Interruption(line))
+            elif text.startswith((words.PLAN_HAND_OFF, "<pasted_content")):
+                opens = True
+        if said or opens:
+            events += self.settle()
+            events.append(UserWords(line, "" if words.model_worded(record) else "\n".join(said)))
         return events
 
     def _slash_command(self, line: int, text: str) -> list[Event]:

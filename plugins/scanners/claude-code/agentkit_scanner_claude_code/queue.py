@@ -48,8 +48,10 @@ class Queue:
 
     def unclaimed(self) -> list[Event]:
         """The messages that were delivered without an attachment."""
-        events = [event for line, text in self._removed for event in mid_turn(line, [text])]
-        self._removed.clear()
+        events: list[Event] = []
+        while self._removed:
+            line, text = self._removed.popleft()
+            events += mid_turn(line, [text])
         return events
 
 

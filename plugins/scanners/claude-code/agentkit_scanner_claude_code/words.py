@@ -45,8 +45,9 @@ _FEEDBACK = "To tell you how to proceed, the user said:\n"
 
 def from_harness(record: Record) -> bool:
     """Whether a line's fields say that nobody at the keyboard sent it."""
-    if any(map(record.get, _HARNESS_FIELDS)):
-        return True
+    for field in _HARNESS_FIELDS:
+        if field in record and record[field]:
+            return True
     if origin := record.get("origin"):
         return bool(origin["kind"] != "human")
     return record.get("promptSource") in ("system", "sdk")
@@ -67,15 +68,17 @@ def texts(content: str | list[Record]) -> list[str]:
 def own_words(text: str) -> str:
     """What is left of a text block without the harness's parts, pastes and placeholders."""
     text = text.strip()
-    if _HARNESS_TAGS.match(text):
-        return ""
     if "<" in text:
+        if _HARNESS_TAGS.match(text):
+            return ""
         text = "".join(_between_insets(text)).strip()
         if memory := _MEMORY.fullmatch(text):
             return memory[1].strip()
         if _HARNESS_TAGS.match(text) or _UNKNOWN_WRAPPER.fullmatch(text):
             return ""
-    return "" if text.startswith(_HARNESS_OPENINGS) else _PLACEHOLDER.sub("", text).strip()
+    if text.startswith(_HARNESS_OPENINGS):
+        return ""
+    return _PLACEHOLDER.sub("", text).strip() if "[" in text else text
 
 
 def _between_insets(text: str) -> Iterator[str]:
