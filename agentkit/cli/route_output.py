@@ -115,7 +115,10 @@ def _candidate_lines(candidate: Candidate, runtime: str) -> Iterator[str]:
     fit = f"{candidate.confidence} confidence, {candidate.score:.2f}"
     yield Heading(f"{skill.alias}  ({'exact' if candidate.confidence == 'exact' else fit})")
     if skill.description:
-        yield from wrap(one_line(skill.description, 150), "  ")
+        first, *rest = wrap(one_line(skill.description, 1000), "  ")
+        yield first
+        if rest:
+            yield rest[0] if len(rest) == 1 else f"{rest[0][:-4].rpartition(' ')[0]} ..."
     if terms := matched_terms(candidate):
         yield from wrap(one_line(", ".join(terms)), "  matched  ")
     yield f"  from     {one_line(shorten(skill.location))}"

@@ -59,8 +59,10 @@ def invocation(skill: Skill, runtime: str) -> str:
 
 
 def matched_terms(candidate: Candidate) -> list[str]:
-    """The terms that count most, each once."""
-    return list(dict.fromkeys(reason.term for reason in candidate.reasons))[:_MOST_REASONS]
+    """The terms that count most. A phrase is left out if one of its words is there already."""
+    terms = dict.fromkeys(reason.term for reason in candidate.reasons)
+    shown = [term for term in terms if " " not in term or terms.keys().isdisjoint(term.split())]
+    return shown[:_MOST_REASONS]
 
 
 def _candidate_json(candidate: Candidate, runtime: str) -> dict[str, object]:
