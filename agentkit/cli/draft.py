@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from agentkit.cli.options import KitsDir
 from agentkit.cli.output import out, wrap
-from agentkit.errors import Notice
 from agentkit.evolution.start import Draft, start_draft
 from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
@@ -19,10 +18,8 @@ from agentkit.text import plural
 
 def draft(
     skill: Annotated[str, typer.Argument(help="The Skill to change.")],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    kits_dir: Annotated[
-        Path | None, typer.Option(help="Where the kits are. Default: ./kits.")
-    ] = None,
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    kits_dir: KitsDir = None,
 ) -> None:
     """Start a draft of a Skill, to edit in place.
 
@@ -30,16 +27,16 @@ def draft(
     nothing. The Skill itself is not changed.
     """
     started = start_draft(skill, folder, kits_dir=kits_dir)
-    out.warn(*(Notice(warning.code, warning.message) for warning in started.warnings))
-    out.result("skills.draft", plain(started), _describe(started, kits_dir))
+    out.warn(*started.warnings)
+    out.result("skills.draft", plain(started), _describe(started, folder, kits_dir))
 
 
-def _describe(started: Draft, kits_dir: Path | None) -> Iterator[str]:
+def _describe(started: Draft, typed: str, kits_dir: str | None) -> Iterator[str]:
     folder = shorten(started.dir)
     yield f"Copied {plural(len(started.files), 'file')} of {started.skill.alias} to {folder}/files."
     yield from wrap(
         f"Edit or add files there. To delete one, list it in {folder}/delete.txt. Then run:"
     )
-    words = [started.skill.ref, "--session", "latest", "--candidate", folder]
-    words += ["--kits-dir", str(kits_dir)] if kits_dir else []
+    words = [started.skill.ref, "--session", "latest", "--candidate", typed]
+    words += ["--kits-dir", kits_dir] if kits_dir else []
     yield f"  ak skills improve {shlex.join(words)}"

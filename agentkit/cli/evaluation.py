@@ -15,7 +15,7 @@ _EFFECTS: dict[Effect, str] = {
     "further": "further away",
     "tautological": "not counted, the candidate copies it",
     "unearned": "not counted, the words that win it earn no credit",
-    "outranked": "not counted, the fork does not win it beside its original",
+    "outranked": "not counted, it is not won under the fork's name",
     "missed": "still missed",
     "kept": "kept",
 }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,7 +26,8 @@ Ref = Annotated[
     str, typer.Argument(metavar="CANDIDATE", help="Its id, or the first 8 or more hex digits.")
 ]
 KitsDir = Annotated[
-    Path | None, typer.Option(help="Where the kits are. Default: as when it was recorded.")
+    str | None,
+    typer.Option(metavar="DIR", help="Where the kits are. Default: as when it was recorded."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing.")]
 
@@ -74,7 +74,7 @@ def apply(
     confirm = out.yes and not dry_run
     result = apply_candidate(ref, into=into, plan=plan, kits_dir=kits_dir, confirm=confirm)
     options = ["--into", into] if into else []
-    options += ["--kits-dir", str(kits_dir)] if kits_dir else []
+    options += ["--kits-dir", kits_dir] if kits_dir else []
     out.result("skills.evolution.apply", plain(result), _describe_apply(result, options))
 
 

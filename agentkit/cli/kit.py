@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from agentkit.cli.output import Heading, out, table, wrap
 from agentkit.cli.review import describe_findings
-from agentkit.errors import Notice
 from agentkit.evolution.kit.install import Installation, apply_kit
 from agentkit.evolution.kit.receipts import Scope
 from agentkit.evolution.kit.status import Kits, KitStatus, kit_status
@@ -20,10 +18,17 @@ from agentkit.locations import shorten
 from agentkit.text import plural
 
 KitsDir = Annotated[
-    Path | None, typer.Option(help="Where the kits are, to notice updates. Default: ./kits.")
+    str | None,
+    typer.Option(metavar="DIR", help="Where the kits are, to notice updates. Default: ./kits."),
 ]
 
-_DONE = {"install": "Installed", "update": "Updated", "remove": "Took out", "none": "Up to date:"}
+_DONE = {
+    "install": "Installed",
+    "update": "Updated",
+    "remove": "Took out",
+    "restore": "Restored",
+    "none": "Up to date:",
+}
 
 
 def status(kits_dir: KitsDir = None) -> None:
@@ -54,7 +59,7 @@ def apply(
     after every `evolution apply` and `evolution rollback` that changes the kit.
     """
     done = apply_kit(name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run)
-    out.warn(*(Notice(warning.code, warning.message) for warning in done.plan.warnings))
+    out.warn(*done.plan.warnings)
     command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
     out.result("skills.kit.apply", plain(done), _describe_installation(done, shlex.join(command)))
 

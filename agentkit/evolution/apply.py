@@ -12,7 +12,7 @@ from agentkit.errors import AkError, Exit
 from agentkit.evolution.base import Base, Landing
 from agentkit.evolution.candidate import ApplyState, Candidate
 from agentkit.evolution.evaluation import Evaluation
-from agentkit.evolution.kit.receipts import all_receipts
+from agentkit.evolution.kit.receipts import installed_copies
 from agentkit.evolution.landing import InKit, Rollback, land, take_back
 from agentkit.evolution.overlay.diff import FileDiff
 from agentkit.evolution.reevaluate import reevaluate
@@ -26,6 +26,7 @@ from agentkit.evolution.storage.disk import (
 from agentkit.evolution.storage.documents import Document, corrupt, load, seal
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
+from agentkit.skills.places import StrPath
 from agentkit.skills.review import Finding, PermissionChange
 from agentkit.text import plural
 
@@ -52,7 +53,8 @@ class Plan(Document):
     action: Literal["apply", "rollback"]
     status: Literal["preview", "applied", "rolled_back"]
     candidate_id: str
-    personal_kit: str | None
+    personal_kit: str
+    """Empty for a change in place."""
     created: bool = False
     identity: str
     alias: str
@@ -75,7 +77,7 @@ def apply_candidate(
     *,
     into: str | None = None,
     plan: str | None = None,
-    kits_dir: Path | None = None,
+    kits_dir: StrPath | None = None,
     confirm: bool = False,
 ) -> Plan:
     """Preview a candidate or, with `confirm`, apply it. `plan` is the token of a preview."""
@@ -85,10 +87,10 @@ def apply_candidate(
             raise _conflict(record.candidate, "is applied already")
         fresh = reevaluate(record, kits_dir)
         record, candidate = fresh.record, fresh.record.candidate
-        landed = land(candidate.candidate_id, fresh.base, fresh.result, into)
-        approval = _approval(candidate, fresh.base, landed.writes)
-        place = landed.rollback.place
-        result = _plan("apply", candidate, place, landed.writes, done=confirm).model_copy(
+        writes, rollback = land(candidate.candidate_id, fresh.base, fresh.result, into)
+        approval = _approval(candidate, fresh.base, writes)
+        place = rollback.place
+        result = _plan("apply", candidate, place, writes, done=confirm).model_copy(
             update={
                 "created": isinstance(place, InKit) and not place.package.kit.exists,
                 "evaluation": candidate.evaluation,
@@ -100,9 +102,11 @@ def apply_candidate(
         if not confirm:
             return result.model_copy(update={"approval": approval})
         _check(approval, plan, candidate)
-        state = ApplyState(state="applied", kind=result.kind, personal_kit=result.personal_kit)
-        backup = private(record.folder / ROLLBACK_FILE, seal(landed.rollback))
-        commit([backup, *landed.writes, *record.having(apply=state).writes()])
+        state = ApplyState(
+            state="applied", kind=result.kind, personal_kit=result.personal_kit or None
+        )
+        backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
+        commit([backup, *writes, *record.having(apply=state).writes()])
     return result.model_copy(update={"backup": backup.path})
 
 
@@ -114,10 +118,13 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
         if candidate.apply.state == "not_applied":
             raise _conflict(candidate, "was never applied")
         rollback = _read_rollback(record)
-        writes, folders = take_back(rollback) if candidate.apply.state == "applied" else ([], [])
-        state = candidate.apply.model_copy(update={"state": "rolled_back"})
-        if not dry_run and state != candidate.apply:
-            commit([*writes, *record.having(apply=state).writes()], folders)
+        writes: list[Write] = []
+        if candidate.apply.state == "applied":
+            rollback = rollback.followed(candidate.skill.alias)
+            writes, folders = take_back(rollback)
+            state = candidate.apply.model_copy(update={"state": "rolled_back"})
+            if not dry_run:
+                commit([*writes, *record.having(apply=state).writes()], folders)
     return _plan("rollback", candidate, rollback.place, writes, done=not dry_run)
 
 
@@ -188,7 +195,7 @@ def _plan(
         action=action,
         status="preview" if not done else "applied" if action == "apply" else "rolled_back",
         candidate_id=candidate.candidate_id,
-        personal_kit=package and package.kit.id,
+        personal_kit=package.kit.id if package else "",
         identity=package.identity if package else candidate.skill.identity,
         alias=package.alias if package else candidate.skill.alias,
         kind=candidate.apply.kind,
@@ -200,7 +207,7 @@ def _plan(
 
 
 def _installed(kit: str) -> bool:
-    return any(receipt.kit == kit for receipt in all_receipts())
+    return any(receipt.kit == kit for receipt in installed_copies().values())
 
 
 def _conflict(candidate: Candidate, why: str) -> AkError:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from agentkit.errors import AkError, Exit
-from agentkit.evolution.kit.fork import fork_alias
-from agentkit.evolution.kit.personal import Package, personal_kits
-from agentkit.evolution.kit.receipts import all_receipts, receipt_for
+from agentkit.errors import AkError, Exit, Notice
+from agentkit.evolution.kit.fork import fork_alias, forked
+from agentkit.evolution.kit.personal import Original, Package, personal_kits
+from agentkit.evolution.kit.receipts import Receipt, installed_copies
 from agentkit.evolution.lookup import Lookup, look_up, outdated, users_own
-from agentkit.evolution.storage.documents import Caution, Document
+from agentkit.evolution.storage.disk import resolved
+from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.transaction import settle
 from agentkit.locations import shorten
 from agentkit.skills.identity import parse_reference
+from agentkit.skills.places import StrPath
+from agentkit.skills.review import document_of
 from agentkit.skills.skill import Skill
 from agentkit.skills.tree import Tree, TreeError, read_tree
 
@@ -27,13 +32,8 @@ Landing = Literal["overlay", "fork", "in_place"]
 _PLUGIN_ROOT = b"CLAUDE_PLUGIN_ROOT"
 
 
-class SkillInfo(Document):
+class SkillInfo(Original):
     ref: str
-    identity: str
-    alias: str
-    kit: str | None = None
-    version: str | None = None
-    shared: bool
     fork: str | None = None
     """The alias of its fork, if a change lands in one."""
 
@@ -55,7 +55,7 @@ class Base:
     """The overlay or fork that a personal kit already has; `tree` is then its composition."""
     cwd: Path
     kits_dir: Path | None
-    warnings: tuple[Caution, ...]
+    warnings: tuple[Notice, ...]
 
     @cached_property
     def router(self) -> Router:
@@ -75,46 +75,42 @@ class Base:
         )
 
 
-def resolve_base(ref: str, *, kits_dir: Path | None = None, cwd: Path | None = None) -> Base:
+def resolve_base(ref: str, *, kits_dir: StrPath | None = None, cwd: StrPath | None = None) -> Base:
     """The personal kit's version of a Skill, else a kit's, else the installed copy."""
     settle()
-    cwd, kits_dir = (cwd or Path()).resolve(), kits_dir.resolve() if kits_dir else None
-    found = look_up(ref, cwd, kits_dir)
-    packages, warnings = _packages()
     try:
-        if prior := _prior(ref, found.skill, packages):
-            original = prior.entry.original.model_dump(by_alias=False)
-            fork = prior.alias if prior.entry.kind == "fork" else None
-            info = SkillInfo(ref=ref, fork=fork, **original)
-            warnings += outdated(prior, found.skill)
-            tree, folder = prior.composition, prior.overlay_folder
-            return Base(info, tree, prior.entry.kind, folder, prior, cwd, kits_dir, warnings)
-        if found.skill is None:
-            raise _unresolved(found.problem, found.remedy)
-        folder = Path(found.skill.location)
-        tree = read_tree(folder)
+        return _resolve(ref, resolved(cwd or "."), resolved(kits_dir) if kits_dir else None)
     except AkError as error:
         if error.code != "kit.invalid" and not isinstance(error, TreeError):
             raise
         raise _unresolved(f"{ref} cannot be changed ({error.code}). {error.message}") from error
-    landing = _landing(found.skill, found.shared)
+
+
+def _resolve(ref: str, cwd: Path, kits_dir: Path | None) -> Base:
+    found, copies = look_up(ref, cwd, kits_dir), installed_copies(cwd)
     skill = found.skill
+    packages, warnings = _packages()
+    if prior := _prior(ref, skill, packages, copies):
+        fork = prior.alias if prior.entry.kind == "fork" else None
+        info = SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original))
+        warnings += outdated(prior, skill)
+        tree, folder = prior.composition, prior.overlay_folder
+        return Base(info, tree, prior.entry.kind, folder, prior, cwd, kits_dir, warnings)
+    if skill is None:
+        raise _unresolved(found.problem, found.remedy)
+    tree, landing = read_tree(skill.location), _landing(skill, found.shared)
+    fork = fork_alias(skill.alias, _taken(found, packages, copies)) if landing == "fork" else None
     info = SkillInfo(
         ref=ref,
         identity=skill.identity,
         alias=skill.alias,
-        kit=skill.kit or None,
-        version=skill.version or None,
+        kit=skill.kit,
+        version=skill.version,
         shared=found.shared,
-        fork=fork_alias(skill.alias, _taken(found, packages)) if landing == "fork" else None,
+        fork=fork,
     )
-    if skill.scope == "plugin" and any(_PLUGIN_ROOT in file.content for file in tree.values()):
-        message = (
-            f"{skill.alias} uses {_PLUGIN_ROOT.decode()}, which the host sets only inside a "
-            "plugin. Add what its fork needs from there to the draft."
-        )
-        warnings += (Caution(code="evolve.plugin_bound", message=message),)
-    return Base(info, tree, landing, folder, None, cwd, kits_dir, warnings)
+    warnings += tuple(_fork_warnings(skill, tree, fork)) if fork else ()
+    return Base(info, tree, landing, Path(skill.location), None, cwd, kits_dir, warnings)
 
 
 def _landing(skill: Skill, shared: bool) -> Landing:
@@ -124,27 +120,47 @@ def _landing(skill: Skill, shared: bool) -> Landing:
     return "in_place" if users_own(skill) else "fork"
 
 
-def _taken(found: Lookup, packages: list[Package]) -> set[str]:
+def _fork_warnings(skill: Skill, tree: Tree, fork: str) -> Iterator[Notice]:
+    if skill.scope == "plugin" and any(_PLUGIN_ROOT in file.content for file in tree.values()):
+        yield Notice(
+            "evolve.plugin_bound",
+            f"{skill.alias} uses {_PLUGIN_ROOT.decode()}, which the host sets only inside a "
+            "plugin. Add what its fork needs from there to the draft.",
+        )
+    if document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
+        yield Notice(
+            "evolve.fork_unmarked",
+            f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
+            "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
+        )
+
+
+def _taken(found: Lookup, packages: list[Package], copies: Mapping[Path, Receipt]) -> Iterator[str]:
     """A fork that was rolled back keeps no claim on its alias, even while still installed."""
-    ours = {receipt.folder.name for receipt in all_receipts()}
-    return {*found.names} - ours | {package.alias for package in packages}
+    ours = set(map(str, copies))
+    for skill in found.folders:
+        if skill.location not in ours and os.path.lexists(skill.path):
+            yield from (skill.alias, skill.command)
+    yield from (package.alias for package in packages)
 
 
-def _packages() -> tuple[list[Package], tuple[Caution, ...]]:
+def _packages() -> tuple[list[Package], tuple[Notice, ...]]:
     packages: list[Package] = []
     warnings = []
     for kit in personal_kits():
         try:
             packages += kit.packages.values()
         except AkError as error:
-            warnings.append(Caution(code=error.code, message=error.message))
+            warnings.append(Notice(error.code, error.message))
     return packages, tuple(warnings)
 
 
-def _prior(ref: str, skill: Skill | None, packages: list[Package]) -> Package | None:
+def _prior(
+    ref: str, skill: Skill | None, packages: list[Package], copies: Mapping[Path, Receipt]
+) -> Package | None:
     """The package that was made from this Skill, or that this Skill is an installed copy of."""
     reference = parse_reference(ref)
-    receipt = receipt_for(Path(skill.location)) if skill else None
+    receipt = copies.get(Path(skill.location)) if skill else None
     for package in packages:
         original = package.entry.original
         if skill is None:

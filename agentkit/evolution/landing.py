@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +9,7 @@ from pydantic import Field
 
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.base import Base
-from agentkit.evolution.kit.fork import renamed
+from agentkit.evolution.kit.fork import forked
 from agentkit.evolution.kit.personal import (
     DEFAULT_KIT,
     Entry,
@@ -19,11 +18,11 @@ from agentkit.evolution.kit.personal import (
     PersonalKit,
     files_in,
 )
+from agentkit.evolution.lookup import look_up, users_own
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, conflict, tree_writes
 from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.undo import Undo
-from agentkit.skills.skill import SKILL_FILE
 from agentkit.skills.tree import Tree
 
 _EDITED = "If a later candidate changed it, roll that back first. If you did, undo your edit."
@@ -52,34 +51,39 @@ class Rollback(Document):
     place: InKit | Path
     undo: Undo
 
+    def followed(self, alias: str) -> Rollback:
+        """For a Skill that was changed in place and has moved since: the same, where it is now."""
+        place = self.place
+        if isinstance(place, InKit) or (place.is_dir() and place.resolve() == place):
+            return self
+        skill = look_up(alias, None, None).skill
+        if skill and users_own(skill) and self.undo.is_intact(Path(skill.location)):
+            return self.model_copy(update={"place": Path(skill.location)})
+        remedy = "If it was moved, run this in its project, with the changed files as ak left them."
+        raise conflict(place, "is no longer there", remedy)
 
-@dataclass(frozen=True)
-class Landed:
+
+def land(
+    candidate_id: str, base: Base, result: Tree, into: str | None
+) -> tuple[list[Write], Rollback]:
     """The writes that land a change, and the record that takes them back."""
-
-    writes: list[Write]
-    rollback: Rollback
-
-
-def land(candidate_id: str, base: Base, result: Tree, into: str | None) -> Landed:
     if base.landing == "in_place":
         if into:
             message = f"{base.skill.alias} is your own Skill and is changed in place."
             raise AkError("validation_failed", message, Exit.USAGE, "Omit --into.")
         writes = tree_writes(base.folder, base.tree, result)
         undo = Undo.of(writes, base.folder)
-        return Landed(writes, Rollback(candidate_id=candidate_id, place=base.folder, undo=undo))
+        return writes, Rollback(candidate_id=candidate_id, place=base.folder, undo=undo)
 
     prior, skill = base.prior, base.skill
     kit = prior.kit if prior else PersonalKit(into or DEFAULT_KIT)
     if into not in (None, kit.name):
         raise conflict(kit.folder, f"already changes {skill.alias}", "Omit --into.")
     foundation = prior.foundation if prior else base.tree
-    # A candidate without a SKILL.md is blocked, but can still be previewed.
-    composition = renamed(result, skill.fork) if skill.fork and SKILL_FILE in result else result
+    composition = forked(result, skill.fork, skill.alias) if skill.fork else result
     entry = Entry(
         kind=base.landing,
-        original=Original(**skill.model_dump(by_alias=False, exclude={"ref", "fork"})),
+        original=Original(**skill.model_dump(exclude={"ref", "fork"})),
         foundation_tree_digest=foundation.digest,
         composition_digest=composition.digest,
     )
@@ -89,7 +93,7 @@ def land(candidate_id: str, base: Base, result: Tree, into: str | None) -> Lande
     writes = package.writes(foundation, composition)
     place = InKit(name=kit.name, alias=package.alias, before=prior and prior.entry, after=entry)
     rollback = Rollback(candidate_id=candidate_id, place=place, undo=Undo.of(writes, kit.folder))
-    return Landed([*writes, kit.set_entry(package.alias, entry)], rollback)
+    return [*writes, kit.set_entry(package.alias, entry)], rollback
 
 
 def take_back(rollback: Rollback) -> tuple[list[Write], list[Path]]:

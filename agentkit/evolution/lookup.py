@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentkit.errors import AkError, Exit
+from agentkit.errors import AkError, Exit, Notice
 from agentkit.evolution.kit.personal import Package
-from agentkit.evolution.storage.documents import Caution
-from agentkit.skills.catalog import Catalog, assemble
-from agentkit.skills.frontmatter import parse_skill
-from agentkit.skills.places import CLAUDE_CODE, find_places
-from agentkit.skills.reading import Summary, read_content, summarise
+from agentkit.skills.catalog import read_catalog
+from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
+from agentkit.skills.reading import read_content
 from agentkit.skills.roots import find_skills
 from agentkit.skills.skill import Skill
 from agentkit.skills.tree import TreeError, read_tree
@@ -26,13 +23,13 @@ class Lookup:
 
     skill: Skill | None
     shared: bool = False
-    names: tuple[str, ...] = ()
-    """The names that are in use."""
+    folders: tuple[Skill, ...] = ()
+    """Every folder that may hold a Skill."""
     problem: str = ""
     remedy: str = ""
 
 
-def look_up(ref: str, cwd: Path | None, kits_dir: Path | None) -> Lookup:
+def look_up(ref: str, cwd: Path | None, kits_dir: StrPath | None) -> Lookup:
     """A kit's copy is preferred to an installed one, which was made from it."""
     folders, _ = find_skills(find_places(cwd, CLAUDE_CODE, kits_dir))
     word = re.split("[/:$]", ref.lower())[-1]
@@ -40,11 +37,11 @@ def look_up(ref: str, cwd: Path | None, kits_dir: Path | None) -> Lookup:
     likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
     try:
         try:
-            skill = (catalog := _catalog(likely)).find(ref)
+            skill = (catalog := read_catalog(likely)).find(ref)
         except AkError:
             if ref.startswith("@"):
                 raise
-            skill = (catalog := _catalog(folders)).find(ref)
+            skill = (catalog := read_catalog(folders)).find(ref)
     except AkError as error:
         if error.exit_code == Exit.USAGE:
             raise
@@ -52,8 +49,7 @@ def look_up(ref: str, cwd: Path | None, kits_dir: Path | None) -> Lookup:
     copies = [each for each in (skill, *catalog.skills, *catalog.hidden) if _same(skill, each)]
     skill = next((copy for copy in copies if copy.scope == "kit"), skill)
     kits = skill.kits or {copy.kit for copy in copies if copy.kit}
-    names = tuple(name for each in folders for name in (each.alias, each.command))
-    return Lookup(skill, len(kits) > 1, names)
+    return Lookup(skill, len(kits) > 1, tuple(folders))
 
 
 def users_own(skill: Skill) -> bool:
@@ -63,18 +59,18 @@ def users_own(skill: Skill) -> bool:
     return skill.scope in ("user", "project")
 
 
-def outdated(package: Package, original: Skill | None) -> tuple[Caution, ...]:
+def outdated(package: Package, original: Skill | None) -> tuple[Notice, ...]:
     """A warning, if the Skill that a package was made from has been updated since."""
     if original is None or users_own(original):
         return ()
     with suppress(TreeError):
-        if read_tree(Path(original.location)).digest == package.entry.foundation_tree_digest:
+        if read_tree(original.location).digest == package.entry.foundation_tree_digest:
             return ()
     message = (
         f"{original.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
         "older version. To build on the new one, roll back its candidates and draft again."
     )
-    return (Caution(code="kit.foundation_moved", message=message),)
+    return (Notice("kit.foundation_moved", message),)
 
 
 def _same(skill: Skill, other: Skill) -> bool:
@@ -84,13 +80,3 @@ def _same(skill: Skill, other: Skill) -> bool:
             skill.location
         )
     return other.identity == skill.identity
-
-
-def _catalog(folders: Sequence[Skill]) -> Catalog:
-    summaries = {}
-    for skill in folders:
-        content = read_content(skill.location)
-        summaries[skill.location] = (
-            content if isinstance(content, Summary) else summarise(parse_skill(content))
-        )
-    return assemble(folders, summaries, ())

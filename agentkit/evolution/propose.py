@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from agentkit.errors import AkError, Exit
 from agentkit.evidence.model import Evidence
 from agentkit.evolution.base import Base
 from agentkit.evolution.candidate import (
@@ -21,12 +20,12 @@ from agentkit.evolution.candidate import (
 from agentkit.evolution.evaluation import read_tasks
 from agentkit.evolution.gate import gate
 from agentkit.evolution.overlay.diff import file_diffs
-from agentkit.evolution.overlay.draft import compile_draft
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.reevaluate import evaluate_change
+from agentkit.evolution.start import read_draft
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, Setting, read_record
-from agentkit.skills.tree import read_files
+from agentkit.skills.places import StrPath
 
 
 @dataclass(frozen=True)
@@ -36,16 +35,16 @@ class Proposal:
 
 
 def propose(
-    base: Base, draft: Path, evidence: Evidence, *, cases: Path | None = None, dry_run: bool
+    base: Base, draft: StrPath, evidence: Evidence, *, cases: StrPath | None = None, dry_run: bool
 ) -> Proposal:
     """Make a candidate of a draft, and record it unless `dry_run`. No Skill is changed."""
     setting = Setting(
         directory=base.cwd,
         kits_dir=base.kits_dir,
         skill_folder=base.folder,
-        cases=read_tasks(cases) if cases else (),
+        cases=read_tasks(Path(cases)) if cases else (),
     )
-    overlay = _compile(draft, base)
+    overlay = read_draft(draft, base)
     candidate = _candidate(base, overlay, evidence, setting)
     if dry_run:
         return Proposal(candidate, "preview")
@@ -56,22 +55,6 @@ def propose(
         if writes := record.writes():
             commit(writes)
     return Proposal(record.candidate, "recorded" if writes else "already_recorded")
-
-
-def _compile(draft: Path, base: Base) -> Overlay:
-    try:
-        overlay = compile_draft(read_files(draft), base.tree)
-    except AkError as error:
-        message = f"The draft does not compile ({error.code}). {error.message}"
-        raise AkError("evolve.candidate_invalid", message, Exit.USAGE) from error
-    if not overlay.ops:
-        raise AkError(
-            "evolve.candidate_invalid",
-            f"The draft changes nothing in {base.skill.alias}.",
-            Exit.USAGE,
-            "Edit a file under files/, or list one in delete.txt to delete it.",
-        )
-    return overlay
 
 
 def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from agentkit.errors import AkError, Exit
 from agentkit.evidence.model import Evidence
@@ -14,6 +13,7 @@ from agentkit.evolution.evaluation.run import evaluate_with
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
 from agentkit.redaction import RedactionError
+from agentkit.skills.places import StrPath
 from agentkit.skills.tree import Tree
 
 
@@ -27,7 +27,7 @@ class Reevaluated:
 
 
 def evaluate_candidate(
-    ref: str, *, kits_dir: Path | None = None, dry_run: bool = False
+    ref: str, *, kits_dir: StrPath | None = None, dry_run: bool = False
 ) -> Evaluation:
     """Evaluate a candidate again, and store the evaluation unless `dry_run`."""
     with exclusive(writing=not dry_run):
@@ -37,7 +37,7 @@ def evaluate_candidate(
     return record.candidate.evaluation
 
 
-def reevaluate(record: Record, kits_dir: Path | None) -> Reevaluated:
+def reevaluate(record: Record, kits_dir: StrPath | None) -> Reevaluated:
     base = _unmoved_base(record, kits_dir)
     result = record.overlay.compose(base.tree)
     name, cases = record.candidate.candidate_id, record.setting.cases
@@ -65,7 +65,7 @@ def evaluate_change(
     return evaluate_with(base.router, change, [*tasks, *cases], remarks)
 
 
-def _unmoved_base(record: Record, kits_dir: Path | None) -> Base:
+def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
     candidate, setting = record.candidate, record.setting
     cwd = setting.directory if setting.directory.is_dir() else None
     base = resolve_base(candidate.skill.ref, kits_dir=kits_dir or setting.kits_dir, cwd=cwd)
@@ -82,5 +82,5 @@ def _unmoved_base(record: Record, kits_dir: Path | None) -> Base:
         "evolve.base_changed",
         f"{candidate.skill.alias} has changed since the candidate was made: {how}.",
         Exit.CONFLICT,
-        "Start a new draft with `ak skills draft`, and make a candidate of that.",
+        "Make a new candidate with `ak skills improve --candidate`.",
     )

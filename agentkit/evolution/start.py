@@ -1,15 +1,36 @@
-"""Starting a draft that holds a Skill's files, to edit in place."""
+"""A draft's folder: starting one that holds a Skill's files, and reading back what was edited."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
 
 from agentkit.errors import AkError, Exit
-from agentkit.evolution.base import BaseDigests, Landing, SkillInfo, resolve_base
-from agentkit.evolution.storage.disk import tree_writes
-from agentkit.evolution.storage.documents import Caution, Document
+from agentkit.evolution.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
+from agentkit.evolution.overlay.draft import compile_draft
+from agentkit.evolution.overlay.operations import Overlay
+from agentkit.evolution.storage.disk import resolved, tree_writes
+from agentkit.evolution.storage.documents import Document, Notices, encode, plain
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import shorten
+from agentkit.skills.places import StrPath
+from agentkit.skills.tree import File, read_files
+
+ORIGIN_FILE = "origin.json"
+
+
+class Origin(Document):
+    """What a draft started with. Without it, an old copy would pass for an edit."""
+
+    format: Literal["agentkit.skill-draft/v1"] = Field("agentkit.skill-draft/v1", alias="schema")
+    skill: str
+    sha256: dict[str, str]
+
+    @classmethod
+    def of(cls, base: Base) -> Origin:
+        return cls(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
 
 
 class Draft(Document):
@@ -18,26 +39,65 @@ class Draft(Document):
     kind: Landing
     dir: Path
     files: tuple[str, ...]
-    warnings: tuple[Caution, ...]
+    warnings: Notices
 
 
-def start_draft(skill: str, folder: Path, *, kits_dir: Path | None = None) -> Draft:
+def start_draft(skill: str, folder: StrPath, *, kits_dir: StrPath | None = None) -> Draft:
     """Copy a Skill's base into `files/` of a new or empty folder."""
-    base = resolve_base(skill, kits_dir=kits_dir)
-    folder = folder.resolve()
+    base, folder = resolve_base(skill, kits_dir=kits_dir), resolved(folder)
     if folder.is_relative_to(base.folder):
         message = "A draft inside the Skill's folder would become part of the Skill."
         raise AkError("validation_failed", message, Exit.USAGE, "Choose a folder outside it.")
     if folder.exists() and (not folder.is_dir() or any(folder.glob("*"))):
         message = f"{shorten(folder)} is already in use."
         raise AkError("conflict", message, Exit.CONFLICT, "Choose a new or an empty folder.")
+    files = {f"files/{path}": file for path, file in base.tree.items()}
+    origin = File(encode(plain(Origin.of(base))))
     with exclusive():
-        commit(tree_writes(folder / "files", {}, base.tree))
+        commit(tree_writes(folder, {}, {ORIGIN_FILE: origin, **files}))
     return Draft(
         skill=base.skill,
         base=base.digests,
         kind=base.landing,
         dir=folder,
-        files=tuple(f"files/{path}" for path in base.tree),
+        files=tuple(files),
         warnings=base.warnings,
     )
+
+
+def read_draft(folder: StrPath, base: Base) -> Overlay:
+    """The edits in a draft. None of them may undo a change made to the Skill since it started."""
+    try:
+        entries = read_files(resolved(folder))
+        origin = _origin(entries.pop(ORIGIN_FILE, None), base)
+        copies = {f"files/{path}": sha256 for path, sha256 in origin.sha256.items()}
+        edits = {name: file for name, file in entries.items() if file.sha256 != copies.get(name)}
+        overlay = compile_draft(edits, base.tree)
+    except AkError as error:
+        raise _invalid(f"does not compile ({error.code}). {error.message}") from error
+    again = "Start a new one with `ak skills draft`, and make the edit there."
+    if origin.skill != base.skill.alias:
+        raise _invalid(f"is one of {origin.skill}, not of {base.skill.alias}.", again)
+    for op in overlay.ops:
+        now = base.tree.get(op.path)
+        overwrites = op.op != "patch" and op.content != (now and now.content)
+        if overwrites and op.expect_sha256 != origin.sha256.get(op.path):
+            raise _invalid(f"would undo a change made to {op.path} since it was started.", again)
+    if not overlay.ops:
+        remedy = "Edit a file under files/, or list one in delete.txt to delete it."
+        raise _invalid(f"changes nothing in {base.skill.alias}.", remedy)
+    return overlay
+
+
+def _origin(file: File | None, base: Base) -> Origin:
+    """A draft that was made by hand is taken to be of the base as it is now."""
+    if file is None:
+        return Origin.of(base)
+    try:
+        return Origin.model_validate_json(file.content)
+    except ValidationError as error:
+        raise AkError("overlay.invalid", f"{ORIGIN_FILE} is not as ak wrote it.") from error
+
+
+def _invalid(what: str, remedy: str = "") -> AkError:
+    return AkError("evolve.candidate_invalid", f"The draft {what}", Exit.USAGE, remedy)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import stat
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,8 @@ from pathlib import Path
 from typing import Literal
 
 from agentkit.errors import AkError
+from agentkit.files import read_regular
+from agentkit.skills.places import StrPath
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000
@@ -116,29 +117,24 @@ def check_distinct(files: Iterable[str]) -> None:
                 raise TreeError("tree.case_collision", f"The paths {other!r} and {name!r} collide.")
 
 
-def read_tree(folder: Path) -> Tree:
+def read_tree(folder: StrPath) -> Tree:
     """The Skill in a folder."""
     return Tree(read_files(folder))
 
 
-def read_files(folder: Path) -> dict[str, File]:
+def read_files(folder: StrPath) -> dict[str, File]:
     """Every file under a folder, within a tree's limits. No link below it is followed."""
     files: dict[str, File] = {}
     total = 0
     try:
-        for path, entry in _walk(folder):
-            # Checked on the opened file, which a swap since the listing cannot fool.
-            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(os.open(entry.path, flags), "rb") as stream:
-                status = os.fstat(stream.fileno())
-                if not stat.S_ISREG(status.st_mode):
-                    raise _unsupported(path)
-                total += status.st_size
-                _check_limits(path, status.st_size, len(files) + 1, total)
-                mode: Mode = "100755" if status.st_mode & 0o111 else "100644"
-                files[path] = File(stream.read(status.st_size), mode)
+        for path, entry in _walk(Path(folder)):
+            status = entry.stat(follow_symlinks=False)
+            total += status.st_size
+            _check_limits(path, status.st_size, len(files) + 1, total)
+            mode: Mode = "100755" if status.st_mode & 0o111 else "100644"
+            files[path] = File(read_regular(entry.path, MAX_FILE_BYTES), mode)
     except OSError as error:
-        name = os.path.relpath(error.filename or folder, folder.parent)
+        name = os.path.relpath(error.filename or folder, Path(folder).parent)
         raise TreeError("tree.unreadable", f"Cannot read {name!r}: {error.strerror}.") from error
     return files
 
@@ -158,7 +154,8 @@ def _walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
                 if entry.name not in _IGNORED_FOLDERS:
                     pending.append(path + "/")
             elif not entry.is_file(follow_symlinks=False):
-                raise _unsupported(path)
+                message = f"{path!r} is a link or not a regular file."
+                raise TreeError("tree.unsupported_entry", message)
             elif entry.name not in _IGNORED_FILES:
                 yield path, entry
 
@@ -194,7 +191,3 @@ def _check_limits(path: str, size: int, count: int, total: int) -> None:
 
 def _too_much(limit: str) -> TreeError:
     return TreeError("tree.limit_exceeded", f"A Skill may hold at most {limit}.")
-
-
-def _unsupported(path: str) -> TreeError:
-    return TreeError("tree.unsupported_entry", f"{path!r} is a link or not a regular file.")

@@ -1,7 +1,7 @@
 """One Skill, installed in each of the ways that decide where a change to it lands."""
 
 import json
-import shutil
+import os
 import stat
 from pathlib import Path
 
@@ -134,29 +134,28 @@ def approve(name, **options):
 
 def snapshot(ak, *without):
     """Each file's mode and bytes, and each folder's mode. A folder in `without` leaves no trace."""
-    without = (*without, ak.cache)
-    paths = [path for top in (ak.home, ak.project) for path in top.rglob("*")]
-    return {
-        str(path.relative_to(ak.folder)): (
-            stat.filemode(path.lstat().st_mode),
-            path.read_bytes() if path.is_file() else None,
-        )
-        for path in paths
-        if not any(path.is_relative_to(each) or each.is_relative_to(path) for each in without)
-    }
+    without = [f"{path}/" for path in (*without, ak.cache)]
+    found = {}
+    for top in (ak.home, ak.project):
+        for parent, folders, files in os.walk(top):
+            for path in (f"{parent}/{name}" for name in folders + files):
+                if not any(f"{path}/".startswith(w) or w.startswith(f"{path}/") for w in without):
+                    mode = os.lstat(path).st_mode
+                    found[path] = (mode, Path(path).read_bytes() if stat.S_ISREG(mode) else None)
+    return found
 
 
 def checkpoint(ak):
     """Returns a function that puts the home and the project back as they are now."""
-    saved = ak.folder / "saved"
-    for top in (ak.home, ak.project):
-        shutil.copytree(top, saved / top.name, symlinks=True)
+    saved = snapshot(ak)
 
     def restore():
-        for top in (ak.home, ak.project):
-            for child in list(top.iterdir()):
-                shutil.rmtree(child) if child.is_dir() else child.unlink()
-            shutil.copytree(saved / top.name, top, symlinks=True, dirs_exist_ok=True)
+        now = snapshot(ak)
+        for path, (_, content) in sorted(now.items() - saved.items(), reverse=True):
+            os.rmdir(path) if content is None else os.unlink(path)
+        for path, (mode, content) in sorted(saved.items() - now.items()):
+            os.mkdir(path) if content is None else Path(path).write_bytes(content)
+            os.chmod(path, mode)
 
     return restore
 

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentkit.errors import AkError
-from agentkit.evolution.kit.fork import fork_alias, renamed
 from agentkit.evolution.overlay.diff import file_diffs
 from agentkit.evolution.overlay.draft import as_draft, compile_draft
 from agentkit.evolution.overlay.operations import Overlay
@@ -180,30 +179,3 @@ def test_no_patch_crashes_the_compiler(parts):
         assert "SKILL.md" in result({PATCH: "".join(parts)})
     except AkError as error:
         assert PATCH in error.message
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("---\nname: ak-x\nd: e\n---\nname: y\n", "---\nname: x\nd: e\n---\nname: y\n"),
-        ("\ufeff--- \r\nname: >\r\n  ak-x\r\n---\r\n", "\ufeff--- \r\nname: x\r\n---\r\n"),
-        ("---\nmeta:\n  name: y\n---", "---\nname: x\nmeta:\n  name: y\n---"),
-        ("Text\n", "---\nname: x\n---\nText\n"),
-    ],
-)
-def test_a_fork_changes_only_the_name(before, after):
-    assert renamed(Tree({"SKILL.md": File(before.encode())}), "x")["SKILL.md"].text == after
-
-
-@pytest.mark.parametrize(
-    ("alias", "taken", "fork"),
-    [
-        ("ak-plan", [], "plan"),
-        ("ak-ak-plan", [], "plan"),
-        ("ak-plan", ["Plan"], "my-plan"),
-        ("ops:rollout", [], "my-rollout"),
-        ("pdf", ["my-pdf"], "my-pdf-2"),
-    ],
-)
-def test_a_fork_gets_a_free_alias(alias, taken, fork):
-    assert fork_alias(alias, taken) == fork

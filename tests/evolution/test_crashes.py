@@ -148,23 +148,23 @@ def test_a_kill_during_recovery_is_recovered_too(ak):
     action()
     new = state(ak)
     restore()
-    next(n for n in itertools.count(1) if killed_once_committed(action, n, restore))
+    kill_once_committed(action)
     for step in itertools.count(1):
         if run_with_fault(list_candidates, step, kill) == NO_FAULT:
             break
     assert step > 2 and state(ak) == new
 
 
-def killed_once_committed(action, step, restore):
-    restore()
-    run_with_fault(action, step, kill)
-    return places.journal().exists()
+def kill_once_committed(action):
+    assert (
+        run_with_fault(action, 1, lambda: places.journal().exists() and kill()) == -signal.SIGKILL
+    )
 
 
 def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
     scene = Scene(ak, "own")
-    action, restore = applying(scene), checkpoint(ak)
-    next(n for n in itertools.count(1) if killed_once_committed(action, n, restore))
+    action = applying(scene)
+    kill_once_committed(action)
     mine = ak.write(scene.folder / "SKILL.md", "mine\n")
     assert failure(list_candidates) == ("evolve.apply_conflict", 6)
     assert mine.read_text() == "mine\n"

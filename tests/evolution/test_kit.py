@@ -8,6 +8,8 @@ from agentkit.evolution.apply import roll_back
 from agentkit.evolution.base import resolve_base
 from agentkit.evolution.kit.install import apply_kit
 from agentkit.evolution.kit.status import kit_status
+from agentkit.evolution.storage import places
+from agentkit.skills.tree import read_tree
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
 
 
@@ -31,16 +33,94 @@ def test_an_unedited_copy_is_taken_over_where_it_wins_and_comes_back(ak, scene):
     assert AFTER in (copy / "SKILL.md").read_text()
     assert not (copy / "references/old.md").exists()
     assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o644}
-    assert not apply_kit("mine").plan.changed
+    again = apply_kit("mine").plan
+    assert (again.changed, again.lock_generation) == (False, 1)
 
     second = scene.apply({"delete.txt": "references/new/deep.md", "files/b.md": "b\n"})
     assert [i.current for i in kit_status().kits[0].scopes] == [False]
     scene.install()
     roll_back(second)
     assert roll_back(name).next == ("ak skills kit apply mine",)
-    scene.install()
+    assert scene.install().plan.targets[0].action == "restore"
     assert scene.skills() == before
     assert kit_status().kits == ()
+
+
+def test_a_script_that_the_kit_does_not_change_can_still_be_run(ak, scene):
+    copy = shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
+    scene.apply(scene.fix())
+    assert scene.install().plan.warnings == ()
+    assert (copy / "run.sh").stat().st_mode & 0o777 == 0o750
+
+
+def test_a_script_is_installed_plain_and_the_users_chmod_is_kept(ak, scene):
+    name, script = scene.apply(scene.fix()), ak.project / ".claude/skills/ak-ship/run.sh"
+    (warning,) = scene.install().plan.warnings
+    assert warning.message.endswith(f"chmod +x {script}")
+    assert script.stat().st_mode & 0o777 == 0o644
+    script.chmod(0o755)
+    assert not apply_kit("mine").plan.changed
+    second = scene.apply({"files/b.md": "b\n"})
+    scene.install()
+    assert script.stat().st_mode & 0o777 == 0o755
+    roll_back(second)
+    roll_back(name)
+    scene.install()
+    assert not script.parent.exists()
+
+
+@pytest.mark.parametrize("kind", ["kit", "shared"])
+@pytest.mark.parametrize("updated", [False, True])
+def test_an_installed_copy_is_followed_when_its_project_moves(ak, monkeypatch, kind, updated):
+    scene = Scene(ak, kind)
+    name = scene.apply(scene.fix())
+    scene.install()
+    monkeypatch.chdir(moved := ak.project.rename(ak.folder / "moved"))
+    assert kit_status().kits[0].scopes[0].folder == moved / ".claude/skills" / scene.changed
+    if updated:
+        second = scene.apply({"files/b.md": "b\n"}, scene.changed)
+        assert scene.install().plan.targets[0].action == "update"
+        roll_back(second)
+    roll_back(name)
+    scene.install()
+    assert not (moved / ".claude").exists()
+    assert list(places.receipts().iterdir()) == []
+
+
+def test_a_copy_that_was_taken_over_comes_back_in_a_home_that_moved(ak, monkeypatch, scene):
+    shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
+    name = scene.apply(scene.overhaul())
+    scene.install()
+    monkeypatch.setenv("HOME", str(ak.home.rename(ak.folder / "moved")))
+    roll_back(name)
+    scene.install()
+    assert read_tree(ak.folder / "moved/.claude/skills/ak-ship") == read_tree(scene.folder)
+
+
+def test_a_copy_that_was_deleted_is_not_listed(ak, scene):
+    scene.apply(scene.fix())
+    shutil.rmtree(scene.install().plan.targets[0].folder)
+    assert kit_status().kits[0].scopes == ()
+
+
+def test_a_copy_that_an_installer_renewed_is_taken_over_again(ak, scene):
+    scene.apply(scene.fix())
+    copy = scene.install().plan.targets[0].folder
+    shutil.copytree(scene.folder, copy, dirs_exist_ok=True)
+    scene.install()
+    assert AFTER in (copy / "SKILL.md").read_text()
+
+
+def test_an_edit_to_an_installed_file_is_accepted_once_the_kit_has_it(ak, scene):
+    first = scene.apply(scene.fix())
+    copy = scene.install().plan.targets[0].folder
+    ak.write(copy / "references/old.md", "Mine.\n")
+    second = scene.apply({"files/references/old.md": "Mine.\n"})
+    scene.install()
+    roll_back(second)
+    roll_back(first)
+    scene.install()
+    assert not copy.exists()
 
 
 def test_a_scope_that_loses_is_obeyed_with_a_warning(ak, scene):

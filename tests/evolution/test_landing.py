@@ -281,7 +281,24 @@ def test_an_installed_copy_is_the_kits_until_it_is_edited(ak):
     assert (resolve_base("lint").landing, resolve_base("lint").folder) == ("in_place", copy)
 
 
-def test_a_fork_that_would_miss_its_plugin_is_warned_of(ak):
-    scene = Scene(ak, "plugin")
-    ak.write(scene.folder / "run.sh", "${CLAUDE_PLUGIN_ROOT}/bin/ship\n")
-    assert [w.code for w in resolve_base(scene.ref).warnings] == ["evolve.plugin_bound"]
+@pytest.mark.parametrize(
+    "draft", [NOTE, {"delete.txt": "references/old.md"}, {"files/run.sh": "x"}]
+)
+def test_a_rollback_follows_a_project_that_was_moved(ak, monkeypatch, draft):
+    scene = Scene(ak, "own")
+    original = read_tree(scene.folder)
+    name = scene.apply(draft)
+    moved = ak.project.rename(ak.folder / "moved")
+    monkeypatch.chdir(ak.home)
+    assert failure(roll_back, name) == ("evolve.apply_conflict", 6)
+    monkeypatch.chdir(moved)
+    roll_back(name)
+    assert read_tree(".claude/skills/ship") == original
+
+
+def test_a_rollback_leaves_the_namesake_of_a_skill_that_is_gone(ak):
+    scene = Scene(ak, "own")
+    name = scene.apply(NOTE)
+    shutil.rmtree(scene.folder)
+    ak.skill("ship", "Another.")
+    assert failure(roll_back, name) == ("evolve.apply_conflict", 6)

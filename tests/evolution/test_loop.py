@@ -2,9 +2,13 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
+from agentkit.evolution.apply import apply_candidate
+from agentkit.evolution.start import start_draft
+from agentkit.routing.router import Router
 from agentkit.testing.sandbox import Sandbox
 from agentkit.testing.transcripts import Transcript
 from tests.evolution.scene import AFTER, BEFORE, KINDS, REQUESTS, Scene
@@ -14,6 +18,12 @@ def skills(ak, *arguments, **options):
     run = ak("skills", *arguments, "--json", **options)
     assert run.exit_code == 0, run.stderr
     return run.data
+
+
+def selected(ak, request):
+    route = skills(ak, "route", request)
+    assert route["outcome"] == "selected"
+    return Path(route["candidates"][0]["source"]["location"])
 
 
 def missed_three_times(scene):
@@ -28,9 +38,9 @@ def test_a_missed_request_reaches_the_changed_skill_until_it_is_rolled_back(ak, 
     scene, draft = Scene(ak, kind), ak.folder / "draft"
     missed_three_times(scene)
     before = scene.skills()
-    assert skills(ak, "route", REQUESTS[0])["outcome"] == "NONE"
+    assert Router.load().route(REQUESTS[0]).outcome == "NONE"
 
-    skills(ak, "draft", scene.ref, draft)
+    start_draft(scene.ref, draft)
     file = draft / "files/SKILL.md"
     file.write_text(file.read_text().replace(BEFORE, AFTER))
     made = skills(ak, "improve", scene.ref, "--session", "latest", "--candidate", draft)
@@ -39,21 +49,16 @@ def test_a_missed_request_reaches_the_changed_skill_until_it_is_rolled_back(ak, 
 
     approval = ["--yes"]
     if kind == "shared":
-        token = skills(ak, "evolution", "apply", name, "--yes", "--dry-run")["approval"][
-            "planToken"
-        ]
-        approval += ["--plan", token]
+        approval += ["--plan", apply_candidate(name).approval.plan_token]
     for command in skills(ak, "evolution", "apply", name, *approval)["next"]:
         skills(ak, *command.split()[2:])
-    route = skills(ak, "route", REQUESTS[0])
-    assert (route["outcome"], route["candidates"][0]["source"]["location"]) == (
-        "selected",
-        str(ak.project / ".claude/skills" / scene.changed),
-    )
+    changed = ak.project / ".claude/skills" / scene.changed
+    assert selected(ak, REQUESTS[0]) == selected(ak, BEFORE) == changed
 
     for command in skills(ak, "evolution", "rollback", name)["next"]:
         skills(ak, *command.split()[2:])
     assert scene.skills() == before
+    assert selected(ak, BEFORE) == scene.folder
 
 
 def test_the_everyday_path_on_a_real_transcript(ak, shared_data):

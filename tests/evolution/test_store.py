@@ -10,7 +10,6 @@ from agentkit.evolution.apply import apply_candidate, roll_back
 from agentkit.evolution.base import resolve_base
 from agentkit.evolution.propose import propose
 from agentkit.evolution.reevaluate import evaluate_candidate
-from agentkit.evolution.start import start_draft
 from agentkit.evolution.store import get_candidate, list_candidates
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, failure, stored
 
@@ -129,31 +128,6 @@ def test_evaluate_sees_the_skills_of_today_and_the_recorded_cases(ak, scene):
     fresh = evaluate_candidate(made.candidate_id, dry_run=True)
     assert fresh != get_candidate(made.candidate_id).evaluation == made.evaluation
     assert evaluate_candidate(made.candidate_id) == get_candidate(made.candidate_id).evaluation
-
-
-def test_a_new_draft_holds_the_skill_and_changes_nothing_yet(ak, scene):
-    draft = start_draft("ship", ak.folder / "new").dir
-    assert (draft / "files/SKILL.md").read_bytes() == (scene.folder / "SKILL.md").read_bytes()
-    base, invalid = resolve_base("ship"), ("evolve.candidate_invalid", 2)
-    assert failure(propose, base, draft, EVIDENCE, dry_run=True) == invalid
-    ak.write(draft / "files/references/old.md", "New.\n")
-    diff = propose(base, draft, EVIDENCE, dry_run=True).candidate.diff
-    assert [(file.path, file.lines_added, file.lines_removed) for file in diff] == [
-        ("references/old.md", 1, 1)
-    ]
-    assert failure(start_draft, "ship", draft) == ("conflict", 6)
-    assert failure(start_draft, "ship", scene.folder / "draft") == ("validation_failed", 2)
-    assert failure(start_draft, "nothing", ak.folder / "other") == ("evolve.base_unresolved", 5)
-
-
-@pytest.mark.parametrize("link", ["files", "files/secret.md", "delete.txt"])
-def test_a_draft_cannot_reach_outside_itself(ak, scene, link):
-    outside = ak.write(ak.folder / "outside/SKILL.md", "run.sh\n")
-    path = ak.folder / "draft" / link
-    path.parent.mkdir(parents=True)
-    path.symlink_to(outside.parent if link == "files" else outside)
-    found = failure(propose, resolve_base("ship"), ak.folder / "draft", EVIDENCE, dry_run=True)
-    assert found == ("evolve.candidate_invalid", 2)
 
 
 def test_a_hard_link_does_not_carry_a_change_out_of_the_skill(ak, scene):

@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 
 from agentkit.evolution.apply import roll_back
+from agentkit.evolution.base import resolve_base
 from agentkit.evolution.kit.install import apply_kit
+from agentkit.evolution.kit.receipts import Receipt
 from agentkit.evolution.kit.status import kit_status
 from agentkit.evolution.landing import Rollback
+from agentkit.evolution.start import read_draft
+from agentkit.evolution.storage import places
 from agentkit.evolution.storage.documents import load, plain
 from agentkit.evolution.storage.transaction import Journal
 from agentkit.evolution.store import list_candidates
@@ -42,10 +46,9 @@ def test_candidates_and_their_rollback_records_open_whole(ak):
 def test_a_personal_kit_opens_installs_and_rolls_back(ak):
     (kit,) = kit_status().kits
     assert (kit.status, kit.overlays, kit.forks, kit.warnings) == ("resolved", 1, 1, ())
-    assert [(each.alias, each.current) for each in kit.scopes] == [
-        ("ak-lint", True),
-        ("ship", True),
-    ]
+    receipts = sorted(places.receipts().iterdir())
+    assert len(receipts) == 2
+    assert [plain(load(path, Receipt)) for path in receipts] == list(map(written, receipts))
     apply_kit("mine", plan=apply_kit("mine", dry_run=True).plan_token)
     steps = ak.project / ".claude/skills/ship/references/steps.md"
     assert steps.read_text() == "1. Build.\n2. Tag.\n"
@@ -56,6 +59,13 @@ def test_a_personal_kit_opens_installs_and_rolls_back(ak):
         if candidate.apply.personal_kit:
             roll_back(candidate.candidate_id)
     assert not (ak.agentkit_home / "kits").exists()
+
+
+def test_a_draft_opens(ak):
+    ak.skill("translate", "Translate strings.")
+    assert [op.path for op in read_draft(SAMPLES / "draft", resolve_base("translate")).ops] == [
+        "glossary.md"
+    ]
 
 
 def test_a_journal_opens_whole():

@@ -56,12 +56,12 @@ class Variants:
         return self._with(words, self._exposure)
 
     def applied(self) -> Variant:
-        """The catalog once the change is applied: a fork has its original to beat."""
+        """The catalog once the change is applied: a fork is scored under its own name."""
         if not self._fork_alias:
             return self.candidate
         fork = _skill(self._fork_alias)._replace(exposure=self._exposure)
         added = [(fork, self.words._replace(name=fork.bare_name))]
-        return Variant(self._router.substitute(add=added), fork.alias)
+        return Variant(self._router.substitute(self._copies, added), fork.alias)
 
     def is_named(self, name: str) -> bool:
         """Whether a name in a case's `expect` means the changed Skill."""

@@ -17,7 +17,7 @@ _NO_GAIN: dict[Effect, str] = {
     "further": "It falls further behind on {}.",
     "tautological": "The candidate copies {}, and a copy proves nothing.",
     "unearned": "The gain on {} rests on copied, borrowed, stuffed or deleted words.",
-    "outranked": "The fork would win {} alone, but not beside its original, which stays.",
+    "outranked": "The candidate wins {}, but not under its fork's name.",
     "missed": "Neither the base nor the candidate is offered for {}.",
     "kept": "The base already routes {}.",
 }

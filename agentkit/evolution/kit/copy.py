@@ -7,72 +7,83 @@ from pathlib import Path
 
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.kit.personal import Package, files_in
-from agentkit.evolution.kit.receipts import Receipt, Scope, receipt_for, receipt_path
-from agentkit.evolution.storage.disk import Blob, Write, conflict, look, private
-from agentkit.evolution.storage.documents import seal
+from agentkit.evolution.kit.receipts import Receipt, Scope
+from agentkit.evolution.storage.disk import Blob, Write, conflict, look
 from agentkit.evolution.storage.undo import Undo
 from agentkit.locations import shorten
 from agentkit.skills.tree import File, TreeError
 
-_KEEP_THE_EDIT = (
-    "To keep the edit, make it in a draft. Then move the Skill's folder aside and run this again."
-)
+_KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
 
 
-def install(package: Package, folder: Path, scope: Scope) -> tuple[list[Write], Receipt]:
+def install(
+    package: Package, folder: Path, scope: Scope, receipt: Receipt | None
+) -> tuple[list[Write], Receipt]:
     """The writes that make `folder` hold the package, and the receipt for them."""
-    receipt = receipt_for(folder) if folder.exists() else None
+    receipt = receipt if folder.exists() else None
     if receipt and receipt.kit != package.kit.name:
         raise _taken(folder, f"was installed by {receipt.owner}")
-    # What the folder held before ak first wrote there; it is what removal will restore.
-    backup = _backup(receipt) if receipt else _unedited_copy(package, folder)
+    backup = _backup(package, folder, receipt)
     wanted = {
         path: Blob(content=file.content, permissions=0o644)
         for path, file in package.composition.items()
     }
-    for path in wanted.keys() - backup.keys():
-        if look(folder / path):
-            raise conflict(folder / path, "is not a file that ak installed", _KEEP_THE_EDIT)
-    paths = sorted({*backup, *wanted})
-    undo = Undo.of([Write(folder / p, backup.get(p), wanted.get(p)) for p in paths], folder)
+    writes, replaced = [], []
+    for path in sorted({*backup, *wanted}):
+        write = Write(folder / path, look(folder / path), wanted.get(path))
+        if write.before and path not in backup:
+            raise conflict(write.path, "is not a file that ak installed", _KEEP_THE_EDIT)
+        if _is_needed(write, package, path):
+            writes.append(write)
+        replaced.append(Write(write.path, backup.get(path), write.after))
+    undo = Undo.of(replaced, folder)
     made = {*undo.new_folders, *(receipt.undo.new_folders if receipt else ())}
-    writes = (Write(folder / path, look(folder / path), wanted.get(path)) for path in paths)
-    return [write for write in writes if write.before != write.after], Receipt(
+    return writes, Receipt(
         owner=f"personal:{package.kit.name}",
         scope=scope,
         folder=folder,
         composition_digest=package.composition.digest,
+        generation=receipt.generation if receipt else 0,
         undo=Undo(files=undo.files, new_folders=tuple(sorted(made))),
     )
 
 
-def uninstall(receipt: Receipt) -> list[Write]:
+def uninstall(folder: Path, receipt: Receipt) -> list[Write]:
     """The writes that restore what was there. A folder that the user removed stays removed."""
-    return receipt.undo.writes(receipt.folder, _KEEP_THE_EDIT) if receipt.folder.exists() else []
+    return receipt.undo.writes(folder, _KEEP_THE_EDIT, any_mode=True) if folder.exists() else []
 
 
-def record(folder: Path, receipt: Receipt | None) -> Write:
-    path = receipt_path(folder)
-    return private(path, seal(receipt)) if receipt else Write(path, look(path), None)
+def _is_needed(write: Write, package: Package, path: str) -> bool:
+    """A file with the right content is left alone, so a script that could be run still can."""
+    if not (write.before and write.after and write.before.content == write.after.content):
+        return write.before != write.after
+    was, now = package.foundation.get(path), package.composition[path]
+    return bool(was and was.executable and not now.executable and write.before.permissions & 0o111)
 
 
-def _backup(receipt: Receipt) -> dict[str, Blob | None]:
-    uninstall(receipt)  # refuses a copy that was edited
-    return {file.path: file.before for file in receipt.undo.files}
-
-
-def _unedited_copy(package: Package, folder: Path) -> dict[str, Blob | None]:
-    """The files of a copy that may be taken over, because nothing in it would be lost."""
-    try:
-        found = files_in(folder)
-    except TreeError as error:
-        raise _taken(folder, f"cannot be taken over ({error.message.rstrip('.')})") from error
-    known = [{}, _contents(package.composition)]
-    if package.entry.kind == "overlay":
-        known.append(_contents(package.foundation))
-    if folder.is_symlink() or _contents(found) not in known:
-        raise _taken(folder, "is a link, another Skill, or a copy that was edited or updated")
+def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str, Blob | None]:
+    """What the folder held before ak first wrote there, which is what removal will restore."""
+    found = _found(folder)
+    is_current = found == _contents(package.composition)
+    is_fresh = found == {} or (
+        package.entry.kind == "overlay" and found == _contents(package.foundation)
+    )
+    if receipt and (receipt.undo.is_intact(folder) or not is_fresh):
+        backup = {file.path: file.before for file in receipt.undo.files}
+        if is_current:  # whatever the user edited here has reached the kit too
+            return dict.fromkeys(package.composition) | backup
+        uninstall(folder, receipt)  # refuses a copy that was edited
+        return backup
+    if found is None or not (is_current or is_fresh):
+        raise _taken(folder, "has a link, or is another Skill or an edited or updated copy")
     return {path: look(folder / path) for path in found}
+
+
+def _found(folder: Path) -> dict[str, bytes] | None:
+    try:
+        return None if folder.is_symlink() else _contents(files_in(folder))
+    except TreeError:
+        return None
 
 
 def _contents(files: Mapping[str, File]) -> dict[str, bytes]:

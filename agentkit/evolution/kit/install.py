@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from agentkit.errors import AkError, Exit
+from agentkit.errors import AkError, Exit, Notice
 from agentkit.evolution.kit import copy
 from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
-from agentkit.evolution.kit.receipts import Receipt, Scope, all_receipts
+from agentkit.evolution.kit.receipts import Receipt, Scope, installed_copies, receipt_writes
 from agentkit.evolution.kit.status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import FileChange, Write, file_changes, plan_token
-from agentkit.evolution.storage.documents import Caution, Document, digest
+from agentkit.evolution.storage.documents import Document, Notices, digest
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import claude_home, project_folders, shorten
+from agentkit.skills.places import StrPath
 from agentkit.skills.review import Finding, review
 
 # These were weighed when the candidate was applied, and do not alter what a Skill may do.
 _NO_SECOND_REVIEW = ("reference_missing", "instruction_text")
+
+Action = Literal["install", "update", "remove", "restore", "none"]
 
 
 class Target(Document):
     alias: str
     scope: Scope
     folder: Path
-    action: Literal["install", "update", "remove", "none"]
+    action: Action
     changes: tuple[FileChange, ...]
 
 
@@ -40,9 +44,10 @@ class InstallPlan(Document):
     changed: bool
     plan_digest: str
     lock_path: Path
+    lock_generation: int
     packages: tuple[PackageInfo, ...]
     targets: tuple[Target, ...]
-    warnings: tuple[Caution, ...]
+    warnings: Notices
 
 
 class Installation(Document):
@@ -67,15 +72,22 @@ class _Folder:
     new: Receipt | None
     writes: list[Write]
 
+    @property
+    def action(self) -> Action:
+        if self.new is None:
+            return (
+                "restore" if self.old and any(f.before for f in self.old.undo.files) else "remove"
+            )
+        if not self.writes and self.old == self.new:
+            return "none"
+        return "update" if self.old else "install"
+
     def target(self) -> Target:
-        action: Literal["install", "update", "remove", "none"] = "none"
-        if self.writes or self.old != self.new:
-            action = "remove" if not self.new else "update" if self.old else "install"
         return Target(
             alias=self.path.name,
             scope=self.scope,
             folder=self.path,
-            action=action,
+            action=self.action,
             changes=file_changes(self.writes),
         )
 
@@ -85,7 +97,7 @@ def apply_kit(
     *,
     scope: Scope | None = None,
     plan: str | None = None,
-    kits_dir: Path | None = None,
+    kits_dir: StrPath | None = None,
     dry_run: bool = False,
 ) -> Installation:
     """Install a kit's Skills where they will win, and take out those that it no longer holds.
@@ -95,13 +107,18 @@ def apply_kit(
     require_personal_kits()
     kit = PersonalKit(name)
     with exclusive(writing=not dry_run):
-        receipts = {r.folder: r for r in all_receipts() if r.kit == name}
+        copies = installed_copies()
+        receipts = {path: receipt for path, receipt in copies.items() if receipt.kit == name}
         if not kit.exists and not receipts:
             raise _no_such_kit(name)
         roots = host_roots(scope)
-        folders = _plan(kit, receipts, {r: s for r, s in roots.items() if scope in (None, s)})
-        writes = [write for folder in folders for write in folder.writes]
-        writes += [copy.record(f.path, f.new) for f in folders if f.old != f.new]
+        folders = _plan(kit, copies, {r: s for r, s in roots.items() if scope in (None, s)})
+        changed = [folder for folder in folders if folder.action != "none"]
+        generation = max((r.generation for r in receipts.values()), default=0) + bool(changed)
+        writes = [write for folder in changed for write in folder.writes] + receipt_writes(
+            (f.old for f in changed if f.old),
+            (f.new.model_copy(update={"generation": generation}) for f in changed if f.new),
+        )
         findings = tuple(found for folder in folders for found in _findings(folder))
         token = plan_token(kit.id, writes)
         if not dry_run and (plan or findings) and plan != token:
@@ -124,6 +141,7 @@ def apply_kit(
             changed=bool(writes),
             plan_digest=token,
             lock_path=places.lock(),
+            lock_generation=generation,
             packages=tuple(map(PackageInfo.of, kit.packages.values())),
             targets=tuple(folder.target() for folder in folders),
             warnings=warnings,
@@ -147,23 +165,23 @@ def host_roots(scope: Scope | None = None) -> dict[Path, Scope]:
 
 
 def _plan(
-    kit: PersonalKit, receipts: dict[Path, Receipt], roots: dict[Path, Scope]
+    kit: PersonalKit, copies: Mapping[Path, Receipt], roots: Mapping[Path, Scope]
 ) -> list[_Folder]:
     if not roots:
         message = "This folder is not in a project."
         raise AkError("validation_failed", message, Exit.USAGE, "Use --scope global.")
-    paths = {path for path in receipts if path.parent in roots}
+    paths = {path for path, r in copies.items() if r.kit == kit.name and path.parent in roots}
     for alias in kit.packages:
         choices = [root / alias for root in roots]
         paths.add(next(filter(os.path.lexists, choices), choices[-1]))
     folders = []
     for path in sorted(paths):
-        package, scope, old = kit.packages.get(path.name), roots[path.parent], receipts.get(path)
+        package, scope, old = kit.packages.get(path.name), roots[path.parent], copies.get(path)
         if package:
-            writes, new = copy.install(package, path, scope)
-            folders.append(_Folder(path, scope, package, old, new, writes))
+            writes, new = copy.install(package, path, scope, old)
         else:
-            folders.append(_Folder(path, scope, None, old, None, copy.uninstall(receipts[path])))
+            writes, new = copy.uninstall(path, copies[path]), None
+        folders.append(_Folder(path, scope, package, old, new, writes))
     return folders
 
 
@@ -178,27 +196,28 @@ def _findings(folder: _Folder) -> list[Finding]:
 
 
 def _warnings(
-    folders: Sequence[_Folder], receipts: dict[Path, Receipt], roots: dict[Path, Scope]
-) -> tuple[Caution, ...]:
-    found = []
+    folders: Sequence[_Folder], receipts: Mapping[Path, Receipt], roots: Mapping[Path, Scope]
+) -> Iterator[Notice]:
     ours = {folder.path for folder in folders}
     for folder in folders:
         if not folder.package:
             continue
-        winner = next(filter(os.path.lexists, (r / folder.path.name for r in roots)), folder.path)
-        order = list(roots)
-        if winner not in ours and order.index(winner.parent) < order.index(folder.path.parent):
-            found.append(("kit.shadowed", f"{shorten(winner)} hides this copy. Omit --scope."))
-        if folder.writes and any(f.executable for f in folder.package.composition.values()):
-            found.append(
-                ("kit.not_executable", f"The scripts of {folder.path.name} are not executable.")
+        rivals = (root / folder.path.name for root in roots)
+        winner = next(path for path in rivals if path == folder.path or os.path.lexists(path))
+        if winner not in ours:
+            yield Notice("kit.shadowed", f"{shorten(winner)} hides this copy. Omit --scope.")
+        runnable = {folder.path / p for p, f in folder.package.composition.items() if f.executable}
+        if scripts := [str(write.path) for write in folder.writes if write.path in runnable]:
+            yield Notice(
+                "kit.not_executable",
+                f"A kit never makes a file executable. If {folder.path.name} runs its scripts "
+                f"directly, run: chmod +x {shlex.join(scripts)}",
             )
-    found += [
-        ("kit.installed_elsewhere", f"The copy in {shorten(path)} was left as it is.")
-        for path in receipts
-        if path not in ours and path.exists()
-    ]
-    return tuple(Caution(code=code, message=message) for code, message in found)
+    for path in receipts:
+        if path not in ours and path.exists():
+            yield Notice(
+                "kit.installed_elsewhere", f"The copy in {shorten(path)} was left as it is."
+            )
 
 
 def _revision(receipts: Sequence[Receipt | None]) -> str:

@@ -42,8 +42,8 @@ class Original(Document):
 
     identity: str
     alias: str
-    kit: str | None = None
-    version: str | None = None
+    kit: str = ""
+    version: str = ""
     shared: bool = False
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import Document, digest, load
+from agentkit.evolution.storage.disk import Write, look, private
+from agentkit.evolution.storage.documents import Document, digest, load, seal
 from agentkit.evolution.storage.undo import Undo
+from agentkit.locations import claude_home, project_folders
 
 Scope = Literal["project", "global"]
 
@@ -20,6 +24,8 @@ class Receipt(Document):
     scope: Scope
     folder: Path
     composition_digest: str
+    generation: int = 0
+    """Numbers the run of `kit apply` that wrote it."""
     undo: Undo
 
     @property
@@ -27,15 +33,27 @@ class Receipt(Document):
         return self.owner.removeprefix("personal:")
 
 
-def receipt_path(folder: Path) -> Path:
-    return places.receipts() / f"{digest(str(folder))[-32:]}.json"
+def installed_copies(cwd: Path | None = None) -> dict[Path, Receipt]:
+    """Every receipt, by where its copy is now.
+
+    One whose folder is gone, as when a project or the home was moved, follows the very files
+    that it lists into a root that is visible from here.
+    """
+    stored = (load(path, Receipt) for path in places.receipts().glob("*.json"))
+    copies = {receipt.folder: receipt for receipt in sorted(stored, key=lambda r: r.folder)}
+    homes = [claude_home(), *(f"{up}/.claude" for up in project_folders(str(cwd or os.getcwd())))]
+    for old in [folder for folder in copies if not folder.exists() or folder.resolve() != folder]:
+        for new in (Path(home, "skills").resolve() / old.name for home in homes):
+            if new not in copies and copies[old].undo.is_intact(new):
+                copies[new] = copies.pop(old)
+                break
+    return copies
 
 
-def receipt_for(folder: Path) -> Receipt | None:
-    path = receipt_path(folder)
-    return load(path, Receipt) if path.exists() else None
+def receipt_writes(dropped: Iterable[Receipt], kept: Iterable[Receipt]) -> list[Write]:
+    writes = {r.folder: Write(_path(r), look(_path(r)), None) for r in dropped}
+    return list((writes | {r.folder: private(_path(r), seal(r)) for r in kept}).values())
 
 
-def all_receipts() -> list[Receipt]:
-    found = (load(path, Receipt) for path in places.receipts().glob("*.json"))
-    return sorted(found, key=lambda receipt: receipt.folder)
+def _path(receipt: Receipt) -> Path:
+    return places.receipts() / f"{digest(str(receipt.folder))[-32:]}.json"

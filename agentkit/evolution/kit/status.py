@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
 from agentkit.config.features import switch
-from agentkit.errors import AkError, Exit
+from agentkit.errors import AkError, Exit, Notice
 from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
-from agentkit.evolution.kit.receipts import Scope, all_receipts
+from agentkit.evolution.kit.receipts import Receipt, Scope, installed_copies
 from agentkit.evolution.lookup import look_up, outdated
 from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import Caution, Document
+from agentkit.evolution.storage.documents import Document, Notices
 from agentkit.evolution.storage.transaction import settle
+from agentkit.skills.places import StrPath
 
 
 class PackageInfo(Document):
@@ -42,7 +43,7 @@ class PackageInfo(Document):
 
 class Foundation(Document):
     kit: str
-    version: str | None
+    version: str
 
 
 class Installed(Document):
@@ -57,14 +58,14 @@ class KitStatus(Document):
     name: str
     personal_kit: str
     status: Literal["resolved", "invalid"]
-    error_code: str | None = None
-    error: str | None = None
+    error_code: str = ""
+    error: str = ""
     foundations: tuple[Foundation, ...] = ()
     packages: int = 0
     overlays: int = 0
     forks: int = 0
     skills: tuple[PackageInfo, ...] = ()
-    warnings: tuple[Caution, ...] = ()
+    warnings: Notices = ()
     scopes: tuple[Installed, ...] = ()
 
 
@@ -73,13 +74,14 @@ class Kits(Document):
     kits: tuple[KitStatus, ...]
 
 
-def kit_status(*, kits_dir: Path | None = None) -> Kits:
+def kit_status(*, kits_dir: StrPath | None = None) -> Kits:
     """Every personal kit. One that does not compose is listed as invalid."""
     require_personal_kits()
     settle()
+    copies = {path: receipt for path, receipt in installed_copies().items() if path.exists()}
     # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
-    names = {kit.name for kit in personal_kits()} | {r.kit for r in all_receipts()}
-    kits = tuple(_status(PersonalKit(name), kits_dir) for name in sorted(names))
+    names = {kit.name for kit in personal_kits()} | {r.kit for r in copies.values()}
+    kits = tuple(_status(PersonalKit(name), copies, kits_dir) for name in sorted(names))
     return Kits(root=places.personal_kits(), kits=kits)
 
 
@@ -93,14 +95,16 @@ def require_personal_kits() -> None:
         )
 
 
-def kit_warnings(kit: PersonalKit, kits_dir: Path | None) -> Iterator[Caution]:
+def kit_warnings(kit: PersonalKit, kits_dir: StrPath | None) -> Iterator[Notice]:
     for package in kit.packages.values():
         if package.hand_edited:
-            yield Caution(code="kit.hand_edited", message=f"{package.alias} was edited by hand.")
+            yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
         yield from outdated(package, look_up(package.entry.original.identity, None, kits_dir).skill)
 
 
-def _status(kit: PersonalKit, kits_dir: Path | None) -> KitStatus:
+def _status(
+    kit: PersonalKit, copies: Mapping[Path, Receipt], kits_dir: StrPath | None
+) -> KitStatus:
     try:
         packages = list(kit.packages.values())
         skills = tuple(map(PackageInfo.of, packages))
@@ -128,11 +132,11 @@ def _status(kit: PersonalKit, kits_dir: Path | None) -> KitStatus:
         scopes=tuple(
             Installed(
                 scope=receipt.scope,
-                alias=receipt.folder.name,
-                folder=receipt.folder,
-                current=receipt.composition_digest == digests.get(receipt.folder.name),
+                alias=folder.name,
+                folder=folder,
+                current=receipt.composition_digest == digests.get(folder.name),
             )
-            for receipt in all_receipts()
+            for folder, receipt in copies.items()
             if receipt.kit == kit.name
         ),
     )

@@ -15,7 +15,8 @@ from pydantic import BeforeValidator, PlainSerializer
 
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.storage.documents import Document, digest
-from agentkit.locations import shorten
+from agentkit.locations import absolute, shorten
+from agentkit.skills.places import StrPath
 from agentkit.skills.tree import File
 
 Base64 = Annotated[
@@ -70,9 +71,14 @@ def fingerprint(blob: Blob | None) -> str:
     return f"{blob.permissions:04o} {hashlib.sha256(blob.content).hexdigest()}"
 
 
+def resolved(path: StrPath) -> Path:
+    """A path that the user gave, with `~` expanded and links followed."""
+    return Path(os.path.realpath(absolute(path)))
+
+
 def look(path: Path) -> Blob | None:
     """The file at a path. Callers resolve their root, so a link on the way is not theirs."""
-    if Path(os.path.realpath(path)) != path:
+    if os.path.realpath(path) != str(path):
         raise conflict(path, "is a link, or lies behind one")
     try:
         status = path.lstat()

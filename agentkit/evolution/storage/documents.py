@@ -5,15 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, PlainSerializer
 from pydantic.alias_generators import to_camel
 
-from agentkit.errors import AkError
+from agentkit.errors import AkError, Notice
 from agentkit.locations import shorten
 
 Model = TypeVar("Model", bound=BaseModel)
+Notices = tuple[Annotated[Notice, PlainSerializer(Notice.to_json)], ...]
 
 
 class Document(BaseModel):
@@ -27,13 +28,6 @@ class Document(BaseModel):
         serialize_by_alias=True,
         defer_build=True,
     )
-
-
-class Caution(Document):
-    """A warning that is part of a result."""
-
-    code: str
-    message: str
 
 
 def plain(model: BaseModel) -> dict[str, JsonValue]:

@@ -12,7 +12,7 @@ import errno
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -43,13 +43,12 @@ class Journal(Document):
     prune: tuple[Path, ...]
 
 
-@contextmanager
-def exclusive(*, writing: bool = True) -> Iterator[None]:
+def exclusive(*, writing: bool = True) -> AbstractContextManager[None]:
     """Be the only writer, or fail at once. A preview takes no lock, since that is a write."""
-    if not writing:
-        settle()
-    with _locked(patience=0) if writing else nullcontext():
-        yield
+    if writing:
+        return _locked(patience=0)
+    settle()
+    return nullcontext()
 
 
 def settle() -> None:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from agentkit.errors import AkError
 from agentkit.evolution.storage.disk import Blob, Write, conflict, fingerprint, look
 from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.transaction import missing_folders
@@ -17,6 +18,10 @@ class Replaced(Document):
     path: str
     before: Blob | None = None
     after: str
+
+    def has_content(self, found: Blob | None) -> bool:
+        """Whether that is what ak left, whatever its permissions are now."""
+        return fingerprint(found).split()[-1] == self.after.split()[-1]
 
 
 class Undo(Document):
@@ -36,16 +41,27 @@ class Undo(Document):
         made = missing_folders(write.path for write in writes if write.after)
         return cls(files=tuple(files), new_folders=tuple(os.path.relpath(f, root) for f in made))
 
-    def writes(self, root: Path, remedy: str = "") -> list[Write]:
+    def writes(self, root: Path, remedy: str, *, any_mode: bool = False) -> list[Write]:
         """Restore each file that is not restored yet. Refuses if any was edited since."""
         writes = []
         for file in self.files:
-            found = look(root / file.path)
-            if found != file.before:
-                if fingerprint(found) != file.after:
-                    raise conflict(root / file.path, "was changed after ak wrote it", remedy)
-                writes.append(Write(root / file.path, found, file.before))
+            found = look(path := root / file.path)
+            if found == file.before:
+                continue
+            if not file.has_content(found):
+                raise conflict(path, "was changed after ak wrote it", remedy)
+            if not any_mode and fingerprint(found) != file.after:
+                mode = file.after.split()[0]
+                raise conflict(path, f"no longer has the mode {mode} that ak left it with", remedy)
+            writes.append(Write(path, found, file.before))
         return writes
+
+    def is_intact(self, root: Path) -> bool:
+        """Whether this folder holds all that was written, and so is the one written to."""
+        try:
+            return root.is_dir() and all(f.has_content(look(root / f.path)) for f in self.files)
+        except AkError:
+            return False
 
     def folders(self, root: Path) -> list[Path]:
         return [Path(os.path.normpath(root / folder)) for folder in self.new_folders]

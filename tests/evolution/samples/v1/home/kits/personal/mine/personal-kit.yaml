@@ -10,7 +10,7 @@ changes:
       version: 1.0.0
       shared: true
     foundationTreeDigest: sha256:6eb59f1b6896eb3eda181681fcefc38c2261a1bcc224cf01e1a3f3a4c616536f
-    compositionDigest: sha256:564ab77b126dcb8b1f6669c2cb14a0eb94857317d4bede47f20523a564fac611
+    compositionDigest: sha256:4cf2f841440630597073589963a842d1335738580427997b169eaf67b2e46c1d
   ak-lint:
     kind: overlay
     original:
