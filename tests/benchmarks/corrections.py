@@ -35,18 +35,18 @@ METHODS = {
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--half", choices=HALVES, help="measure only this half")
+    # Each look at the held-out half makes it less of a test, so it must be asked for.
+    arguments.add_argument("--half", choices=HALVES, default="development")
     options = arguments.parse_args()
     labels = read_labels("corrections.csv")
+    turns = read_turns(options.data, options.half)
+    corrections = {turn["id"] for turn in turns if labels[turn["id"],]}
     rows = []
-    for half in [options.half] if options.half else HALVES:
-        turns = read_turns(options.data, half)
-        corrections = {turn["id"] for turn in turns if labels[turn["id"],]}
-        for method, finds in METHODS.items():
-            found = {turn["id"] for turn in turns if finds(turn)}
-            right = len(found & corrections)
-            precision, recall = share(right, len(found)), share(right, len(corrections))
-            rows.append([half, len(turns), method, precision, recall])
+    for method, finds in METHODS.items():
+        found = {turn["id"] for turn in turns if finds(turn)}
+        right = len(found & corrections)
+        precision, recall = share(right, len(found)), share(right, len(corrections))
+        rows.append([options.half, len(turns), method, precision, recall])
     print_table(["Half", "Turns", "Method", "Precision", "Recall"], rows)
 
 

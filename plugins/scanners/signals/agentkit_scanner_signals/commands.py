@@ -17,6 +17,11 @@ _SEPARATOR = re.compile(r"[;&|(\n]")
 _DOCUMENT_MARK = re.compile(r"\W*(\w*)")
 
 
+def mentions_tests(line: str) -> bool:
+    """A cheap first look: most lines hold no word of a test runner, and need no splitting."""
+    return any(map(line.__contains__, _TEST_WORDS))
+
+
 def runs_tests(line: str) -> bool:
     """Whether a part of the line looks like a test runner."""
     return _runs(line, _TEST_WORDS)
@@ -34,8 +39,7 @@ def only_looks(line: str) -> bool:
 
 
 def _runs(line: str, words: tuple[str, ...]) -> bool:
-    # Most lines hold none of the words, and need no splitting.
-    return any(map(line.__contains__, words)) and any(
+    return any(
         program not in _NOT_RUNNERS and any(map(command.__contains__, words))
         for program, command in _programs(line)
     )

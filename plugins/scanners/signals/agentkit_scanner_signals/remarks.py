@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from agentkit.sdk.evidence import (
     AgentText,
@@ -19,66 +21,92 @@ from agentkit.sdk.evidence import (
 
 from .wording import Wording
 
-# An agent concedes in the first words of a reply, and asks in the last.
+# The points that make a correction. Half a point more trades about 5% of recall for precision.
+_ENOUGH = 3.5
+_STRUCTURE = {Cue.REJECTION: 4, Cue.INTERRUPTION: 3, Cue.MID_TURN: 2, Cue.WORDING: 0}
+# An agent concedes in the first words of a reply, sums up near its end, and asks in the last.
 _EDGE = 80
-# Two weak signs make a correction. One would halve the precision.
-_ENOUGH = 2
+_SUMMARY = 240
+
+
+class _Setting(NamedTuple):
+    """What surrounds the user's words."""
+
+    cue: Cue
+    agent_said: str
+    agent_replied: str
+
+    @property
+    def asked(self) -> bool:
+        return self.cue is Cue.WORDING and "?" in self.agent_said[-_EDGE:]
+
+    @property
+    def claimed(self) -> bool:
+        return Wording(self.agent_said[-_SUMMARY:]).claims()
+
+    @property
+    def conceded(self) -> bool:
+        return Wording(self.agent_replied[:_EDGE]).concedes()
 
 
 def remarks(turn: Turn) -> Iterator[Signal]:
     """At most one signal for each thing that the user said in the turn."""
     events = [*turn.before, *turn.events]
-    for position in range(len(turn.before), len(events)):
-        words = events[position]
+    for position, words in enumerate(turn.events, len(turn.before)):
         if isinstance(words, UserWords) and words.text:
-            signal = _judge(words, events[:position], events[position + 1 :])
+            signal = _judge(words, _setting(words, events, position))
             if signal:
                 yield signal
 
 
-def _judge(words: UserWords, earlier: Sequence[Event], later: Sequence[Event]) -> Signal | None:
+def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     said = Wording(words.text)
-    if not all(isinstance(event, UserWords) for event in earlier):
-        cue = _cue(words, earlier)
-        if _corrects(said, cue, earlier, later):
-            return Signal(Kind.CORRECTION, words, cue, favours=said.favours, opposes=said.opposes)
-        if said.confirms:
+    if setting:
+        if _corrects(said, words.place, setting):
+            favours, opposes = said.preferences()
+            return Signal(Kind.CORRECTION, words, setting.cue, favours=favours, opposes=opposes)
+        if said.confirms():
             return Signal(Kind.VERIFIED_SUCCESS, words, Cue.CONFIRMATION)
-        if said.inquires or words.place is Place.ANSWER or (said.answers and _asked(earlier)):
+        if words.place is Place.ANSWER or said.inquires() or (setting.asked and said.answers()):
             return None
-    return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance else None
+    return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance() else None
 
 
-def _cue(words: UserWords, earlier: Sequence[Event]) -> Cue:
-    if words.place is Place.REJECTION:
-        return Cue.REJECTION
-    if isinstance(stop := earlier[-1], Interruption):
-        return Cue.REJECTION if stop.rejected else Cue.INTERRUPTION
-    return Cue.MID_TURN if words.place is Place.MID_TURN else Cue.WORDING
-
-
-def _corrects(said: Wording, cue: Cue, earlier: Sequence[Event], later: Sequence[Event]) -> bool:
-    if not said.has_substance:
+def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
+    if not said.has_substance():
         # A bare "no" to a question is its answer.
-        return said.objects and not _asked(earlier)
-    if said.objects:
+        return not setting.asked and said.objection() >= _ENOUGH
+    points = said.objection() + _STRUCTURE[setting.cue]
+    if place is Place.ARGUMENTS:
+        # What follows a command is its task, which often describes a fault.
+        points -= 2
+    elif setting.asked:
+        points -= 2 if said.answers() else 1
+    elif setting.cue is Cue.REJECTION and said.inquires():
+        points -= 1
+    if not 0 <= points < _ENOUGH:
+        return points > 0
+    # The agent's words are read only where they decide. A claim of work done is worth a point.
+    if points + 1 >= _ENOUGH and setting.cue is Cue.WORDING and setting.claimed:
         return True
-    weight = said.doubts
-    if said.revises:
-        weight += 1 if _asked(earlier) else 2
-    if cue is Cue.REJECTION:
-        weight += 1 if said.inquires else 2
-    elif cue is not Cue.WORDING:
-        weight += 1
-    # "You're right" also answers a plain question, so a question needs a doubt of its own.
-    return weight >= _ENOUGH or ((weight > 0 or not said.inquires) and _conceded(later))
+    # "You're right" also answers a plain question, so a question needs a sign of its own.
+    return setting.conceded and (points > 1 or not said.inquires())
 
 
-def _asked(earlier: Sequence[Event]) -> bool:
-    last = earlier[-1]
-    return isinstance(last, AgentText) and "?" in last.text[-_EDGE:]
-
-
-def _conceded(later: Sequence[Event]) -> bool:
+def _setting(words: UserWords, events: list[Event], position: int) -> _Setting | None:
+    """Nothing until the agent has acted, since there is nothing to correct yet."""
+    if all(isinstance(event, UserWords) for event in islice(events, position)):
+        return None
+    last = events[position - 1]
+    cue = Cue.MID_TURN if words.place is Place.MID_TURN else Cue.WORDING
+    if isinstance(last, Interruption):
+        cue = Cue.REJECTION if last.rejected else Cue.INTERRUPTION
+    if words.place is Place.REJECTION:
+        cue = Cue.REJECTION
+    later = islice(events, position + 1, None)
     reply = next((event for event in later if not isinstance(event, ToolRun)), None)
-    return isinstance(reply, AgentText) and Wording(reply.text[:_EDGE]).concedes
+    return _Setting(cue, _text_of(last), _text_of(reply))
+
+
+def _text_of(event: Event | None) -> str:
+    return event.text if isinstance(event, AgentText) else ""

@@ -6,7 +6,7 @@ import re
 
 from agentkit.sdk.evidence import Action, Cue, ErrorClass, Kind, Signal, ToolRun
 
-from .commands import only_looks, runs_linter, runs_tests
+from .commands import mentions_tests, only_looks, runs_linter, runs_tests
 
 # Every verdict below holds one of these, and looking for them is far cheaper than the rest.
 _VERDICT_WORDS = ("ok ", "ok\t", "OK", "ERROR ", "pass", "Pass", "PASS", "fail", "Fail", "FAIL")
@@ -22,6 +22,7 @@ _TESTS_PASSED = (
     r"|[1-9]\d* (?:examples?|tests?|runs),.* 0 failures)",
     r" pass(?<=\d pass)(?<!\D0 pass)(?:ed|ing)?\b",
 )
+_READ_FIRST = ("has not been read yet", "modified since read")
 
 # The first match wins, so a cause stands before the symptoms that it brings.
 _CAUSES: dict[ErrorClass, tuple[str, ...]] = {
@@ -92,14 +93,14 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
 
 def judge_run(run: ToolRun) -> Signal | None:
     """A failure, a verified success, or nothing."""
-    if run.action is Action.COMMAND and _may_hold_verdict(run.output) and runs_tests(run.target):
+    if _may_hold_verdict(run) and runs_tests(run.target):
         # A pipe hides the exit status, so what the tests printed decides.
         if _shows(run.output, _TESTS_FAILED):
             error = _recognise(run.output, _CAUSES) or ErrorClass.TESTS_FAILED
             return Signal(Kind.FAILURE, run, Cue.TEST_OUTPUT, error)
         if not run.failed and _shows(run.output, _TESTS_PASSED):
             return Signal(Kind.VERIFIED_SUCCESS, run, Cue.TEST_OUTPUT)
-    if not run.failed:
+    if not run.failed or _is_reminder(run):
         return None
     error = _classify(run)
     if error is ErrorClass.COMMAND_FAILED and only_looks(run.target):
@@ -107,8 +108,18 @@ def judge_run(run: ToolRun) -> Signal | None:
     return Signal(Kind.FAILURE, run, Cue.TOOL_ERROR, error)
 
 
-def _may_hold_verdict(output: str) -> bool:
-    return any(map(output.__contains__, _VERDICT_WORDS))
+def _may_hold_verdict(run: ToolRun) -> bool:
+    # The command is short and the output long, so the command is asked first.
+    return (
+        run.action is Action.COMMAND
+        and mentions_tests(run.target)
+        and any(map(run.output.__contains__, _VERDICT_WORDS))
+    )
+
+
+def _is_reminder(run: ToolRun) -> bool:
+    """The host only wants a file read before it is edited, which says nothing of any Skill."""
+    return run.action is Action.EDIT and any(map(run.output.__contains__, _READ_FIRST))
 
 
 def _shows(output: str, patterns: tuple[str, ...]) -> bool:

@@ -7,34 +7,53 @@ import unicodedata
 
 from agentkit.sdk.evidence import Span
 
-# People give their reaction first. What follows is mostly a paste, and is slow to search.
+STOPS = frozenset(".?!\n")
+BREAKS = STOPS | {",", ":", ";", "-", "\u2014"}
+
+# People give their reaction first. What follows is mostly a paste.
 _OPENING = 600
 _TOKEN = re.compile(
     r"""
-      ```[^`]*(?:```)? | ["“][^"“”\n]{16,}["”] | ^>.*    # someone else's words
-    | \w[\w\u0300-\u036f'\u2019]*(?:[./-]\w+)*
-    | <- | -> | [.,?!:;\n]
+    ( \w[\w\u0300-\u036f'\u2019]*(?:[./-]\w+)* | <- | [.,?!:;\n\u2014] | -(?=\ ) )
+    | ```[^`]*(?:```)? | ["“][^"“”\n]{16,}["”] | ^>.*    # someone else's words
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_STAND_INS = dict.fromkeys('`"“>', "_") | {"\n": "."}
+_NEGATED = "is are was were do does did has have had could should would"
+_CONTRACTIONS = {
+    **{f"{verb}nt": (verb, "not") for verb in _NEGATED.split()},
+    **{f"{word}s": (word, "is") for word in ("it", "that", "there", "what", "where")},
+    **{f"{word}ve": (word, "have") for word in ("i", "you", "we", "they", "should")},
+    **{f"{word}re": (word, "are") for word in ("you", "they")},
+    **dict.fromkeys(("cant", "cannot"), ("can", "not")),
+    "wont": ("will", "not"),
+    "im": ("i", "am"),
+    "pls": ("please",),
+}
 
 
-class Sentence:
-    """Lower-case words and punctuation, one space apart, with quotations blanked out.
+def words_of(text: str) -> list[str]:
+    """Lower-case words and punctuation, with contractions spelled out and quotations blanked.
 
-    `Don't say "all the tests pass"!` reads `. dont say _ ! . `.
+    `Don't say "all the tests pass"!` reads `do not say _ !`, and a line break closes the list.
     """
+    return _plain([*_TOKEN.findall(text, 0, _OPENING), "\n"])
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        tokens = [_STAND_INS.get(token[0], token) for token in _TOKEN.findall(text, 0, _OPENING)]
-        joined = " ".join(tokens).lower().replace("'", "").replace("\u2019", "")
-        self.plain = f". {unicodedata.normalize('NFC', joined)} . "
-        self.length = sum(token[0].isalnum() for token in tokens)
 
-    def locate(self, start: int, end: int) -> Span:
-        """Where the words at `plain[start:end]` stand in the text as typed."""
-        tokens = list(_TOKEN.finditer(self._text, 0, _OPENING))
-        first, last = (self.plain.count(" ", 0, offset) - 1 for offset in (start, end))
-        return tokens[first].start(), tokens[last].end()
+def locate(text: str, ranges: list[range]) -> tuple[Span, ...]:
+    """Where each range of `words_of(text)` stands in the text as typed."""
+    if not ranges:
+        return ()
+    spans = [
+        token.span() for token in _TOKEN.finditer(text, 0, _OPENING) for _ in _plain([token[1]])
+    ]
+    return tuple((spans[words[0]][0], spans[words[-1]][1]) for words in ranges)
+
+
+def _plain(tokens: list[str]) -> list[str]:
+    joined = " ".join([token or "_" for token in tokens])
+    joined = unicodedata.normalize("NFC", joined.lower().replace("'", "").replace("\u2019", ""))
+    words = joined.split(" ")
+    if _CONTRACTIONS.keys().isdisjoint(words):
+        return words
+    return [part for word in words for part in _CONTRACTIONS.get(word, (word,))]

@@ -2,110 +2,128 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, filterfalse
 
 from agentkit.sdk.evidence import Span
 
 from .english import ENGLISH
-from .language import Phrases
-from .sentence import Sentence
+from .language import Language
+from .phrases import Found, Phrases
+from .sentence import BREAKS, STOPS, locate, words_of
 from .vietnamese import MARKERS, VIETNAMESE
 
-# A reaction comes within this many words. Later ones mostly describe a task or a scenario.
-_REACTION = 14
+# A reaction comes first, and later words mostly describe a task or a scenario. So past the first
+# few words a sign loses a point every so many, down to what it loses in a condition or a new task.
+_FIRST_WORDS = 3
+_WORDS_A_POINT = 8
+_ASIDE = 2
+# What is favoured or opposed is a name or a short phrase.
+_THING = 5
+_SHELL_PROMPTS = ("$ ", "% ", "\u276f ", "\u279c ")
 
 
 class Wording:
     """One message, read with English phrases and, as people mix the two, Vietnamese ones."""
 
     def __init__(self, text: str) -> None:
-        self._sentence = Sentence(text)
-        mixed = MARKERS.search(self._sentence)
-        self._languages = (VIETNAMESE, ENGLISH) if mixed else (ENGLISH,)
+        self._text = text
+        self._words = words_of(text)
+        self._languages = (ENGLISH,) if MARKERS.isdisjoint(self._words) else (VIETNAMESE, ENGLISH)
 
-    @property
-    def objects(self) -> bool:
-        """It opens by saying that something is wrong or unwanted."""
-        return any(self._is_early(start) for start in self._objections)
+    def objection(self) -> float:
+        """The points for its being a correction, less those of the strongest sign against.
 
-    @property
-    def revises(self) -> bool:
-        """It opens by asking for something to be different."""
-        found = self._find(language.revisions for language in self._languages)
-        return any(self._is_early(start) for start, _ in found)
+        Each further sign counts half as much as the last, or any long message would qualify.
+        """
+        signs = sorted(self._find(lambda language: language.signs), reverse=True)
+        against = min(0, signs[-1].points) if signs else 0
+        if not signs or signs[0].points < 0:
+            return against
+        values = sorted(self._weigh([sign for sign in signs if sign.points > 0]), reverse=True)
+        return against + sum(value / (1 << rank) for rank, value in enumerate(values))
 
-    @property
-    def doubts(self) -> int:
-        """How many milder signs of disagreement it has. A late objection is one."""
-        found = self._find(language.doubts for language in self._languages)
-        return sum(self._is_early(start) for start, _ in found) + bool(self._objections)
+    def claims(self) -> bool:
+        """It says that something has been done."""
+        return bool(self._find(lambda language: language.claims))
 
-    @property
     def answers(self) -> bool:
         """It opens as an answer does."""
-        return any(language.answers.opens(self._sentence) for language in self._languages)
+        return any(language.answers.open(self._words) for language in self._languages)
 
-    @property
     def inquires(self) -> bool:
-        """It opens as a question about the work."""
-        return any(language.inquiries.opens(self._sentence) for language in self._languages)
+        """Its first sentence is a question about the work, or it is pasted from a terminal."""
+        if self._text.startswith(_SHELL_PROMPTS):
+            return True
+        sentence = self._words[: self._next(STOPS, 0) + 1]
+        return any(
+            language.inquiries.open(sentence) or language.question_tags.find(sentence)
+            for language in self._languages
+        )
 
-    @cached_property
     def has_substance(self) -> bool:
         """It says more than yes, thanks or go on."""
-        rest = self._sentence.plain
+        rest: Iterable[str] = self._words
         for language in self._languages:
-            rest = language.assents.strike(language.reassurances.strike(rest))
-        return any(map(str.isalpha, rest))
+            rest = filterfalse(language.courtesies.__contains__, rest)
+        return any(map(str.isalpha, chain.from_iterable(rest)))
 
-    @property
     def confirms(self) -> bool:
-        """It reports, with no if or but, that the result works."""
-        plain = self._sentence.plain
-        for start, end in self._find(language.confirmations for language in self._languages):
-            opens, closes = plain.rfind(". ", 0, start + 1), plain.find(" .", end)
-            hedges = self._find(language.hedges for language in self._languages)
-            if not any(opens <= at < closes and not start <= at < end for at, _ in hedges):
+        """It reports, with no if or but in that sentence, that the result works."""
+        for found in self._find(lambda language: language.confirmations):
+            stop, inside = self._next(STOPS, found.start), range(found.start, found.end - 1)
+            if not any(
+                hedge.start not in inside and self._next(STOPS, hedge.start) == stop
+                for hedge in self._find(lambda language: language.hedges)
+            ):
                 return True
         return False
 
-    @property
     def concedes(self) -> bool:
         """It admits a mistake."""
-        return bool(self._find(language.concessions for language in self._languages))
+        return bool(self._find(lambda language: language.concessions))
 
-    @property
-    def favours(self) -> tuple[Span, ...]:
-        """Where it names what to do."""
-        opposed = self.opposes
-        found = self._captured(language.favoured for language in self._languages)
-        return tuple(span for span in found if all(span[1] != end for _, end in opposed))
-
-    @property
-    def opposes(self) -> tuple[Span, ...]:
-        """Where it names what not to do."""
-        return self._captured(language.opposed for language in self._languages)
-
-    @cached_property
-    def _objections(self) -> list[int]:
-        found = self._find(language.objections for language in self._languages)
-        calm = self._find(language.reassurances for language in self._languages) if found else []
-        return [
-            start
-            for start, end in found
-            if not any(start < last and first < end for first, last in calm)
+    def preferences(self) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+        """Where it names what to do, and what not to do."""
+        opposed = self._things(lambda language: language.opposed)
+        favoured = [
+            thing
+            for thing in self._things(lambda language: language.favoured)
+            if all(thing.stop != other.stop for other in opposed)
         ]
+        return locate(self._text, favoured), locate(self._text, opposed)
 
-    def _is_early(self, offset: int) -> bool:
-        return self._sentence.plain.count(" ", 0, offset) <= _REACTION
+    def _find(self, pick: Callable[[Language], Phrases]) -> list[Found]:
+        found = []
+        for language in self._languages:
+            found += pick(language).find(self._words)
+        return found
 
-    def _find(self, lists: Iterable[Phrases]) -> list[Span]:
-        return [found.span() for phrases in lists for found in phrases.find_all(self._sentence)]
+    def _weigh(self, signs: list[Found]) -> Iterator[float]:
+        """What each sign is worth where it stands. A word counts in the first sign that has it."""
+        taken: set[int] = set()
+        for calm in self._find(lambda language: language.reassurances):
+            taken.update(range(calm.start, calm.end))
+        framed: set[int] = set()
+        for frame in self._find(lambda language: language.frames):
+            framed.update(range(frame.end, self._next(BREAKS, frame.end)))
+        for points, start, end in signs:
+            if taken.isdisjoint(range(start, end)):
+                taken.update(range(start, end))
+                late = min(_ASIDE, max(0, start - _FIRST_WORDS) / _WORDS_A_POINT)
+                yield max(0, points - late - _ASIDE * (start in framed))
 
-    def _captured(self, lists: Iterable[Phrases]) -> tuple[Span, ...]:
-        return tuple(
-            self._sentence.locate(*found.span(found.lastindex or 0))
-            for phrases in lists
-            for found in phrases.find_all(self._sentence)
-        )
+    def _next(self, marks: frozenset[str], at: int) -> int:
+        while self._words[at] not in marks:
+            at += 1
+        return at
+
+    def _things(self, pick: Callable[[Language], Phrases]) -> list[range]:
+        """The few words after each lead-in. Of two lead-ins to one thing, the longer counts."""
+        starts: dict[int, int] = {}
+        for lead in self._find(pick):
+            closers = BREAKS.union(*(language.closers for language in self._languages))
+            if self._words[lead.end] not in BREAKS:
+                end = self._next(closers, lead.end + 1)
+                starts[end] = max(lead.end, starts.get(end, 0))
+        return [range(start, end) for end, start in starts.items() if end - start <= _THING]

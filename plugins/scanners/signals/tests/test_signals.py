@@ -58,6 +58,10 @@ MEANINGS = {
         "can you make it shorter?",
         "you should have used the release skill",
         "that was a job for /deploy",
+        "is that not what the middleware is for?",
+        "the tests are red",
+        "put the old heading back",
+        "hmm, but we already have a parser",
         "không, dùng pnpm đi",
         "sai rồi, phải là cổng 8080",
         "đừng sửa file cấu hình",
@@ -83,6 +87,10 @@ MEANINGS = {
         "don't forget to update the docs",
         'translate "no, that is wrong, you forgot it" into French',
         "release notes for 2.1",
+        "add a warning for when the config is missing",
+        "log it if the upload fails",
+        "track down why the export is slow",
+        "add a cache, which expires hourly",
         "viết test cho trang thanh toán",
         "dùng redis để cache kết quả",
         "không sao, giờ viết tài liệu giúp mình",
@@ -98,6 +106,8 @@ MEANINGS = {
         "thanks!",
         "does it work now?",
         "where is the config read?",
+        "I wonder how large it gets",
+        "$ make deploy\nuploading 3 files",
         "không sao đâu",
         "đúng rồi, làm đi",
         "ừ, tiếp tục nhé",
@@ -140,6 +150,30 @@ def test_structure_makes_a_correction_of_mild_words(text, context, cue):
     assert kind_of(text) is Kind.INTENDED_OUTCOME
     signal = scan(text, **context)
     assert (signal.kind, signal.cue) == (Kind.CORRECTION, cue)
+
+
+def test_a_mild_doubt_disputes_a_claim_and_only_discusses_an_explanation():
+    doubt = "isn't the port 8080?"
+    assert kind_of(doubt) is Kind.CORRECTION
+    assert kind_of(doubt, before=[AgentText(1, "The proxy listens on port 80.")]) is None
+
+
+def test_weak_signs_do_not_add_up_over_a_long_request():
+    request = "sketch a plan for billing, " + "teams only though, " * 8
+    assert kind_of(request) is Kind.INTENDED_OUTCOME
+
+
+def test_a_plain_question_is_no_correction_even_after_a_rejection():
+    assert scan("what does this command do?", place=Place.REJECTION) is None
+
+
+def test_a_fault_given_to_a_command_is_its_task():
+    assert kind_of("the export is broken") is Kind.CORRECTION
+    assert kind_of("the export is broken", place=Place.ARGUMENTS) is Kind.INTENDED_OUTCOME
+
+
+def test_a_question_confirms_nothing():
+    assert kind_of("works?") is not Kind.VERIFIED_SUCCESS
 
 
 def test_going_on_after_an_interruption_is_no_correction():
@@ -256,6 +290,10 @@ def test_a_failure_has_a_class(action, target, output, error):
 
 def test_a_search_that_finds_nothing_is_no_failure():
     assert judge("ls src | grep legacy", "Exit code 1", failed=True) == []
+
+
+def test_a_reminder_to_read_before_editing_is_no_failure():
+    assert judge("a.py", "File has not been read yet.", failed=True, action=Action.EDIT) == []
 
 
 def test_tests_that_run_after_a_script_count_and_words_inside_it_do_not():
