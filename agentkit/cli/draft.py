@@ -19,6 +19,9 @@ from agentkit.text import plural
 def draft(
     skill: Annotated[str, typer.Argument(help="The Skill to change.")],
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
+    ] = None,
     kits_dir: KitsDir = None,
 ) -> None:
     """Start a draft of a Skill, to edit in place.
@@ -26,17 +29,19 @@ def draft(
     The Skill's files are copied to DIR/files. Those that you leave as they are compile to
     nothing. The Skill itself is not changed.
     """
-    started = start_draft(skill, folder, kits_dir=kits_dir)
+    started = start_draft(skill, folder, project=project, kits_dir=kits_dir)
     out.warn(*started.warnings)
-    out.result("skills.draft", plain(started), _describe(started, folder, kits_dir))
+    options = ["--candidate", folder]  # as typed, since a shell leaves a quoted `~` alone
+    options += ["--project", project] if project else []
+    options += ["--kits-dir", kits_dir] if kits_dir else []
+    out.result("skills.draft", plain(started), _describe(started, options))
 
 
-def _describe(started: Draft, typed: str, kits_dir: str | None) -> Iterator[str]:
+def _describe(started: Draft, options: list[str]) -> Iterator[str]:
     folder = shorten(started.dir)
     yield f"Copied {plural(len(started.files), 'file')} of {started.skill.alias} to {folder}/files."
     yield from wrap(
         f"Edit or add files there. To delete one, list it in {folder}/delete.txt. Then run:"
     )
-    words = [started.skill.ref, "--session", "latest", "--candidate", typed]
-    words += ["--kits-dir", kits_dir] if kits_dir else []
+    words = [started.skill.ref, "--session", "latest", *options]
     yield f"  ak skills improve {shlex.join(words)}"

@@ -69,18 +69,16 @@ def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
     candidate, setting = record.candidate, record.setting
     cwd = setting.directory if setting.directory.is_dir() else None
     base = resolve_base(candidate.skill.ref, kits_dir=kits_dir or setting.kits_dir, cwd=cwd)
+    remedy = "Make a new candidate with `ak skills improve --candidate`."
     if base.digests != candidate.base:
-        applied = candidate.apply.state == "applied"
-        how = "this candidate is applied" if applied else "its files are not the same"
+        how = "its files are not the same"
+        if candidate.apply.state == "applied":
+            how, remedy = "this candidate is applied", "`ak skills evolution show` has its verdict."
     elif (base.landing, base.skill.fork) != (candidate.apply.kind, candidate.skill.fork) or (
         base.landing == "in_place" and base.folder != setting.skill_folder
     ):
         how = "the change would land somewhere else"
     else:
         return base
-    raise AkError(
-        "evolve.base_changed",
-        f"{candidate.skill.alias} has changed since the candidate was made: {how}.",
-        Exit.CONFLICT,
-        "Make a new candidate with `ak skills improve --candidate`.",
-    )
+    message = f"{candidate.skill.alias} has changed since the candidate was made: {how}."
+    raise AkError("evolve.base_changed", message, Exit.CONFLICT, remedy)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from agentkit.config.projects import find_project
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.evolution.overlay.draft import compile_draft
@@ -42,9 +43,12 @@ class Draft(Document):
     warnings: Notices
 
 
-def start_draft(skill: str, folder: StrPath, *, kits_dir: StrPath | None = None) -> Draft:
+def start_draft(
+    skill: str, folder: StrPath, *, project: str | None = None, kits_dir: StrPath | None = None
+) -> Draft:
     """Copy a Skill's base into `files/` of a new or empty folder."""
-    base, folder = resolve_base(skill, kits_dir=kits_dir), resolved(folder)
+    cwd = find_project(project).dir if project else None
+    base, folder = resolve_base(skill, kits_dir=kits_dir, cwd=cwd), resolved(folder)
     if folder.is_relative_to(base.folder):
         message = "A draft inside the Skill's folder would become part of the Skill."
         raise AkError("validation_failed", message, Exit.USAGE, "Choose a folder outside it.")

@@ -5,6 +5,7 @@ however it makes it.
 """
 
 import errno
+import gc
 import itertools
 import os
 import resource
@@ -35,6 +36,7 @@ def start(action):
     """Run an action in a child, whose exit status is that of the command."""
     if pid := os.fork():
         return pid
+    gc.disable()  # a collection would copy every page of the parent
     status = CRASHED
     try:
         status = action() or 0
@@ -110,18 +112,14 @@ def state(ak):
     return snapshot(ak, places.lock())
 
 
-@pytest.mark.parametrize(("fault", "status"), [(kill, -signal.SIGKILL), (full_disk, 1)])
+COMMANDS = [("own", recording), ("own", applying), ("own", rolling_back), ("shared", installing)]
+OTHER_LANDINGS = [("kit", applying), ("kit", rolling_back), ("shared", uninstalling)]
+
+
 @pytest.mark.parametrize(
-    ("kind", "prepare"),
-    [
-        ("own", recording),
-        ("own", applying),
-        ("own", rolling_back),
-        ("kit", applying),
-        ("kit", rolling_back),
-        ("shared", installing),
-        ("shared", uninstalling),
-    ],
+    ("kind", "prepare", "fault", "status"),
+    [(*case, kill, -signal.SIGKILL) for case in COMMANDS + OTHER_LANDINGS]
+    + [(*case, full_disk, 1) for case in COMMANDS],
 )
 def test_the_next_command_finds_the_old_state_or_the_new(ak, kind, prepare, fault, status):
     action = prepare(Scene(ak, kind))

@@ -110,7 +110,8 @@ def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
 
 def missing_folders(files: Iterable[Path]) -> tuple[Path, ...]:
     """The folders that writing these files would make, outermost first."""
-    return tuple(sorted({up for file in files for up in file.parents if not up.exists()}))
+    above = {up for folder in {file.parent for file in files} for up in (folder, *folder.parents)}
+    return tuple(sorted(folder for folder in above if not folder.exists()))
 
 
 def _step(write: Write) -> Step:
