@@ -20,10 +20,11 @@ from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import hide_held_out
 from agentkit.evidence.transcript import Progress
 from agentkit.evolution.base import Base, resolve_base
-from agentkit.locations import absolute, shorten
+from agentkit.locations import shorten
 from agentkit.redaction import load_redactor
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.skills.frontmatter import parse_skill
+from agentkit.skills.places import StrPath
 from agentkit.skills.skill import SKILL_FILE
 
 if TYPE_CHECKING:
@@ -129,9 +130,9 @@ def improve_skill(
     project: str | None = None,
     exclude: Sequence[str] = (),
     brief: bool = False,
-    candidate: Path | None = None,
-    cases: Path | None = None,
-    kits_dir: Path | None = None,
+    candidate: StrPath | None = None,
+    cases: StrPath | None = None,
+    kits_dir: StrPath | None = None,
     dry_run: bool = True,
     progress: Progress | None = None,
 ) -> Improvement:
@@ -145,7 +146,6 @@ def improve_skill(
     place = find_project(project)
     available = Sessions(place)
     chosen = available.choose(selectors)
-    kits_dir = Path(absolute(kits_dir)) if kits_dir else None
     cwd = place.dir if project else Path.cwd()
     base, warnings = _base(skill, kits_dir, cwd, needed=brief or candidate is not None)
     target = _target(base) if base else named
@@ -175,7 +175,7 @@ def improve_skill(
 
 
 def _check_options(
-    brief: bool, candidate: Path | None, cases: Path | None, kits_dir: Path | None, dry_run: bool
+    brief: bool, candidate: object, cases: object, kits_dir: object, dry_run: bool
 ) -> None:
     rules = (
         (brief and candidate, "--brief and --candidate cannot be combined."),
@@ -190,7 +190,7 @@ def _check_options(
 
 
 def _base(
-    skill: str, kits_dir: Path | None, cwd: Path, *, needed: bool
+    skill: str, kits_dir: StrPath | None, cwd: Path, *, needed: bool
 ) -> tuple[Base | None, list[Notice]]:
     try:
         base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd)
@@ -268,7 +268,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str 
 
 
 def _propose(
-    base: Base, draft: Path, evidence: Evidence, cases: Path | None, dry_run: bool
+    base: Base, draft: StrPath, evidence: Evidence, cases: StrPath | None, dry_run: bool
 ) -> Proposal:
     from agentkit.evolution.propose import propose  # a preview need not import the evaluation
 

@@ -15,7 +15,16 @@ from agentkit.evidence.request import Request
 from agentkit.evidence.target import Target
 from agentkit.evidence.terms import FEWEST_TERMS, overlap, stands_alone, terms
 from agentkit.evidence.transcript import OPENINGS
-from agentkit.sdk.evidence import Interruption, Kind, Signal, SkillUse, ToolRun, Turn, UserWords
+from agentkit.sdk.evidence import (
+    Action,
+    Interruption,
+    Kind,
+    Signal,
+    SkillUse,
+    ToolRun,
+    Turn,
+    UserWords,
+)
 
 Confidence = Callable[[str], str | None]
 """How surely a request routes to the Skill, such as `high`. None if it routes elsewhere."""
@@ -40,6 +49,7 @@ class Attribution:
         self.target = target
         self._basis: Basis | None = None
         self._turns_left = 0
+        self._worked = False
         self._topic = target.terms
         self._request: Request | None = None
         self._requested = False
@@ -167,13 +177,12 @@ class Attribution:
     def _use(self, use: SkillUse) -> None:
         request = self._request
         if not self.target.is_named(use.name):
-            # A Skill that this one calls shares its turn. Any other takes the session over.
-            self._basis = self._basis if self._basis is Basis.INVOKING_TURN else None
-            self._turns_left = 0
+            self._hand_over()
             if request:
                 request.served = True
             return
         self.uses += 1
+        self._worked = False
         self._topic = self.target.terms
         if request and (request.age == 0 or request.open) and not request.corrects_skill:
             self._request = None
@@ -181,7 +190,18 @@ class Attribution:
             self.findings.add(request.signal, Basis.INVOKING_TURN, self.uses, task=request.is_task)
         self._resume(Basis.INVOKING_TURN)
 
+    def _hand_over(self) -> None:
+        """Skills that are loaded together share a turn. One that comes later in it may be a step
+        of this one, or the next job. In any other turn, it takes the session over.
+        """
+        self._turns_left = 0
+        if self._basis is not Basis.INVOKING_TURN:
+            self._basis = None
+        elif self._worked:
+            self._basis = Basis.LATER_TURN
+
     def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
+        self._worked = self._worked or run.action is not Action.SKILL
         if self._request:
             self._request.effort += 1
         if touched and self._basis not in STRONG and self.target.touched_by(run.target):

@@ -11,7 +11,7 @@ from agentkit.sdk.evidence import Turn
 EDGE_TURNS = 100
 """This many of a session's first and last turns are scanned, whatever they are about."""
 # The last turns are known only at the end, so they are held. This bounds their memory.
-_MOST_HELD_EVENTS = 2000
+_MOST_HELD_EVENTS = 1000
 # A request stays open for two more turns, and the Skill may be invoked in the one after.
 _LEAD_TURNS = 3
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
 from agentkit.evidence.transcript import Meter, Progress, Transcript
-from agentkit.redaction import Redactor, load_redactor
+from agentkit.redaction import load_redactor
 from agentkit.sdk.evidence import Kind, SkillUse
 from agentkit.sdk.redaction import SECRET
 from agentkit.skills.identity import canonical_alias
@@ -103,12 +104,13 @@ def _summaries(
     sessions: Sessions, scanners: Scanners, progress: Progress | None
 ) -> Iterator[SessionSummary]:
     redactor = load_redactor(SECRET)
+    plain = cache(lambda name: _SKILL_NAME.fullmatch(name) and not redactor.find(name))
     meter = Meter(progress, sum(session.size for session in sessions.newest_first))
     for session in sessions.newest_first:
         try:
             if sessions.belongs(session):
                 with sessions.open(session) as transcript:
-                    summary = _summarise(transcript, session, scanners, redactor, meter)
+                    summary = _summarise(transcript, session, scanners, plain, meter)
                 yield summary
         except AkError as error:
             if not error.code.startswith("session."):
@@ -124,7 +126,11 @@ def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[Sess
 
 
 def _summarise(
-    transcript: Transcript, session: Session, scanners: Scanners, redactor: Redactor, meter: Meter
+    transcript: Transcript,
+    session: Session,
+    scanners: Scanners,
+    plain: Callable[[str], object],
+    meter: Meter,
 ) -> SessionSummary:
     corrections = 0
     skills: dict[str, Attribution] = {}
@@ -150,6 +156,6 @@ def _summarise(
                 failures=found.findings.counts[Kind.FAILURE],
             )
             for name, found in skills.items()
-            if _SKILL_NAME.fullmatch(name) and not redactor.find(name)
+            if plain(name)
         ),
     )

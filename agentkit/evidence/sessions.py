@@ -145,8 +145,9 @@ class Sessions:
             self.warnings.append(Notice("plugin.failed", message))
 
     def _not_found(self, name: str) -> AkError:
-        message = f"Session {name} does not belong to {self._where}."
-        return AkError("session.not_found", message, Exit.NOT_FOUND, _SEE_LIST)
+        message = f"No session {name} was recorded in {self._where}."
+        remedy = f"Give an id from `ak sessions list`, or its first {_SHORTEST_PREFIX} characters."
+        return AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
     @property
     def _where(self) -> str:

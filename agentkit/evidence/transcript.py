@@ -33,7 +33,7 @@ LONGEST_WORDS = 20_000
 """Characters kept of one message. The rest of a longer one is a paste."""
 OPENINGS = (Place.PROMPT, Place.ARGUMENTS)
 # An agent can work for hours on one prompt; cutting such a turn into parts bounds memory.
-_MOST_EVENTS = 500
+_MOST_EVENTS = 200
 _BUFFER = 1 << 16
 _LINES_PER_REPORT = 256
 _LINE = itemgetter(0)

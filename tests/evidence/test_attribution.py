@@ -135,6 +135,41 @@ def test_a_request_that_routes_to_the_unused_skill_is_a_miss(examine, session):
     assert seen(examine(session)) == [("intended_outcome", "missed.routes_to_skill", request)]
 
 
+def test_talk_about_the_skill_s_subject_is_no_miss(ak, examine, session):
+    talk = "Document why the canary release broke the login page for two customers last Friday"
+    assert ak("skills", "route", talk, "--json").data["candidates"][0]["confidence"] == "high"
+    assert examine(session.prompt("Tidy the readme").reply().prompt(talk).reply()).items == ()
+
+
+@pytest.mark.parametrize(("runs", "basis"), [(0, "used.invoking_turn"), (1, "used.later_turn")])
+def test_a_second_skill_shares_the_turn_only_if_loaded_with_the_first(examine, used, runs, basis):
+    for _ in range(runs):
+        used.bash("make")
+    used.skill("charts").bash("plot", "plot: command not found", failed=True)
+    assert seen(examine(used))[-1][:2] == ("failure", basis)
+
+
+def test_a_use_in_the_middle_of_a_long_session_is_found_whole(examine, session):
+    def chat():
+        for number in range(250):
+            session.prompt(f"Rename button {number}").reply().prompt("No, keep the label").reply()
+
+    chat()
+    session.prompt(REQUEST).reply().prompt("No, not like that").reply().command("rollout").reply()
+    session.prompt("yes, go on").reply().prompt(CORRECTION).reply()
+    chat()
+    session.prompt("No, that script is wrong")
+    session.tool("Edit", {"file_path": "/x/.claude/skills/rollout/scripts/push.sh"}, "ok")
+    chat()
+    result = examine(session)
+    assert [(item.basis, item.summary) for item in result.evidence.scored] == [
+        ("missed.invoked_by_hand", REQUEST),
+        ("used.follow_up", CORRECTION),
+        ("used.touched_files", "No, that script is wrong"),
+    ]
+    assert result.sessions[0].turns == 1506
+
+
 def test_turns_outside_the_project_are_dropped_and_counted(ak, examine, used):
     used.cwd = f"{ak.project}-other"
     used.prompt("No, use the other account").reply()

@@ -3,12 +3,16 @@
 import json
 import os
 import pty
+import re
 import shlex
 import subprocess
 
+import filelock
 import pytest
 
+from agentkit.config.projects import add_project
 from agentkit.errors import AkError
+from agentkit.evolution.storage import places
 from agentkit.improve import improve_skill
 from agentkit.skills.tree import read_tree
 from agentkit.testing.transcripts import Transcript
@@ -161,6 +165,92 @@ def test_the_brief_s_commands_and_example_make_a_candidate(ak, skill, used):
     assert read_tree(skill).digest == before
 
 
+def test_the_brief_s_example_compiles_beside_the_copied_files(ak, examine, used):
+    body = "Step.\n" * 7 + "Install the dependencies.\n"
+    folder = ak.skill("rollout", "Deploy.", body)
+    for path in ("references/old-notes.md", "scripts/check.sh"):
+        ak.write(folder / path, "old\n")
+    brief = examine(used, brief=True).brief
+    ak(*shlex.split(brief.draft_command)[1:])
+    example = brief.text.partition("For example:\n\n```\n")[2].partition("\n```")[0]
+    column = example.index("a new file")
+    for entry in re.split(r"\n(?=\S)", example):
+        lines = [line[column:] + "\n" for line in entry.splitlines()]
+        ak.write(f"rollout-draft/{entry.split()[0]}", "".join(lines))
+    diff = ak(*shlex.split(brief.next_command)[1:], "--json").data["candidate"]["diff"]
+    changed = ["SKILL.md", "references/checks.md", "references/old-notes.md", "scripts/check.sh"]
+    assert [file["path"] for file in diff] == changed
+
+
+def test_the_brief_of_another_project_works_from_anywhere(ak):
+    shop = ak.folder / "shop"
+    ak.skill("rollout", "Deploy a service.", root=shop / ".claude/skills")
+    add_project(shop)
+    session = Transcript(shop).command("rollout").reply().prompt("No, use pnpm instead")
+    session.save(ak.claude_home)
+    assert "--project shop --dry-run" in ak("sessions", "list", "--project", "shop").stdout
+    brief = improve_skill("rollout", ["latest"], project="shop", brief=True).brief
+    assert ak(*shlex.split(brief.draft_command)[1:]).exit_code == 0
+    ak.write("rollout-draft/files/SKILL.md", brief.skill_text + "Install with pnpm.\n")
+    assert ak(*shlex.split(brief.next_command)[1:], "--json").data["candidateStatus"] == "recorded"
+
+
+@pytest.fixture
+def record(ak, skill, used):
+    """Run `improve` with a draft that adds to the description."""
+    used.save(ak.claude_home)
+    text = (skill / "SKILL.md").read_text()
+    ak.write("draft/files/SKILL.md", text.replace("release.", "release. Ships hotfixes to nodes."))
+    return lambda *options: ak(*IMPROVE, "--candidate", "draft", *options, "--json")
+
+
+def test_cases_join_the_evidence_s_tasks(ak, record):
+    intents = ["Send the hotfix to the edge nodes", "Hotfix every node", "Ship this patch"]
+    lines = (json.dumps({"intent": intent, "expect": ["rollout"]}) for intent in intents)
+    ak.write("cases.jsonl", "\n".join(lines))
+    alone, data = record("--dry-run").data, record("--cases", "cases.jsonl").data
+    assert [warning["code"] for warning in alone["warnings"]] == ["evidence.too_few_tasks"]
+    assert alone["candidate"]["evaluation"]["verdict"] == "inconclusive"
+    assert (data["warnings"], data["candidate"]["evaluation"]["verdict"]) == ([], "improved")
+
+
+def test_a_busy_store_is_exit_4_and_a_preview_needs_no_lock(record):
+    places.lock().parent.mkdir(parents=True)
+    with filelock.FileLock(places.lock()):
+        run = record()
+        assert (run.exit_code, run.error["error_code"]) == (4, "evolve.store_busy")
+        assert record("--dry-run").data["candidateStatus"] == "preview"
+
+
+def test_a_damaged_record_is_exit_1_and_is_left_as_it_is(ak, record):
+    record()
+    (stored,) = ak.agentkit_home.rglob("evidence.json")
+    damaged = stored.read_text().replace("new build", "old build")
+    stored.write_text(damaged)
+    run = record()
+    assert (run.exit_code, run.error["error_code"]) == (1, "store.corrupt")
+    assert stored.read_text() == damaged
+
+
+def test_a_cancelled_run_is_exit_1_and_records_nothing(ak, record):
+    source = """
+        import signal
+
+        class Scanner:
+            name = "ctrl-c"
+            def scan(self, turn):
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                signal.raise_signal(signal.SIGINT)
+
+        def ak_evidence_scanners():
+            return [Scanner()]
+    """
+    ak.plugin("scanner", "ctrl_c", source)
+    run = record()
+    assert (run.exit_code, run.error["error_code"], run.stdout) == (1, "cancelled", "")
+    assert not ak.agentkit_home.exists()
+
+
 def test_the_brief_of_a_shared_skill_names_its_fork(ak, examine, session):
     for kit in ("web", "ops"):
         export = "exports:\n  skills:\n    - {name: ak-ship, path: skills/ak-ship/}\n"
@@ -176,6 +266,7 @@ def test_the_brief_of_a_shared_skill_names_its_fork(ak, examine, session):
 def test_a_skill_built_into_the_host_has_evidence_and_no_brief(ak, examine, session):
     result = examine(session.command("simplify").reply().prompt("No, keep it"), name="simplify")
     assert (result.evidence.status, result.stages["candidate"]) == ("ready", "not_available")
+    assert [warning.code for warning in result.warnings] == ["evolve.base_unresolved"]
     with pytest.raises(AkError, match="built into the host") as raised:
         improve_skill("simplify", [session.id], brief=True)
     assert (raised.value.code, raised.value.exit_code) == ("evolve.base_unresolved", 5)

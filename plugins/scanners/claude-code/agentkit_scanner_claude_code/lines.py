@@ -62,11 +62,8 @@ _COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]+)\s*</command-name>")
 _MOST_OPEN_CALLS = 1000
 
 
-class _Call(NamedTuple):
-    line: int
-    tool: str
-    action: Action
-    target: str
+_Call = tuple[int, str, Action, str]
+"""Its line, tool, action and target. There is one for every third line, so it is a plain tuple."""
 
 
 class _Command(NamedTuple):
@@ -137,9 +134,9 @@ class Conversation:
             return [*events, AgentText(line, clip(content))]
         for block in content:
             if block["type"] == "tool_use":
-                call = self._remember(line, block)
-                if call.action is Action.SKILL and call.target:
-                    self._skill = call.target.removeprefix("/")
+                _, tool, _, target = self._remember(line, block)
+                if tool == "Skill" and target:
+                    self._skill = target.removeprefix("/")
                     events.append(SkillUse(line, self._skill))
             elif block["type"] == "text":
                 events.append(AgentText(line, clip(string(block["text"]))))
@@ -151,7 +148,7 @@ class Conversation:
         tool = string(block["name"])
         action, field = _TOOLS.get(tool, _OTHER_TOOL)
         target = string(block["input"].get(field) or "")
-        call = self._calls[block["id"]] = _Call(line, tool, action, clip(target))
+        call = self._calls[block["id"]] = (line, tool, action, clip(target))
         return call
 
     def _user(self, line: int, record: Record) -> list[Event]:
@@ -206,23 +203,24 @@ class Conversation:
         return []
 
     def _result(self, line: int, record: Record, block: Record) -> list[Event]:
-        call = self._calls.pop(block["tool_use_id"], None) or _Call(line, "", Action.OTHER, "")
+        call = self._calls.pop(block["tool_use_id"], None)
+        call_line, tool, action, target = call or (line, "", Action.OTHER, "")
         output = block.get("content") or ""
         if not isinstance(output, str):
             output = "\n".join(words.texts(output))
         failed = bool(block.get("is_error"))
         if failed and output.startswith(words.REJECTED):
             # An MCP server chooses its own error text, so only the host's field vouches for it.
-            vouched = record.get("toolDenialKind") or not call.tool.startswith("mcp__")
-            rejection = Interruption(line, rejected=True, target=call.target)
+            vouched = record.get("toolDenialKind") or not tool.startswith("mcp__")
+            rejection = Interruption(line, rejected=True, target=target)
             said = words.feedback(output) if vouched else ""
             return [rejection, UserWords(line, said, Place.REJECTION)] if said else [rejection]
         if failed and _NEVER_RAN.match(output):
             return []
-        if call.tool == "AskUserQuestion":
+        if tool == "AskUserQuestion":
             said = "" if failed else words.typed_answers(record["toolUseResult"])
             return [UserWords(line, said, Place.ANSWER)] if said else []
-        return [ToolRun(line, call.line, call.action, call.target, clip(output), failed)]
+        return [ToolRun(line, call_line, action, target, clip(output), failed)]
 
     def _harness(self, line: int, record: Record) -> list[Event]:
         match record["type"]:

@@ -34,8 +34,10 @@ _INSET_NAMES = (
     r"system-reminder|ide_\w+|pasted_content|task-notification|[\w-]+-hook"
     r"|(?:local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
 )
-_INSET = re.compile(rf"<({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
-_INSET_END = re.compile(rf"</(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
+# A tag between backticks is one that the user is talking about.
+_TAG = r"<(?!(?<=`<)[^<>]*>`)"
+_INSET = re.compile(rf"{_TAG}({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
+_INSET_END = re.compile(rf"{_TAG}/(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
 # Each release of the host adds wrappers, and people do not type a whole message as one element.
 _UNKNOWN_WRAPPER = re.compile(r"<([a-z]+[-_][\w-]+)[\s>].*</\1>", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
@@ -46,7 +48,7 @@ _FEEDBACK = "To tell you how to proceed, the user said:\n"
 def from_harness(record: Record) -> bool:
     """Whether a line's fields say that nobody at the keyboard sent it."""
     for field in _HARNESS_FIELDS:
-        if field in record and record[field]:
+        if record.get(field):
             return True
     if origin := record.get("origin"):
         return bool(origin["kind"] != "human")

@@ -67,6 +67,7 @@ def test_it_conforms(session):
         ("prompt", lambda s: s.prompt(WORDS, promptSource="typed", origin={"kind": "human"})),
         ("prompt", lambda s: s.prompt([text("<ide_opened_file>a</ide_opened_file>"), text(WORDS)])),
         ("prompt", lambda s: s.prompt(f"<system-reminder>a</system-reminder>{WORDS} [Image #1]")),
+        ("prompt", lambda s: s.prompt(f"<system-reminder>`a`</system-reminder>{WORDS}")),
         ("prompt", lambda s: s.prompt(f'<pasted_content id="k">a</pasted_content id="k">{WORDS}')),
         ("prompt", lambda s: s.prompt(f"<user-memory-input>{WORDS}</user-memory-input>")),
         ("prompt", lambda s: queue(queue(s, "enqueue", content=WORDS), "dequeue").prompt(WORDS)),
@@ -88,7 +89,14 @@ def test_the_user_s_words_are_found_once_wherever_they_are(session, place, write
 
 
 @pytest.mark.parametrize(
-    "typed", ["[lint] fails again", "Stop hook says no", "<div> needs a class", "/etc/hosts is bad"]
+    "typed",
+    [
+        "[lint] fails again",
+        "Stop hook says no",
+        "<div> needs a class",
+        "/etc/hosts is bad",
+        "drop the `<system-reminder>` and `</system-reminder>` tags",
+    ],
 )
 def test_a_prompt_that_only_resembles_a_marker_is_kept(session, typed):
     assert events(session.prompt(typed), UserWords) == [(1, typed, "prompt")]
