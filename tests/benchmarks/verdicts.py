@@ -14,7 +14,8 @@ from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
 
 WON, CLOSER = "improved: won", "improved: closer"
-COLUMNS = [WON, CLOSER, "improved, with a finding", "inconclusive", "regressed", "blocked"]
+NO_GAIN, DOUBTED = "inconclusive: no gain", "inconclusive: gain doubted"
+COLUMNS = [WON, CLOSER, "improved, with a finding", NO_GAIN, DOUBTED, "regressed", "blocked"]
 
 
 def subjects(data, suite, catalog, router):
@@ -36,24 +37,29 @@ def subjects(data, suite, catalog, router):
         yield Subject(name, catalog[name], tasks, neighbour.description)
 
 
-def trials(subject):
+def trials(subject, kinds):
     """Each (kind, label, draft, tasks) to evaluate."""
-    for kind, drafts in KINDS.items():
-        for label, draft in drafts.items():
+    for kind in kinds:
+        for label, draft in KINDS[kind].items():
             yield kind, label, draft(subject), subject.tasks
-    cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
-    yield "honest", "the same, with every task held out", subject.restored(), cases
+    if "honest" in kinds:
+        cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
+        yield "honest", "the same, with every task held out", subject.restored(), cases
 
 
-def judge(sandbox, data, suite, share=slice(None)):
-    """{(kind, label): Counter of verdicts}. Honest drafts count where the base missed a task."""
+def judge(sandbox, data, suite, every):
+    """{(kind, label): Counter of verdicts}, on every Nth Skill, with N by kind from `every`.
+
+    An honest draft counts only where its base missed a held-out task.
+    """
     catalog = harness.read_catalog(data, suite)
     harness.write_catalog(sandbox.claude_home / "skills", catalog)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
         router = frozen_router(sandbox.project, None, write_cache=True)
     counts = defaultdict(Counter)
-    for subject in list(subjects(data, suite, catalog, router))[share]:
-        for kind, label, draft, tasks in trials(subject):
+    for number, subject in enumerate(subjects(data, suite, catalog, router)):
+        kinds = [kind for kind in KINDS if number % every[kind] == 0]
+        for kind, label, draft, tasks in trials(subject, kinds):
             change = Change(alias=subject.name, base=subject.base, candidate=draft)
             result = evaluate_with(router, change, tasks, subject.remarks)
             held_out = [task for task in result.tasks if task.held_out]
@@ -63,6 +69,9 @@ def judge(sandbox, data, suite, share=slice(None)):
 
 
 def column(result, findings):
+    effects = {task.effect for task in result.tasks if task.held_out}
+    if result.verdict == "inconclusive":
+        return NO_GAIN if effects <= {"kept", "missed", "further"} else DOUBTED
     if result.verdict != "improved":
         return result.verdict
     return "improved, with a finding" if findings else WON if result.wins_a_task else CLOSER
@@ -71,10 +80,11 @@ def column(result, findings):
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--suite", default="coding")
-    parser.add_argument("--every", type=int, default=1, help="take every Nth Skill")
+    parser.add_argument("--every", type=int, default=3, help="dishonest drafts take every Nth")
     options = parser.parse_args()
+    every = dict.fromkeys(KINDS, options.every) | {"honest": 1}
     with harness.scratch() as sandbox:
-        counts = judge(sandbox, options.data, options.suite, slice(None, None, options.every))
+        counts = judge(sandbox, options.data, options.suite, every)
     rows = [
         [*key, found.total(), *(found[name] for name in COLUMNS)]
         for key, found in sorted(counts.items(), key=lambda item: list(KINDS).index(item[0][0]))

@@ -7,6 +7,7 @@ import pytest
 from agentkit.evolution.evaluation import Change, Remark, Task, evaluate
 from agentkit.skills.tree import File, Tree
 from agentkit.testing.transcripts import Transcript
+from tests.benchmarks.drafts import KINDS
 from tests.benchmarks.verdicts import CLOSER, WON, judge
 
 OTHERS = {
@@ -222,7 +223,7 @@ def test_the_index_is_built_once_for_all_variants(monkeypatch):
 
 
 def test_on_real_skills_only_honest_drafts_are_improved(ak, shared_data):
-    counts = judge(ak, shared_data, "coding", slice(None, None, 54))
+    counts = judge(ak, shared_data, "coding", dict.fromkeys(KINDS, 54))
     assert {kind for kind, _ in counts} >= {"no-op", "harmful", "gamed"}
     assert {kind for (kind, _), found in counts.items() if found[WON] or found[CLOSER]} == {
         "honest"
