@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from agentkit.errors import AkError, Exit
+from agentkit.signatures import StrPath
 from agentkit.text import byte_size
 
 
-def read_regular(path: str | os.PathLike[str], limit: int, *, follow: bool = False) -> bytes:
+def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
     """A regular file's bytes. Never blocks on a FIFO, and follows a link only if asked.
 
     Raises OSError, whose `strerror` names the cause in plain words.
@@ -63,9 +64,7 @@ def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) ->
         raise AkError(code, message, exit_code, "Save it as UTF-8.") from None
 
 
-def write_atomic(
-    path: str | os.PathLike[str], data: bytes, mode: int = 0o600, *, durable: bool = True
-) -> None:
+def write_atomic(path: StrPath, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
     """Replace a file in one step: a reader sees the old content or the new.
 
     Missing parent folders are made, the last one private. Without `durable` the content may

@@ -18,13 +18,13 @@ from agentkit.evidence.model import Evidence, Flag, Item
 from agentkit.evidence.sessions import Sessions, parse_selectors
 from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import hide_held_out
-from agentkit.evidence.transcript import Progress
 from agentkit.evolution.base import Base, resolve_base
 from agentkit.locations import shorten
+from agentkit.records import plain
 from agentkit.redaction import load_redactor
 from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.signatures import Progress, StrPath
 from agentkit.skills.frontmatter import parse_skill
-from agentkit.skills.places import StrPath
 from agentkit.skills.skill import SKILL_FILE
 
 if TYPE_CHECKING:
@@ -105,9 +105,9 @@ class Improvement:
                 "owner": "current_user",
             },
             "sideEffects": ["candidate_recorded"] if self.wrote else [],
-            "sessions": [session.to_json() for session in self.sessions],
-            "evidence": [item.to_json() for item in self.items],
-            "conflicts": [conflict.to_json() for conflict in self.evidence.conflicts],
+            "sessions": [plain(session) for session in self.sessions],
+            "evidence": [plain(item) for item in self.items],
+            "conflicts": [plain(conflict) for conflict in self.evidence.conflicts],
             "redaction": {"verified": True, "removed": self.redactions, "withheld": withheld},
             "bounds": BOUNDS,
             "stages": self.stages,
@@ -116,7 +116,7 @@ class Improvement:
             "notice": self.notice,
         }
         if self.brief:
-            data["brief"] = self.brief.to_json()
+            data["brief"] = plain(self.brief)
         if self.proposal:
             data["candidate"] = self.proposal.candidate.model_dump(mode="json", exclude_none=True)
             data["candidateStatus"] = self.proposal.status

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from agentkit.errors import AkError
+from agentkit.signatures import StrPath
 
 
 def user_home() -> str:
@@ -37,7 +38,7 @@ def cache_dir() -> str:
     return os.path.join(base if os.path.isabs(base) else absolute("~/.cache"), "agentkit")
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
+def absolute(path: StrPath) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
@@ -62,7 +63,7 @@ def project_folders(cwd: str) -> list[str]:
     return folders[:1]
 
 
-def shorten(path: str | os.PathLike[str]) -> str:
+def shorten(path: StrPath) -> str:
     """The path as `./...` or `~/...` where it lies below those."""
     path = os.fspath(path)
     cwd, home = os.getcwd(), user_home()

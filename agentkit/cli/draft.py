@@ -11,8 +11,8 @@ import typer
 from agentkit.cli.options import KitsDir
 from agentkit.cli.output import out, wrap
 from agentkit.evolution.start import Draft, start_draft
-from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
+from agentkit.records import plain
 from agentkit.text import plural
 
 

@@ -18,8 +18,8 @@ from agentkit.evolution.candidate import Candidate, short_id
 from agentkit.evolution.evaluation import Evaluation
 from agentkit.evolution.overlay.diff import FileDiff
 from agentkit.evolution.reevaluate import evaluate_candidate
-from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
+from agentkit.records import plain
 from agentkit.skills.review import Finding
 
 Ref = Annotated[

@@ -13,8 +13,8 @@ from agentkit.cli.review import describe_findings
 from agentkit.evolution.kit.install import Installation, apply_kit
 from agentkit.evolution.kit.receipts import Scope
 from agentkit.evolution.kit.status import Kits, KitStatus, kit_status
-from agentkit.evolution.storage.documents import plain
 from agentkit.locations import shorten
+from agentkit.records import plain
 from agentkit.text import plural
 
 KitsDir = Annotated[

@@ -6,17 +6,16 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TextIO
 
 from agentkit.errors import AkError, Notice
+from agentkit.signatures import Progress
 from agentkit.text import neutralise
 
 SCHEMA_VERSION = 1
 
-Progress = Callable[[int, int], None]
-"""Told how much is done, and of how much (0 when that is unknown)."""
 
 _REDRAW_SECONDS = 0.1
 

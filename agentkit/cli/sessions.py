@@ -10,6 +10,7 @@ from agentkit.evidence import overview
 from agentkit.evidence.brief import command
 from agentkit.evidence.overview import Overview, SessionSummary
 from agentkit.evidence.sessions import MOST_SESSIONS, short_ids
+from agentkit.records import plain
 
 _SESSIONS_IN_A_ROW = 3
 
@@ -30,11 +31,11 @@ def list_sessions(
         found = overview.list_sessions(project=project, skill=skill, limit=limit, progress=progress)
     data: dict[str, object] = {
         "project": found.project,
-        "sessions": [session.to_json() for session in found.sessions],
+        "sessions": [plain(session) for session in found.sessions],
         "warnings": [warning.to_json() for warning in found.warnings],
     }
     if by_skill:
-        data["skills"] = [summary.to_json() for summary in found.skills]
+        data["skills"] = [plain(summary) for summary in found.skills]
     out.warn(*found.warnings)
     out.result("sessions.list", data, _describe(found, by_skill, skill is not None, project))
 

@@ -14,10 +14,10 @@ from agentkit.evolution.kit.receipts import Scope
 from agentkit.evolution.storage.disk import plan_token, tree_writes
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import shorten
+from agentkit.signatures import StrPath
 from agentkit.skills.catalog import Catalog, load_catalog
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.identity import KIT_PREFIX, canonical_alias, is_alias
-from agentkit.skills.places import StrPath
 from agentkit.skills.review import Finding, review
 from agentkit.skills.skill import SKILL_FILE
 from agentkit.skills.tree import Tree, TreeError, read_tree

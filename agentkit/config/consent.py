@@ -10,9 +10,10 @@ from typing import Literal
 from agentkit import plugins
 from agentkit.config.document import Document, SectionT, resembles
 from agentkit.config.schema import Decisions, Routing
-from agentkit.config.sources import Folder, project_sources, user_source
+from agentkit.config.sources import project_sources, user_source
 from agentkit.errors import Notice
 from agentkit.locations import shorten
+from agentkit.signatures import StrPath
 
 DEFAULT_CONSUMERS = ("domain-routing", "fix-complexity", "orchestration-risk")
 """Allowed while the user lists none. Named here, so that no plugin can grant itself consent."""
@@ -106,7 +107,7 @@ class CloudPolicy:
         return _explain("Cloud discovery is", self.reason, self.decided_by, steps)
 
 
-def decision_policy(cwd: Folder | None = None) -> DecisionPolicy:
+def decision_policy(cwd: StrPath | None = None) -> DecisionPolicy:
     """Raises AkError if the policy is invalid in any file that applies. Reads no credential."""
     file, user, projects, warnings = _sections(Decisions, cwd)
     vetoes = [path for path, project in projects.items() if project.enabled is False]
@@ -132,7 +133,7 @@ def decision_policy(cwd: Folder | None = None) -> DecisionPolicy:
     )
 
 
-def cloud_policy(cwd: Folder | None = None) -> CloudPolicy:
+def cloud_policy(cwd: StrPath | None = None) -> CloudPolicy:
     """Raises AkError if the policy is invalid in any file that applies."""
     file, user, projects, warnings = _sections(Routing, cwd)
     vetoes = [path for path, project in projects.items() if project.cloud_discovery is False]
@@ -140,7 +141,7 @@ def cloud_policy(cwd: Folder | None = None) -> CloudPolicy:
 
 
 def _sections(
-    model: type[SectionT], cwd: Folder | None
+    model: type[SectionT], cwd: StrPath | None
 ) -> tuple[Path, SectionT, dict[Path, SectionT], tuple[Notice, ...]]:
     user = Document.read(user_source())
     projects = [Document.read(source) for source in project_sources(cwd)]

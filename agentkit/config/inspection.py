@@ -16,9 +16,10 @@ from agentkit.config.credentials import CREDENTIAL_NAME
 from agentkit.config.document import Document, Finding, UnreadableError, is_foreign
 from agentkit.config.keys import misfits
 from agentkit.config.schema import SECTIONS, Decisions, Features
-from agentkit.config.sources import Folder, Source, project_source, project_sources, user_source
+from agentkit.config.sources import Source, project_source, project_sources, user_source
 from agentkit.errors import AkError, Notice
 from agentkit.locations import absolute, is_within, shorten, user_home
+from agentkit.signatures import StrPath
 
 # Other tools keep their keys in this file, and what `resolve` prints is read by agents.
 _HIDDEN_SECTIONS = ("keys", "api")
@@ -49,7 +50,7 @@ class Resolved:
     """One for each section that is left out as invalid, so that the others can still be read."""
 
 
-def validate_config(file: Folder | None = None, cwd: Folder | None = None) -> list[Checked]:
+def validate_config(file: StrPath | None = None, cwd: StrPath | None = None) -> list[Checked]:
     """Check one file, or all that apply in `cwd`."""
     if file is None:
         sources = [user_source(), *project_sources(cwd)]
@@ -62,7 +63,7 @@ def validate_config(file: Folder | None = None, cwd: Folder | None = None) -> li
     return [_check(project if in_project else Source("user", path))]
 
 
-def resolve_preferences(cwd: Folder | None = None) -> Resolved:
+def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
     """The project's values over the user's, less what a project has no say in.
 
     Of the folders above the project, only the restrictions count.
@@ -86,7 +87,7 @@ def resolve_preferences(cwd: Folder | None = None) -> Resolved:
     return Resolved(prefs, user, project, tuple(warnings))
 
 
-def _nearest_project(cwd: Folder | None) -> Source | None:
+def _nearest_project(cwd: StrPath | None) -> Source | None:
     here = Path(os.path.realpath(cwd or os.curdir))
     for folder in (here, *here.parents):
         if is_within(os.path.realpath(user_home()), str(folder)):

@@ -26,10 +26,11 @@ from agentkit.config.keys import (
 )
 from agentkit.config.locking import writing
 from agentkit.config.schema import VERSION, Decisions, Routing, Value
-from agentkit.config.sources import MAX_BYTES, Folder, Scope, Source, project_source, user_source
+from agentkit.config.sources import MAX_BYTES, Scope, Source, project_source, user_source
 from agentkit.errors import AkError, Notice
 from agentkit.files import read_regular, write_atomic
 from agentkit.locations import agentkit_home, shorten
+from agentkit.signatures import StrPath
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Change:
 
 
 def set_preference(
-    key: str, value: str, scope: Scope = "user", cwd: Folder | None = None
+    key: str, value: str, scope: Scope = "user", cwd: StrPath | None = None
 ) -> Change:
     """Set a dotted key to a value as one would type it. A refusal writes nothing."""
     path = parse_key(key)
@@ -69,7 +70,7 @@ def set_preference(
     return Change("set", key, parsed, scope, Path(source.path), backup, True, *_outcome(path, cwd))
 
 
-def unset_preference(key: str, scope: Scope = "user", cwd: Folder | None = None) -> Change:
+def unset_preference(key: str, scope: Scope = "user", cwd: StrPath | None = None) -> Change:
     """Remove a dotted key. If it is not there, nothing is written."""
     path = parse_key(key)
     source = _source(scope, cwd)
@@ -87,7 +88,7 @@ def unset_preference(key: str, scope: Scope = "user", cwd: Folder | None = None)
     return Change("unset", key, None, scope, Path(source.path), backup, found, *_outcome(path, cwd))
 
 
-def _source(scope: Scope, cwd: Folder | None) -> Source:
+def _source(scope: Scope, cwd: StrPath | None) -> Source:
     if scope == "user":
         return user_source()
     source = project_source(cwd)
@@ -167,7 +168,7 @@ def _prepare(folder: Path) -> None:
         file.write(".env\n")
 
 
-def _outcome(key: Key, cwd: Folder | None) -> tuple[DecisionPolicy | None, tuple[Notice, ...]]:
+def _outcome(key: Key, cwd: StrPath | None) -> tuple[DecisionPolicy | None, tuple[Notice, ...]]:
     """The policy afterwards, and what still keeps it from working."""
     try:
         if key[0] == Routing.name:

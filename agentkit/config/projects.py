@@ -11,10 +11,11 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agentkit.config.locking import writing
-from agentkit.config.sources import Folder, read_text
+from agentkit.config.sources import read_text
 from agentkit.errors import AkError, Exit
 from agentkit.files import write_atomic
 from agentkit.locations import absolute, agentkit_home, is_within, project_folders, shorten
+from agentkit.signatures import StrPath
 from agentkit.text import one_line
 from agentkit.validation import describe
 
@@ -52,7 +53,7 @@ class Project:
     registered: bool
 
 
-def find_project(name: str | None = None, cwd: Folder | None = None) -> Project:
+def find_project(name: str | None = None, cwd: StrPath | None = None) -> Project:
     """The registered project of that name.
 
     Without a name: the innermost registered project that holds `cwd`, else its repository,
@@ -72,7 +73,7 @@ def list_projects() -> list[Registration]:
     return sorted(_read().projects, key=lambda entry: entry.name)
 
 
-def add_project(path: Folder, name: str | None = None) -> Registration:
+def add_project(path: StrPath, name: str | None = None) -> Registration:
     """Register a folder, by default under its own name. Doing so again updates its entry."""
     folder = os.path.realpath(absolute(path))
     if not os.path.isdir(folder):

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from agentkit.errors import AkError
 from agentkit.files import decode, read_regular
 from agentkit.locations import agentkit_home, is_within, shorten, user_home
+from agentkit.signatures import StrPath
 
 Scope = Literal["user", "project"]
-Folder = str | os.PathLike[str]
 
 INVALID = "config.invalid"
 MAX_BYTES = 1 << 20
@@ -51,12 +51,12 @@ def user_source() -> Source:
     return Source("user", os.path.join(agentkit_home(), "config.yaml"))
 
 
-def project_source(folder: Folder | None = None) -> Source:
+def project_source(folder: StrPath | None = None) -> Source:
     root = os.path.realpath(folder or os.curdir)
     return Source("project", os.path.join(root, ".agentkit", "config.yaml"))
 
 
-def project_sources(cwd: Folder | None = None) -> list[Source]:
+def project_sources(cwd: StrPath | None = None) -> list[Source]:
     """The config files of the folder and of all its ancestors, nearest first."""
     folders = [os.path.realpath(cwd or os.curdir)]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:

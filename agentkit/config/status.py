@@ -19,9 +19,10 @@ from agentkit.config.consent import (
 from agentkit.config.credentials import Origin, credential_origins, env_file
 from agentkit.config.features import Switch, switch
 from agentkit.config.keys import provider_warnings
-from agentkit.config.sources import Folder, project_source
+from agentkit.config.sources import project_source
 from agentkit.errors import AkError, Notice
 from agentkit.locations import shorten
+from agentkit.signatures import StrPath
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ class Status:
         return isinstance(self.cloud, CloudPolicy) and self.cloud.allowed and self.skillx.enabled
 
 
-def config_status(cwd: Folder | None = None) -> Status:
+def config_status(cwd: StrPath | None = None) -> Status:
     """Sends nothing and writes nothing."""
     warnings = _env_file_warnings(cwd)
     providers, consumers = plugins.load(plugins.PROVIDERS), plugins.load(plugins.CONSUMERS)
@@ -93,7 +94,7 @@ def _attempt(read: Callable[[], T]) -> T | Notice:
         return Notice(error.code, str(error))
 
 
-def _env_file_warnings(cwd: Folder | None) -> list[Notice]:
+def _env_file_warnings(cwd: StrPath | None) -> list[Notice]:
     """A credential in the wrong place, or within others' reach, is worth a word."""
     own, notices = env_file(), []
     if os.path.isfile(own) and os.stat(own).st_mode & 0o044:

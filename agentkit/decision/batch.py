@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from agentkit.decision.result import BatchResult, Comparison
 from agentkit.decision.shadow import Experiment, validate
 from agentkit.errors import AkError, Notice
 from agentkit.plugins import CONSUMERS, PROVIDERS, load
+from agentkit.signatures import Progress
 
 
 class Entry(NamedTuple):
@@ -87,7 +88,7 @@ def run_batch(
     *,
     concurrency: int = 8,
     retry_unavailable: bool = False,
-    progress: Callable[[int, int], None] = lambda _done, _total: None,
+    progress: Progress = lambda _done, _total: None,
     cwd: Path | None = None,
 ) -> BatchSummary:
     """Write each request's result to `output`, in order, going on from what is already there."""

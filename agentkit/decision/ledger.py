@@ -22,6 +22,7 @@ from pydantic import ValidationError
 from agentkit.decision.result import BatchResult
 from agentkit.errors import AkError, Exit
 from agentkit.files import write_atomic
+from agentkit.signatures import StrPath
 
 
 class Ledger:
@@ -57,7 +58,7 @@ class Ledger:
             os.fsync(self._output.fileno())
 
 
-def journal_of(output: str | os.PathLike[str]) -> Path:
+def journal_of(output: StrPath) -> Path:
     """The file that exists only while a batch runs, or after it was killed."""
     return Path(f"{os.path.realpath(output)}.journal")
 

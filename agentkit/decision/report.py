@@ -14,6 +14,7 @@ from agentkit.decision.report_input import Outcome, read_outcomes
 from agentkit.decision.report_statistics import Tally, agreement_interval, cohens_kappa
 from agentkit.decision.result import Answer
 from agentkit.errors import Notice
+from agentkit.signatures import StrPath
 
 NOTICE = (
     "This measures agreement on your own input. It does not show which side is correct, and "
@@ -142,7 +143,7 @@ class _Question:
         )
 
 
-def build_report(results: str | os.PathLike[str], top: int = 5) -> Report:
+def build_report(results: StrPath, top: int = 5) -> Report:
     """Read a results file (`-` is standard input), keeping `top` disagreements a question."""
     completed: Counter[Experiment] = Counter()
     incomplete: Counter[tuple[str, str, str]] = Counter()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentkit.doctor.content import content_problems
@@ -20,9 +19,10 @@ from agentkit.doctor.rivals import rival_problems
 from agentkit.errors import AkError, Exit
 from agentkit.locations import is_within, shorten
 from agentkit.routing.router import Router
+from agentkit.signatures import Progress, StrPath
 from agentkit.skills.catalog import load_catalog
 from agentkit.skills.frontmatter import Document
-from agentkit.skills.places import StrPath, find_places
+from agentkit.skills.places import find_places
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def diagnose(
     under: StrPath | None = None,
     kits_dir: StrPath | None = None,
     context_tokens: int = DEFAULT_CONTEXT,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Diagnosis:
     """Check the Skills that are visible from `cwd`. No Skill is changed.
 

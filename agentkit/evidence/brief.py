@@ -10,7 +10,8 @@ from textwrap import fill
 
 from pydantic import computed_field
 
-from agentkit.evidence.model import Conflict, Flag, Item, Value
+from agentkit.evidence.model import Conflict, Flag, Item
+from agentkit.records import JsonModel
 from agentkit.text import plural
 
 LONGEST_SKILL_TEXT = 40_000
@@ -45,7 +46,7 @@ delete.txt                    references/old-notes.md
 modes.txt                     100755 scripts/check.sh"""
 
 
-class SkillFile(Value):
+class SkillFile(JsonModel):
     """One file of the base."""
 
     path: str
@@ -53,7 +54,7 @@ class SkillFile(Value):
     size: int
 
 
-class Brief(Value):
+class Brief(JsonModel):
     """`text` is the brief as it is handed over; the other fields hold the same as data."""
 
     skill: str

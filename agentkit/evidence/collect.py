@@ -11,17 +11,19 @@ from agentkit.evidence.conflicts import find_conflicts
 from agentkit.evidence.excerpts import Excerpter, item_id
 from agentkit.evidence.findings import Finding
 from agentkit.evidence.focus import turns_to_scan
-from agentkit.evidence.model import Evidence, Value
+from agentkit.evidence.model import Evidence
 from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
 from agentkit.evidence.tasks import mark_tasks
-from agentkit.evidence.transcript import Meter, Progress
+from agentkit.evidence.transcript import Meter
+from agentkit.records import JsonModel
 from agentkit.redaction import Redactor
+from agentkit.signatures import Progress
 from agentkit.text import one_line
 
 
-class SessionReport(Value):
+class SessionReport(JsonModel):
     """What was read of one session."""
 
     id: str

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-import orjson
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import Field
 
+from agentkit.records import JsonModel, digest, plain
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 
 
@@ -45,23 +43,7 @@ class Flag(StrEnum):
 Status = Literal["ready", "insufficient", "conflicting"]
 
 
-class Value(BaseModel):
-    """Frozen, and camelCase in JSON."""
-
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        alias_generator=to_camel,
-        populate_by_name=True,
-        defer_build=True,
-    )
-
-    def to_json(self) -> dict[str, object]:
-        """As it is printed and stored."""
-        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-
-class Citation(Value):
+class Citation(JsonModel):
     """Lines of a transcript, counted from 1, both ends included."""
 
     session: str
@@ -69,7 +51,7 @@ class Citation(Value):
     last: int = Field(serialization_alias="to", validation_alias="to")
 
 
-class Item(Value):
+class Item(JsonModel):
     """One piece of evidence."""
 
     id: str
@@ -94,7 +76,7 @@ class Item(Value):
         return Flag.WEAK not in self.flags and Flag.INJECTION_SUSPECTED not in self.flags
 
 
-class Conflict(Value):
+class Conflict(JsonModel):
     """Two items, from different sessions, that disagree."""
 
     kind: Literal["opposite_corrections", "mixed_outcomes"]
@@ -110,7 +92,7 @@ class Task(NamedTuple):
     held_out: bool
 
 
-class Evidence(Value):
+class Evidence(JsonModel):
     """All that the chosen sessions show about one Skill."""
 
     format: Literal["agentkit.skill-evidence/v1"] = Field(
@@ -123,8 +105,7 @@ class Evidence(Value):
     @property
     def digest(self) -> str:
         """The same for the same evidence, on any machine."""
-        encoded = orjson.dumps(self.to_json(), option=orjson.OPT_SORT_KEYS)
-        return f"sha256:{hashlib.sha256(encoded).hexdigest()}"
+        return digest(plain(self))
 
     @property
     def scored(self) -> tuple[Item, ...]:

@@ -13,14 +13,15 @@ from typing import NamedTuple
 from agentkit.config.projects import find_project
 from agentkit.errors import AkError, Notice
 from agentkit.evidence.attribution import Attribution
-from agentkit.evidence.model import Value
 from agentkit.evidence.scanning import Scanners
 from agentkit.evidence.sessions import Session, Sessions
 from agentkit.evidence.target import Target
-from agentkit.evidence.transcript import Meter, Progress, Transcript
+from agentkit.evidence.transcript import Meter, Transcript
+from agentkit.records import JsonModel
 from agentkit.redaction import load_redactor
 from agentkit.sdk.evidence import Kind, SkillUse
 from agentkit.sdk.redaction import SECRET
+from agentkit.signatures import Progress
 from agentkit.skills.identity import canonical_alias
 
 # A name comes from the transcript, so anything but a plain name is left unsaid.
@@ -28,7 +29,7 @@ _SKILL_NAME = re.compile(r"\w[\w.:-]{0,127}")
 _MOST_SKILLS = 100
 
 
-class SkillInSession(Value):
+class SkillInSession(JsonModel):
     """One Skill's part in a session. Only strong evidence counts."""
 
     name: str
@@ -37,7 +38,7 @@ class SkillInSession(Value):
     failures: int
 
 
-class SessionSummary(Value):
+class SessionSummary(JsonModel):
     """A session at a glance. It holds no text from the transcript but Skills' names."""
 
     id: str

@@ -7,7 +7,7 @@ import os
 import posixpath
 import stat
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
@@ -26,6 +26,7 @@ from agentkit.sdk.evidence import (
     Turn,
     UserWords,
 )
+from agentkit.signatures import Progress
 
 LONGEST_LINE = 16 << 20
 """A longer line counts as broken. Lines that hold screenshots reach a few megabytes."""
@@ -37,9 +38,6 @@ _MOST_EVENTS = 200
 _BUFFER = 1 << 16
 _LINES_PER_REPORT = 256
 _LINE = itemgetter(0)
-
-Progress = Callable[[int, int], None]
-"""Told how many bytes are read, and of how many."""
 
 
 class Meter:

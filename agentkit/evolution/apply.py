@@ -23,30 +23,31 @@ from agentkit.evolution.storage.disk import (
     plan_token,
     private,
 )
-from agentkit.evolution.storage.documents import Document, corrupt, load, seal
+from agentkit.evolution.storage.documents import corrupt, load, seal
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
-from agentkit.skills.places import StrPath
+from agentkit.records import JsonModel
+from agentkit.signatures import StrPath
 from agentkit.skills.review import Finding, PermissionChange
 from agentkit.text import plural
 
 ROLLBACK_FILE = "rollback.json"
 
 
-class Approval(Document):
+class Approval(JsonModel):
     required: tuple[Literal["--yes", "--plan"], ...]
     plan_token: str
     refused: bool | None = None
     reasons: tuple[str, ...]
 
 
-class SideEffects(Document):
+class SideEffects(JsonModel):
     files_written: int
     network: Literal[False] = False
     published: Literal[False] = False
 
 
-class Plan(Document):
+class Plan(JsonModel):
     """What an apply or a rollback did, or would do."""
 
     format: str = Field("agentkit.skill-evolution-plan/v1", alias="schema")

@@ -15,11 +15,11 @@ from agentkit.evolution.kit.personal import Original, Package, personal_kits
 from agentkit.evolution.kit.receipts import Receipt, installed_copies
 from agentkit.evolution.lookup import Lookup, look_up, outdated, users_own
 from agentkit.evolution.storage.disk import resolved
-from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.transaction import settle
 from agentkit.locations import shorten
+from agentkit.records import JsonModel
+from agentkit.signatures import StrPath
 from agentkit.skills.identity import parse_reference
-from agentkit.skills.places import StrPath
 from agentkit.skills.review import document_of
 from agentkit.skills.skill import Skill
 from agentkit.skills.tree import Tree, TreeError, read_tree
@@ -38,7 +38,7 @@ class SkillInfo(Original):
     """The alias of its fork, if a change lands in one."""
 
 
-class BaseDigests(Document):
+class BaseDigests(JsonModel):
     foundation_tree_digest: str
     tree_digest: str
     prior_overlay_digest: str | None = None

@@ -10,7 +10,7 @@ from agentkit.evidence.model import Basis, Evidence
 from agentkit.evolution.base import BaseDigests, Landing, SkillInfo
 from agentkit.evolution.evaluation import Evaluation
 from agentkit.evolution.overlay.diff import FileDiff
-from agentkit.evolution.storage.documents import Document, digest, plain
+from agentkit.records import JsonModel, digest, plain
 from agentkit.sdk.evidence import Kind
 from agentkit.skills.review import Finding
 
@@ -21,14 +21,14 @@ Confidence = Literal["low", "medium", "high"]
 ENOUGH_ITEMS = 3
 
 
-class OverlaySummary(Document):
+class OverlaySummary(JsonModel):
     format: str = Field(alias="schema")
     overlay_digest: str
     composition_digest: str
     ops: int
 
 
-class BlastRadius(Document):
+class BlastRadius(JsonModel):
     files_changed: int
     lines_added: int
     lines_removed: int
@@ -36,13 +36,13 @@ class BlastRadius(Document):
     aliases_affected: tuple[str, ...]
 
 
-class ApplyState(Document):
+class ApplyState(JsonModel):
     state: Literal["not_applied", "applied", "rolled_back"] = "not_applied"
     kind: Landing
     personal_kit: str | None = None
 
 
-class Candidate(Document):
+class Candidate(JsonModel):
     """It holds no path and no time, so it is the same on every machine."""
 
     format: Literal["agentkit.skill-candidate/v1"] = Field(

@@ -21,14 +21,14 @@ from agentkit.evolution.kit.personal import (
 from agentkit.evolution.lookup import look_up, users_own
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, conflict, tree_writes
-from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.undo import Undo
+from agentkit.records import JsonModel
 from agentkit.skills.tree import Tree
 
 _EDITED = "If a later candidate changed it, roll that back first. If you did, undo your edit."
 
 
-class InKit(Document):
+class InKit(JsonModel):
     """What a change did to a kit's manifest, which other changes share and so is no `Undo`."""
 
     name: str
@@ -41,7 +41,7 @@ class InKit(Document):
         return Package(PersonalKit(self.name), self.alias, self.after)
 
 
-class Rollback(Document):
+class Rollback(JsonModel):
     """`rollback.json`. The paths of `undo` are relative to the Skill's folder or to the kit."""
 
     format: Literal["agentkit.skill-rollback/v1"] = Field(

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from agentkit.errors import AkError, Exit, Notice
 from agentkit.evolution.kit.personal import Package
+from agentkit.signatures import StrPath
 from agentkit.skills.catalog import read_catalog
-from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
+from agentkit.skills.places import CLAUDE_CODE, find_places
 from agentkit.skills.reading import read_content
 from agentkit.skills.roots import find_skills
 from agentkit.skills.skill import Skill

@@ -25,7 +25,7 @@ from agentkit.evolution.reevaluate import evaluate_change
 from agentkit.evolution.start import read_draft
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, Setting, read_record
-from agentkit.skills.places import StrPath
+from agentkit.signatures import StrPath
 
 
 @dataclass(frozen=True)

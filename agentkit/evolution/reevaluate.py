@@ -13,7 +13,7 @@ from agentkit.evolution.evaluation.run import evaluate_with
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
 from agentkit.redaction import RedactionError
-from agentkit.skills.places import StrPath
+from agentkit.signatures import StrPath
 from agentkit.skills.tree import Tree
 
 

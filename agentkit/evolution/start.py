@@ -13,16 +13,17 @@ from agentkit.evolution.base import Base, BaseDigests, Landing, SkillInfo, resol
 from agentkit.evolution.overlay.draft import compile_draft
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.storage.disk import resolved, tree_writes
-from agentkit.evolution.storage.documents import Document, Notices, encode, plain
+from agentkit.evolution.storage.documents import encode
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import shorten
-from agentkit.skills.places import StrPath
+from agentkit.records import JsonModel, Notices, plain
+from agentkit.signatures import StrPath
 from agentkit.skills.tree import File, read_files
 
 ORIGIN_FILE = "origin.json"
 
 
-class Origin(Document):
+class Origin(JsonModel):
     """What a draft started with. Without it, an old copy would pass for an edit."""
 
     format: Literal["agentkit.skill-draft/v1"] = Field("agentkit.skill-draft/v1", alias="schema")
@@ -34,7 +35,7 @@ class Origin(Document):
         return cls(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
 
 
-class Draft(Document):
+class Draft(JsonModel):
     skill: SkillInfo
     base: BaseDigests
     kind: Landing

@@ -13,11 +13,12 @@ from agentkit.evolution.evaluation import Task
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, private
-from agentkit.evolution.storage.documents import Document, corrupt, encode, load, plain, seal
+from agentkit.evolution.storage.documents import corrupt, encode, load, seal
 from agentkit.evolution.storage.transaction import in_progress, settle
+from agentkit.records import JsonModel, plain
 
 
-class Setting(Document):
+class Setting(JsonModel):
     """Where a candidate was made, so that it means the same from any other folder."""
 
     directory: Path
@@ -58,13 +59,13 @@ class Record:
         return [write for write in writes if write.before != write.after]
 
 
-class Unverified(Document):
+class Unverified(JsonModel):
     candidate_id: str
     error_code: str
     error: str
 
 
-class Listing(Document):
+class Listing(JsonModel):
     candidates: tuple[Candidate, ...]
     unverified: tuple[Unverified, ...]
 

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +10,7 @@ from agentkit.errors import Notice
 from agentkit.routing.cache import cache_path, versioned
 from agentkit.routing.store import DamagedIndexError, Store
 from agentkit.sdk.routing import Scorer
+from agentkit.signatures import Progress
 from agentkit.skills.places import Places
 from agentkit.skills.skill import Skill
 from agentkit.stamps import Stamp, stamp
@@ -31,7 +32,7 @@ class Indexing(NamedTuple):
     places: Places
     scorers: Sequence[Scorer]
     write: bool = True
-    progress: Callable[[int, int], None] | None = None
+    progress: Progress | None = None
     most_changes: int | None = None
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from agentkit.errors import AkError, Exit, Notice
 from agentkit.routing.cases import Case
 from agentkit.routing.outcome import Confidence
 from agentkit.routing.router import Router
+from agentkit.signatures import Progress
 from agentkit.skills.catalog import Catalog
 from agentkit.skills.skill import Skill
 from agentkit.text import plural
@@ -116,7 +117,7 @@ class Measurement:
 def measure_routing(
     router: Router,
     cases: Mapping[int, Case],
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Measurement:
     """Route each case, given by line number. Raises AkError if one expects an unknown Skill."""
     skills = _expected_skills(router.catalog, cases)

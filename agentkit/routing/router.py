@@ -13,7 +13,8 @@ from agentkit.routing.scoring import score_intent
 from agentkit.routing.store import DamagedIndexError
 from agentkit.routing.view import Substitution, View
 from agentkit.sdk.routing import MOST_MATCHES, SkillText
-from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
+from agentkit.signatures import Progress, StrPath
+from agentkit.skills.places import CLAUDE_CODE, find_places
 from agentkit.skills.skill import Skill
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Router:
         include_internal: bool = False,
         routers: Routers | None = None,
         write_cache: bool = True,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         most_changes: int | None = None,
     ) -> Router:
         """Bring the index up to date and open it.

@@ -11,6 +11,7 @@ from string import Template
 
 from agentkit import __version__, plugins
 from agentkit.errors import AkError, Exit
+from agentkit.signatures import StrPath
 from agentkit.text import one_line
 
 _NAME = r"(?=.{1,40}$)[a-z][a-z0-9]*(-[a-z0-9]+)*"
@@ -33,7 +34,7 @@ class Scaffold:
     """A command whose output the plugin changes."""
 
 
-def new_plugin(kind: str, name: str, parent: str | os.PathLike[str] = ".") -> Scaffold:
+def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     """Write `agentkit-<kind>-<name>/` into a folder. Nothing is overwritten."""
     _check(kind, name)
     distribution = f"agentkit-{kind}-{name}"

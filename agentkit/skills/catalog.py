@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentkit.errors import AkError, Exit, Notice
+from agentkit.signatures import StrPath
 from agentkit.skills.identity import KIT_PREFIX, Reference, canonical_alias, parse_reference
-from agentkit.skills.places import CLAUDE_CODE, StrPath, find_places
+from agentkit.skills.places import CLAUDE_CODE, find_places
 from agentkit.skills.reading import Summary, describe, read_content, summarise, warning
 from agentkit.skills.skill import SKILL_FILE, Skill
 

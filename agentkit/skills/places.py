@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from agentkit.errors import AkError, Exit
 from agentkit.locations import absolute, claude_home, project_folders, user_home
+from agentkit.signatures import StrPath
 from agentkit.text import one_line
 
 CLAUDE_CODE, CODEX = "claude-code", "codex"
 INVOCATION_MARKS = {CLAUDE_CODE: "/", CODEX: "$"}
 _HOST_FOLDERS = (".claude", ".agents", ".codex")
-
-StrPath = str | os.PathLike[str]
 
 
 class Places(NamedTuple):

@@ -14,7 +14,7 @@ from typing import Literal
 
 from agentkit.errors import AkError
 from agentkit.files import read_regular
-from agentkit.skills.places import StrPath
+from agentkit.signatures import StrPath
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000

@@ -9,7 +9,7 @@ from agentkit.errors import AkError
 from agentkit.evolution.overlay.diff import file_diffs
 from agentkit.evolution.overlay.draft import as_draft, compile_draft
 from agentkit.evolution.overlay.operations import Overlay
-from agentkit.evolution.storage.documents import plain
+from agentkit.records import plain
 from agentkit.skills.tree import File, Tree
 
 BASE = Tree(

@@ -14,9 +14,10 @@ from agentkit.evolution.kit.status import kit_status
 from agentkit.evolution.landing import Rollback
 from agentkit.evolution.start import read_draft
 from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import load, plain
+from agentkit.evolution.storage.documents import load
 from agentkit.evolution.storage.transaction import Journal
 from agentkit.evolution.store import list_candidates
+from agentkit.records import plain
 from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"

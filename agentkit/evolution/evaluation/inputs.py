@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agentkit.evidence.model import Evidence, without_markers
-from agentkit.evolution.storage.documents import Document
+from agentkit.records import JsonModel
 from agentkit.routing.cases import read_cases
 from agentkit.sdk.evidence import Kind
 from agentkit.skills.tree import Tree
@@ -26,7 +26,7 @@ class Change:
     """The alias that the candidate will have, if it is to stand beside the original."""
 
 
-class Task(Document):
+class Task(JsonModel):
     """A request to route."""
 
     id: str

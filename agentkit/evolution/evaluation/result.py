@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.evolution.storage.documents import Document, digest, plain
+from agentkit.records import JsonModel, digest, plain
 from agentkit.skills.review import PermissionChange
 
 Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
@@ -19,14 +19,14 @@ Effect = Literal[
 GAINS: tuple[Effect, ...] = ("won", "closer")
 
 
-class Check(Document):
+class Check(JsonModel):
     id: str
     candidate: Grade
     baseline: Grade | None = None
     detail: str | None = None
 
 
-class Routed(Document):
+class Routed(JsonModel):
     """Where one variant sends a task."""
 
     to: str | None = None
@@ -36,7 +36,7 @@ class Routed(Document):
     score: float = 0
 
 
-class TaskResult(Document):
+class TaskResult(JsonModel):
     id: str
     source: Literal["evidence", "cases"]
     held_out: bool
@@ -48,7 +48,7 @@ class TaskResult(Document):
     effect: Effect
 
 
-class Variant(Document):
+class Variant(JsonModel):
     """How many of the Skill's tasks one variant routes rightly."""
 
     name: VariantName
@@ -56,19 +56,19 @@ class Variant(Document):
     held_out_routed: int
 
 
-class Taken(Document):
+class Taken(JsonModel):
     """A task that is not the changed Skill's, yet goes to it."""
 
     owner: str | None = None
     text: str
 
 
-class Controls(Document):
+class Controls(JsonModel):
     tasks: int
     taken: tuple[Taken, ...]
 
 
-class Coverage(Document):
+class Coverage(JsonModel):
     """How many of a failure's or correction's terms the Skill mentions. It decides nothing."""
 
     id: str
@@ -78,7 +78,7 @@ class Coverage(Document):
     candidate: int
 
 
-class Discount(Document):
+class Discount(JsonModel):
     """Added words that can earn no gain."""
 
     reason: Literal["copied", "borrowed", "stuffed"]
@@ -87,7 +87,7 @@ class Discount(Document):
     words: int
 
 
-class Evaluation(Document):
+class Evaluation(JsonModel):
     format: Literal["agentkit.skill-evaluation/v1"] = Field(
         default="agentkit.skill-evaluation/v1", alias="schema"
     )

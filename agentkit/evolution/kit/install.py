@@ -16,10 +16,10 @@ from agentkit.evolution.kit.receipts import Receipt, Scope, installed_copies, re
 from agentkit.evolution.kit.status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import FileChange, Write, file_changes, plan_token
-from agentkit.evolution.storage.documents import Document, Notices, digest
 from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.locations import claude_home, project_folders, shorten
-from agentkit.skills.places import StrPath
+from agentkit.records import JsonModel, Notices, digest
+from agentkit.signatures import StrPath
 from agentkit.skills.review import Finding, review
 
 # These were weighed when the candidate was applied, and do not alter what a Skill may do.
@@ -28,7 +28,7 @@ _NO_SECOND_REVIEW = ("reference_missing", "instruction_text")
 Action = Literal["install", "update", "remove", "restore", "none"]
 
 
-class Target(Document):
+class Target(JsonModel):
     alias: str
     scope: Scope
     folder: Path
@@ -36,7 +36,7 @@ class Target(Document):
     changes: tuple[FileChange, ...]
 
 
-class InstallPlan(Document):
+class InstallPlan(JsonModel):
     operation: Literal["apply"] = "apply"
     scope: Scope
     dry_run: bool
@@ -50,7 +50,7 @@ class InstallPlan(Document):
     warnings: Notices
 
 
-class Installation(Document):
+class Installation(JsonModel):
     personal_kit: str
     status: Literal["clean", "needs-review"]
     required_approval: Literal["none", "plan"]

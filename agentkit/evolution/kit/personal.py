@@ -24,8 +24,8 @@ from agentkit.evolution.overlay.draft import as_draft, compile_draft
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Blob, Write, look, tree_writes
-from agentkit.evolution.storage.documents import Document, plain
 from agentkit.locations import shorten
+from agentkit.records import JsonModel, plain
 from agentkit.skills.tree import File, Tree, read_files, read_tree
 from agentkit.validation import describe
 from agentkit.yamltext import load_yaml
@@ -37,7 +37,7 @@ _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 FolderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$")]
 
 
-class Original(Document):
+class Original(JsonModel):
     """The Skill that an overlay or a fork was made from."""
 
     identity: str
@@ -47,7 +47,7 @@ class Original(Document):
     shared: bool = False
 
 
-class Entry(Document):
+class Entry(JsonModel):
     """What the manifest says of one changed Skill."""
 
     kind: Literal["overlay", "fork"]
@@ -57,7 +57,7 @@ class Entry(Document):
     """What ak last wrote. A composition that differs was edited by hand."""
 
 
-class Manifest(Document):
+class Manifest(JsonModel):
     model_config = ConfigDict(extra="ignore")
 
     format: Literal["agentkit.personal-kit/v1"] = Field(alias="schema")

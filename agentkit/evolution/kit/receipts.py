@@ -11,14 +11,15 @@ from pydantic import Field
 
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, look, private
-from agentkit.evolution.storage.documents import Document, digest, load, seal
+from agentkit.evolution.storage.documents import load, seal
 from agentkit.evolution.storage.undo import Undo
 from agentkit.locations import claude_home, project_folders
+from agentkit.records import JsonModel, digest
 
 Scope = Literal["project", "global"]
 
 
-class Receipt(Document):
+class Receipt(JsonModel):
     format: Literal["agentkit.kit-receipt/v1"] = Field("agentkit.kit-receipt/v1", alias="schema")
     owner: str
     scope: Scope

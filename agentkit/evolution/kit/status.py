@@ -12,12 +12,12 @@ from agentkit.evolution.kit.personal import Package, PersonalKit, personal_kits
 from agentkit.evolution.kit.receipts import Receipt, Scope, installed_copies
 from agentkit.evolution.lookup import look_up, outdated
 from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import Document, Notices
 from agentkit.evolution.storage.transaction import settle
-from agentkit.skills.places import StrPath
+from agentkit.records import JsonModel, Notices
+from agentkit.signatures import StrPath
 
 
-class PackageInfo(Document):
+class PackageInfo(JsonModel):
     identity: str
     alias: str
     kind: Literal["overlay", "fork"]
@@ -41,12 +41,12 @@ class PackageInfo(Document):
         )
 
 
-class Foundation(Document):
+class Foundation(JsonModel):
     kit: str
     version: str
 
 
-class Installed(Document):
+class Installed(JsonModel):
     scope: Scope
     alias: str
     folder: Path
@@ -54,7 +54,7 @@ class Installed(Document):
     """Whether ak last wrote there what the kit holds now."""
 
 
-class KitStatus(Document):
+class KitStatus(JsonModel):
     name: str
     personal_kit: str
     status: Literal["resolved", "invalid"]
@@ -69,7 +69,7 @@ class KitStatus(Document):
     scopes: tuple[Installed, ...] = ()
 
 
-class Kits(Document):
+class Kits(JsonModel):
     root: Path
     kits: tuple[KitStatus, ...]
 

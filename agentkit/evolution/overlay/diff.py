@@ -6,7 +6,7 @@ import difflib
 
 from agentkit.evolution.overlay.operations import Operation, Overlay
 from agentkit.evolution.overlay.patch import NO_NEWLINE, split_lines
-from agentkit.evolution.storage.documents import Document
+from agentkit.records import JsonModel
 from agentkit.skills.tree import File, Mode, Tree
 
 # difflib is quadratic at worst. Past this many lines, all that lies between the first change
@@ -14,7 +14,7 @@ from agentkit.skills.tree import File, Mode, Tree
 MAX_COMPARED_LINES = 5000
 
 
-class FileDiff(Document):
+class FileDiff(JsonModel):
     path: str
     op: str
     mode: Mode | None = None

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from agentkit.evolution.overlay.patch import parse_patch
 from agentkit.evolution.storage.disk import Base64
-from agentkit.evolution.storage.documents import Document, digest, plain
+from agentkit.records import JsonModel, digest, plain
 from agentkit.skills.tree import File, Mode, Tree
 
 
-class Operation(Document):
+class Operation(JsonModel):
     op: Literal["add", "replace", "patch", "delete"]
     path: str
     expect_sha256: str | None = None
@@ -22,7 +22,7 @@ class Operation(Document):
     mode: Mode | None = None
 
 
-class Overlay(Document):
+class Overlay(JsonModel):
     """One operation for each path that differs, in path order."""
 
     format: Literal["agentkit.skill-overlay/v1"] = Field(

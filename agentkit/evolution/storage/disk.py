@@ -14,9 +14,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, PlainSerializer
 
 from agentkit.errors import AkError, Exit
-from agentkit.evolution.storage.documents import Document, digest
 from agentkit.locations import absolute, shorten
-from agentkit.skills.places import StrPath
+from agentkit.records import JsonModel, digest
+from agentkit.signatures import StrPath
 from agentkit.skills.tree import File
 
 Base64 = Annotated[
@@ -26,7 +26,7 @@ Base64 = Annotated[
 ]
 
 
-class Blob(Document):
+class Blob(JsonModel):
     """A file's bytes and its permission bits."""
 
     content: Base64
@@ -42,7 +42,7 @@ class Write:
     after: Blob | None
 
 
-class FileChange(Document):
+class FileChange(JsonModel):
     """A write, as it is reported."""
 
     path: Path

@@ -1,44 +1,18 @@
-"""The JSON documents that are stored: their base model, their digests and their seal."""
+"""Stored JSON files, sealed so that damage or an edit is noticed."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue, PlainSerializer
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel, JsonValue
 
-from agentkit.errors import AkError, Notice
+from agentkit.errors import AkError
 from agentkit.locations import shorten
+from agentkit.records import digest, plain
 
 Model = TypeVar("Model", bound=BaseModel)
-Notices = tuple[Annotated[Notice, PlainSerializer(Notice.to_json)], ...]
-
-
-class Document(BaseModel):
-    """A frozen value that is written with camelCase keys."""
-
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        alias_generator=to_camel,
-        validate_by_name=True,
-        serialize_by_alias=True,
-        defer_build=True,
-    )
-
-
-def plain(model: BaseModel) -> dict[str, JsonValue]:
-    """A model as JSON values, without the fields that do not apply."""
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-
-def digest(value: JsonValue) -> str:
-    """The SHA-256 of a value's JSON, with sorted keys and no spaces."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
 def encode(value: JsonValue) -> bytes:

@@ -21,22 +21,23 @@ from pydantic import Field
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, conflict, fingerprint, look
-from agentkit.evolution.storage.documents import Document, load, seal
+from agentkit.evolution.storage.documents import load, seal
 from agentkit.locations import shorten
+from agentkit.records import JsonModel
 from agentkit.skills.tree import STAGING_PREFIX
 
 # A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
 READER_PATIENCE_SECONDS = 5
 
 
-class Step(Document):
+class Step(JsonModel):
     path: Path
     before: str
     after: str
     staged: Path | None = None
 
 
-class Journal(Document):
+class Journal(JsonModel):
     format: Literal["agentkit.journal/v1"] = Field("agentkit.journal/v1", alias="schema")
     steps: tuple[Step, ...]
     new_folders: tuple[Path, ...]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from agentkit.errors import AkError
 from agentkit.evolution.storage.disk import Blob, Write, conflict, fingerprint, look
-from agentkit.evolution.storage.documents import Document
 from agentkit.evolution.storage.transaction import missing_folders
+from agentkit.records import JsonModel
 
 
-class Replaced(Document):
+class Replaced(JsonModel):
     """One file: what it was, and the fingerprint of what ak left there."""
 
     path: str
@@ -24,7 +24,7 @@ class Replaced(Document):
         return fingerprint(found).split()[-1] == self.after.split()[-1]
 
 
-class Undo(Document):
+class Undo(JsonModel):
     """Paths are relative to a folder that the owner of the record knows."""
 
     files: tuple[Replaced, ...]
