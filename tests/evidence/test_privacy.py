@@ -132,7 +132,7 @@ def test_no_generated_transcript_leaks(ak, examine, steps):
     for step, noise in steps:
         step(session, f"{CANARY}{noise}zqcanary")
     result = examine(session, brief=True)
-    shown = [result.to_json(), result.evidence.to_json(), list_sessions()]
+    shown = [result.to_json(), result.evidence.model_dump(), list_sessions()]
     assert "zqcanary" not in repr(shown)
 
 
