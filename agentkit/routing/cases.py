@@ -8,10 +8,10 @@ from pydantic import BaseModel, StringConstraints, ValidationError, field_valida
 
 from agentkit.errors import AkError, Exit
 from agentkit.files import read_input
+from agentkit.routing.router import MAX_INTENT_BYTES
 from agentkit.validation import describe
 
 _LARGEST_FILE = 16 << 20
-_LARGEST_INTENT = 8 << 10
 _REMEDY = 'Each line is like {"intent": "review my PR", "expect": ["code-review"]}.'
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -27,7 +27,7 @@ class Case(BaseModel, frozen=True):
     @field_validator("intent")
     @classmethod
     def _routable(cls, intent: str) -> str:
-        if len(intent.encode()) > _LARGEST_INTENT:
+        if len(intent.encode()) > MAX_INTENT_BYTES:
             raise ValueError("should be at most 8 KiB")
         return intent
 

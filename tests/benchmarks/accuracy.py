@@ -103,14 +103,12 @@ def variations(data):
         yield label, Measurement(tuple(trial for part in parts for trial in by_ak(part).trials))
     crowded = harness.read_catalog(data, "pool") | coding.catalog
     yield f"Among {len(crowded):,} Skills", by_ak(Suite(crowded, coding.cases))
-    for label, noises, separator in (
-        ("With a pasted log", suites.LOGS, "\n"),
-        ("With a foreign sentence", suites.FOREIGN_SENTENCES, " "),
+    for label, cases in (
+        ("With a pasted log", suites.with_noise(coding.cases, suites.LOGS, "\n")),
+        ("With a foreign sentence", suites.with_noise(coding.cases, suites.FOREIGN_SENTENCES, " ")),
+        ("With a typing slip", suites.with_slips(coding.cases)),
     ):
-        yield (
-            label,
-            by_ak(Suite(coding.catalog, suites.with_noise(coding.cases, noises, separator))),
-        )
+        yield label, by_ak(Suite(coding.catalog, cases))
 
 
 def languages(data):

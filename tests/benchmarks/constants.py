@@ -82,7 +82,7 @@ def fit(sets, suite_names):
         if name in suite_names
         and (fits := [best(each, weights)[0] for each in held if not each.case.expect])
     ]
-    return Constants(weights, ceil(100 * max(needed)) / 100)
+    return Constants(weights, ceil(1000 * max(needed)) / 1000)
 
 
 def measure(held, constants):

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from agentkit.routing.cases import Case, read_cases
@@ -80,6 +82,26 @@ def with_noise(cases, noises, separator):
             intent=separator.join([case.intent, noises[line % len(noises)]][:: line % 2 or -1]),
             expect=case.expect,
         )
+        for line, case in cases.items()
+        if case.expect
+    }
+
+
+def with_slips(cases):
+    """The positives, each with one slip inside a word of six letters or more, if it has one."""
+    chance = random.Random(1)
+
+    def slipped(text):
+        if not (words := list(re.finditer("[a-z]{6,}", text))):
+            return text
+        word = chance.choice(words)
+        at = chance.randrange(word.start() + 1, word.end() - 1)
+        a, b = text[at : at + 2]
+        typed = chance.choice([b, b + a, a + a + b, chance.choice(ascii_lowercase) + b])
+        return text[:at] + typed + text[at + 2 :]
+
+    return {
+        line: Case(intent=slipped(case.intent), expect=case.expect)
         for line, case in cases.items()
         if case.expect
     }

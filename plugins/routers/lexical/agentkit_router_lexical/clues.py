@@ -20,13 +20,12 @@ _LONG_HEAD = 100
 
 def find_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     """None unless a topical word matches: shared grammar alone is no sign."""
-    fields = {stem: field for field, stems in reversed(profile.head) for stem in topical(stems)}
-    words = list(_words(request, skill, profile, fields))
-    head = list(_beginnings(request, fields))
+    words = list(_words(request, skill, profile))
+    head = list(_beginnings(request, profile.fields))
     if not words and not head:
         return []
     head += [*_best_clause(request, profile), *_head_phrases(request, profile)]
-    damping = _LONG_HEAD / max(_LONG_HEAD, len(fields))
+    damping = _LONG_HEAD / max(_LONG_HEAD, len(profile.fields))
     return [
         *words,
         *((kind, term, field, amount * damping) for kind, term, field, amount in head),
@@ -34,16 +33,14 @@ def find_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     ]
 
 
-def _words(
-    request: Request, skill: int, profile: Profile, fields: dict[str, str]
-) -> Iterator[Clue]:
+def _words(request: Request, skill: int, profile: Profile) -> Iterator[Clue]:
     """Each shared word, and again where its place in the Skill or the request tells."""
-    name = set(topical(profile.head[0].stems))
+    name = set(topical(profile.head[0][1]))
     described = [stem for field, stems in profile.head if field == "description" for stem in stems]
     opening = topical(described)[:_OPENING_WORDS]
     for place, (stem, term) in enumerate(request.terms.items()):
         if about := term.postings.get(skill):
-            field = fields.get(stem, "body")
+            field = profile.fields.get(stem, "body")
             yield "word", term.spelling, field, term.worth * about
             if stem in name:
                 yield "name", term.spelling, field, term.weight / len(name)
@@ -82,26 +79,31 @@ def _best_clause(request: Request, profile: Profile) -> list[Clue]:
 
 
 def _head_phrases(request: Request, profile: Profile) -> Iterator[Clue]:
-    fields = {pair: field for field, stems in reversed(profile.head) for pair in pairwise(stems)}
-    for stems, pair in request.adjacent.items():
-        if stems in fields:
-            yield "phrase", pair.spelling, fields[stems], pair.worth
+    fields = {
+        stems: field
+        for field, clause in reversed(profile.head)
+        for stems in pairwise(clause)
+        if stems in request.adjacent
+    }
+    for stems, field in fields.items():
+        pair = request.adjacent[stems]
+        yield "phrase", pair.spelling, field, pair.worth
 
 
 def _in_body(request: Request, skill: int, body: str) -> Iterator[Clue]:
     """Pairs of words that stand side by side in the body, or near each other."""
-    around = {
-        stem: _surroundings(letter(stem), body)
-        for stem, term in request.terms.items()
-        if skill in term.postings
-    }
-    absent = request.terms.keys() - around.keys()
-    for stems, pair in request.adjacent.items():
-        if absent.isdisjoint(stems) and "".join(map(letter, stems)) in body:
+    present = {stem: letter(stem) for stem, term in request.terms.items() if skill in term.postings}
+    absent = request.terms.keys() - present.keys()
+    for (one, other), pair in request.adjacent.items():
+        if one not in absent and other not in absent and letter(one) + letter(other) in body:
             yield "body phrase", pair.spelling, "body", pair.worth
-    for (one, other), pair in request.near.items():
-        if other in around and letter(other) in around.get(one, ""):
-            yield "near", pair.spelling, "body", pair.worth
+    for one, word in present.items():
+        if others := [other for other in request.near[one] if other in present]:
+            around = _surroundings(word, body)
+            for other in others:
+                if present[other] in around:
+                    pair = request.near[one][other]
+                    yield "near", pair.spelling, "body", pair.worth
 
 
 def _surroundings(word: str, body: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 _SYMBOLS = str.maketrans("", "", "0123456789_/\\=<>[]{}():;@$|")
+_OPENINGS = ("```", "    ", "\t", "Traceback (")
 
 
 def typed_part(intent: str) -> str:
@@ -16,4 +17,4 @@ def typed_part(intent: str) -> str:
 
 def _is_machine_text(line: str) -> bool:
     symbols = len(line) - len(line.translate(_SYMBOLS))
-    return symbols > max(4, len(line) / 10) or line.startswith(("```", "    ", "\t"))
+    return symbols > max(4, len(line) / 10) or line.startswith(_OPENINGS)

@@ -27,28 +27,26 @@ _EXCLUSION = (
 )
 
 
-class Clause(NamedTuple):
-    field: str
-    stems: list[str]
-
-
 class Profile(NamedTuple):
     """A Skill's wording, as read back from its note."""
 
-    head: list[Clause]
-    """The name, then the clauses of the description and of the triggers."""
+    head: list[tuple[str, list[str]]]
+    """The field and the stems of the name, and of each clause of the description and triggers."""
+    fields: dict[str, str]
+    """The first of those fields that each topical stem is in."""
     body: str
     """The `letter` of each word."""
 
     @classmethod
     def from_note(cls, note: bytes) -> Self:
-        *fields, body = note.split(b"\0", len(_HEAD))
+        *written, body = note.split(b"\0", len(_HEAD))
         head = [
-            Clause(field, line.split())
-            for field, written in zip(_HEAD, fields, strict=True)
-            for line in written.decode().split("\n")
+            (field, line.split())
+            for field, lines in zip(_HEAD, written, strict=True)
+            for line in lines.decode().split("\n")
         ]
-        return cls(head, body.decode("utf-16-le"))
+        fields = {stem: field for field, stems in head[::-1] for stem in stems if stem[0] != "."}
+        return cls(head, fields, body.decode("utf-16-le"))
 
 
 @lru_cache(1 << 16)

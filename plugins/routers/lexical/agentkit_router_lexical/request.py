@@ -1,13 +1,14 @@
 """A query as the scorer sees it: words and pairs, each with what finding it would be worth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from agentkit.sdk.routing import Index, Phrase
+from agentkit.sdk.routing import Index
 
-from .words import commonness, spellings, stems
+from .intent import Word
+from .words import commonness
 
 NEAR = 3
 """Words at most this far apart are near each other."""
@@ -45,23 +46,14 @@ class Request(NamedTuple):
     terms: dict[str, Term]
     """By stem, in the order of their first use."""
     adjacent: dict[tuple[str, str], Pair]
-    near: dict[tuple[str, str], Pair]
-    """Topical stems, in alphabetical order."""
+    near: dict[str, dict[str, Pair]]
+    """By topical stem, and then by one that comes later in the alphabet."""
     size: float
     """How much there is to match."""
 
 
-class _Word(NamedTuple):
-    stem: str
-    spelling: str
-    weight: float
-    has_phrase: bool = False
-    """Whether an expander added a phrase that stands for it."""
-
-
-def read_request(text: str, phrases: Sequence[Phrase], index: Index) -> Request:
+def read_request(words: list[Word], index: Index) -> Request:
     """Look each word up in the index."""
-    words = _with_phrases(_words(text, 1.0), phrases)
     scarcity = _scarcity(index)
     terms: dict[str, Term] = {}
     for stem, spelling, weight, _ in words:
@@ -74,24 +66,6 @@ def read_request(text: str, phrases: Sequence[Phrase], index: Index) -> Request:
         terms = {stem: term for stem, term in terms.items() if term.postings}
         words = [word for word in words if word.stem in terms and not word.has_phrase]
     return Request(terms, _adjacent(words, terms), _near(words, terms), _size(terms))
-
-
-def _words(text: str, weight: float) -> list[_Word]:
-    return [_Word(*word, weight) for word in zip(stems(text), spellings(text), strict=True)]
-
-
-def _with_phrases(words: list[_Word], phrases: Sequence[Phrase]) -> list[_Word]:
-    """Each added phrase goes before the words that it stands for, or else at the end."""
-    spaced = "".join(f" {word.stem}" for word in words) + " "
-    added: dict[int, list[_Word]] = {}
-    for text, weight, source in phrases:
-        original = stems(source)
-        found = spaced.find(f" {' '.join(original)} ")
-        start = spaced.count(" ", 0, found) if found >= 0 else len(words)
-        added.setdefault(start, []).extend(_words(text, weight))
-        span = slice(start, start + len(original))
-        words[span] = [word._replace(has_phrase=True) for word in words[span]]
-    return [w for at in range(len(words) + 1) for w in (*added.get(at, ()), *words[at : at + 1])]
 
 
 def _scarcity(index: Index) -> float:
@@ -123,7 +97,7 @@ def _size(terms: Mapping[str, Term]) -> float:
     return 1 + known + min(_MOST_STRAY, _STRAY_SHARE * stray)
 
 
-def _adjacent(words: list[_Word], terms: Mapping[str, Term]) -> dict[tuple[str, str], Pair]:
+def _adjacent(words: list[Word], terms: Mapping[str, Term]) -> dict[tuple[str, str], Pair]:
     pairs: dict[tuple[str, str], Pair] = {}
     for a, b in pairwise(words):
         # Rare words have had their due one by one: common ones gain most by making a phrase.
@@ -134,12 +108,12 @@ def _adjacent(words: list[_Word], terms: Mapping[str, Term]) -> dict[tuple[str, 
     return pairs
 
 
-def _near(words: list[_Word], terms: Mapping[str, Term]) -> dict[tuple[str, str], Pair]:
-    pairs: dict[tuple[str, str], Pair] = {}
+def _near(words: list[Word], terms: Mapping[str, Term]) -> dict[str, dict[str, Pair]]:
+    pairs: dict[str, dict[str, Pair]] = {stem: {} for stem in terms}
     words = [word for word in words if word.stem in terms]
     for at, a in enumerate(words, 1):
         for b in words[at : at + NEAR]:
             if a.stem != b.stem:
                 pair = Pair(f"{a.spelling} {b.spelling}", min(a.weight, b.weight))
-                pairs.setdefault((min(a.stem, b.stem), max(a.stem, b.stem)), pair)
+                pairs[min(a.stem, b.stem)].setdefault(max(a.stem, b.stem), pair)
     return pairs

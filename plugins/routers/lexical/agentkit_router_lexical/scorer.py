@@ -1,6 +1,7 @@
 """Find the Skills that share the request's words, read the best few closely, and judge."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from heapq import nlargest
 from math import sqrt
 from typing import NamedTuple
@@ -8,9 +9,11 @@ from typing import NamedTuple
 from agentkit.sdk.routing import CUT_OFF, MOST_MATCHES, Index, Match, Query, Reason
 
 from .clues import Clue, find_clues
+from .intent import Word, read_words
 from .pasted import typed_part
 from .profile import Profile
 from .request import Request, read_request
+from .spelling import respelt
 
 
 class Constants(NamedTuple):
@@ -25,16 +28,16 @@ class Constants(NamedTuple):
 FITTED = Constants(
     {
         "word": 1.0,
-        "name": 0.64,
-        "opening": 0.21,
-        "first word": 0.35,
-        "beginning": 0.46,
-        "clause": 0.61,
-        "phrase": 0.33,
+        "name": 0.65,
+        "opening": 0.22,
+        "first word": 0.36,
+        "beginning": 0.43,
+        "clause": 0.66,
+        "phrase": 0.32,
         "body phrase": 0.17,
-        "near": 0.09,
+        "near": 0.1,
     },
-    enough=0.52,
+    enough=0.531,
 )
 
 # The best of many Skills fits better by chance than the best of few.
@@ -72,16 +75,22 @@ def score(query: Query, index: Index, constants: Constants = FITTED) -> dict[int
 
 def readings(query: Query, index: Index) -> list[Reading]:
     """The whole intent, and what was typed alone: a pasted log may be the point, or noise."""
-    found = []
-    for text in dict.fromkeys((query.text, typed_part(query.text))):
-        request = read_request(text, query.phrases, index)
-        clues = {
-            skill: clues
-            for skill in _shortlist(request, index.size)
-            if (clues := find_clues(request, skill, Profile.from_note(index.note(skill))))
-        }
-        found.append(Reading(clues, sqrt(request.size) * index.size**_CHANCE_GROWTH))
-    return found
+    texts = dict.fromkeys((query.text, typed_part(query.text)))
+    profile = cache(lambda skill: Profile.from_note(index.note(skill)))
+    return [_reading(read_words(text, query.phrases, index), index, profile) for text in texts]
+
+
+def _reading(words: list[Word], index: Index, profile: Callable[[int], Profile]) -> Reading:
+    request = read_request(words, index)
+    shortlist = _shortlist(request, index.size)
+    known = {stem for skill in shortlist for stem in profile(skill).fields}
+    if (meant := respelt(words, known, index)) != words:
+        request = read_request(meant, index)
+        shortlist = _shortlist(request, index.size)
+    clues = {
+        skill: clues for skill in shortlist if (clues := find_clues(request, skill, profile(skill)))
+    }
+    return Reading(clues, sqrt(request.size) * index.size**_CHANCE_GROWTH)
 
 
 def _shortlist(request: Request, skills: int) -> list[int]:

@@ -28,6 +28,16 @@ yours yourself
 """
 """Grammar and courtesy: these say nothing about a topic, and are never indexed."""
 
+FOREIGN_GRAMMAR = """
+al auf aus avec bei ce ces cette che como con da dans das de del della dem den der des diese du
+ein eine einem einen einer el em en es est esta este et für gli ist la las le les los nicht não
+oder ou para por pour que qui se su sur um uma un una und une von wenn zu zum zur
+"""
+"""The same in Spanish, Portuguese, French, Italian and German, but for technical terms (MIT).
+
+Among a few Skills written in one of those, "de la" would otherwise pass for a rare phrase.
+"""
+
 EVERYDAY = """
 able add ahead allow answer app application apply approach ask assist available avoid back bad
 base begin best better big bit build built call case change check choose clear code come command

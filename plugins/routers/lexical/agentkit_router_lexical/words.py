@@ -16,15 +16,26 @@ _PUNCTUATION_TO_SPACE = bytes(
 ).lower()
 _LONGEST_WORD = 40
 _VOWELS = frozenset("aeiouy")
+_AMERICAN = {"is": "ize", "ys": "yze", "ysi": "yze", "our": "or"}
+_ENDINGS = tuple(_AMERICAN)
 
 
 def _stem_all(words: list[str]) -> list[str]:
     # A stemmer is cheap to make, and may not be shared between threads.
     stems: list[str] = Stemmer("english", 0).stemWords(words)
-    return stems
+    return [_americanised(stem) if stem.endswith(_ENDINGS) else stem for stem in stems]
+
+
+def _americanised(stem: str) -> str:
+    """The stemmer knows "optimize", "analyze" and "color" only as Americans spell them."""
+    for ending, american in _AMERICAN.items():
+        if len(stem) > 5 and stem.endswith(ending):
+            return _stem_all([stem.removesuffix(ending) + american])[0]
+    return stem
 
 
 _EMPTY = frozenset(vocabulary.EMPTY.split())
+_FOREIGN_GRAMMAR = frozenset(vocabulary.FOREIGN_GRAMMAR.split())
 _EVERYDAY = frozenset(_stem_all(vocabulary.EVERYDAY.split()))
 _FAMILIAR = frozenset(_stem_all(vocabulary.FAMILIAR.split()))
 
@@ -49,6 +60,13 @@ def commonness(stem: str) -> float:
     return 0.4 if stem in _EVERYDAY else 0.15 if stem in _FAMILIAR else 0.01
 
 
+def is_common(stem: str) -> bool:
+    """Whether this is known to be English, whatever the catalog holds."""
+    if stem[0] == ".":
+        return stem[1:] not in _FOREIGN_GRAMMAR
+    return stem in _EVERYDAY or stem in _FAMILIAR
+
+
 def _pieces(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
@@ -60,7 +78,7 @@ def _stems_of(piece: bytes) -> tuple[str, ...]:
 
 
 def _mended(word: str, stem: str) -> str:
-    if word in _EMPTY or word.isdigit():
+    if word in _EMPTY or word in _FOREIGN_GRAMMAR or word.isdigit():
         return f".{word}"
     # The stemmer leaves the plural of a word without vowels alone: PDFs, LLMs.
     return stem.removesuffix("s") if len(stem) > 3 and _VOWELS.isdisjoint(stem) else stem

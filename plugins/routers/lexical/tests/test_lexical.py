@@ -65,6 +65,58 @@ def test_a_few_short_skills_are_found_by_short_requests(router, intent, skill):
 
 
 @pytest.mark.parametrize(
+    ("intent", "skill"),
+    [
+        ("reveiw this", "code-review"),
+        ("run the migation", "db-migrate"),
+        ("depploy", "deploy"),
+        ("the chengelog", "changelog"),
+        ("the change log", "changelog"),
+        ("my stand-up", "standup"),
+        ("a codereview", "code-review"),
+        ("redeploy", "deploy"),
+    ],
+)
+def test_a_word_is_read_as_the_skills_spell_it(router, intent, skill):
+    assert offered(router, intent) == [skill]
+
+
+@pytest.mark.parametrize(
+    ("word", "other"), [("stock", "stack"), ("contact", "contract"), ("present", "prevent")]
+)
+def test_a_short_word_or_a_known_one_is_not_taken_for_a_slip(word, other):
+    skills = [SkillText("one", other, (), ""), SkillText("two", "", (), "contact")]
+    assert "one" not in scores(skills, word)
+
+
+@pytest.mark.parametrize(
+    ("british", "american"),
+    [("optimisation", "optimize"), ("analysed", "analyze"), ("colours", "color")],
+)
+def test_british_spelling_scores_as_american(british, american):
+    skills = [SkillText("one", american, (), "")]
+    assert scores(skills, british) == scores(skills, american) != {}
+
+
+@pytest.mark.parametrize(
+    "intent",
+    [
+        "dziękuję bardzo proszę szybko pomóż write release notes",
+        'Traceback (most recent call last):\n  File "/a/b/c.py", line 12\nwrite release notes',
+    ],
+)
+def test_a_foreign_sentence_or_a_traceback_costs_nothing(router, intent):
+    assert router.route(intent).ranking == router.route("write release notes").ranking
+
+
+def test_another_languages_grammar_is_no_match(ak):
+    ak.skill("desplegar", "Despliega la web en el servidor de la empresa.")
+    ak.skill("factura", "Crea una factura para un cliente.")
+    assert offered(Router.load(), "el nombre de la capital") == []
+    assert offered(Router.load(), "necesito una factura") == ["factura"]
+
+
+@pytest.mark.parametrize(
     "intent",
     [
         "yes, go ahead",

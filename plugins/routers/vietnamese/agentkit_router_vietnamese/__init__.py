@@ -21,7 +21,9 @@ class GlossaryExpander:
             self._cues = frozenset(file.readline().split())
 
     def expand(self, intent: str) -> list[Phrase]:
-        words = (word.strip(".,:;!?\"'()") for word in intent.lower().split())
+        # Past the first letter, capitals mark a name or an acronym (Tim, DOI), which is no cue.
+        text = intent.lower() if intent.isupper() else intent[:1].lower() + intent[1:]
+        words = (word.strip(".,:;!?\"'()") for word in text.split())
         if intent.isascii() and self._cues.isdisjoint(words):
             return []
 

@@ -17,7 +17,7 @@ def english(intent, expander=VIETNAMESE):
 
 
 def test_it_conforms():
-    check_expander(VIETNAMESE, helps_with=["sửa lỗi đăng nhập", "sua loi dang nhap"])
+    check_expander(VIETNAMESE, helps_with=["sửa lỗi đăng nhập", "Sua bug", "SUA LOI DANG NHAP"])
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,8 @@ def test_vietnamese_finds_skills_written_in_english(ak, intent, skills):
     [
         "can you do a ban on the tin man",
         "ask Minh to review the café menu page before the release on Friday",
+        "ask Tim to review",
+        "plot DAU and MAU",
         "revisa el código de esta página",
     ],
 )
