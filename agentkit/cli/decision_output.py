@@ -10,7 +10,6 @@ from agentkit.decision.shadow import compare, validate
 from agentkit.errors import Exit
 
 
-@out.reserving_stdout()
 def compare_and_print(source: str, *, validate_only: bool) -> Exit:
     """The result is JSON with or without `--json`, and on stdout even when it is unavailable."""
     request = read_request(source)

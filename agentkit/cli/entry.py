@@ -67,16 +67,20 @@ def _nowhere() -> io.TextIOWrapper:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    from agentkit.cli.output import out
+
     words = [argument for argument in arguments[2:] if argument != "--json"]
     if arguments[:2] == ["skills", "route"] and not any(map(_is_option, words)):
         from agentkit.cli.route_output import route_and_print
 
-        return route_and_print(words)
+        with out.reserving_stdout():
+            return route_and_print(words)
     files = [word for word in words if word != "--validate-only"]
     if arguments[:2] == ["eval", "decision"] and len(files) == 1 and not _is_option(files[0]):
         from agentkit.cli.decision_output import compare_and_print
 
-        return compare_and_print(files[0], validate_only=files != words)
+        with out.reserving_stdout():
+            return compare_and_print(files[0], validate_only=files != words)
     from agentkit.cli.app import run
 
     return run(arguments)

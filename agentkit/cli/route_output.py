@@ -19,7 +19,6 @@ from agentkit.text import one_line, plural
 _MOST_WARNINGS = 3
 
 
-@out.reserving_stdout()
 def route_and_print(
     words: Sequence[str],
     *,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import subprocess
 import sys
 
 from agentkit.locations import cache_dir
@@ -23,15 +24,15 @@ def rebuild_detached(cwd: str | None) -> None:
     try:
         # The child inherits the lock, and holds it until it ends.
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        os.set_inheritable(lock, True)
-        os.posix_spawn(
-            sys.executable,
+        subprocess.Popen(
             # Without -P, a clone's own `agentkit` folder would be imported.
             [sys.executable, "-P", "-c", _BUILD, cwd or os.getcwd()],
-            os.environ,
             # The host waits until the hook's pipes close, so the child must not hold them.
-            file_actions=[(os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in range(3)],
-            setsid=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[lock],
+            start_new_session=True,
         )
     finally:
         os.close(lock)

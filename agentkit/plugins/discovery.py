@@ -8,7 +8,7 @@ import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib.metadata import EntryPoint, EntryPoints
 from typing import Any, TypeVar
 
@@ -93,10 +93,11 @@ def _selector(_environment: object) -> Callable[..., EntryPoints]:
 
 
 def _load(kind: Kind[T], entry_point: EntryPoint) -> tuple[Plugin, list[Any]]:
-    assert entry_point.dist is not None
-    metadata = entry_point.dist.metadata
+    name, version = entry_point.value, ""
     # An interrupted install can leave entry points without metadata.
-    name, version = metadata["Name"] or entry_point.value, metadata["Version"] or ""
+    with suppress(FileNotFoundError, KeyError):
+        if entry_point.dist:
+            name, version = entry_point.dist.name or name, entry_point.dist.version or version
     plugin = Plugin(entry_point.name, kind.name, name, version, entry_point.value)
     try:
         declarations = _declarations(kind, _SingleExtension(entry_point)[plugin.name].plugin)

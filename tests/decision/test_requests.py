@@ -1,6 +1,7 @@
 """Bad requests, `--validate-only`, `--example` and `--help`."""
 
 import json
+import sys
 import random
 
 import pytest
@@ -49,7 +50,7 @@ def domains(count):
         (json.dumps(example())[:-1] + f', "legacy": "{VALUE}"}}', "legacy: given twice"),
         (json.dumps(example()).ljust(32769), "32 KiB"),
         (f'["{VALUE}"]', "should be an object"),
-        ("[" * 30000, "nested too deeply"),
+        ("[" * 30000, "nested too deeply" if sys.version_info < (3, 14) else "not one JSON"),
         ("", "not one JSON object"),
     ],
     ids=lambda value: str(value)[:30],

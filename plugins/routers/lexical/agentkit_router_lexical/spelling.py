@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Set
 from itertools import pairwise
-from os.path import commonprefix
 
 from agentkit.sdk.routing import Index
 
@@ -41,7 +40,7 @@ def _corrected(word: str, known: Set[str]) -> list[str]:
 
 def _mendings(word: str, stem: str) -> Iterator[str]:
     """Where the word leaves the stem: two letters swapped, or one added, dropped or replaced."""
-    at = len(commonprefix((word, stem)))  # noqa: RUF071 (letters, not paths)
+    at = next((n for n, letter in enumerate(word) if letter != stem[n : n + 1]), len(word))
     start, due, rest = word[:at], stem[at : at + 1], word[at:]
     if due:
         yield start + rest[1::-1] + rest[2:]
