@@ -1,8 +1,8 @@
 """Bad requests, `--validate-only`, `--example` and `--help`."""
 
 import json
-import sys
 import random
+import sys
 
 import pytest
 
