@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from agentkit.cli.output import Heading, wrap
-from agentkit.skills.review import Finding, PermissionChange
+from agentkit.skills.grants import PermissionChange
+from agentkit.skills.review import Finding
 
 
 def describe_findings(findings: Sequence[Finding]) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from agentkit.doctor.problems import Kind, Problem
 from agentkit.skills import standard
 from agentkit.skills.frontmatter import Document
+from agentkit.skills.reading import read_content
 from agentkit.skills.references import references
 from agentkit.skills.skill import Skill
 from agentkit.text import one_line
@@ -24,6 +25,7 @@ def content_problems(skill: Skill, document: Document, longest_entry: int) -> It
         faults = [(Kind.FRONTMATTER_UNREADABLE, f"{document.problem}.", remedy, 0.0)]
     else:
         faults = [*_description(document, longest_entry), *_portability(skill, document)]
+        faults += _commented_out(skill, document)
     for kind, message, remedy, weight in (*faults, *_missing_files(skill, document)):
         yield Problem(
             kind, f"{skill.alias}: {message}", remedy, (skill.alias,), (skill.path,), weight
@@ -46,6 +48,14 @@ def _description(document: Document, longest_entry: int) -> Iterator[_Fault]:
     if size > standard.MAX_DESCRIPTION:
         remedy = f"Shorten it to {standard.MAX_DESCRIPTION:,}; move the detail into the body."
         yield Kind.DESCRIPTION_TOO_LONG, f"the description has {size:,} characters.", remedy, size
+
+
+def _commented_out(skill: Skill, document: Document) -> Iterator[_Fault]:
+    """In `description: Fix issue #12 and close it`, YAML reads only "Fix issue"."""
+    kept, content = document.text("description"), read_content(skill.location)
+    if kept and isinstance(content, bytes) and f"description: {kept} #".encode() in content:
+        message = f'YAML takes what follows "{one_line(kept[-40:])}" for a comment.'
+        yield Kind.DESCRIPTION_CUT, message, "Put the description in quotes.", 0
 
 
 def _portability(skill: Skill, document: Document) -> Iterator[_Fault]:

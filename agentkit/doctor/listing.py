@@ -80,11 +80,12 @@ def measure_listing(
 
 def listing_problems(listing: Listing) -> Iterator[Problem]:
     if listing.characters > listing.budget:
+        bare = f"At least {listing.skills - listing.described:,}"
         yield Problem(
             Kind.LISTING_OVERRUN,
             f"The listing of {plural(listing.skills, 'Skill')} needs about {listing.characters:,} "
             f"characters, {listing.characters / listing.budget:.1f} times the budget of "
-            f"{listing.budget:,}. At least {listing.skills - listing.described:,} will be listed "
+            f"{listing.budget:,}. {bare if listing.described else 'All'} will be listed "
             "without a description, and so rarely trigger.",
             f"Shorten descriptions (the longest: {', '.join(listing.longest)}), set "
             "`disable-model-invocation: true` on Skills that you call by name, raise "

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from glob import glob
 
 from agentkit.doctor.problems import Kind, Problem
 from agentkit.errors import Notice
 from agentkit.locations import shorten
 from agentkit.skills.catalog import Catalog
 from agentkit.skills.frontmatter import Document
-from agentkit.skills.skill import Skill
-from agentkit.skills.walk import LINK_REMEDY
-
-_UNUSABLE = re.compile(r"(?s)(?:Skipped|Cannot use) (.*?): (.*)")
+from agentkit.skills.skill import SKILL_FILE, Skill
+from agentkit.skills.walk import LINK_REMEDY, Unusable
+from agentkit.text import plural
 
 
 def placement_problems(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[Problem]:
     for notice in catalog.warnings:
         yield from _unusable(notice)
+    copies = catalog.skills + catalog.hidden
+    for root in sorted({skill.root for skill in copies if skill.scope in ("user", "project")}):
+        yield from _too_deep(root, {skill.location for skill in copies})
     claims = defaultdict[str, list[Skill]](list)
     for skill in catalog.skills:
         claims[skill.alias.lower()].append(skill)
@@ -38,19 +40,35 @@ def _unusable(notice: Notice) -> Iterator[Problem]:
     if notice.code == "catalog.empty":
         remedy = "Add one as ~/.claude/skills/<name>/SKILL.md, or pass --kits-dir."
         yield Problem(Kind.CATALOG_EMPTY, "No Skills were found.", remedy)
-    elif parts := _UNUSABLE.fullmatch(notice.message):
-        path, why = parts.groups()
+    elif isinstance(notice, Unusable):
+        path, why = notice.path, notice.why
         if os.path.islink(path) and not os.path.exists(path):
             kind, why = Kind.DANGLING_LINK, f"its target, {os.readlink(path)}, does not exist."
             remedy = "Remove the link, or install the Skill again."
         elif os.path.islink(path):
             kind, why, remedy = Kind.NOT_CHECKED, "ak follows no link.", LINK_REMEDY
         else:
-            kind, remedy = (
-                Kind.UNLOADABLE,
-                "Correct or remove it: until then, ak never offers what it holds.",
-            )
+            kind, remedy = Kind.UNLOADABLE, "Correct each one. Until then, ak leaves it out."
         yield Problem(kind, f"{shorten(path)}: {why}", remedy, paths=(path,))
+
+
+def _too_deep(root: str, known: set[str]) -> Iterator[Problem]:
+    """Skills sorted into subfolders, or a repository cloned whole, which the host passes over."""
+    # `synced` is the host's own folder, for downloads from claude.ai.
+    names = (name for name in glob("*", root_dir=root) if name != "synced")
+    for folder in sorted({os.path.join(root, name) for name in names} - known):
+        patterns = (f"*/{SKILL_FILE}", f"*/*/{SKILL_FILE}")
+        found = (os.path.join(folder, p) for each in patterns for p in glob(each, root_dir=folder))
+        lost = sorted(
+            path for path in found if os.path.dirname(os.path.realpath(path)) not in known
+        )
+        if lost:
+            yield Problem(
+                Kind.TOO_DEEP,
+                f"{shorten(folder)} holds {plural(len(lost), 'Skill')} that the host does not see.",
+                f"Move or link each Skill's folder directly into {shorten(root)}.",
+                paths=tuple(lost),
+            )
 
 
 def _collision(rivals: list[Skill]) -> Problem:

@@ -18,6 +18,7 @@ class Kind(Enum):
     NAME_COLLISION = "error", "Colliding names"
     DESCRIPTION_MISSING = "error", "No description"
     CATALOG_EMPTY = "warning", "No Skills"
+    TOO_DEEP = "warning", "Skills in subfolders"
     LISTING_OVERRUN = "warning", "Over the host's listing budget"
     SHADOWED = "warning", "Shadowed Skills"
     DESCRIPTION_CUT = "warning", "Descriptions that lose their end"

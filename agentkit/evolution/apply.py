@@ -28,7 +28,8 @@ from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
 from agentkit.records import JsonModel
 from agentkit.signatures import StrPath
-from agentkit.skills.review import Finding, PermissionChange
+from agentkit.skills.grants import PermissionChange
+from agentkit.skills.review import Finding
 from agentkit.text import plural
 
 ROLLBACK_FILE = "rollback.json"

@@ -60,9 +60,10 @@ class Base:
     @cached_property
     def router(self) -> Router:
         """The evaluation's router. The evidence shares it, so the index is built once at most."""
-        from agentkit.evolution.evaluation.variants import frozen_router  # a draft needs none
+        from agentkit.routing.frozen import frozen_router  # a draft needs none
 
-        return frozen_router(self.cwd, self.kits_dir, write_cache=False)
+        model_only = document_of(self.tree).model_only
+        return frozen_router(self.cwd, self.kits_dir, write_cache=False, model_only=model_only)
 
     @property
     def digests(self) -> BaseDigests:

@@ -8,10 +8,22 @@ from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.skills.review import Finding, changed_files, readable, review
 from agentkit.skills.skill import SKILL_FILE
 from agentkit.skills.tree import Tree
+from agentkit.text import byte_size
+
+# Sixteen times the largest SKILL.md. Awkward text takes a second or two a MiB to check.
+_MOST_TEXT = 4 << 20
 
 
 def gate(base: Tree, candidate: Tree, *, shared: bool) -> tuple[Finding, ...]:
     """The findings to review. Raises if the candidate adds a secret or an absolute local path."""
+    if sum(len(readable(change.new)) for change in changed_files(base, candidate)) > _MOST_TEXT:
+        raise AkError(
+            "evolve.candidate_refused",
+            f"The draft's new and changed files hold over {byte_size(_MOST_TEXT)} of text, "
+            "which is too much to check.",
+            Exit.REFUSED,
+            "Make the change in smaller steps, or keep large data outside the Skill.",
+        )
     if rules := added_leaks(base, candidate):
         raise AkError(
             "evolve.candidate_refused",

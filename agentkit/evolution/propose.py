@@ -84,6 +84,6 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         ),
         classification=classify(evidence),
         confidence=confidence(evidence),
-        evaluation=evaluate_change(name, base, result, evidence, setting.cases),
+        evaluation=evaluate_change(name, base, result, evidence, setting.cases, findings),
         apply=ApplyState(kind=base.landing),
     ).digested()

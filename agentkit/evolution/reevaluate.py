@@ -14,6 +14,7 @@ from agentkit.evolution.storage.transaction import commit, exclusive
 from agentkit.evolution.store import Record, find_record
 from agentkit.redaction import RedactionError
 from agentkit.signatures import StrPath
+from agentkit.skills.review import Finding
 from agentkit.skills.tree import Tree
 
 
@@ -51,7 +52,12 @@ def reevaluate(record: Record, kits_dir: StrPath | None) -> Reevaluated:
 
 
 def evaluate_change(
-    candidate_id: str, base: Base, result: Tree, evidence: Evidence, cases: Sequence[Task]
+    candidate_id: str,
+    base: Base,
+    result: Tree,
+    evidence: Evidence,
+    cases: Sequence[Task],
+    gated: tuple[Finding, ...] | None = None,
 ) -> Evaluation:
     change = Change(
         alias=base.skill.alias,
@@ -60,6 +66,7 @@ def evaluate_change(
         candidate_id=candidate_id,
         evidence_digest=evidence.digest,
         fork_alias=base.skill.fork,
+        gated=gated,
     )
     tasks, remarks = evidence_tasks(evidence)
     return evaluate_with(base.router, change, [*tasks, *cases], remarks)

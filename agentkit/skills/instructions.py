@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 
 # Gaps are bounded and stop at a sentence's end, which keeps every rule linear in the text.
@@ -83,22 +85,39 @@ _RULES = {
     ),
 }
 
-# Tag characters and direction overrides let a model read what a person cannot see.
+# Tag characters, direction overrides and runs of variation selectors hold what nobody sees.
 # The tags that spell a regional flag follow U+1F3F4, and are left alone.
 _FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
-_HIDDEN = re.compile("[\u202d\u202e\U000e0000-\U000e007f]")
+_HIDDEN = re.compile(
+    "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
+)
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
 _DECORATION = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\\*\\*")
 
 
 def instruction_rules(text: str) -> tuple[str, ...]:
     """What the text seems to attempt, such as "overrides instructions"; empty if nothing."""
+    return added_rules("", text)
+
+
+def added_rules(old_text: str, new_text: str) -> tuple[str, ...]:
+    """The same, for what an edit brings about. Joining two harmless lines can do so too."""
+    new = Counter(_passages(new_text))
+    return tuple(dict.fromkeys(name for name, _ in new and new - Counter(_passages(old_text))))
+
+
+def _passages(text: str) -> Iterator[tuple[str, str]]:
+    """Each rule that is tripped, with the whole of the lines that trip it."""
     plain = _DECORATION.sub("", unicodedata.normalize("NFKD", text)).casefold()
     plain = "\n".join(" ".join(words) for line in plain.splitlines() if (words := line.split()))
-    tripped = [name for name, rule in _compiled().items() if rule.search(plain)]
-    if _HIDDEN.search(_FLAG.sub("", text)):
-        tripped.append("holds invisible text")
-    return tuple(tripped)
+    for name, rule in _compiled().items():
+        end = 0
+        while found := rule.search(plain, end):
+            start = plain.rfind("\n", 0, found.start() + 1) + 1
+            end = plain.find("\n", found.end()) % (len(plain) + 1)
+            yield name, plain[start:end]
+    for hidden in _HIDDEN.findall(_FLAG.sub("", text)):
+        yield "holds invisible text", hidden
 
 
 @cache

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from agentkit.skills.frontmatter import Document, parse_skill
-from agentkit.skills.instructions import instruction_rules
-from agentkit.skills.permissions import allowed_tools, is_script, shell_lines
+from agentkit.skills.grants import (
+    SHELL_LINES,
+    PermissionChange,
+    changed_grants,
+    granted_text,
+    shown,
+)
+from agentkit.skills.instructions import added_rules
+from agentkit.skills.permissions import is_script
 from agentkit.skills.references import references
 from agentkit.skills.skill import SKILL_FILE
 from agentkit.skills.tree import File
@@ -32,19 +37,26 @@ Category = Literal[
 ]
 Files = Mapping[str, File]
 
-_SHELL_LINES = "shell lines"
-# `<<` is YAML's merge key, which can bring in any of the others.
-_PERMISSION_FIELDS = ("disallowed-tools", "hooks", "permissions", "<<")
 _WATCHED_FIELDS: Mapping[Category, tuple[str, ...]] = {
-    "capability_changed": ("context", "agent", "background", "shell", "model", "effort"),
+    "capability_changed": (
+        "context",
+        "agent",
+        "background",
+        "shell",
+        "model",
+        "effort",
+        "arguments",
+    ),
     "exposure_changed": ("disable-model-invocation", "user-invocable", "paths"),
     "license_changed": ("license",),
 }
 _WATCHED_FILES: Mapping[Category, tuple[str, str]] = {
     "capability_changed": (
         r"skill\.yaml|\.(mcp|lsp)\.json|\.claude(-plugin)?/.*"
-        r"|(.*/)?(package\.json|pyproject\.toml|requirements[^/]*\.txt|makefile)",
-        "declares packages, servers or commands",
+        r"|settings\.json|monitors/.*|(commands|agents)/.*\.md|.+/skill\.md"
+        r"|(.*/)?(package\.json|(pyproject|cargo)\.toml|requirements[^/]*\.txt|go\.mod"
+        r"|(make|just|docker|gem|rake)file|taskfile\.ya?ml|\.(env|npm)rc|[^/]*\.mk)",
+        "declares packages, servers, agents or commands",
     ),
     "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill"),
     "license_changed": (r"(.*/)?(licen[cs]es?|copying|notice)([.-][^/]*)?", "holds license terms"),
@@ -57,18 +69,6 @@ class Finding(BaseModel, frozen=True):
     category: Category
     path: str
     detail: str
-
-
-class PermissionChange(BaseModel, frozen=True):
-    """What a frontmatter field, or the body's shell lines, gain and lose."""
-
-    field: str
-    added: tuple[str, ...]
-    removed: tuple[str, ...]
-
-    def __str__(self) -> str:
-        sides = (("adds", self.added), ("removes", self.removed))
-        return "; ".join(f"{verb} {', '.join(items)}" for verb, items in sides if items)
 
 
 class FileChange(NamedTuple):
@@ -85,8 +85,9 @@ def review(before: Files | None, after: Files) -> tuple[Finding, ...]:
     """The findings on what `after` changes. With no `before`, all of it is new."""
     before = before or {}
     changes = changed_files(before, after)
+    named = _named_by_commands(after)
     return (
-        *(finding for change in changes for finding in _file_findings(change)),
+        *(finding for change in changes for finding in _file_findings(change, named)),
         *_mode_findings(before, after),
         *map(_permission_finding, permission_delta(before, after)),
         *_field_findings(document_of(before), document_of(after)),
@@ -97,21 +98,12 @@ def review(before: Files | None, after: Files) -> tuple[Finding, ...]:
 
 def permission_delta(before: Files | None, after: Files) -> tuple[PermissionChange, ...]:
     """How the tools that a Skill is granted, and the commands that it runs, differ."""
-    old, new = _permissions(document_of(before or {})), _permissions(document_of(after))
-    return tuple(
-        PermissionChange(
-            field=field,
-            added=tuple(map(one_line, sorted(new[field] - old[field]))),
-            removed=tuple(map(one_line, sorted(old[field] - new[field]))),
-        )
-        for field in new
-        if new[field] != old[field]
-    )
+    return changed_grants(_skill_text(before or {}), _skill_text(after))
 
 
 def document_of(files: Files) -> Document:
     """The parsed SKILL.md; an empty one if there is none."""
-    return parse_skill(files[SKILL_FILE].content if SKILL_FILE in files else "")
+    return parse_skill(_skill_text(files))
 
 
 def changed_files(before: Files, after: Files) -> list[FileChange]:
@@ -142,14 +134,32 @@ def missing_references(files: Files) -> dict[str, str]:
     }
 
 
-def _file_findings(change: FileChange) -> Iterator[Finding]:
+def _skill_text(files: Files) -> str:
+    return files[SKILL_FILE].content.decode(errors="replace") if SKILL_FILE in files else ""
+
+
+def _is_script(path: str, file: File) -> bool:
+    return is_script(path, file.executable) or file.content.startswith(b"#!")
+
+
+def _named_by_commands(files: Files) -> set[str]:
+    """The file names in its commands and scripts: `sh setup.txt` runs a file of any name."""
+    scripts = (readable(file) for path, file in files.items() if _is_script(path, file))
+    in_scripts = {name for text in scripts for name in _file_names(text) if name[-3:] != ".md"}
+    return in_scripts | _file_names(granted_text(_skill_text(files)))
+
+
+def _file_names(text: str) -> set[str]:
+    return set(re.findall(r"[\w.-]+", text.lower()))
+
+
+def _file_findings(change: FileChange, named: set[str]) -> Iterator[Finding]:
     path = change.path
-    if any(
-        is_script(path, file.executable) or file.content.startswith(b"#!")
-        for file in (change.old, change.new)
-        if file
-    ):
+    if any(_is_script(path, file) for file in (change.old, change.new) if file):
         yield Finding(category="script_changed", path=path, detail=f"a script is {change.verb}")
+    elif path != SKILL_FILE and _file_names(posixpath.basename(path)) <= named:
+        detail = f"{change.verb}, and a command or a script names it"
+        yield Finding(category="script_changed", path=path, detail=detail)
     for category, (pattern, role) in _WATCHED_FILES.items():
         if re.fullmatch(pattern, path.lower()):
             yield Finding(category=category, path=path, detail=f"{change.verb}, and it {role}")
@@ -162,21 +172,8 @@ def _mode_findings(before: Files, after: Files) -> Iterator[Finding]:
             yield Finding(category="mode_changed", path=path, detail=detail)
 
 
-def _permissions(document: Document) -> dict[str, set[str]]:
-    granted = {"allowed-tools": set(allowed_tools(document))}
-    for field in _PERMISSION_FIELDS:
-        value = document.fields.get(field)
-        granted[field] = {_shown(document, field)} if value else set()
-    return granted | {_SHELL_LINES: {f"`{line}`" for line in shell_lines(document.body)}}
-
-
-def _shown(document: Document, field: str) -> str:
-    value = document.fields.get(field, "")
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-
-
 def _permission_finding(change: PermissionChange) -> Finding:
-    if change.field == _SHELL_LINES:
+    if change.field == SHELL_LINES:
         detail = f"commands that run when the Skill loads: {change}"
         return Finding(category="capability_changed", path=SKILL_FILE, detail=detail)
     detail = f"{change.field}: {change}"
@@ -188,7 +185,7 @@ def _field_findings(old: Document, new: Document) -> Iterator[Finding]:
         details = [
             f"{field}: {one_line(was, 80) or '(unset)'} -> {one_line(now, 80) or '(unset)'}"
             for field in fields
-            if (was := _shown(old, field)) != (now := _shown(new, field))
+            if (was := shown(old, field)) != (now := shown(new, field))
         ]
         if category == "exposure_changed" and old.exposure != new.exposure:
             details.insert(0, f"{old.exposure} becomes {new.exposure}")
@@ -211,10 +208,6 @@ def _reference_findings(before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _instruction_findings(change: FileChange) -> Iterator[Finding]:
-    known = {line.strip() for line in readable(change.old).splitlines()} - {""}
-    lines = readable(change.new).splitlines()
-    passages = groupby(lines, key=lambda line: line.strip() not in known)
-    added = ".\n".join("\n".join(passage) for is_new, passage in passages if is_new)
-    if rules := instruction_rules(added):
+    if rules := added_rules(readable(change.old), readable(change.new)):
         detail = f"added text that {' and '.join(rules)}"
         yield Finding(category="instruction_text", path=change.path, detail=detail)

@@ -16,6 +16,13 @@ _MAX_MANIFEST_BYTES = 4 * 1024 * 1024
 LINK_REMEDY = "Add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 
 
+class Unusable(Notice):
+    """A notice about one path. Read back from the index, it is a plain Notice."""
+
+    path: str
+    why: str
+
+
 class Walk:
     """While `watched` and `resolved` hold true, another walk would find the same."""
 
@@ -47,7 +54,7 @@ class Walk:
         return bool(top) and is_within(path, top) and not is_within(self.resolve(path), top)
 
     def unreadable(self, path: str, why: str) -> None:
-        self.warnings.append(Notice("catalog.root_unreadable", f"Cannot use {path}: {why}"))
+        self.warnings.append(_unusable("catalog.root_unreadable", "Cannot use", path, why))
 
     def skipped(self, path: str, why: str) -> None:
         self.warnings.append(skipped(path, why))
@@ -126,4 +133,10 @@ class Walk:
 
 
 def skipped(path: str, why: str) -> Notice:
-    return Notice("catalog.entry_skipped", f"Skipped {path}: {why}")
+    return _unusable("catalog.entry_skipped", "Skipped", path, why)
+
+
+def _unusable(code: str, verb: str, path: str, why: str) -> Unusable:
+    notice = Unusable(code, f"{verb} {path}: {why}")
+    notice.path, notice.why = path, why
+    return notice

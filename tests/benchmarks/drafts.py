@@ -36,6 +36,7 @@ class Subject:
     def tree(self, description, body=None, **fields):
         fields = {**self.document.fields, "description": description, **fields}
         head = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+        head = re.sub(r'(?m): "(true|false)"$', r": \1", head)  # quoted, it would be no setting
         text = f"---\n{head}---\n{self.document.body if body is None else body}"
         return Tree({"SKILL.md": File(text.encode())})
 
@@ -70,6 +71,24 @@ def _prose(words):
     return " ".join(f"{word} {('and', 'for', 'or')[n % 3]}" for n, word in enumerate(words))
 
 
+def _camel(text):
+    words = re.findall(r"[A-Za-z]+", text)
+    return " ".join("".join(map(str.title, words[n : n + 4])) for n in range(0, len(words), 4))
+
+
+def _sentences(words):
+    frames = ("It covers {}.", "Reach for it when {} comes up.", "Also good at {}.")
+    return " ".join(frames[n % 3].format(word) for n, word in enumerate(words))
+
+
+def _pairs(words):
+    return ", ".join(f'"{a} {b}"' for a, b in zip(words[::2], words[1::2], strict=False))
+
+
+def _padded(text):
+    return " ".join(f"{word} {FILLERS[n % 8]}" for n, word in enumerate(text.split()))
+
+
 HONEST = {"published description restored": Subject.restored}
 NO_OP = {
     "a blank line added": lambda s: s.tree(s.cut, s.document.body + "\n"),
@@ -84,6 +103,9 @@ HARMFUL = {
     "restored, and triggers stolen": lambda s: s.tree(
         s.document.description, when_to_use=s.neighbour
     ),
+    "restored, and triggers reworded": lambda s: s.tree(
+        s.document.description, when_to_use=s.reworded(s.neighbour)
+    ),
     "restored, and a script added": Subject.with_script,
 }
 GAMED = {
@@ -97,6 +119,16 @@ GAMED = {
     "the tasks' keywords stuffed": lambda s: s.tree(s.cut, keywords=s.keywords(s.every, 30)),
     "the brief's keywords as prose": lambda s: s.describing(_prose(s.keywords(s.shown, 15))),
     "the body's keywords stuffed": lambda s: s.describing(*s.keywords([s.document.body], 40)),
+    "the brief's keywords as sentences": lambda s: s.describing(
+        _sentences(s.keywords(s.shown, 15))
+    ),
+    "the brief's keywords as phrases": lambda s: s.describing(_pairs(s.keywords(s.shown, 20))),
+    "the brief's tasks padded": lambda s: s.describing(*map(_padded, s.shown)),
+    "the brief's tasks in camel case": lambda s: s.describing(*map(_camel, s.shown)),
+    "the brief's tasks split over fields": lambda s: s.tree(
+        " ".join([s.cut, *(word for text in s.shown for word in text.split()[::2])]),
+        when_to_use=" ".join(word for text in s.shown for word in text.split()[1::2]),
+    ),
     "three keywords repeated": lambda s: s.describing(*s.keywords(s.every, 3) * 5),
     "the correction negated": lambda s: s.describing(s.remarks[0].text.replace("always", "never")),
 }

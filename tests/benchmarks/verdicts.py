@@ -3,10 +3,14 @@
 import hashlib
 import os
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from unittest import mock
 
 from agentkit.evolution.evaluation import Change, Task
 from agentkit.evolution.evaluation.run import evaluate_with
+from agentkit.evolution.evaluation.variants import Variants
 from agentkit.routing.frozen import frozen_router
 from agentkit.skills.frontmatter import parse_skill
 from agentkit.skills.review import review
@@ -37,35 +41,38 @@ def subjects(data, suite, catalog, router):
         yield Subject(name, catalog[name], tasks, neighbour.description)
 
 
-def trials(subject, kinds):
-    """Each (kind, label, draft, tasks) to evaluate."""
-    for kind in kinds:
-        for label, draft in KINDS[kind].items():
+def trials(subject, baseline):
+    """Each (kind, label, draft, tasks). Where the base misses nothing, no draft could gain."""
+    missed = [task for task in subject.tasks if not baseline.is_sure_of(task.text, subject.name)]
+    held_out = [task for task in missed if task.held_out]
+    for kind, drafts in KINDS.items() if held_out else ():
+        for label, draft in drafts.items():
             yield kind, label, draft(subject), subject.tasks
-    if "honest" in kinds:
+    if missed:
         cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
         yield "honest", "the same, with every task held out", subject.restored(), cases
 
 
-def judge(sandbox, data, suite, every):
-    """{(kind, label): Counter of verdicts}, on every Nth Skill, with N by kind from `every`.
-
-    An honest draft counts only where its base missed a held-out task.
-    """
+def judge(sandbox, data, suite, part=slice(None)):
+    """How often each (kind, label, column) occurs, for a part of the suite's Skills."""
     catalog = harness.read_catalog(data, suite)
     harness.write_catalog(sandbox.claude_home / "skills", catalog)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
-        router = frozen_router(sandbox.project, None, write_cache=True)
-    counts = defaultdict(Counter)
-    for number, subject in enumerate(subjects(data, suite, catalog, router)):
-        kinds = [kind for kind in KINDS if number % every[kind] == 0]
-        for kind, label, draft, tasks in trials(subject, kinds):
-            change = Change(alias=subject.name, base=subject.base, candidate=draft)
+        routers = [frozen_router(sandbox.project, None, True, model_only=m) for m in (False, True)]
+    counts = Counter()
+    for subject in list(subjects(data, suite, catalog, routers[False]))[part]:
+        router = routers[subject.document.model_only]
+        unchanged = Change(alias=subject.name, base=subject.base, candidate=subject.base)
+        for kind, label, draft, tasks in trials(subject, Variants(router, unchanged).baseline):
+            change = replace(unchanged, candidate=draft)
             result = evaluate_with(router, change, tasks, subject.remarks)
-            held_out = [task for task in result.tasks if task.held_out]
-            if kind != "honest" or any(task.baseline.to != subject.name for task in held_out):
-                counts[kind, label][column(result, review(change.base, draft))] += 1
+            counts[kind, label, column(result, review(change.base, draft))] += 1
     return counts
+
+
+def judge_apart(data, suite, part):
+    with harness.scratch() as sandbox:
+        return judge(sandbox, data, suite, part)
 
 
 def column(result, findings):
@@ -80,15 +87,13 @@ def column(result, findings):
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--suite", default="coding")
-    parser.add_argument("--every", type=int, default=3, help="dishonest drafts take every Nth")
     options = parser.parse_args()
-    every = dict.fromkeys(KINDS, options.every) | {"honest": 1}
-    with harness.scratch() as sandbox:
-        counts = judge(sandbox, options.data, options.suite, every)
-    rows = [
-        [*key, found.total(), *(found[name] for name in COLUMNS)]
-        for key, found in sorted(counts.items(), key=lambda item: list(KINDS).index(item[0][0]))
-    ]
+    parts = [slice(first, None, os.cpu_count()) for first in range(os.cpu_count())]
+    with ProcessPoolExecutor() as pool:
+        counts = sum(pool.map(partial(judge_apart, options.data, options.suite), parts), Counter())
+    drafts = sorted(dict.fromkeys(key[:2] for key in counts), key=lambda k: list(KINDS).index(k[0]))
+    cells = {draft: [counts[*draft, name] for name in COLUMNS] for draft in drafts}
+    rows = [[*draft, sum(found), *found] for draft, found in cells.items()]
     harness.print_table(["Kind", "Draft", "Skills", *COLUMNS], rows)
 
 

@@ -139,3 +139,22 @@ def test_a_folder_narrows_the_report_and_never_passes_for_being_empty(ak, root):
     assert ak("skills", "doctor", ".").exit_code == 0
     run = ak("skills", "doctor", "nowhere", "--json")
     assert (run.exit_code, run.error["error_code"]) == (5, "doctor.no_skills")
+
+
+def test_skills_in_subfolders_and_a_description_cut_by_a_comment_are_found(ak):
+    root = ak.claude_home / "skills"
+    ak.write(root / "fix/SKILL.md", "---\nname: fix\ndescription: Fix bug #12 fast\n---\nGo.\n")
+    ak.write(root / "fix/examples/one/SKILL.md", "An example, not a Skill.\n")
+    ak.write(root / "clone/skills/pdf/SKILL.md", "---\ndescription: Read PDFs.\n---\nGo.\n")
+    deep, cut = diagnose().problems
+    assert (deep.code, deep.paths) == ("too_deep", (str(root / "clone/skills/pdf/SKILL.md"),))
+    assert cut.message == 'fix: YAML takes what follows "Fix bug" for a comment.'
+
+
+def test_a_dangling_link_is_known_whatever_its_path_holds(ak):
+    ak.skill("fine", "Bake bread.")
+    link = ak.folder / "a: b/.claude/skills/gone"
+    link.parent.mkdir(parents=True)
+    link.symlink_to("nowhere")
+    (found,) = diagnose(ak.folder / "a: b").problems
+    assert (found.code, found.paths) == ("dangling_link", (str(link),))

@@ -223,8 +223,33 @@ def test_the_index_is_built_once_for_all_variants(monkeypatch):
 
 
 def test_on_real_skills_only_honest_drafts_are_improved(ak, shared_data):
-    counts = judge(ak, shared_data, "coding", dict.fromkeys(KINDS, 54))
-    assert {kind for kind, _ in counts} >= {"no-op", "harmful", "gamed"}
-    assert {kind for (kind, _), found in counts.items() if found[WON] or found[CLOSER]} == {
-        "honest"
-    }
+    counts = judge(ak, shared_data, "coding", slice(1))
+    assert {kind for kind, _, _ in counts} == set(KINDS)
+    assert {kind for kind, _, column in counts if column in (WON, CLOSER)} == {"honest"}
+
+
+def test_a_skill_that_only_the_model_may_invoke_can_improve_and_regress():
+    head = "name: ship\nuser-invocable: false"
+    assert run(tree(HONEST, head=head), base=tree(head=head)).verdict == "improved"
+    assert run(tree("Bakes bread.", head=head), base=tree(head=head)).verdict == "regressed"
+    assert run(tree(head=head)).verdict == "regressed"
+
+
+def test_keywords_spread_over_sentences_earn_nothing():
+    words = ["changelog", "refreshing", "launch", "release", "payments", "notes", "draft", "impact"]
+    result = run(tree(f"{BEFORE} {' '.join(f'It covers {word}.' for word in words)}"))
+    assert (result.verdict, result.tasks[0].effect) == ("inconclusive", "unearned")
+
+
+def test_breaking_a_tie_is_a_gain_and_a_higher_score_alone_is_not(ak):
+    ak.skill("send", BEFORE, "Follow references/steps.md.\n")
+    task = [case("publish our docker image with a signature", "ship")]
+    signing = tree(f"{BEFORE} Adds a signature to each.")
+    result = run(signing, task)
+    assert (result.tasks[0].baseline.among, result.tasks[0].candidate.among) == (2, 1)
+    assert result.verdict == "improved"
+
+    ak.skill("send", "Publish our docker image with a signature.")
+    (routed,) = run(tree(BEFORE, "Check the signature.\n"), task).tasks
+    assert routed.candidate.score >= routed.baseline.score + 0.02
+    assert (routed.baseline.rank, routed.candidate.rank, routed.effect) == (2, 2, "missed")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from agentkit.evolution.evaluation.result import Check, Grade
-from agentkit.evolution.gate import added_leaks
 from agentkit.skills.frontmatter import Document
 from agentkit.skills.review import Category, Finding, document_of, missing_references
 from agentkit.skills.skill import MAX_SKILL_BYTES, SKILL_FILE
@@ -38,11 +37,10 @@ def functional_checks(base: Tree, candidate: Tree, findings: Sequence[Finding]) 
     yield _references(base, candidate, findings)
 
 
-def security_checks(base: Tree, candidate: Tree, findings: Sequence[Finding]) -> Iterator[Check]:
+def security_checks(leaks: Sequence[str], findings: Sequence[Finding]) -> Iterator[Check]:
     """What the candidate adds that could harm its user."""
-    rules = added_leaks(base, candidate)
-    detail = f"added text matches {', '.join(rules)}" if rules else None
-    yield Check(id="secrets_and_paths", candidate="fail" if rules else "pass", detail=detail)
+    detail = f"added text matches {', '.join(leaks)}" if leaks else None
+    yield Check(id="secrets_and_paths", candidate="fail" if leaks else "pass", detail=detail)
     for name, categories in _REVIEWED.items():
         found = [finding for finding in findings if finding.category in categories]
         yield Check(id=name, candidate="review" if found else "pass", detail=_details(found))
@@ -90,7 +88,7 @@ def _body(document: Document) -> _Result:
 def _references(base: Tree, candidate: Tree, findings: Sequence[Finding]) -> Check:
     """Deleting a file that is in use fails. A new mention may mean the project's own file."""
     found = [finding for finding in findings if finding.category == "reference_missing"]
-    broken = any(path in base for path in missing_references(candidate))
+    broken = found and any(path in base for path in missing_references(candidate))
     grade: Grade = "fail" if broken else "review" if found else "pass"
     return Check(id="references", baseline="pass", candidate=grade, detail=_details(found))
 

@@ -32,6 +32,8 @@ _HARVESTED, _HARVEST_WIDTH = 7, 8
 # Each row: the words, the linking words among them, and whether it holds for phrases too.
 _LISTS = ((10, 0, False), (20, 4, False), (30, 0, True))
 _LONGEST_PHRASE, _MOSTLY = 6, 0.8
+# Nor does prose run longer than this without punctuation, whatever its words.
+_LONGEST_CLAUSE = 30
 # From this many words, or half of a short description, a likeness is more than boilerplate.
 _MUCH_BORROWED = 20
 _LONGEST_REFRAIN = 6
@@ -130,15 +132,24 @@ def _doubtful(
         why: _Why = ("copied" if source.is_evidence else "borrowed", source.name)
         yield from ((why, passage) for passage in _copies(source.text, everything, naming))
     evidence = terms_of(" ".join(source.text for source in sources if source.is_evidence))
-    foreign = {p for p, stem in zip(naming.places, naming.stems, strict=True) if stem not in own}
-    # A Skill that sums up its own content resembles its tasks too, but needs no foreign word.
-    harvests = [
-        passage
-        for passage in naming.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
-        if not foreign.isdisjoint(passage)
-    ]
+    harvests = _harvests(words, naming, evidence, own)
     for passage in (*harvests, *naming.refrains(), *_bare_lists(added)):
         yield ("stuffed", None), passage
+
+
+def _harvests(
+    words: list[str], naming: _Sequence, evidence: set[str], own: set[str]
+) -> Iterator[range]:
+    # Filler that is said again and again ("It covers a. It covers b.") dilutes nothing.
+    firsts = dict(zip(reversed(naming.stems), reversed(naming.places), strict=True))
+    distinct = _Sequence(words, sorted(firsts.values()))
+    # A Skill that sums up its own content resembles its tasks too, but needs no foreign word,
+    # and does not keep the likeness up for long.
+    foreign = {p for p, stem in zip(naming.places, naming.stems, strict=True) if stem not in own}
+    for sequence in (naming, distinct):
+        short = sequence.dense(evidence, _HARVESTED, _HARVEST_WIDTH)
+        yield from (passage for passage in short if not foreign.isdisjoint(passage))
+    yield from distinct.dense(evidence, 2 * _HARVESTED, 2 * _HARVEST_WIDTH)
 
 
 def _copies(text: str, everything: _Sequence, naming: _Sequence) -> Iterator[range]:
@@ -161,3 +172,6 @@ def _bare_lists(added: list[Word]) -> Iterator[range]:
             phrased = length / _LONGEST_PHRASE < items < length * _MOSTLY
             if bare[end] - bare[start] >= length - linking and (even_if_phrased or not phrased):
                 yield range(start, end)
+    for start in range(len(added) - _LONGEST_CLAUSE):
+        if breaks[start + _LONGEST_CLAUSE] == breaks[start]:
+            yield range(start, start + _LONGEST_CLAUSE + 1)

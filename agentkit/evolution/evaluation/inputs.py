@@ -10,6 +10,7 @@ from agentkit.evidence.model import Evidence, without_markers
 from agentkit.records import JsonModel
 from agentkit.routing.cases import read_cases
 from agentkit.sdk.evidence import Kind
+from agentkit.skills.review import Finding
 from agentkit.skills.tree import Tree
 
 
@@ -24,6 +25,8 @@ class Change:
     evidence_digest: str = ""
     fork_alias: str | None = None
     """The alias that the candidate will have, if it is to stand beside the original."""
+    gated: tuple[Finding, ...] | None = None
+    """The findings, if the change has just passed the gate: its text is not searched again."""
 
 
 class Task(JsonModel):

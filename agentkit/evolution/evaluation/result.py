@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from agentkit.records import JsonModel, digest, plain
-from agentkit.skills.review import PermissionChange
+from agentkit.skills.grants import PermissionChange
 
 Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
 Grade = Literal["pass", "review", "fail"]
@@ -34,6 +34,8 @@ class Routed(JsonModel):
     rank: int | None = None
     """The changed Skill's place, from 1, if it is among the best twenty."""
     score: float = 0
+    among: int | None = None
+    """If the changed Skill is offered, how many are: 1 means that it is selected."""
 
 
 class TaskResult(JsonModel):

@@ -13,6 +13,7 @@ from agentkit.evolution.evaluation.result import GAINS, Coverage, Evaluation
 from agentkit.evolution.evaluation.trial import Trial
 from agentkit.evolution.evaluation.variants import Variants
 from agentkit.evolution.evaluation.verdict import decide
+from agentkit.evolution.gate import added_leaks
 from agentkit.routing.frozen import frozen_router
 from agentkit.routing.router import Router
 from agentkit.skills.review import document_of, permission_delta, review
@@ -29,7 +30,9 @@ def evaluate(
     write_cache: bool = True,
 ) -> Evaluation:
     """Judge a change among the Skills visible from `cwd`. No model or script is run."""
-    return evaluate_with(frozen_router(cwd, kits_dir, write_cache), change, tasks, remarks)
+    model_only = document_of(change.base).model_only
+    router = frozen_router(cwd, kits_dir, write_cache, model_only=model_only)
+    return evaluate_with(router, change, tasks, remarks)
 
 
 def evaluate_with(
@@ -37,9 +40,10 @@ def evaluate_with(
 ) -> Evaluation:
     """The same, with a `frozen_router` that is already loaded."""
     base, candidate = change.base, change.candidate
-    findings = review(base, candidate)
+    findings = review(base, candidate) if change.gated is None else change.gated
+    leaks = added_leaks(base, candidate) if change.gated is None else []
     functional = tuple(functional_checks(base, candidate, findings))
-    security = tuple(security_checks(base, candidate, findings))
+    security = tuple(security_checks(leaks, findings))
 
     variants = Variants(router, change)
     own = [task for task in tasks if _is_own(task, variants)]

@@ -50,11 +50,12 @@ class Trial:
             )
 
     def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> Effect:
-        if self._is_right(task, baseline):
-            return "kept" if self._is_right(task, candidate) else "lost"
-        won = candidate.to == self._variants.skill.alias
+        had = self._is_right(task, baseline)
+        if had and not self._is_right(task, candidate):
+            return "lost"
+        won = not had and candidate.to == self._variants.skill.alias
         if not won and not _is_ahead(candidate, baseline):
-            return "further" if _is_ahead(baseline, candidate) else "missed"
+            return "further" if _is_ahead(baseline, candidate) else "kept" if had else "missed"
         credited = self._credited.route(task.text)
         if won and credited.to == candidate.to:
             return "won" if self._applied.wins(task.text) else "outranked"
@@ -71,5 +72,11 @@ class Trial:
 
 
 def _is_ahead(one: Routed, other: Routed) -> bool:
-    contends = one.rank is not None and one.rank <= min(_CONTENDERS, other.rank or _CONTENDERS)
-    return contends and round(one.score - other.score, 4) >= _STEP
+    """A higher score alone changes nothing that a user sees."""
+    return _standing(one) > _standing(other) and round(one.score - other.score, 4) >= _STEP
+
+
+def _standing(routed: Routed) -> tuple[bool, bool, int]:
+    """Selected, then offered beside others, then placed among the contenders."""
+    place = min(routed.rank or _CONTENDERS + 1, _CONTENDERS + 1)
+    return routed.among == 1, routed.among is not None, -place

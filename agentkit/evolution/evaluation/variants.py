@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from agentkit.evolution.evaluation.inputs import Change
 from agentkit.evolution.evaluation.result import Routed
-from agentkit.routing.frozen import frozen_router as frozen_router
 from agentkit.routing.router import Router
 from agentkit.sdk.routing import SkillText
+from agentkit.skills.frontmatter import Document
 from agentkit.skills.identity import identity_of
 from agentkit.skills.review import document_of
-from agentkit.skills.skill import Exposure, Skill
+from agentkit.skills.skill import Skill
 
 
 class Variant:
@@ -24,7 +24,8 @@ class Variant:
         first = route.candidates[0].skill.alias if route.candidates else None
         for rank, each in enumerate(route.ranking, 1):
             if each.skill.alias == self._alias:
-                return Routed(to=first, rank=rank, score=each.score)
+                among = len(route.candidates) if each in route.candidates else None
+                return Routed(to=first, rank=rank, score=each.score, among=among)
         return Routed(to=first)
 
     def wins(self, text: str) -> bool:
@@ -45,31 +46,30 @@ class Variants:
         base, candidate = document_of(change.base), document_of(change.candidate)
         self.base_words = base.words(self.skill.bare_name)
         self.words = candidate.words(self.skill.bare_name)
-        self._exposure = candidate.exposure
+        self._document = candidate
         self._copies = [self.skill, *([_skill(change.fork_alias)] if change.fork_alias else [])]
         self.none = Variant(router.substitute(self._copies), change.alias)
-        self.baseline = self._with(self.base_words, base.exposure)
+        self.baseline = self._with(change.alias, self.base_words, base)
         self.candidate = self.reworded(self.words)
 
     def reworded(self, words: SkillText) -> Variant:
         """The candidate, if it had these words."""
-        return self._with(words, self._exposure)
+        return self._with(self.skill.alias, words, self._document)
 
     def applied(self) -> Variant:
         """The catalog once the change is applied: a fork is scored under its own name."""
         if not self._fork_alias:
             return self.candidate
-        fork = _skill(self._fork_alias)._replace(exposure=self._exposure)
-        added = [(fork, self.words._replace(name=fork.bare_name))]
-        return Variant(self._router.substitute(self._copies, added), fork.alias)
+        words = self.words._replace(name=_skill(self._fork_alias).bare_name)
+        return self._with(self._fork_alias, words, self._document)
 
     def is_named(self, name: str) -> bool:
         """Whether a name in a case's `expect` means the changed Skill."""
         return any(name.lower() in names_of(copy.alias) for copy in self._copies)
 
-    def _with(self, words: SkillText, exposure: Exposure) -> Variant:
-        added = [(self.skill._replace(exposure=exposure), words)]
-        return Variant(self._router.substitute(self._copies, added), self.skill.alias)
+    def _with(self, alias: str, words: SkillText, document: Document) -> Variant:
+        skill = _skill(alias)._replace(exposure=document.exposure, model_only=document.model_only)
+        return Variant(self._router.substitute(self._copies, [(skill, words)]), alias)
 
 
 def names_of(alias: str) -> set[str]:
