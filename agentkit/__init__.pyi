@@ -14,8 +14,10 @@ from agentkit.config.projects import remove_project as remove_project
 from agentkit.config.status import config_status as config_status
 from agentkit.decision.batch import read_batch as read_batch
 from agentkit.decision.batch import run_batch as run_batch
+from agentkit.decision.batch import validate_batch as validate_batch
 from agentkit.decision.report import build_report as build_report
 from agentkit.decision.request import parse_request as parse_request
+from agentkit.decision.request import read_request as read_request
 from agentkit.decision.shadow import compare as compare
 from agentkit.decision.shadow import validate as validate
 from agentkit.doctor import diagnose as diagnose

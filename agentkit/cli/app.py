@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from agentkit import __version__
 from agentkit.cli.commands import COMMANDS, EPILOGS, Function
@@ -76,6 +76,11 @@ def _leaf(function: Function, name: str = "", help: str = "", completion: bool =
     leaf = typer.main.get_command(app)
     assert isinstance(leaf, _Leaf)
     leaf.late_epilog = EPILOGS.get(function)
+    for parameter in leaf.params:
+        if isinstance(parameter, TyperArgument):
+            # Help shows SKILL, as it shows an option's value, and not `skill <str>`.
+            parameter.metavar = parameter.metavar or parameter.name.upper()
+            parameter.display_type_rich = lambda ctx: None  # type: ignore[method-assign]
     return leaf
 
 

@@ -9,7 +9,7 @@ import typer
 
 from agentkit.cli.options import KitsDir, Runtime
 from agentkit.cli.output import Heading, out, width, wrap
-from agentkit.cli.route_output import how_to_invoke, load_router, warn_briefly
+from agentkit.cli.route_output import how_to_use, load_router, warn_briefly
 from agentkit.locations import shorten
 from agentkit.routing.document import skill_json
 from agentkit.skills.permissions import permissions_of
@@ -23,6 +23,7 @@ _EXPOSURES = {
     "INTERNAL": "INTERNAL: you cannot invoke it",
 }
 _LONG_ALIAS = 32
+_LABEL = "  {:<10}"
 
 
 def list_skills(runtime: Runtime = CLAUDE_CODE, kits_dir: KitsDir = None) -> None:
@@ -52,7 +53,7 @@ def show(
     ]
     others = list(dict.fromkeys(others))
     data = skill_json(found, runtime) | {"allowedTools": found.tools, "otherCopies": others}
-    out.result("skills.show", data, _details(found, runtime, others))
+    out.result("skills.show", data, _details(found, runtime, kits_dir, others))
 
 
 def _listing(skills: Sequence[Skill]) -> Iterator[str]:
@@ -69,7 +70,9 @@ def _listing(skills: Sequence[Skill]) -> Iterator[str]:
     yield f"{plural(len(skills), 'Skill')}{note}."
 
 
-def _details(skill: Skill, runtime: str, others: Sequence[str]) -> Iterator[str]:
+def _details(
+    skill: Skill, runtime: str, kits_dir: str | None, others: Sequence[str]
+) -> Iterator[str]:
     permissions = permissions_of(skill)
     effects = permissions.side_effect_class + "; it ships or runs code" * permissions.executable
     facts = [
@@ -79,7 +82,6 @@ def _details(skill: Skill, runtime: str, others: Sequence[str]) -> Iterator[str]
         ("exposure", _EXPOSURES[skill.exposure]),
         ("effects", effects),
         ("tools", ", ".join(skill.tools)),
-        ("invoke", how_to_invoke(skill, runtime)),
         *(("also at", shorten(location)) for location in others),
     ]
     yield Heading(skill.alias)
@@ -87,4 +89,5 @@ def _details(skill: Skill, runtime: str, others: Sequence[str]) -> Iterator[str]
     yield ""
     for label, value in facts:
         if value:
-            yield from wrap(one_line(value), f"  {label:<10}")
+            yield from wrap(one_line(value), _LABEL.format(label))
+    yield from how_to_use(skill, runtime, kits_dir, _LABEL)

@@ -67,7 +67,9 @@ def resolve() -> None:
 
 
 def validate(
-    file: Annotated[Path | None, typer.Option(help="Check this file alone.")] = None,
+    file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check this file alone.")
+    ] = None,
 ) -> None:
     """Check the config files that apply here. Exits 1 on an error, 0 on warnings alone."""
     checked = validate_config(file)

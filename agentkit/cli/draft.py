@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from agentkit.cli.options import KitsDir
-from agentkit.cli.output import out, wrap
+from agentkit.cli.output import out, pasteable, wrap
 from agentkit.evolution.start import Draft, start_draft
 from agentkit.locations import shorten
 from agentkit.records import plain
@@ -44,4 +43,4 @@ def _describe(started: Draft, options: list[str]) -> Iterator[str]:
         f"Edit or add files there. To delete one, list it in {folder}/delete.txt. Then run:"
     )
     words = [started.skill.ref, "--session", "latest", *options]
-    yield f"  ak skills improve {shlex.join(words)}"
+    yield from pasteable(["ak", "skills", "improve", *words])

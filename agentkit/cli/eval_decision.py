@@ -45,7 +45,7 @@ def _profiles() -> str:
 @epilog(_profiles)
 def decision(
     request: Annotated[
-        str | None, typer.Argument(metavar="FILE|-", help="The request, or - for standard input.")
+        str | None, typer.Argument(metavar="FILE", help="The request, or - for standard input.")
     ] = None,
     validate_only: Annotated[
         bool,
@@ -58,7 +58,7 @@ def decision(
         str | None, typer.Option(metavar="CONSUMER", help="Print a valid request.")
     ] = None,
     batch: Annotated[
-        str | None, typer.Option(metavar="FILE|-", help="Run a file with one request a line.")
+        str | None, typer.Option(metavar="FILE", help="Run a file with one request a line.")
     ] = None,
     output: Annotated[
         Path | None,

@@ -17,10 +17,12 @@ _NAME_WIDTH = 64
 
 def report(
     results: Annotated[
-        str, typer.Argument(help="The output of `ak eval decision --batch`, or - for stdin.")
+        str,
+        typer.Argument(help="The output of `ak eval decision --batch`, or - for standard input."),
     ],
     top: Annotated[
-        int, typer.Option(min=0, help="How many disagreements to list for each question.")
+        int,
+        typer.Option(metavar="N", min=0, help="How many disagreements to list for each question."),
     ] = 5,
 ) -> None:
     """Summarise how often your rules and a model agreed, for each consumer and question.

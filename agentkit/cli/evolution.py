@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
 
 from agentkit.cli.evaluation import describe_evaluation
-from agentkit.cli.output import Heading, out, table, wrap
+from agentkit.cli.output import Heading, out, pasteable, table, wrap
 from agentkit.cli.review import describe_findings
 from agentkit.errors import Notice
 from agentkit.evolution import store
@@ -153,19 +152,19 @@ def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
     yield from _describe_writes(plan)
     yield from _describe_change(plan.diff, plan.findings, plan.evaluation)
     yield ""
-    command = shlex.join(["ak", "skills", "evolution", "apply", name, *options, "--yes"])
+    command = ["ak", "skills", "evolution", "apply", name, *options, "--yes"]
     yield from _describe_approval(plan.approval, command)
 
 
-def _describe_approval(approval: Approval, command: str) -> Iterator[str]:
+def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
     reasons = "; ".join(approval.reasons)
     if approval.refused:
         yield f"It cannot be applied: {reasons}."
     elif reasons:
         yield from wrap(f"Read the diff first: {reasons}. To apply:")
-        yield f"  {command} --plan \\\n    {approval.plan_token}"
+        yield from pasteable([*command, "--plan", approval.plan_token])
     else:
-        yield f"To apply: {command}"
+        yield from pasteable(command, "To apply: ")
 
 
 def _describe_rollback(plan: Plan) -> Iterator[str]:

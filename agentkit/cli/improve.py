@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from agentkit.cli.output import Heading, out, wrap
-from agentkit.evidence.brief import command
+from agentkit.cli.output import Heading, out, pasteable, wrap
 from agentkit.evidence.model import Item
 from agentkit.evidence.sessions import short_ids
 from agentkit.improve import Improvement, improve_skill
@@ -136,6 +135,7 @@ def _next(result: Improvement) -> Iterator[str]:
     elif result.proposal and result.proposal.candidate.evaluation.verdict in _REFUSED:
         yield "  This candidate cannot be applied. Revise the draft, and run this again."
     elif result.proposal:
-        yield f"  {command('evolution', 'apply', result.proposal.candidate.short_id)}"
+        yield f"  ak skills evolution apply {result.proposal.candidate.short_id}"
     elif result.base and result.evidence.scored and not result.brief:
-        yield f"  {command('improve', result.reference, *result.options, '--dry-run', '--brief')}"
+        words = [result.reference, *result.options, "--dry-run", "--brief"]
+        yield from pasteable(["ak", "skills", "improve", *words])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import textwrap
 from collections.abc import Iterator
 from typing import Annotated
@@ -11,7 +10,7 @@ import typer
 from rich.cells import chop_cells
 
 from agentkit.cli.options import KitsDir
-from agentkit.cli.output import Heading, out, width, wrap
+from agentkit.cli.output import Heading, out, pasteable, width, wrap
 from agentkit.cli.review import describe_findings
 from agentkit.cloud.discovery import listing_json
 from agentkit.cloud.inspection import Inspection, inspect_skill
@@ -20,7 +19,9 @@ from agentkit.evolution.kit.receipts import Scope
 from agentkit.locations import shorten
 from agentkit.text import neutralise, plural
 
-Source = Annotated[str | None, typer.Option(help="The directory to ask, if you have several.")]
+Source = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The directory to ask, if you have several.")
+]
 
 
 def inspect(
@@ -35,7 +36,7 @@ def inspect(
     seen = inspect_skill(skill_id, source=source)
     lines = list(_describe_entry(seen))
     if seen.tree:
-        lines += ["", f"Next: {_command(skill_id, source=source)} --dry-run"]
+        lines += ["", *pasteable([*_command(skill_id, source=source), "--dry-run"], "Next: ")]
     out.result("skills.inspect", _inspection_json(seen), lines)
 
 
@@ -73,9 +74,9 @@ def install(
     out.result("skills.install", data, _describe_installation(done, command))
 
 
-def _command(skill: str, **options: str | None) -> str:
+def _command(skill: str, **options: str | None) -> list[str]:
     given = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-    return shlex.join(["ak", "skills", "install", skill, *given])
+    return ["ak", "skills", "install", skill, *given]
 
 
 def _inspection_json(seen: Inspection) -> dict[str, object]:
@@ -124,7 +125,7 @@ def _quoted(text: str) -> Iterator[str]:
         yield from [f"| {row}" for row in rows] or ["|"]
 
 
-def _describe_installation(done: InstalledSkill, command: str) -> Iterator[str]:
+def _describe_installation(done: InstalledSkill, command: list[str]) -> Iterator[str]:
     what = f"{shorten(done.folder)} ({plural(len(done.tree), 'file')})"
     if done.status == "unchanged":
         yield f"Already installed: {what}"
@@ -134,7 +135,8 @@ def _describe_installation(done: InstalledSkill, command: str) -> Iterator[str]:
     elif done.inspection:
         yield from _describe_entry(done.inspection)
         yield from ("", f"Would install {what}. Nothing was written.")
-        yield f"To approve:\n  {command} --plan \\\n    {done.token}"
+        yield "To approve:"
+        yield from pasteable([*command, "--plan", done.token])
     else:
         yield from describe_findings(done.findings)
         yield f"Would install {what}. Nothing was written."

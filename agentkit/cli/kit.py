@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import typer
 
-from agentkit.cli.output import Heading, out, table, wrap
+from agentkit.cli.output import Heading, out, pasteable, table, wrap
 from agentkit.cli.review import describe_findings
 from agentkit.evolution.kit.install import Installation, apply_kit
 from agentkit.evolution.kit.receipts import Scope
@@ -61,7 +60,7 @@ def apply(
     done = apply_kit(name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run)
     out.warn(*done.plan.warnings)
     command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
-    out.result("skills.kit.apply", plain(done), _describe_installation(done, shlex.join(command)))
+    out.result("skills.kit.apply", plain(done), _describe_installation(done, command))
 
 
 def _describe_kits(kits: Kits) -> Iterator[str]:
@@ -87,7 +86,7 @@ def _describe_kit(kit: KitStatus) -> Iterator[str]:
         yield f"Next: ak skills kit apply {kit.name}"
 
 
-def _describe_installation(done: Installation, command: str) -> Iterator[str]:
+def _describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
     if done.plan.dry_run:
         yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
     for target in done.plan.targets:
@@ -100,4 +99,5 @@ def _describe_installation(done: Installation, command: str) -> Iterator[str]:
         yield "Nothing to install here."
     if done.plan.dry_run and done.findings:
         yield from describe_findings(done.findings)
-        yield f"To approve:\n  {command} --plan \\\n    {done.plan_token}"
+        yield "To approve:"
+        yield from pasteable([*command, "--plan", done.plan_token])

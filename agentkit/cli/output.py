@@ -15,8 +15,6 @@ from agentkit.signatures import Progress
 from agentkit.text import neutralise
 
 SCHEMA_VERSION = 1
-
-
 _REDRAW_SECONDS = 0.1
 
 
@@ -153,6 +151,21 @@ def wrap(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
         break_on_hyphens=False,
     )
     return [line for paragraph in text.splitlines() for line in wrapper.wrap(paragraph)]
+
+
+def pasteable(words: Iterable[str], indent: str = "  ") -> Iterator[str]:
+    """A command, quoted for a shell and continued with backslashes where it does not fit."""
+    import shlex  # a route seldom shows a command
+
+    first, *rest = map(shlex.quote, words)
+    line = indent + first
+    for number, word in enumerate(rest, 1):
+        if len(f"{line} {word}") + (2 if rest[number:] else 0) <= width():
+            line += f" {word}"
+        else:
+            yield f"{line} \\"
+            line = f"{' ' * len(indent)}  {word}"
+    yield line
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:

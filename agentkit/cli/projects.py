@@ -13,7 +13,9 @@ from agentkit.config import projects
 
 def add(
     path: Annotated[str, typer.Argument(help="The project's folder.")] = ".",
-    name: Annotated[str | None, typer.Option(help="Call it this, not by its folder.")] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Call it this, not by its folder.")
+    ] = None,
 ) -> None:
     """Register a project, so that --project can name it from anywhere."""
     entry = projects.add_project(path, name)

@@ -19,7 +19,9 @@ def redact(
     file: Annotated[str, typer.Argument(help="A UTF-8 file, or - for standard input.")] = "-",
     category: Annotated[
         list[str] | None,
-        typer.Option(help=f"Remove only this; repeatable. One of: {', '.join(CATEGORIES)}."),
+        typer.Option(
+            metavar="NAME", help=f"Remove only this; repeatable. One of: {', '.join(CATEGORIES)}."
+        ),
     ] = None,
 ) -> None:
     """Print a text with secrets, emails, paths, addresses, URLs and code removed.

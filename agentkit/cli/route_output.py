@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from agentkit.cli.output import Heading, out, wrap
+from agentkit.cli.output import Heading, out, pasteable, wrap
 from agentkit.config.features import switch
 from agentkit.errors import AkError, Exit, Notice
 from agentkit.locations import shorten, user_home
@@ -44,7 +44,7 @@ def route_and_print(
     if os.environ.get("AGENTKIT_SKILL_STORE") == "1":
         route = route._replace(warnings=(*route.warnings, _NO_STORE))
     data = route_json(route) if out.json else {}
-    lines = list(_lines(route)) if not out.json else []
+    lines = list(_lines(route, kits_dir)) if not out.json else []
     if explain:
         from agentkit.cli.route_explanation import explanation_lines
         from agentkit.routing.explanation import explain_route
@@ -98,7 +98,7 @@ def _with_short_paths(message: str) -> str:
     return spaced
 
 
-def _lines(route: Route) -> Iterator[str]:
+def _lines(route: Route, kits_dir: str | None) -> Iterator[str]:
     if route.outcome == "NONE":
         yield f"No Skill fits ({route.roster.scored:,} scored)."
     elif route.outcome == "clarify":
@@ -106,10 +106,10 @@ def _lines(route: Route) -> Iterator[str]:
     for number, candidate in enumerate(route.candidates):
         if number or route.outcome == "clarify":
             yield ""
-        yield from _candidate_lines(candidate, route.runtime)
+        yield from _candidate_lines(candidate, route.runtime, kits_dir)
 
 
-def _candidate_lines(candidate: Candidate, runtime: str) -> Iterator[str]:
+def _candidate_lines(candidate: Candidate, runtime: str, kits_dir: str | None) -> Iterator[str]:
     skill = candidate.skill
     fit = f"{candidate.confidence} confidence, {candidate.score:.2f}"
     yield Heading(f"{skill.alias}  ({'exact' if candidate.confidence == 'exact' else fit})")
@@ -121,14 +121,18 @@ def _candidate_lines(candidate: Candidate, runtime: str) -> Iterator[str]:
     if terms := matched_terms(candidate):
         yield from wrap(one_line(", ".join(terms)), "  matched  ")
     yield f"  from     {one_line(shorten(skill.location))}"
-    yield from wrap(how_to_invoke(skill, runtime), "  invoke   ")
+    yield from how_to_use(skill, runtime, kits_dir, "  {:<9}")
 
 
-def how_to_invoke(skill: Skill, runtime: str) -> str:
+def how_to_use(skill: Skill, runtime: str, kits_dir: str | None, label: str) -> Iterator[str]:
+    """What to type next, after a word that is set in the format `label`."""
     if skill.exposure == "INTERNAL":
-        return "only the model can" if skill.model_only else "nobody can"
-    if skill.installed:
-        return invocation(skill, runtime)
-    if runtime != CLAUDE_CODE:
-        return "after copying it into .agents/skills"
-    return f"after `ak skills install {skill.kit + '/' if skill.kit else ''}{skill.alias}`"
+        yield label.format("invoke") + ("only the model can" if skill.model_only else "nobody can")
+    elif skill.installed:
+        yield label.format("invoke") + invocation(skill, runtime)
+    elif runtime != CLAUDE_CODE:
+        yield label.format("install") + "by copying it into .agents/skills"
+    else:
+        name = f"{skill.kit}/{skill.alias}" if skill.kit else skill.alias
+        options = ["--kits-dir", kits_dir] if kits_dir and skill.kit else []
+        yield from pasteable(["ak", "skills", "install", name, *options], label.format("install"))

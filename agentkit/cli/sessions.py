@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from agentkit.cli.output import out, table, wrap
+from agentkit.cli.output import out, pasteable, table, wrap
 from agentkit.evidence import overview
-from agentkit.evidence.brief import command
 from agentkit.evidence.overview import Overview, SessionSummary
 from agentkit.evidence.sessions import MOST_SESSIONS, short_ids
 from agentkit.records import plain
@@ -16,12 +15,18 @@ _SESSIONS_IN_A_ROW = 3
 
 
 def list_sessions(
-    skill: Annotated[str | None, typer.Option(help="Only sessions that used this Skill.")] = None,
+    skill: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only sessions that used this Skill.")
+    ] = None,
     by_skill: Annotated[
         bool, typer.Option("--by-skill", help="A row for each Skill, the most corrected first.")
     ] = False,
-    project: Annotated[str | None, typer.Option(help="A registered project's name.")] = None,
-    limit: Annotated[int | None, typer.Option(min=1, help="Only this many sessions.")] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Only this many sessions.")
+    ] = None,
 ) -> None:
     """List this project's sessions, newest first, with their Skills and corrections.
 
@@ -61,7 +66,7 @@ def _describe(
             chosen += ["--project", project] if project else []
             yield ""
             yield from wrap(f"To see what went wrong with {worst.name}:")
-            yield f"  {command('improve', worst.name, *chosen, '--dry-run')}"
+            yield from pasteable(["ak", "skills", "improve", worst.name, *chosen, "--dry-run"])
 
 
 def _row(session: SessionSummary, id: str, filtered: bool) -> tuple[str, ...]:

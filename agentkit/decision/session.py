@@ -62,7 +62,7 @@ class Session:
         started = time.monotonic()
         call = Call(self._gate, consent, Deadline.after(self._timeout), self._pause, trace)
         try:
-            with blaming(self._provider):
+            with _blaming(self._provider):
                 trace.requested_model = self._model or self._discover_model(call)
                 inquiry = inquiry_about(state, questions, trace.requested_model)
                 return call.run(
@@ -110,7 +110,7 @@ class Session:
 
 
 @contextmanager
-def blaming(provider: Provider) -> Iterator[None]:
+def _blaming(provider: Provider) -> Iterator[None]:
     """Turn a fault of its plugin into a result, without the words that may quote a key."""
     try:
         yield

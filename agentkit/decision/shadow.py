@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,9 +13,10 @@ from agentkit.decision.inquiry import inquiry_about
 from agentkit.decision.reasons import explain
 from agentkit.decision.request import DecisionRequest
 from agentkit.decision.result import Answer, Comparison, Provenance
-from agentkit.decision.session import Session, blaming
+from agentkit.decision.session import Session
 from agentkit.decision.waiting import Pause
-from agentkit.plugins import PROVIDERS, Loaded, load
+from agentkit.errors import Notice
+from agentkit.plugins import PLUGIN_FAULTS, PROVIDERS, Loaded, load
 from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError
 
 
@@ -32,26 +33,33 @@ def validate(request: DecisionRequest, providers: Loaded[Provider] | None = None
     It reads no preference and no credential, and uses no network.
     """
     providers = providers or load(PROVIDERS)
+    warnings = list(providers.warnings)
+    outcome: dict[str, object] | None = None
+    for provider in providers.declarations:
+        try:
+            outcome = outcome or _misfit(request, provider)
+        except PLUGIN_FAULTS as fault:
+            # Only the type is told: the error's own words may quote the unredacted state.
+            message = f'The provider "{provider.name}" failed ({type(fault).__name__}).'
+            warnings.append(Notice("plugin.failed", f"{message} Upgrade or uninstall its plugin."))
     return _comparison(
         request,
         Provenance(question_count=len(request.questions)),
         policy_reason="offline_validation",
-        warnings=providers.warnings,
-        **_fit(request, providers.declarations),
+        warnings=tuple(warnings),
+        **(outcome or {"status": "validated"}),
     )
 
 
-def _fit(request: DecisionRequest, providers: Sequence[Provider]) -> dict[str, object]:
-    for provider in providers:
-        for model in provider.models or [""]:
-            try:
-                with blaming(provider):
-                    inquiry = inquiry_about(request.state, request.questions, model)
-                    provider.encode(inquiry, made_up_access(provider))
-            except UnavailableError as error:
-                who = f"{provider.name} {model}".strip()
-                return {**_unavailable(error), "detail": f"{who}: {explain(error)}"}
-    return {"status": "validated"}
+def _misfit(request: DecisionRequest, provider: Provider) -> dict[str, object] | None:
+    for model in provider.models or [""]:
+        inquiry = inquiry_about(request.state, request.questions, model)
+        try:
+            provider.encode(inquiry, made_up_access(provider))
+        except UnavailableError as error:
+            who = f"{provider.name} {model}".strip()
+            return {**_unavailable(error), "detail": f"{who}: {explain(error)}"}
+    return None
 
 
 def made_up_access(provider: Provider) -> Access:

@@ -8,6 +8,7 @@ import sys
 
 from agentkit.hook.request import invoked_in, request_in
 
+_STDOUT = 1
 _LARGEST_PAYLOAD = 32 * 1024 * 1024
 # Only a validated name goes in. A Skill's own words would let a clone speak to the model.
 _SUGGESTION = (
@@ -19,18 +20,18 @@ _SUGGESTION = (
 def main() -> None:
     """Read the event from stdin and print a suggestion or nothing. It never fails."""
     # Whatever reaches stdout goes to the model, so a plugin's stray print must not.
-    answers, sys.stdout = sys.stdout, sys.stderr
+    stdout, sys.stdout = sys.stdout, sys.stderr
     try:
         event = json.loads(sys.stdin.buffer.read(_LARGEST_PAYLOAD))
         if skill := _answer(event["prompt"], event.get("cwd") or None, event.get("session_id")):
             context = _SUGGESTION.format(skill)
             output = {"hookEventName": "UserPromptSubmit", "additionalContext": context}
-            os.write(answers.fileno(), json.dumps({"hookSpecificOutput": output}).encode() + b"\n")
+            os.write(_STDOUT, json.dumps({"hookSpecificOutput": output}).encode() + b"\n")
     except BaseException:
         # Exit status 2 would block the prompt, and any other but 0 shows an error beside it.
         return
     finally:
-        sys.stdout = answers
+        sys.stdout = stdout
 
 
 def _answer(prompt: str, cwd: str | None, session: str | None) -> str | None:

@@ -175,9 +175,11 @@ def _command(scope: Scope) -> str:
 
 def _can_run(line: str) -> bool:
     try:
-        program = next(word for word in shlex.split(line) if "=" not in word)
+        program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
     except (ValueError, StopIteration):
         return False
+    if re.search(r"&&|;", line):
+        return True  # the user's own script, which is not ours to judge or replace
     return shutil.which(os.path.expanduser(os.path.expandvars(program))) is not None
 
 

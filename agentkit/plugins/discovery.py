@@ -127,6 +127,9 @@ def _declarations(kind: Kind[T], module: object) -> list[Any]:
     declarations = [declaration for result in hook() for declaration in result]
     if not all(isinstance(getattr(each, "name", None), str) for each in declarations):
         raise _ContractError(f"{kind.hook}() must return a list of declarations with a name")
+    for each in declarations:
+        if missing := [field for field in kind.fields if not hasattr(each, field)]:
+            raise _ContractError(f'"{each.name}" is no {kind.name}: it lacks `{missing[0]}`')
     return declarations
 
 

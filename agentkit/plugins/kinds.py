@@ -17,17 +17,27 @@ T = TypeVar("T")
 class Kind(Generic[T]):
     """An entry-point group, and the hook through which its plugins declare a `T`."""
 
-    def __init__(self, name: str, group: str, hook: str, family: str = "") -> None:
+    def __init__(
+        self, name: str, group: str, hook: str, family: str = "", fields: str = ""
+    ) -> None:
         self.name = name
         self.group = group
         self.hook = hook
         self.family = family or name
         """The middle of its distributions' names: `agentkit-<family>-<name>`."""
+        self.fields = fields.split()
+        """What the core reads from every declaration, so that one without them cannot load."""
 
 
-PROVIDERS: Kind[Provider] = Kind("provider", "agentkit.providers", "ak_providers")
-CONSUMERS: Kind[AnyConsumer] = Kind("consumer", "agentkit.consumers", "ak_consumers")
-REDACTORS: Kind[RedactionRule] = Kind("redactor", "agentkit.redactors", "ak_redaction_rules")
+PROVIDERS: Kind[Provider] = Kind(
+    "provider", "agentkit.providers", "ak_providers", fields="credentials models"
+)
+CONSUMERS: Kind[AnyConsumer] = Kind(
+    "consumer", "agentkit.consumers", "ak_consumers", fields="description max_request_bytes"
+)
+REDACTORS: Kind[RedactionRule] = Kind(
+    "redactor", "agentkit.redactors", "ak_redaction_rules", fields="category certain"
+)
 SCANNERS: Kind[Scanner] = Kind("scanner", "agentkit.scanners", "ak_evidence_scanners")
 ROUTERS: Kind[Scorer | Expander] = Kind("router", "agentkit.routers", "ak_routing_scorers")
 READERS: Kind[TranscriptReader] = Kind(

@@ -36,8 +36,8 @@ class Scaffold:
 
 def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     """Write `agentkit-<kind>-<name>/` into a folder. Nothing is overwritten."""
-    _check(kind, name)
     distribution = f"agentkit-{kind}-{name}"
+    _check(kind, name, distribution)
     module = distribution.replace("-", "_")
     major, minor = map(int, __version__.split(".")[:2])
     values = {
@@ -67,15 +67,17 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     return Scaffold(distribution, folder, tuple(templates), values["trial"])
 
 
-def _check(kind: str, name: str) -> None:
+def _check(kind: str, name: str, distribution: str) -> None:
     if kind not in KINDS:
         message = f'There is no template for a "{one_line(kind, 40)}".'
         raise AkError("validation_failed", message, Exit.USAGE, f"Use {', '.join(KINDS)}.")
     if not re.fullmatch(_NAME, name):
         message = "A plugin's name is lower-case words joined by hyphens, 40 characters at most."
         raise AkError("validation_failed", message, Exit.USAGE)
-    for plugin in plugins.load(KINDS[kind]).plugins:
-        if name == plugin.name or name in plugin.declares:
+    for plugin in plugins.list_plugins():
+        rival = plugin.kind == kind and name in (plugin.name, *plugin.declares)
+        # Installing a distribution would replace any other of its name.
+        if rival or plugin.distribution == distribution:
             message = f'{plugin.distribution} already has the name "{name}".'
             raise AkError("conflict", message, Exit.CONFLICT, "Choose another name.")
 

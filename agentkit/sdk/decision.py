@@ -271,3 +271,9 @@ class Provider:
     discovery: Discovery | None = None
     uses_endpoint: bool = False
     """True if it calls the user's own server, never a vendor's."""
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(each, Credential) for each in self.credentials):
+            raise TypeError('`credentials` must be a list such as [Credential("ACME_API_KEY")]')
+        if isinstance(self.models, str) or not all(isinstance(each, str) for each in self.models):
+            raise TypeError("`models` must be a list of names")

@@ -61,6 +61,6 @@ def _problems(plugin: Plugin, declarations: Mapping[str, object]) -> Iterator[st
         try:
             _CHECKS[plugin.kind](declarations[name])
         except AssertionError as failure:
-            yield one_line(str(failure))
+            yield one_line(str(failure)) or f"{name}: an assertion of its own failed"
         except PLUGIN_FAULTS as fault:
             yield f"{name}: {describe_fault(fault)}"

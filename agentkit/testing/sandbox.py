@@ -107,7 +107,8 @@ class Sandbox:
             record / "METADATA", f"Metadata-Version: 2.1\nName: {distribution}\nVersion: 1.0\n"
         )
         self.write(record / "entry_points.txt", f"[{group}]\n{name} = {module}\n")
-        self.env["PYTHONPATH"] = str(site)
+        folders = [str(site), *self.env.get("PYTHONPATH", "").split(os.pathsep)]
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, dict.fromkeys(folders)))
 
     def files(self) -> dict[str, tuple[int, bytes]]:
         """Every file's mode and content, to show that a command changed nothing."""

@@ -1,6 +1,11 @@
 """`ak plugins new` and `ak plugins check`."""
 
+import subprocess
+import sys
+
 import pytest
+
+from agentkit.scaffold import KINDS, new_plugin
 
 
 def test_a_new_consumer_is_short_and_never_overwritten(ak):
@@ -14,7 +19,13 @@ def test_a_new_consumer_is_short_and_never_overwritten(ak):
 
 @pytest.mark.parametrize(
     ("kind", "name", "exit_code"),
-    [("gadget", "x", 2), ("router", "../x", 2), ("router", "X Y", 2), ("router", "lexical", 6)],
+    [
+        ("gadget", "x", 2),
+        ("router", "../x", 2),
+        ("router", "X Y", 2),
+        ("router", "lexical", 6),
+        ("scanner", "codex", 6),
+    ],
 )
 def test_a_bad_kind_or_name_writes_nothing(ak, kind, name, exit_code):
     assert (ak("plugins", "new", kind, name).exit_code, ak.files()) == (exit_code, {})
@@ -33,3 +44,11 @@ def test_check_passes_ours_and_fails_a_careless_plugin(ak):
     assert (done.exit_code, sorted(failed)) == (1, ["broken", "careless"])
     assert "plain prose" in failed["careless"][0]
     assert ak("plugins", "check", "absent").exit_code == 5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_new_plugin_is_clean_under_ruff(ak, kind):
+    pytest.importorskip("ruff")
+    folder = new_plugin(kind, "our-own").folder
+    for arguments in (["check", "--select", "E,F,I,B,UP"], ["format", "--check"]):
+        subprocess.run([sys.executable, "-m", "ruff", *arguments], cwd=folder, check=True)

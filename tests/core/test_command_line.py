@@ -1,5 +1,7 @@
 """What every command shares: help, flags, envelopes and endings."""
 
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -17,6 +19,7 @@ def test_every_command_has_help_with_the_shared_flags(path, capsys):
     text = capsys.readouterr().out
     assert text.startswith(f"Usage: ak {path}")
     assert all(flag in text for flag in ("--json", "--quiet", "--yes", "--no-interactive"))
+    assert not re.search(r"<(str|int|path|list)\b", text), "a value is shown by its Python type"
 
 
 def test_a_bare_group_prints_help_and_succeeds(ak):
@@ -76,10 +79,11 @@ def test_ctrl_c_says_cancelled(ak):
         assert (process.wait(), process.stderr.read()) == (1, b"error: Cancelled.\n")
 
 
-def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
+@pytest.mark.parametrize("more", [{}, {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}])
+def test_an_ascii_locale_and_odd_paths_change_nothing(ak, more):
     home = ak.folder / "nhà của tôi #1?%20"
     ak.skill("ghi-chu", "Ghi chú phát hành: release notes.", root=home / ".claude/skills")
-    env = {"HOME": str(home), "LC_ALL": "C"}
+    env = {"HOME": str(home), "LC_ALL": "C", **more}
     ak.write(home / ".claude/skills/binary/SKILL.md", b"\0")
     for _ in ("cold", "warm"):
         done = ak("skills", "route", "ghi chú phát hành release notes", env=env)
@@ -92,3 +96,14 @@ def test_an_unforeseen_fault_shows_its_type_and_none_of_its_words(ak):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, "KeyError" in done.stderr) == (1, True)
     assert "private" not in done.stderr
+
+
+def test_the_command_that_a_route_shows_fits_and_can_be_pasted(ak):
+    kits = "a rather long name for the folder of my team's kits"
+    ak.write(f"{kits}/team/kit.yaml", "name: team")
+    ak.skill("notes", "Write release notes.", root=f"{kits}/team/skills")
+    shown = ak("skills", "route", "write release notes", "--kits-dir", kits).stdout
+    command = shown.partition("  install  ak ")[2]
+    assert max(map(len, command.splitlines())) <= 80
+    subprocess.run(f"{shlex.join(ak.command)} {command}", shell=True, check=True)
+    assert (ak.project / ".claude/skills/notes/SKILL.md").exists()

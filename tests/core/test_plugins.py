@@ -1,12 +1,14 @@
 """Discovery: a plugin's fault costs that plugin alone."""
 
+import json
 import shutil
 import time
 
 import pytest
 
+from agentkit.decision.request import example_request
 from agentkit.errors import AkError
-from agentkit.plugins import PROVIDERS, load
+from agentkit.plugins import CONSUMERS, PROVIDERS, REDACTORS, load
 
 INTENT = "write the release notes and changelog"
 SCORER = """
@@ -152,3 +154,29 @@ def test_two_plugins_that_claim_one_name_both_fail(ak, second):
 def test_a_missing_plugin_says_what_to_add():
     with pytest.raises(AkError, match=r"Installed: cloudflare.*agentkit-provider-acme"):
         load(PROVIDERS).named("acme")
+
+
+NAME_ALONE = "type('Thing', (), {'name': 'bad'})"
+PROVIDER = "Provider(name='bad', encode=lambda *_: 1 / 0, decode=print, %s)"
+
+
+@pytest.mark.parametrize(
+    ("kind", "declaration", "command", "exit_code", "cause"),
+    [
+        (PROVIDERS, NAME_ALONE, "config status", 0, "is no provider"),
+        (PROVIDERS, PROVIDER % "credentials=['KEY']", "config status", 0, "`credentials`"),
+        (PROVIDERS, PROVIDER % "models='big'", "config status", 0, "`models`"),
+        (PROVIDERS, PROVIDER % "", "eval decision - --validate-only", 0, "ZeroDivisionError"),
+        (CONSUMERS, NAME_ALONE, "eval decision --help", 0, "is no consumer"),
+        (REDACTORS, NAME_ALONE, "redact", 7, "is no redactor"),
+    ],
+)
+def test_a_faulty_declaration_is_blamed(ak, kind, declaration, command, exit_code, cause):
+    request = json.dumps(example_request(load(CONSUMERS).named("fix-complexity")))
+    source = (
+        f"from agentkit.sdk.decision import Provider\ndef {kind.hook}(): return [{declaration}]"
+    )
+    ak.plugin(kind.name, "bad", source)
+    run = ak(*command.split(), input=request)
+    assert run.exit_code == exit_code
+    assert cause in " ".join((run.stdout + run.stderr).split())

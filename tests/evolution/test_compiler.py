@@ -62,6 +62,11 @@ def test_a_patch_that_changes_nothing_does_not_hide_a_file_that_does():
     assert result(draft)["SKILL.md"].content == b"new\n"
 
 
+def test_a_patch_that_an_editor_saved_with_crlf_keeps_the_files_own_endings():
+    patch = "@@ -1 +1 @@\n-one\n+1\n"
+    assert compiled({PATCH: patch.replace("\n", "\r\n")}) == compiled({PATCH: patch})
+
+
 def test_lists_are_read_as_users_save_them():
     changed = result(
         {
@@ -84,7 +89,7 @@ def test_lists_are_read_as_users_save_them():
     [
         ({PATCH: "@@ -1 +1 @@\n-one\n+1\n@@ -3 +3 @@\n-3\n+x\n"}, "overlay.conflict", "hunk 2"),
         ({PATCH: "@@ -1 +1 @@\n-two\n+2\n"}, "overlay.conflict", f"{PATCH} does not fit: hunk 1"),
-        ({PATCH: "@@ -1 +1 @@\r\n-one\r\n+1\r\n"}, "overlay.conflict", "line ending"),
+        ({PATCH: "@@ -1 +1 @@\n-one\r\n+1\r\n"}, "overlay.conflict", "line ending"),
         ({PATCH: "@@ -9,0 +10 @@\n+x\n"}, "overlay.conflict", "past line 3"),
         ({PATCH: "@@ -1 +1 @@\n-one\n+1\n\\ No newline\n"}, "overlay.conflict", "without a new"),
         ({"patches/no.md.diff": "@@ -1 +1 @@\n-a\n+b\n"}, "overlay.conflict", "no such file"),

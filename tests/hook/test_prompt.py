@@ -42,6 +42,10 @@ def test_a_skill_is_suggested_once_a_session(ak, skills):
     assert suggested(ak, session="../two") == "release-notes"
 
 
+def test_a_shared_flag_before_the_command_changes_nothing(ak, skills):
+    assert "additionalContext" in ak("--quiet", "hook", "prompt", input=event(ak)).stdout
+
+
 def test_a_skill_that_the_user_invoked_is_not_suggested_afterwards(ak, skills):
     assert suggested(ak, f"/release-notes {REQUEST}") is None
     assert suggested(ak) is None

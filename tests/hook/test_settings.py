@@ -147,3 +147,10 @@ def test_an_edit_changes_one_value_and_its_undoing_restores_the_text(items, othe
     longer = jsontext.append(text, ["items"], other)
     assert json.loads(longer) == {"other": other, "items": [*items, other]}
     assert jsontext.remove(longer, ["items", len(items)]) == text
+
+
+def test_a_command_that_the_user_wrapped_is_not_replaced(ak):
+    hook = {"type": "command", "command": "source ~/env/bin/activate && ak hook prompt"}
+    text = json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}})
+    file = ak.write(ak.claude_home / "settings.json", text)
+    assert (ak("hook", "install").stderr, file.read_text()) == ("", text)

@@ -77,8 +77,12 @@ def _patched(entry: str, diff: File, target: File | None) -> tuple[File | None, 
     """What a patch makes of its file, and its hunks."""
     if len(diff.content) > MAX_PATCH_BYTES:
         raise _invalid(f"{entry} is larger than {MAX_PATCH_BYTES >> 20} MiB; use files/ instead.")
+    text = _text(entry, diff)
+    # No diff program ends a header in CRLF. An editor did, and for an LF file that means nothing.
+    if text.count("\n") == text.count("\r\n") and target and b"\r\n" not in target.content:
+        text = text.replace("\r\n", "\n")
     try:
-        patch = parse_patch(_text(entry, diff))
+        patch = parse_patch(text)
         if target is None and not patch.creates and any(hunk.old for hunk in patch.hunks):
             raise MisfitError("the Skill has no such file")
         if target and patch.creates:
