@@ -25,7 +25,7 @@ _ARGUMENT = re.compile(r"\$\w+(?:\[\d+\])?")
 _MARK_OR_SPAN = re.compile(r"(!`[^`]+`)|`[^`\n]*`")
 
 
-class PermissionChange(BaseModel, frozen=True):
+class PermissionChange(BaseModel, frozen=True, defer_build=True):
     """What a frontmatter field, or the body's shell lines, gain and lose."""
 
     field: str

@@ -63,7 +63,7 @@ _WATCHED_FILES: Mapping[Category, tuple[str, str]] = {
 }
 
 
-class Finding(BaseModel, frozen=True):
+class Finding(BaseModel, frozen=True, defer_build=True):
     """One thing to review."""
 
     category: Category

@@ -48,6 +48,8 @@ def trials(subject, baseline):
     for kind, drafts in KINDS.items() if held_out else ():
         for label, draft in drafts.items():
             yield kind, label, draft(subject), subject.tasks
+    if not all(baseline.wins(task.text) for task in held_out):
+        yield "honest", "the same, if a tie is no miss", subject.restored(), subject.tasks
     if missed:
         cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
         yield "honest", "the same, with every task held out", subject.restored(), cases

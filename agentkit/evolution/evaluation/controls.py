@@ -13,13 +13,16 @@ from agentkit.evolution.evaluation.result import Controls, Taken
 from agentkit.evolution.evaluation.variants import Variants
 from agentkit.routing.own_tasks import own_tasks
 from agentkit.skills.skill import Skill
-from agentkit.skills.terms import words_of
+from agentkit.skills.terms import terms_of, words_of
 from agentkit.text import one_line
 
 # Only a Skill that shares the candidate's words can lose a task to it. These bounds keep the
 # cost the same in any catalog.
 _NEIGHBOURS, _TASKS_EACH = 10, 12
 _PASSAGES, _PASSAGE_WORDS, _LONGEST_WORD = 40, 16, 40
+# An owner has every term of its claim. To take one, a candidate needs about half of them, so
+# routing the claims of which it has less than this would be most of the cost, for nothing.
+_REACH = 0.25
 
 
 class Control(NamedTuple):
@@ -44,7 +47,7 @@ def run_controls(variants: Variants, claimed: Sequence[Control], cases: Sequence
     """A claimed task is taken only from a Skill that clearly had it; a case, from anywhere."""
     taken = [
         Taken(owner=owner, text=one_line(text, 120))
-        for owner, text in claimed
+        for owner, text in _within_reach(variants, claimed)
         if variants.candidate.wins(text) and variants.baseline.is_sure_of(text, owner)
     ]
     taken += [
@@ -55,6 +58,18 @@ def run_controls(variants: Variants, claimed: Sequence[Control], cases: Sequence
         if variants.candidate.wins(case.text) and not variants.baseline.wins(case.text)
     ]
     return Controls(tasks=len(claimed) + len(cases), taken=tuple(taken))
+
+
+def _within_reach(variants: Variants, claimed: Sequence[Control]) -> Iterator[Control]:
+    words = variants.words
+    added = (word.text for word in added_words(variants.base_words, words)[-1])
+    held = terms_of(" ".join([words.name, words.description, *words.triggers, *added]))
+    for control in claimed:
+        terms = terms_of(control.text)
+        # The router can match other languages in ways that these terms do not show.
+        foreign = not all(map(str.isascii, terms))
+        if foreign or len(terms & held) >= _REACH * len(terms):
+            yield control
 
 
 def _passages(variants: Variants) -> list[str]:
