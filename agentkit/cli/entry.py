@@ -46,9 +46,8 @@ def _run(arguments: list[str]) -> int:
         except SystemExit as ending:
             return int(ending.code or 0)
         finally:
-            sys.stdout.flush()
+            _flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         failure = AkError("cancelled", "Cancelled.")
@@ -64,6 +63,15 @@ def _run(arguments: list[str]) -> int:
         failure = AkError("internal_error", message, remedy="Add --verbose to see where.")
     out.error(failure)
     return failure.exit_code
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try to write the same bytes on its way out, and complain in its own words.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _nowhere() -> io.TextIOWrapper:
@@ -95,5 +103,7 @@ def _is_option(word: str) -> bool:
 
 
 def _describe(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError) and not error.filename:  # as `os.getcwd` raises it
+        return "The working directory no longer exists."
     cause = error.strerror or str(error)
     return f"{error.filename}: {cause}." if error.filename else f"{cause}."

@@ -42,7 +42,9 @@ def read_request(source: str) -> DecisionRequest:
     try:
         text = read_input(source, MAX_REQUEST_BYTES, INVALID)
     except AkError as error:
-        remedy = error.remedy or "`ak eval decision --help` shows what a request may hold."
+        remedy = (
+            error.remedy or "`ak eval decision --help` shows the fields, and --example a request."
+        )
         raise AkError(INVALID, error.message, remedy=remedy) from None
     return parse_request(text)
 

@@ -107,3 +107,17 @@ def test_the_command_that_a_route_shows_fits_and_can_be_pasted(ak):
     assert max(map(len, command.splitlines())) <= 80
     subprocess.run(f"{shlex.join(ak.command)} {command}", shell=True, check=True)
     assert (ak.project / ".claude/skills/notes/SKILL.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ('exec "$@" >/dev/full', "No space left on device"),
+        ('mkdir gone; cd gone; rmdir ../gone; exec "$@"', "The working directory no longer exists"),
+    ],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_or_a_lost_directory_is_named(ak, script, message):
+    ak.command[:0] = ["sh", "-c", script, "sh"]
+    done = ak("hook", "status")
+    assert (done.exit_code, done.stderr) == (1, f"error: {message}.\n")
