@@ -9,10 +9,6 @@ import sys
 
 
 def main() -> None:
-    if sys.getfilesystemencoding() == "ascii":
-        # Python's own UTF-8 mode was switched off, and then no other name or argument can be read.
-        environment = os.environ | {"PYTHONUTF8": "1"}
-        os.execve(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]], environment)
     # Start-up allocates many objects and frees none, so early collections are wasted time.
     gc.set_threshold(100_000, 20, 100)
     arguments = sys.argv[1:]

@@ -19,7 +19,14 @@ from pydantic import BaseModel, Field, ValidationError
 from agentkit.errors import AkError, Exit, Notice
 from agentkit.files import decode, read_regular, write_atomic
 from agentkit.hook import jsontext
-from agentkit.locations import agentkit_home, claude_home, is_within, project_folders, shorten
+from agentkit.locations import (
+    agentkit_home,
+    cache_dir,
+    claude_home,
+    is_within,
+    project_folders,
+    shorten,
+)
 
 _EVENT = ("hooks", "UserPromptSubmit")
 _TIMEOUT_SECONDS = 5
@@ -208,4 +215,13 @@ def _status(scope: Scope, path: str, text: str) -> HookStatus:
     if settings.disabled is True:
         message = f"No hook runs while disableAllHooks is set in {shorten(path)}."
         warnings.append(Notice("hook.disabled", message))
+    if command and not _can_write(cache_dir()):
+        message = f"The hook stays silent while it cannot write {shorten(cache_dir())}."
+        warnings.append(Notice("hook.cache_unwritable", f"{message} Set XDG_CACHE_HOME."))
     return HookStatus(scope, path, command, tuple(warnings))
+
+
+def _can_write(folder: str) -> bool:
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    return os.path.isdir(folder) and os.access(folder, os.W_OK)

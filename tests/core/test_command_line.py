@@ -79,11 +79,10 @@ def test_ctrl_c_says_cancelled(ak):
         assert (process.wait(), process.stderr.read()) == (1, b"error: Cancelled.\n")
 
 
-@pytest.mark.parametrize("more", [{}, {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}])
-def test_an_ascii_locale_and_odd_paths_change_nothing(ak, more):
+def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
     home = ak.folder / "nhà của tôi #1?%20"
     ak.skill("ghi-chu", "Ghi chú phát hành: release notes.", root=home / ".claude/skills")
-    env = {"HOME": str(home), "LC_ALL": "C", **more}
+    env = {"HOME": str(home), "LC_ALL": "C"}
     ak.write(home / ".claude/skills/binary/SKILL.md", b"\0")
     for _ in ("cold", "warm"):
         done = ak("skills", "route", "ghi chú phát hành release notes", env=env)

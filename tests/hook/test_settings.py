@@ -80,6 +80,11 @@ def test_it_warns_when_the_host_runs_no_hooks(ak, file):
     assert [warning.code for warning in install_hook().warnings] == ["hook.disabled"]
 
 
+def test_it_warns_when_the_hook_could_keep_no_cache(ak):
+    ak.write(ak.home / ".cache", "a file")
+    assert [warning.code for warning in install_hook().warnings] == ["hook.cache_unwritable"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
