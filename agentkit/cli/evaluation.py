@@ -16,6 +16,7 @@ _EFFECTS: dict[Effect, str] = {
     "tautological": "not counted, the candidate copies it",
     "unearned": "not counted, the words that win it earn no credit",
     "outranked": "not counted, it is not won under the fork's name",
+    "borderline": "not counted, it was on the edge",
     "missed": "still missed",
     "kept": "kept",
 }

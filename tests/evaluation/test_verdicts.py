@@ -253,3 +253,12 @@ def test_breaking_a_tie_is_a_gain_and_a_higher_score_alone_is_not(ak):
     (routed,) = run(tree(BEFORE, "Check the signature.\n"), task).tasks
     assert routed.candidate.score >= routed.baseline.score + 0.02
     assert (routed.baseline.rank, routed.candidate.rank, routed.effect) == (2, 2, "missed")
+
+
+def test_a_task_that_any_edit_would_tip_is_neither_lost_nor_won(ak):
+    body = "Tag the docker image.\n" + "Check the logs.\n" * 300
+    ak.skill("shop", BEFORE, body)
+    short, long = tree(body=body), tree(body=body + "Be calm, thorough and brief.\n" * 10)
+    for base, candidate in ((short, long), (long, short)):
+        result = run(candidate, [case(HAD, "ship")], base)
+        assert (result.verdict, result.tasks[0].effect) == ("inconclusive", "borderline")

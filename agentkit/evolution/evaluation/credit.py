@@ -92,25 +92,35 @@ class _Sequence:
 def credit(base: SkillText, candidate: SkillText, sources: Sequence[Source]) -> Credit:
     """Nothing is taken from the base, so a deletion earns no gain either."""
     own = terms_of(" ".join([base.name, base.description, *base.triggers, base.body]))
-    additions, discounted = [], Counter[_Why]()
-    for added in added_words(base, candidate):
-        doubts: dict[int, _Why] = {}
-        for why, passage in _doubtful(added, own, sources):
-            doubts |= {place: why for place in passage if place not in doubts}
-        discounted.update(doubts.values())
-        kept = [word.written for place, word in enumerate(added) if place not in doubts]
-        # What is left of a text that is mostly doubtful is only its edges.
-        additions.append("".join(kept) if len(kept) > len(doubts) else "")
-    description, triggers, body = additions
+    description, triggers, body = added_words(base, candidate)
+    # The host lists these two as one text, so splitting a passage between them hides nothing.
+    listed = _doubts([*description, *triggers], own, sources)
+    in_body = _doubts(body, own, sources)
     words = base._replace(
-        description=f"{base.description} {description}".strip(),
-        triggers=(*base.triggers, *triggers.splitlines()),
-        body=f"{base.body}\n{body}",
+        description=f"{base.description} {_kept(description, listed)}".strip(),
+        triggers=(*base.triggers, *_kept(triggers, listed[len(description) :]).splitlines()),
+        body=f"{base.body}\n{_kept(body, in_body)}",
     )
+    discounted = Counter(filter(None, listed + in_body))
     discounts = [
         Discount(reason=why, source=name, words=n) for (why, name), n in discounted.items()
     ]
     return Credit(words, tuple(discounts), tuple(_lenders(discounts, sources)))
+
+
+def _doubts(added: list[Word], own: set[str], sources: Sequence[Source]) -> list[_Why | None]:
+    """For each word, the first reason why it earns nothing."""
+    doubts: list[_Why | None] = [None] * len(added)
+    for why, passage in _doubtful(added, own, sources):
+        for place in passage:
+            doubts[place] = doubts[place] or why
+    return doubts
+
+
+def _kept(added: list[Word], doubts: list[_Why | None]) -> str:
+    """What is left of a text that is mostly doubtful is only its edges."""
+    kept = [word.written for word, doubt in zip(added, doubts, strict=False) if not doubt]
+    return "".join(kept) if 2 * len(kept) > len(added) else ""
 
 
 def _lenders(discounts: Sequence[Discount], sources: Sequence[Source]) -> Iterator[str]:
@@ -124,7 +134,6 @@ def _lenders(discounts: Sequence[Discount], sources: Sequence[Source]) -> Iterat
 def _doubtful(
     added: list[Word], own: set[str], sources: Sequence[Source]
 ) -> Iterator[tuple[_Why, range]]:
-    """The passages that earn nothing. Where two reasons apply, the first is reported."""
     words = [word.text for word in added]
     everything = _Sequence(words, list(range(len(words))))
     naming = _Sequence(words, [place for place, word in enumerate(words) if not is_linking(word)])
@@ -142,7 +151,8 @@ def _harvests(
 ) -> Iterator[range]:
     # Filler that is said again and again ("It covers a. It covers b.") dilutes nothing.
     firsts = dict(zip(reversed(naming.stems), reversed(naming.places), strict=True))
-    distinct = _Sequence(words, sorted(firsts.values()))
+    filler = {stem for stem, count in Counter(naming.stems).items() if count > 1} - evidence
+    distinct = _Sequence(words, sorted(firsts[stem] for stem in firsts.keys() - filler))
     # A Skill that sums up its own content resembles its tasks too, but needs no foreign word,
     # and does not keep the likeness up for long.
     foreign = {p for p, stem in zip(naming.places, naming.stems, strict=True) if stem not in own}

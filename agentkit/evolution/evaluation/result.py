@@ -13,9 +13,18 @@ Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
 Grade = Literal["pass", "review", "fail"]
 VariantName = Literal["none", "baseline", "candidate"]
 Effect = Literal[
-    "won", "closer", "kept", "missed", "further", "lost", "tautological", "unearned", "outranked"
+    "won",
+    "closer",
+    "kept",
+    "missed",
+    "further",
+    "lost",
+    "tautological",
+    "unearned",
+    "outranked",
+    "borderline",
 ]
-"""`won` and `closer` are gains. The last three would be, but do not count."""
+"""`won` and `closer` are gains. The last four are changes that do not count."""
 GAINS: tuple[Effect, ...] = ("won", "closer")
 
 

@@ -13,6 +13,8 @@ from agentkit.text import one_line
 # A Skill is in contention among as many as a route can offer. An edit that says nothing about a
 # task moves its score by far less than the step.
 _CONTENDERS, _STEP = 3, 0.02
+# Any added sentence moves a score this little, which is enough to tip a task that is on the edge.
+_NOISE = 0.002
 
 
 class Trial:
@@ -51,7 +53,10 @@ class Trial:
 
     def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> Effect:
         had = self._is_right(task, baseline)
-        if had and not self._is_right(task, candidate):
+        flips = had != self._is_right(task, candidate)
+        if flips and candidate.rank and abs(candidate.score - baseline.score) < _NOISE:
+            return "borderline"
+        if had and flips:
             return "lost"
         won = not had and candidate.to == self._variants.skill.alias
         if not won and not _is_ahead(candidate, baseline):

@@ -49,6 +49,11 @@ def decide(
             f"The candidate repeats much of the description of {names}, so they may compete for "
             "real requests. Say what only this Skill is for.",
         )
+    if edgy := sum(task.effect == "borderline" for task in tasks):
+        return "inconclusive", (
+            f"The change tips {plural(edgy, 'task')} that any edit could tip, as the score hardly "
+            "moves. Read the diff.",
+        )
     held_out = Counter(task.effect for task in tasks if task.held_out)
     if held_out["won"] or held_out["closer"] > held_out["further"]:
         harmless = "It loses no task, and takes none from another Skill."
