@@ -30,6 +30,8 @@ def _run(arguments: list[str]) -> int:
 
     # httpx would import its own command line, and with it click, pygments and rich.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Looking for pydantic's plugins is slow, and one such as a tracer would see all that we parse.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     # A stream that the caller closed (`2>&-`) is None.
     sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -78,11 +80,12 @@ def _dispatch(arguments: list[str]) -> int:
     from agentkit.cli.output import out
 
     words = [argument for argument in arguments[2:] if argument != "--json"]
-    if arguments[:2] == ["skills", "route"] and not any(map(_is_option, words)):
+    named = words[1] if len(words) == 2 and words[0] == "--explicit" else None
+    if arguments[:2] == ["skills", "route"] and not any(map(_is_option, words[bool(named) :])):
         from agentkit.cli.route_output import route_and_print
 
         with out.reserving_stdout():
-            return route_and_print(words)
+            return route_and_print([] if named else words, explicit=named)
     files = [word for word in words if word != "--validate-only"]
     if arguments[:2] == ["eval", "decision"] and len(files) == 1 and not _is_option(files[0]):
         from agentkit.cli.decision_output import compare_and_print

@@ -3,6 +3,7 @@
 import json
 import shutil
 import statistics
+import time
 import uuid
 from collections import defaultdict
 from typing import NamedTuple
@@ -52,12 +53,13 @@ def prepare(box, data, size, server):
     box.write("requests", "\n".join(map(json.dumps, requests)))
     policy = {"enabled": True, "provider": "systemone", "endpoint": server.url}
     box.write(box.agentkit_home / "config.yaml", json.dumps({"semantic_decision": policy}))
-    box("skills", "route", INTENT)
 
 
 def routing_steps(box, server):
     yield "--help"
     yield "--version"
+    time.sleep(0.1)
+    box("skills", "route", INTENT)  # the round before changed Skills, and the index notices
     yield "skills route", INTENT
     yield "skills route --explain", INTENT
     yield "skills route --explicit", SKILL
@@ -67,7 +69,7 @@ def routing_steps(box, server):
     yield "skills doctor"
     yield "eval routing", "cases"
     yield from ("hook prompt", "hook install", "hook status", "hook uninstall")
-    box("skills", "route", INTENT)  # the settings changed, and the index notices
+    box("skills", "route", INTENT)  # and so it does a change to the settings
     box.env |= {"AGENTKIT_SKILLX": "1", "AGENTKIT_SKILLX_HOST": server.host}
     yield "skills inspect", "resize"
     yield "skills install", "resize", "--dry-run"

@@ -64,6 +64,7 @@ def test_a_clear_intent_selects_one_skill_in_the_documented_shape(ak, skills):
 
 def test_the_quick_entry_and_the_full_parser_print_the_same(ak, skills):
     assert route(ak, NOTES).stdout == ak("--json", "skills", "route", "-V", "--", NOTES).stdout
+    assert route(ak, "--explicit", "flaky-tests") == route(ak, "--explicit=flaky-tests")
 
 
 def test_a_route_writes_nothing_but_its_private_cache(ak, skills):
