@@ -30,7 +30,7 @@ def _run(arguments: list[str]) -> int:
 
     # httpx would import its own command line, and with it click, pygments and rich.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # Looking for pydantic's plugins is slow, and one such as a tracer would see all that we parse.
+    # A pydantic plugin, such as a tracer, would be shown everything that we parse.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     # A stream that the caller closed (`2>&-`) is None.
     sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
