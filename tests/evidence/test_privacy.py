@@ -141,7 +141,7 @@ def test_no_generated_transcript_leaks(ak, examine, steps):
     [
         "ghp_" + "a1B2c3D4e5F6" * 3,
         "0123456789abcdef" * 4,
-        "an.nguyen@example.com",
+        "first.last@example.com",
         "/home/an/shop/settings.py",
         "```\nprint(secret_plan)\n```",
     ],
