@@ -12,6 +12,7 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 from agentkit import __version__
 from agentkit.cli.commands import COMMANDS, EPILOGS, Function
 from agentkit.cli.output import out
+from agentkit.config.features import switch
 from agentkit.errors import AkError, Exit
 from agentkit.text import neutralise
 
@@ -105,6 +106,13 @@ class _Group(TyperGroup):
             rich_markup_mode=None,
         )
 
+    def list_commands(self, ctx: Any) -> list[str]:
+        def offered(name: str) -> bool:
+            feature = COMMANDS[f"{self.path} {name}".strip()].feature
+            return not feature or switch(feature).enabled
+
+        return list(filter(offered, super().list_commands(ctx)))
+
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         try:
             name, _, rest = super().resolve_command(ctx, args)
@@ -121,7 +129,7 @@ class _Group(TyperGroup):
 
 def build(path: str) -> TyperCommand | TyperGroup:
     """The command or group at a path such as `skills route`, with the shared flags."""
-    summary, target = COMMANDS[path]
+    summary, target, _ = COMMANDS[path]
     command: TyperCommand | TyperGroup
     if target:
         module, _, name = target.partition(":")

@@ -10,6 +10,8 @@ class Command(NamedTuple):
     summary: str
     target: str = ""
     """`module:function` under `agentkit.cli`; empty for a group of commands."""
+    feature: str = ""
+    """The switch that hides it from help and completion when it is off."""
 
 
 COMMANDS = {
@@ -27,7 +29,7 @@ COMMANDS = {
     "skills evolution evaluate": Command("Evaluate a candidate again.", "evolution:evaluate"),
     "skills evolution apply": Command("Preview or apply a candidate.", "evolution:apply"),
     "skills evolution rollback": Command("Undo an applied candidate.", "evolution:rollback"),
-    "skills kit": Command("Your personal kit of changed Skills."),
+    "skills kit": Command("Your personal kit of changed Skills.", feature="skill_overlays"),
     "skills kit status": Command("Show your personal kits.", "kit:status"),
     "skills kit apply": Command("Install a personal kit for the host.", "kit:apply"),
     "skills inspect": Command("Review a Skill from an online directory.", "install:inspect"),

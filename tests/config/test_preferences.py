@@ -147,6 +147,22 @@ def test_removing_a_projects_restriction_restores_the_users_policy(ak):
     assert change.config_path.read_text() == "version: 1\n"
 
 
+def test_each_command_answers_in_its_own_envelope(ak):
+    def prefs(action, *arguments):
+        run = ak("config", "prefs", action, *arguments, "--json")
+        assert (run.exit_code, run.stderr) == (0, "")
+        assert json.loads(run.stdout)["kind"] == f"config.prefs.{action}"
+        return run.data
+
+    key = "semantic_decision.timeout_ms"
+    prefs("set", key, "30000")
+    assert prefs("validate")["schema_version"] == 1
+    removed, absent = prefs("unset", key), prefs("unset", key)
+    assert (removed["action"], removed["found"], absent["found"]) == ("unset", True, False)
+    assert ("backup_path" in removed, "backup_path" in absent) == (True, False)
+    assert not {"value", "value_string", "value_int"} & removed.keys()
+
+
 def test_removing_an_absent_key_writes_nothing(ak):
     assert not unset_preference("semantic_decision.model").found
     assert not unset_preference("semantic_decision.enabled", "project").found

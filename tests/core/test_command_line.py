@@ -14,7 +14,7 @@ from agentkit.cli.commands import COMMANDS
 
 
 @pytest.mark.parametrize("path", COMMANDS)
-def test_every_command_has_help_with_the_shared_flags(path, capsys):
+def test_every_command_has_help_with_the_shared_flags(ak, path, capsys):
     assert run([*path.split(), "-h"]) == 0
     text = capsys.readouterr().out
     assert text.startswith(f"Usage: ak {path}")
@@ -25,6 +25,14 @@ def test_every_command_has_help_with_the_shared_flags(path, capsys):
 def test_a_bare_group_prints_help_and_succeeds(ak):
     done = ak("skills", "evolution")
     assert (done.exit_code, "rollback" in done.stdout) == (0, True)
+
+
+def test_a_group_that_is_switched_off_is_not_listed(ak):
+    def listed(switch):
+        done = ak("skills", "--help", env={"AGENTKIT_SKILL_OVERLAYS": switch})
+        return set(re.findall(r"^  ([a-z]+) ", done.stdout, re.MULTILINE))
+
+    assert listed("1") - listed("0") == {"kit"}
 
 
 def test_version(ak):
