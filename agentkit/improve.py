@@ -198,9 +198,11 @@ def _base(
         if error.code != "evolve.base_unresolved":
             raise
         why = "A Skill without files here, such as one built into the host, has no base to change."
+        # With a cause, the files are here and the error says what is wrong with them.
+        message = str(error) if error.__cause__ else f"{error} {why}"
         if needed:
-            raise AkError(error.code, f"{error} {why}", error.exit_code) from None
-        return None, [Notice(error.code, f"{error} {why}")]
+            raise AkError(error.code, message, error.exit_code) from None
+        return None, [Notice(error.code, message)]
     return base, [Notice(warning.code, warning.message) for warning in base.warnings]
 
 

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from agentkit.config.projects import find_project
 from agentkit.errors import AkError, Exit
 from agentkit.evolution.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
-from agentkit.evolution.overlay.draft import compile_draft
+from agentkit.evolution.overlay.draft import DRAFT_TREES, compile_draft
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.storage.disk import resolved, tree_writes
 from agentkit.evolution.storage.documents import encode
@@ -73,7 +73,7 @@ def start_draft(
 def read_draft(folder: StrPath, base: Base) -> Overlay:
     """The edits in a draft. None of them may undo a change made to the Skill since it started."""
     try:
-        entries = read_files(resolved(folder))
+        entries = read_files(resolved(folder), trees=DRAFT_TREES)
         origin = _origin(entries.pop(ORIGIN_FILE, None), base)
         copies = {f"files/{path}": sha256 for path, sha256 in origin.sha256.items()}
         edits = {name: file for name, file in entries.items() if file.sha256 != copies.get(name)}

@@ -80,6 +80,9 @@ class Tree(Mapping[str, File]):
         # Code point order is the order of the UTF-8 bytes, which the digest is defined on.
         self._files = {path: files[path] for path in sorted(files)}
         check_distinct(self._files)
+        # Counted here too, or a change could make a Skill that cannot be read back.
+        if len({name for path in files for name in _entries(path)}) > MAX_ENTRIES:
+            raise _too_much(f"{MAX_ENTRIES} files and folders")
 
     def __getitem__(self, path: str) -> File:
         return self._files[path]
@@ -110,8 +113,7 @@ def check_distinct(files: Iterable[str]) -> None:
     """Each file and folder keeps a name of its own where letter case is ignored."""
     spellings: dict[str, str] = {}
     for path in files:
-        folders = (path[: slash.end()] for slash in re.finditer("/", path))
-        for name in (*folders, path):
+        for name in _entries(path):
             other = spellings.setdefault(name.rstrip("/").casefold(), name)
             if other != name:
                 raise TreeError("tree.case_collision", f"The paths {other!r} and {name!r} collide.")
@@ -122,15 +124,15 @@ def read_tree(folder: StrPath) -> Tree:
     return Tree(read_files(folder))
 
 
-def read_files(folder: StrPath) -> dict[str, File]:
-    """Every file under a folder, within a tree's limits. No link below it is followed."""
+def read_files(folder: StrPath, *, trees: int = 1) -> dict[str, File]:
+    """Every file under a folder, within the limits of so many trees. No link is followed."""
     files: dict[str, File] = {}
     total = 0
     try:
-        for path, entry in _walk(Path(folder)):
+        for path, entry in _walk(Path(folder), trees):
             status = entry.stat(follow_symlinks=False)
             total += status.st_size
-            _check_limits(path, status.st_size, len(files) + 1, total)
+            _check_limits(path, status.st_size, len(files) + 1, total, trees)
             mode: Mode = "100755" if status.st_mode & 0o111 else "100644"
             files[path] = File(read_regular(entry.path, MAX_FILE_BYTES), mode)
     except OSError as error:
@@ -139,14 +141,14 @@ def read_files(folder: StrPath) -> dict[str, File]:
     return files
 
 
-def _walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def _walk(folder: Path, trees: int) -> Iterator[tuple[str, os.DirEntry[str]]]:
     pending, seen = [""], 0
     while pending:
         prefix = pending.pop()
         with os.scandir(folder / prefix) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         seen += len(entries)
-        if seen > MAX_ENTRIES:
+        if seen > trees * MAX_ENTRIES:
             raise _too_much(f"{MAX_ENTRIES} files and folders")
         for entry in entries:
             path = prefix + entry.name
@@ -158,6 +160,11 @@ def _walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
                 raise TreeError("tree.unsupported_entry", message)
             elif entry.name not in _IGNORED_FILES:
                 yield path, entry
+
+
+def _entries(path: str) -> list[str]:
+    """The folders above a file, each with its final slash, and then the file."""
+    return [*(path[: slash.end()] for slash in re.finditer("/", path)), path]
 
 
 def _fault(path: str) -> str | None:
@@ -180,12 +187,12 @@ def _fault(path: str) -> str | None:
     return None
 
 
-def _check_limits(path: str, size: int, count: int, total: int) -> None:
+def _check_limits(path: str, size: int, count: int, total: int, trees: int = 1) -> None:
     if size > MAX_FILE_BYTES:
         raise _too_much(f"{MAX_FILE_BYTES >> 20} MiB in one file, and {path!r} is larger")
-    if count > MAX_FILES:
+    if count > trees * MAX_FILES:
         raise _too_much(f"{MAX_FILES} files")
-    if total > MAX_TREE_BYTES:
+    if total > trees * MAX_TREE_BYTES:
         raise _too_much(f"{MAX_TREE_BYTES >> 20} MiB in all")
 
 

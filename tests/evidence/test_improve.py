@@ -281,3 +281,38 @@ def test_progress_shows_on_a_terminal_only(ak, skill, used):
     assert b"Reading sessions 100%" in os.read(ours, 1000)
     os.close(ours)
     os.close(theirs)
+
+
+def test_kits_come_from_the_flag_else_the_variable_else_the_project(ak, session, monkeypatch):
+    session.command("ak-ship").save(ak.claude_home)
+    for folder in ("kits", "variable", "flag"):
+        ak.write(f"{folder}/tools/kit.yaml", "name: tools\nversion: 1.0.0\n")
+        ak.skill("ak-ship", f"Ship from {folder}.", root=f"{folder}/tools/skills")
+
+    def base(**options):
+        return improve_skill("ak-ship", ["latest"], brief=True, **options).brief.skill_text
+
+    assert "from kits." in base()
+    monkeypatch.setenv("AGENTKIT_KITS_DIR", str(ak.project / "variable"))
+    assert "from variable." in base()
+    assert "from flag." in base(kits_dir="flag")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "refusal"),
+    [
+        ("patches/notes.md.diff", "no diff\n", (2, "evolve.candidate_invalid")),
+        ("files/notes.md", "See /Users/someone/work/notes.md\n", (7, "evolve.candidate_refused")),
+    ],
+)
+def test_a_bad_draft_has_its_exit_code_and_is_not_recorded(ak, record, path, text, refusal):
+    ak.write(f"draft/{path}", text)
+    run = record()
+    assert (run.exit_code, run.error["error_code"]) == refusal
+    assert not list(ak.agentkit_home.rglob("candidate.json"))
+
+
+def test_a_skill_that_is_no_valid_tree_is_not_said_to_lack_files(skill, examine, used):
+    (skill / "link").symlink_to("SKILL.md")
+    (warning,) = examine(used).warnings
+    assert warning.message.endswith("'link' is a link or not a regular file.")

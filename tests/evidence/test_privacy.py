@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentkit.evidence.overview import list_sessions
+from agentkit.skills.tree import read_tree
 from agentkit.testing.transcripts import Transcript
 
 # Worded as a correction that names the Skill, so that any line which got through would be shown.
@@ -26,6 +27,7 @@ FIELDS = [
     {"planContent": "plan"},
     *({"origin": {"kind": kind}} for kind in ("task-notification", "peer", "channel")),
     *({"promptSource": source} for source in ("system", "sdk", "suggestion_accepted")),
+    {"promptSource": "system", "origin": {"kind": "human"}},
 ]
 TAGS = """local-command-stdout local-command-stderr local-command-caveat bash-input bash-stdout
 bash-stderr task-notification ide_opened_file ide_selection ide_diagnostics system-reminder
@@ -257,3 +259,16 @@ def test_a_dry_run_writes_no_file_opens_no_socket_and_follows_no_path(ak, skill,
     assert json.loads(done.stderr.splitlines()[-1]) == []
     assert ak.files() == before
     assert str(ak.folder) not in done.stdout
+
+
+def test_recording_runs_no_script_opens_no_socket_and_changes_no_skill(ak, skill, used):
+    used.save(ak.claude_home)
+    ak.write("draft/files/scripts/push.sh", "#!/bin/sh\nfalse\n")
+    before = read_tree(skill).digest
+    words = ("skills", "improve", "rollout", "--session", "latest", "--candidate", "draft")
+    command = [sys.executable, "-B", "-c", AUDITED, *words, "--json"]
+    done = subprocess.run(command, env=ak.env, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["data"]["candidateStatus"] == "recorded"
+    effects = set(json.loads(done.stderr.splitlines()[-1]))
+    assert effects <= {"open", "os.mkdir", "os.rename", "os.remove"}
+    assert read_tree(skill).digest == before

@@ -109,6 +109,7 @@ def test_lists_are_read_as_users_save_them():
         ({"files/go.sh": "x", "delete.txt": "go.sh"}, "overlay.invalid", "another way"),
         ({"modes.txt": "755 go.sh"}, "overlay.invalid", "100755 <path>"),
         ({"modes.txt": "100755 go.sh\n100644 go.sh"}, "overlay.invalid", "second mode"),
+        ({"delete.txt": "go.sh\n" * 4097}, "overlay.invalid", "at most 4096"),
         ({"SKILL.md": "x"}, "overlay.invalid", "layout"),
         ({"patches/SKILL.md.patch": "x"}, "overlay.invalid", "layout"),
         ({"delete.txt": "../other/SKILL.md"}, "tree.unsafe_path", ".."),

@@ -85,3 +85,12 @@ def test_a_draft_cannot_reach_outside_itself(ak, scene, link):
     path.parent.mkdir(parents=True)
     path.symlink_to(outside.parent if link == "files" else outside)
     assert failure(changed, ak.folder / "draft") == INVALID
+
+
+def test_a_skill_at_the_limit_can_be_drafted_and_may_not_grow(ak, scene, monkeypatch):
+    monkeypatch.setattr("agentkit.skills.tree.MAX_FILES", len(resolve_base("ship").tree))
+    draft = start_draft("ship", "~/draft").dir
+    ak.write(draft / "files/references/old.md", "New.\n")
+    assert changed(draft) == [("references/old.md", 1, 1)]
+    ak.write(draft / "files/note.md", "One too many.\n")
+    assert failure(changed, draft) == INVALID

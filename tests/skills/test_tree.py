@@ -79,3 +79,9 @@ def test_sizes_are_limited(ak):
     assert refusal(read_tree, big.parent) == "tree.limit_exceeded"
     largest = File(bytes(rules.MAX_FILE_BYTES))
     assert refusal(Tree, dict.fromkeys("abcdefghi", largest)) == "tree.limit_exceeded"
+
+
+def test_folders_count_as_entries_before_they_are_written():
+    most = {f"{number}/a/b/c": EMPTY for number in range(rules.MAX_ENTRIES // 4)}
+    assert len(Tree(most)) == len(most)
+    assert refusal(Tree, {**most, "one-more": EMPTY}) == "tree.limit_exceeded"

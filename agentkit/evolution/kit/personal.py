@@ -20,7 +20,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
 from agentkit.errors import AkError, Exit
-from agentkit.evolution.overlay.draft import as_draft, compile_draft
+from agentkit.evolution.overlay.draft import DRAFT_TREES, as_draft, compile_draft
 from agentkit.evolution.overlay.operations import Overlay
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Blob, Write, look, tree_writes
@@ -198,7 +198,7 @@ def personal_kits() -> list[PersonalKit]:
 
 
 def files_in(folder: Path) -> dict[str, File]:
-    return read_files(folder) if folder.exists() else {}
+    return read_files(folder, trees=DRAFT_TREES) if folder.exists() else {}
 
 
 def _invalid(path: Path, why: str) -> AkError:

@@ -12,6 +12,8 @@ from agentkit.skills.tree import File, Mode, Tree, check_distinct, check_path
 
 MAX_PATCH_BYTES = 1 << 20
 MAX_OPERATIONS = 4096
+DRAFT_TREES = 2
+"""A draft's folder has room for a copy of the largest Skill, and for the changes beside it."""
 
 
 def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
@@ -114,9 +116,12 @@ def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mo
 
 def _lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
     """The lines of a list that are not blank, each with its place."""
-    for number, line in enumerate(_text(name, draft.get(name, File(b""))).splitlines(), 1):
-        if line.strip():
-            yield f"{name} line {number}", line.strip()
+    lines = map(str.strip, _text(name, draft.get(name, File(b""))).splitlines())
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line)
+    for count, (number, line) in enumerate(filled, 1):
+        if count > MAX_OPERATIONS:
+            raise _invalid(f"{name} may list at most {MAX_OPERATIONS} paths.")
+        yield f"{name} line {number}", line
 
 
 def _text(entry: str, file: File) -> str:

@@ -38,6 +38,7 @@ _INSET_NAMES = (
 _TAG = r"<(?!(?<=`<)[^<>]*>`)"
 _INSET = re.compile(rf"{_TAG}({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
 _INSET_END = re.compile(rf"{_TAG}/(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
+_ANY_END = re.compile(r"</[^<>]*>")
 # Each release of the host adds wrappers, and people do not type a whole message as one element.
 _UNKNOWN_WRAPPER = re.compile(r"<([a-z]+[-_][\w-]+)[\s>].*</\1>", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
@@ -50,9 +51,11 @@ def from_harness(record: Record) -> bool:
     for field in _HARNESS_FIELDS:
         if record.get(field):
             return True
+    source = record.get("promptSource")
     if origin := record.get("origin"):
-        return bool(origin["kind"] != "human")
-    return record.get("promptSource") in ("system", "sdk")
+        # A program may be relaying a person, but what the host itself wrote is never theirs.
+        return bool(origin["kind"] != "human" or source == "system")
+    return source in ("system", "sdk")
 
 
 def model_worded(record: Record) -> bool:
@@ -84,13 +87,15 @@ def own_words(text: str) -> str:
 
 
 def _between_insets(text: str) -> Iterator[str]:
+    # Searching anew for each end that is not there would take quadratic time.
+    last = {tag[0]: tag.start() for tag in _ANY_END.finditer(text)}
     position = 0
     while inset := _INSET.search(text, position):
         yield _after_stray_end(text[position : inset.start()])
         name, identifier = inset[1], inset[2] or ""
         for closing in (f"</{name}{identifier}>", f"</{name}>"):
-            if (end := text.find(closing, inset.end())) >= 0:
-                position = end + len(closing)
+            if last.get(closing, -1) >= inset.end():
+                position = text.index(closing, inset.end()) + len(closing)
                 break
         else:
             return

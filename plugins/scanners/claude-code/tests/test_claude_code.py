@@ -175,3 +175,8 @@ def test_sessions_are_found_under_the_host_s_folder_name(ak, session, project, f
     ak.write(ak.claude_home / "projects/-other" / f"{session.id}.jsonl", "")
     found = READER.locate(Path(project))
     assert [(each.id, each.filed_here) for each in found] == [(session.id, filed_here)]
+
+
+def test_a_prompt_with_very_many_insets_is_read(session):
+    insets = "".join(f'<ide_selection id="{n}">a</ide_selection>' for n in range(100_000))
+    assert events(session.prompt(insets + WORDS), UserWords) == [(1, WORDS, "prompt")]
