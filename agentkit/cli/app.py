@@ -148,6 +148,7 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         remedy = f"See `{context.command_path if context else 'ak'} --help`."
-        raise AkError("validation_failed", error.format_message(), Exit.USAGE, remedy) from None
+        message = error.format_message().replace(": Value error, ", ": ", 1)  # pydantic's words
+        raise AkError("validation_failed", message, Exit.USAGE, remedy) from None
     except typer.Abort:
         raise KeyboardInterrupt from None

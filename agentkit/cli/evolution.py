@@ -131,7 +131,9 @@ def _describe_change(
 
 def _describe_file(file: FileDiff) -> Iterator[str]:
     facts = [_VERBS[file.op]]
-    facts += [f"+{file.lines_added} -{file.lines_removed}"] if file.diff else []
+    facts += (
+        [f"+{file.lines_added} -{file.lines_removed}"] if file.diff or file.lines_removed else []
+    )
     facts += ["binary"] if file.binary else []
     facts += [f"mode {file.mode}"] if file.mode else []
     yield Heading(f"{file.path} ({', '.join(facts)})")

@@ -128,3 +128,9 @@ def test_a_full_disk_or_a_lost_directory_is_named(ak, script, message):
     ak.command[:0] = ["sh", "-c", script, "sh"]
     done = ak("hook", "status")
     assert (done.exit_code, done.stderr) == (1, f"error: {message}.\n")
+
+
+def test_a_bad_choice_names_the_option_and_what_it_takes(ak):
+    done = ak("hook", "install", "--scope", "x")
+    assert done.exit_code == 2
+    assert "'--scope': 'x' is not one of 'user', 'project'" in done.stderr

@@ -185,3 +185,9 @@ def test_no_patch_crashes_the_compiler(parts):
         assert "SKILL.md" in result({PATCH: "".join(parts)})
     except AkError as error:
         assert PATCH in error.message
+
+
+def test_a_long_deleted_file_is_counted_and_not_listed():
+    base = Tree({**BASE, "data.csv": File(b"1\n" * 6000 + b"2")})
+    (shown,) = file_diffs(Overlay.between(base, BASE, {}), base, BASE)
+    assert (shown.op, shown.diff, shown.lines_removed) == ("delete", None, 6001)

@@ -32,6 +32,9 @@ def _file_diff(op: Operation, old: File | None, new: File | None) -> FileDiff:
     before, after = old.text if old else "", new.text if new else ""
     if before is None or after is None:
         return FileDiff(path=op.path, op=op.op, mode=op.mode, binary=True)
+    if new is None and (count := before.count("\n")) > MAX_COMPARED_LINES:
+        # Nobody reads a long file to approve deleting it, and its lines can outgrow memory.
+        return FileDiff(path=op.path, op=op.op, lines_removed=count + (before[-1] != "\n"))
     lines = _hunks(split_lines(before), split_lines(after))
     names = f"--- {f'a/{op.path}' if old else '/dev/null'}\n"
     names += f"+++ {f'b/{op.path}' if new else '/dev/null'}\n"
