@@ -59,9 +59,7 @@ def diagnose(
     problems = [*placement_problems(catalog, documents), *listing_problems(listing)]
     for skill in skills:
         problems += content_problems(skill, documents[skill.location], settings.longest_entry)
-    problems += rival_problems(
-        catalog.skills, Router.load(cwd, kits_dir=kits_dir, progress=progress)
-    )
+    problems += rival_problems(Router.load(cwd, kits_dir=kits_dir, progress=progress))
 
     if under:
         problems = [p for p in problems if any(is_within(path, folder) for path in p.paths)]

@@ -34,7 +34,7 @@ class _Wording(NamedTuple):
     terms: set[str]
 
 
-def rival_problems(skills: Sequence[Skill], router: Router) -> Iterator[Problem]:
+def rival_problems(router: Router) -> Iterator[Problem]:
     if not router.routers.scorers:
         message = "Competing Skills were not looked for, as no router is installed."
         yield Problem(Kind.NOT_CHECKED, message, "Add the agentkit-router-lexical plugin.")
@@ -50,8 +50,7 @@ def rival_problems(skills: Sequence[Skill], router: Router) -> Iterator[Problem]
         _Wording(
             s, terms_of(s.bare_name), terms_of(f"{s.bare_name} {s.description} {s.when_to_use}")
         )
-        for s in skills
-        if s.exposure == "AUTO"
+        for s in router.inferable
     ]
     for similarity, one, other in _related_pairs(wordings):
         pair = one.skill.alias, other.skill.alias

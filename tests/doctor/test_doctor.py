@@ -99,6 +99,13 @@ def test_twins_compete_and_siblings_do_not(ak):
     assert (problem.code, problem.skills) == ("competing", ("herald", "scribe"))
 
 
+def test_a_fork_stands_in_for_its_original_so_the_two_do_not_compete(ak):
+    about = "Write release notes from merged pull requests."
+    ak.skill("ak-release-notes", about)
+    ak.skill("release-notes", about, frontmatter="metadata: {fork-of: ak-release-notes}")
+    assert codes() == []
+
+
 def test_the_listing_counts_what_the_host_shows_against_the_budget_in_force(ak, monkeypatch):
     size = sum(len(f"- {name}: {description}\n") for name, description in HEALTHY.items())
     ak.skill("manual", "Called by name.", frontmatter="disable-model-invocation: true")
