@@ -13,6 +13,9 @@ from agentkit.errors import AkError, Exit
 from agentkit.signatures import StrPath
 from agentkit.text import byte_size
 
+STAGING_PREFIX = ".ak-tmp."
+"""Starts the name of a file that `ak` is still writing, so no Skill may use it."""
+
 
 def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
     """A regular file's bytes. Never blocks on a FIFO, and follows a link only if asked.
@@ -64,6 +67,16 @@ def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) ->
         raise AkError(code, message, exit_code, "Save it as UTF-8.") from None
 
 
+def write_new(path: StrPath, data: bytes, mode: int, *, durable: bool = True) -> None:
+    """Create a file that must not exist yet. It is private until it is whole."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fchmod(file.fileno(), mode)
+        if durable:
+            os.fsync(file.fileno())
+
+
 def write_atomic(path: StrPath, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
     """Replace a file in one step: a reader sees the old content or the new.
 
@@ -72,14 +85,9 @@ def write_atomic(path: StrPath, data: bytes, mode: int = 0o600, *, durable: bool
     """
     folder = os.path.dirname(os.path.abspath(path))
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    temporary = os.path.join(folder, f".ak-tmp.{os.urandom(8).hex()}")
+    temporary = os.path.join(folder, STAGING_PREFIX + os.urandom(8).hex())
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fchmod(file.fileno(), mode)
-            if durable:
-                os.fsync(file.fileno())
+        write_new(temporary, data, mode, durable=durable)
         os.replace(temporary, path)
     except BaseException:
         with suppress(OSError):

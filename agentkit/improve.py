@@ -118,7 +118,7 @@ class Improvement:
         if self.brief:
             data["brief"] = plain(self.brief)
         if self.proposal:
-            data["candidate"] = self.proposal.candidate.model_dump(mode="json", exclude_none=True)
+            data["candidate"] = plain(self.proposal.candidate)
             data["candidateStatus"] = self.proposal.status
         return data
 
@@ -203,7 +203,7 @@ def _base(
         if needed:
             raise AkError(error.code, message, error.exit_code) from None
         return None, [Notice(error.code, message)]
-    return base, [Notice(warning.code, warning.message) for warning in base.warnings]
+    return base, list(base.warnings)
 
 
 def _target(base: Base) -> Target:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from agentkit.cli.options import KitsDir
+from agentkit.cli.options import KitsDir, Project
 from agentkit.cli.output import out, pasteable, wrap
 from agentkit.evolution.start import Draft, start_draft
 from agentkit.locations import shorten
@@ -18,9 +18,7 @@ from agentkit.text import plural
 def draft(
     skill: Annotated[str, typer.Argument(help="The Skill to change.")],
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
-    ] = None,
+    project: Project = None,
     kits_dir: KitsDir = None,
 ) -> None:
     """Start a draft of a Skill, to edit in place.

@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
+from agentkit.cli.options import Project
 from agentkit.cli.output import Heading, out, pasteable, wrap
 from agentkit.evidence.model import Item
 from agentkit.evidence.sessions import short_ids
 from agentkit.improve import Improvement, improve_skill
 from agentkit.text import plural
-
-_REFUSED = ("regressed", "blocked")
 
 
 def improve(
@@ -41,9 +40,7 @@ def improve(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Leave out an item; repeatable.")
     ] = None,
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
-    ] = None,
+    project: Project = None,
     kits_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
     ] = None,
@@ -132,7 +129,7 @@ def _next(result: Improvement) -> Iterator[str]:
     yield from wrap(stages, "  ")
     if result.proposal and result.proposal.status == "preview":
         yield "  Run this again without --dry-run to record the candidate."
-    elif result.proposal and result.proposal.candidate.evaluation.verdict in _REFUSED:
+    elif result.proposal and result.proposal.candidate.evaluation.refused:
         yield "  This candidate cannot be applied. Revise the draft, and run this again."
     elif result.proposal:
         yield f"  ak skills evolution apply {result.proposal.candidate.short_id}"

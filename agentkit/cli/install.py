@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from rich.cells import chop_cells
 
-from agentkit.cli.options import KitsDir
+from agentkit.cli.options import KitsDir, PlanOnly, PlanToken
 from agentkit.cli.output import Heading, out, pasteable, width, wrap
 from agentkit.cli.review import describe_findings
 from agentkit.cloud.discovery import listing_json
@@ -43,10 +43,8 @@ def inspect(
 def install(
     skill: Annotated[str, typer.Argument(help="A local `kit/skill`, or a directory's id.")],
     scope: Annotated[Scope, typer.Option(help="For this project, or for all.")] = "project",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")] = False,
-    plan: Annotated[
-        str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
-    ] = None,
+    dry_run: PlanOnly = False,
+    plan: PlanToken = None,
     source: Source = None,
     kits_dir: KitsDir = None,
 ) -> None:

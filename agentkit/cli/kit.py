@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from agentkit.cli.options import PlanOnly, PlanToken
 from agentkit.cli.output import Heading, out, pasteable, table, wrap
 from agentkit.cli.review import describe_findings
 from agentkit.evolution.kit.install import Installation, apply_kit
@@ -45,10 +46,8 @@ def apply(
     runtime: Annotated[
         Literal["claude-code"], typer.Option(help="The host to install for.")
     ] = "claude-code",
-    plan: Annotated[
-        str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")] = False,
+    plan: PlanToken = None,
+    dry_run: PlanOnly = False,
     kits_dir: KitsDir = None,
 ) -> None:
     """Install a personal kit for the host.

@@ -17,3 +17,10 @@ IncludeInternal = Annotated[
 Runtime = Annotated[
     str, typer.Option(metavar="HOST", help="Whose Skills to use: claude-code or codex.")
 ]
+Project = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
+]
+PlanOnly = Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")]
+PlanToken = Annotated[
+    str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
+]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from agentkit.cli.options import Project
 from agentkit.cli.output import out, pasteable, table, wrap
 from agentkit.evidence import overview
 from agentkit.evidence.overview import Overview, SessionSummary
@@ -21,9 +22,7 @@ def list_sessions(
     by_skill: Annotated[
         bool, typer.Option("--by-skill", help="A row for each Skill, the most corrected first.")
     ] = False,
-    project: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
-    ] = None,
+    project: Project = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Only this many sessions.")
     ] = None,

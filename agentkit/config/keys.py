@@ -88,13 +88,13 @@ def misfits(
 ) -> Iterator[tuple[Key, str]]:
     """The settings that the installed plugins cannot serve, with what they could."""
     if consumers:
-        names = [consumer.name for consumer in plugins.load(plugins.CONSUMERS).declarations]
+        names = plugins.load(plugins.CONSUMERS).by_name
         for name in consumers:
             if name not in names:
                 yield (*CONSUMERS, name), f"no such consumer is installed ({_choices(names)})"
     if not provider:
         return
-    installed = {each.name: each for each in plugins.load(plugins.PROVIDERS).declarations}
+    installed = plugins.load(plugins.PROVIDERS).by_name
     if (chosen := installed.get(provider)) is None:
         yield PROVIDER, f"no such provider is installed ({_choices(installed)})"
         return

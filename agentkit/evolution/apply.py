@@ -140,7 +140,7 @@ def _read_rollback(record: Record) -> Rollback:
 def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:
     evaluation = candidate.evaluation
     token = plan_token(f"{candidate.candidate_id} {evaluation.digest}", writes)
-    if evaluation.verdict in ("regressed", "blocked"):
+    if evaluation.refused:
         reasons = (f"the verdict is {evaluation.verdict}",)
         return Approval(required=(), plan_token=token, refused=True, reasons=reasons)
     doubts = tuple(_doubts(candidate, base))

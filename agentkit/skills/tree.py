@@ -13,15 +13,13 @@ from pathlib import Path
 from typing import Literal
 
 from agentkit.errors import AkError
-from agentkit.files import read_regular
+from agentkit.files import STAGING_PREFIX, read_regular
 from agentkit.signatures import StrPath
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000
 MAX_FILE_BYTES = 32 << 20
 MAX_TREE_BYTES = 256 << 20
-STAGING_PREFIX = ".ak-tmp."
-"""Starts the name of a file that `ak` is still writing, so no Skill may use it."""
 
 Mode = Literal["100644", "100755"]
 

@@ -128,6 +128,11 @@ class Evaluation(JsonModel):
     digest: str = ""
 
     @property
+    def refused(self) -> bool:
+        """Whether nothing can apply the candidate."""
+        return self.verdict in ("regressed", "blocked")
+
+    @property
     def needs_review(self) -> bool:
         """Whether some check leaves the decision to a person."""
         return any(check.candidate == "review" for check in self.functional + self.security)

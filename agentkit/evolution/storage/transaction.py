@@ -22,9 +22,9 @@ from agentkit.errors import AkError, Exit
 from agentkit.evolution.storage import places
 from agentkit.evolution.storage.disk import Write, conflict, fingerprint, look
 from agentkit.evolution.storage.documents import load, seal
+from agentkit.files import STAGING_PREFIX, write_new
 from agentkit.locations import shorten
 from agentkit.records import JsonModel
-from agentkit.skills.tree import STAGING_PREFIX
 
 # A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
 READER_PATIENCE_SECONDS = 5
@@ -122,11 +122,11 @@ def _step(write: Write) -> Step:
 
 
 def _stage(journal: Journal, writes: Sequence[Write]) -> None:
-    _write_new(places.staging_journal(), seal(journal), 0o600)
+    write_new(places.staging_journal(), seal(journal), 0o600)
     _make_folders(journal.new_folders)
     for step, write in zip(journal.steps, writes, strict=True):
         if step.staged and write.after:
-            _write_new(step.staged, write.after.content, write.after.permissions)
+            write_new(step.staged, write.after.content, write.after.permissions)
         elif not os.access(step.path.parent, os.W_OK):  # found now, it cannot block the finish
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(step.path))
     _sync_folders([*journal.new_folders, *(step.path for step in journal.steps)])
@@ -187,14 +187,6 @@ def _recover() -> None:
             journal = Journal(steps=(), new_folders=(), prune=())
         with _reporting("An interrupted change could not be cleared away."):
             _discard(journal)
-
-
-def _write_new(path: Path, content: bytes, permissions: int) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fchmod(stream.fileno(), permissions)
-        os.fsync(stream.fileno())
 
 
 def _make_folders(folders: Iterable[Path]) -> None:
