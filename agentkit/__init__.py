@@ -1,21 +1,87 @@
 """Route requests to Agent Skills, improve Skills, and compare decisions in shadow.
 
-The public API is listed once, in `__init__.pyi`. Each name is imported when it is first used,
-because this module runs before every prompt.
+These names are the Python API. Each is imported when it is first used, because this module runs
+before every prompt: the imports below are for type checkers, and the table is for run time.
 """
+
+from typing import TYPE_CHECKING
+
+from agentkit.core.lazy import exports
 
 __version__ = "0.1.0"
 
-
-def __getattr__(name: str) -> object:
-    from importlib import import_module
-
-    with open(f"{__file__}i", encoding="utf-8") as stub:
-        imports = [line.split() for line in stub if line.startswith("from ")]
-    modules = {words[3]: words[1] for words in imports}
-    if name == "__all__":
-        return sorted(modules)
-    if name not in modules:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(modules[name]), name)
-    return value
+if TYPE_CHECKING:
+    from agentkit.core.catalog.catalog import load_catalog
+    from agentkit.core.catalog.permissions import permissions_of
+    from agentkit.core.config.features import list_switches
+    from agentkit.core.config.projects import add_project, list_projects, remove_project
+    from agentkit.core.plugins import list_plugins
+    from agentkit.core.redaction.installed import load_redactor
+    from agentkit.core.routing.cases import read_cases
+    from agentkit.core.routing.outcome import Route
+    from agentkit.core.routing.router import Router
+    from agentkit.features.config.inspection import resolve_preferences, validate_config
+    from agentkit.features.config.preferences import set_preference, unset_preference
+    from agentkit.features.config.status import config_status
+    from agentkit.features.devkit.scaffold import new_plugin
+    from agentkit.features.directory.discovery import discover
+    from agentkit.features.directory.inspection import inspect_skill
+    from agentkit.features.directory.install import install_skill
+    from agentkit.features.doctor.diagnosis import diagnose
+    from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
+    from agentkit.features.improve.apply import apply_candidate, roll_back
+    from agentkit.features.improve.improve import improve_skill
+    from agentkit.features.improve.kit.install import apply_kit
+    from agentkit.features.improve.kit.status import kit_status
+    from agentkit.features.improve.reevaluate import evaluate_candidate
+    from agentkit.features.improve.start import start_draft
+    from agentkit.features.improve.store import get_candidate, list_candidates
+    from agentkit.features.route.explanation import explain_route
+    from agentkit.features.route.measure import measure_routing
+    from agentkit.features.sessions.overview import list_sessions
+    from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
+    from agentkit.features.shadow.report import build_report
+    from agentkit.features.shadow.request import parse_request, read_request
+    from agentkit.features.shadow.shadow import compare, validate
+    from agentkit.sdk.errors import AkError
+    from agentkit.testing.conformance import check_plugins
+else:
+    __getattr__ = exports(
+        __name__,
+        {
+            "core.catalog.catalog": "load_catalog",
+            "core.catalog.permissions": "permissions_of",
+            "core.config.features": "list_switches",
+            "core.config.projects": "add_project list_projects remove_project",
+            "core.plugins": "list_plugins",
+            "core.redaction.installed": "load_redactor",
+            "core.routing.cases": "read_cases",
+            "core.routing.outcome": "Route",
+            "core.routing.router": "Router",
+            "features.config.inspection": "resolve_preferences validate_config",
+            "features.config.preferences": "set_preference unset_preference",
+            "features.config.status": "config_status",
+            "features.devkit.scaffold": "new_plugin",
+            "features.directory.discovery": "discover",
+            "features.directory.inspection": "inspect_skill",
+            "features.directory.install": "install_skill",
+            "features.doctor.diagnosis": "diagnose",
+            "features.hook.settings": "hook_status install_hook uninstall_hook",
+            "features.improve.apply": "apply_candidate roll_back",
+            "features.improve.improve": "improve_skill",
+            "features.improve.kit.install": "apply_kit",
+            "features.improve.kit.status": "kit_status",
+            "features.improve.reevaluate": "evaluate_candidate",
+            "features.improve.start": "start_draft",
+            "features.improve.store": "get_candidate list_candidates",
+            "features.route.explanation": "explain_route",
+            "features.route.measure": "measure_routing",
+            "features.sessions.overview": "list_sessions",
+            "features.shadow.batch": "read_batch run_batch validate_batch",
+            "features.shadow.report": "build_report",
+            "features.shadow.request": "parse_request read_request",
+            "features.shadow.shadow": "compare validate",
+            "sdk.errors": "AkError",
+            "testing.conformance": "check_plugins",
+        },
+    )

@@ -1,5 +1,5 @@
 """`python -m agentkit` is `ak`."""
 
-from agentkit.cli.entry import main
+from agentkit.core.cli.program import main
 
 main()

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from agentkit.sdk.commands import Command
     from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
@@ -89,4 +90,13 @@ def ak_skill_directories() -> Iterable[SkillDirectory]:
 
     Called only once the user has switched cloud discovery on. A directory encodes and
     decodes; the core sends.
+    """
+
+
+@hookspec
+def ak_commands() -> Iterable[Command]:
+    """Commands of `ak`, the built-in ones included. Group `agentkit.commands`.
+
+    Called once after an install or an edit of the plugin's module; the answer is then
+    remembered. A command's own module is imported only when it runs.
     """

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agentkit.errors import AkError, Exit
-from agentkit.plugins import KINDS, PLUGIN_FAULTS, Plugin, describe_fault, load
+from agentkit.core.plugins import KINDS, PLUGIN_FAULTS, Plugin, describe_fault, load
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.text import one_line
+from agentkit.testing.checks.commands import check_command
 from agentkit.testing.checks.decision import check_consumer, check_provider
 from agentkit.testing.checks.directory import check_skill_directory
 from agentkit.testing.checks.evidence import check_reader, check_scanner
 from agentkit.testing.checks.redaction import check_redaction_rule
 from agentkit.testing.checks.routing import check_expander, check_scorer
-from agentkit.text import one_line
 
 
 def _check_router(router: Any) -> None:
@@ -28,6 +29,7 @@ _CHECKS: Mapping[str, Callable[[Any], None]] = {
     "router": _check_router,
     "reader": check_reader,
     "directory": check_skill_directory,
+    "command": check_command,
 }
 
 

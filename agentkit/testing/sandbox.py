@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentkit.plugins import KINDS
+from agentkit.core.plugins import KINDS
 
 # Only these pass into a sandbox, so no credential, proxy or setting of the developer's does.
 _INHERITED = ("PATH", "LANG", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")

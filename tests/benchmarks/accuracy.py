@@ -12,10 +12,10 @@ from unittest import mock
 import bm25s
 import Stemmer
 
-from agentkit.routing.measure import CONFIDENCES, Measurement, Trial, measure_routing
-from agentkit.routing.router import Router
-from agentkit.routing.routers import installed_routers
-from agentkit.skills.frontmatter import parse_skill
+from agentkit import Router, measure_routing
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.routing.routers import installed_routers
+from agentkit.features.route.measure import CONFIDENCES, Measurement, Trial
 from tests.benchmarks import harness, suites
 from tests.benchmarks.suites import SUITES, Suite, figures, percent, read_suite
 

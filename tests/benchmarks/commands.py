@@ -8,7 +8,7 @@ import uuid
 from collections import defaultdict
 from typing import NamedTuple
 
-from agentkit.cli.commands import COMMANDS
+from agentkit.core.plugins import COMMANDS, load
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer, Loopback
 from agentkit.testing.transcripts import Transcript
@@ -141,7 +141,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     columns = [measure(arguments.data, size, arguments.rounds) for size in SIZES.values()]
-    untimed = {path for path, each in COMMANDS.items() if each.target} - columns[0].keys()
+    untimed = {path for path, each in load(COMMANDS).by_name.items() if each.function} - columns[
+        0
+    ].keys()
     assert not untimed, f"add a step for {untimed}"
 
     def row(label):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agentkit.routing.cases import Case
-from agentkit.routing.measure import Measurement, Trial
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.routing.cases import Case
+from agentkit.features.route.measure import Measurement, Trial
 from agentkit.sdk.routing import MOST_MATCHES, Query
-from agentkit.skills.frontmatter import parse_skill
 from agentkit.testing.checks.routing import MemoryIndex
 from agentkit_router_lexical import LexicalScorer
 from agentkit_router_lexical.scorer import FITTED, Constants, readings

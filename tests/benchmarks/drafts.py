@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from agentkit.evolution.evaluation import Remark, Task
-from agentkit.skills.frontmatter import parse_skill
-from agentkit.skills.tree import File, Tree
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.catalog.tree import File, Tree
+from agentkit.features.improve.evaluation import Remark, Task
 
 CUT_TO = 3
 FILLERS = ["kindly", "really", "maybe", "quickly", "stuff", "thing", "handle", "proper"]

@@ -2,7 +2,7 @@
 
 import shutil
 
-from agentkit.skills.frontmatter import parse_skill
+from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.testing.transcripts import Transcript
 from tests.benchmarks import harness
 

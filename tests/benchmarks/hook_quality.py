@@ -2,9 +2,9 @@
 
 import os
 
-from agentkit.hook.request import request_in
-from agentkit.hook.suggestion import choose
-from agentkit.routing.router import Router
+from agentkit import Router
+from agentkit.features.hook.request import request_in
+from agentkit.features.hook.suggestion import choose
 from tests.benchmarks import harness
 from tests.benchmarks.suites import read_suite
 from tests.benchmarks.turns import HALVES, read_labels, read_turns, session_of, share

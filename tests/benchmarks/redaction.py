@@ -12,7 +12,7 @@ from agentsweep.scanner import scan_text
 from detect_secrets.core.scan import scan_file
 from detect_secrets.settings import default_settings
 
-from agentkit.redaction import load_redactor
+from agentkit import load_redactor
 from agentkit.sdk.redaction import SECRET
 from tests.benchmarks.credentials import samples
 from tests.benchmarks.passwords import typed_passwords

@@ -6,8 +6,9 @@ import re
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from agentkit.routing.cases import Case, read_cases
-from agentkit.skills.frontmatter import parse_skill
+from agentkit import read_cases
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.routing.cases import Case
 from tests.benchmarks import harness
 
 SUITES = ("coding", "vendor", "tools", "longtask")

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from unittest import mock
 
-from agentkit.evolution.evaluation import Change, Task
-from agentkit.evolution.evaluation.run import evaluate_with
-from agentkit.evolution.evaluation.variants import Variants
-from agentkit.routing.frozen import frozen_router
-from agentkit.skills.frontmatter import parse_skill
-from agentkit.skills.review import review
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.features.doctor.changes import review
+from agentkit.features.improve.evaluation import Change, Task
+from agentkit.features.improve.evaluation.frozen import frozen_router
+from agentkit.features.improve.evaluation.run import evaluate_with
+from agentkit.features.improve.evaluation.variants import Variants
 from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
 

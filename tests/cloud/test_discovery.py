@@ -6,11 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.cloud import directory
-from agentkit.cloud.discovery import discover
-from agentkit.cloud.keywords import keywords
-from agentkit.redaction import load_redactor
-from agentkit.routing.router import Router
+from agentkit import Router, discover, load_redactor
+from agentkit.features.directory import directory
+from agentkit.features.directory.keywords import keywords
 from agentkit.testing.loopback import Answer
 
 UNMET = "resize product photos"

@@ -1,9 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from agentkit.cloud.inspection import inspect_skill
-from agentkit.cloud.install import install_skill
-from agentkit.errors import AkError
+from agentkit import AkError, inspect_skill, install_skill
 
 ID = "lumi-photo-resize"
 

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from agentkit.config.consent import DEFAULT_CONSUMERS, cloud_policy, decision_policy
-from agentkit.errors import AkError
+from agentkit import AkError
+from agentkit.core.config.consent import DEFAULT_CONSUMERS, cloud_policy, decision_policy
 
 ON = "semantic_decision:\n  provider: typesafe\n  model: jev-latest\n  enabled: true\n"
 OFF = "semantic_decision:\n  enabled: false\n"

@@ -4,8 +4,8 @@ import secrets
 
 import pytest
 
-from agentkit.config.credentials import read_credentials
-from agentkit.errors import AkError
+from agentkit import AkError
+from agentkit.core.config.credentials import read_credentials
 
 NAME = "TYPESAFE_API_KEY"
 

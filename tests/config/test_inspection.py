@@ -2,7 +2,7 @@
 
 import json
 
-from agentkit.config.inspection import resolve_preferences, validate_config
+from agentkit import resolve_preferences, validate_config
 
 ON = "semantic_decision:\n  provider: typesafe\n  enabled: true\n"
 

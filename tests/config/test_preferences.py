@@ -9,11 +9,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentkit.config.consent import DEFAULT_CONSUMERS, decision_policy
-from agentkit.config.editing import with_value, without
-from agentkit.config.keys import KEYS
-from agentkit.config.preferences import set_preference, unset_preference
-from agentkit.errors import AkError
+from agentkit import AkError, set_preference, unset_preference
+from agentkit.core.config.consent import DEFAULT_CONSUMERS, decision_policy
+from agentkit.features.config.editing import with_value, without
+from agentkit.features.config.keys import KEYS
 
 COMMENTED = """\
 # My settings
@@ -280,7 +279,7 @@ def test_racing_writers_lose_no_change(ak):
     script = """
 import sys
 import filelock
-from agentkit.config.preferences import set_preference
+from agentkit import set_preference
 print(flush=True), sys.stdin.read()
 for value in ["false", "true"] * 4:
     set_preference(sys.argv[1], value)

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentkit.config.projects import Project, add_project, find_project, list_projects
-from agentkit.errors import AkError
+from agentkit import AkError, add_project, list_projects
+from agentkit.core.config.projects import Project, find_project
 
 
 def folder(path):

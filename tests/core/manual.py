@@ -9,8 +9,8 @@ from pathlib import Path
 
 import typer
 
-from agentkit.cli.app import build
-from agentkit.cli.commands import COMMANDS
+from agentkit.core.cli.app import build
+from agentkit.core.plugins import COMMANDS, load
 from agentkit.testing.sandbox import Sandbox
 
 CHECKOUT = Path(__file__).parents[2]
@@ -23,14 +23,14 @@ SHARED_FLAGS = {"json", "yes", "quiet", "verbose", "no_interactive"}
 def reference():
     """docs/cli.md: its opening as it stands, then every command."""
     lines = [REFERENCE.read_text().partition(MARK)[0] + MARK]
-    for path, entry in COMMANDS.items():
-        if entry.target:
+    for path, entry in load(COMMANDS).by_name.items():
+        if entry.function:
             lines += _section(path)
     return "\n".join(lines)
 
 
 def _section(path):
-    command = build(path)
+    command = build(load(COMMANDS), path)
     context = typer.Context(command, info_name=f"ak {path}")
     usage = " ".join(["ak", path, *command.collect_usage_pieces(context)])
     yield from (f"## ak {path}", "", "```text", usage, "```", "")

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from agentkit.scaffold import KINDS, new_plugin
+from agentkit import new_plugin
+from agentkit.features.devkit.scaffold import KINDS
 
 
 def test_a_new_consumer_is_short_and_never_overwritten(ak):

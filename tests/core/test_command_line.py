@@ -9,13 +9,21 @@ import sys
 import pytest
 
 from agentkit import __version__
-from agentkit.cli.app import run
-from agentkit.cli.commands import COMMANDS
+from agentkit.core.cli.app import run
+from agentkit.core.plugins import COMMANDS, load
+
+COMMAND = """
+from agentkit.sdk.commands import Command
+def run():
+    pass
+def ak_commands():
+    return [Command("odd", "An odd job.", f"{__name__}:run")]
+"""
 
 
-@pytest.mark.parametrize("path", COMMANDS)
+@pytest.mark.parametrize("path", ["", *load(COMMANDS).by_name])
 def test_every_command_has_help_with_the_shared_flags(ak, path, capsys):
-    assert run([*path.split(), "-h"]) == 0
+    assert run(load(COMMANDS), [*path.split(), "-h"]) == 0
     text = capsys.readouterr().out
     assert text.startswith(f"Usage: ak {path}")
     assert all(flag in text for flag in ("--json", "--quiet", "--yes", "--no-interactive"))
@@ -99,8 +107,8 @@ def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
 
 
 def test_an_unforeseen_fault_shows_its_type_and_none_of_its_words(ak):
-    program = "import agentkit.cli.entry as e; e._dispatch = lambda _: {}['private']; e.main()"
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    ak.plugin("command", "odd", COMMAND.replace("pass", "{}['private']"))
+    done = subprocess.run([*ak.command, "odd"], env=ak.env, capture_output=True, text=True)
     assert (done.returncode, "KeyError" in done.stderr) == (1, True)
     assert "private" not in done.stderr
 

@@ -6,9 +6,9 @@ import os
 
 import yaml
 
-from agentkit.decision.request import example_request, parse_request
-from agentkit.decision.shadow import compare
-from agentkit.plugins import CONSUMERS, load
+from agentkit import compare, parse_request
+from agentkit.core.plugins import CONSUMERS, load
+from agentkit.features.shadow.request import example_request
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 

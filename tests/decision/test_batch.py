@@ -9,8 +9,7 @@ from collections import Counter
 
 import pytest
 
-from agentkit.decision.batch import read_batch, run_batch
-from agentkit.errors import AkError
+from agentkit import AkError, read_batch, run_batch
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 from tests.decision.lab import example

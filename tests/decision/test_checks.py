@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from agentkit.plugins import PROVIDERS, load
+from agentkit.core.plugins import PROVIDERS, load
 from agentkit.sdk.decision import Choice, Judgment
 from agentkit.sdk.http import Request
 from agentkit.testing.checks.decision import check_consumer, check_provider

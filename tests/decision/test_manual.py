@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentkit.decision.request import parse_request
+from agentkit import parse_request
 from agentkit.sdk.decision import Reason
 
 PAGE = (Path(__file__).parents[2] / "docs" / "shadow-decisions.md").read_text()

@@ -6,10 +6,8 @@ import sys
 
 import pytest
 
-from agentkit.decision.request import parse_request
-from agentkit.decision.shadow import validate
-from agentkit.errors import AkError
-from agentkit.plugins import PROVIDERS, load
+from agentkit import AkError, parse_request, validate
+from agentkit.core.plugins import PROVIDERS, load
 from tests.decision.lab import INSTALLED, example, routing_request
 
 VALUE = "PRIVATE"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentkit.doctor import diagnose
+from agentkit import diagnose
 
 HEALTHY = {
     "sql-tuning": "Speed up slow database queries with indexes and query plans.",

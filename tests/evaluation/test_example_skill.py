@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from agentkit.doctor import diagnose
+from agentkit import diagnose
 from agentkit.testing.transcripts import Transcript
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/improve-skill"

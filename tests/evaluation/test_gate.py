@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentkit.errors import AkError
-from agentkit.evolution.gate import gate
-from agentkit.skills.instructions import instruction_rules
-from agentkit.skills.references import references
-from agentkit.skills.review import permission_delta, review
-from agentkit.skills.tree import File, Tree
+from agentkit import AkError
+from agentkit.core.catalog.tree import File, Tree
+from agentkit.features.doctor.changes import permission_delta, review
+from agentkit.features.doctor.instructions import instruction_rules
+from agentkit.features.doctor.references import references
+from agentkit.features.improve.gate import gate
 
 TOKEN = "ghp" + "_" + "k3J9x7Qm2Lp8Zr5Tv1Wn6Yb4Hc0Fd9Gs2Ae7"
 FILES = {"references/steps.md": "1. Build.\n", "scripts/go.sh": "true\n", "data.csv": "a\n"}

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from agentkit.evolution.evaluation import Change, Remark, Task, evaluate
-from agentkit.skills.tree import File, Tree
+from agentkit.core.catalog.tree import File, Tree
+from agentkit.features.improve.evaluation import Change, Remark, Task, evaluate
 from agentkit.testing.transcripts import Transcript
 from tests.benchmarks.drafts import KINDS
 from tests.benchmarks.verdicts import CLOSER, WON, judge

@@ -1,6 +1,6 @@
 import pytest
 
-from agentkit.improve import improve_skill
+from agentkit import improve_skill
 from agentkit.testing.transcripts import Transcript
 
 

@@ -10,11 +10,9 @@ import subprocess
 import filelock
 import pytest
 
-from agentkit.config.projects import add_project
-from agentkit.errors import AkError
-from agentkit.evolution.storage import places
-from agentkit.improve import improve_skill
-from agentkit.skills.tree import read_tree
+from agentkit import AkError, add_project, improve_skill
+from agentkit.core.catalog.tree import read_tree
+from agentkit.features.improve.storage import places
 from agentkit.testing.transcripts import Transcript
 
 IMPROVE = ("skills", "improve", "rollout", "--session", "latest")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.evidence.overview import list_sessions
-from agentkit.skills.tree import read_tree
+from agentkit import list_sessions
+from agentkit.core.catalog.tree import read_tree
 from agentkit.testing.transcripts import Transcript
 
 # Worded as a correction that names the Skill, so that any line which got through would be shown.
@@ -241,7 +241,7 @@ def audit(event, arguments):
         seen.append(event)
 sys.addaudithook(audit)
 atexit.register(lambda: print(json.dumps(seen), file=sys.stderr))
-from agentkit.cli.entry import main
+from agentkit.core.cli.program import main
 main()
 """
 

@@ -5,9 +5,8 @@ import re
 
 import pytest
 
-from agentkit.evidence.model import without_markers
-from agentkit.evidence.overview import list_sessions
-from agentkit.improve import improve_skill
+from agentkit import improve_skill, list_sessions
+from agentkit.features.sessions.model import without_markers
 from agentkit.testing.transcripts import Transcript
 from tests.evidence.real import moved, real_transcripts
 

@@ -5,10 +5,7 @@ import os
 
 import pytest
 
-from agentkit.config.projects import add_project
-from agentkit.errors import AkError
-from agentkit.evidence.overview import list_sessions
-from agentkit.improve import improve_skill
+from agentkit import AkError, add_project, improve_skill, list_sessions
 from agentkit.testing.transcripts import Transcript
 
 CODEX_ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"

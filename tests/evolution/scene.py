@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from agentkit.errors import AkError
-from agentkit.evidence.model import Basis, Citation, Evidence, Flag, Item
-from agentkit.evolution.apply import apply_candidate
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.install import apply_kit
-from agentkit.evolution.propose import propose
+from agentkit import AkError, apply_candidate, apply_kit
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.propose import propose
+from agentkit.features.sessions.model import Basis, Citation, Evidence, Flag, Item
 from agentkit.sdk.evidence import Kind
 
 KINDS = ("kit", "shared", "plugin", "own")

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.errors import AkError
-from agentkit.evolution.overlay.diff import file_diffs
-from agentkit.evolution.overlay.draft import as_draft, compile_draft
-from agentkit.evolution.overlay.operations import Overlay
-from agentkit.records import plain
-from agentkit.skills.tree import File, Tree
+from agentkit import AkError
+from agentkit.core.catalog.tree import File, Tree
+from agentkit.core.records import plain
+from agentkit.features.improve.overlay.diff import file_diffs
+from agentkit.features.improve.overlay.draft import as_draft, compile_draft
+from agentkit.features.improve.overlay.operations import Overlay
 
 BASE = Tree(
     {

@@ -16,15 +16,19 @@ import time
 import filelock
 import pytest
 
-from agentkit.errors import AkError, Exit
-from agentkit.evolution.apply import apply_candidate, roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.install import apply_kit
-from agentkit.evolution.kit.status import kit_status
-from agentkit.evolution.propose import propose
-from agentkit.evolution.reevaluate import evaluate_candidate
-from agentkit.evolution.storage import places
-from agentkit.evolution.store import list_candidates
+from agentkit import (
+    AkError,
+    apply_candidate,
+    apply_kit,
+    evaluate_candidate,
+    kit_status,
+    list_candidates,
+    roll_back,
+)
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.propose import propose
+from agentkit.features.improve.storage import places
+from agentkit.sdk.errors import Exit
 from tests.evolution.scene import EVIDENCE, Scene, approve, checkpoint, failure, snapshot
 
 NEED_SPACE = ("open", "os.mkdir", "os.rename", "os.link")

@@ -4,10 +4,9 @@ import shlex
 
 import pytest
 
-from agentkit.errors import AkError
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.propose import propose
-from agentkit.evolution.start import start_draft
+from agentkit import AkError, start_draft
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.propose import propose
 from tests.evolution.scene import EVIDENCE, Scene, failure
 
 INVALID = ("evolve.candidate_invalid", 2)
@@ -88,7 +87,7 @@ def test_a_draft_cannot_reach_outside_itself(ak, scene, link):
 
 
 def test_a_skill_at_the_limit_can_be_drafted_and_may_not_grow(ak, scene, monkeypatch):
-    monkeypatch.setattr("agentkit.skills.tree.MAX_FILES", len(resolve_base("ship").tree))
+    monkeypatch.setattr("agentkit.core.catalog.tree.MAX_FILES", len(resolve_base("ship").tree))
     draft = start_draft("ship", "~/draft").dir
     ak.write(draft / "files/references/old.md", "New.\n")
     assert changed(draft) == [("references/old.md", 1, 1)]

@@ -2,11 +2,10 @@
 
 import pytest
 
-from agentkit.evolution.apply import roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.fork import fork_alias, forked
-from agentkit.routing.router import Router
-from agentkit.skills.tree import File, Tree
+from agentkit import Router, roll_back
+from agentkit.core.catalog.tree import File, Tree
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.kit.fork import fork_alias, forked
 from tests.evolution.scene import BEFORE, Scene, approve
 
 MARK = 'fork-of: "ops:x"'

@@ -4,12 +4,10 @@ import shutil
 
 import pytest
 
-from agentkit.evolution.apply import roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.install import apply_kit
-from agentkit.evolution.kit.status import kit_status
-from agentkit.evolution.storage import places
-from agentkit.skills.tree import read_tree
+from agentkit import apply_kit, kit_status, roll_back
+from agentkit.core.catalog.tree import read_tree
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.storage import places
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
 
 

@@ -4,12 +4,9 @@ import shutil
 
 import pytest
 
-from agentkit.evolution.apply import apply_candidate, roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.status import kit_status
-from agentkit.evolution.reevaluate import evaluate_candidate
-from agentkit.evolution.store import get_candidate
-from agentkit.skills.tree import read_tree
+from agentkit import apply_candidate, evaluate_candidate, get_candidate, kit_status, roll_back
+from agentkit.core.catalog.tree import read_tree
+from agentkit.features.improve.base import resolve_base
 from tests.evolution.scene import AFTER, EVIDENCE, KINDS, Scene, approve, failure, snapshot
 
 NOTE = {"files/references/note.md": "A note.\n"}

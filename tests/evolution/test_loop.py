@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentkit.evolution.apply import apply_candidate
-from agentkit.evolution.start import start_draft
-from agentkit.routing.router import Router
+from agentkit import Router, apply_candidate, start_draft
 from agentkit.testing.sandbox import Sandbox
 from agentkit.testing.transcripts import Transcript
 from tests.evolution.scene import AFTER, BEFORE, KINDS, REQUESTS, Scene

@@ -5,12 +5,10 @@ import shutil
 
 import pytest
 
-from agentkit.evidence.model import Basis, Citation
-from agentkit.evolution.apply import apply_candidate, roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.propose import propose
-from agentkit.evolution.reevaluate import evaluate_candidate
-from agentkit.evolution.store import get_candidate, list_candidates
+from agentkit import apply_candidate, evaluate_candidate, get_candidate, list_candidates, roll_back
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.propose import propose
+from agentkit.features.sessions.model import Basis, Citation
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, failure, stored
 
 CORRUPT = ("store.corrupt", 1)

@@ -6,18 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from agentkit.evolution.apply import roll_back
-from agentkit.evolution.base import resolve_base
-from agentkit.evolution.kit.install import apply_kit
-from agentkit.evolution.kit.receipts import Receipt
-from agentkit.evolution.kit.status import kit_status
-from agentkit.evolution.landing import Rollback
-from agentkit.evolution.start import read_draft
-from agentkit.evolution.storage import places
-from agentkit.evolution.storage.documents import load
-from agentkit.evolution.storage.transaction import Journal
-from agentkit.evolution.store import list_candidates
-from agentkit.records import plain
+from agentkit import apply_kit, kit_status, list_candidates, roll_back
+from agentkit.core.records import plain
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.kit.receipts import Receipt
+from agentkit.features.improve.landing import Rollback
+from agentkit.features.improve.start import read_draft
+from agentkit.features.improve.storage import places
+from agentkit.features.improve.storage.documents import load
+from agentkit.features.improve.storage.transaction import Journal
 from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from agentkit.hook.request import request_in
+from agentkit.features.hook.request import request_in
 
 REQUEST = "write the release notes and changelog for version 2"
 SKILLS = {
@@ -165,6 +165,6 @@ def test_a_warm_run_imports_nothing_slow_and_nothing_that_can_connect(ak, skills
     imported_for(ak, REQUEST)
     slow = "typer pydantic yaml stevedore dataclasses subprocess hashlib tempfile socket httpx"
     modules = imported_for(ak, REQUEST)
-    assert "agentkit.routing.router" in modules
+    assert "agentkit.core.routing.router" in modules
     assert modules & {*slow.split(), "pathlib"} == set()
-    assert "agentkit.routing.router" not in imported_for(ak, "yes, go ahead")
+    assert "agentkit.core.routing.router" not in imported_for(ak, "yes, go ahead")

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.errors import AkError
-from agentkit.hook import jsontext
-from agentkit.hook.settings import Scope, hook_status, install_hook, uninstall_hook
+from agentkit import AkError, hook_status, install_hook, uninstall_hook
+from agentkit.features.hook import jsontext
+from agentkit.features.hook.settings import Scope
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
 

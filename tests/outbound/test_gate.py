@@ -8,9 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from agentkit.errors import AkError
-from agentkit.outbound.gate import Deadline, Gate
-from agentkit.redaction import load_redactor
+from agentkit import AkError, load_redactor
+from agentkit.core.outbound.gate import Deadline, Gate
 from agentkit.sdk.http import Request
 from agentkit.sdk.redaction import EMAIL
 from agentkit.testing.loopback import Answer, Loopback

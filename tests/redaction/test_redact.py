@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.redaction import RedactionError, Redactor, load_redactor
+from agentkit import load_redactor
+from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.sdk.redaction import EMAIL, SECRET, PatternRule
 from agentkit.testing.checks.redaction import check_redaction_rule
 from tests.benchmarks.credentials import samples

@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from agentkit.decision.report import build_report
-from agentkit.errors import AkError
+from agentkit import AkError, build_report
 
 
 def completed(pairs, *, model="m1", top=0.9, consumer="demo", topic=None):

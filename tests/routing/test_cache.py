@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentkit.routing.document import route_json
-from agentkit.routing.index import StaleIndexError
-from agentkit.routing.router import Router
+from agentkit import Router
+from agentkit.core.routing.index import StaleIndexError
+from agentkit.features.route.document import route_json
 
 INTENT = "write release notes for the schema migration"
 WORDS = "release notes schema migration flaky tests changelog column deploy photo crop"

@@ -2,10 +2,7 @@ import json
 
 import pytest
 
-from agentkit.errors import AkError
-from agentkit.routing.cases import read_cases
-from agentkit.routing.measure import measure_routing
-from agentkit.routing.router import Router
+from agentkit import AkError, Router, measure_routing, read_cases
 from agentkit.sdk.routing import Analysis, Match, Phrase
 from agentkit.testing.checks.routing import check_expander, check_scorer
 from tests.benchmarks import harness, suites

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from agentkit.routing.router import Router
+from agentkit import Router
+from agentkit.core.catalog.skill import Skill
 from agentkit.sdk.routing import SkillText
-from agentkit.skills.skill import Skill
 
 NOTES = "write the release notes and changelog"
 

@@ -6,10 +6,7 @@ import sys
 
 import pytest
 
-from agentkit.errors import AkError
-from agentkit.routing.router import Router
-from agentkit.skills.catalog import load_catalog
-from agentkit.skills.permissions import permissions_of
+from agentkit import AkError, Router, load_catalog, permissions_of
 
 
 def catalog(**options):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentkit.skills.frontmatter import parse_skill
+from agentkit.core.catalog.frontmatter import parse_skill
 from tests.benchmarks.harness import read_catalog
 
 FAULTY = "description: Ship it. Triggers: deploy\nargument-hint: [file] [format]\n"

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from agentkit.skills import tree as rules
-from agentkit.skills.tree import File, Tree, TreeError, read_tree
+from agentkit.core.catalog import tree as rules
+from agentkit.core.catalog.tree import File, Tree, TreeError, read_tree
 
 EMPTY = File(b"")
 

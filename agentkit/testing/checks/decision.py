@@ -8,13 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-from agentkit.decision.inquiry import StateRedactor, inquiry_about
-from agentkit.decision.request import MAX_REQUEST_BYTES, example_request, parse_request
-from agentkit.decision.schema import request_fields
-from agentkit.decision.shadow import made_up_access
-from agentkit.errors import AkError
-from agentkit.plugins import CONSUMERS, Loaded
-from agentkit.redaction import Redactor
+from agentkit.core.plugins import CONSUMERS, Loaded
+from agentkit.core.redaction import Redactor
+from agentkit.features.shadow.inquiry import StateRedactor, inquiry_about
+from agentkit.features.shadow.request import MAX_REQUEST_BYTES, example_request, parse_request
+from agentkit.features.shadow.schema import request_fields
+from agentkit.features.shadow.shadow import made_up_access
 from agentkit.sdk.decision import (
     AnyConsumer,
     Choice,
@@ -27,6 +26,7 @@ from agentkit.sdk.decision import (
     UnavailableError,
     YesNo,
 )
+from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")

@@ -1,6 +1,6 @@
 import pytest
 
-from agentkit.redaction import Redactor
+from agentkit.core.redaction import Redactor
 from agentkit.sdk.redaction import PATH
 from agentkit.testing.checks.redaction import check_redaction_rule
 from agentkit_redactor_personal import ak_redaction_rules

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentkit.redaction import Redactor
+from agentkit.core.redaction import Redactor
 from agentkit.testing.checks.redaction import check_redaction_rule
 from agentkit_redactor_secrets import ak_redaction_rules, prefixes
 

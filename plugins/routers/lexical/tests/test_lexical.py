@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentkit.routing.router import Router
+from agentkit import Router
 from agentkit.sdk.routing import CLOSE, CUT_OFF, Phrase, Query, SkillText
 from agentkit.testing.checks.routing import MemoryIndex, check_scorer
 from agentkit_router_lexical import LexicalScorer

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from agentkit.routing.router import Router
+from agentkit import Router
 from agentkit.sdk.routing import Phrase
 from agentkit.testing.checks.routing import check_expander
 from agentkit_router_vietnamese import GlossaryExpander, ak_routing_scorers

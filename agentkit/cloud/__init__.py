@@ -1,1 +1,0 @@
-"""Online Skill directories: opt-in discovery, inspection and installation."""

@@ -1,0 +1,50 @@
+"""The files in the cache folder: their names, and keeping them few."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+
+from agentkit import __version__
+from agentkit.core.locations import cache_dir
+
+_FORMAT = 2
+_MOST_BYTES = 256 * 1024 * 1024
+_MOST_FILES = 64
+
+
+def versioned(*parts: object) -> str:
+    """A key that no other build, Python or user shares. Cached values are never migrated."""
+    # Installs from git differ in code while they share a version; this file's time tells them.
+    build = __version__, _FORMAT, os.path.getmtime(__file__)
+    user = os.geteuid(), sorted(os.getgroups())
+    return ascii((build, user, sys.version_info[:2], sys.byteorder, *parts))
+
+
+def cache_path(kind: str, *keys: str) -> str:
+    """The keys are only checksummed here, so the file must hold them too."""
+    sums = (f"{zlib.crc32(key.encode()):08x}" for key in keys)
+    return os.path.join(cache_dir(), "routing", "-".join([kind, *sums]))
+
+
+def newest_first(folder: str) -> list[tuple[str, int]]:
+    """The path and size of each file there."""
+    files = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                status = entry.stat(follow_symlinks=False)
+                files.append((status.st_mtime_ns, entry.path, status.st_size))
+    return [(path, size) for _, path, size in sorted(files, reverse=True)]
+
+
+def trim(kept: str) -> None:
+    """Delete the oldest files past the bounds, but never the one just written."""
+    total = 0
+    for count, (path, size) in enumerate(newest_first(os.path.dirname(kept)), 1):
+        total += size
+        if path != kept and (count > _MOST_FILES or total > _MOST_BYTES):
+            with suppress(OSError):
+                os.unlink(path)

@@ -1,0 +1,164 @@
+"""The typer application, built lazily from the declared commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+from agentkit import __version__
+from agentkit.core.config.features import switch
+from agentkit.core.lazy import resolve
+from agentkit.core.plugins import Loaded, guard
+from agentkit.sdk.commands import Command
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.output import out
+from agentkit.sdk.text import neutralise
+
+_ROOT = Command("", "Route requests to Agent Skills, improve them, and test decisions in shadow.")
+
+
+def _shared_flag(name: str, *spellings: str, help: str) -> Any:
+    def remember(value: bool) -> None:
+        if value:
+            setattr(out, name, True)
+
+    return typer.Option(*spellings, help=help, callback=remember, expose_value=False)
+
+
+def _shared_flags(
+    json: Annotated[bool, _shared_flag("json", "--json", help="Print JSON.")] = False,
+    yes: Annotated[bool, _shared_flag("yes", "--yes", "-y", help="Confirm a change.")] = False,
+    quiet: Annotated[
+        bool, _shared_flag("quiet", "--quiet", "-q", help="No warnings or progress.")
+    ] = False,
+    verbose: Annotated[
+        bool, _shared_flag("verbose", "--verbose", "-V", help="More detail on stderr.")
+    ] = False,
+    no_interactive: Annotated[
+        bool, _shared_flag("no_interactive", "--no-interactive", help="Never ask a question.")
+    ] = False,
+) -> None:
+    """Accepted before and after any command's name."""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        out.result("version", {"version": __version__}, [f"ak {__version__}"])
+        raise typer.Exit
+
+
+def _root_flags(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Accepted before the first command's name."""
+
+
+class _Leaf(TyperCommand):
+    declared = _ROOT
+
+    def invoke(self, ctx: Any) -> None:
+        try:
+            with out.reserving_stdout():
+                super().invoke(ctx)
+        except KeyboardInterrupt:
+            # typer would exit without a word, and with a status that we do not document.
+            raise typer.Abort from None
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if self.declared.epilog:
+            formatter.write(f"\n{neutralise(resolve(self.declared.epilog)())}\n")
+
+
+def _leaf(
+    function: Callable[..., None], declared: Command = _ROOT, completion: bool = False
+) -> _Leaf:
+    app = typer.Typer(add_completion=completion, rich_markup_mode=None)
+    name = declared.name.rpartition(" ")[2] or "ak"
+    app.command(name, cls=_Leaf, help=function.__doc__ or declared.help)(function)
+    leaf = typer.main.get_command(app)
+    assert isinstance(leaf, _Leaf)
+    leaf.declared = declared
+    for parameter in leaf.params:
+        if isinstance(parameter, TyperArgument):
+            # Help shows SKILL, as it shows an option's value, and not `skill <str>`.
+            parameter.metavar = parameter.metavar or parameter.name.upper()
+            parameter.display_type_rich = lambda ctx: None  # type: ignore[method-assign]
+    return leaf
+
+
+def _declared(commands: Loaded[Command], path: str) -> Command:
+    """The declaration at a path. A group that only its commands' names imply has no help."""
+    return commands.by_name.get(path, Command(path, "")) if path else _ROOT
+
+
+class _Group(TyperGroup):
+    """Lists its commands from their declarations, and imports one only when it is chosen."""
+
+    def __init__(self, commands: Loaded[Command], path: str) -> None:
+        self.installed = commands
+        self.prefix = path and f"{path} "
+        below = (name for name in commands.by_name if name.startswith(self.prefix))
+        words = (name.removeprefix(self.prefix).partition(" ")[0] for name in below)
+        self.children = {word: _declared(commands, self.prefix + word) for word in words}
+        super().__init__(
+            name=path.rpartition(" ")[2] or "ak",
+            help=_declared(commands, path).help,
+            commands=[TyperCommand(word, short_help=c.help) for word, c in self.children.items()],
+            params=[] if path else _leaf(_root_flags, completion=True).params,
+            invoke_without_command=True,
+            callback=lambda **_flags: None,
+            context_settings={"help_option_names": ["-h", "--help"]},
+            rich_markup_mode=None,
+        )
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        children = self.children.items()
+        return [word for word, each in children if not each.switch or switch(each.switch).enabled]
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        try:
+            name, _, rest = super().resolve_command(ctx, args)
+        except typer.TyperException as error:
+            broken = [warning.message for warning in self.installed.warnings]
+            remedy = " ".join([*broken, f"See `{ctx.command_path} --help`."])
+            raise AkError("validation_failed", error.message, Exit.FAILURE, remedy) from None
+        return name, build(self.installed, self.prefix + name) if name else None, rest
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        out.warn(*self.installed.warnings)
+
+    def invoke(self, ctx: Any) -> None:
+        super().invoke(ctx)
+        if ctx.invoked_subcommand is None:
+            print(ctx.get_help())
+
+
+def build(commands: Loaded[Command], path: str) -> TyperCommand | TyperGroup:
+    """The command or group at a path such as `skills route`, with the shared flags."""
+    declared = _declared(commands, path)
+    command: TyperCommand | TyperGroup
+    if declared.function:
+        with guard("command", path, quote=True):
+            command = _leaf(resolve(declared.function), declared)
+    else:
+        command = _Group(commands, path)
+    command.params.extend(_leaf(_shared_flags).params)
+    return command
+
+
+def run(commands: Loaded[Command], arguments: list[str]) -> int:
+    """Parse and run one command line, and return its exit status."""
+    try:
+        return int(build(commands, "").main(arguments, "ak", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        remedy = f"See `{context.command_path if context else 'ak'} --help`."
+        message = error.format_message().replace(": Value error, ", ": ", 1)  # pydantic's words
+        raise AkError("validation_failed", message, Exit.USAGE, remedy) from None
+    except typer.Abort:
+        raise KeyboardInterrupt from None

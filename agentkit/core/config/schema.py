@@ -1,0 +1,67 @@
+"""The sections of a config file that `ak` reads. Other sections belong to other tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from agentkit.core.config.endpoint import check_endpoint
+
+VERSION = 1
+"""Of the file format. A file that states none has this one."""
+
+Value = bool | int | str
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
+        raise ValueError("should be a plugin's name: lower-case words joined by hyphens")
+    return name
+
+
+PluginName = Annotated[str, AfterValidator(_check_name)]
+
+
+class Section(BaseModel):
+    """Unknown keys are errors: a misspelt restriction must not pass for no restriction."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+    name: ClassVar[str]
+    narrowing: ClassVar[tuple[str, ...]] = ()
+    """The keys that a project may turn off. It has no say in any other."""
+
+
+class Decisions(Section):
+    name = "semantic_decision"
+    narrowing = ("enabled", "consumers")
+
+    enabled: bool | None = None
+    provider: PluginName | None = None
+    model: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/-]{0,127}$")
+    endpoint: Annotated[str, AfterValidator(check_endpoint)] | None = None
+    timeout_ms: int = Field(default=5000, ge=100, le=30_000)
+    consumers: Mapping[PluginName, bool] | None = None
+
+
+class Routing(Section):
+    name = "skill_routing"
+    narrowing = ("cloud_discovery",)
+
+    cloud_discovery: bool | None = None
+
+
+class Features(Section):
+    # AgentKit's own `ak` keeps further switches here, and none of them is a restriction.
+    model_config = ConfigDict(extra="ignore")
+    name = "features"
+
+    skill_store: bool | None = None
+    skill_overlays: bool | None = None
+    skillx: bool | None = None
+
+
+SECTIONS: Mapping[str, type[Section]] = {each.name: each for each in (Decisions, Routing, Features)}

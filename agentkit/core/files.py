@@ -1,0 +1,123 @@
+"""Bounded reads, atomic writes and the file lock."""
+
+from __future__ import annotations
+
+import codecs
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import BinaryIO
+
+from agentkit.core.locations import StrPath
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.text import byte_size
+
+STAGING_PREFIX = ".ak-tmp."
+"""Starts the name of a file that `ak` is still writing, so no Skill may use it."""
+
+
+def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
+    """A regular file's bytes. Never blocks on a FIFO, and follows a link only if asked.
+
+    Raises OSError, whose `strerror` names the cause in plain words.
+    """
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW)
+    descriptor = os.open(path, flags)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
+        if status.st_size > limit:
+            raise OSError(errno.EFBIG, f"Larger than {byte_size(limit)}", os.fspath(path))
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read(status.st_size)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def open_input(source: str, code: str, exit_code: Exit = Exit.FAILURE) -> Iterator[BinaryIO]:
+    """The file that the user named, or standard input for `-`."""
+    try:
+        file = open(0 if source == "-" else source, "rb", closefd=source != "-")  # noqa: SIM115
+    except OSError as error:
+        raise AkError(code, f"Cannot read {source}: {error.strerror}.", exit_code) from error
+    with file:
+        yield file
+
+
+def read_input(source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE) -> str:
+    """The UTF-8 text, without a BOM, of the file that the user named (`-` is standard input)."""
+    with open_input(source, code, exit_code) as file:
+        data = file.read(limit + 1)
+    name = "The input" if source == "-" else source
+    if len(data) > limit:
+        raise AkError(code, f"{name} is larger than {byte_size(limit)}.", exit_code)
+    return decode(data, name, code, exit_code)
+
+
+def read_lines(
+    source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE
+) -> Iterator[tuple[int, bytes]]:
+    """The numbered lines of a JSON Lines file, as they arrive, without BOMs and blank lines."""
+    with open_input(source, code, exit_code) as file:
+        for number, data in enumerate(iter(partial(file.readline, limit + 2), b""), 1):
+            if len(data.removesuffix(b"\n").removesuffix(b"\r")) > limit:
+                raise AkError(code, f"Line {number} is larger than {byte_size(limit)}.", exit_code)
+            if line := data.removeprefix(codecs.BOM_UTF8).strip():
+                yield number, line
+
+
+def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) -> str:
+    """UTF-8 as text, without a BOM; an error that names the line for anything else."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = f"{name} is not UTF-8 text (line {line})."
+        raise AkError(code, message, exit_code, "Save it as UTF-8.") from None
+
+
+def write_new(path: StrPath, data: bytes, mode: int, *, durable: bool = True) -> None:
+    """Create a file that must not exist yet. It is private until it is whole."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fchmod(file.fileno(), mode)
+        if durable:
+            os.fsync(file.fileno())
+
+
+def write_atomic(path: StrPath, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
+    """Replace a file in one step: a reader sees the old content or the new.
+
+    Missing parent folders are made, the last one private. Without `durable` the content may
+    not survive a power cut, which only a cache can afford.
+    """
+    folder = os.path.dirname(os.path.abspath(path))
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    temporary = os.path.join(folder, STAGING_PREFIX + os.urandom(8).hex())
+    try:
+        write_new(temporary, data, mode, durable=durable)
+        os.replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+@contextmanager
+def locked(path: StrPath, patience: float, busy: AkError) -> Iterator[None]:
+    """Hold the lock file at `path`. Raises `busy` after waiting `patience` seconds for it."""
+    import filelock  # slow to import, and most commands only read
+
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    try:
+        held = filelock.FileLock(path, patience, 0o600).acquire()
+    except filelock.Timeout:
+        raise busy from None
+    with held:
+        yield

@@ -1,0 +1,28 @@
+"""Importing a name only when it is used, since most of a short run is spent importing."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def resolve(target: str) -> Any:
+    """What `module` or `module:name` stands for."""
+    module, _, name = target.partition(":")
+    return getattr(import_module(module), name) if name else import_module(module)
+
+
+def exports(package: str, names: Mapping[str, str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`. `names` maps each module below it to its names, spaced apart.
+
+    No name may also be a module's, since importing the module would take its place.
+    """
+    modules = {name: module for module, spaced in names.items() for name in spaced.split()}
+
+    def find(name: str) -> Any:
+        if name == "__all__":
+            return sorted(modules)
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return resolve(f"{package}.{modules[name]}:{name}")
+
+    return find

@@ -1,0 +1,1 @@
+"""The one way off this machine: see `agentkit.core.outbound.gate`."""

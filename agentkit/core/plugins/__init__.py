@@ -1,0 +1,183 @@
+"""The kinds of plugin, loading those of one kind, and keeping a plugin's fault its own."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from agentkit.core.stamps import Stamp, stamp
+from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.text import one_line
+
+if TYPE_CHECKING:
+    from agentkit.sdk.commands import Command
+    from agentkit.sdk.decision import AnyConsumer, Provider
+    from agentkit.sdk.directory import SkillDirectory
+    from agentkit.sdk.evidence import Scanner, TranscriptReader
+    from agentkit.sdk.redaction import RedactionRule
+    from agentkit.sdk.routing import Expander, Scorer
+
+T = TypeVar("T")
+
+
+class Kind(Generic[T]):
+    """An entry-point group, and the hook through which its plugins declare a `T`."""
+
+    def __init__(
+        self, name: str, group: str, hook: str, family: str = "", fields: str = ""
+    ) -> None:
+        self.name = name
+        self.group = group
+        self.hook = hook
+        self.family = family or name
+        """The middle of its distributions' names: `agentkit-<family>-<name>`."""
+        self.fields = fields.split()
+        """What the core reads from every declaration, so that one without them cannot load."""
+
+
+PROVIDERS: "Kind[Provider]" = Kind(
+    "provider", "agentkit.providers", "ak_providers", fields="credentials models"
+)
+CONSUMERS: "Kind[AnyConsumer]" = Kind(
+    "consumer", "agentkit.consumers", "ak_consumers", fields="description max_request_bytes"
+)
+REDACTORS: "Kind[RedactionRule]" = Kind(
+    "redactor", "agentkit.redactors", "ak_redaction_rules", fields="category certain"
+)
+SCANNERS: "Kind[Scanner]" = Kind("scanner", "agentkit.scanners", "ak_evidence_scanners")
+ROUTERS: "Kind[Scorer | Expander]" = Kind("router", "agentkit.routers", "ak_routing_scorers")
+READERS: "Kind[TranscriptReader]" = Kind(
+    "reader", "agentkit.readers", "ak_transcript_readers", family="scanner"
+)
+DIRECTORIES: "Kind[SkillDirectory]" = Kind(
+    "directory", "agentkit.directories", "ak_skill_directories", family="provider"
+)
+COMMANDS: "Kind[Command]" = Kind(
+    "command", "agentkit.commands", "ak_commands", fields="help function switch epilog shortcut"
+)
+
+KINDS: tuple[Kind[Any], ...] = (
+    PROVIDERS,
+    CONSUMERS,
+    REDACTORS,
+    SCANNERS,
+    ROUTERS,
+    READERS,
+    DIRECTORIES,
+    COMMANDS,
+)
+
+
+class Plugin(NamedTuple):
+    """One entry point of one installed distribution."""
+
+    name: str
+    kind: str
+    distribution: str
+    version: str
+    module: str
+    declares: tuple[str, ...] = ()
+    """The names of its declarations."""
+    error: str | None = None
+    """Why it is not in use."""
+
+    @property
+    def warning(self) -> Notice:
+        return Notice(
+            "plugin.load_failed",
+            f'The {self.kind} plugin "{self.name}" is not in use: {self.error}. '
+            f"Upgrade or uninstall {self.distribution}.",
+        )
+
+
+class Loaded(Generic[T]):
+    """The declarations of the plugins that work, sorted by name, and the plugins that do not."""
+
+    def __init__(self, kind: Kind[T], plugins: Sequence[Plugin], by_name: Mapping[str, T]) -> None:
+        self.kind = kind
+        self.plugins = tuple(plugins)
+        self.by_name: Mapping[str, T] = {name: by_name[name] for name in sorted(by_name)}
+        self.declarations = tuple(self.by_name.values())
+        self.failures = tuple(plugin for plugin in plugins if plugin.error)
+        self.warnings = tuple(plugin.warning for plugin in self.failures)
+        self.faults: dict[Plugin, BaseException] = {}
+        """What each plugin raised as it loaded, for its author to see."""
+
+    def named(self, name: str) -> T:
+        """The declaration of that name, or an error that says how to get it."""
+        if name in self.by_name:
+            return self.by_name[name]
+        for plugin in self.failures:
+            if name == plugin.name or name in plugin.declares:
+                raise AkError(*plugin.warning)
+        shown = one_line(name, 64)
+        raise AkError(
+            "plugin.not_installed",
+            f'No {self.kind.name} named "{shown}" is installed. '
+            f"Installed: {', '.join(self.by_name) or 'none'}.",
+            remedy=f"Add the agentkit-{self.kind.family}-{shown} plugin.",
+        )
+
+
+def load(kind: Kind[T]) -> Loaded[T]:
+    """Import every installed plugin of one kind and collect its declarations."""
+    from agentkit.core.plugins.discovery import discover  # stevedore and pluggy are slow to import
+
+    return discover(kind)
+
+
+def list_plugins() -> list[Plugin]:
+    """Every installed plugin, the broken ones included."""
+    return [plugin for kind in KINDS for plugin in load(kind).plugins]
+
+
+def environment_stamps() -> tuple[tuple[str, Stamp], ...]:
+    """The import folders' stamps: installing or removing anything changes one of them."""
+    # The trailing dot sees through a folder that is a link.
+    return tuple((path := os.path.join(folder, "."), stamp(path)) for folder in sys.path)
+
+
+PLUGIN_FAULTS = (Exception, SystemExit)
+
+
+def describe_fault(fault: BaseException) -> str:
+    return one_line(f"{type(fault).__name__}: {fault}", 300).removesuffix(":")
+
+
+class PluginError(AkError):
+    """A plugin's code raised `fault`. `why` is the part of it that may be shown."""
+
+    def __init__(self, kind: str, name: str, fault: BaseException, quote: bool) -> None:
+        self.fault = fault
+        self.why = describe_fault(fault) if quote else type(fault).__name__
+        super().__init__(
+            "plugin.failed",
+            f'The {kind} "{name}" failed ({self.why}).',
+            remedy="Upgrade or uninstall its plugin; `ak plugins check` shows more.",
+        )
+
+
+@contextmanager
+def guard(
+    kind: str,
+    name: str,
+    *,
+    quote: bool = False,
+    passing: tuple[type[BaseException], ...] = (),
+    warnings: list[Notice] | None = None,
+) -> Iterator[None]:
+    """Run a plugin's code, and turn whatever it raises, `passing` aside, into a PluginError.
+
+    Given `warnings`, the failure is added there instead. Only the fault's type is told unless
+    `quote` is set, since its own words may hold a secret or a transcript.
+    """
+    try:
+        yield
+    except passing:
+        raise
+    except PLUGIN_FAULTS as fault:
+        error = PluginError(kind, name, fault, quote)
+        if warnings is None:
+            raise error from None
+        warnings.append(Notice(error.code, str(error)))

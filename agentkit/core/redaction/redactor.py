@@ -1,0 +1,140 @@
+"""Applying rules to text. Nothing here knows what a secret looks like."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+from agentkit.core.plugins import PLUGIN_FAULTS
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRule
+
+_MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
+# A marker can put a word boundary where there was none, and so uncover a neighbour.
+_ROUNDS = 3
+# Shorter "keys" are the `test` and `none` of local servers: ordinary words, not secrets.
+_SHORTEST_LITERAL = 8
+
+
+class RedactionError(AkError):
+    """Text could not be made safe, so it must be neither shown nor sent."""
+
+    def __init__(self, code: str, message: str, remedy: str) -> None:
+        super().__init__(code, message, exit_code=Exit.REFUSED, remedy=remedy)
+
+
+class Finding(NamedTuple):
+    """Where a rule matched. It never holds the text."""
+
+    rule: str
+    category: str
+    start: int
+    end: int
+    certain: bool
+
+
+class Redacted(NamedTuple):
+    """Text that passed the second scan."""
+
+    text: str
+    removed: tuple[Finding, ...]
+    """One for each marker that was written, placed in the text as it then stood."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many spans of each category were removed."""
+        return dict(sorted(Counter(found.category for found in self.removed).items()))
+
+
+class Redactor:
+    """A set of rules, ready to apply. Threads may share one."""
+
+    def __init__(self, rules: Iterable[RedactionRule]) -> None:
+        self._rules = tuple(rules)
+
+    def with_literals(self, *secrets: str) -> Redactor:
+        """Also remove these exact values, as they are or escaped for JSON or a URL."""
+        spellings = {
+            spelling
+            for secret in secrets
+            if len(secret) >= _SHORTEST_LITERAL
+            for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, "", errors="replace"))
+        }
+        rules = [PatternRule("known-value", SECRET, re.escape(s), (s,)) for s in sorted(spellings)]
+        return Redactor((*self._rules, *rules))
+
+    def find(self, text: str) -> tuple[Finding, ...]:
+        """Every finding in order of position, overlapping ones included."""
+        found: list[Finding] = []
+        for rule in self._rules:
+            try:
+                for start, end in rule.find(text):
+                    if not 0 <= start <= end <= len(text):
+                        raise IndexError
+                    if text[start:end] and not _within_marker(text, start, end):
+                        found.append(Finding(rule.name, rule.category, start, end, rule.certain))
+            except PLUGIN_FAULTS as error:
+                # Only the type is given: the error's own words may quote the text.
+                raise RedactionError(
+                    "redaction.rule_failed",
+                    f'The redaction rule "{rule.name}" failed ({type(error).__name__}).',
+                    "Update or remove the plugin that declares it.",
+                ) from None
+        return tuple(sorted(found, key=lambda finding: finding.start))
+
+    def leaks(self, text: str) -> tuple[Finding, ...]:
+        """The findings that are reason to refuse a text which cannot be redacted."""
+        return tuple(finding for finding in self.find(text) if finding.certain)
+
+    def redact(self, text: str) -> Redacted:
+        """Replace every finding with a marker, and prove that none is left."""
+        removed: list[Finding] = []
+        for _ in range(_ROUNDS):
+            findings = _merge(self.find(text))
+            if not findings:
+                break
+            removed += findings
+            text = _replace(text, findings)
+        else:
+            self.verify(text)
+        return Redacted(text, tuple(removed))
+
+    def verify(self, text: str) -> None:
+        """Raise `RedactionError` if any rule finds anything."""
+        if rules := sorted({finding.rule for finding in self.find(text)}):
+            raise RedactionError(
+                "redaction.unverified",
+                f"Redaction could not be verified: {', '.join(rules)} still matched.",
+                "Run `ak redact` on the text to see what matches, and take that out.",
+            )
+
+
+def _within_marker(text: str, start: int, end: int) -> bool:
+    opening = text.rfind("[", max(0, start - 32), start + 1)
+    marker = _MARKER.match(text, opening) if opening >= 0 else None
+    return marker is not None and end <= marker.end()
+
+
+def _merge(findings: Sequence[Finding]) -> list[Finding]:
+    """Join findings that overlap, under the name of the most telling one."""
+    merged: list[Finding] = []
+    for finding in findings:
+        if merged and finding.start < merged[-1].end:
+            last = merged.pop()
+            best = min(last, finding, key=lambda f: (CATEGORIES.index(f.category), not f.certain))
+            merged.append(best._replace(start=last.start, end=max(last.end, finding.end)))
+        else:
+            merged.append(finding)
+    return merged
+
+
+def _replace(text: str, findings: Sequence[Finding]) -> str:
+    parts, position = [], 0
+    for finding in findings:
+        parts += [text[position : finding.start], f"[redacted-{finding.category}]"]
+        position = finding.end
+    return "".join([*parts, text[position:]])

@@ -1,0 +1,59 @@
+"""A cases file: requests, each with the Skills that may answer it."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
+
+from agentkit.core.files import read_input
+from agentkit.core.records import describe
+from agentkit.core.routing.router import MAX_INTENT_BYTES
+from agentkit.sdk.errors import AkError, Exit
+
+_LARGEST_FILE = 16 << 20
+_REMEDY = 'Each line is like {"intent": "review my PR", "expect": ["code-review"]}.'
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Case(BaseModel, frozen=True):
+    """One request. Other fields of its line are ignored, so that it can carry notes."""
+
+    intent: _Text
+    expect: tuple[_Text, ...]
+    """The acceptable Skills; none when no Skill should be offered."""
+
+    @field_validator("intent")
+    @classmethod
+    def _routable(cls, intent: str) -> str:
+        if len(intent.encode()) > MAX_INTENT_BYTES:
+            raise ValueError("should be at most 8 KiB")
+        return intent
+
+    @field_validator("expect", mode="before")
+    @classmethod
+    def _one_or_many(cls, expect: object) -> object:
+        return (expect,) if isinstance(expect, str) else expect
+
+
+def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]:
+    """The cases of a JSON Lines file (`-` is standard input), by line number.
+
+    Raises an AkError with `code` and exit status 2 for a bad line or an empty file.
+    """
+    name = "The input" if source == "-" else source
+    text = read_input(source, _LARGEST_FILE, code, Exit.USAGE)
+    cases = {}
+    # Bytes, because `str.splitlines` would also cut at separators that JSON strings may hold.
+    for number, line in enumerate(text.encode().splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            cases[number] = Case.model_validate_json(line)
+        except ValidationError as error:
+            problem = describe(error).replace(" at line 1 column", " at column")
+            raise AkError(code, f"{name}, line {number}: {problem}.", Exit.USAGE, _REMEDY) from None
+    if not cases:
+        raise AkError(code, f"{name} holds no cases.", Exit.USAGE, _REMEDY)
+    return cases

@@ -1,1 +1,0 @@
-"""Shadow decisions: what a model would have decided, beside what the rules decided."""

@@ -1,1 +1,0 @@
-"""Evidence about a Skill, drawn from the transcripts of a project."""

@@ -1,0 +1,1 @@
+"""The built-in features: plugins on the same hooks as anyone else's."""

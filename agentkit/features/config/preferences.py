@@ -1,0 +1,187 @@
+"""Setting and removing one preference: checked first, backed up, and written in one step."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from agentkit.core import plugins
+from agentkit.core.config.consent import (
+    DEFAULT_CONSUMERS,
+    DecisionPolicy,
+    cloud_policy,
+    decision_policy,
+)
+from agentkit.core.config.document import Document, Key
+from agentkit.core.config.locking import writing
+from agentkit.core.config.schema import VERSION, Decisions, Routing, Value
+from agentkit.core.config.sources import MAX_BYTES, Scope, Source, project_source, user_source
+from agentkit.core.files import read_regular, write_atomic
+from agentkit.core.locations import StrPath, agentkit_home, shorten
+from agentkit.features.config.editing import UneditableError, with_value, without
+from agentkit.features.config.keys import (
+    CONSUMERS,
+    MODEL,
+    PROVIDER,
+    invalid_value,
+    misfits,
+    parse_key,
+    parse_value,
+    provider_warnings,
+)
+from agentkit.sdk.errors import AkError, Notice
+
+
+@dataclass(frozen=True)
+class Change:
+    """What was done to a config file."""
+
+    action: Literal["set", "unset"]
+    key: str
+    value: Value | None
+    scope: Scope
+    config_path: Path
+    backup_path: Path | None
+    """None if the file is new, or did not need to change."""
+    found: bool
+    """False if there was no such key to remove."""
+    policy: DecisionPolicy | None
+    """What holds afterwards, if the key was one of shadow decisions and the policy is valid."""
+    warnings: tuple[Notice, ...]
+
+
+def set_preference(
+    key: str, value: str, scope: Scope = "user", cwd: StrPath | None = None
+) -> Change:
+    """Set a dotted key to a value as one would type it. A refusal writes nothing."""
+    path = parse_key(key)
+    parsed = parse_value(path, value, scope)
+    source = _source(scope, cwd)
+
+    def edit(text: str) -> str:
+        document = Document(source, text)
+        _require_fit(document, path, parsed)
+        for each, setting in _entries(document, path, parsed).items():
+            text = with_value(text, each, setting)
+        return text
+
+    _, backup = _update(source, edit)
+    return Change("set", key, parsed, scope, Path(source.path), backup, True, *_outcome(path, cwd))
+
+
+def unset_preference(key: str, scope: Scope = "user", cwd: StrPath | None = None) -> Change:
+    """Remove a dotted key. If it is not there, nothing is written."""
+    path = parse_key(key)
+    source = _source(scope, cwd)
+
+    def edit(text: str) -> str:
+        document = Document(source, text)
+        if document.has(path):
+            return without(text, path)
+        # An entry may outlive its plugin, but an absent one with an unknown name is a slip.
+        if path[:-1] == CONSUMERS:
+            _require_fit(document, path, False)
+        return text
+
+    found, backup = _update(source, edit)
+    return Change("unset", key, None, scope, Path(source.path), backup, found, *_outcome(path, cwd))
+
+
+def _source(scope: Scope, cwd: StrPath | None) -> Source:
+    if scope == "user":
+        return user_source()
+    source = project_source(cwd)
+    if source.is_the_users:
+        message = f"{shorten(source.path)} is your own config, not a project's."
+        raise AkError("config.not_a_project", message, remedy="Run this in a project's folder.")
+    return source
+
+
+def _require_fit(document: Document, key: Key, value: Value) -> None:
+    """Refuse a consumer, a provider or a model that the installed plugins do not have."""
+    if key == MODEL:
+        found = misfits(str(document.get(PROVIDER) or ""), str(value))
+    elif key == PROVIDER:
+        found = misfits(str(value))
+    else:
+        found = misfits(consumers=key[2:])
+    for place, problem in found:
+        if place == key:
+            raise invalid_value(f"{'.'.join(key[:2])}: {problem}")
+
+
+def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
+    """A first entry changes what the list means, yet a `false` must affect no other consumer."""
+    others: dict[Key, Value] = {}
+    if key[:-1] == CONSUMERS and not value:
+        scope, listed = document.source.scope, document.get(CONSUMERS)
+        if scope == "user" and listed is None:
+            others = {(*CONSUMERS, name): True for name in DEFAULT_CONSUMERS}
+        elif scope == "project" and listed == {}:
+            others = {(*CONSUMERS, name): False for name in plugins.load(plugins.CONSUMERS).by_name}
+    return others | {key: value}
+
+
+def _update(source: Source, edit: Callable[[str], str]) -> tuple[bool, Path | None]:
+    """Whether the file changed, and its backup."""
+    # A first try without the lock: a refusal, or nothing to do, must not even create that.
+    if _edited(source, edit) is None:
+        return False, None
+    with writing(source.path):
+        text = _edited(source, edit)
+        if text is None:
+            return False, None
+        target = source.target()
+        backup = _back_up(source.scope, target) if os.path.exists(target) else None
+        if source.scope == "project":
+            _prepare(Path(target).parent)
+        write_atomic(target, text.encode())
+    return True, backup
+
+
+def _edited(source: Source, edit: Callable[[str], str]) -> str | None:
+    source.target()
+    text = source.text()
+    if text is None:
+        text = f"version: {VERSION}\n"
+    try:
+        edited = edit(text)
+    except UneditableError as cause:
+        message = f"Cannot change that key in {shorten(source.path)}: {cause}."
+        raise AkError("config.uneditable", message, remedy="Edit it by hand.") from None
+    return None if edited == text else edited
+
+
+def _back_up(scope: Scope, path: str) -> Path:
+    stem = "config" if scope == "user" else "project-config"
+    name = f"{stem}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
+    backup = Path(agentkit_home(), "backups", "config", name)
+    write_atomic(backup, read_regular(path, MAX_BYTES))
+    return backup
+
+
+def _prepare(folder: Path) -> None:
+    """The config is meant to be committed; a stray `.env` beside it is not."""
+    folder.mkdir(exist_ok=True)
+    with suppress(FileExistsError), open(folder / ".gitignore", "x", encoding="utf-8") as file:
+        file.write(".env\n")
+
+
+def _outcome(key: Key, cwd: StrPath | None) -> tuple[DecisionPolicy | None, tuple[Notice, ...]]:
+    """The policy afterwards, and what still keeps it from working."""
+    try:
+        if key[0] == Routing.name:
+            return None, cloud_policy(cwd).warnings
+        if key[0] != Decisions.name:
+            return None, ()
+        policy = decision_policy(cwd)
+    except AkError as error:
+        return None, (
+            Notice(error.code, f"{error.message} Until that is corrected, nothing is sent."),
+        )
+    return policy, (*policy.warnings, *provider_warnings(policy))

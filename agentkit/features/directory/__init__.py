@@ -1,0 +1,33 @@
+"""Online Skill directories: opt-in discovery, inspection and installation."""
+
+from typing import TYPE_CHECKING
+
+from agentkit.core.lazy import exports
+from agentkit.sdk.commands import Command
+
+if TYPE_CHECKING:
+    from agentkit.features.directory.discovery import discover
+    from agentkit.features.directory.discovery_output import describe_discovery
+else:
+    __getattr__ = exports(
+        __name__,
+        {
+            "discovery": "discover",
+            "discovery_output": "describe_discovery",
+        },
+    )
+
+
+def ak_commands() -> list[Command]:
+    return [
+        Command(
+            "skills inspect",
+            "Review a Skill from an online directory.",
+            f"{__name__}.commands:inspect",
+        ),
+        Command(
+            "skills install",
+            "Install a kit's Skill or a reviewed one.",
+            f"{__name__}.commands:install",
+        ),
+    ]

@@ -1,0 +1,115 @@
+"""One anonymous search, when no local Skill fits and the user has allowed it.
+
+Routes import this module, so all that is slow to import waits until a search is in sight.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from agentkit.core.config.features import switch
+from agentkit.core.routing.outcome import Route, decide
+from agentkit.sdk.errors import AkError, Notice
+
+if TYPE_CHECKING:
+    from agentkit.core.config.consent import CloudPolicy
+    from agentkit.sdk.directory import Listing
+
+# These are raised before anything is sent.
+_HELD_BACK = ("cloud.request_refused", "outbound.address_refused", "outbound.redaction_failed")
+
+
+class Discovery(NamedTuple):
+    """What cloud discovery did. It never changes the route that it follows."""
+
+    status: Literal["searched", "skipped", "failed"]
+    reason: str = ""
+    """Why it was skipped or failed, as a fixed code."""
+    message: str = ""
+    """The same in words, where the user could do something about it."""
+    directory: str = ""
+    sent_query: str = ""
+    redactions: tuple[str, ...] = ()
+    suggestions: tuple[Listing, ...] = ()
+    """Untrusted: whoever publishes a Skill writes these words."""
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def next_steps(self) -> list[str]:
+        if not self.suggestions:
+            return []
+        return ["ak skills inspect <id>", "ak skills install <id> --dry-run"]
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "status": self.status,
+            "reason": self.reason or None,
+            "message": self.message or None,
+            "provider": self.directory or None,
+            "sentQuery": self.sent_query or None,
+            "redactions": list(self.redactions),
+            "suggestions": [listing_json(each) for each in self.suggestions],
+            "nextSteps": self.next_steps,
+        }
+
+
+def listing_json(listing: Listing) -> dict[str, object]:
+    return {
+        "id": listing.id,
+        "name": listing.name,
+        "description": listing.description,
+        "author": listing.author,
+        "riskLabel": listing.risk,
+        "paid": listing.paid,
+        "sourceUrl": listing.source_url,
+        "untrusted": True,
+        "installable": False,
+    }
+
+
+def discover(intent: str, route: Route, cwd: str | None = None) -> Discovery | None:
+    """Follow up the route of an intent. `None` while the `skillx` switch is off. Never raises."""
+    if not switch("skillx").enabled:
+        return None
+    if not _qualifies(route):
+        return Discovery("skipped", "not_needed")
+    from agentkit.core.config.consent import cloud_policy
+
+    try:
+        policy = cloud_policy(cwd)
+    except AkError as error:
+        warning = Notice("cloud.policy_invalid", f"No cloud search was made. {error}")
+        return Discovery("skipped", "policy_invalid", warnings=(warning,))
+    if not policy.allowed:
+        return Discovery("skipped", policy.reason, policy.why, warnings=policy.warnings)
+    return _search(intent, policy)._replace(warnings=policy.warnings)
+
+
+def _qualifies(route: Route) -> bool:
+    if route.explicit or route.errors or route.outcome not in ("NONE", "clarify"):
+        return False
+    # A `--limit` may have left an installed one off the list.
+    _, close = decide(route.ranking, None)
+    return not any(candidate.skill.installed for candidate in (*close, *route.candidates))
+
+
+def _search(intent: str, policy: CloudPolicy) -> Discovery:
+    from agentkit.core.redaction import load_redactor
+    from agentkit.features.directory.directory import Client, find_directory
+    from agentkit.features.directory.keywords import keywords
+
+    try:
+        directory, redactor = find_directory(), load_redactor()
+        query = keywords(intent, redactor)
+    except AkError as error:
+        return Discovery("skipped", error.code, str(error))
+    if not query.text:
+        message = "No keyword was left to search for."
+        return Discovery("skipped", "no_keywords", message, redactions=query.redactions)
+    sent = Discovery("searched", "", "", directory.name, query.text, query.redactions)
+    try:
+        return sent._replace(suggestions=Client(directory, policy, redactor).search(query.text))
+    except AkError as error:
+        if error.code in _HELD_BACK:
+            return Discovery("skipped", error.code, str(error))
+        return sent._replace(status="failed", reason=error.code, message=str(error))

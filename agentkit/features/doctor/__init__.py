@@ -1,0 +1,48 @@
+"""What keeps the Skills of a catalog from loading, being listed or being chosen."""
+
+from typing import TYPE_CHECKING
+
+from agentkit.core.lazy import exports
+from agentkit.sdk.commands import Command
+
+if TYPE_CHECKING:
+    from agentkit.features.doctor.changes import (
+        Category,
+        Finding,
+        changed_files,
+        document_of,
+        missing_references,
+        permission_delta,
+        readable,
+        review,
+    )
+    from agentkit.features.doctor.instructions import instruction_rules
+    from agentkit.features.doctor.own_requests import own_tasks
+    from agentkit.features.doctor.review_output import (
+        describe_findings,
+        describe_permissions,
+        section,
+    )
+    from agentkit.features.doctor.standard import MAX_DESCRIPTION
+else:
+    __getattr__ = exports(
+        __name__,
+        {
+            "instructions": "instruction_rules",
+            "own_requests": "own_tasks",
+            "changes": "Category Finding changed_files document_of missing_references "
+            "permission_delta readable review",
+            "review_output": "describe_findings describe_permissions section",
+            "standard": "MAX_DESCRIPTION",
+        },
+    )
+
+
+def ak_commands() -> list[Command]:
+    return [
+        Command(
+            "skills doctor",
+            "Find what keeps Skills from triggering.",
+            f"{__name__}.commands:doctor",
+        ),
+    ]

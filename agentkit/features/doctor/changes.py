@@ -1,0 +1,213 @@
+"""What a person should look at before accepting a new Skill, or a change to one."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from agentkit.core.catalog.frontmatter import Document, parse_skill
+from agentkit.core.catalog.grants import (
+    SHELL_LINES,
+    PermissionChange,
+    changed_grants,
+    granted_text,
+    shown,
+)
+from agentkit.core.catalog.permissions import is_script
+from agentkit.core.catalog.skill import SKILL_FILE
+from agentkit.core.catalog.tree import File
+from agentkit.features.doctor.instructions import added_rules
+from agentkit.features.doctor.references import references
+from agentkit.sdk.text import one_line
+
+Category = Literal[
+    "script_changed",
+    "mode_changed",
+    "capability_changed",
+    "permission_changed",
+    "exposure_changed",
+    "license_changed",
+    "reference_missing",
+    "instruction_text",
+    "shared_skill",
+]
+Files = Mapping[str, File]
+
+_WATCHED_FIELDS: Mapping[Category, tuple[str, ...]] = {
+    "capability_changed": (
+        "context",
+        "agent",
+        "background",
+        "shell",
+        "model",
+        "effort",
+        "arguments",
+    ),
+    "exposure_changed": ("disable-model-invocation", "user-invocable", "paths"),
+    "license_changed": ("license",),
+}
+_WATCHED_FILES: Mapping[Category, tuple[str, str]] = {
+    "capability_changed": (
+        r"skill\.yaml|\.(mcp|lsp)\.json|\.claude(-plugin)?/.*"
+        r"|settings\.json|monitors/.*|(commands|agents)/.*\.md|.+/skill\.md"
+        r"|(.*/)?(package\.json|(pyproject|cargo)\.toml|requirements[^/]*\.txt|go\.mod"
+        r"|(make|just|docker|gem|rake)file|taskfile\.ya?ml|\.(env|npm)rc|[^/]*\.mk)",
+        "declares packages, servers, agents or commands",
+    ),
+    "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill"),
+    "license_changed": (r"(.*/)?(licen[cs]es?|copying|notice)([.-][^/]*)?", "holds license terms"),
+}
+
+
+class Finding(BaseModel, frozen=True, defer_build=True):
+    """One thing to review."""
+
+    category: Category
+    path: str
+    detail: str
+
+
+class FileChange(NamedTuple):
+    path: str
+    old: File | None
+    new: File | None
+
+    @property
+    def verb(self) -> str:
+        return "added" if not self.old else "changed" if self.new else "deleted"
+
+
+def review(before: Files | None, after: Files) -> tuple[Finding, ...]:
+    """The findings on what `after` changes. With no `before`, all of it is new."""
+    before = before or {}
+    changes = changed_files(before, after)
+    named = _named_by_commands(after)
+    return (
+        *(finding for change in changes for finding in _file_findings(change, named)),
+        *_mode_findings(before, after),
+        *map(_permission_finding, permission_delta(before, after)),
+        *_field_findings(document_of(before), document_of(after)),
+        *_reference_findings(before, after),
+        *(finding for change in changes for finding in _instruction_findings(change)),
+    )
+
+
+def permission_delta(before: Files | None, after: Files) -> tuple[PermissionChange, ...]:
+    """How the tools that a Skill is granted, and the commands that it runs, differ."""
+    return changed_grants(_skill_text(before or {}), _skill_text(after))
+
+
+def document_of(files: Files) -> Document:
+    """The parsed SKILL.md; an empty one if there is none."""
+    return parse_skill(_skill_text(files))
+
+
+def changed_files(before: Files, after: Files) -> list[FileChange]:
+    """The files whose content differs, in path order."""
+    pairs = (
+        FileChange(path, before.get(path), after.get(path)) for path in sorted({*before, *after})
+    )
+    return [p for p in pairs if not (p.old and p.new and p.old.content == p.new.content)]
+
+
+def readable(file: File | None) -> str:
+    """A file's text. Of any other file, the stretches of ASCII: a stray byte hides nothing."""
+    if file is None:
+        return ""
+    if file.text is not None:
+        return file.text
+    return b"\n".join(re.findall(rb"[\t\r\n -~]{16,}", file.content.replace(b"\0", b""))).decode()
+
+
+def missing_references(files: Files) -> dict[str, str]:
+    """Each path that the Markdown refers to and the Skill lacks, with the file that does."""
+    return {
+        reference.path: source
+        for source, file in files.items()
+        if source.lower().endswith(".md")
+        for reference in references(readable(file), source)
+        if reference.path not in files
+    }
+
+
+def _skill_text(files: Files) -> str:
+    return files[SKILL_FILE].content.decode(errors="replace") if SKILL_FILE in files else ""
+
+
+def _is_script(path: str, file: File) -> bool:
+    return is_script(path, file.executable) or file.content.startswith(b"#!")
+
+
+def _named_by_commands(files: Files) -> set[str]:
+    """The file names in its commands and scripts: `sh setup.txt` runs a file of any name."""
+    scripts = (readable(file) for path, file in files.items() if _is_script(path, file))
+    in_scripts = {name for text in scripts for name in _file_names(text) if name[-3:] != ".md"}
+    return in_scripts | _file_names(granted_text(_skill_text(files)))
+
+
+def _file_names(text: str) -> set[str]:
+    return set(re.findall(r"[\w.-]+", text.lower()))
+
+
+def _file_findings(change: FileChange, named: set[str]) -> Iterator[Finding]:
+    path = change.path
+    if any(_is_script(path, file) for file in (change.old, change.new) if file):
+        yield Finding(category="script_changed", path=path, detail=f"a script is {change.verb}")
+    elif path != SKILL_FILE and _file_names(posixpath.basename(path)) <= named:
+        detail = f"{change.verb}, and a command or a script names it"
+        yield Finding(category="script_changed", path=path, detail=detail)
+    for category, (pattern, role) in _WATCHED_FILES.items():
+        if re.fullmatch(pattern, path.lower()):
+            yield Finding(category=category, path=path, detail=f"{change.verb}, and it {role}")
+
+
+def _mode_findings(before: Files, after: Files) -> Iterator[Finding]:
+    for path, file in after.items():
+        if file.executable != (path in before and before[path].executable):
+            detail = "becomes executable" if file.executable else "is no longer executable"
+            yield Finding(category="mode_changed", path=path, detail=detail)
+
+
+def _permission_finding(change: PermissionChange) -> Finding:
+    if change.field == SHELL_LINES:
+        detail = f"commands that run when the Skill loads: {change}"
+        return Finding(category="capability_changed", path=SKILL_FILE, detail=detail)
+    detail = f"{change.field}: {change}"
+    return Finding(category="permission_changed", path=SKILL_FILE, detail=detail)
+
+
+def _field_findings(old: Document, new: Document) -> Iterator[Finding]:
+    for category, fields in _WATCHED_FIELDS.items():
+        details = [
+            f"{field}: {one_line(was, 80) or '(unset)'} -> {one_line(now, 80) or '(unset)'}"
+            for field in fields
+            if (was := shown(old, field)) != (now := shown(new, field))
+        ]
+        if category == "exposure_changed" and old.exposure != new.exposure:
+            details.insert(0, f"{old.exposure} becomes {new.exposure}")
+        if details:
+            yield Finding(category=category, path=SKILL_FILE, detail="; ".join(details))
+
+
+def _reference_findings(before: Files, after: Files) -> Iterator[Finding]:
+    missing = missing_references(after)
+    # Any mention of a deleted file dangles, in whatever form and from whatever file.
+    for deleted in sorted(before.keys() - after.keys()):
+        name = re.compile(rf"(?<![\w.-]){re.escape(posixpath.basename(deleted))}(?![\w-])")
+        if not any(name.fullmatch(posixpath.basename(path)) for path in after):
+            mentions = (path for path, file in after.items() if name.search(file.text or ""))
+            if source := next(mentions, None):
+                missing[deleted] = source
+    for path in sorted(missing.keys() - missing_references(before).keys()):
+        detail = f"refers to {one_line(path)}, which the Skill lacks"
+        yield Finding(category="reference_missing", path=missing[path], detail=detail)
+
+
+def _instruction_findings(change: FileChange) -> Iterator[Finding]:
+    if rules := added_rules(readable(change.old), readable(change.new)):
+        detail = f"added text that {' and '.join(rules)}"
+        yield Finding(category="instruction_text", path=change.path, detail=detail)

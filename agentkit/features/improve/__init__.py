@@ -1,0 +1,70 @@
+"""From a draft to a changed Skill: compile, gate, evaluate, record, apply and roll back."""
+
+from typing import TYPE_CHECKING
+
+from agentkit.core.lazy import exports
+from agentkit.sdk.commands import Command
+
+if TYPE_CHECKING:
+    from agentkit.features.improve.kit.install import host_roots
+    from agentkit.features.improve.kit.receipts import Scope
+    from agentkit.features.improve.storage.disk import plan_token, tree_writes
+    from agentkit.features.improve.storage.transaction import commit, exclusive
+else:
+    __getattr__ = exports(
+        __name__,
+        {
+            "kit.install": "host_roots",
+            "kit.receipts": "Scope",
+            "storage.disk": "plan_token tree_writes",
+            "storage.transaction": "commit exclusive",
+        },
+    )
+
+
+def ak_commands() -> list[Command]:
+    return [
+        Command(
+            "skills improve",
+            "Turn your sessions into evidence for a change.",
+            f"{__name__}.improve_command:improve",
+        ),
+        Command(
+            "skills draft",
+            "Start a draft of a Skill, to edit in place.",
+            f"{__name__}.draft_command:draft",
+        ),
+        Command("skills evolution", "Review, apply and roll back candidates."),
+        Command(
+            "skills evolution list",
+            "List the candidates.",
+            f"{__name__}.evolution_commands:list_candidates",
+        ),
+        Command(
+            "skills evolution show",
+            "Show a candidate and its diff.",
+            f"{__name__}.evolution_commands:show",
+        ),
+        Command(
+            "skills evolution evaluate",
+            "Evaluate a candidate again.",
+            f"{__name__}.evolution_commands:evaluate",
+        ),
+        Command(
+            "skills evolution apply",
+            "Preview or apply a candidate.",
+            f"{__name__}.evolution_commands:apply",
+        ),
+        Command(
+            "skills evolution rollback",
+            "Undo an applied candidate.",
+            f"{__name__}.evolution_commands:rollback",
+        ),
+        Command("skills kit", "Your personal kit of changed Skills.", switch="skill_overlays"),
+        Command("skills kit status", "Show your personal kits.", f"{__name__}.kit_commands:status"),
+        Command(
+            "skills kit apply",
+            "Install a personal kit for the host.",
+            f"{__name__}.kit_commands:apply",
+        ),
+    ]

@@ -1,0 +1,216 @@
+"""Applying a candidate with the approval that it needs, and rolling it back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from agentkit.core.catalog.grants import PermissionChange
+from agentkit.core.locations import StrPath
+from agentkit.core.records import JsonModel
+from agentkit.features.doctor import Finding
+from agentkit.features.improve.base import Base, Landing
+from agentkit.features.improve.candidate import ApplyState, Candidate
+from agentkit.features.improve.evaluation import Evaluation
+from agentkit.features.improve.kit.receipts import installed_copies
+from agentkit.features.improve.landing import InKit, Rollback, land, take_back
+from agentkit.features.improve.overlay.diff import FileDiff
+from agentkit.features.improve.reevaluate import reevaluate
+from agentkit.features.improve.storage.disk import (
+    FileChange,
+    Write,
+    file_changes,
+    plan_token,
+    private,
+)
+from agentkit.features.improve.storage.documents import corrupt, load, seal
+from agentkit.features.improve.storage.transaction import commit, exclusive
+from agentkit.features.improve.store import Record, find_record
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.text import plural
+
+ROLLBACK_FILE = "rollback.json"
+
+
+class Approval(JsonModel):
+    required: tuple[Literal["--yes", "--plan"], ...]
+    plan_token: str
+    refused: bool | None = None
+    reasons: tuple[str, ...]
+
+
+class SideEffects(JsonModel):
+    files_written: int
+    network: Literal[False] = False
+    published: Literal[False] = False
+
+
+class Plan(JsonModel):
+    """What an apply or a rollback did, or would do."""
+
+    format: str = Field("agentkit.skill-evolution-plan/v1", alias="schema")
+    action: Literal["apply", "rollback"]
+    status: Literal["preview", "applied", "rolled_back"]
+    candidate_id: str
+    personal_kit: str
+    """Empty for a change in place."""
+    created: bool = False
+    identity: str
+    alias: str
+    kind: Landing
+    overlay_dir: Path
+    """In place, the Skill's own folder."""
+    evaluation: Evaluation | None = None
+    diff: tuple[FileDiff, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    permission_delta: tuple[PermissionChange, ...] = ()
+    changes: tuple[FileChange, ...]
+    backup: Path | None = None
+    next: tuple[str, ...]
+    side_effects: SideEffects
+    approval: Approval | None = None
+
+
+def apply_candidate(
+    ref: str,
+    *,
+    into: str | None = None,
+    plan: str | None = None,
+    kits_dir: StrPath | None = None,
+    confirm: bool = False,
+) -> Plan:
+    """Preview a candidate or, with `confirm`, apply it. `plan` is the token of a preview."""
+    with exclusive(writing=confirm):
+        record = find_record(ref)
+        if record.candidate.apply.state == "applied":
+            raise _conflict(record.candidate, "is applied already")
+        fresh = reevaluate(record, kits_dir)
+        record, candidate = fresh.record, fresh.record.candidate
+        writes, rollback = land(candidate.candidate_id, fresh.base, fresh.result, into)
+        approval = _approval(candidate, fresh.base, writes)
+        place = rollback.place
+        result = _plan("apply", candidate, place, writes, done=confirm).model_copy(
+            update={
+                "created": isinstance(place, InKit) and not place.package.kit.exists,
+                "evaluation": candidate.evaluation,
+                "diff": candidate.diff,
+                "findings": candidate.findings,
+                "permission_delta": candidate.evaluation.permission_delta,
+            }
+        )
+        if not confirm:
+            return result.model_copy(update={"approval": approval})
+        _check(approval, plan, candidate)
+        state = ApplyState(
+            state="applied", kind=result.kind, personal_kit=result.personal_kit or None
+        )
+        backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
+        commit([backup, *writes, *record.having(apply=state).writes()])
+    return result.model_copy(update={"backup": backup.path})
+
+
+def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
+    """Restore every byte and mode that a candidate changed, or nothing if any was edited since."""
+    with exclusive(writing=not dry_run):
+        record = find_record(ref)
+        candidate = record.candidate
+        if candidate.apply.state == "not_applied":
+            raise _conflict(candidate, "was never applied")
+        rollback = _read_rollback(record)
+        writes: list[Write] = []
+        if candidate.apply.state == "applied":
+            rollback = rollback.followed(candidate.skill.alias)
+            writes, folders = take_back(rollback)
+            state = candidate.apply.model_copy(update={"state": "rolled_back"})
+            if not dry_run:
+                commit([*writes, *record.having(apply=state).writes()], folders)
+    return _plan("rollback", candidate, rollback.place, writes, done=not dry_run)
+
+
+def _read_rollback(record: Record) -> Rollback:
+    rollback = load(record.folder / ROLLBACK_FILE, Rollback)
+    if rollback.candidate_id != record.candidate.candidate_id:
+        raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
+    return rollback
+
+
+def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:
+    evaluation = candidate.evaluation
+    token = plan_token(f"{candidate.candidate_id} {evaluation.digest}", writes)
+    if evaluation.refused:
+        reasons = (f"the verdict is {evaluation.verdict}",)
+        return Approval(required=(), plan_token=token, refused=True, reasons=reasons)
+    doubts = tuple(_doubts(candidate, base))
+    return Approval(
+        required=("--yes", "--plan") if doubts else ("--yes",), plan_token=token, reasons=doubts
+    )
+
+
+def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
+    """Why a person should read the change before it is applied."""
+    if candidate.evaluation.verdict != "improved":
+        yield f"the verdict is {candidate.evaluation.verdict}"
+    elif not candidate.evaluation.wins_a_task:
+        yield "no held-out task is won outright"
+    if candidate.findings:
+        yield f"the gate has {plural(len(candidate.findings), 'finding')}"
+    if candidate.evaluation.needs_review:
+        yield "a check asks for a review"
+    if candidate.classification == "conflicting":
+        yield "the evidence conflicts"
+    elif candidate.confidence == "low":
+        yield "the evidence is thin"
+    if base.prior and base.prior.hand_edited:
+        yield "it rewrites an overlay that was edited by hand"
+
+
+def _check(approval: Approval, token: str | None, candidate: Candidate) -> None:
+    preview = f"`ak skills evolution apply {candidate.short_id}`"
+    if approval.refused:
+        message = f"The candidate cannot be applied: {approval.reasons[0]}."
+        raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"{preview} says why.")
+    if (token or approval.reasons) and token != approval.plan_token:
+        needed = f"This change needs a review: {'; '.join(approval.reasons)}."
+        raise AkError(
+            "evolve.approval_required",
+            "The token is not that of the current plan." if token else needed,
+            Exit.USAGE,
+            f"Read {preview}, then pass its token with --plan.",
+        )
+
+
+def _plan(
+    action: Literal["apply", "rollback"],
+    candidate: Candidate,
+    place: InKit | Path,
+    writes: Sequence[Write],
+    *,
+    done: bool,
+) -> Plan:
+    package = place.package if isinstance(place, InKit) else None
+    # After a rollback there is only something to install if the kit had been installed.
+    install = package and (action == "apply" or _installed(package.kit.name))
+    return Plan(
+        action=action,
+        status="preview" if not done else "applied" if action == "apply" else "rolled_back",
+        candidate_id=candidate.candidate_id,
+        personal_kit=package.kit.id if package else "",
+        identity=package.identity if package else candidate.skill.identity,
+        alias=package.alias if package else candidate.skill.alias,
+        kind=candidate.apply.kind,
+        overlay_dir=place.package.overlay_folder if isinstance(place, InKit) else place,
+        changes=file_changes(writes),
+        next=(f"ak skills kit apply {package.kit.name}",) if package and install else (),
+        side_effects=SideEffects(files_written=len(writes) if done else 0),
+    )
+
+
+def _installed(kit: str) -> bool:
+    return any(receipt.kit == kit for receipt in installed_copies().values())
+
+
+def _conflict(candidate: Candidate, why: str) -> AkError:
+    return AkError("evolve.apply_conflict", f"Candidate {candidate.short_id} {why}.", Exit.CONFLICT)

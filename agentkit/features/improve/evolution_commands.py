@@ -1,0 +1,196 @@
+"""`ak skills evolution`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from agentkit.core.locations import shorten
+from agentkit.core.records import plain
+from agentkit.features.doctor import Finding, describe_findings
+from agentkit.features.improve import store
+from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
+from agentkit.features.improve.candidate import Candidate, short_id
+from agentkit.features.improve.evaluation import Evaluation
+from agentkit.features.improve.evaluation.output import describe_evaluation
+from agentkit.features.improve.overlay.diff import FileDiff
+from agentkit.features.improve.reevaluate import evaluate_candidate
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.output import Heading, out, pasteable, table, wrap
+
+Ref = Annotated[
+    str, typer.Argument(metavar="CANDIDATE", help="Its id, or the first 8 or more hex digits.")
+]
+KitsDir = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="Where the kits are. Default: as when it was recorded."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing.")]
+
+_VERBS = {"add": "added", "delete": "deleted", "replace": "changed", "patch": "changed"}
+
+
+def list_candidates() -> None:
+    """List the candidates, with their verdicts and whether they are applied."""
+    listing = store.list_candidates()
+    out.warn(*(Notice(record.error_code, record.error) for record in listing.unverified))
+    out.result("skills.evolution.list", plain(listing), _describe_listing(listing.candidates))
+
+
+def show(ref: Ref) -> None:
+    """Show a candidate: its diff, the gate's findings and its evaluation."""
+    candidate = store.get_candidate(ref)
+    out.result("skills.evolution.show", plain(candidate), describe_candidate(candidate))
+
+
+def evaluate(ref: Ref, kits_dir: KitsDir = None, dry_run: DryRun = False) -> None:
+    """Evaluate a candidate again, against the Skills that are installed now."""
+    evaluation = evaluate_candidate(ref, kits_dir=kits_dir, dry_run=dry_run)
+    data = {"dryRun": dry_run, "evaluation": plain(evaluation)}
+    out.result("skills.evolution.evaluate", data, describe_evaluation(evaluation))
+
+
+def apply(
+    ref: Ref,
+    into: Annotated[
+        str | None,
+        typer.Option(metavar="KIT", help="The personal kit. Default: the Skill's, else `mine`."),
+    ] = None,
+    plan: Annotated[
+        str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a preview.")
+    ] = None,
+    kits_dir: KitsDir = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Preview a candidate or, with --yes, apply it.
+
+    It is evaluated again first. A `regressed` or `blocked` candidate is refused. Any other that
+    is not a clear improvement also needs --plan, with the token that the preview prints.
+    """
+    confirm = out.yes and not dry_run
+    result = apply_candidate(ref, into=into, plan=plan, kits_dir=kits_dir, confirm=confirm)
+    options = ["--into", into] if into else []
+    options += ["--kits-dir", kits_dir] if kits_dir else []
+    out.result("skills.evolution.apply", plain(result), _describe_apply(result, options))
+
+
+def rollback(ref: Ref, dry_run: DryRun = False) -> None:
+    """Undo an applied candidate: every byte and mode, or nothing if a file was edited since."""
+    result = roll_back(ref, dry_run=dry_run)
+    out.result("skills.evolution.rollback", plain(result), _describe_rollback(result))
+
+
+def describe_candidate(candidate: Candidate) -> Iterator[str]:
+    skill, state = candidate.skill, candidate.apply
+    lands = {
+        "overlay": "as an overlay in your personal kit",
+        "fork": f"as the fork {skill.fork} in your personal kit",
+        "in_place": "in place",
+    }
+    yield Heading(f"Candidate {candidate.short_id} for {skill.alias}: {_words(state.state)}")
+    yield from wrap(
+        f"It lands {lands[state.kind]}. "
+        f"Evidence: {candidate.classification}, {candidate.confidence} confidence."
+    )
+    yield from _describe_change(candidate.diff, candidate.findings, candidate.evaluation)
+
+
+def _describe_listing(candidates: Sequence[Candidate]) -> Iterator[str]:
+    if not candidates:
+        yield "No candidates. `ak skills improve <skill> --candidate <draft>` records one."
+        return
+    rows = (
+        (
+            each.short_id,
+            each.skill.alias,
+            f"+{each.blast_radius.lines_added} -{each.blast_radius.lines_removed}",
+            each.evaluation.verdict,
+            str(len(each.findings)),
+            _words(each.apply.state),
+        )
+        for each in candidates
+    )
+    yield from table(("ID", "SKILL", "LINES", "VERDICT", "FINDINGS", "STATE"), rows)
+
+
+def _describe_change(
+    diff: Sequence[FileDiff], findings: Sequence[Finding], evaluation: Evaluation
+) -> Iterator[str]:
+    sections = [
+        *(list(_describe_file(file)) for file in diff),
+        describe_findings(findings),
+        describe_evaluation(evaluation),
+    ]
+    for section in filter(None, sections):
+        yield ""
+        yield from section
+
+
+def _describe_file(file: FileDiff) -> Iterator[str]:
+    facts = [_VERBS[file.op]]
+    facts += (
+        [f"+{file.lines_added} -{file.lines_removed}"] if file.diff or file.lines_removed else []
+    )
+    facts += ["binary"] if file.binary else []
+    facts += [f"mode {file.mode}"] if file.mode else []
+    yield Heading(f"{file.path} ({', '.join(facts)})")
+    if file.diff:
+        # Past the two lines that name the file. A CR that ends a line is not worth showing.
+        yield from file.diff.replace("\r\n", "\n").split("\n")[2:-1]
+
+
+def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
+    name = short_id(plan.candidate_id)
+    if plan.approval is None or plan.evaluation is None:
+        yield Heading(f"Applied {name} to {_target(plan)}.")
+        yield from _describe_writes(plan)
+        yield from (f"Next: {command}" for command in plan.next)
+        yield f"Undo: ak skills evolution rollback {name}"
+        return
+    yield Heading(f"Preview of {name} for {_target(plan)}. Nothing was written.")
+    yield from _describe_writes(plan)
+    yield from _describe_change(plan.diff, plan.findings, plan.evaluation)
+    yield ""
+    command = ["ak", "skills", "evolution", "apply", name, *options, "--yes"]
+    yield from _describe_approval(plan.approval, command)
+
+
+def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
+    reasons = "; ".join(approval.reasons)
+    if approval.refused:
+        yield f"It cannot be applied: {reasons}."
+    elif reasons:
+        yield from wrap(f"Read the diff first: {reasons}. To apply:")
+        yield from pasteable([*command, "--plan", approval.plan_token])
+    else:
+        yield from pasteable(command, "To apply: ")
+
+
+def _describe_rollback(plan: Plan) -> Iterator[str]:
+    done = plan.status == "rolled_back"
+    what = f"{short_id(plan.candidate_id)} from {_target(plan)}."
+    yield Heading(f"Rolled back {what}" if done else f"Would roll back {what}")
+    yield from _describe_writes(plan) if plan.changes else ["  Every file is restored already."]
+    yield from (f"Next: {command}" for command in plan.next if done)
+
+
+def _describe_writes(plan: Plan) -> Iterator[str]:
+    """A kit's copy of the foundation may be hundreds of files, and none of them is news."""
+    kit = plan.overlay_dir.parent.parent
+    copies = [
+        c for c in plan.changes if plan.personal_kit and kit / "foundations" in c.path.parents
+    ]
+    if copies:
+        yield f"  {copies[0].action:<6} {shorten(kit / 'foundations' / plan.alias)}/"
+    for change in plan.changes[len(copies) :]:
+        yield f"  {change.action:<6} {shorten(change.path)}"
+
+
+def _target(plan: Plan) -> str:
+    return f"{plan.alias} ({plan.kind} in {plan.personal_kit})" if plan.personal_kit else plan.alias
+
+
+def _words(state: str) -> str:
+    return state.replace("_", " ")

@@ -1,0 +1,287 @@
+"""Improving a Skill: evidence from sessions, then a brief or a candidate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.catalog.skill import SKILL_FILE
+from agentkit.core.config.projects import Project, find_project
+from agentkit.core.locations import StrPath, shorten
+from agentkit.core.records import plain
+from agentkit.core.redaction import load_redactor
+from agentkit.features.improve.base import Base, resolve_base
+from agentkit.features.improve.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
+from agentkit.features.sessions import (
+    BOUNDS,
+    Collected,
+    Confidence,
+    Evidence,
+    Flag,
+    Item,
+    SessionReport,
+    Sessions,
+    Target,
+    collect,
+    hide_held_out,
+    parse_selectors,
+    shortcomings,
+)
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.output import Progress
+from agentkit.sdk.redaction import PATH, SECRET
+
+if TYPE_CHECKING:
+    from agentkit.features.improve.propose import Proposal
+
+Stage = Literal["not_run", "not_available", "ready"]
+
+# A request's opening says what it is for, and this much always fits in an intent.
+_ROUTED_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """What `improve_skill` found and made."""
+
+    reference: str
+    base: Base | None
+    """None for a Skill whose files are not here, such as one built into the host."""
+    project: Project
+    sessions: tuple[SessionReport, ...]
+    evidence: Evidence
+    """All of it, with the held-out tasks' text."""
+    redactions: dict[str, int]
+    warnings: tuple[Notice, ...]
+    options: tuple[str, ...]
+    """The command-line options that select this same evidence again."""
+    brief: Brief | None = None
+    proposal: Proposal | None = None
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """The items to show. Beside a brief, they lack the held-out text too."""
+        return self.brief.evidence if self.brief else self.evidence.items
+
+    @property
+    def wrote(self) -> bool:
+        """Whether a candidate was stored."""
+        return self.proposal is not None and self.proposal.status == "recorded"
+
+    @property
+    def notice(self) -> str:
+        """What did not happen."""
+        done = "The candidate was recorded, not applied." if self.wrote else "Nothing was written."
+        return (
+            f"{done} No Skill was changed, no model or script was run, and nothing left this "
+            "machine. Redaction is best-effort: read this before you share it."
+        )
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """How far the loop has come."""
+        ahead: Stage = "not_run" if self.base else "not_available"
+        made: Stage = "ready" if self.proposal else ahead
+        return {
+            "evidence": "ready",
+            "candidate": made,
+            "evaluation": made,
+            "apply": ahead,
+            "publish": "not_available",
+        }
+
+    def to_json(self) -> dict[str, object]:
+        """The `data` of `ak skills improve --json`."""
+        skill: dict[str, object] = {"ref": self.reference, "alias": self.evidence.skill}
+        if self.base:
+            skill |= self.base.skill.model_dump(exclude_none=True)
+            skill["baseTreeDigest"] = self.base.tree.digest
+        withheld = sum(Flag.INJECTION_SUSPECTED in item.flags for item in self.items)
+        recording = self.proposal is not None and self.proposal.status != "preview"
+        data: dict[str, object] = {
+            "schema": self.evidence.format,
+            "mode": "record" if recording else "dry_run",
+            "status": self.evidence.status,
+            "skill": skill,
+            "consent": {
+                "sessions": [session.id for session in self.sessions],
+                "project": self.project.name,
+                "owner": "current_user",
+            },
+            "sideEffects": ["candidate_recorded"] if self.wrote else [],
+            "sessions": [plain(session) for session in self.sessions],
+            "evidence": [plain(item) for item in self.items],
+            "conflicts": [plain(conflict) for conflict in self.evidence.conflicts],
+            "redaction": {"verified": True, "removed": self.redactions, "withheld": withheld},
+            "bounds": BOUNDS,
+            "stages": self.stages,
+            "warnings": [warning.to_json() for warning in self.warnings],
+            "evidenceDigest": self.evidence.digest,
+            "notice": self.notice,
+        }
+        if self.brief:
+            data["brief"] = plain(self.brief)
+        if self.proposal:
+            data["candidate"] = plain(self.proposal.candidate)
+            data["candidateStatus"] = self.proposal.status
+        return data
+
+
+def improve_skill(
+    skill: str,
+    sessions: Sequence[str],
+    *,
+    project: str | None = None,
+    exclude: Sequence[str] = (),
+    brief: bool = False,
+    candidate: StrPath | None = None,
+    cases: StrPath | None = None,
+    kits_dir: StrPath | None = None,
+    dry_run: bool = True,
+    progress: Progress | None = None,
+) -> Improvement:
+    """Gather evidence about a Skill, and on request write a brief or evaluate a draft.
+
+    A session is `latest`, an id, or `<id>@<last line>`. Nothing is written unless a `candidate`
+    is given and `dry_run` is false.
+    """
+    _check_options(brief, candidate, cases, kits_dir, dry_run)
+    named, selectors = Target.from_reference(skill), parse_selectors(sessions)
+    place = find_project(project)
+    available = Sessions(place)
+    chosen = available.choose(selectors)
+    cwd = place.dir if project else Path.cwd()
+    base, warnings = _base(skill, kits_dir, cwd, needed=brief or candidate is not None)
+    target = _target(base) if base else named
+    found = collect(
+        target,
+        available,
+        chosen,
+        redactor=load_redactor(),
+        confidence=_confidence(target, base),
+        exclude=exclude,
+        progress=progress,
+    )
+    options = _options(found, project, exclude)
+    thin = shortcomings(found, needs_tasks=base is not None and cases is None)
+    return Improvement(
+        skill,
+        base,
+        place,
+        found.sessions,
+        found.evidence,
+        found.redactions,
+        (*warnings, *found.warnings, *thin),
+        options,
+        _brief(base, found.evidence, options, project) if base and brief else None,
+        _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
+    )
+
+
+def _check_options(
+    brief: bool, candidate: object, cases: object, kits_dir: object, dry_run: bool
+) -> None:
+    rules = (
+        (brief and candidate, "--brief and --candidate cannot be combined."),
+        (brief and not dry_run, "--brief needs --dry-run."),
+        (not (dry_run or candidate), "Add --dry-run to preview, or --candidate <draft> to record."),
+        (kits_dir and not (brief or candidate), "--kits-dir needs --brief or --candidate."),
+        (cases and not candidate, "--cases needs --candidate."),
+    )
+    for broken, message in rules:
+        if broken:
+            raise AkError("validation_failed", message, Exit.USAGE)
+
+
+def _base(
+    skill: str, kits_dir: StrPath | None, cwd: Path, *, needed: bool
+) -> tuple[Base | None, list[Notice]]:
+    try:
+        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd)
+    except AkError as error:
+        if error.code != "evolve.base_unresolved":
+            raise
+        why = "A Skill without files here, such as one built into the host, has no base to change."
+        # With a cause, the files are here and the error says what is wrong with them.
+        message = str(error) if error.__cause__ else f"{error} {why}"
+        if needed:
+            raise AkError(error.code, message, error.exit_code) from None
+        return None, [Notice(error.code, message)]
+    return base, list(base.warnings)
+
+
+def _target(base: Base) -> Target:
+    file = base.tree.get(SKILL_FILE)
+    document = parse_skill(file.content if file else b"")
+    return Target(
+        base.skill.alias,
+        fork=base.skill.fork if base.prior else None,
+        about=" ".join([document.description, *document.triggers]),
+        files=base.tree,
+        # A kit can be installed as a host plugin, which puts its name before the Skill's.
+        any_plugin=bool(base.skill.kit) and ":" not in base.skill.alias,
+    )
+
+
+def _confidence(target: Target, base: Base | None) -> Confidence:
+    """The index is loaded only if a request is routed, and the evaluation then shares it."""
+
+    @cache
+    def confidence(request: str) -> str | None:
+        if base is None:
+            return None
+        try:
+            route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
+        except AkError as error:
+            if error.code != "route.no_scorer":
+                raise
+            return None  # all other evidence can do without a router
+        if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
+            return None
+        return route.candidates[0].confidence
+
+    return confidence
+
+
+def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> tuple[str, ...]:
+    pairs = [("--session", session.pin) for session in found.sessions]
+    pairs += [("--project", project)] if project else []
+    pairs += [("--exclude", identifier) for identifier in sorted(set(exclude))]
+    return tuple(word for pair in pairs for word in pair)
+
+
+def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str | None) -> Brief:
+    draft = f"{base.skill.alias.replace(':', '-')}-draft"
+    kits = ("--kits-dir", shorten(base.kits_dir)) if base.kits_dir else ()
+    where = ("--project", project) if project else ()
+    file = base.tree.get(SKILL_FILE)
+    text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
+    return Brief(
+        skill=base.skill.alias,
+        base_tree_digest=base.tree.digest,
+        shared=base.skill.shared,
+        fork_alias=base.skill.fork,
+        files=tuple(
+            SkillFile(path=path, mode=file.mode, size=len(file.content))
+            for path, file in base.tree.items()
+        ),
+        skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
+        evidence=hide_held_out(evidence.items),
+        conflicts=evidence.conflicts,
+        draft_command=command("draft", base.skill.ref, draft, *where, *kits),
+        next_command=command("improve", base.skill.ref, *options, *kits, "--candidate", draft),
+    )
+
+
+def _propose(
+    base: Base, draft: StrPath, evidence: Evidence, cases: StrPath | None, dry_run: bool
+) -> Proposal:
+    from agentkit.features.improve.propose import (
+        propose,  # a preview need not import the evaluation
+    )
+
+    return propose(base, draft, evidence, cases=cases, dry_run=dry_run)

@@ -1,0 +1,139 @@
+"""`ak skills improve`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentkit.core.cli.options import Project
+from agentkit.features.improve.improve import Improvement, improve_skill
+from agentkit.features.sessions import Item, short_ids
+from agentkit.sdk.output import Heading, out, pasteable, wrap
+from agentkit.sdk.text import plural
+
+
+def improve(
+    skill: Annotated[str, typer.Argument(help="The Skill, such as ak-plan or @local/review.")],
+    session: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID|latest",
+            help="A session's id, its first 8 characters, or latest. ID@N reads up to line N. "
+            "Required; up to 5 times.",
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Write nothing. Required without --candidate.")
+    ] = False,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Add a brief for whoever writes the change.")
+    ] = False,
+    candidate: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Check, evaluate and record this draft.")
+    ] = None,
+    cases: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own routing tasks (JSON Lines), for --candidate."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Leave out an item; repeatable.")
+    ] = None,
+    project: Project = None,
+    kits_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
+    ] = None,
+) -> None:
+    """Turn your own sessions into evidence for changing a Skill.
+
+    Only your own words are quoted, and they are redacted. No model is called, nothing leaves the
+    machine, and no Skill is changed: `ak skills evolution apply` does that.
+
+    Start with: ak skills improve <skill> --session latest --dry-run
+    """
+    with out.progress("Reading sessions") as progress:
+        result = improve_skill(
+            skill,
+            session or (),
+            project=project,
+            exclude=exclude or (),
+            brief=brief,
+            candidate=candidate,
+            cases=cases,
+            kits_dir=kits_dir,
+            dry_run=dry_run,
+            progress=progress,
+        )
+    out.result("skills.improve", result.to_json(), _describe(result))
+
+
+def _describe(result: Improvement) -> Iterator[str]:
+    sections = (_summary, _evidence, _cautions, _product, _next)
+    yield from wrap(result.notice)
+    for section in sections:
+        if lines := list(section(result)):
+            yield ""
+            yield from lines
+
+
+def _summary(result: Improvement) -> Iterator[str]:
+    yield Heading(f"Skill {result.evidence.skill}: status {result.evidence.status}")
+    yield f"Digest {result.evidence.digest}"
+    chosen = plural(len(result.sessions), "session")
+    yield from wrap(f'Consent: {chosen} that you chose, project "{result.project.name}", owner you')
+    for session in result.sessions:
+        counts = f"{plural(session.turns, 'turn')}, {plural(session.skill_uses, 'use')}"
+        yield f"  {session.pin}  {session.host}, {counts}"
+
+
+def _evidence(result: Improvement) -> Iterator[str]:
+    ids = short_ids([session.id for session in result.sessions])
+    yield Heading("Evidence (untrusted data)" if result.items else "No evidence.")
+    # Once there is a brief or a candidate, that is what the reader came for.
+    in_full = not (result.brief or result.proposal)
+    for item in sorted(result.items, key=lambda item: not item.scored):
+        yield _cite(item, ids[item.citation.session])
+        if in_full:
+            flags = f" [{', '.join(item.flags)}]" if item.flags else ""
+            text = f'"{item.summary}"' if item.excerpt else item.summary
+            yield from wrap(text + flags, "      ")
+
+
+def _cite(item: Item, session: str) -> str:
+    first, last = item.citation.first, item.citation.last
+    lines = f"{session}:{first}" if first == last else f"{session}:{first}-{last}"
+    return f"  {item.id}  {item.kind:<16}  {lines:<18}  {item.basis}"
+
+
+def _cautions(result: Improvement) -> Iterator[str]:
+    for conflict in result.evidence.conflicts:
+        text = f"conflict: {' and '.join(conflict.evidence)}. {conflict.summary}"
+        yield from wrap(f"{text} Settle it with --exclude.", hanging="  ")
+    for warning in () if out.quiet else result.warnings:
+        yield from wrap(f"warning: {warning.message}", hanging="  ")
+
+
+def _product(result: Improvement) -> Iterator[str]:
+    if result.brief:
+        yield from result.brief.text.split("\n")
+    if result.proposal:
+        from agentkit.features.improve.evolution_commands import (
+            describe_candidate,  # slow, and a preview needs none
+        )
+
+        yield from describe_candidate(result.proposal.candidate)
+
+
+def _next(result: Improvement) -> Iterator[str]:
+    yield Heading("Next stages")
+    stages = ", ".join(f"{stage}={state}" for stage, state in result.stages.items())
+    yield from wrap(stages, "  ")
+    if result.proposal and result.proposal.status == "preview":
+        yield "  Run this again without --dry-run to record the candidate."
+    elif result.proposal and result.proposal.candidate.evaluation.refused:
+        yield "  This candidate cannot be applied. Revise the draft, and run this again."
+    elif result.proposal:
+        yield f"  ak skills evolution apply {result.proposal.candidate.short_id}"
+    elif result.base and result.evidence.scored and not result.brief:
+        words = [result.reference, *result.options, "--dry-run", "--brief"]
+        yield from pasteable(["ak", "skills", "improve", *words])

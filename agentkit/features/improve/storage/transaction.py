@@ -1,0 +1,221 @@
+"""The lifecycle lock, and the transaction through which every file is written.
+
+A transaction notes its steps in a journal, and stages each new file beside its target. That
+takes all the space that it will need and changes nothing. Renaming the journal commits it; the
+staged files are then renamed into place. After a crash, the next command discards a journal
+that was not committed and finishes one that was.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from agentkit.core.files import STAGING_PREFIX, write_new
+from agentkit.core.locations import shorten
+from agentkit.core.records import JsonModel
+from agentkit.features.improve.storage import places
+from agentkit.features.improve.storage.disk import Write, conflict, fingerprint, look
+from agentkit.features.improve.storage.documents import load, seal
+from agentkit.sdk.errors import AkError, Exit
+
+# A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
+READER_PATIENCE_SECONDS = 5
+
+
+class Step(JsonModel):
+    path: Path
+    before: str
+    after: str
+    staged: Path | None = None
+
+
+class Journal(JsonModel):
+    format: Literal["agentkit.journal/v1"] = Field("agentkit.journal/v1", alias="schema")
+    steps: tuple[Step, ...]
+    new_folders: tuple[Path, ...]
+    prune: tuple[Path, ...]
+
+
+def exclusive(*, writing: bool = True) -> AbstractContextManager[None]:
+    """Be the only writer, or fail at once. A preview takes no lock, since that is a write."""
+    if writing:
+        return _locked(patience=0)
+    settle()
+    return nullcontext()
+
+
+def settle() -> None:
+    """Before reading: see to it that no transaction is half done. Writes nothing otherwise."""
+    if in_progress():
+        with _locked(READER_PATIENCE_SECONDS):
+            pass
+
+
+def in_progress() -> bool:
+    return places.staging_journal().exists() or places.journal().exists()
+
+
+@contextmanager
+def _locked(patience: float) -> Iterator[None]:
+    import filelock  # slow to import, and most commands only read
+
+    lock = filelock.FileLock(places.lock(), timeout=patience, mode=0o600)
+    with _reporting("Nothing was changed."):
+        _make_folders(missing_folders([places.lock()]))
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise AkError(
+                "evolve.store_busy",
+                "Another ak command holds the kit lifecycle lock.",
+                exit_code=Exit.BUSY,
+                remedy="Run the command again when it has finished.",
+            ) from None
+    try:
+        _recover()
+        yield
+    finally:
+        lock.release()
+
+
+def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
+    """Make all the writes or none, then remove those `prune` folders that are empty.
+
+    The caller holds the lock.
+    """
+    # The host finds a Skill by its SKILL.md, so that comes last, and goes first.
+    writes = sorted(writes, key=lambda w: (w.path.name == "SKILL.md") * (1 if w.after else -1))
+    journal = Journal(
+        steps=tuple(map(_step, writes)),
+        new_folders=missing_folders(write.path for write in writes if write.after),
+        prune=tuple(prune),
+    )
+    with _reporting("Nothing was changed."):
+        try:
+            _stage(journal, writes)
+            os.replace(places.staging_journal(), places.journal())
+        except BaseException:
+            if not places.journal().exists():
+                _discard(journal)
+            raise
+    _finish(journal)
+
+
+def missing_folders(files: Iterable[Path]) -> tuple[Path, ...]:
+    """The folders that writing these files would make, outermost first."""
+    above = {up for folder in {file.parent for file in files} for up in (folder, *folder.parents)}
+    return tuple(sorted(folder for folder in above if not folder.exists()))
+
+
+def _step(write: Write) -> Step:
+    staged = write.path.with_name(STAGING_PREFIX + secrets.token_hex(8)) if write.after else None
+    before, after = fingerprint(write.before), fingerprint(write.after)
+    return Step(path=write.path, before=before, after=after, staged=staged)
+
+
+def _stage(journal: Journal, writes: Sequence[Write]) -> None:
+    write_new(places.staging_journal(), seal(journal), 0o600)
+    _make_folders(journal.new_folders)
+    for step, write in zip(journal.steps, writes, strict=True):
+        if step.staged and write.after:
+            write_new(step.staged, write.after.content, write.after.permissions)
+        elif not os.access(step.path.parent, os.W_OK):  # found now, it cannot block the finish
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(step.path))
+    _sync_folders([*journal.new_folders, *(step.path for step in journal.steps)])
+    for step in journal.steps:
+        if fingerprint(look(step.path)) != step.before:
+            raise conflict(step.path, "was edited while ak was working")
+
+
+def _discard(journal: Journal) -> None:
+    for step in journal.steps:
+        if step.staged and os.path.lexists(step.staged):
+            step.staged.unlink()
+    _remove_if_empty(journal.new_folders)
+    places.staging_journal().unlink(missing_ok=True)
+
+
+def _finish(journal: Journal) -> None:
+    with _reporting("The change is committed: the next ak skills evolution command finishes it."):
+        _sync_folders([places.journal()])
+        edited = [shorten(step.path) for step in journal.steps if not _take(step)]
+        _sync_folders(step.path for step in journal.steps)
+        _remove_if_empty(journal.prune)
+        places.journal().unlink()
+    if edited:
+        raise AkError(
+            "evolve.apply_conflict",
+            f"A change was finished except for {', '.join(edited)}: edited meanwhile, and kept.",
+            exit_code=Exit.CONFLICT,
+            remedy="Check the content, then run the command again.",
+        )
+
+
+def _take(step: Step) -> bool:
+    """Take a step that may have been taken already. False: someone else has been there."""
+    try:
+        found = fingerprint(look(step.path))
+    except AkError:
+        found = None
+    if step.staged is None:
+        if found == step.before:
+            step.path.unlink()
+            return True
+    elif os.path.lexists(step.staged):
+        if found == step.before:
+            os.replace(step.staged, step.path)
+            return True
+        step.staged.unlink()
+    return found == step.after
+
+
+def _recover() -> None:
+    if places.journal().exists():
+        _finish(load(places.journal(), Journal))
+    elif places.staging_journal().exists():
+        try:
+            journal = load(places.staging_journal(), Journal)
+        except AkError:  # cut short while it was written, which is before anything is staged
+            journal = Journal(steps=(), new_folders=(), prune=())
+        with _reporting("An interrupted change could not be cleared away."):
+            _discard(journal)
+
+
+def _make_folders(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        folder.mkdir(0o700 if folder.is_relative_to(places.home()) else 0o777, exist_ok=True)
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _sync_folders(entries: Iterable[Path]) -> None:
+    """Make new names and renames outlast a power cut."""
+    for folder in sorted({entry.parent for entry in entries}):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+@contextmanager
+def _reporting(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" in {shorten(Path(error.filename).parent)}" if error.filename else ""
+        message = f"Cannot write{where}: {error.strerror}. {outcome}"
+        raise AkError("store.write_failed", message) from error

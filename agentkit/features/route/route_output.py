@@ -1,0 +1,146 @@
+"""Answering one route. The entry point calls this directly, so it must not import typer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from agentkit.core.catalog.places import CLAUDE_CODE
+from agentkit.core.catalog.skill import Skill
+from agentkit.core.config.features import switch
+from agentkit.core.locations import shorten, user_home
+from agentkit.core.routing.outcome import Candidate, Route
+from agentkit.core.routing.router import Router, check_limit, check_request
+from agentkit.features.route.document import invocation, matched_terms, route_json
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.output import Heading, out, pasteable, wrap
+from agentkit.sdk.text import one_line, plural
+
+_MOST_WARNINGS = 3
+
+
+def plain_route(arguments: Sequence[str]) -> int | None:
+    """Answer words alone, or `--explicit NAME` alone. None when there are other options."""
+    words = [argument for argument in arguments if argument != "--json"]
+    named = words[1] if len(words) == 2 and words[0] == "--explicit" else None
+    if any(word.startswith("-") and word != "-" for word in words[bool(named) :]):
+        return None
+    return route_and_print([] if named else words, explicit=named)
+
+
+def route_and_print(
+    words: Sequence[str],
+    *,
+    explicit: str | None = None,
+    limit: int | None = None,
+    runtime: str = CLAUDE_CODE,
+    kits_dir: str | None = None,
+    include_internal: bool = False,
+    explain: bool = False,
+) -> int:
+    """Returns the exit status."""
+    intent = " ".join(words)
+    if intent.strip() or explicit is None:
+        check_request(intent)
+    check_limit(limit)
+    try:
+        router = load_router(runtime, kits_dir, include_internal)
+        route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
+    except AkError as failure:
+        if failure.exit_code == Exit.USAGE:
+            raise
+        route = Route("error", errors=(Notice(failure.code, str(failure)),))
+    if os.environ.get("AGENTKIT_SKILL_STORE") == "1":
+        route = route._replace(warnings=(*route.warnings, _NO_STORE))
+    data = route_json(route) if out.json else {}
+    lines = list(_lines(route, kits_dir)) if not out.json else []
+    if explain:
+        from agentkit.features.route.explanation import explain_route
+        from agentkit.features.route.route_explanation import explanation_lines
+
+        explanation = explain_route(route)
+        data["explanation"] = explanation.to_json()
+        lines += explanation_lines(explanation)
+    if switch("skillx").enabled:
+        from agentkit.features.directory import describe_discovery, discover
+
+        if cloud := discover(intent, route):
+            route = route._replace(warnings=route.warnings + cloud.warnings)
+            data |= {"warnings": [w.to_json() for w in route.warnings], "cloud": cloud.to_json()}
+            lines += describe_discovery(cloud)
+    warn_briefly(route.warnings)
+    out.result("skills.route", data, lines)
+    for error in () if out.json else route.errors:
+        out.error(AkError(*error))
+    return Exit.FAILURE if route.errors else Exit.OK
+
+
+_NO_STORE = Notice(
+    "store.unavailable",
+    "Lock entries that are backed by a skill store are not part of this build.",
+)
+
+
+def load_router(runtime: str, kits_dir: str | None, include_internal: bool = False) -> Router:
+    with out.progress("Indexing Skills") as progress:
+        return Router.load(
+            runtime=runtime, kits_dir=kits_dir, include_internal=include_internal, progress=progress
+        )
+
+
+def warn_briefly(warnings: Sequence[Notice]) -> None:
+    """A large catalog has many faults, and they must not bury the answer."""
+    if out.json:
+        return
+    shown = warnings if out.verbose else warnings[:_MOST_WARNINGS]
+    for code, message in shown:
+        out.warn(Notice(code, one_line(_with_short_paths(message))))
+    if more := len(warnings) - len(shown):
+        out.note(f"{plural(more, 'more warning')}: see them with --verbose.")
+
+
+def _with_short_paths(message: str) -> str:
+    spaced = f" {message}"
+    for folder in (os.getcwd(), user_home()) if " /" in spaced else ():
+        spaced = spaced.replace(f" {folder}/", f" {shorten(folder)}/")
+    return spaced
+
+
+def _lines(route: Route, kits_dir: str | None) -> Iterator[str]:
+    if route.outcome == "NONE":
+        yield f"No Skill fits ({route.roster.scored:,} scored)."
+    elif route.outcome == "clarify":
+        yield "These Skills fit about equally well:"
+    for number, candidate in enumerate(route.candidates):
+        if number or route.outcome == "clarify":
+            yield ""
+        yield from _candidate_lines(candidate, route.runtime, kits_dir)
+
+
+def _candidate_lines(candidate: Candidate, runtime: str, kits_dir: str | None) -> Iterator[str]:
+    skill = candidate.skill
+    fit = f"{candidate.confidence} confidence, {candidate.score:.2f}"
+    yield Heading(f"{skill.alias}  ({'exact' if candidate.confidence == 'exact' else fit})")
+    if skill.description:
+        first, *rest = wrap(one_line(skill.description, 1000), "  ")
+        yield first
+        if rest:
+            yield rest[0] if len(rest) == 1 else f"{rest[0][:-4].rpartition(' ')[0]} ..."
+    if terms := matched_terms(candidate):
+        yield from wrap(one_line(", ".join(terms)), "  matched  ")
+    yield f"  from     {one_line(shorten(skill.location))}"
+    yield from how_to_use(skill, runtime, kits_dir, "  {:<9}")
+
+
+def how_to_use(skill: Skill, runtime: str, kits_dir: str | None, label: str) -> Iterator[str]:
+    """What to type next, after a word that is set in the format `label`."""
+    if skill.exposure == "INTERNAL":
+        yield label.format("invoke") + ("only the model can" if skill.model_only else "nobody can")
+    elif skill.installed:
+        yield label.format("invoke") + invocation(skill, runtime)
+    elif runtime != CLAUDE_CODE:
+        yield label.format("install") + "by copying it into .agents/skills"
+    else:
+        name = f"{skill.kit}/{skill.alias}" if skill.kit else skill.alias
+        options = ["--kits-dir", kits_dir] if kits_dir and skill.kit else []
+        yield from pasteable(["ak", "skills", "install", name, *options], label.format("install"))

@@ -1,0 +1,134 @@
+"""Evidence as it is shown, evaluated and stored. All text in it is already redacted."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from agentkit.core.records import JsonModel, digest, plain
+from agentkit.sdk.evidence import Cue, ErrorClass, Kind
+
+
+class Basis(StrEnum):
+    """Why an item is about the Skill: it was used, or it was missed."""
+
+    INVOKING_TURN = "used.invoking_turn"
+    FOLLOW_UP = "used.follow_up"
+    TOUCHED_FILES = "used.touched_files"
+    LATER_TURN = "used.later_turn"
+    """The session had moved on to another task, so the item is weak."""
+    NAMED_BY_USER = "missed.named_by_user"
+    INVOKED_BY_HAND = "missed.invoked_by_hand"
+    ROUTES_TO_SKILL = "missed.routes_to_skill"
+
+
+STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
+"""The session is on the Skill's task."""
+
+
+class Flag(StrEnum):
+    """What else a reader should know about an item."""
+
+    TASK = "task"
+    HELD_OUT = "held_out"
+    WEAK = "weak"
+    REDACTED = "redacted"
+    TRUNCATED = "truncated"
+    INJECTION_SUSPECTED = "injection_suspected"
+
+
+Status = Literal["ready", "insufficient", "conflicting"]
+
+
+class Citation(JsonModel):
+    """Lines of a transcript, counted from 1, both ends included."""
+
+    session: str
+    first: int = Field(serialization_alias="from", validation_alias="from")
+    last: int = Field(serialization_alias="to", validation_alias="to")
+
+
+class Item(JsonModel):
+    """One piece of evidence."""
+
+    id: str
+    kind: Kind
+    basis: Basis
+    cue: Cue = Cue.WORDING
+    summary: str
+    """The excerpt, or a fixed sentence where there is none."""
+    citation: Citation
+    untrusted: Literal[True] = True
+    flags: tuple[Flag, ...] = ()
+    excerpt: str | None = None
+    """The user's own words."""
+    error: ErrorClass | None = None
+    repeats: int | None = None
+    file: str | None = None
+    """A path in the Skill's own tree."""
+
+    @property
+    def scored(self) -> bool:
+        """Whether an evaluation may rely on it."""
+        return Flag.WEAK not in self.flags and Flag.INJECTION_SUSPECTED not in self.flags
+
+
+class Conflict(JsonModel):
+    """Two items, from different sessions, that disagree."""
+
+    kind: Literal["opposite_corrections", "mixed_outcomes"]
+    evidence: tuple[str, str]
+    summary: str
+
+
+class Task(NamedTuple):
+    """A request that should route to the Skill."""
+
+    id: str
+    text: str
+    held_out: bool
+
+
+class Evidence(JsonModel):
+    """All that the chosen sessions show about one Skill."""
+
+    format: Literal["agentkit.skill-evidence/v1"] = Field(
+        default="agentkit.skill-evidence/v1", alias="schema"
+    )
+    skill: str
+    items: tuple[Item, ...]
+    conflicts: tuple[Conflict, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """The same for the same evidence, on any machine."""
+        return digest(plain(self))
+
+    @property
+    def scored(self) -> tuple[Item, ...]:
+        """The items that an evaluation may rely on."""
+        return tuple(item for item in self.items if item.scored)
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The distinct routing tasks, held out or not."""
+        return tuple(
+            Task(item.id, without_markers(item.summary), Flag.HELD_OUT in item.flags)
+            for item in self.items
+            if Flag.TASK in item.flags
+        )
+
+    @property
+    def status(self) -> Status:
+        """Whether there is something to act on."""
+        if self.conflicts:
+            return "conflicting"
+        return "ready" if self.scored else "insufficient"
+
+
+def without_markers(excerpt: str) -> str:
+    """An excerpt's own words, without the marks of what was redacted or cut."""
+    return " ".join(re.sub(r"\[(?:redacted-\w+|\.\.\.)\]", " ", excerpt).split())

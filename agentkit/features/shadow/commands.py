@@ -1,0 +1,156 @@
+"""`ak eval decision`."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agentkit.core.plugins import CONSUMERS, PLUGIN_FAULTS, describe_fault, load
+from agentkit.features.shadow.request import example_request, find_consumer, read_request
+from agentkit.features.shadow.shadow import compare, validate
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.output import out, wrap
+from agentkit.sdk.text import byte_size, plural
+
+if TYPE_CHECKING:
+    from agentkit.features.shadow.batch import BatchSummary
+
+
+def describe_profiles() -> str:
+    from agentkit.features.shadow.schema import request_fields
+
+    consumers = load(CONSUMERS)
+    lines = ["Installed consumers (? marks an optional field):"]
+    for consumer in consumers.declarations:
+        size = byte_size(consumer.max_request_bytes)
+        lines += ["", *wrap(f"{consumer.name} (up to {size}): {consumer.description}", "  ", "  ")]
+        try:
+            for place, allowed in request_fields(consumer):
+                lines += wrap(f"{place}: {allowed}", " " * 4, " " * 8)
+        except PLUGIN_FAULTS as fault:
+            lines += wrap(f"Its plugin failed: {describe_fault(fault)}", " " * 4)
+    if not consumers.declarations:
+        lines.append("  None. Each is a plugin, such as agentkit-consumer-fix-complexity.")
+    for warning in consumers.warnings:
+        lines += ["", *wrap(warning.message, "  ")]
+    return "\n".join(lines)
+
+
+def decision(
+    request: Annotated[
+        str | None, typer.Argument(metavar="FILE", help="The request, or - for standard input.")
+    ] = None,
+    validate_only: Annotated[
+        bool,
+        typer.Option(
+            "--validate-only",
+            help="Only check that every provider could take it. Reads no settings, sends nothing.",
+        ),
+    ] = False,
+    example: Annotated[
+        str | None, typer.Option(metavar="CONSUMER", help="Print a valid request.")
+    ] = None,
+    batch: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Run a file with one request a line.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where a batch's results go. An earlier run is resumed."),
+    ] = None,
+    concurrency: Annotated[
+        int, typer.Option(min=1, max=64, metavar="N", help="A batch's requests at a time.")
+    ] = 8,
+    retry_unavailable: Annotated[
+        bool,
+        typer.Option("--retry-unavailable", help="On resuming, send again what had failed."),
+    ] = False,
+) -> None:
+    """Ask a decision model what it would have decided, and compare that with your rules.
+
+    A request is a JSON object with `consumer`, `state` and `legacy` (your rules' answers, which
+    are never sent and always stay the effective decision). Nothing is sent until you opt in:
+    see `ak config status`.
+
+    Put only short, normalized facts in `state`: never source files, transcripts, credentials or
+    personal data. Redaction is a second line of defence. A result shows agreement on your
+    input, not which answer is correct.
+    """
+    if [request, example, batch].count(None) != 2:
+        raise _usage("Give exactly one of a request file, --batch and --example.")
+    if batch is None and (output or retry_unavailable):
+        raise _usage("--output and --retry-unavailable need --batch.")
+    if request is not None:
+        raise SystemExit(compare_and_print(request, validate_only=validate_only))
+    if example is not None:
+        valid = example_request(find_consumer(example, load(CONSUMERS)))
+        out.result("eval.decision.example", valid, json.dumps(valid, indent=2).splitlines())
+    if batch is not None:
+        _run_batch(batch, output, validate_only, concurrency, retry_unavailable)
+
+
+def _run_batch(
+    source: str, output: Path | None, validate_only: bool, concurrency: int, retry: bool
+) -> None:
+    from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
+
+    if validate_only:
+        summary, output = validate_batch(read_batch(source)), None
+    elif output is None or output == Path("-"):
+        raise _usage("--batch needs --output, the file for its results.")
+    else:
+        try:
+            with out.progress("Comparing") as progress:
+                summary = run_batch(
+                    read_batch(source),
+                    output,
+                    concurrency=concurrency,
+                    retry_unavailable=retry,
+                    progress=progress,
+                )
+        except KeyboardInterrupt:
+            remedy = "Run the same command again to go on from here."
+            raise AkError("cancelled", "Cancelled.", remedy=remedy) from None
+    out.warn(*summary.warnings)
+    data = {
+        "output": output and str(output.absolute()),
+        "total": sum(summary.statuses.values()),
+        "resumed": summary.resumed,
+        "statuses": summary.statuses,
+        "setbacks": [setback._asdict() for setback in summary.setbacks],
+        "warnings": [notice.to_json() for notice in summary.warnings],
+    }
+    out.result("eval.decision.batch", data, _summary_lines(summary, output))
+    if "unavailable" in summary.statuses:
+        raise SystemExit(Exit.FAILURE)
+
+
+def _summary_lines(summary: BatchSummary, output: Path | None) -> Iterator[str]:
+    counts = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
+    resumed = f" ({summary.resumed:,} from an earlier run)" if summary.resumed else ""
+    yield from wrap(f"{plural(sum(summary.statuses.values()), 'request')}{resumed}: {counts}.")
+    for setback in summary.setbacks:
+        yield f"  {setback.total:,} {setback.reason}, first at line {setback.first_line}"
+        yield from wrap(setback.detail, " " * 4)
+    if output and "unavailable" in summary.statuses:
+        yield "To try the unavailable ones again, add --retry-unavailable."
+    if output and "completed" in summary.statuses:
+        yield f"Next: ak eval report {shlex.quote(str(output))}"
+
+
+def _usage(message: str) -> AkError:
+    return AkError("validation_failed", message, Exit.USAGE, "See `ak eval decision --help`.")
+
+
+def compare_and_print(source: str, *, validate_only: bool) -> Exit:
+    """The result is JSON with or without `--json`, and on stdout even when it is unavailable."""
+    request = read_request(source)
+    result = validate(request) if validate_only else compare(request)
+    data = result.to_json()
+    out.warn(*result.warnings)
+    out.result("eval.decision", data, json.dumps(data, indent=2).splitlines())
+    return Exit.FAILURE if result.status == "unavailable" else Exit.OK

@@ -1,1 +1,0 @@
-"""The Claude Code prompt hook, and its place in the host's settings."""

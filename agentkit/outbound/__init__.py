@@ -1,1 +1,0 @@
-"""The one way off this machine: see `agentkit.outbound.gate`."""
