@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction.installed import load_redactor
     from agentkit.core.routing.cases import read_cases
-    from agentkit.core.routing.outcome import Route
     from agentkit.core.routing.router import Router
+    from agentkit.core.routing.scoring import Route
     from agentkit.features.config.inspection import resolve_preferences, validate_config
     from agentkit.features.config.preferences import set_preference, unset_preference
     from agentkit.features.config.status import config_status
@@ -56,8 +56,8 @@ else:
             "core.plugins": "list_plugins",
             "core.redaction.installed": "load_redactor",
             "core.routing.cases": "read_cases",
-            "core.routing.outcome": "Route",
             "core.routing.router": "Router",
+            "core.routing.scoring": "Route",
             "features.config.inspection": "resolve_preferences validate_config",
             "features.config.preferences": "set_preference unset_preference",
             "features.config.status": "config_status",

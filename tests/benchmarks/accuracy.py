@@ -14,7 +14,7 @@ import Stemmer
 
 from agentkit import Router, measure_routing
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.core.routing.routers import installed_routers
+from agentkit.core.routing.scoring import installed_routers
 from agentkit.features.route.measure import CONFIDENCES, Measurement, Trial
 from tests.benchmarks import harness, suites
 from tests.benchmarks.suites import SUITES, Suite, figures, percent, read_suite

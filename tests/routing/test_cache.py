@@ -13,7 +13,7 @@ import pytest
 
 from agentkit import Router
 from agentkit.core.routing.index import StaleIndexError
-from agentkit.features.route.document import route_json
+from agentkit.features.route.output import route_json
 
 INTENT = "write release notes for the schema migration"
 WORDS = "release notes schema migration flaky tests changelog column deploy photo crop"

@@ -7,12 +7,12 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from agentkit.core.cache import is_lasting
 from agentkit.core.catalog.identity import is_alias, plugin_identity
 from agentkit.core.catalog.permissions import allowed_tools, runs_commands
 from agentkit.core.catalog.skill import MAX_SKILL_BYTES, SKILL_FILE, Exposure, Skill
 from agentkit.core.catalog.walk import skipped
 from agentkit.core.files import read_regular
-from agentkit.core.stamps import is_lasting
 from agentkit.sdk.errors import Notice
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ import errno
 import os
 from collections.abc import Iterator
 
+from agentkit.core.cache import Stamp, is_lasting, is_settled, stamp
 from agentkit.core.catalog.identity import is_alias
 from agentkit.core.files import read_regular
 from agentkit.core.locations import is_within
-from agentkit.core.stamps import Stamp, is_lasting, is_settled, stamp
 from agentkit.sdk.errors import Notice
 
 _MAX_MANIFEST_BYTES = 4 * 1024 * 1024

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from agentkit.core.stamps import Stamp, stamp
+from agentkit.core.cache import Stamp, stamp
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import one_line
 

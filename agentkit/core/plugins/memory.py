@@ -11,11 +11,10 @@ import zlib
 from contextlib import redirect_stdout, suppress
 from typing import Any, TypeVar
 
-from agentkit.core.cache import cache_path, trim, versioned
+from agentkit.core.cache import cache_path, is_settled, stamp, trim, versioned
 from agentkit.core.files import read_regular, write_atomic
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, Kind, Loaded, Plugin, environment_stamps, guard, load
-from agentkit.core.stamps import is_settled, stamp
 from agentkit.sdk.commands import Command
 
 T = TypeVar("T")

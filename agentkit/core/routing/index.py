@@ -1,19 +1,221 @@
-"""The index of a catalog: what a warm route reads instead of the Skills."""
+"""The index's file: checksummed values in SQLite, never changed once written.
 
+An update is made on a copy in memory, which then replaces the file in one step. So readers
+need no lock, racing writers cannot mix their work, and a cache that cannot be written just
+leaves that copy in use.
+
+One scorer's analyses in the store.
+
+Each analysis has a slot. Terms are hashed into a fixed number of buckets, all of which exist,
+so a term that damage has lost cannot pass for a term that no Skill has. A changed Skill takes
+a new slot, and its old postings stay behind, unnumbered, until the index is next built afresh.
+
+The index of a catalog: what a warm route reads instead of the Skills.
+"""
+
+from __future__ import annotations
+
+import marshal
 import os
+import sqlite3
+import struct
+import zlib
 from array import array
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agentkit.core.cache import cache_path, versioned
+from agentkit.core.cache import Stamp, cache_path, stamp, versioned
 from agentkit.core.catalog.places import Places
 from agentkit.core.catalog.skill import Skill
-from agentkit.core.routing.store import DamagedIndexError, Store
-from agentkit.core.stamps import Stamp, stamp
+from agentkit.core.files import write_atomic
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Progress
-from agentkit.sdk.routing import Scorer
+from agentkit.sdk.routing import Analysis, Scorer
+
+
+class DamagedIndexError(BaseException):
+    """A value is missing or fails its checksum.
+
+    Not an Exception, so that it passes through a scorer's own handlers and ours.
+    """
+
+
+_DAMAGE = (sqlite3.Error, ValueError, MemoryError)
+
+
+class Store:
+    """Maps keys to anything that `marshal` can hold."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def __del__(self) -> None:
+        self._connection.close()
+
+    @classmethod
+    def open(cls, path: str) -> Store:
+        if not os.path.isfile(path):
+            raise DamagedIndexError
+        quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        try:
+            return cls(_connect(f"file://{quoted}?mode=ro&immutable=1"))
+        except _DAMAGE:
+            raise DamagedIndexError from None
+
+    @classmethod
+    def empty(cls) -> Store:
+        store = cls(_connect(":memory:"))
+        store._connection.execute("CREATE TABLE item (key TEXT PRIMARY KEY, crc INT, value BLOB)")
+        return store
+
+    def copy(self) -> Store:
+        connection = _connect(":memory:")
+        try:
+            self._connection.backup(connection)
+        except _DAMAGE:
+            raise DamagedIndexError from None
+        return Store(connection)
+
+    def __getitem__(self, key: str) -> Any:
+        try:
+            query = "SELECT crc, value FROM item WHERE key = ?"
+            crc, value = self._connection.execute(query, (key,)).fetchone()
+            if crc == _checksum(key, value):
+                return marshal.loads(value)
+        except (*_DAMAGE, TypeError):
+            pass
+        raise DamagedIndexError
+
+    def update(self, items: Iterable[tuple[str, Any]]) -> None:
+        encoded = ((key, marshal.dumps(value)) for key, value in items)
+        rows = ((key, _checksum(key, value), value) for key, value in encoded)
+        try:
+            with self._connection:
+                self._connection.executemany("REPLACE INTO item VALUES (?, ?, ?)", rows)
+        except sqlite3.Error:
+            raise DamagedIndexError from None
+
+    def save(self, path: str) -> None:
+        write_atomic(path, self._connection.serialize(), durable=False)
+
+
+def _connect(address: str) -> sqlite3.Connection:
+    return sqlite3.connect(address, uri=True, check_same_thread=False)
+
+
+def _checksum(key: str, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(key.encode()))
+
+
+_BUCKETS = 1024
+"""More make a lookup read less, and a small index larger."""
+_POSTING = struct.Struct("If")
+_MOST_HELD = 500_000
+"""Postings kept in memory between queries: a batch gains speed, at about 60 bytes each."""
+UNNUMBERED = -1
+
+
+def _bucket(term: str) -> int:
+    return zlib.crc32(term.encode(errors="replace")) % _BUCKETS
+
+
+def numbering(slots: Sequence[int], slot_count: int) -> array[int]:
+    """Each slot's Skill number, given each Skill number's slot."""
+    numbers = array("i", [UNNUMBERED]) * slot_count
+    for number, slot in enumerate(slots):
+        if slot != UNNUMBERED:
+            numbers[slot] = number
+    return numbers
+
+
+def stored_form(analysis: Analysis) -> Analysis:
+    """The analysis as it would come back from the store."""
+    terms = {
+        term: _POSTING.unpack(_POSTING.pack(0, weight))[1]
+        for term, weight in analysis.terms.items()
+    }
+    return Analysis(terms, bytes(analysis.note))
+
+
+class Additions:
+    """Analyses on their way into the store."""
+
+    def __init__(self, scorer: str) -> None:
+        self._scorer = scorer
+        self._postings: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._notes: dict[int, bytes] = {}
+
+    def add(self, slot: int, analysis: Analysis) -> None:
+        """Raises, with nothing added, if the analysis is not of the promised types."""
+        terms, note = analysis.terms, bytes(analysis.note)
+        packed = [_POSTING.pack(slot, weight) for weight in terms.values()]
+        "".join(terms)  # the quickest proof that every term is a string
+        postings = self._postings
+        for term, posting in zip(terms, packed, strict=True):
+            postings[term] += posting
+        self._notes[slot] = note
+
+    def items(self, earlier: Store | None) -> Iterator[tuple[str, object]]:
+        """The keys and values to write on top of an earlier store, or into an empty one."""
+        buckets: dict[int, dict[str, bytes]] = {} if earlier else {n: {} for n in range(_BUCKETS)}
+        for term, postings in self._postings.items():
+            number = _bucket(term)
+            if earlier and number not in buckets:
+                buckets[number] = earlier[f"{self._scorer}/terms/{number}"]
+            bucket = buckets[number]
+            bucket[str(term)] = bucket.get(term, b"") + postings
+        yield from ((f"{self._scorer}/terms/{n}", bucket) for n, bucket in buckets.items())
+        yield from ((f"{self._scorer}/note/{slot}", note) for slot, note in self._notes.items())
+
+
+class ScorerIndex:
+    """The `Index` that a scorer reads: stored analyses, and any that stand in for them."""
+
+    def __init__(
+        self,
+        store: Store,
+        scorer: str,
+        slots: Sequence[int],
+        numbers: Sequence[int],
+        substitutes: Mapping[int, Analysis],
+    ) -> None:
+        """`slots` gives each Skill number's slot, and `numbers` each slot's Skill number."""
+        self._store, self._scorer = store, scorer
+        self._slots, self._numbers, self._substitutes = slots, numbers, substitutes
+        self._read: dict[str, Mapping[int, float]] = {}
+        self._held = 0
+
+    @property
+    def size(self) -> int:
+        return len(self._slots)
+
+    def postings(self, term: str) -> Mapping[int, float]:
+        if term not in self._read:
+            if self._held > _MOST_HELD:
+                self._read, self._held = {}, 0
+            self._read[term] = found = self._stored_postings(term)
+            self._held += len(found) + 10
+            return found
+        return self._read[term]
+
+    def _stored_postings(self, term: str) -> Mapping[int, float]:
+        packed = memoryview(self._store[f"{self._scorer}/terms/{_bucket(term)}"].get(term, b""))
+        numbers = map(self._numbers.__getitem__, packed.cast("I")[::2])
+        found: dict[int, float] = dict(zip(numbers, packed.cast("f")[1::2], strict=True))
+        found.pop(UNNUMBERED, None)
+        for number, analysis in self._substitutes.items():
+            if term in analysis.terms:
+                found[number] = analysis.terms[term]
+        return found
+
+    def note(self, skill: int) -> bytes:
+        if skill in self._substitutes:
+            return self._substitutes[skill].note
+        note: bytes = self._store[f"{self._scorer}/note/{self._slots[skill]}"]
+        return note
+
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import Catalog
@@ -93,7 +295,7 @@ class CatalogIndex:
             self._pages[page] = [Skill(*fields) for fields in self.store[f"skills/{page}"]]
         return self._pages[page][offset]
 
-    def catalog(self) -> "Catalog":
+    def catalog(self) -> Catalog:
         from agentkit.core.catalog.catalog import Catalog
 
         skills = tuple(map(self.skill, range(self.head.entries)))

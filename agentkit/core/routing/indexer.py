@@ -10,23 +10,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from agentkit.core.cache import newest_first, trim
+from agentkit.core.cache import Stamp, is_settled, newest_first, stamp, trim
 from agentkit.core.catalog.catalog import Catalog, assemble
 from agentkit.core.catalog.reading import Summary, describe, read_content, summarise
 from agentkit.core.catalog.skill import Skill
 from agentkit.core.plugins import PLUGIN_FAULTS, describe_fault, environment_stamps
 from agentkit.core.routing.index import (
     PAGE,
+    UNNUMBERED,
+    Additions,
     CatalogIndex,
+    DamagedIndexError,
     Head,
     Indexing,
     StaleIndexError,
+    Store,
+    numbering,
     open_index,
 )
-from agentkit.core.routing.postings import UNNUMBERED, Additions, numbering
-from agentkit.core.routing.routers import router_failed
-from agentkit.core.routing.store import DamagedIndexError, Store
-from agentkit.core.stamps import Stamp, is_settled, stamp
+from agentkit.core.routing.scoring import router_failed
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.routing import Analysis, SkillText
 

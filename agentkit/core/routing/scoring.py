@@ -1,13 +1,121 @@
-"""Running the routers on an intent, and combining what they say."""
+"""From scores to an outcome.
+
+The installed routers: scorers and expanders.
+
+Running the routers on an intent, and combining what they say.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, cast
 
-from agentkit.core.plugins import PLUGIN_FAULTS, describe_fault
-from agentkit.core.routing.routers import Routers, router_failed
+from agentkit.core.catalog.skill import Skill
+from agentkit.core.plugins import PLUGIN_FAULTS, ROUTERS, describe_fault
+from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.routing import MOST_MATCHES, Index, Match, Phrase, Query, Reason, Scorer
+from agentkit.sdk.routing import (
+    CLOSE,
+    CUT_OFF,
+    HIGH,
+    MEDIUM,
+    MOST_MATCHES,
+    Expander,
+    Index,
+    Match,
+    Phrase,
+    Query,
+    Reason,
+    Scorer,
+)
+
+Outcome = Literal["NONE", "selected", "clarify", "error"]
+Confidence = Literal["exact", "high", "medium", "low"]
+
+_MOST_TO_CLARIFY = 3
+
+
+class Candidate(NamedTuple):
+    skill: Skill
+    score: float
+    confidence: Confidence
+    reasons: tuple[Reason, ...] = ()
+    """The largest share first."""
+
+
+class Roster(NamedTuple):
+    entries: int = 0
+    scored: int = 0
+    """The Skills that may be inferred from an intent."""
+    listing_bytes: int = 0
+    """The size of their names and descriptions."""
+
+
+class Route(NamedTuple):
+    """The answer to one request."""
+
+    outcome: Outcome
+    candidates: tuple[Candidate, ...] = ()
+    ranking: tuple[Candidate, ...] = ()
+    """The best twenty, whether or not they pass the cut-off."""
+    explicit: bool = False
+    runtime: str = ""
+    phrases: tuple[Phrase, ...] = ()
+    """What the expanders added to the intent."""
+    roster: Roster = Roster()
+    warnings: tuple[Notice, ...] = ()
+    errors: tuple[Notice, ...] = ()
+
+
+def confidence_of(score: float) -> Confidence:
+    return "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
+
+
+def decide(
+    ranking: Sequence[Candidate], limit: int | None
+) -> tuple[Outcome, tuple[Candidate, ...]]:
+    """The outcome and its candidates. A `limit` changes how many are listed, and nothing else."""
+    if not ranking or ranking[0].score < CUT_OFF:
+        return "NONE", ()
+    bar = round(ranking[0].score * CLOSE, 8)
+    close = [each for each in ranking[:_MOST_TO_CLARIFY] if each.score >= bar]
+    passing = [each for each in ranking if each.score >= min(bar, CUT_OFF)]
+    listed = close if limit is None else passing[:limit]
+    return "clarify" if len(close) > 1 else "selected", tuple(listed)
+
+
+class Routers(NamedTuple):
+    scorers: tuple[Scorer, ...]
+    expanders: tuple[Expander, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+
+def installed_routers(*, remember: bool = True) -> Routers:
+    """The scorers and expanders of the installed plugins, sorted by name."""
+    loaded = load_quickly(ROUTERS, write_cache=remember)
+    return _sorted_out(loaded.declarations, loaded.warnings)
+
+
+def _sorted_out(declarations: Iterable[Scorer | Expander], warnings: Iterable[Notice]) -> Routers:
+    scorers, expanders, notices = [], [], list(warnings)
+    for each in declarations:
+        try:
+            if not isinstance(each.version, str):
+                raise TypeError("its version must be a string")
+            if hasattr(each, "expand"):
+                expanders.append(cast(Expander, each))
+            elif isinstance(each.weight, int | float) and 0 < each.weight < 1e9:
+                scorers.append(each)
+            else:
+                raise ValueError("its weight must be a number above 0")
+        except PLUGIN_FAULTS as fault:
+            notices.append(router_failed(each.name, describe_fault(fault)))
+    return Routers(tuple(scorers), tuple(expanders), tuple(notices))
+
+
+def router_failed(name: str, why: str) -> Notice:
+    return Notice(
+        "plugin.failed", f'The router "{name}" failed: {why}. Upgrade or uninstall its plugin.'
+    )
 
 
 class Scores(NamedTuple):

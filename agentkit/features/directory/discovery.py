@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentkit.core.config.features import switch
-from agentkit.core.routing.outcome import Route, decide
+from agentkit.core.routing.scoring import Route, decide
 from agentkit.sdk.errors import AkError, Notice
 
 if TYPE_CHECKING:

@@ -10,16 +10,16 @@ def ak_commands() -> list[Command]:
             "skills route",
             "Find the Skill that fits a request.",
             f"{__name__}.commands:route",
-            shortcut=f"{__name__}.route_output:plain_route",
+            shortcut=f"{__name__}.output:plain_route",
         ),
         Command(
             "skills list",
             "List the Skills visible from here.",
-            f"{__name__}.catalog_commands:list_skills",
+            f"{__name__}.commands:list_skills",
         ),
-        Command("skills show", "Show one Skill.", f"{__name__}.catalog_commands:show"),
+        Command("skills show", "Show one Skill.", f"{__name__}.commands:show"),
         Command("eval", "Measure routing, and compare decisions in shadow."),
         Command(
-            "eval routing", "Measure routing on your own cases.", f"{__name__}.eval_command:routing"
+            "eval routing", "Measure routing on your own cases.", f"{__name__}.measure:routing"
         ),
     ]

@@ -1,20 +1,37 @@
-"""`ak skills route`, with options."""
+"""`ak skills route`, with options.
+
+Routing a stream of JSON lines.
+
+`ak skills list` and `ak skills show`.
+"""
 
 from __future__ import annotations
 
-from typing import Annotated
+import json
+from collections.abc import Iterator, Sequence
+from typing import Annotated, BinaryIO
 
 import typer
 
+from agentkit.core.catalog.permissions import permissions_of
 from agentkit.core.catalog.places import CLAUDE_CODE
+from agentkit.core.catalog.skill import Skill
 from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
 from agentkit.core.files import open_input
+from agentkit.core.locations import shorten
 from agentkit.core.routing.router import Router, check_limit
-from agentkit.features.route.batch import INVALID, route_lines
-from agentkit.features.route.document import route_json
-from agentkit.features.route.route_output import load_router, route_and_print
-from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.output import out
+from agentkit.core.routing.scoring import Route
+from agentkit.features.route.output import (
+    how_to_use,
+    load_router,
+    route_and_print,
+    route_json,
+    skill_json,
+    warn_briefly,
+)
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.output import Heading, out, width, wrap
+from agentkit.sdk.text import one_line, plural
 
 
 def route(
@@ -66,3 +83,111 @@ def _route_batch(source: str, router: Router, limit: int | None) -> int:
             for error in answer.errors:
                 status = max(status, Exit.USAGE if error.code == INVALID else Exit.FAILURE)
     return status
+
+
+INVALID = "route.invalid_request"
+_MAX_LINE_BYTES = 1024 * 1024
+
+
+def route_lines(router: Router, lines: BinaryIO, limit: int | None = None) -> Iterator[Route]:
+    """One route for each line that is not blank, as soon as it is read.
+
+    A line that cannot be routed gives an `error` outcome, so that answers stay in step.
+    """
+    for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > _MAX_LINE_BYTES:
+            raise AkError(INVALID, f"Line {number} is larger than 1 MiB.", Exit.USAGE)
+        if line.strip():
+            try:
+                yield router.route(_intent(line), limit=limit)
+            except AkError as error:
+                yield Route("error", errors=(Notice(INVALID, f"Line {number}: {error.message}"),))
+
+
+def _intent(line: bytes) -> str:
+    try:
+        request = json.loads(line.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise AkError(INVALID, "It is not UTF-8 text.") from None
+    except (ValueError, RecursionError):
+        raise AkError(INVALID, "It is not JSON.") from None
+    intent = request.get("intent") if isinstance(request, dict) else None
+    if not isinstance(intent, str):
+        raise AkError(INVALID, 'It is not an object with the string "intent".')
+    return intent
+
+
+_EXPOSURES = {
+    "AUTO": "AUTO: inferred from a request",
+    "EXPLICIT": "EXPLICIT: only you can invoke it",
+    "INTERNAL": "INTERNAL: you cannot invoke it",
+}
+_LONG_ALIAS = 32
+_LABEL = "  {:<10}"
+
+
+def list_skills(runtime: Runtime = CLAUDE_CODE, kits_dir: KitsDir = None) -> None:
+    """List the Skills visible from here. Of several copies, the one that wins is listed."""
+    catalog = load_router(runtime, kits_dir).catalog
+    warn_briefly(catalog.warnings)
+    if out.json:
+        skills = [skill_json(skill, runtime) for skill in catalog.skills]
+        warnings = [warning.to_json() for warning in catalog.warnings]
+        out.envelope("skills.list", {"skills": skills, "warnings": warnings})
+    elif catalog.skills:
+        out.lines(_listing(catalog.skills))
+
+
+def show(
+    skill: Annotated[str, typer.Argument(help="An alias, an identity or kit/alias.")],
+    runtime: Runtime = CLAUDE_CODE,
+    kits_dir: KitsDir = None,
+) -> None:
+    """Show one Skill: where it is, what it may do, and the other copies of it."""
+    catalog = load_router(runtime, kits_dir).catalog
+    found = catalog.find(skill)
+    others = [
+        copy.location
+        for copy in catalog.skills + catalog.hidden
+        if copy.alias.lower() == found.alias.lower() and copy.location != found.location
+    ]
+    others = list(dict.fromkeys(others))
+    data = skill_json(found, runtime) | {"allowedTools": found.tools, "otherCopies": others}
+    out.result("skills.show", data, _details(found, runtime, kits_dir, others))
+
+
+def _listing(skills: Sequence[Skill]) -> Iterator[str]:
+    # One very long alias must not push every description off the screen.
+    column = min(max(len("SKILL"), *(len(skill.alias) for skill in skills)), _LONG_ALIAS)
+    yield Heading(f"{'SKILL':<{column}}  FROM     DESCRIPTION")
+    for skill in skills:
+        source = skill.scope + ("" if skill.installed else "*")
+        start = f"{skill.alias:<{column}}  {source:<7}  "
+        mark = "" if skill.exposure == "AUTO" else f"[{skill.exposure.lower()}] "
+        yield start + one_line(mark + skill.description, max(width() - len(start), 16))
+    note = "" if all(skill.installed for skill in skills) else "; * is available, not installed"
+    yield ""
+    yield f"{plural(len(skills), 'Skill')}{note}."
+
+
+def _details(
+    skill: Skill, runtime: str, kits_dir: str | None, others: Sequence[str]
+) -> Iterator[str]:
+    permissions = permissions_of(skill)
+    effects = permissions.side_effect_class + "; it ships or runs code" * permissions.executable
+    facts = [
+        ("identity", skill.identity),
+        ("from", shorten(skill.location)),
+        ("kit", f"{skill.kit} {skill.version}".strip()),
+        ("exposure", _EXPOSURES[skill.exposure]),
+        ("effects", effects),
+        ("tools", ", ".join(skill.tools)),
+        *(("also at", shorten(location)) for location in others),
+    ]
+    yield Heading(skill.alias)
+    yield from wrap(one_line(f"{skill.description} {skill.when_to_use}"), "  ")
+    yield ""
+    for label, value in facts:
+        if value:
+            yield from wrap(one_line(value), _LABEL.format(label))
+    yield from how_to_use(skill, runtime, kits_dir, _LABEL)

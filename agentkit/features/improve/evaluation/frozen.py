@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agentkit.core.routing.router import Router
-from agentkit.core.routing.routers import installed_routers
+from agentkit.core.routing.scoring import installed_routers
 from agentkit.sdk.errors import AkError
 
 _SCORER = "lexical"
