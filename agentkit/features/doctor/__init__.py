@@ -10,30 +10,27 @@ if TYPE_CHECKING:
         Category,
         Finding,
         changed_files,
+        describe_findings,
+        describe_permissions,
         document_of,
         missing_references,
         permission_delta,
         readable,
         review,
-    )
-    from agentkit.features.doctor.instructions import instruction_rules
-    from agentkit.features.doctor.own_requests import own_tasks
-    from agentkit.features.doctor.review_output import (
-        describe_findings,
-        describe_permissions,
         section,
     )
-    from agentkit.features.doctor.standard import MAX_DESCRIPTION
+    from agentkit.features.doctor.content import MAX_DESCRIPTION
+    from agentkit.features.doctor.instructions import instruction_rules
+    from agentkit.features.doctor.rivals import own_tasks
 else:
     __getattr__ = exports(
         __name__,
         {
             "instructions": "instruction_rules",
-            "own_requests": "own_tasks",
+            "rivals": "own_tasks",
             "changes": "Category Finding changed_files document_of missing_references "
-            "permission_delta readable review",
-            "review_output": "describe_findings describe_permissions section",
-            "standard": "MAX_DESCRIPTION",
+            "permission_delta readable review describe_findings describe_permissions section",
+            "content": "MAX_DESCRIPTION",
         },
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -22,6 +22,7 @@ from agentkit.core.catalog.skill import SKILL_FILE
 from agentkit.core.catalog.tree import File
 from agentkit.features.doctor.instructions import added_rules
 from agentkit.features.doctor.references import references
+from agentkit.sdk.output import Heading, wrap
 from agentkit.sdk.text import one_line
 
 Category = Literal[
@@ -211,3 +212,17 @@ def _instruction_findings(change: FileChange) -> Iterator[Finding]:
     if rules := added_rules(readable(change.old), readable(change.new)):
         detail = f"added text that {' and '.join(rules)}"
         yield Finding(category="instruction_text", path=change.path, detail=detail)
+
+
+def describe_findings(findings: Sequence[Finding]) -> list[str]:
+    return section("To review", [f"{finding.path}: {finding.detail}" for finding in findings])
+
+
+def describe_permissions(delta: Sequence[PermissionChange]) -> list[str]:
+    return section("Permissions", [f"{change.field}: {change}" for change in delta])
+
+
+def section(title: str, entries: Sequence[str]) -> list[str]:
+    """A heading and its entries; nothing if there are none."""
+    lines = [line for entry in entries for line in wrap(entry, "  ", "    ")]
+    return [Heading(title), *lines] if lines else []

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.reading import read_content
 from agentkit.core.catalog.skill import Skill
-from agentkit.features.doctor import standard
 from agentkit.features.doctor.problems import Kind, Problem
 from agentkit.features.doctor.references import references
 from agentkit.sdk.text import one_line
+
+# The Agent Skills specification, which the strictest hosts hold a Skill to.
+MAX_DESCRIPTION = 1024
+MAX_COMPATIBILITY = 500
+STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 
 _MOST_NAMED = 3
 
@@ -45,8 +50,8 @@ def _description(document: Document, longest_entry: int) -> Iterator[_Fault]:
             f"its model the first {longest_entry:,}."
         )
         yield Kind.DESCRIPTION_CUT, message, "Put the triggers first and shorten the rest.", listed
-    if size > standard.MAX_DESCRIPTION:
-        remedy = f"Shorten it to {standard.MAX_DESCRIPTION:,}; move the detail into the body."
+    if size > MAX_DESCRIPTION:
+        remedy = f"Shorten it to {MAX_DESCRIPTION:,}; move the detail into the body."
         yield Kind.DESCRIPTION_TOO_LONG, f"the description has {size:,} characters.", remedy, size
 
 
@@ -68,15 +73,15 @@ def _portability(skill: Skill, document: Document) -> Iterator[_Fault]:
         message = f'`name` is "{one_line(name, 70)}", not the folder\'s name.'
         remedy = "Set `name` to the folder's name, or rename the folder."
         yield kind, message if name else "there is no `name`.", remedy, 2
-    elif name and not standard.is_standard_name(name):
+    elif name and not _is_standard_name(name):
         remedy = "Rename it and its folder: up to 64 of a-z, 0-9 and single inner hyphens."
         yield kind, "the name is not in the standard's form.", remedy, 2
     if not isinstance(document.fields.get("description", ""), str):
         yield kind, "`description` is a list or a mapping.", "Put its text in quotes.", 2
-    if (size := len(document.text("compatibility"))) > standard.MAX_COMPATIBILITY:
-        remedy = f"Shorten it to {standard.MAX_COMPATIBILITY}."
+    if (size := len(document.text("compatibility"))) > MAX_COMPATIBILITY:
+        remedy = f"Shorten it to {MAX_COMPATIBILITY}."
         yield kind, f"`compatibility` has {size:,} characters.", remedy, 1
-    if extra := [key for key in document.fields if key not in standard.FIELDS]:
+    if extra := [key for key in document.fields if key not in STANDARD_FIELDS]:
         remedy = "If you upload the Skill, move them under `metadata`. Claude Code accepts them."
         yield Kind.FIELD_NOT_STANDARD, f"{_some(extra)}.", remedy, 0
 
@@ -99,3 +104,8 @@ def _missing_files(skill: Skill, document: Document) -> Iterator[_Fault]:
 def _some(names: list[str]) -> str:
     named = ", ".join(one_line(name, 70) for name in names[:_MOST_NAMED])
     return named + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
+
+
+def _is_standard_name(name: str) -> bool:
+    """Up to 64 lower-case letters and digits, with single hyphens between them."""
+    return len(name) <= 64 and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
