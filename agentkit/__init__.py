@@ -13,20 +13,18 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
-    from agentkit.core.config.features import list_switches
     from agentkit.core.config.projects import add_project, list_projects, remove_project
+    from agentkit.core.config.switches import list_switches
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction.installed import load_redactor
     from agentkit.core.routing.cases import read_cases
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
-    from agentkit.features.config.inspection import resolve_preferences, validate_config
     from agentkit.features.config.preferences import set_preference, unset_preference
-    from agentkit.features.config.status import config_status
+    from agentkit.features.config.status import config_status, resolve_preferences, validate_config
     from agentkit.features.devkit.scaffold import new_plugin
     from agentkit.features.directory.discovery import discover
-    from agentkit.features.directory.inspection import inspect_skill
-    from agentkit.features.directory.install import install_skill
+    from agentkit.features.directory.install import inspect_skill, install_skill
     from agentkit.features.doctor.diagnosis import diagnose
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import apply_candidate, roll_back
@@ -51,20 +49,18 @@ else:
         {
             "core.catalog.catalog": "load_catalog",
             "core.catalog.permissions": "permissions_of",
-            "core.config.features": "list_switches",
             "core.config.projects": "add_project list_projects remove_project",
+            "core.config.switches": "list_switches",
             "core.plugins": "list_plugins",
             "core.redaction.installed": "load_redactor",
             "core.routing.cases": "read_cases",
             "core.routing.router": "Router",
             "core.routing.scoring": "Route",
-            "features.config.inspection": "resolve_preferences validate_config",
             "features.config.preferences": "set_preference unset_preference",
-            "features.config.status": "config_status",
+            "features.config.status": "config_status resolve_preferences validate_config",
             "features.devkit.scaffold": "new_plugin",
             "features.directory.discovery": "discover",
-            "features.directory.inspection": "inspect_skill",
-            "features.directory.install": "install_skill",
+            "features.directory.install": "inspect_skill install_skill",
             "features.doctor.diagnosis": "diagnose",
             "features.hook.settings": "hook_status install_hook uninstall_hook",
             "features.improve.apply": "apply_candidate roll_back",

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import BinaryIO
 
-from agentkit.core.locations import StrPath
+from agentkit.core.locations import StrPath, shorten
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import byte_size
 
@@ -79,6 +79,13 @@ def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) ->
         line = data.count(b"\n", 0, error.start) + 1
         message = f"{name} is not UTF-8 text (line {line})."
         raise AkError(code, message, exit_code, "Save it as UTF-8.") from None
+
+
+def require_writable(path: StrPath, code: str) -> None:
+    """Refuse a file that its owner made read-only, which a rename would replace regardless."""
+    if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR:
+        message = f"{shorten(path)} is read-only, so it was left as it is."
+        raise AkError(code, message, remedy="Run `chmod u+w` on it, or change it at its source.")
 
 
 def write_new(path: StrPath, data: bytes, mode: int, *, durable: bool = True) -> None:

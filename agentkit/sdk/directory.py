@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
     listing: Listing
     skill_md: str | None
-    """The whole SKILL.md; `None` where the directory withholds it."""
+    """The whole SKILL.md; `None` where the directory withholds it, or has only a placeholder."""
     other_files: tuple[str, ...] = ()
     """The names of its scripts and references. They are never fetched."""
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentkit import Router, discover, load_redactor
-from agentkit.features.directory import directory
+from agentkit.features.directory import client as directory
 from agentkit.features.directory.keywords import keywords
 from agentkit.testing.loopback import Answer
 

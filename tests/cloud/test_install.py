@@ -123,3 +123,11 @@ def test_a_kits_skill_is_installed_whole_with_no_network(ak, skillx):
     assert install_skill("ak-plan", scope="global", dry_run=True).status == "unchanged"
     assert failure("engineer/absent")[1] == 5
     assert skillx.requests == []
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n\r\n"])
+def test_the_directorys_placeholder_is_not_installed(skillx, ending):
+    skillx.content = f"# photo-resize\n\nResize photos.\n\n## Author\nlumi{ending}"
+    assert failure(dry_run=True) == ("cloud.content_withheld", 5)
+    skillx.content = skillx.content.replace("Resize photos.", "Resize each photo with sips. " * 20)
+    assert install_skill(ID, dry_run=True).status == "planned"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from agentkit import AkError, set_preference, unset_preference
 from agentkit.core.config.consent import DEFAULT_CONSUMERS, decision_policy
 from agentkit.features.config.editing import with_value, without
-from agentkit.features.config.keys import KEYS
+from agentkit.features.config.preferences import KEYS
 
 COMMENTED = """\
 # My settings
@@ -305,3 +305,14 @@ def test_turning_one_consumer_off_does_not_lift_a_projects_ban_on_all(user, proj
     project("semantic_decision:\n  consumers: {}\n")
     set_preference("semantic_decision.consumers.fix-complexity", "false", "project")
     assert decision_policy().consumers == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [("config.yaml", "config prefs set features.skillx true"), ("projects.json", "projects add")],
+)
+def test_a_read_only_file_is_refused_and_left_as_it_is(ak, name, command):
+    ak.write(ak.agentkit_home / name, '{"version": 1}\n').chmod(0o444)
+    before = ak.files()
+    done = ak(*command.split())
+    assert (done.exit_code, "read-only" in done.stderr, ak.files()) == (1, True, before)

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from agentkit import __version__
-from agentkit.core.config.features import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import Loaded, guard
 from agentkit.sdk.commands import Command

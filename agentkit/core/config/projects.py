@@ -10,8 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agentkit.core.config.locking import writing
-from agentkit.core.config.sources import read_text
+from agentkit.core.config.sources import read_text, writing
 from agentkit.core.files import write_atomic
 from agentkit.core.locations import (
     StrPath,

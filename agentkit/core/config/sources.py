@@ -1,16 +1,22 @@
-"""Which config files apply in a folder, and their text. Cheap to import: routes use it."""
+"""Which config files apply in a folder, reading them, and taking turns to write them.
+
+Every route imports this, so it stays cheap to import.
+"""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from agentkit.core.files import decode, read_regular
+from agentkit.core.files import decode, locked, read_regular, require_writable
 from agentkit.core.locations import StrPath, agentkit_home, is_within, shorten, user_home
-from agentkit.sdk.errors import AkError
+from agentkit.sdk.errors import AkError, Exit
 
 Scope = Literal["user", "project"]
 
 INVALID = "config.invalid"
 MAX_BYTES = 1 << 20
+_PATIENCE_SECONDS = 20
 
 
 class Source(NamedTuple):
@@ -82,3 +88,17 @@ def _may_exist(path: str) -> bool:
     except OSError as error:
         return not isinstance(error, FileNotFoundError | NotADirectoryError)
     return True
+
+
+@contextmanager
+def writing(path: str) -> Iterator[None]:
+    """Hold the lock while reading and rewriting `path`. A failed write becomes an AkError."""
+    message = "Another ak command is changing your settings."
+    busy = AkError("config.busy", message, Exit.BUSY, "Try again when it ends.")
+    require_writable(path, "config.write_failed")
+    try:
+        with locked(os.path.join(agentkit_home(), "config.lock"), _PATIENCE_SECONDS, busy):
+            yield
+    except OSError as error:
+        cause = f"{error.strerror} ({shorten(os.path.dirname(error.filename or path))})"
+        raise AkError("config.write_failed", f"Cannot write {shorten(path)}: {cause}.") from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from urllib.parse import SplitResult, urlsplit
 
-from agentkit.core.config.endpoint import is_loopback, is_private_channel
+from agentkit.core.config.schema import is_loopback, is_private_channel
 from agentkit.sdk.errors import AkError
 
 

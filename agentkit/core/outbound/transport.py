@@ -15,7 +15,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from agentkit.core.config.endpoint import is_loopback
+from agentkit.core.config.schema import is_loopback
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
 

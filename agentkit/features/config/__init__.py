@@ -6,13 +6,13 @@ from agentkit.sdk.commands import Command
 def ak_commands() -> list[Command]:
     return [
         Command("projects", "The projects whose sessions may be read."),
-        Command("projects add", "Register a project.", f"{__name__}.projects_command:add"),
+        Command("projects add", "Register a project.", f"{__name__}.commands:add_project"),
         Command(
             "projects list",
             "List the registered projects.",
-            f"{__name__}.projects_command:list_projects",
+            f"{__name__}.commands:list_projects",
         ),
-        Command("projects remove", "Forget a project.", f"{__name__}.projects_command:remove"),
+        Command("projects remove", "Forget a project.", f"{__name__}.commands:remove_project"),
         Command(
             "redact",
             "Show what redaction removes from a text.",
@@ -47,6 +47,6 @@ def ak_commands() -> list[Command]:
         Command(
             "features list",
             "List the features and their state.",
-            f"{__name__}.features_command:list_features",
+            f"{__name__}.commands:list_features",
         ),
     ]

@@ -1,12 +1,17 @@
-"""What may leave this machine from a folder, and because of which file."""
+"""Looking at the config: what is wrong in it, what it adds up to, and what it lets out."""
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+from pydantic import JsonValue
 
 from agentkit.core import plugins
 from agentkit.core.config.consent import (
@@ -16,12 +21,145 @@ from agentkit.core.config.consent import (
     cloud_policy,
     decision_policy,
 )
-from agentkit.core.config.credentials import Origin, credential_origins, env_file
-from agentkit.core.config.features import Switch, switch
-from agentkit.core.config.sources import project_source
-from agentkit.core.locations import StrPath, shorten
-from agentkit.features.config.keys import provider_warnings
+from agentkit.core.config.credentials import CREDENTIAL_NAME, Origin, credential_origins, env_file
+from agentkit.core.config.document import Document, Finding, UnreadableError, is_foreign
+from agentkit.core.config.schema import SECTIONS, Decisions, Features
+from agentkit.core.config.sources import Source, project_source, project_sources, user_source
+from agentkit.core.config.switches import Switch, switch
+from agentkit.core.locations import StrPath, absolute, is_within, shorten, user_home
+from agentkit.features.config.preferences import misfits, provider_warnings
 from agentkit.sdk.errors import AkError, Notice
+
+# Other tools keep their keys in this file, and what `resolve` prints is read by agents.
+_HIDDEN_SECTIONS = ("keys", "api")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One file's findings, in the order of their lines."""
+
+    path: Path
+    findings: tuple[Finding, ...]
+
+    @property
+    def valid(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """The written preferences that hold in a folder."""
+
+    prefs: Mapping[str, JsonValue]
+    """With keys in camelCase."""
+    user: Source
+    project: Source | None
+    """Of the nearest folder with a config or a repository. Neither file need exist."""
+    warnings: tuple[Notice, ...]
+    """One for each section that is left out as invalid, so that the others can still be read."""
+
+
+def validate_config(file: StrPath | None = None, cwd: StrPath | None = None) -> list[Checked]:
+    """Check one file, or all that apply in `cwd`."""
+    if file is None:
+        sources = [user_source(), *project_sources(cwd)]
+        return [_check(each) for each in sources if os.path.lexists(each.path)]
+    path = absolute(file)
+    if not os.path.exists(path):
+        raise AkError("config.not_found", f"There is no file {shorten(path)}.")
+    project = project_source(Path(path).parent.parent)
+    in_project = Path(path).match(".agentkit/config.yaml") and not project.is_the_users
+    return [_check(project if in_project else Source("user", path))]
+
+
+def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
+    """The project's values over the user's, less what a project has no say in.
+
+    Of the folders above the project, only the restrictions count.
+    """
+    user, project = user_source(), _nearest_project(cwd)
+    documents = [Document.read(source) for source in (user, *reversed(project_sources(cwd)))]
+    prefs: dict[str, JsonValue] = {}
+    for document in documents:
+        if document.source in (user, project):
+            prefs = _merged(prefs, _foreign_sections(document))
+    warnings = []
+    for model in SECTIONS.values():
+        try:
+            sections = [document.section(model) for document in documents]
+        except AkError as error:
+            warnings.append(Notice(error.code, error.message))
+            continue
+        for section in sections:
+            if written := section.model_dump(exclude_unset=True, exclude_none=True):
+                prefs = _merged(prefs, _mapping({model.name: written}))
+    return Resolved(prefs, user, project, tuple(warnings))
+
+
+def _nearest_project(cwd: StrPath | None) -> Source | None:
+    here = Path(os.path.realpath(cwd or os.curdir))
+    for folder in (here, *here.parents):
+        if is_within(os.path.realpath(user_home()), str(folder)):
+            break
+        source = project_source(folder)
+        found = os.path.exists(source.path) or os.path.lexists(folder / ".git")
+        if found and not source.is_the_users:
+            return source
+    return None
+
+
+def _check(source: Source) -> Checked:
+    try:
+        document = Document.read(source)
+    except UnreadableError as error:
+        return Checked(Path(source.path), (error.finding,))
+    except AkError as error:
+        return Checked(Path(source.path), (Finding("error", 1, "", str(error).rstrip(".")),))
+    findings = [finding for model in SECTIONS.values() for finding in document.findings(model)]
+    with suppress(AkError):  # an invalid section has its findings already
+        section = document.section(Decisions)
+        found = misfits(section.provider, section.model, section.endpoint, section.consumers or ())
+        findings += [document.warning(key, problem) for key, problem in found]
+    if isinstance(switches := document.get((Features.name,)), Mapping):
+        unknown = [(Features.name, str(n)) for n in switches if n not in Features.model_fields]
+        findings += [
+            document.warning(key, "ignored, as there is no such switch") for key in unknown
+        ]
+    return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
+
+
+def _foreign_sections(document: Document) -> dict[str, JsonValue]:
+    names = [n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS]
+    return _mapping({name: document.values[name] for name in names})
+
+
+def _merged(below: dict[str, JsonValue], above: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    merged = dict(below)
+    for name, value in above.items():
+        old = merged.get(name)
+        if isinstance(old, dict) and isinstance(value, dict) and value:
+            value = _merged(old, value)
+        merged[name] = value
+    return merged
+
+
+def _mapping(values: Mapping[object, object]) -> dict[str, JsonValue]:
+    return {
+        re.sub(r"(?<=[^_])_([a-z\d])", lambda gap: gap[1].upper(), str(name)): _json(value)
+        for name, value in values.items()
+        if isinstance(value, int | float) or not CREDENTIAL_NAME.search(str(name))
+    }
+
+
+def _json(value: object) -> JsonValue:
+    if isinstance(value, Mapping):
+        return _mapping(value)
+    if isinstance(value, list | tuple):
+        return [_json(each) for each in value]
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return str(value)
+
 
 T = TypeVar("T")
 

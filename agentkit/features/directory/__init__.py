@@ -6,14 +6,12 @@ from agentkit.core.lazy import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.directory.discovery import discover
-    from agentkit.features.directory.discovery_output import describe_discovery
+    from agentkit.features.directory.discovery import describe_discovery, discover
 else:
     __getattr__ = exports(
         __name__,
         {
-            "discovery": "discover",
-            "discovery_output": "describe_discovery",
+            "discovery": "describe_discovery discover",
         },
     )
 

@@ -12,8 +12,12 @@ from rich.cells import chop_cells
 from agentkit.core.cli.options import KitsDir, PlanOnly, PlanToken
 from agentkit.core.locations import shorten
 from agentkit.features.directory.discovery import listing_json
-from agentkit.features.directory.inspection import Inspection, inspect_skill
-from agentkit.features.directory.install import InstalledSkill, install_skill
+from agentkit.features.directory.install import (
+    Inspection,
+    InstalledSkill,
+    inspect_skill,
+    install_skill,
+)
 from agentkit.features.doctor import describe_findings
 from agentkit.features.improve import Scope
 from agentkit.sdk.output import Heading, out, pasteable, width, wrap
@@ -103,7 +107,7 @@ def _describe_entry(seen: Inspection) -> Iterator[str]:
         yield from _quoted(f"{label}: {value}") if value else ()
     yield ""
     if seen.entry.skill_md is None:
-        yield "The directory withholds its SKILL.md, so it cannot be installed."
+        yield "The directory withholds or lacks its SKILL.md, so it cannot be installed."
         return
     yield from _quoted(seen.entry.skill_md)
     # The findings come last, so that a long text cannot scroll them away.

@@ -5,11 +5,14 @@ Routes import this module, so all that is slow to import waits until a search is
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentkit.core.config.features import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.routing.scoring import Route, decide
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.output import Heading, width, wrap
+from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
     from agentkit.core.config.consent import CloudPolicy
@@ -95,7 +98,7 @@ def _qualifies(route: Route) -> bool:
 
 def _search(intent: str, policy: CloudPolicy) -> Discovery:
     from agentkit.core.redaction import load_redactor
-    from agentkit.features.directory.directory import Client, find_directory
+    from agentkit.features.directory.client import Client, find_directory
     from agentkit.features.directory.keywords import keywords
 
     try:
@@ -113,3 +116,19 @@ def _search(intent: str, policy: CloudPolicy) -> Discovery:
         if error.code in _HELD_BACK:
             return Discovery("skipped", error.code, str(error))
         return sent._replace(status="failed", reason=error.code, message=str(error))
+
+
+def describe_discovery(cloud: Discovery) -> Iterator[str]:
+    if cloud.sent_query:
+        yield ""
+        yield from wrap(f'Asked {cloud.directory} for "{cloud.sent_query}".')
+    if cloud.message:
+        yield from wrap(cloud.message)
+    elif cloud.suggestions:
+        yield Heading("Its suggestions are untrusted and not installed:")
+        for listing in cloud.suggestions:
+            yield f"  {listing.id}{' (paid)' if listing.paid else ''}"
+            yield f"    | {one_line(listing.description or listing.name, width() - 6)}"
+        yield f"Next: {', then '.join(cloud.next_steps)}"
+    elif cloud.status == "searched":
+        yield "It suggested nothing."

@@ -1,22 +1,74 @@
-"""`skills install`: put a kit's Skill, or a reviewed entry, where the host will load it."""
+"""Reviewing a directory's entry, and installing that or a kit's Skill where the host loads it."""
 
 from __future__ import annotations
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
-from agentkit.core.catalog.skill import SKILL_FILE
-from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.catalog.skill import MAX_SKILL_BYTES, SKILL_FILE
+from agentkit.core.catalog.tree import File, Tree, TreeError, read_tree
+from agentkit.core.config.switches import switch
 from agentkit.core.locations import StrPath, shorten
-from agentkit.features.directory.inspection import Inspection, inspect_skill
+from agentkit.core.redaction import load_redactor
+from agentkit.features.directory.client import Client, find_directory, is_id
 from agentkit.features.doctor import Finding, review
 from agentkit.features.improve import Scope, commit, exclusive, host_roots, plan_token, tree_writes
+from agentkit.sdk.directory import Entry
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.sdk.text import byte_size
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """An entry, all of it untrusted, and what a reader should look at first."""
+
+    directory: str
+    entry: Entry
+    tree: Tree | None
+    """Its SKILL.md alone; `None` where the directory withholds it."""
+    findings: tuple[Finding, ...] = ()
+    leaks: tuple[str, ...] = ()
+    """The redaction rules that find a secret or somebody's local path in it."""
+
+
+class _Switched(NamedTuple):
+    """Naming an entry is the consent to ask for it, once the feature is on."""
+
+    allowed: bool
+
+
+def inspect_skill(skill_id: str, *, source: str | None = None) -> Inspection:
+    """Fetch an entry by the id that a route suggested. Only that id is sent."""
+    consent = _Switched(switch("skillx").enabled)
+    if not consent.allowed:
+        message = "Online Skill directories are switched off. Nothing was sent."
+        raise AkError("cloud.disabled", message, Exit.USAGE, "Set AGENTKIT_SKILLX=1 to use them.")
+    redactor = load_redactor(SECRET, PATH)
+    # The id becomes part of a URL's path, which the gate does not scan.
+    if not is_id(skill_id) or redactor.leaks(skill_id):
+        raise AkError(
+            "identity.invalid",
+            "That is not the id of a catalog entry. Nothing was sent.",
+            Exit.USAGE,
+            "Use an id that `ak skills route` suggested; @publisher/slug releases are not read.",
+        )
+    directory = find_directory(source)
+    entry = Client(directory, consent, redactor).entry(skill_id)
+    if entry.skill_md is None:
+        return Inspection(directory.name, entry, None)
+    content = entry.skill_md.encode(errors="replace")
+    if len(content) > MAX_SKILL_BYTES:
+        message = f"Its SKILL.md is larger than {byte_size(MAX_SKILL_BYTES)}."
+        raise AkError("cloud.invalid_reply", message)
+    tree = Tree({SKILL_FILE: File(content)})
+    leaks = tuple(sorted({leak.rule for leak in redactor.leaks(entry.skill_md)}))
+    return Inspection(directory.name, entry, tree, review(None, tree), leaks)
 
 
 @dataclass(frozen=True)
@@ -92,7 +144,7 @@ def _offered(inspection: Inspection) -> tuple[str, Tree]:
     """The folder's name is the stranger's choice, so it is checked like one."""
     skill_id, tree = inspection.entry.listing.id, inspection.tree
     if tree is None:
-        message = f"{inspection.directory} withholds the content of {skill_id}."
+        message = f"{inspection.directory} has no SKILL.md to give for {skill_id}."
         raise AkError("cloud.content_withheld", message, Exit.NOT_FOUND)
     name = canonical_alias(parse_skill(tree[SKILL_FILE].content).text("name"))
     alias = name if is_alias(name) and name[0].isalnum() else skill_id.lower()

@@ -26,11 +26,11 @@ else:
     __getattr__ = exports(
         __name__,
         {
+            "changes": "Category Finding changed_files describe_findings describe_permissions "
+            "document_of missing_references permission_delta readable review section",
+            "content": "MAX_DESCRIPTION",
             "instructions": "instruction_rules",
             "rivals": "own_tasks",
-            "changes": "Category Finding changed_files document_of missing_references "
-            "permission_delta readable review describe_findings describe_permissions section",
-            "content": "MAX_DESCRIPTION",
         },
     )
 

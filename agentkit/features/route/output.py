@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from agentkit.core.catalog.permissions import permissions_of
 from agentkit.core.catalog.places import CLAUDE_CODE, INVOCATION_MARKS
 from agentkit.core.catalog.skill import Skill
-from agentkit.core.config.features import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.locations import shorten, user_home
 from agentkit.core.routing.router import Router, check_limit, check_request
 from agentkit.core.routing.scoring import Candidate, Route

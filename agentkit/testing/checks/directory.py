@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import unquote_plus
 
-from agentkit.features.directory.directory import is_anonymous
+from agentkit.features.directory.client import is_anonymous
 from agentkit.sdk.directory import SkillDirectory
 from agentkit.sdk.http import Reply
 

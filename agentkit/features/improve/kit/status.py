@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
-from agentkit.core.config.features import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.locations import StrPath
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.improve.kit.personal import Package, PersonalKit, personal_kits

@@ -8,6 +8,7 @@ from agentkit.sdk.directory import Entry, Listing, SkillDirectory
 from agentkit.sdk.http import Reply, Request
 
 _API = "https://skillx.sh/api"
+_LONGEST_PLACEHOLDER = 300
 
 
 class _Skill(BaseModel):
@@ -21,6 +22,17 @@ class _Skill(BaseModel):
     risk: str | None = Field(None, validation_alias=AliasChoices("risk_label", "riskLabel"))
     paid: bool | None = Field(None, validation_alias=AliasChoices("is_paid", "isPaid"))
     url: str | None = Field(None, validation_alias=AliasChoices("source_url", "sourceUrl"))
+
+    def skill_md(self) -> str | None:
+        """None for the placeholder that SkillX holds while it cannot fetch the real file.
+
+        That is the listing's few words, closed by a section that names the author.
+        """
+        text = (self.content or "").replace("\r\n", "\n").rstrip()
+        short = len(text.replace(self.description or "", "")) < _LONGEST_PLACEHOLDER
+        closing = text.rpartition("## Author\n")
+        is_placeholder = short and closing[1] and closing[2] == (self.author or closing[2])
+        return None if is_placeholder or not text else self.content
 
     def listing(self) -> Listing:
         return Listing(
@@ -65,7 +77,7 @@ class SkillX:
         detail = _Detail(**json.loads(reply.body))
         attachments = [*(detail.scripts or ()), *(detail.references or ())]
         names = tuple(each.name for each in attachments if each.name)
-        return Entry(detail.skill.listing(), detail.skill.content or None, names)
+        return Entry(detail.skill.listing(), detail.skill.skill_md(), names)
 
 
 def ak_skill_directories() -> list[SkillDirectory]:

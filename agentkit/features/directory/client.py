@@ -8,7 +8,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from agentkit.core.outbound.gate import Consent, Deadline, Gate
-from agentkit.core.plugins import DIRECTORIES, PLUGIN_FAULTS, load
+from agentkit.core.plugins import DIRECTORIES, guard, load
 from agentkit.core.redaction import Redactor
 from agentkit.sdk.directory import ID_PATTERN, Entry, Listing, SkillDirectory
 from agentkit.sdk.errors import AkError, Exit
@@ -80,11 +80,10 @@ class Client:
 
     def _ask(self, encode: Callable[[], Request], decode: Callable[[Reply], T], wait: float) -> T:
         name = self._directory.name
-        try:
+        anonymous = False
+        with guard("directory", name, warnings=[]):
             request = encode()
             anonymous = is_anonymous(request)
-        except PLUGIN_FAULTS:
-            anonymous = False
         if not anonymous:
             message = f'The directory "{name}" made no anonymous request. Nothing was sent.'
             raise AkError("cloud.request_refused", message, Exit.REFUSED, "Update its plugin.")
@@ -92,11 +91,9 @@ class Client:
             reply = gate.send(request, self._consent, Deadline.after(wait))
         if reply.status != 200:
             raise _status_error(name, reply.status)
-        try:
+        with guard("directory", name, warnings=[]):
             return decode(reply)
-        except PLUGIN_FAULTS:
-            # The error's own words may quote the reply.
-            raise AkError("cloud.invalid_reply", f"The reply of {name} cannot be read.") from None
+        raise AkError("cloud.invalid_reply", f"The reply of {name} cannot be read.")
 
 
 def _status_error(name: str, status: int) -> AkError:
