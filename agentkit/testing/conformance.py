@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agentkit.core.plugins import KINDS, PLUGIN_FAULTS, Plugin, describe_fault, load
+from agentkit.core.plugins import (
+    KINDS,
+    Loaded,
+    Plugin,
+    PluginError,
+    describe_fault,
+    frames_of,
+    guard,
+    load,
+)
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 from agentkit.testing.checks.commands import check_command
@@ -35,8 +44,12 @@ _CHECKS: Mapping[str, Callable[[Any], None]] = {
 
 @dataclass(frozen=True)
 class Conformance:
+    """How one plugin fared. It passed if there are no `problems`."""
+
     plugin: Plugin
     problems: tuple[str, ...]
+    traceback: tuple[str, ...] = ()
+    """The lines that say where its code raised, if it did."""
 
 
 def check_plugins(name: str | None = None) -> list[Conformance]:
@@ -44,7 +57,7 @@ def check_plugins(name: str | None = None) -> list[Conformance]:
     if not __debug__:
         raise AkError("plugin.check_unavailable", "The checks need asserts: unset PYTHONOPTIMIZE.")
     results = [
-        Conformance(plugin, tuple(_problems(plugin, loaded.by_name)))
+        _checked(plugin, loaded)
         for loaded in map(load, KINDS)
         for plugin in loaded.plugins
         if name in (None, plugin.name, plugin.distribution)
@@ -55,14 +68,20 @@ def check_plugins(name: str | None = None) -> list[Conformance]:
     return results
 
 
-def _problems(plugin: Plugin, declarations: Mapping[str, object]) -> Iterator[str]:
+def _checked(plugin: Plugin, loaded: Loaded[Any]) -> Conformance:
     if plugin.error:
-        yield plugin.error
-        return
+        fault = loaded.faults.get(plugin)
+        return Conformance(plugin, (plugin.error,), frames_of(fault) if fault else ())
+    problems = []
+    frames: tuple[str, ...] = ()
     for name in plugin.declares:
         try:
-            _CHECKS[plugin.kind](declarations[name])
+            with guard(plugin.kind, name, passing=(AssertionError, PluginError)):
+                _CHECKS[plugin.kind](loaded.by_name[name])
         except AssertionError as failure:
-            yield one_line(str(failure)) or f"{name}: an assertion of its own failed"
-        except PLUGIN_FAULTS as fault:
-            yield f"{name}: {describe_fault(fault)}"
+            problems.append(one_line(str(failure)) or f"{name}: an assertion of its own failed")
+            frames = frames_of(failure.__cause__) if failure.__cause__ else frames
+        except PluginError as error:
+            problems.append(f"{name}: {describe_fault(error.fault)}")
+            frames = frames_of(error.fault)
+    return Conformance(plugin, tuple(problems), frames)

@@ -106,11 +106,12 @@ def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
         assert "Skipped ~/.claude/skills/binary/SKILL.md" in done.stderr
 
 
-def test_an_unforeseen_fault_shows_its_type_and_none_of_its_words(ak):
-    ak.plugin("command", "odd", COMMAND.replace("pass", "{}['private']"))
-    done = subprocess.run([*ak.command, "odd"], env=ak.env, capture_output=True, text=True)
-    assert (done.returncode, "KeyError" in done.stderr) == (1, True)
-    assert "private" not in done.stderr
+def test_a_commands_fault_shows_its_type_and_none_of_its_words(ak):
+    ak.plugin("command", "odd", COMMAND.replace("pass", "{}['pri' + 'vate']"))
+    done = ak("odd")
+    assert (done.exit_code, 'The command "odd" failed (KeyError)' in done.stderr) == (1, True)
+    where = ak("odd", "--verbose").stderr
+    assert ("agentkit_command_odd.py" in where, "private" in done.stderr + where) == (True, False)
 
 
 def test_the_command_that_a_route_shows_fits_and_can_be_pasted(ak):

@@ -18,6 +18,7 @@ from agentkit.sdk.output import out
 from agentkit.sdk.text import neutralise
 
 _ROOT = Command("", "Route requests to Agent Skills, improve them, and test decisions in shadow.")
+_ENDINGS = (AkError, OSError, SystemExit, typer.Exit, typer.Abort, typer.TyperException)
 
 
 def _shared_flag(name: str, *spellings: str, help: str) -> Any:
@@ -62,8 +63,11 @@ class _Leaf(TyperCommand):
     declared = _ROOT
 
     def invoke(self, ctx: Any) -> None:
+        # A plugin is blamed for its own faults, and `ak` for those of a built-in command.
+        built_in = self.declared.function.startswith("agentkit.")
+        passing = (Exception, SystemExit) if built_in else _ENDINGS
         try:
-            with out.reserving_stdout():
+            with out.reserving_stdout(), guard("command", self.declared.name, passing=passing):
                 super().invoke(ctx)
         except KeyboardInterrupt:
             # typer would exit without a word, and with a status that we do not document.

@@ -8,7 +8,7 @@ import os
 import sys
 
 from agentkit.core.lazy import resolve
-from agentkit.core.plugins import COMMANDS, load
+from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load
 from agentkit.core.plugins.memory import recall, remember
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.output import out
@@ -47,6 +47,8 @@ def _run(arguments: list[str]) -> int:
         failure = AkError("cancelled", "Cancelled.")
     except AkError as error:
         failure = error
+        if out.verbose and isinstance(error, PluginError):
+            out.note("\n".join(frames_of(error.fault)))
     except OSError as error:
         failure = AkError("io_error", _describe(error))
     except Exception as error:

@@ -145,6 +145,14 @@ def describe_fault(fault: BaseException) -> str:
     return one_line(f"{type(fault).__name__}: {fault}", 300).removesuffix(":")
 
 
+def frames_of(fault: BaseException) -> tuple[str, ...]:
+    """Where a fault was raised, as a traceback says it. It holds source lines, and no values."""
+    import traceback  # only a plugin's author asks
+
+    lines = "".join(traceback.format_tb(fault.__traceback__)).splitlines()
+    return "Traceback, innermost last:", *lines
+
+
 class PluginError(AkError):
     """A plugin's code raised `fault`. `why` is the part of it that may be shown."""
 
@@ -154,7 +162,7 @@ class PluginError(AkError):
         super().__init__(
             "plugin.failed",
             f'The {kind} "{name}" failed ({self.why}).',
-            remedy="Upgrade or uninstall its plugin; `ak plugins check` shows more.",
+            remedy="Upgrade or uninstall its plugin; `ak plugins check` shows where.",
         )
 
 

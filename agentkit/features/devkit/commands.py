@@ -47,7 +47,10 @@ def check(
     from agentkit.testing.conformance import check_plugins  # imports every feature
 
     results = check_plugins(name)
-    data = [each.plugin._asdict() | {"problems": each.problems} for each in results]
+    data = [
+        each.plugin._asdict() | {"problems": each.problems, "traceback": each.traceback}
+        for each in results
+    ]
     out.result("plugins.check", {"plugins": data}, _verdicts(results))
     if any(each.problems for each in results):
         raise SystemExit(Exit.FAILURE)
@@ -83,6 +86,7 @@ def _verdicts(results: Sequence[Conformance]) -> Iterator[str]:
         yield f"{'FAIL' if result.problems else 'ok':<6}{result.plugin.kind} {result.plugin.name}"
         for problem in result.problems:
             yield from wrap(problem, " " * 6)
+        yield from (" " * 6 + line for line in result.traceback)
     failed = sum(bool(result.problems) for result in results)
     yield ""
     yield f"{plural(len(results), 'plugin')} checked, {failed} failed."

@@ -22,6 +22,7 @@ _TRIALS = {
     "redactor": "echo 'See TICKET-20481' | ak redact",
     "scanner": "ak sessions list",
     "router": 'ak skills route "review my tpr" --explain',
+    "command": "ak $name",
 }
 KINDS = {kind.name: kind for kind in plugins.KINDS if kind.name in _TRIALS}
 
@@ -58,6 +59,8 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
         f"{module}/py.typed": None,
         f"tests/test_{module}.py": f"test_{kind}",
     }
+    if kind == "command":
+        templates[f"{module}/command.py"] = "command_run"
     folder = Path(parent, distribution)
     if os.path.lexists(folder):
         message = f"{folder} already exists."
