@@ -28,12 +28,15 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.diagnosis import diagnose
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import apply_candidate, roll_back
+    from agentkit.features.improve.candidates import (
+        evaluate_candidate,
+        get_candidate,
+        list_candidates,
+    )
+    from agentkit.features.improve.drafts import start_draft
     from agentkit.features.improve.improve import improve_skill
-    from agentkit.features.improve.kit.install import apply_kit
-    from agentkit.features.improve.kit.status import kit_status
-    from agentkit.features.improve.reevaluate import evaluate_candidate
-    from agentkit.features.improve.start import start_draft
-    from agentkit.features.improve.store import get_candidate, list_candidates
+    from agentkit.features.improve.kit_install import apply_kit
+    from agentkit.features.improve.kit_status import kit_status
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import measure_routing
     from agentkit.features.sessions.overview import list_sessions
@@ -65,11 +68,10 @@ else:
             "features.hook.settings": "hook_status install_hook uninstall_hook",
             "features.improve.apply": "apply_candidate roll_back",
             "features.improve.improve": "improve_skill",
-            "features.improve.kit.install": "apply_kit",
-            "features.improve.kit.status": "kit_status",
-            "features.improve.reevaluate": "evaluate_candidate",
-            "features.improve.start": "start_draft",
-            "features.improve.store": "get_candidate list_candidates",
+            "features.improve.kit_install": "apply_kit",
+            "features.improve.kit_status": "kit_status",
+            "features.improve.drafts": "start_draft",
+            "features.improve.candidates": "evaluate_candidate get_candidate list_candidates",
             "features.route.explanation": "explain_route",
             "features.route.measure": "measure_routing",
             "features.sessions.overview": "list_sessions",

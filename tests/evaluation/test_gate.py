@@ -11,7 +11,7 @@ from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.doctor.changes import permission_delta, review
 from agentkit.features.doctor.instructions import instruction_rules
 from agentkit.features.doctor.references import references
-from agentkit.features.improve.gate import gate
+from agentkit.features.improve.drafts import gate
 
 TOKEN = "ghp" + "_" + "k3J9x7Qm2Lp8Zr5Tv1Wn6Yb4Hc0Fd9Gs2Ae7"
 FILES = {"references/steps.md": "1. Build.\n", "scripts/go.sh": "true\n", "data.csv": "a\n"}

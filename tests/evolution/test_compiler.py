@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 from agentkit import AkError
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.records import plain
-from agentkit.features.improve.overlay.diff import file_diffs
-from agentkit.features.improve.overlay.draft import as_draft, compile_draft
-from agentkit.features.improve.overlay.operations import Overlay
+from agentkit.features.improve.overlays import Overlay, as_draft, compile_draft, file_diffs
 
 BASE = Tree(
     {

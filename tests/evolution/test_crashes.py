@@ -26,8 +26,8 @@ from agentkit import (
     roll_back,
 )
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.propose import propose
-from agentkit.features.improve.storage import places
+from agentkit.features.improve.candidates import propose
+from agentkit.features.improve.writes import journal_file, lock_file
 from agentkit.sdk.errors import Exit
 from tests.evolution.scene import EVIDENCE, Scene, approve, checkpoint, failure, snapshot
 
@@ -113,7 +113,7 @@ def uninstalling(scene):
 
 
 def state(ak):
-    return snapshot(ak, places.lock())
+    return snapshot(ak, lock_file())
 
 
 COMMANDS = [("own", recording), ("own", applying), ("own", rolling_back), ("shared", installing)]
@@ -158,9 +158,7 @@ def test_a_kill_during_recovery_is_recovered_too(ak):
 
 
 def kill_once_committed(action):
-    assert (
-        run_with_fault(action, 1, lambda: places.journal().exists() and kill()) == -signal.SIGKILL
-    )
+    assert run_with_fault(action, 1, lambda: journal_file().exists() and kill()) == -signal.SIGKILL
 
 
 def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
@@ -226,7 +224,7 @@ def test_a_held_lock_stops_every_writer_and_no_reader(ak):
     applied = scene.apply(scene.fix())
     name = scene.record({"files/a.md": "a"}).candidate_id
     busy = ("evolve.store_busy", 4)
-    with filelock.FileLock(places.lock()):
+    with filelock.FileLock(lock_file()):
         assert failure(scene.record, {"files/b.md": "b"}) == busy
         assert failure(approve, name) == busy
         assert failure(evaluate_candidate, name) == busy

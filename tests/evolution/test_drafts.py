@@ -6,7 +6,7 @@ import pytest
 
 from agentkit import AkError, start_draft
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.propose import propose
+from agentkit.features.improve.candidates import propose
 from tests.evolution.scene import EVIDENCE, Scene, failure
 
 INVALID = ("evolve.candidate_invalid", 2)

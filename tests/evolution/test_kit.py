@@ -7,7 +7,7 @@ import pytest
 from agentkit import apply_kit, kit_status, roll_back
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.storage import places
+from agentkit.features.improve.writes import receipts_folder
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
 
 
@@ -82,7 +82,7 @@ def test_an_installed_copy_is_followed_when_its_project_moves(ak, monkeypatch, k
     roll_back(name)
     scene.install()
     assert not (moved / ".claude").exists()
-    assert list(places.receipts().iterdir()) == []
+    assert list(receipts_folder().iterdir()) == []
 
 
 def test_a_copy_that_was_taken_over_comes_back_in_a_home_that_moved(ak, monkeypatch, scene):

@@ -8,13 +8,12 @@ import pytest
 
 from agentkit import apply_kit, kit_status, list_candidates, roll_back
 from agentkit.core.records import plain
+from agentkit.features.improve.apply import Rollback
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.kit.receipts import Receipt
-from agentkit.features.improve.landing import Rollback
-from agentkit.features.improve.start import read_draft
-from agentkit.features.improve.storage import places
-from agentkit.features.improve.storage.documents import load
-from agentkit.features.improve.storage.transaction import Journal
+from agentkit.features.improve.drafts import read_draft
+from agentkit.features.improve.kits import Receipt
+from agentkit.features.improve.transaction import Journal
+from agentkit.features.improve.writes import load, receipts_folder
 from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"
@@ -44,7 +43,7 @@ def test_candidates_and_their_rollback_records_open_whole(ak):
 def test_a_personal_kit_opens_installs_and_rolls_back(ak):
     (kit,) = kit_status().kits
     assert (kit.status, kit.overlays, kit.forks, kit.warnings) == ("resolved", 1, 1, ())
-    receipts = sorted(places.receipts().iterdir())
+    receipts = sorted(receipts_folder().iterdir())
     assert len(receipts) == 2
     assert [plain(load(path, Receipt)) for path in receipts] == list(map(written, receipts))
     apply_kit("mine", plan=apply_kit("mine", dry_run=True).plan_token)

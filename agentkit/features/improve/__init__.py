@@ -6,18 +6,18 @@ from agentkit.core.lazy import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.kit.install import host_roots
-    from agentkit.features.improve.kit.receipts import Scope
-    from agentkit.features.improve.storage.disk import plan_token, tree_writes
-    from agentkit.features.improve.storage.transaction import commit, exclusive
+    from agentkit.features.improve.kit_install import host_roots
+    from agentkit.features.improve.kits import Scope
+    from agentkit.features.improve.transaction import commit, exclusive
+    from agentkit.features.improve.writes import plan_token, tree_writes
 else:
     __getattr__ = exports(
         __name__,
         {
-            "kit.install": "host_roots",
-            "kit.receipts": "Scope",
-            "storage.disk": "plan_token tree_writes",
-            "storage.transaction": "commit exclusive",
+            "kit_install": "host_roots",
+            "kits": "Scope",
+            "writes": "plan_token tree_writes",
+            "transaction": "commit exclusive",
         },
     )
 
@@ -27,18 +27,18 @@ def ak_commands() -> list[Command]:
         Command(
             "skills improve",
             "Turn your sessions into evidence for a change.",
-            f"{__name__}.improve_command:improve",
+            f"{__name__}.commands:improve",
         ),
         Command(
             "skills draft",
             "Start a draft of a Skill, to edit in place.",
-            f"{__name__}.draft_command:draft",
+            f"{__name__}.commands:draft",
         ),
         Command("skills evolution", "Review, apply and roll back candidates."),
         Command(
             "skills evolution list",
             "List the candidates.",
-            f"{__name__}.evolution_commands:list_candidates",
+            f"{__name__}.evolution_commands:list_all",
         ),
         Command(
             "skills evolution show",
@@ -61,10 +61,14 @@ def ak_commands() -> list[Command]:
             f"{__name__}.evolution_commands:rollback",
         ),
         Command("skills kit", "Your personal kit of changed Skills.", switch="skill_overlays"),
-        Command("skills kit status", "Show your personal kits.", f"{__name__}.kit_commands:status"),
+        Command(
+            "skills kit status",
+            "Show your personal kits.",
+            f"{__name__}.evolution_commands:kit_show",
+        ),
         Command(
             "skills kit apply",
             "Install a personal kit for the host.",
-            f"{__name__}.kit_commands:apply",
+            f"{__name__}.evolution_commands:kit_apply",
         ),
     ]

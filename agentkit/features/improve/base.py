@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import parse_reference
+from agentkit.core.catalog.places import CLAUDE_CODE, find_places
+from agentkit.core.catalog.reading import read_content
+from agentkit.core.catalog.roots import find_skills
 from agentkit.core.catalog.skill import Skill
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import document_of
-from agentkit.features.improve.kit.fork import fork_alias, forked
-from agentkit.features.improve.kit.personal import Original, Package, personal_kits
-from agentkit.features.improve.kit.receipts import Receipt, installed_copies
-from agentkit.features.improve.lookup import Lookup, look_up, outdated, users_own
-from agentkit.features.improve.storage.disk import resolved
-from agentkit.features.improve.storage.transaction import settle
+from agentkit.features.improve.forks import fork_alias, forked
+from agentkit.features.improve.kits import (
+    Original,
+    Package,
+    Receipt,
+    installed_copies,
+    personal_kits,
+)
+from agentkit.features.improve.transaction import settle
+from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit, Notice
 
 if TYPE_CHECKING:
@@ -183,3 +193,68 @@ def _prior(
 
 def _unresolved(message: str, remedy: str = "") -> AkError:
     return AkError("evolve.base_unresolved", message, Exit.NOT_FOUND, remedy)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A Skill, or why there is none."""
+
+    skill: Skill | None
+    shared: bool = False
+    folders: tuple[Skill, ...] = ()
+    """Every folder that may hold a Skill."""
+    problem: str = ""
+    remedy: str = ""
+
+
+def look_up(ref: str, cwd: Path | None, kits_dir: StrPath | None) -> Lookup:
+    """A kit's copy is preferred to an installed one, which was made from it."""
+    folders, _ = find_skills(find_places(cwd, CLAUDE_CODE, kits_dir))
+    word = re.split("[/:$]", ref.lower())[-1]
+    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
+    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
+    try:
+        try:
+            skill = (catalog := read_catalog(likely)).find(ref)
+        except AkError:
+            if ref.startswith("@"):
+                raise
+            skill = (catalog := read_catalog(folders)).find(ref)
+    except AkError as error:
+        if error.exit_code == Exit.USAGE:
+            raise
+        return Lookup(None, problem=error.message, remedy=error.remedy)
+    copies = [each for each in (skill, *catalog.skills, *catalog.hidden) if _same(skill, each)]
+    skill = next((copy for copy in copies if copy.scope == "kit"), skill)
+    kits = skill.kits or {copy.kit for copy in copies if copy.kit}
+    return Lookup(skill, len(kits) > 1, tuple(folders))
+
+
+def users_own(skill: Skill) -> bool:
+    """Installers keep their Skills in `.agents/skills`; other shared roots are the user's."""
+    if skill.scope == "shared":
+        return Path(skill.root).parent.name != ".agents"
+    return skill.scope in ("user", "project")
+
+
+def outdated(package: Package, original: Skill | None) -> tuple[Notice, ...]:
+    """A warning, if the Skill that a package was made from has been updated since."""
+    if original is None or users_own(original):
+        return ()
+    with suppress(TreeError):
+        if read_tree(original.location).digest == package.entry.foundation_tree_digest:
+            return ()
+    message = (
+        f"{original.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
+        "older version. To build on the new one, roll back its candidates and draft again."
+    )
+    return (Notice("kit.foundation_moved", message),)
+
+
+def _same(skill: Skill, other: Skill) -> bool:
+    """Once installed, a kit's Skill without the `ak-` prefix is known only by its content."""
+    if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
+        return skill.provider == "kit" or read_content(other.location) == read_content(
+            skill.location
+        )
+    return other.identity == skill.identity

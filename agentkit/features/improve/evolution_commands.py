@@ -1,24 +1,33 @@
-"""`ak skills evolution`."""
+"""`ak skills evolution` and `ak skills kit`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from agentkit.core.cli.options import PlanOnly, PlanToken
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import Finding, describe_findings
-from agentkit.features.improve import store
 from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
-from agentkit.features.improve.candidate import Candidate, short_id
+from agentkit.features.improve.candidates import (
+    Candidate,
+    evaluate_candidate,
+    get_candidate,
+    list_candidates,
+    short_id,
+)
 from agentkit.features.improve.evaluation import Evaluation
 from agentkit.features.improve.evaluation.output import describe_evaluation
-from agentkit.features.improve.overlay.diff import FileDiff
-from agentkit.features.improve.reevaluate import evaluate_candidate
+from agentkit.features.improve.kit_install import Installation, apply_kit
+from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
+from agentkit.features.improve.kits import Scope
+from agentkit.features.improve.overlays import FileDiff
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
+from agentkit.sdk.text import plural
 
 Ref = Annotated[
     str, typer.Argument(metavar="CANDIDATE", help="Its id, or the first 8 or more hex digits.")
@@ -32,16 +41,16 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing.")]
 _VERBS = {"add": "added", "delete": "deleted", "replace": "changed", "patch": "changed"}
 
 
-def list_candidates() -> None:
+def list_all() -> None:
     """List the candidates, with their verdicts and whether they are applied."""
-    listing = store.list_candidates()
+    listing = list_candidates()
     out.warn(*(Notice(record.error_code, record.error) for record in listing.unverified))
     out.result("skills.evolution.list", plain(listing), _describe_listing(listing.candidates))
 
 
 def show(ref: Ref) -> None:
     """Show a candidate: its diff, the gate's findings and its evaluation."""
-    candidate = store.get_candidate(ref)
+    candidate = get_candidate(ref)
     out.result("skills.evolution.show", plain(candidate), describe_candidate(candidate))
 
 
@@ -194,3 +203,88 @@ def _target(plan: Plan) -> str:
 
 def _words(state: str) -> str:
     return state.replace("_", " ")
+
+
+UpdatedKits = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="Where the kits are, to notice updates. Default: ./kits."),
+]
+
+_DONE = {
+    "install": "Installed",
+    "update": "Updated",
+    "remove": "Took out",
+    "restore": "Restored",
+    "none": "Up to date:",
+}
+
+
+def kit_show(kits_dir: UpdatedKits = None) -> None:
+    """Show your personal kits, and where their Skills are installed."""
+    kits = kit_status(kits_dir=kits_dir)
+    out.result("skills.kit.status", plain(kits), _describe_kits(kits))
+
+
+def kit_apply(
+    name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
+    scope: Annotated[
+        Scope | None,
+        typer.Option(help="Default: where a copy is installed already, else the project."),
+    ] = None,
+    runtime: Annotated[
+        Literal["claude-code"], typer.Option(help="The host to install for.")
+    ] = "claude-code",
+    plan: PlanToken = None,
+    dry_run: PlanOnly = False,
+    kits_dir: UpdatedKits = None,
+) -> None:
+    """Install a personal kit for the host.
+
+    Its overlaid and forked Skills are copied to where they will win. An unedited copy that is
+    already there is taken over, and comes back once the kit no longer holds that Skill. Run it
+    after every `evolution apply` and `evolution rollback` that changes the kit.
+    """
+    done = apply_kit(name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run)
+    out.warn(*done.plan.warnings)
+    command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
+    out.result("skills.kit.apply", plain(done), _describe_installation(done, command))
+
+
+def _describe_kits(kits: Kits) -> Iterator[str]:
+    if not kits.kits:
+        yield "No personal kit yet. `ak skills evolution apply` makes one when it is needed."
+    for kit in kits.kits:
+        yield Heading(f"{kit.personal_kit} in {shorten(kits.root / kit.name)}")
+        yield from wrap(kit.error, "  ") if kit.error else _describe_kit(kit)
+
+
+def _describe_kit(kit: KitStatus) -> Iterator[str]:
+    kinds = {s.alias: f"fork of {s.original}" if s.kind == "fork" else s.kind for s in kit.skills}
+    rows = [
+        (i.alias, kinds.get(i.alias, "rolled back"), shorten(i.folder.parent), i.current)
+        for i in kit.scopes
+    ]
+    installed = {i.alias for i in kit.scopes}
+    rows += [(alias, kind, "-", False) for alias, kind in kinds.items() if alias not in installed]
+    cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
+    yield from table(("SKILL", "KIND", "INSTALLED IN", "STATE"), cells)
+    yield from (line for warning in kit.warnings for line in wrap(warning.message))
+    if not all(current for *_, current in rows):
+        yield f"Next: ak skills kit apply {kit.name}"
+
+
+def _describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
+    if done.plan.dry_run:
+        yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
+    for target in done.plan.targets:
+        verb = _DONE[target.action]
+        if done.plan.dry_run and target.action != "none":
+            verb = f"Would {target.action}"
+        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
+        yield f"{verb} {shorten(target.folder)}{files}"
+    if not done.plan.targets:
+        yield "Nothing to install here."
+    if done.plan.dry_run and done.findings:
+        yield from describe_findings(done.findings)
+        yield "To approve:"
+        yield from pasteable([*command, "--plan", done.plan_token])

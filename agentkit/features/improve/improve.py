@@ -36,7 +36,7 @@ from agentkit.sdk.output import Progress
 from agentkit.sdk.redaction import PATH, SECRET
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.propose import Proposal
+    from agentkit.features.improve.candidates import Proposal
 
 Stage = Literal["not_run", "not_available", "ready"]
 
@@ -280,7 +280,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str 
 def _propose(
     base: Base, draft: StrPath, evidence: Evidence, cases: StrPath | None, dry_run: bool
 ) -> Proposal:
-    from agentkit.features.improve.propose import (
+    from agentkit.features.improve.candidates import (
         propose,  # a preview need not import the evaluation
     )
 

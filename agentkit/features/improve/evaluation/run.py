@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentkit.core.routing.router import Router
 from agentkit.features.doctor import document_of, permission_delta, review
+from agentkit.features.improve.drafts import added_leaks
 from agentkit.features.improve.evaluation.checks import functional_checks, security_checks
 from agentkit.features.improve.evaluation.controls import neighbours_tasks, run_controls
 from agentkit.features.improve.evaluation.credit import Source, credit
@@ -16,7 +17,6 @@ from agentkit.features.improve.evaluation.result import GAINS, Coverage, Evaluat
 from agentkit.features.improve.evaluation.trial import Trial
 from agentkit.features.improve.evaluation.variants import Variants
 from agentkit.features.improve.evaluation.verdict import decide
-from agentkit.features.improve.gate import added_leaks
 from agentkit.sdk.terms import terms_of
 
 

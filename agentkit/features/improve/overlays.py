@@ -1,14 +1,86 @@
-"""The draft layout (`files/`, `patches/`, `delete.txt`, `modes.txt`) and its compiler."""
+"""The overlay: the operations that turn one exact tree of files into another.
+
+A draft (`files/`, `patches/`, `delete.txt`, `modes.txt`) compiles to an overlay, and an overlay
+is shown to a person as one diff for each file.
+"""
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Iterator, Mapping
-from typing import cast
+from typing import Literal, cast
+
+from pydantic import Field
 
 from agentkit.core.catalog.tree import File, Mode, Tree, check_distinct, check_path
-from agentkit.features.improve.overlay.operations import Overlay
-from agentkit.features.improve.overlay.patch import MisfitError, PatchError, parse_patch
+from agentkit.core.records import JsonModel, digest, plain
+from agentkit.features.improve.patches import (
+    NO_NEWLINE,
+    MisfitError,
+    PatchError,
+    parse_patch,
+    split_lines,
+)
+from agentkit.features.improve.writes import Base64
 from agentkit.sdk.errors import AkError
+
+
+class Operation(JsonModel):
+    op: Literal["add", "replace", "patch", "delete"]
+    path: str
+    expect_sha256: str | None = None
+    content: Base64 | None = Field(None, alias="contentBase64")
+    patch: str | None = None
+    mode: Mode | None = None
+
+
+class Overlay(JsonModel):
+    """One operation for each path that differs, in path order."""
+
+    format: Literal["agentkit.skill-overlay/v1"] = Field(
+        "agentkit.skill-overlay/v1", alias="schema"
+    )
+    base_tree_digest: str
+    ops: tuple[Operation, ...]
+
+    @classmethod
+    def between(cls, base: Tree, result: Tree, patches: Mapping[str, str]) -> Overlay:
+        """`patches` has the hunks for those paths whose new content was given as a patch."""
+        ops = (
+            _operation(path, base.get(path), result.get(path), patches.get(path))
+            for path in sorted({*base, *result})
+            if base.get(path) != result.get(path)
+        )
+        return cls(base_tree_digest=base.digest, ops=tuple(ops))
+
+    @property
+    def digest(self) -> str:
+        return digest(plain(self))
+
+    def compose(self, base: Tree) -> Tree:
+        """The result of this overlay on the tree that it was compiled against."""
+        files = dict(base)
+        for op in self.ops:
+            old = files.pop(op.path, File(b""))
+            if op.patch is not None:
+                files[op.path] = File(
+                    parse_patch(op.patch).apply(old.content.decode()).encode(), old.mode
+                )
+            elif op.content is not None:
+                files[op.path] = File(op.content, op.mode or old.mode)
+        return Tree(files)
+
+
+def _operation(path: str, old: File | None, new: File | None, patch: str | None) -> Operation:
+    expected = old.sha256 if old else None
+    if new is None:
+        return Operation(op="delete", path=path, expect_sha256=expected)
+    mode = None if new.mode == (old or File(b"")).mode else new.mode
+    if old and patch and not mode:  # only whole contents can carry a mode
+        return Operation(op="patch", path=path, expect_sha256=expected, patch=patch)
+    op: Literal["add", "replace"] = "replace" if old else "add"
+    return Operation(op=op, path=path, expect_sha256=expected, content=new.content, mode=mode)
+
 
 MAX_PATCH_BYTES = 1 << 20
 MAX_OPERATIONS = 4096
@@ -138,3 +210,59 @@ def _require(path: str, files: Mapping[str, File], where: str) -> None:
 
 def _invalid(message: str) -> AkError:
     return AkError("overlay.invalid", message)
+
+
+# difflib is quadratic at worst. Past this many lines, all that lies between the first change
+# and the last is shown as removed and added: longer to read, but complete and instant.
+MAX_COMPARED_LINES = 5000
+
+
+class FileDiff(JsonModel):
+    path: str
+    op: str
+    mode: Mode | None = None
+    diff: str | None = None
+    binary: bool | None = None
+    lines_added: int = 0
+    lines_removed: int = 0
+
+
+def file_diffs(overlay: Overlay, base: Tree, result: Tree) -> tuple[FileDiff, ...]:
+    return tuple(_file_diff(op, base.get(op.path), result.get(op.path)) for op in overlay.ops)
+
+
+def _file_diff(op: Operation, old: File | None, new: File | None) -> FileDiff:
+    before, after = old.text if old else "", new.text if new else ""
+    if before is None or after is None:
+        return FileDiff(path=op.path, op=op.op, mode=op.mode, binary=True)
+    if new is None and (count := before.count("\n")) > MAX_COMPARED_LINES:
+        # Nobody reads a long file to approve deleting it, and its lines can outgrow memory.
+        return FileDiff(path=op.path, op=op.op, lines_removed=count + (before[-1] != "\n"))
+    lines = _hunks(split_lines(before), split_lines(after))
+    names = f"--- {f'a/{op.path}' if old else '/dev/null'}\n"
+    names += f"+++ {f'b/{op.path}' if new else '/dev/null'}\n"
+    hunks = "".join(line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}" for line in lines)
+    return FileDiff(
+        path=op.path,
+        op=op.op,
+        mode=op.mode,
+        diff=names + hunks if hunks else None,
+        lines_added=sum(line.startswith("+") for line in lines),
+        lines_removed=sum(line.startswith("-") for line in lines),
+    )
+
+
+def _hunks(old: list[str], new: list[str]) -> list[str]:
+    if max(len(old), len(new)) <= MAX_COMPARED_LINES:
+        return list(difflib.unified_diff(old, new))[2:]
+    head = _same_lines(old, new)
+    tail = _same_lines(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    header = f"@@ -{head + bool(old)},{len(old)} +{head + bool(new)},{len(new)} @@\n"
+    changed = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    return [header, *changed] if changed else []
+
+
+def _same_lines(old: list[str], new: list[str]) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differences, min(len(old), len(new)))

@@ -9,11 +9,17 @@ from typing import Literal
 from agentkit.core.config.switches import switch
 from agentkit.core.locations import StrPath
 from agentkit.core.records import JsonModel, Notices
-from agentkit.features.improve.kit.personal import Package, PersonalKit, personal_kits
-from agentkit.features.improve.kit.receipts import Receipt, Scope, installed_copies
-from agentkit.features.improve.lookup import look_up, outdated
-from agentkit.features.improve.storage import places
-from agentkit.features.improve.storage.transaction import settle
+from agentkit.features.improve.base import look_up, outdated
+from agentkit.features.improve.kits import (
+    Package,
+    PersonalKit,
+    Receipt,
+    Scope,
+    installed_copies,
+    personal_kits,
+)
+from agentkit.features.improve.transaction import settle
+from agentkit.features.improve.writes import kits_folder
 from agentkit.sdk.errors import AkError, Exit, Notice
 
 
@@ -82,7 +88,7 @@ def kit_status(*, kits_dir: StrPath | None = None) -> Kits:
     # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
     names = {kit.name for kit in personal_kits()} | {r.kit for r in copies.values()}
     kits = tuple(_status(PersonalKit(name), copies, kits_dir) for name in sorted(names))
-    return Kits(root=places.personal_kits(), kits=kits)
+    return Kits(root=kits_folder(), kits=kits)
 
 
 def require_personal_kits() -> None:

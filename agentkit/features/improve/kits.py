@@ -6,12 +6,16 @@
 
 The kit keeps its own copy of each foundation, so it still composes when the original has been
 updated, uninstalled, or is only visible from another project.
+
+Receipts: which installed folders a personal kit owns, and what was there before.
 """
 
 from __future__ import annotations
 
 import io
+import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,13 +24,22 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
 from agentkit.core.catalog.tree import File, Tree, read_files, read_tree
-from agentkit.core.locations import shorten
-from agentkit.core.records import JsonModel, describe, plain
+from agentkit.core.locations import claude_home, project_folders, shorten
+from agentkit.core.records import JsonModel, describe, digest, plain
 from agentkit.core.yamltext import load_yaml
-from agentkit.features.improve.overlay.draft import DRAFT_TREES, as_draft, compile_draft
-from agentkit.features.improve.overlay.operations import Overlay
-from agentkit.features.improve.storage import places
-from agentkit.features.improve.storage.disk import Blob, Write, look, tree_writes
+from agentkit.features.improve.overlays import DRAFT_TREES, Overlay, as_draft, compile_draft
+from agentkit.features.improve.writes import (
+    Blob,
+    Undo,
+    Write,
+    kits_folder,
+    load,
+    look,
+    private,
+    receipts_folder,
+    seal,
+    tree_writes,
+)
 from agentkit.sdk.errors import AkError, Exit
 
 DEFAULT_KIT = "mine"
@@ -80,7 +93,7 @@ class PersonalKit:
 
     @cached_property
     def folder(self) -> Path:
-        return (places.personal_kits() / self.name).resolve()
+        return (kits_folder() / self.name).resolve()
 
     @property
     def exists(self) -> bool:
@@ -192,7 +205,7 @@ class Package:
 
 
 def personal_kits() -> list[PersonalKit]:
-    manifests = sorted(places.personal_kits().glob(f"*/{MANIFEST}"))
+    manifests = sorted(kits_folder().glob(f"*/{MANIFEST}"))
     return [PersonalKit(m.parent.name) for m in manifests if _NAME.fullmatch(m.parent.name)]
 
 
@@ -202,3 +215,47 @@ def files_in(folder: Path) -> dict[str, File]:
 
 def _invalid(path: Path, why: str) -> AkError:
     return AkError("kit.invalid", f"{shorten(path)} is not valid: {why}")
+
+
+Scope = Literal["project", "global"]
+
+
+class Receipt(JsonModel):
+    format: Literal["agentkit.kit-receipt/v1"] = Field("agentkit.kit-receipt/v1", alias="schema")
+    owner: str
+    scope: Scope
+    folder: Path
+    composition_digest: str
+    generation: int = 0
+    """Numbers the run of `kit apply` that wrote it."""
+    undo: Undo
+
+    @property
+    def kit(self) -> str:
+        return self.owner.removeprefix("personal:")
+
+
+def installed_copies(cwd: Path | None = None) -> dict[Path, Receipt]:
+    """Every receipt, by where its copy is now.
+
+    One whose folder is gone, as when a project or the home was moved, follows the very files
+    that it lists into a root that is visible from here.
+    """
+    stored = (load(path, Receipt) for path in receipts_folder().glob("*.json"))
+    copies = {receipt.folder: receipt for receipt in sorted(stored, key=lambda r: r.folder)}
+    homes = [claude_home(), *(f"{up}/.claude" for up in project_folders(str(cwd or os.getcwd())))]
+    for old in [folder for folder in copies if not folder.exists() or folder.resolve() != folder]:
+        for new in (Path(home, "skills").resolve() / old.name for home in homes):
+            if new not in copies and copies[old].undo.is_intact(new):
+                copies[new] = copies.pop(old)
+                break
+    return copies
+
+
+def receipt_writes(dropped: Iterable[Receipt], kept: Iterable[Receipt]) -> list[Write]:
+    writes = {r.folder: Write(_receipt_file(r), look(_receipt_file(r)), None) for r in dropped}
+    return list((writes | {r.folder: private(_receipt_file(r), seal(r)) for r in kept}).values())
+
+
+def _receipt_file(receipt: Receipt) -> Path:
+    return receipts_folder() / f"{digest(str(receipt.folder))[-32:]}.json"

@@ -21,9 +21,19 @@ from pydantic import Field
 from agentkit.core.files import STAGING_PREFIX, write_new
 from agentkit.core.locations import shorten
 from agentkit.core.records import JsonModel
-from agentkit.features.improve.storage import places
-from agentkit.features.improve.storage.disk import Write, conflict, fingerprint, look
-from agentkit.features.improve.storage.documents import load, seal
+from agentkit.features.improve.writes import (
+    Write,
+    conflict,
+    fingerprint,
+    journal_file,
+    load,
+    lock_file,
+    look,
+    missing_folders,
+    real_home,
+    seal,
+    staging_file,
+)
 from agentkit.sdk.errors import AkError, Exit
 
 # A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
@@ -60,16 +70,16 @@ def settle() -> None:
 
 
 def in_progress() -> bool:
-    return places.staging_journal().exists() or places.journal().exists()
+    return staging_file().exists() or journal_file().exists()
 
 
 @contextmanager
 def _locked(patience: float) -> Iterator[None]:
     import filelock  # slow to import, and most commands only read
 
-    lock = filelock.FileLock(places.lock(), timeout=patience, mode=0o600)
+    lock = filelock.FileLock(lock_file(), timeout=patience, mode=0o600)
     with _reporting("Nothing was changed."):
-        _make_folders(missing_folders([places.lock()]))
+        _make_folders(missing_folders([lock_file()]))
         try:
             lock.acquire()
         except filelock.Timeout:
@@ -101,18 +111,12 @@ def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
     with _reporting("Nothing was changed."):
         try:
             _stage(journal, writes)
-            os.replace(places.staging_journal(), places.journal())
+            os.replace(staging_file(), journal_file())
         except BaseException:
-            if not places.journal().exists():
+            if not journal_file().exists():
                 _discard(journal)
             raise
     _finish(journal)
-
-
-def missing_folders(files: Iterable[Path]) -> tuple[Path, ...]:
-    """The folders that writing these files would make, outermost first."""
-    above = {up for folder in {file.parent for file in files} for up in (folder, *folder.parents)}
-    return tuple(sorted(folder for folder in above if not folder.exists()))
 
 
 def _step(write: Write) -> Step:
@@ -122,7 +126,7 @@ def _step(write: Write) -> Step:
 
 
 def _stage(journal: Journal, writes: Sequence[Write]) -> None:
-    write_new(places.staging_journal(), seal(journal), 0o600)
+    write_new(staging_file(), seal(journal), 0o600)
     _make_folders(journal.new_folders)
     for step, write in zip(journal.steps, writes, strict=True):
         if step.staged and write.after:
@@ -140,16 +144,16 @@ def _discard(journal: Journal) -> None:
         if step.staged and os.path.lexists(step.staged):
             step.staged.unlink()
     _remove_if_empty(journal.new_folders)
-    places.staging_journal().unlink(missing_ok=True)
+    staging_file().unlink(missing_ok=True)
 
 
 def _finish(journal: Journal) -> None:
     with _reporting("The change is committed: the next ak skills evolution command finishes it."):
-        _sync_folders([places.journal()])
+        _sync_folders([journal_file()])
         edited = [shorten(step.path) for step in journal.steps if not _take(step)]
         _sync_folders(step.path for step in journal.steps)
         _remove_if_empty(journal.prune)
-        places.journal().unlink()
+        journal_file().unlink()
     if edited:
         raise AkError(
             "evolve.apply_conflict",
@@ -178,11 +182,11 @@ def _take(step: Step) -> bool:
 
 
 def _recover() -> None:
-    if places.journal().exists():
-        _finish(load(places.journal(), Journal))
-    elif places.staging_journal().exists():
+    if journal_file().exists():
+        _finish(load(journal_file(), Journal))
+    elif staging_file().exists():
         try:
-            journal = load(places.staging_journal(), Journal)
+            journal = load(staging_file(), Journal)
         except AkError:  # cut short while it was written, which is before anything is staged
             journal = Journal(steps=(), new_folders=(), prune=())
         with _reporting("An interrupted change could not be cleared away."):
@@ -191,7 +195,7 @@ def _recover() -> None:
 
 def _make_folders(folders: Iterable[Path]) -> None:
     for folder in folders:
-        folder.mkdir(0o700 if folder.is_relative_to(places.home()) else 0o777, exist_ok=True)
+        folder.mkdir(0o700 if folder.is_relative_to(real_home()) else 0o777, exist_ok=True)
 
 
 def _remove_if_empty(folders: Iterable[Path]) -> None:

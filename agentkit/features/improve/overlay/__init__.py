@@ -1,1 +1,0 @@
-"""Changes to a Skill as values: patches, drafts, the overlay that they compile to, diffs."""

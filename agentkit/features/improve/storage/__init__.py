@@ -1,1 +1,0 @@
-"""How every write happens: sealed documents, one lock, one journaled transaction."""
