@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
+    from agentkit.sdk.hosts import Host
     from agentkit.sdk.redaction import RedactionRule
     from agentkit.sdk.routing import Expander, Scorer
 
@@ -99,4 +100,13 @@ def ak_commands() -> Iterable[Command]:
 
     Called once after an install or an edit of the plugin's module; the answer is then
     remembered. A command's own module is imported only when it runs.
+    """
+
+
+@hookspec
+def ak_hosts() -> Iterable[Host]:
+    """Programs that load Skills, the built-in ones included. Group `agentkit.hosts`.
+
+    Called by every command that takes a Skill, and so on every prompt. A host says where its
+    Skills lie and what it makes of them; the core reads the files.
     """

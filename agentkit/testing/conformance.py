@@ -22,6 +22,7 @@ from agentkit.testing.checks.commands import check_command
 from agentkit.testing.checks.decision import check_consumer, check_provider
 from agentkit.testing.checks.directory import check_skill_directory
 from agentkit.testing.checks.evidence import check_reader, check_scanner
+from agentkit.testing.checks.hosts import check_host
 from agentkit.testing.checks.redaction import check_redaction_rule
 from agentkit.testing.checks.routing import check_expander, check_scorer
 
@@ -39,6 +40,7 @@ _CHECKS: Mapping[str, Callable[[Any], None]] = {
     "reader": check_reader,
     "directory": check_skill_directory,
     "command": check_command,
+    "host": check_host,
 }
 
 

@@ -21,7 +21,7 @@ class Skill(NamedTuple):
     scope: Scope
     root: str
     location: str
-    """The folder that holds its SKILL.md."""
+    """The real path of its folder; for a command file, of that file."""
     command: str = ""
     """The name by which the host invokes it; empty if the host cannot load it."""
     kit: str = ""
@@ -43,6 +43,14 @@ class Skill(NamedTuple):
     """Whether it is INTERNAL, yet the host's model may invoke it."""
     fork_of: str = ""
     """The alias of the Skill that it is a changed copy of, and is inferred in place of."""
+    file: str = ""
+    """The real path of its text, if that is not `location`'s own SKILL.md."""
+    link: str = ""
+    """The path by which the host reaches its text, if that passes a link."""
+    withheld: str = ""
+    """Why the host keeps it from the model, if its exposure does not say."""
+    name_only: bool = False
+    """Whether the user has told the host to show the model its name alone."""
 
     @property
     def installed(self) -> bool:
@@ -57,7 +65,16 @@ class Skill(NamedTuple):
 
     @property
     def path(self) -> str:
-        return f"{self.location}/{SKILL_FILE}"
+        return self.file or f"{self.location}/{SKILL_FILE}"
+
+    @property
+    def is_command_file(self) -> bool:
+        return self.file == self.location
+
+    @property
+    def offered(self) -> bool:
+        """Whether the host tells its model of it."""
+        return self.installed and self.is_inferable(True) and not self.withheld
 
     @property
     def bare_name(self) -> str:

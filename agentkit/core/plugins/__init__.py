@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
+    from agentkit.sdk.hosts import Host
     from agentkit.sdk.redaction import RedactionRule
     from agentkit.sdk.routing import Expander, Scorer
 
@@ -56,6 +57,7 @@ DIRECTORIES: "Kind[SkillDirectory]" = Kind(
 COMMANDS: "Kind[Command]" = Kind(
     "command", "agentkit.commands", "ak_commands", fields="help function switch epilog shortcut"
 )
+HOSTS: "Kind[Host]" = Kind("host", "agentkit.hosts", "ak_hosts", fields="title default_home home")
 
 KINDS: tuple[Kind[Any], ...] = (
     PROVIDERS,
@@ -66,6 +68,7 @@ KINDS: tuple[Kind[Any], ...] = (
     READERS,
     DIRECTORIES,
     COMMANDS,
+    HOSTS,
 )
 
 

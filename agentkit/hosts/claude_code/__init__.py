@@ -1,0 +1,56 @@
+"""Claude Code."""
+
+from agentkit.sdk.hosts import Host, PromptHook
+
+_CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
+_EXPOSURES = ("disable-model-invocation", "user-invocable", "paths")
+_MESSAGE_TAGS = (
+    r"(?:local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
+    r"|task-notification|[\w-]+-hook"
+)
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    title = "Claude Code"
+    default_home = "~/.claude"
+    home_variables = ("AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR")
+    project_skills = ".claude/skills"
+
+    fields = (
+        *_CAPABILITIES,
+        *_EXPOSURES,
+        *("when_to_use", "argument-hint", "disallowed-tools", "hooks", "version"),
+    )
+    watched_fields = {"capability_changed": _CAPABILITIES, "exposure_changed": _EXPOSURES}
+    watched_files = {
+        "capability_changed": (
+            r"\.(mcp|lsp)\.json|\.claude(-plugin)?/.*|settings\.json|monitors/.*"
+            r"|(commands|agents)/.*\.md",
+            "declares packages, servers, agents or commands",
+        )
+    }
+    folder_variable = "CLAUDE_SKILL_DIR"
+    plugin_variable = "CLAUDE_PLUGIN_ROOT"
+
+    hook = PromptHook(
+        "UserPromptSubmit", "settings.json", ".claude/settings.json", "use it with the Skill tool"
+    )
+    machine_openings = (
+        "[Request interrupted by user",
+        "Another Claude session sent a message",
+        "Base directory for this skill:",
+        "Caveat: The messages below were generated",
+        "Continue from where you left off",
+        "Implement the following plan:",
+        "Operation stopped by hook:",
+        "Stop hook feedback:",
+        "This session is being continued",
+        "Tool loaded.",
+    )
+    machine_tags = rf"{_MESSAGE_TAGS}|command-\w+|skill-format|tick|goal"
+    inset_tags = rf"{_MESSAGE_TAGS}|system-reminder|ide_\w+"
+
+
+def ak_hosts() -> list[Host]:
+    return [ClaudeCode()]

@@ -1,0 +1,84 @@
+"""What a host plugin declares: a program that loads Skills, such as a coding agent.
+
+The prompt hook and every route import this module and each host's, so keep a host's module light
+and import what is slow inside the method that needs it.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class PromptHook(NamedTuple):
+    """How the host runs a command before each prompt, and passes its note to the model."""
+
+    event: str
+    """The key under `hooks` in the settings files."""
+    user_settings: str
+    """The settings file, relative to the host's home."""
+    project_settings: str
+    """The settings file, relative to a project's top."""
+    usage: str
+    """How the model takes up a Skill, to end a sentence: `use it with the Skill tool`."""
+    trust: str = ""
+    """What the user must do before the host runs a new hook, as a sentence."""
+    timeout: int = 5
+    """Five seconds, in the host's unit."""
+
+    def reply(self, note: str) -> dict[str, object]:
+        """The JSON that puts a note before the model."""
+        return {"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": note}}
+
+
+class Host:
+    """Subclass this, and set what differs from a host that follows the Agent Skills standard."""
+
+    name: str
+    """What `--runtime` takes."""
+    title: str
+    """Its name in messages."""
+    default_home: str
+    """The folder of the user's settings, such as `~/.codex`."""
+    home_variables: tuple[str, ...] = ()
+    """Environment variables that move that folder. The first that is set wins."""
+    project_skills: str = ".agents/skills"
+    """Where a project's Skill is installed, relative to the project."""
+    mark: str = "/"
+    """What the user types before a Skill's name to invoke it."""
+
+    fields: tuple[str, ...] = ()
+    """The frontmatter fields that it acts on, beyond the standard's."""
+    watched_fields: Mapping[str, tuple[str, ...]] = {}
+    """Fields whose change needs a review, under `capability_changed` or `exposure_changed`."""
+    watched_files: Mapping[str, tuple[str, str]] = {}
+    """Likewise a pattern for lower-case paths in a Skill, and what such a file does."""
+    folder_variable: str = ""
+    """The variable that stands for a Skill's own folder in its text."""
+    plugin_variable: str = ""
+    """The variable that stands for the folder of the plugin that a Skill came with."""
+
+    hook: PromptHook | None = None
+    machine_openings: tuple[str, ...] = ()
+    """How the turns begin that the host, and not the user, wrote."""
+    machine_tags: str = ""
+    """A pattern for the names of the tags that open such turns."""
+    inset_tags: str = ""
+    """A pattern for the names of the tags that it puts beside the user's own words."""
+
+    def home(self) -> str:
+        chosen = next(filter(None, map(os.environ.get, self.home_variables)), self.default_home)
+        return os.path.abspath(os.path.expanduser(chosen))
+
+    def user_skills(self) -> str:
+        """Where a Skill is installed for all of the user's projects."""
+        return os.path.join(self.home(), "skills")
+
+    def is_machine_turn(self, text: str) -> bool:
+        """Whether the host wrote a turn, given without its insets and outer spaces."""
+        if not text.startswith("<"):
+            return text.startswith(self.machine_openings)
+        # Each release of a host adds wrappers, and people do not type a message as one element.
+        unknown = r"([a-z]+[-_][\w-]+)[\s>].*</\1>\Z"
+        known = rf"(?:{self.machine_tags or '(?!)'})[\s/>]"
+        return bool(re.match(f"(?s)<(?:{unknown}|{known})", text))
