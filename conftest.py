@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.hosts import rig
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -17,6 +19,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 DATA = os.environ.get("AK_TEST_DATA") and Path(os.environ["AK_TEST_DATA"]).resolve()
+HOSTS = os.environ.get("AK_TEST_HOSTS") and Path(os.environ["AK_TEST_HOSTS"]).resolve()
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +33,36 @@ def shared_data():
 @pytest.fixture(autouse=True)
 def _never_the_real_home(ak):
     """Every test runs in a sandbox, whether or not it asks for one."""
+
+
+@pytest.fixture(scope="session")
+def real_hosts():
+    """The folder that `scripts/install-hosts` filled."""
+    if not HOSTS:
+        pytest.skip("set AK_TEST_HOSTS to a folder that scripts/install-hosts has filled")
+    return HOSTS
+
+
+@pytest.fixture
+def claude(ak, real_hosts):
+    return rig.ClaudeCode(ak, real_hosts)
+
+
+@pytest.fixture
+def codex(ak, real_hosts):
+    return rig.Codex(ak, real_hosts)
+
+
+@pytest.fixture
+def gemini(ak, real_hosts):
+    return rig.Gemini(ak, real_hosts)
+
+
+@pytest.fixture(params=[rig.ClaudeCode, rig.Codex, rig.Gemini], ids=lambda each: each.name)
+def host(request, ak, real_hosts):
+    return request.param(ak, real_hosts)
+
+
+def pytest_itemcollected(item):
+    if "real_hosts" in item.fixturenames:
+        item.add_marker("hosts")
