@@ -1,4 +1,4 @@
-"""docs/examples/improve-skill, followed as an agent would follow it."""
+"""claude-plugin/skills/improve-skill, followed as an agent would follow it."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 from agentkit import diagnose
 from agentkit.testing.transcripts import Transcript
 
-EXAMPLE = Path(__file__).parents[2] / "docs/examples/improve-skill"
+EXAMPLE = Path(__file__).parents[2] / "claude-plugin/skills/improve-skill"
 
 
 def test_its_commands_drive_the_whole_loop(ak):
