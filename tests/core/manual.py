@@ -1,20 +1,24 @@
 """The manual's generated parts. `python -m tests.core.manual` writes them again."""
 
+import inspect
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import typing
 from pathlib import Path
 
 import typer
 
+import agentkit
 from agentkit.core.cli.app import build
 from agentkit.core.plugins import COMMANDS, load
 from agentkit.testing.sandbox import Sandbox
 
 CHECKOUT = Path(__file__).parents[2]
 REFERENCE = CHECKOUT / "docs/cli.md"
+API = CHECKOUT / "docs/python-api.md"
 MARK = "<!-- Generated from the code by `python -m tests.core.manual`. -->\n"
 REPLAYED = ["README.md", "docs/routing.md", "docs/writing-plugins.md"]
 SHARED_FLAGS = {"json", "yes", "quiet", "verbose", "no_interactive"}
@@ -44,6 +48,87 @@ def _section(path):
         yield ""
 
 
+def api_reference():
+    """docs/python-api.md: its opening as it stands, then every name and the types it returns."""
+    lines, shown = [API.read_text().partition(MARK)[0] + MARK], set()
+    for name in sorted(agentkit.__all__, key=str.lower):
+        value = getattr(agentkit, name)
+        lines += [f"### {name}", "", _summary(value), "", "```text"]
+        if inspect.isclass(value):
+            lines += _members(value, shown)
+        else:
+            lines.append(_signature(name, value))
+            for result in _classes(_result_type(value)):
+                lines += _members(result, shown)
+        lines += ["```", ""]
+    return "\n".join(lines)
+
+
+def _result_type(function):
+    annotation = function.__annotations__["return"]
+    return eval(annotation, function.__globals__) if isinstance(annotation, str) else annotation
+
+
+def _summary(value):
+    return " ".join((value.__doc__ or "").partition("\n\n")[0].split())
+
+
+def _plain(annotation):
+    text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    text = re.sub(r"ForwardRef\('(.*?)'\)", r"\1", text)
+    return re.sub(r"\b(agentkit|collections|typing|pathlib|os)(\.\w+)*\.", "", text)
+
+
+def _signature(name, function, indent=""):
+    signature, parts = inspect.signature(function), []
+    for each in signature.parameters.values():
+        if each.kind == each.KEYWORD_ONLY and not any(part[0] == "*" for part in parts):
+            parts.append("*")
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        star = "*" * (each.kind == each.VAR_POSITIONAL)
+        if each.name != "self":
+            parts.append(f"{star}{each.name}: {_plain(each.annotation)}{default}")
+    return _filled(f"{indent}{name}(", parts, f") -> {_plain(signature.return_annotation)}")
+
+
+def _filled(opening, parts, closing=""):
+    """The parts with commas between them, on lines that fit."""
+    lines = [opening]
+    for number, part in enumerate(parts, 1):
+        part += closing if number == len(parts) else ", "
+        if len(lines[-1] + part) > 100:
+            lines.append(" " * 6)
+        lines[-1] += part
+    return "\n".join(map(str.rstrip, lines)) + ("" if parts else closing)
+
+
+def _classes(annotation):
+    if inspect.isclass(annotation) and annotation.__module__.startswith("agentkit."):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _classes(argument)
+
+
+def _members(cls, shown):
+    """A class's fields, properties and methods, the first time that it comes up."""
+    if cls in shown:
+        return []
+    shown.add(cls)
+    fields, methods = {}, []
+    for base in reversed([each for each in cls.__mro__ if each.__module__[:9] == "agentkit."]):
+        fields |= inspect.get_annotations(base)
+        for name, member in dict(vars(base)).items():
+            getter = getattr(member, "fget", None) or getattr(member, "func", None)
+            if getter and name[0] != "_":
+                fields[name] = inspect.signature(getter).return_annotation
+            elif name[0] != "_" and inspect.isroutine(member) and not name.startswith("model_"):
+                methods.append(_signature(name, getattr(cls, name), "  "))
+    parts = [f"{name}: {_plain(kind)}" for name, kind in fields.items() if name[0] != "_"]
+    if cls.__name__ in agentkit.__all__ and "__init__" in vars(cls):
+        methods.insert(0, _signature(cls.__name__, cls.__init__, "  ").removesuffix(" -> None"))
+    return [f"class {cls.__name__}", *([_filled("  ", parts)] if parts else []), *methods]
+
+
 def replayed(page, ak):
     """The page, with each command of its `console` blocks run and its real output in place."""
     shutil.copytree(CHECKOUT / "docs/examples", ak.project / "docs/examples")
@@ -71,6 +156,7 @@ def replayed(page, ak):
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference())
+    API.write_text(api_reference())
     for page in REPLAYED:
         with tempfile.TemporaryDirectory() as folder:
             (CHECKOUT / page).write_text(replayed(page, Sandbox(Path(folder))))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import agentkit
-from tests.core.manual import CHECKOUT, REFERENCE, REPLAYED, reference, replayed
+from tests.core.manual import API, CHECKOUT, REFERENCE, REPLAYED, api_reference, reference, replayed
 
 PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("plugins/*/*/*.md")]
 
@@ -36,10 +36,7 @@ def test_the_example_scorer_works(ak):
 
 
 def test_the_python_api_is_as_documented(ak, capsys):
-    page = (CHECKOUT / "docs/python-api.md").read_text()
-    for name in agentkit.__all__:
-        assert getattr(agentkit, name)
-        assert f"`{name}" in page
+    assert API.read_text() == api_reference()
     ak.skill("release-notes", "Write release notes and a changelog.")
     for block in python_blocks("docs/python-api.md"):
         exec(block, {})
