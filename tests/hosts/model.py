@@ -15,7 +15,8 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PORT = 8731
-_MACHINE_SETTINGS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
+# Shown empty: the machine's own settings and sockets. /run then holds the host's temporary files.
+_HIDDEN = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/run")
 _SET_FLAGS, _UP = 0x8914, 0x1
 
 
@@ -130,8 +131,8 @@ def main():
     assert not routes, "a host must never run where it can reach a network"
     with socket.socket() as probe:
         fcntl.ioctl(probe, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    for folder in filter(os.path.isdir, _MACHINE_SETTINGS):
-        subprocess.run(["mount", "-t", "tmpfs", "empty", folder], check=True, env=job["env"])
+    for folder in filter(os.path.isdir, _HIDDEN):
+        subprocess.run(["mount", "-nt", "tmpfs", "empty", folder], check=True, env=job["env"])
     model = Model(job["script"])
     threading.Thread(target=model.serve_forever, daemon=True).start()
     done = subprocess.run(

@@ -63,6 +63,7 @@ class Host:
         self.ak, self.programs = ak, folder / "node_modules" / ".bin"
         path = f"{self.programs}:{folder / 'node' / 'bin'}:/usr/bin:/bin"
         self.env = {"HOME": str(ak.home), "PATH": path, "LANG": "C.UTF-8", "DO_NOT_TRACK": "1"}
+        self.env |= dict.fromkeys(["TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"], "/run")
         # Some hosts take a folder for a repository only if git would.
         subprocess.run(["git", "init", "--quiet", ak.project], check=True, env=self.env)
         self.set_up()
