@@ -1,7 +1,4 @@
-"""The files in the cache folder: their names, and keeping them few.
-
-Telling from a file's status alone that it has not changed.
-"""
+"""The cache folder's files, and the stamps that tell whether what they hold is still true."""
 
 from __future__ import annotations
 
@@ -11,11 +8,19 @@ import sys
 import time
 import zlib
 from contextlib import suppress
+from operator import attrgetter
 
 from agentkit import __version__
 from agentkit.core.locations import cache_dir
 
-_FORMAT = 2
+Stamp = tuple[int, int, int, int] | None
+"""Inode, size, mtime and ctime; None for a path that is absent or out of reach."""
+STAMP = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+
+_SECOND = 1_000_000_000
+_TICK = _SECOND // 20
+_LASTING = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.EINVAL, errno.EFBIG)
+_FORMAT = 3
 _MOST_BYTES = 256 * 1024 * 1024
 _MOST_FILES = 64
 
@@ -55,20 +60,12 @@ def trim(kept: str) -> None:
                 os.unlink(path)
 
 
-Stamp = tuple[int, int, int, int] | None
-"""Inode, size, mtime and ctime; None for a path that is absent or out of reach."""
-
-_SECOND = 1_000_000_000
-_TICK = _SECOND // 20
-_LASTING = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.EINVAL, errno.EFBIG)
-
-
-def stamp(path: str) -> Stamp:
+def stamp(path: str, *, follow_links: bool = False) -> Stamp:
+    """What changes whenever the file or folder does."""
     try:
-        status = os.lstat(path)
+        return STAMP(os.stat(path, follow_symlinks=follow_links))
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def is_settled(taken: Stamp) -> bool:

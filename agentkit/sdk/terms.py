@@ -7,30 +7,53 @@ import unicodedata
 
 from Stemmer import Stemmer
 
-_LINKING_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about after all also an and any are as at be been before between but by can could d
-        did do does don each for from had has have how i if in into is it its just ll m me more my
-        no not of on onto or our out over please re s should so some such t than that the their
-        them then there these they this those through to up us ve via was we were what when where
-        whether which while who why will with without would you your""",
-    )
-)
+_ENGLISH = """
+a about above across actually after again against ah all almost along already also although
+always am among an and another any anybody anyone anything anyway anywhere are aren around as
+at away basically be because been before behind being below beside besides between beyond both
+but by can cannot could couldn d did didn do does doesn doing don done down during e each eg
+either else enough especially etc even ever every everybody everyone everything exactly far
+few for from further g get gets getting go goes going gone gonna got gotten had hadn has hasn
+have haven having he hello her here hers herself hey hi him himself his hmm how however i ie if
+im in indeed inside instead into is isn it its itself just kindly least less let lets ll lot
+lots m many may maybe me might mine more most mostly much must my myself nah need needed needs
+neither never no nobody none nope nor not nothing now o of off often oh ok okay on once one ones
+only onto or other others otherwise ought our ours ourselves out over own per perhaps please pls
+pretty probably quite rather re really s same several shall she should shouldn since so some
+somebody somehow someone something sometimes somewhere soon sorry still such sure t than thank
+thanks that the their theirs them themselves then there therefore these they thing things this
+those though through throughout thus thx till to together too toward towards under unless until
+up upon us use used uses using ve versus very via vs wanna want wanted wants was wasn we well
+went were weren what whatever when whenever where whereas wherever whether which whichever while
+who whoever whom whose why will with within without won would wouldn yeah yep yes yet you your
+yours yourself
+"""
+# Spanish, Portuguese, French, Italian, German and Vietnamese, but for technical terms (MIT).
+_OTHER_LANGUAGES = """
+al auf aus avec bei ce ces cette che como con da dans das de del della dem den der des diese du
+ein eine einem einen einer el em en es est esta este et für gli ist la las le les los nicht não
+oder ou para por pour que qui se su sur um uma un una und une von wenn zu zum zur
+bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
+"""
+ENGLISH_STOP_WORDS = frozenset(_ENGLISH.split())
+STOP_WORDS = ENGLISH_STOP_WORDS.union(_OTHER_LANGUAGES.split())
+"""Grammar and courtesy, in lower case: these words say nothing about a topic."""
 
 
 def words_of(text: str) -> list[str]:
+    """The words in order, without case or punctuation."""
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
 def stems_of(words: list[str]) -> list[str]:
+    """Each word's English stem: `migrations` and `migrated` both give `migrat`."""
     stems: list[str] = Stemmer("english").stemWords(words)
     return stems
 
 
 def is_linking(word: str) -> bool:
     """Whether a word holds a sentence together, rather than naming anything."""
-    return word in _LINKING_WORDS
+    return word in STOP_WORDS
 
 
 def terms_of(text: str) -> set[str]:

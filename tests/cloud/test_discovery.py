@@ -103,7 +103,7 @@ def test_a_close_call_qualifies_only_without_an_installed_skill(ak, skillx, one_
         ("speed up getAcmeOrders and `acme sync now`", "speed", ("code",)),
         ("ping 10.0.0.7 or https://acme.example/x", "ping", ("address", "url")),
         ("log in, pass\u200bword: sword" + "fish", "log password", ("secret",)),
-        ("ssh in with password sword" + "fish now", "ssh password now", ("secret",)),
+        ("ssh in with password sword" + "fish now", "ssh password", ("secret",)),
         ("resize /Users/Ana Lee/Acme Corp/tax return.pdf", "resize", ("path",)),
         ("dịch tài liệu", "dịch tài liệu", ()),
     ],

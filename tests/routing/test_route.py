@@ -275,3 +275,9 @@ def test_a_substitution_scores_as_the_real_change_would(ak, skills):
         return [(each.skill.alias, each.score) for each in router.route(NOTES).ranking]
 
     assert ranking(changed) == ranking(Router.load()) != ranking(router)
+
+
+def test_a_router_over_given_skills_knows_no_others(ak, skills):
+    texts = [(s, SkillText(s.alias, s.description, (), "")) for s in Router.load().inferable]
+    assert Router.over(texts).route(NOTES).candidates[0].skill.alias == "release-notes"
+    assert Router.over(texts[:1]).route(NOTES).outcome == "NONE"

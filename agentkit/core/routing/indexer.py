@@ -1,45 +1,34 @@
 """Building an index, reading and analysing only the Skills that changed."""
 
-from __future__ import annotations
-
 import hashlib
 import os
-from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentkit.core.cache import Stamp, is_settled, newest_first, stamp, trim
 from agentkit.core.catalog.catalog import Catalog, assemble
 from agentkit.core.catalog.reading import Summary, describe, read_content, summarise
+from agentkit.core.catalog.roots import find_skills
 from agentkit.core.catalog.skill import Skill
-from agentkit.core.plugins import PLUGIN_FAULTS, describe_fault, environment_stamps
+from agentkit.core.plugins import environment_stamps, guard
 from agentkit.core.routing.index import (
+    BUCKETS,
+    NO_SLOT,
     PAGE,
-    UNNUMBERED,
-    Additions,
+    Analyses,
     CatalogIndex,
     DamagedIndexError,
     Head,
     Indexing,
+    Offer,
     StaleIndexError,
     Store,
-    numbering,
-    open_index,
+    bucket_of,
 )
-from agentkit.core.routing.scoring import router_failed
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.routing import Analysis, SkillText
-
-
-class _Folders(NamedTuple):
-    """What looking through the roots found."""
-
-    skills: list[Skill]
-    warnings: list[Notice]
-    watched: dict[str, Stamp] | None
-    resolved: dict[str, str]
+from agentkit.sdk.routing import Analysis
 
 
 class _File(NamedTuple):
@@ -52,60 +41,65 @@ class _File(NamedTuple):
     digest: bytes
     slot: int
     summary: tuple[Any, ...]
-    failures: tuple[tuple[str, str], ...] = ()
-    """The scorers that could not analyse it, each with the reason."""
+    failures: Sequence[tuple[str, str]] = ()
+    """A warning for each scorer that could not analyse it."""
     name: str = ""
     """The name that it was analysed under."""
 
 
 _Files = dict[tuple[str, str], _File]
-"""By `_key`."""
-
-
-def _key(folder: Skill) -> tuple[str, str]:
-    """An analysis depends on the name too, and kits can give one folder several."""
-    return folder.location, folder.alias
+"""By location and alias: an analysis depends on the name, and kits can give a folder several."""
 
 
 def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
-    """Start from the stored index or, in a new project, from another project's."""
+    """Start from the stored index or, in a new project, from the newest of another project."""
+    same_scorers = indexing.path.rpartition("-")[0]
+    for path, _ in newest_first(os.path.dirname(indexing.path)):
+        if not stored and path.startswith(same_scorers):
+            stored = CatalogIndex.open(path, indexing)
     with suppress(DamagedIndexError):
-        return build_index(indexing, stored or _neighbour(indexing))
+        return build_index(indexing, stored)
     return build_index(indexing, None)
 
 
-def _neighbour(indexing: Indexing) -> CatalogIndex | None:
-    same_scorers = indexing.path.rpartition("-")[0]
-    files = newest_first(os.path.dirname(indexing.path))
-    path = next((path for path, _ in files if path.startswith(same_scorers)), None)
-    return open_index(path, indexing) if path else None
-
-
 def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogIndex:
-    known = {key: _File(*file) for key, file in earlier.store["files"].items()} if earlier else {}
-    unchanged = {key: f for key, f in known.items() if f.stamp and f.stamp == stamp(f.path)}
-    # Where a SKILL.md has gone, its folder may hold other Skills.
-    none_gone = all(os.path.lexists(known[key].path) for key in known.keys() - unchanged)
-    if earlier and none_gone and earlier.has_same_folders(indexing):
-        folders = _stored_folders(earlier)
-    else:
-        folders = _find_folders(indexing)
-        known = {key: file for key, file in known.items() if not file.failures}
-    wanted = {_key(folder): folder for folder in folders.skills}
+    """Index the Skills as they are now, keeping what still holds of an earlier index."""
+    folders, walk = find_skills(indexing.places)
+    wanted = {(folder.location, folder.alias): folder for folder in folders}
+    known = {
+        key: file
+        for key, fields in (earlier.store["files"].items() if earlier else ())
+        if key in wanted and not (file := _File._make(fields)).failures
+    }
     # Past half dead slots, starting afresh costs less than carrying them.
-    if earlier and earlier.head.slot_count > 2 * len(wanted.keys() & known) + 16:
+    if earlier and earlier.head.slot_count > 2 * len(known) + 16:
         earlier, known = None, {}
-    files = {key: known[key] for key in wanted if key in known and key in unchanged}
-    reader = _Reader(indexing, earlier.head.slot_count if earlier else 0)
-    files |= reader.read([folder for key, folder in wanted.items() if key not in files], known)
-    summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
-    catalog = assemble(folders.skills, summaries, folders.warnings)
+    files = {key: f for key, f in known.items() if f.stamp and f.stamp == _stamp(f.path)}
+    changed = [key for key in wanted if key not in files]
+    if indexing.most_changes is not None and len(changed) > indexing.most_changes:
+        raise StaleIndexError
+    reader = _Reader(indexing, earlier)
+    for done, key in enumerate(changed):
+        if indexing.progress:
+            indexing.progress(done, len(changed))
+        files[key] = reader.read(wanted[key], known.get(key))
 
-    store = earlier.store.copy() if earlier else Store.empty()
-    for additions in reader.additions:
-        store.update(additions.items(earlier.store if earlier else None))
-    store.update(_catalog_items(catalog, folders, files))
-    store.update([("head", tuple(_head(indexing, catalog, folders, files, reader.next_slot)))])
+    summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
+    catalog = assemble(folders, summaries, walk.warnings)
+    failures = sorted({failure for file in files.values() for failure in file.failures})
+    # Installing anything may mend a scorer, so its failures are then tried again.
+    watched = walk.watched | dict(environment_stamps() if failures else ())
+    head = Head(
+        indexing.scorers_key,
+        indexing.places_key,
+        watched if walk.settled else None,
+        walk.resolved,
+        _plain(catalog.warnings) + failures,
+        len(catalog.skills),
+        reader.next_slot,
+    )
+    items = [("head", tuple(head)), *reader.items(), *_items(catalog, files, head.slot_count)]
+    store = (earlier.store if earlier else Store()).updated(items)
     if indexing.write:
         with suppress(OSError):
             store.save(indexing.path)
@@ -113,52 +107,29 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     return CatalogIndex(store)
 
 
-def _stored_folders(index: CatalogIndex) -> _Folders:
-    skills, warnings = index.store["folders"]
-    return _Folders(
-        [Skill(*fields) for fields in skills],
-        [Notice(*warning) for warning in warnings],
-        index.head.watched,
-        index.head.resolved,
-    )
-
-
-def _find_folders(indexing: Indexing) -> _Folders:
-    from agentkit.core.catalog.roots import find_skills
-
-    found, walk = find_skills(indexing.places)
-    return _Folders(found, walk.warnings, walk.watched if walk.settled else None, walk.resolved)
+def empty_index(indexing: Indexing) -> CatalogIndex:
+    """An index of no Skills, in memory."""
+    head = Head("", "", None, {}, [], 0, 0)
+    items = [*_Reader(indexing, None).items(), *_items(Catalog((), (), ()), {}, 0)]
+    return CatalogIndex(Store().updated([("head", tuple(head)), *items]))
 
 
 class _Reader:
     """Reads the changed Skills, and collects each scorer's analyses of them."""
 
-    def __init__(self, indexing: Indexing, next_slot: int) -> None:
-        self._indexing = indexing
-        self.next_slot = next_slot
-        self.additions = [Additions(scorer.name) for scorer in indexing.scorers]
+    def __init__(self, indexing: Indexing, earlier: CatalogIndex | None) -> None:
+        self._analyses = [(scorer, Analyses()) for scorer in indexing.scorers]
+        self._earlier = earlier
+        self.next_slot = earlier.head.slot_count if earlier else 0
 
-    def read(self, changed: Sequence[Skill], known: _Files) -> _Files:
-        most, progress = self._indexing.most_changes, self._indexing.progress
-        if most is not None and len(changed) > most:
-            raise StaleIndexError
-        files = {}
-        for done, folder in enumerate(changed):
-            if progress:
-                progress(done, len(changed))
-            files[_key(folder)] = self._read(folder, known.get(_key(folder)))
-        return files
-
-    def _read(self, folder: Skill, known: _File | None) -> _File:
-        path = folder.path
-        taken = stamp(path)
-        if taken is None:
-            path, taken = folder.location, stamp(folder.location)
+    def read(self, folder: Skill, known: _File | None) -> _File:
+        path = folder.link or folder.path
+        if (taken := _stamp(path)) is None:
+            path, taken = folder.location, _stamp(folder.location)
         taken = taken if is_settled(taken) else None
         content = read_content(folder.location)
         if isinstance(content, Summary):
-            taken = taken if content.lasting else None
-            return _File(path, taken, b"", UNNUMBERED, tuple(content))
+            return _File(path, taken if content.lasting else None, b"", NO_SLOT, tuple(content))
         digest = hashlib.sha256(content).digest()
         if known and known.digest == digest:
             return known._replace(path=path, stamp=taken)
@@ -166,67 +137,57 @@ class _Reader:
 
         document = parse_skill(content)
         summary = summarise(document)
-        name = describe(folder, summary).bare_name
+        words = document.words(describe(folder, summary).bare_name)
         slot, self.next_slot = self.next_slot, self.next_slot + 1
-        failures = tuple(self._analyse(slot, document.words(name)))
-        return _File(path, taken, digest, slot, tuple(summary), failures, name)
+        failures: list[Notice] = []
+        for scorer, analyses in self._analyses:
+            analyses.add(slot, Analysis({}))
+            with guard("router", scorer.name, quote=True, warnings=failures):
+                analyses.add(slot, scorer.analyze(words))
+        return _File(path, taken, digest, slot, tuple(summary), _plain(failures), words.name)
 
-    def _analyse(self, slot: int, words: SkillText) -> Iterator[tuple[str, str]]:
-        for scorer, additions in zip(self._indexing.scorers, self.additions, strict=True):
-            try:
-                additions.add(slot, scorer.analyze(words))
-            except PLUGIN_FAULTS as fault:
-                additions.add(slot, Analysis({}))
-                yield scorer.name, describe_fault(fault)
+    def items(self) -> Iterator[tuple[str, object]]:
+        """The keys and values that add these analyses to the earlier store."""
+        earlier = self._earlier
+        for scorer, analyses in self._analyses:
+            buckets: dict[int, Any] = {} if earlier else {n: {} for n in range(BUCKETS)}
+            for term, postings in analyses.postings.items():
+                number = bucket_of(term)
+                if earlier and number not in buckets:
+                    buckets[number] = earlier.store[f"{scorer.name}/terms/{number}"]
+                buckets[number][str(term)] = buckets[number].get(term, b"") + postings
+            yield from ((f"{scorer.name}/terms/{n}", bucket) for n, bucket in buckets.items())
+            yield from ((f"{scorer.name}/note/{n}", note) for n, note in analyses.notes.items())
 
 
-def _catalog_items(
-    catalog: Catalog, folders: _Folders, files: _Files
-) -> Iterator[tuple[str, object]]:
+def _items(catalog: Catalog, files: _Files, slot_count: int) -> Iterator[tuple[str, object]]:
+    """The keys and values that describe the catalog and its files."""
     for start in range(0, len(catalog.skills), PAGE):
         yield f"skills/{start // PAGE}", _plain(catalog.skills[start : start + PAGE])
     yield "hidden", _plain(catalog.hidden)
-    yield "folders", (_plain(folders.skills), _plain(folders.warnings))
     yield "files", {key: tuple(file) for key, file in files.items()}
-    by_parent: defaultdict[str, dict[str, Stamp]] = defaultdict(dict)
-    for (location, _), file in files.items():
-        parent = location.rpartition("/")[0]
-        by_parent[parent][file.path[len(parent) + 1 :]] = file.stamp
-    yield "stamps", [(top, "\0".join(held), [*held.values()]) for top, held in by_parent.items()]
+
+    slot_of = {(location, file.name): file.slot for (location, _), file in files.items()}
+    for include_internal in False, True:
+        offered = catalog.inferable(include_internal)
+        slots = [slot_of[skill.location, skill.bare_name] for skill in offered.values()]
+        yield f"offer/{include_internal}", tuple(Offer.of(offered, slots, slot_count))
+
+    # Stamps are taken relative to an open folder, which spares the kernel most of each path.
+    by_parent: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for file in files.values():
+        parent = file.path.rsplit("/", 2)[0]
+        by_parent[parent][file.path[len(parent) + 1 :]] = hash(file.stamp or ())
+    stamps = [
+        (f"{parent}/", os.fsencode("\0".join(held)), hash(tuple(held.values())))
+        for parent, held in by_parent.items()
+    ]
+    yield "stamps", stamps
 
 
-def _head(
-    indexing: Indexing, catalog: Catalog, folders: _Folders, files: _Files, slots: int
-) -> Head:
-    analysed = {(location, file.name): file.slot for (location, _), file in files.items()}
-    failures = dict(each for key in sorted(files) for each in files[key].failures)
-    watched = folders.watched
-    if failures and watched is not None:
-        # Installing anything may mend the scorer, and a new walk tries its failures again.
-        watched = watched | dict(environment_stamps())
-    warnings = [*catalog.warnings, *(router_failed(*each) for each in sorted(failures.items()))]
-    return Head(
-        indexing.scorers_key,
-        indexing.places_key,
-        watched,
-        folders.resolved,
-        _plain(warnings),
-        len(catalog.skills),
-        slots,
-        {wide: _packed(catalog.inferable(wide), analysed, slots) for wide in (False, True)},
-    )
-
-
-def _packed(
-    offered: Mapping[int, Skill], analysed: Mapping[tuple[str, str], int], slot_count: int
-) -> tuple[bytes, bytes, bytes, int]:
-    slots = [analysed[skill.location, skill.bare_name] for skill in offered.values()]
-    return (
-        array("i", offered).tobytes(),
-        array("i", slots).tobytes(),
-        numbering(slots, slot_count).tobytes(),
-        sum(skill.listing_bytes for skill in offered.values()),
-    )
+def _stamp(path: str) -> Stamp:
+    """Through any links: the inode then vouches for the whole way to the file."""
+    return stamp(path, follow_links=True)
 
 
 def _plain(values: Sequence[tuple[Any, ...]]) -> list[Any]:

@@ -1,25 +1,22 @@
-"""The Skills that scorers see: an index's, with any substitutions laid over them.
-
-Routing: load a catalog once, then route any number of intents.
-"""
+"""Routing: load a catalog once, then route any number of intents."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from array import array
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
 
-from agentkit.core.catalog.places import CLAUDE_CODE, find_places
+from agentkit.core.catalog.places import find_places
 from agentkit.core.catalog.skill import Skill
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath
 from agentkit.core.routing.index import (
-    UNNUMBERED,
+    Analyses,
     CatalogIndex,
     DamagedIndexError,
     Indexing,
+    Offer,
     ScorerIndex,
-    load_index,
-    numbering,
-    stored_form,
 )
 from agentkit.core.routing.scoring import (
     Candidate,
@@ -28,77 +25,13 @@ from agentkit.core.routing.scoring import (
     Routers,
     confidence_of,
     decide,
+    expand,
     installed_routers,
-    score_intent,
+    rank,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
-from agentkit.sdk.routing import MOST_MATCHES, Scorer, SkillText
-
-
-class Substitution(NamedTuple):
-    removed: tuple[Skill, ...]
-    added: tuple[tuple[Skill, SkillText], ...]
-
-
-class _Offered(NamedTuple):
-    skill: Skill
-    slot: int
-    words: SkillText | None = None
-    """Only for a Skill that is not in the store."""
-
-
-class View:
-    def __init__(
-        self,
-        index: CatalogIndex,
-        scorers: Sequence[Scorer],
-        include_internal: bool,
-        changes: Sequence[Substitution] = (),
-    ) -> None:
-        self.index = index
-        self.include_internal = include_internal
-        self.offer = offer = index.offer(include_internal)
-        self._scorers, self._changes = scorers, changes
-        self._offered = self._substituted() if changes else []
-        slots: Sequence[int] = [each.slot for each in self._offered] if changes else offer.slots
-        numbers = numbering(slots, index.head.slot_count) if changes else offer.numbers
-        added = {number: each.words for number, each in enumerate(self._offered) if each.words}
-        self.scorer_indexes = [
-            ScorerIndex(
-                index.store,
-                scorer.name,
-                slots,
-                numbers,
-                {number: stored_form(scorer.analyze(words)) for number, words in added.items()},
-            )
-            for scorer in scorers
-        ]
-
-    def skill(self, number: int) -> Skill:
-        if self._changes:
-            return self._offered[number].skill
-        return self.index.skill(self.offer.positions[number])
-
-    def substituted(self, change: Substitution) -> View:
-        return View(self.index, self._scorers, self.include_internal, (*self._changes, change))
-
-    def over(self, index: CatalogIndex) -> View:
-        """The same substitutions, over another index."""
-        return View(index, self._scorers, self.include_internal, self._changes)
-
-    def _substituted(self) -> list[_Offered]:
-        offered = list(map(_Offered, map(self.index.skill, self.offer.positions), self.offer.slots))
-        for removed, added in self._changes:
-            gone = {skill.alias.lower() for skill in (*removed, *(skill for skill, _ in added))}
-            offered = [each for each in offered if each.skill.alias.lower() not in gone]
-            offered += [
-                _Offered(skill, UNNUMBERED, words)
-                for skill, words in added
-                if skill.is_inferable(self.include_internal)
-            ]
-        return sorted(offered, key=lambda each: each.skill.alias.lower())
-
+from agentkit.sdk.routing import MOST_MATCHES, SkillText
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import Catalog
@@ -112,21 +45,32 @@ _NO_SCORER = Notice(
     "Add the agentkit-router-lexical plugin.",
 )
 
+_Substitutes = dict[str, tuple[Skill, SkillText] | None]
+"""By lower-case alias: the Skill to infer in its place, or None to infer none."""
+
 
 class Router:
     """The Skills visible from one directory, as they were when it was loaded."""
 
-    def __init__(self, indexing: Indexing, routers: Routers, view: View) -> None:
+    def __init__(
+        self,
+        indexing: Indexing,
+        routers: Routers,
+        index: CatalogIndex,
+        include_internal: bool,
+        substitutes: _Substitutes,
+    ) -> None:
         self.routers = routers
-        self._indexing = indexing
-        self._view = view
+        self._indexing, self._index = indexing, index
+        self._include_internal, self._substitutes = include_internal, substitutes
+        self._reading(self._open)
 
     @classmethod
     def load(
         cls,
         cwd: StrPath | None = None,
         *,
-        runtime: str = CLAUDE_CODE,
+        runtime: str = DEFAULT_HOST,
         kits_dir: StrPath | None = None,
         include_internal: bool = False,
         routers: Routers | None = None,
@@ -143,17 +87,41 @@ class Router:
         places = find_places(cwd, runtime, kits_dir)
         routers = routers or installed_routers(remember=write_cache)
         indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
-        return cls(indexing, routers, View(load_index(indexing), routers.scorers, include_internal))
+        index = CatalogIndex.open(indexing.path, indexing)
+        if not (index and index.is_fresh(indexing)):
+            from agentkit.core.routing.indexer import update_index
+
+            index = update_index(indexing, index)
+        return cls(indexing, routers, index, include_internal, {})
+
+    @classmethod
+    def over(
+        cls, skills: Iterable[tuple[Skill, SkillText]], routers: Routers | None = None
+    ) -> Router:
+        """A router that infers these Skills alone, model-only ones too. They need be on no disk."""
+        from agentkit.core.routing.indexer import empty_index
+
+        routers = routers or installed_routers(remember=False)
+        indexing = Indexing(find_places(), routers.scorers, write=False)
+        return cls(indexing, routers, empty_index(indexing), True, {}).substitute(add=skills)
 
     @property
     def catalog(self) -> Catalog:
         """The catalog on disk, without substitutions."""
-        return self._reading(lambda: self._view.index.catalog())
+        from agentkit.core.catalog.catalog import Catalog
+
+        return self._reading(
+            lambda: Catalog(
+                tuple(map(self._index.skill, range(self._index.head.entries))),
+                tuple(map(Skill._make, self._index.store["hidden"])),
+                tuple(map(Notice._make, self._index.head.warnings)),
+            )
+        )
 
     @property
     def inferable(self) -> list[Skill]:
         """The Skills of that catalog that an intent may lead to."""
-        return list(self.catalog.inferable(self._view.include_internal).values())
+        return list(self.catalog.inferable(self._include_internal).values())
 
     def route(self, intent: str, *, limit: int | None = None) -> Route:
         """Infer the Skill that fits an intent. A Skill's name in it is just a word."""
@@ -162,7 +130,7 @@ class Router:
 
     def explicit(self, reference: str) -> Route:
         """Confirm the Skill that the user named."""
-        base = self._blank()._replace(explicit=True)
+        base = self._blank._replace(explicit=True)
         try:
             skill = self.catalog.find(reference)
         except AkError as error:
@@ -184,37 +152,69 @@ class Router:
         An added Skill replaces the one with its alias. Only the added ones are analysed, nothing
         is written, and the scores are those of a catalog that really had these Skills.
         """
-        change = Substitution(tuple(remove), tuple(add))
-        view = self._reading(lambda: self._view.substituted(change))
-        return Router(self._indexing, self.routers, view)
+        changed = self._substitutes | dict.fromkeys(skill.alias.lower() for skill in remove)
+        changed |= {skill.alias.lower(): (skill, words) for skill, words in add}
+        return Router(self._indexing, self.routers, self._index, self._include_internal, changed)
+
+    def _open(self) -> None:
+        """Give each scorer its view of the Skills on offer."""
+        index = self._index
+        offer = Offer(*index.store[f"offer/{self._include_internal}"])
+        unstored = [Analyses() for _ in self.routers.scorers]
+        self._skills: dict[int, Skill] = {}
+        if self._substitutes:
+            offer = self._substituted(offer, unstored)
+        self._positions = array("i", offer.positions)
+        self._views = [
+            ScorerIndex(index.store, scorer.name, offer, analyses)
+            for scorer, analyses in zip(self.routers.scorers, unstored, strict=True)
+        ]
+        self._blank = Route(
+            "error",
+            runtime=self._indexing.places.runtime,
+            roster=Roster(index.head.entries, len(self._positions), offer.listing_bytes),
+            warnings=(*self.routers.warnings, *map(Notice._make, index.head.warnings)),
+        )
+
+    def _substituted(self, offer: Offer, unstored: list[Analyses]) -> Offer:
+        """The offer with the substitutes, which are analysed into `unstored`."""
+        stored = map(self._index.skill, array("i", offer.positions))
+        offered = [
+            (skill, slot)
+            for skill, slot in zip(stored, array("i", offer.slots), strict=True)
+            if skill.alias.lower() not in self._substitutes
+        ]
+        slot = self._index.head.slot_count
+        for skill, words in filter(None, self._substitutes.values()):
+            if skill.is_inferable(self._include_internal):
+                for scorer, analyses in zip(self.routers.scorers, unstored, strict=True):
+                    analyses.add(slot, scorer.analyze(words))
+                offered.append((skill, slot))
+                slot += 1
+        offered.sort(key=lambda each: each[0].alias.lower())
+        self._skills = dict(enumerate(skill for skill, _ in offered))
+        return Offer.of(self._skills, [each for _, each in offered], slot)
 
     def _infer(self, intent: str, limit: int | None) -> Route:
-        base = self._blank()
-        scores = score_intent(intent, self.routers, self._view.scorer_indexes)
-        warnings = tuple(dict.fromkeys([*base.warnings, *scores.warnings]))
-        if not scores.answered:
-            return base._replace(warnings=warnings, errors=(_NO_SCORER,))
+        warnings = list(self._blank.warnings)
+        query = expand(intent, self.routers.expanders, warnings)
+        matches = rank(query, self.routers.scorers, self._views, warnings)
+        base = self._blank._replace(warnings=tuple(dict.fromkeys(warnings)))
+        if matches is None:
+            return base._replace(errors=(_NO_SCORER,))
         ranking = tuple(
-            Candidate(self._view.skill(number), score, confidence_of(score), tuple(reasons))
-            for number, (score, reasons) in scores.matches
+            Candidate(self._skill(number), score, confidence_of(score), tuple(reasons))
+            for number, (score, reasons) in matches
         )
         outcome, candidates = decide(ranking, limit)
         return base._replace(
-            outcome=outcome,
-            candidates=candidates,
-            ranking=ranking,
-            phrases=scores.query.phrases,
-            warnings=warnings,
+            outcome=outcome, candidates=candidates, ranking=ranking, phrases=query.phrases
         )
 
-    def _blank(self) -> Route:
-        index, offer = self._view.index, self._view.offer
-        return Route(
-            "error",
-            runtime=self._indexing.places.runtime,
-            roster=Roster(index.head.entries, len(offer.slots), offer.listing_bytes),
-            warnings=self.routers.warnings + index.warnings,
-        )
+    def _skill(self, number: int) -> Skill:
+        if number not in self._skills:
+            self._skills[number] = self._index.skill(self._positions[number])
+        return self._skills[number]
 
     def _reading(self, read: Callable[[], T]) -> T:
         """Damage shows only when the damaged part is read. Then index afresh, and read again."""
@@ -223,7 +223,8 @@ class Router:
         except DamagedIndexError:
             from agentkit.core.routing.indexer import build_index
 
-            self._view = self._view.over(build_index(self._indexing, None))
+            self._index = build_index(self._indexing, None)
+            self._open()
             return read()
 
 

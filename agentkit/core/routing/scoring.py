@@ -1,16 +1,11 @@
-"""From scores to an outcome.
-
-The installed routers: scorers and expanders.
-
-Running the routers on an intent, and combining what they say.
-"""
+"""Asking the installed routers about an intent, and turning their scores into an outcome."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
 from agentkit.core.catalog.skill import Skill
-from agentkit.core.plugins import PLUGIN_FAULTS, ROUTERS, describe_fault
+from agentkit.core.plugins import ROUTERS, guard
 from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.routing import (
@@ -35,6 +30,8 @@ _MOST_TO_CLARIFY = 3
 
 
 class Candidate(NamedTuple):
+    """A Skill, how well it fits, and why."""
+
     skill: Skill
     score: float
     confidence: Confidence
@@ -43,6 +40,8 @@ class Candidate(NamedTuple):
 
 
 class Roster(NamedTuple):
+    """The size of the catalog that was asked."""
+
     entries: int = 0
     scored: int = 0
     """The Skills that may be inferred from an intent."""
@@ -66,24 +65,9 @@ class Route(NamedTuple):
     errors: tuple[Notice, ...] = ()
 
 
-def confidence_of(score: float) -> Confidence:
-    return "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
-
-
-def decide(
-    ranking: Sequence[Candidate], limit: int | None
-) -> tuple[Outcome, tuple[Candidate, ...]]:
-    """The outcome and its candidates. A `limit` changes how many are listed, and nothing else."""
-    if not ranking or ranking[0].score < CUT_OFF:
-        return "NONE", ()
-    bar = round(ranking[0].score * CLOSE, 8)
-    close = [each for each in ranking[:_MOST_TO_CLARIFY] if each.score >= bar]
-    passing = [each for each in ranking if each.score >= min(bar, CUT_OFF)]
-    listed = close if limit is None else passing[:limit]
-    return "clarify" if len(close) > 1 else "selected", tuple(listed)
-
-
 class Routers(NamedTuple):
+    """Scorers and expanders, with a warning for each plugin that could not be used."""
+
     scorers: tuple[Scorer, ...]
     expanders: tuple[Expander, ...] = ()
     warnings: tuple[Notice, ...] = ()
@@ -92,13 +76,9 @@ class Routers(NamedTuple):
 def installed_routers(*, remember: bool = True) -> Routers:
     """The scorers and expanders of the installed plugins, sorted by name."""
     loaded = load_quickly(ROUTERS, write_cache=remember)
-    return _sorted_out(loaded.declarations, loaded.warnings)
-
-
-def _sorted_out(declarations: Iterable[Scorer | Expander], warnings: Iterable[Notice]) -> Routers:
-    scorers, expanders, notices = [], [], list(warnings)
-    for each in declarations:
-        try:
+    scorers, expanders, warnings = [], [], list(loaded.warnings)
+    for each in loaded.declarations:
+        with guard("router", each.name, quote=True, warnings=warnings):
             if not isinstance(each.version, str):
                 raise TypeError("its version must be a string")
             if hasattr(each, "expand"):
@@ -107,49 +87,33 @@ def _sorted_out(declarations: Iterable[Scorer | Expander], warnings: Iterable[No
                 scorers.append(each)
             else:
                 raise ValueError("its weight must be a number above 0")
-        except PLUGIN_FAULTS as fault:
-            notices.append(router_failed(each.name, describe_fault(fault)))
-    return Routers(tuple(scorers), tuple(expanders), tuple(notices))
+    return Routers(tuple(scorers), tuple(expanders), tuple(warnings))
 
 
-def router_failed(name: str, why: str) -> Notice:
-    return Notice(
-        "plugin.failed", f'The router "{name}" failed: {why}. Upgrade or uninstall its plugin.'
-    )
-
-
-class Scores(NamedTuple):
-    matches: list[tuple[int, Match]]
-    """Skill numbers with their matches, best first."""
-    query: Query
-    warnings: list[Notice]
-    answered: bool
-    """Whether any scorer ran to its end."""
-
-
-def score_intent(intent: str, routers: Routers, indexes: Sequence[Index]) -> Scores:
-    """`indexes` holds each scorer's own. A router that fails is left out, with a warning."""
-    warnings: list[Notice] = []
+def expand(intent: str, expanders: Sequence[Expander], warnings: list[Notice]) -> Query:
+    """The intent with each expander's phrases. One that fails adds only a warning."""
     phrases: list[Phrase] = []
-    for expander in routers.expanders:
-        try:
-            phrases += [_checked_phrase(*phrase) for phrase in expander.expand(intent)]
-        except PLUGIN_FAULTS as fault:
-            warnings.append(router_failed(expander.name, describe_fault(fault)))
-    query = Query(intent, tuple(phrases))
+    for expander in expanders:
+        with guard("router", expander.name, quote=True, warnings=warnings):
+            added = [Phrase(str(t), float(w), str(s)) for t, w, s in expander.expand(intent)]
+            if not all(0 < phrase.weight < float("inf") for phrase in added):
+                raise ValueError("a phrase's weight must be above 0")
+            phrases += added
+    return Query(intent, tuple(phrases))
+
+
+def rank(
+    query: Query, scorers: Sequence[Scorer], indexes: Sequence[Index], warnings: list[Notice]
+) -> list[tuple[int, Match]] | None:
+    """Skill numbers with their matches, best first; None if no scorer ran to its end.
+
+    `indexes` holds each scorer's own. A scorer that fails is left out, with a warning.
+    """
     opinions = []
-    for scorer, index in zip(routers.scorers, indexes, strict=True):
-        try:
+    for scorer, index in zip(scorers, indexes, strict=True):
+        with guard("router", scorer.name, quote=True, warnings=warnings):
             opinions.append((scorer.weight, _ask(scorer, query, index)))
-        except PLUGIN_FAULTS as fault:
-            warnings.append(router_failed(scorer.name, describe_fault(fault)))
-    return Scores(_combine(opinions), query, warnings, bool(opinions))
-
-
-def _checked_phrase(text: str, weight: float, source: str) -> Phrase:
-    if not 0 < weight < float("inf"):
-        raise ValueError("a phrase's weight must be above 0")
-    return Phrase(str(text), float(weight), str(source))
+    return _combine(opinions) if opinions else None
 
 
 def _ask(scorer: Scorer, query: Query, index: Index) -> dict[int, Match]:
@@ -187,3 +151,20 @@ def _reasons(parts: Sequence[tuple[float, Match]]) -> tuple[Reason, ...]:
         for term, field, share in match.reasons
     )
     return tuple(sorted(reasons, key=lambda reason: (-reason.share, reason)))
+
+
+def confidence_of(score: float) -> Confidence:
+    return "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
+
+
+def decide(
+    ranking: Sequence[Candidate], limit: int | None
+) -> tuple[Outcome, tuple[Candidate, ...]]:
+    """The outcome and its candidates. A `limit` changes how many are listed, and nothing else."""
+    if not ranking or ranking[0].score < CUT_OFF:
+        return "NONE", ()
+    bar = round(ranking[0].score * CLOSE, 8)
+    close = [each for each in ranking[:_MOST_TO_CLARIFY] if each.score >= bar]
+    passing = [each for each in ranking if each.score >= min(bar, CUT_OFF)]
+    listed = close if limit is None else passing[:limit]
+    return "clarify" if len(close) > 1 else "selected", tuple(listed)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentkit.core.redaction import Redactor
 from agentkit.sdk.redaction import CODE, PATH
+from agentkit.sdk.terms import STOP_WORDS
 
 MOST_BYTES = 128
 _NUMBER = "number"
@@ -19,13 +20,8 @@ _PUNCTUATION = "\"'“”‘’«»()[]*.!?:…"
 # Names of technologies that would otherwise pass for numbers or code: s3, k8s, next.js, c++.
 _TECHNOLOGY = re.compile(r"(?!v\d)[a-z]{1,2}\d\d?[a-z]?|[a-z]{3,5}\.js|c\+\+|[cf]#")
 _IDENTIFIER = re.compile(r"^[a-z]{2,}[A-Z][a-z]|[A-Za-z]{25}|^-")
-_FILLER = frozenset(
-    """a about after all also an and any are as at be been before but by can could did do does
-    for from get had has have help how i if in into is it its just let like me my need no not of
-    on or our out please should so some that the their them then there these they this those to
-    up us use using want was we were what when where which who why will with would you your
-    """.split()  # noqa: SIM905
-)
+# "help me" and "I would like" are courtesy here, and Go is a language.
+_UNSENT = STOP_WORDS.union(["help", "like"]) - {"go"}
 
 
 class Keywords(NamedTuple):
@@ -45,7 +41,7 @@ def keywords(intent: str, redactor: Redactor) -> Keywords:
     for piece in _BREAKS.split(prose):
         word = piece.strip(_PUNCTUATION)
         lowered = word.lower()
-        if lowered in _FILLER or lowered in words or re.search(r"^\W*$|n['’]t$", lowered):
+        if lowered in _UNSENT or lowered in words or re.search(r"^\W*$|n['’]t$", lowered):
             continue
         if kind := _unfit(word):
             removed.add(kind)

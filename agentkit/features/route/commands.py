@@ -1,23 +1,18 @@
-"""`ak skills route`, with options.
-
-Routing a stream of JSON lines.
-
-`ak skills list` and `ak skills show`.
-"""
+"""`ak skills route` with options, `ak skills list` and `ak skills show`."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.catalog.places import CLAUDE_CODE
 from agentkit.core.catalog.skill import Skill
 from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
-from agentkit.core.files import open_input
+from agentkit.core.files import read_lines
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.routing.router import Router, check_limit
 from agentkit.core.routing.scoring import Route
@@ -32,6 +27,16 @@ from agentkit.features.route.output import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, out, width, wrap
 from agentkit.sdk.text import one_line, plural
+
+INVALID = "route.invalid_request"
+_MAX_LINE_BYTES = 1024 * 1024
+_EXPOSURES = {
+    "AUTO": "AUTO: inferred from a request",
+    "EXPLICIT": "EXPLICIT: only you can invoke it",
+    "INTERNAL": "INTERNAL: you cannot invoke it",
+}
+_LONG_ALIAS = 32
+_LABEL = "  {:<10}"
 
 
 def route(
@@ -52,7 +57,7 @@ def route(
         typer.Option(metavar="FILE", help='Route JSON lines with "intent"; - is standard input.'),
     ] = None,
     include_internal: IncludeInternal = False,
-    runtime: Runtime = CLAUDE_CODE,
+    runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
     """Find the Skill that fits a request, or confirm one by name."""
@@ -76,37 +81,22 @@ def route(
 
 
 def _route_batch(source: str, router: Router, limit: int | None) -> int:
+    """Answer each line as it is read. A bad one gives an `error`, so that answers stay in step."""
     status = Exit.OK
-    with open_input(source, INVALID, Exit.USAGE) as lines:
-        for answer in route_lines(router, lines, limit):
-            out.envelope("skills.route", route_json(answer))
-            for error in answer.errors:
-                status = max(status, Exit.USAGE if error.code == INVALID else Exit.FAILURE)
+    for number, line in read_lines(source, _MAX_LINE_BYTES, INVALID, Exit.USAGE):
+        try:
+            answer = router.route(_intent(line), limit=limit)
+        except AkError as error:
+            answer = Route("error", errors=(Notice(INVALID, f"Line {number}: {error.message}"),))
+            status = Exit.USAGE
+        out.envelope("skills.route", route_json(answer))
+        status = max(status, Exit.FAILURE if answer.errors else Exit.OK)
     return status
-
-
-INVALID = "route.invalid_request"
-_MAX_LINE_BYTES = 1024 * 1024
-
-
-def route_lines(router: Router, lines: BinaryIO, limit: int | None = None) -> Iterator[Route]:
-    """One route for each line that is not blank, as soon as it is read.
-
-    A line that cannot be routed gives an `error` outcome, so that answers stay in step.
-    """
-    for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE_BYTES + 1), b""), 1):
-        if len(line) > _MAX_LINE_BYTES:
-            raise AkError(INVALID, f"Line {number} is larger than 1 MiB.", Exit.USAGE)
-        if line.strip():
-            try:
-                yield router.route(_intent(line), limit=limit)
-            except AkError as error:
-                yield Route("error", errors=(Notice(INVALID, f"Line {number}: {error.message}"),))
 
 
 def _intent(line: bytes) -> str:
     try:
-        request = json.loads(line.decode("utf-8-sig"))
+        request = json.loads(line.decode())
     except UnicodeDecodeError:
         raise AkError(INVALID, "It is not UTF-8 text.") from None
     except (ValueError, RecursionError):
@@ -117,16 +107,7 @@ def _intent(line: bytes) -> str:
     return intent
 
 
-_EXPOSURES = {
-    "AUTO": "AUTO: inferred from a request",
-    "EXPLICIT": "EXPLICIT: only you can invoke it",
-    "INTERNAL": "INTERNAL: you cannot invoke it",
-}
-_LONG_ALIAS = 32
-_LABEL = "  {:<10}"
-
-
-def list_skills(runtime: Runtime = CLAUDE_CODE, kits_dir: KitsDir = None) -> None:
+def list_skills(runtime: Runtime = DEFAULT_HOST, kits_dir: KitsDir = None) -> None:
     """List the Skills visible from here. Of several copies, the one that wins is listed."""
     catalog = load_router(runtime, kits_dir).catalog
     warn_briefly(catalog.warnings)
@@ -140,7 +121,7 @@ def list_skills(runtime: Runtime = CLAUDE_CODE, kits_dir: KitsDir = None) -> Non
 
 def show(
     skill: Annotated[str, typer.Argument(help="An alias, an identity or kit/alias.")],
-    runtime: Runtime = CLAUDE_CODE,
+    runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
     """Show one Skill: where it is, what it may do, and the other copies of it."""

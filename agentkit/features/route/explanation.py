@@ -1,7 +1,4 @@
-"""Why a route came out as it did.
-
-`ak skills route --explain`, as text.
-"""
+"""Why a route came out as it did: `ak skills route --explain`."""
 
 from __future__ import annotations
 
@@ -16,6 +13,7 @@ from agentkit.sdk.text import one_line
 
 _MOST_SKILLS = 3
 _MOST_DECIDING_TERMS = 3
+_MOST_TERMS = 8
 
 
 class Contribution(NamedTuple):
@@ -90,9 +88,6 @@ def _by_term(skill: Breakdown) -> Counter[str]:
     for each in skill.contributions:
         points.update({each.term: each.points})
     return points
-
-
-_MOST_TERMS = 8
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[str]:

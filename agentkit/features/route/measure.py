@@ -1,7 +1,4 @@
-"""How well routing answers a set of cases.
-
-`ak eval routing`.
-"""
+"""How well routing answers a set of cases: `ak eval routing`."""
 
 from __future__ import annotations
 
@@ -13,9 +10,9 @@ from typing import Annotated, NamedTuple
 import typer
 
 from agentkit.core.catalog.catalog import Catalog
-from agentkit.core.catalog.places import CLAUDE_CODE
 from agentkit.core.catalog.skill import Skill
 from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Confidence
@@ -25,6 +22,8 @@ from agentkit.sdk.output import Heading, Progress, out, table, width
 from agentkit.sdk.text import one_line, plural
 
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+_MOST_CONFUSIONS = 5
+_MOST_MISSES = 10
 
 
 class Rate(NamedTuple):
@@ -173,10 +172,6 @@ def _rate(outcomes: Iterable[bool]) -> Rate:
     return Rate(counts[True], counts.total())
 
 
-_MOST_CONFUSIONS = 5
-_MOST_MISSES = 10
-
-
 def _percent(help: str) -> object:
     return typer.Option(min=0, max=100, metavar="PERCENT", help=help)
 
@@ -187,7 +182,7 @@ def routing(
     min_top3: Annotated[float | None, _percent("Fail if Top-3 is lower.")] = None,
     max_false_offers: Annotated[float | None, _percent("Fail if false offers are higher.")] = None,
     include_internal: IncludeInternal = False,
-    runtime: Runtime = CLAUDE_CODE,
+    runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
     """Measure routing on your own cases.

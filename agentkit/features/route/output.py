@@ -1,17 +1,15 @@
-"""Answering one route. The entry point calls this directly, so it must not import typer.
-
-A route as JSON: the `agentkit.skill-route/v1` schema.
-"""
+"""Answering one route, as text or JSON. It is on the hot path, so it must not import typer."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.catalog.places import CLAUDE_CODE, INVOCATION_MARKS
 from agentkit.core.catalog.skill import Skill
 from agentkit.core.config.switches import switch
+from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.locations import shorten, user_home
 from agentkit.core.routing.router import Router, check_limit, check_request
 from agentkit.core.routing.scoring import Candidate, Route
@@ -20,6 +18,13 @@ from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import one_line, plural
 
 _MOST_WARNINGS = 3
+_BYTES_PER_TOKEN = 4
+_MOST_REASONS = 6
+_NO_STORE = Notice(
+    "store.unavailable",
+    "Lock entries that are backed by a skill store are not part of this build.",
+)
+_host = cache(partial(find_host, write_cache=True))
 
 
 def plain_route(arguments: Sequence[str]) -> int | None:
@@ -36,7 +41,7 @@ def route_and_print(
     *,
     explicit: str | None = None,
     limit: int | None = None,
-    runtime: str = CLAUDE_CODE,
+    runtime: str = DEFAULT_HOST,
     kits_dir: str | None = None,
     include_internal: bool = False,
     explain: bool = False,
@@ -75,12 +80,6 @@ def route_and_print(
     for error in () if out.json else route.errors:
         out.error(AkError(*error))
     return Exit.FAILURE if route.errors else Exit.OK
-
-
-_NO_STORE = Notice(
-    "store.unavailable",
-    "Lock entries that are backed by a skill store are not part of this build.",
-)
 
 
 def load_router(runtime: str, kits_dir: str | None, include_internal: bool = False) -> Router:
@@ -140,16 +139,12 @@ def how_to_use(skill: Skill, runtime: str, kits_dir: str | None, label: str) -> 
         yield label.format("invoke") + ("only the model can" if skill.model_only else "nobody can")
     elif skill.installed:
         yield label.format("invoke") + invocation(skill, runtime)
-    elif runtime != CLAUDE_CODE:
-        yield label.format("install") + "by copying it into .agents/skills"
+    elif runtime != DEFAULT_HOST:
+        yield label.format("install") + f"by copying it into {_host(runtime).project_skills}"
     else:
         name = f"{skill.kit}/{skill.alias}" if skill.kit else skill.alias
         options = ["--kits-dir", kits_dir] if kits_dir and skill.kit else []
         yield from pasteable(["ak", "skills", "install", name, *options], label.format("install"))
-
-
-_BYTES_PER_TOKEN = 4
-_MOST_REASONS = 6
 
 
 def route_json(route: Route) -> dict[str, object]:
@@ -196,7 +191,7 @@ def skill_json(skill: Skill, runtime: str) -> dict[str, object]:
 def invocation(skill: Skill, runtime: str) -> str:
     """What the user types to invoke it; empty if there is no way to."""
     usable = skill.installed and skill.exposure != "INTERNAL"
-    return INVOCATION_MARKS[runtime] + skill.command if usable else ""
+    return _host(runtime).mark + skill.command if usable else ""
 
 
 def matched_terms(candidate: Candidate) -> list[str]:

@@ -10,12 +10,7 @@ FEWEST_TERMS = 2
 """Fewer, as in "push" or "ship it", do not describe a task."""
 
 # Words of any request, whatever it is for.
-_FILLER = frozenset(
-    """
-    actually again didn here instead let like need now ok okay one skill skills use used using want
-    yes bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
-    """.split()  # noqa: SIM905
-)
+_FILLER = ("like", "skill", "skills")
 # Words that answer the agent or point back at its work.
 _REACTIONS = frozenset(
     "again but instead it no nope not still stop that this wait wrong you your".split()  # noqa: SIM905

@@ -1,41 +1,8 @@
 """How common English words are, in everyday speech and in talk about software.
 
 Five Skills cannot show that "create" says less than "changelog", so the scorer starts from
-these three tiers. They are general knowledge, drawn from no catalog. A word stands for all
-of its inflections, except in `EMPTY`, and a word that is not listed is taken to be rare.
-"""
-
-EMPTY = """
-a about above across actually after again against ah all almost along already also although
-always am among an and another any anybody anyone anything anyway anywhere are aren around as
-at away basically be because been before behind being below beside besides between beyond both
-but by can cannot could couldn d did didn do does doesn doing don done down during e each eg
-either else enough especially etc even ever every everybody everyone everything exactly far
-few for from further g get gets getting go goes going gone gonna got gotten had hadn has hasn
-have haven having he hello her here hers herself hey hi him himself his hmm how however i ie if
-im in indeed inside instead into is isn it its itself just kindly least less let lets ll lot
-lots m many may maybe me might mine more most mostly much must my myself nah need needed needs
-neither never no nobody none nope nor not nothing now o of off often oh ok okay on once one ones
-only onto or other others otherwise ought our ours ourselves out over own per perhaps please pls
-pretty probably quite rather re really s same several shall she should shouldn since so some
-somebody somehow someone something sometimes somewhere soon sorry still such sure t than thank
-thanks that the their theirs them themselves then there therefore these they thing things this
-those though through throughout thus thx till to together too toward towards under unless until
-up upon us use used uses using ve versus very via vs wanna want wanted wants was wasn we well
-went were weren what whatever when whenever where whereas wherever whether which whichever while
-who whoever whom whose why will with within without won would wouldn yeah yep yes yet you your
-yours yourself
-"""
-"""Grammar and courtesy: these say nothing about a topic, and are never indexed."""
-
-FOREIGN_GRAMMAR = """
-al auf aus avec bei ce ces cette che como con da dans das de del della dem den der des diese du
-ein eine einem einen einer el em en es est esta este et für gli ist la las le les los nicht não
-oder ou para por pour que qui se su sur um uma un una und une von wenn zu zum zur
-"""
-"""The same in Spanish, Portuguese, French, Italian and German, but for technical terms (MIT).
-
-Among a few Skills written in one of those, "de la" would otherwise pass for a rare phrase.
+these two tiers. They are general knowledge, drawn from no catalog. A word stands for all
+of its inflections, and a word that is not listed is taken to be rare.
 """
 
 EVERYDAY = """

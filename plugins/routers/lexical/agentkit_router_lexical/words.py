@@ -7,6 +7,8 @@ from itertools import chain, groupby, pairwise
 
 from Stemmer import Stemmer
 
+from agentkit.sdk.terms import ENGLISH_STOP_WORDS, STOP_WORDS
+
 from . import vocabulary
 
 # Cutting bytes at ASCII punctuation is several times faster than a regular expression, and
@@ -34,8 +36,6 @@ def _americanised(stem: str) -> str:
     return stem
 
 
-_EMPTY = frozenset(vocabulary.EMPTY.split())
-_FOREIGN_GRAMMAR = frozenset(vocabulary.FOREIGN_GRAMMAR.split())
 _EVERYDAY = frozenset(_stem_all(vocabulary.EVERYDAY.split()))
 _FAMILIAR = frozenset(_stem_all(vocabulary.FAMILIAR.split()))
 
@@ -63,7 +63,7 @@ def commonness(stem: str) -> float:
 def is_common(stem: str) -> bool:
     """Whether this is known to be English, whatever the catalog holds."""
     if stem[0] == ".":
-        return stem[1:] not in _FOREIGN_GRAMMAR
+        return stem[1:] in ENGLISH_STOP_WORDS or stem[1:].isdigit()
     return stem in _EVERYDAY or stem in _FAMILIAR
 
 
@@ -78,7 +78,7 @@ def _stems_of(piece: bytes) -> tuple[str, ...]:
 
 
 def _mended(word: str, stem: str) -> str:
-    if word in _EMPTY or word in _FOREIGN_GRAMMAR or word.isdigit():
+    if word in STOP_WORDS or word.isdigit():
         return f".{word}"
     # The stemmer leaves the plural of a word without vowels alone: PDFs, LLMs.
     return stem.removesuffix("s") if len(stem) > 3 and _VOWELS.isdisjoint(stem) else stem
