@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     )
     from agentkit.features.doctor.content import MAX_DESCRIPTION
     from agentkit.features.doctor.instructions import instruction_rules
-    from agentkit.features.doctor.rivals import own_tasks
+    from agentkit.features.doctor.rivals import callers_of, own_tasks
 else:
     __getattr__ = exports(
         __name__,
@@ -30,7 +30,7 @@ else:
             "document_of missing_references permission_delta readable review section",
             "content": "MAX_DESCRIPTION",
             "instructions": "instruction_rules",
-            "rivals": "own_tasks",
+            "rivals": "callers_of own_tasks",
         },
     )
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
@@ -20,6 +21,7 @@ from agentkit.core.catalog.grants import (
 from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.skill import SKILL_FILE
 from agentkit.core.catalog.tree import File
+from agentkit.core.hosts import list_hosts
 from agentkit.features.doctor.instructions import added_rules
 from agentkit.features.doctor.references import references
 from agentkit.sdk.output import Heading, wrap
@@ -38,28 +40,16 @@ Category = Literal[
 ]
 Files = Mapping[str, File]
 
-_WATCHED_FIELDS: Mapping[Category, tuple[str, ...]] = {
+_hosts = cache(list_hosts)
+
+# What is watched whichever the host. Each installed host adds its own fields and files.
+_WATCHED_FIELDS = {"license_changed": ("license",)}
+_WATCHED_FILES = {
     "capability_changed": (
-        "context",
-        "agent",
-        "background",
-        "shell",
-        "model",
-        "effort",
-        "arguments",
-    ),
-    "exposure_changed": ("disable-model-invocation", "user-invocable", "paths"),
-    "license_changed": ("license",),
-}
-_WATCHED_FILES: Mapping[Category, tuple[str, str]] = {
-    "capability_changed": (
-        r"skill\.yaml|\.(mcp|lsp)\.json|\.claude(-plugin)?/.*"
-        r"|settings\.json|monitors/.*|(commands|agents)/.*\.md|.+/skill\.md"
-        r"|(.*/)?(package\.json|(pyproject|cargo)\.toml|requirements[^/]*\.txt|go\.mod"
-        r"|(make|just|docker|gem|rake)file|taskfile\.ya?ml|\.(env|npm)rc|[^/]*\.mk)",
+        r"skill\.yaml|.+/skill\.md|(.*/)?(package\.json|(pyproject|cargo)\.toml|go\.mod|[^/]*\.mk"
+        r"|requirements[^/]*\.txt|(make|just|docker|gem|rake)file|taskfile\.ya?ml|\.(env|npm)rc)",
         "declares packages, servers, agents or commands",
     ),
-    "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill"),
     "license_changed": (r"(.*/)?(licen[cs]es?|copying|notice)([.-][^/]*)?", "holds license terms"),
 }
 
@@ -161,9 +151,11 @@ def _file_findings(change: FileChange, named: set[str]) -> Iterator[Finding]:
     elif path != SKILL_FILE and _file_names(posixpath.basename(path)) <= named:
         detail = f"{change.verb}, and a command or a script names it"
         yield Finding(category="script_changed", path=path, detail=detail)
-    for category, (pattern, role) in _WATCHED_FILES.items():
-        if re.fullmatch(pattern, path.lower()):
-            yield Finding(category=category, path=path, detail=f"{change.verb}, and it {role}")
+    tables = [*(host.watched_files for host in _hosts()), _WATCHED_FILES]
+    for category in get_args(Category):
+        watched = (table[category] for table in tables if category in table)
+        if roles := [role for pattern, role in watched if re.fullmatch(pattern, path.lower())]:
+            yield Finding(category=category, path=path, detail=f"{change.verb}, and it {roles[0]}")
 
 
 def _mode_findings(before: Files, after: Files) -> Iterator[Finding]:
@@ -182,7 +174,9 @@ def _permission_finding(change: PermissionChange) -> Finding:
 
 
 def _field_findings(old: Document, new: Document) -> Iterator[Finding]:
-    for category, fields in _WATCHED_FIELDS.items():
+    tables = [*(host.watched_fields for host in _hosts()), _WATCHED_FIELDS]
+    for category in get_args(Category):
+        fields = dict.fromkeys(field for table in tables for field in table.get(category, ()))
         details = [
             f"{field}: {one_line(was, 80) or '(unset)'} -> {one_line(now, 80) or '(unset)'}"
             for field in fields

@@ -41,7 +41,7 @@ def doctor(
 
     Changes no Skill. Exits 1 if there is an error.
     """
-    with out.progress("Indexing Skills") as progress:
+    with out.progress("Checking Skills") as progress:
         found = diagnose(
             under=folder, kits_dir=kits_dir, context_tokens=context_tokens, progress=progress
         )

@@ -17,7 +17,6 @@ from agentkit.core.catalog.places import find_places
 from agentkit.core.catalog.skill import SKILL_FILE, Skill
 from agentkit.core.catalog.walk import LINK_REMEDY, Unusable
 from agentkit.core.locations import StrPath, is_within, shorten
-from agentkit.core.routing.router import Router
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.listing import (
     DEFAULT_CONTEXT,
@@ -65,9 +64,11 @@ def diagnose(
     listing = measure_listing(catalog.skills, documents, settings, context_tokens)
 
     problems = [*placement_problems(catalog, documents), *listing_problems(listing)]
-    for skill in skills:
+    for done, skill in enumerate(skills):
+        if progress:
+            progress(done, len(skills))
         problems += content_problems(skill, documents[skill.location], settings.longest_entry)
-    problems += rival_problems(Router.load(cwd, kits_dir=kits_dir, progress=progress))
+    problems += rival_problems(catalog.inferable(True).values())
 
     if under:
         problems = [p for p in problems if any(is_within(path, folder) for path in p.paths)]

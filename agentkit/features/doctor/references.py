@@ -14,7 +14,7 @@ _CODE_SPAN = re.compile(r"`[^`]*`")
 _LINK = re.compile(
     r"(?:\]\(\s?|^\s{0,3}\[[^\]^]{1,200}\]:\s)(?:<([^<>]{1,512})>|([^\s()<>]{1,512}))"
 )
-_FROM_SKILL_DIR = re.compile(rf"(?:\$\{{?CLAUDE_SKILL_DIR\}}?|\{{baseDir\}})\"?/({_FILE})")
+_FROM_SKILL_DIR = re.compile(rf"(?:\$\{{?\w*SKILL_DIR\}}?|\{{baseDir\}})\"?/({_FILE})")
 _IN_STANDARD_FOLDER = re.compile(
     rf"(?<![\w./}}>\]-])(?:\./)?((references|scripts|assets)/{_FILE})",
 )

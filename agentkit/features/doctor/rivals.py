@@ -1,113 +1,30 @@
-"""Pairs of Skills that compete for the same requests.
+"""Skills that take each other's requests: rivals in wording, and originals that bypass a fork.
 
-Routing every Skill's tasks would cost many times a route. So similar wording only nominates a
-pair, and the router decides, on a request that the user can try too.
-
-The requests that a Skill claims in its own words, to route where no real ones are known.
+Only the first sentence of a description is compared, since it says what the Skill is for. Much
+shared wording is not enough: siblings such as `aws-costs` and `azure-costs` share nearly all.
 """
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import combinations
-from math import hypot, log
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations, pairwise
 
-from agentkit.core.catalog.skill import Skill
-from agentkit.core.routing.router import Router
+from agentkit.core.catalog.skill import MAX_SKILL_BYTES, Skill
+from agentkit.core.files import read_regular
 from agentkit.features.doctor.problems import Kind, Problem
-from agentkit.sdk.routing import CLOSE
-from agentkit.sdk.terms import terms_of, words_of
+from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
 from agentkit.sdk.text import one_line
 
-# The cosines from which a pair is tried on its names, and on its descriptions' first sentences.
-# Lower ones find a few more pairs, for many more routes.
-_RELATED, _ALIKE = 0.2, 0.7
 # A term of more Skills than this says little of any two, and would cost its count squared.
 _MOST_HOLDERS = 30
-
-
-class _Wording(NamedTuple):
-    skill: Skill
-    name: set[str]
-    terms: set[str]
-
-
-def rival_problems(router: Router) -> Iterator[Problem]:
-    if not router.routers.scorers:
-        message = "Competing Skills were not looked for, as no router is installed."
-        yield Problem(Kind.NOT_CHECKED, message, "Add the agentkit-router-lexical plugin.")
-        return
-
-    @cache
-    def leaders(request: str) -> set[str]:
-        """The Skills that score within reach of the best."""
-        ranking = router.route(request).ranking
-        return {each.skill.alias for each in ranking[:3] if each.score >= CLOSE * ranking[0].score}
-
-    wordings = [
-        _Wording(
-            s, terms_of(s.bare_name), terms_of(f"{s.bare_name} {s.description} {s.when_to_use}")
-        )
-        for s in router.inferable
-    ]
-    for similarity, one, other in _related_pairs(wordings):
-        pair = one.skill.alias, other.skill.alias
-        contested = next(
-            (
-                request
-                for owner, rival in ((one, other), (other, one))
-                for request in _requests(owner, rival, similarity)
-                if rival.skill.alias in leaders(request)
-            ),
-            None,
-        )
-        if contested and pair[0].lower() != pair[1].lower():
-            yield Problem(
-                Kind.COMPETING,
-                f'{" and ".join(pair)} compete for "{one_line(contested, 100)}".',
-                "Say in each description what only that Skill is for, or keep just one.",
-                pair,
-                (one.skill.path, other.skill.path),
-                similarity,
-            )
-
-
-def _requests(owner: _Wording, rival: _Wording, similarity: float) -> Iterator[str]:
-    """What should plainly go to the owner, where the rival claims the same."""
-    # A name of one word, such as `setup`, is in many descriptions that do not claim its job.
-    if owner.name and owner.name <= (rival.terms if len(owner.name) > 1 else rival.name):
-        yield " ".join(words_of(owner.skill.bare_name))
-    if similarity >= _ALIKE:
-        yield from (task.rstrip(".") for task in own_tasks(owner.skill)[:1])
-
-
-def _related_pairs(wordings: Sequence[_Wording]) -> Iterator[tuple[float, _Wording, _Wording]]:
-    """With the cosine of their terms, each weighing more the fewer Skills have it."""
-    holders = defaultdict[str, list[int]](list)
-    for number, wording in enumerate(wordings):
-        for term in wording.terms:
-            holders[term].append(number)
-    weights = {term: log(1 + len(wordings) / len(numbers)) for term, numbers in holders.items()}
-
-    def length(terms: set[str]) -> float:
-        return hypot(*sorted(map(weights.__getitem__, terms)))
-
-    lengths = [length(wording.terms) for wording in wordings]
-    telling = (numbers for numbers in holders.values() if len(numbers) <= _MOST_HOLDERS)
-    for first, second in {pair for numbers in telling for pair in combinations(numbers, 2)}:
-        one, other = wordings[first], wordings[second]
-        cosine = length(one.terms & other.terms) ** 2 / (lengths[first] * lengths[second])
-        if cosine >= _RELATED:
-            yield cosine, one, other
-
-
+_FEWEST_SHARED = 3
 _SHORTEST, _LONGEST = 3, 400
-"""In words and in characters. A word or two could be any Skill's."""
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )")
+"""A request, in words and in characters. A word or two could be any Skill's."""
+_FORMULA = terms_of("use skill user want ask need")  # "Use this skill when the user wants to"
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )|。")
 _QUOTED = re.compile(r"""(?<!\w)["'“‘]([^"“”\n]{1,200}?)[,.]?["'”’](?!\w)""")
 # What follows names the requests that the Skill leaves to others.
 _DISCLAIMER = re.compile(
@@ -116,14 +33,97 @@ _DISCLAIMER = re.compile(
 )
 
 
+class _Claim:
+    """The first sentence of a description, as terms."""
+
+    def __init__(self, skill: Skill) -> None:
+        self.skill = skill
+        self.sentence = _SENTENCE_END.split(skill.description[:_LONGEST], maxsplit=1)[0]
+        stems = stems_of([word for word in words_of(self.sentence) if not is_linking(word)])
+        self.order = [stem for stem in stems if stem not in _FORMULA]
+        self.terms = frozenset(self.order)
+
+    def names(self, other: _Claim) -> tuple[set[str], set[str]]:
+        """Its proper nouns, and the words of its own name, that the other Skill never uses."""
+        own = self.terms - terms_of(f"{other.skill.bare_name} {other.skill.description}")
+        capitalised = " ".join(re.findall(r"(?<=.)\b\w*[A-Z0-9]\w*", self.sentence))
+        return terms_of(capitalised) & own, terms_of(self.skill.bare_name) & own
+
+    def lists(self, terms: frozenset[str]) -> bool:
+        items = re.split(r",|\b(?:and|or)\b", self.sentence) if "," in self.sentence else []
+        return sum(not terms.isdisjoint(terms_of(item)) for item in items) >= _FEWEST_SHARED
+
+
+def rival_problems(skills: Iterable[Skill]) -> Iterator[Problem]:
+    """Each pair that competes. Of many copies of one description, each is paired with the first."""
+    firsts: dict[str, _Claim] = {}
+    pairs = []
+    for skill in skills:
+        if first := firsts.get(skill.description):
+            pairs.append((first, skill))
+        elif skill.description:
+            firsts[skill.description] = _Claim(skill)
+    pairs += [(one, two.skill) for one, two in _related([*firsts.values()]) if _compete(one, two)]
+    for claim, rival in pairs:
+        names = claim.skill.alias, rival.alias
+        if names[0].lower() != names[1].lower():
+            yield Problem(
+                Kind.COMPETING,
+                f'{" and ".join(names)} compete for "{one_line(claim.sentence.rstrip("."), 100)}".',
+                "Say in each description what only that Skill is for, or keep just one.",
+                names,
+                (claim.skill.path, rival.path),
+            )
+
+
+def _related(claims: Sequence[_Claim]) -> Iterator[tuple[_Claim, _Claim]]:
+    holders = defaultdict[str, list[_Claim]](list)
+    for claim in claims:
+        for term in claim.terms:
+            holders[term].append(claim)
+    telling = (held for held in holders.values() if len(held) <= _MOST_HOLDERS)
+    shared = Counter(pair for held in telling for pair in combinations(held, 2))
+    return (pair for pair, count in shared.items() if count > 1)
+
+
+def _compete(one: _Claim, two: _Claim) -> bool:
+    shared = one.terms & two.terms
+    share = len(shared) / max(len(one.terms), len(two.terms))
+    if share == 1:  # the sentence may be a preamble that a vendor puts before every description
+        whole, other = (terms_of(claim.skill.description) for claim in (one, two))
+        return 2 * len(whole & other) >= len(whole | other)
+    # Two that open with the same word were, as a rule, made from one template.
+    if len(shared) < _FEWEST_SHARED or share < 0.3 or one.order[0] == two.order[0]:
+        return False
+    (proper, named), (other_proper, other_named) = one.names(two), two.names(one)
+    if proper or other_proper:
+        return False
+    phrases = set(pairwise(one.order)) & set(pairwise(two.order))
+    reworded = shared.difference(*phrases)
+    if one.lists(reworded) and two.lists(reworded):
+        return True
+    claims_name = any(terms_of(claim.skill.bare_name) <= shared for claim in (one, two))
+    paraphrase = share >= 0.5 and len(reworded) >= _FEWEST_SHARED
+    return not (named or other_named) and (claims_name or paraphrase)
+
+
+def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
+    """The installed Skills whose text calls a Skill by this name, other than it and its forks."""
+    # A name of one plain word is also prose, so it counts only after a mark or in quotes.
+    before = r"(?<![\w/.])[/$`\"'(]" if name.isalnum() else r"(?<![\w.:-])(?<![\w.]/)"
+    call = re.compile(rf"(?i){before}{re.escape(name)}(?![\w/-]|\.\w)")
+    callers = []
+    for skill in skills:
+        if skill.installed and name.lower() not in (skill.alias.lower(), skill.fork_of):
+            with suppress(OSError):
+                if call.search(read_regular(skill.path, MAX_SKILL_BYTES).decode(errors="replace")):
+                    callers.append(skill)
+    return callers
+
+
 def own_tasks(skill: Skill) -> list[str]:
     """The sentences of its description and `when_to_use`, and the phrases that they quote."""
-    claims = (claim for text in (skill.description, skill.when_to_use) for claim in _claims(text))
+    texts = [_DISCLAIMER.sub("", text[:2048]) for text in (skill.description, skill.when_to_use)]
+    claims = (each for text in texts for each in _SENTENCE_END.split(text) + _QUOTED.findall(text))
     tasks = (" ".join(claim.split())[:_LONGEST] for claim in claims)
     return list(dict.fromkeys(task for task in tasks if task.count(" ") + 1 >= _SHORTEST))
-
-
-def _claims(text: str) -> Iterator[str]:
-    claimed = _DISCLAIMER.sub("", text[:2048])
-    yield from _SENTENCE_END.split(claimed)
-    yield from _QUOTED.findall(claimed)

@@ -16,8 +16,8 @@ else:
         {
             "kit_install": "host_roots",
             "kits": "Scope",
-            "writes": "plan_token tree_writes",
             "transaction": "commit exclusive",
+            "writes": "plan_token tree_writes",
         },
     )
 
