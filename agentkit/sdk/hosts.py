@@ -76,6 +76,8 @@ class Host:
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""
+        if text.startswith(("{", "[{")):  # a record that the host queued for the model
+            return bool(re.match(r'(?s)\[?\{\s*".*[]}]\Z', text))
         if not text.startswith("<"):
             return text.startswith(self.machine_openings)
         # Each release of a host adds wrappers, and people do not type a message as one element.

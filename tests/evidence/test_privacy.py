@@ -38,6 +38,9 @@ WRAPPERS = [
     '<pasted_content id="k1">a</pasted_content> %s</pasted_content id="k1">',
     "<system-reminder>a</system-reminder> %s</system-reminder>",
     "<system-reminder>%s",
+    '{"task_id":"b17","description":"%s","task_type":"local_bash"}',
+    '{ "task_type": "local_agent", "summary": "%s" }',
+    '[{"type":"text","text":"%s"}]',
     "Implement the following plan:\n%s",
     "Base directory for this skill: %s",
     "This session is being continued from %s",
@@ -47,9 +50,13 @@ WRAPPERS = [
 ]
 
 
-def queued(session, text, **fields):
+def removed(session, text):
     session.line("queue-operation", operation="enqueue", content=text)
-    session.line("queue-operation", operation="remove").reply()
+    return session.line("queue-operation", operation="remove").reply()
+
+
+def queued(session, text, **fields):
+    removed(session, text)
     attachment = {"type": "queued_command", "prompt": text, "commandMode": "prompt"}
     return session.line("attachment", attachment=attachment | fields)
 
@@ -63,6 +70,7 @@ NOT_THE_USER = [
     *(lambda s, t, fields=fields: s.prompt(t, **fields) for fields in FIELDS),
     *(lambda s, t, form=form: s.prompt(form % t) for form in WRAPPERS),
     *(lambda s, t, form=form: queued(s, form % t) for form in WRAPPERS),
+    *(lambda s, t, form=form: removed(s, form % t) for form in WRAPPERS),
     lambda s, t: s.prompt(
         [{"type": "text", "text": f"<ide_selection>{t}</ide_selection>"}, {"type": "image"}]
     ),

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from agentkit import improve_skill, list_sessions
-from agentkit.features.sessions.model import without_markers
+from agentkit.features.sessions import without_markers
 from agentkit.testing.transcripts import Transcript
 from tests.evidence.real import moved, real_transcripts
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agentkit.core.config.sources import read_text, writing
-from agentkit.core.files import write_atomic
+from agentkit.core.files import read_regular, write_atomic
 from agentkit.core.locations import (
     StrPath,
     absolute,
@@ -57,6 +59,16 @@ class Project:
     """With all links resolved."""
     registered: bool
 
+    @cached_property
+    def checkouts(self) -> tuple[Path, ...]:
+        """This folder in the repository's main checkout, then in each of its git worktrees."""
+        return tuple(map(Path, _checkouts(str(self.dir))))
+
+    @property
+    def main(self) -> Path:
+        """The folder that stands for the project, whichever worktree one is in."""
+        return self.checkouts[0]
+
 
 def find_project(name: str | None = None, cwd: StrPath | None = None) -> Project:
     """The registered project of that name.
@@ -71,7 +83,9 @@ def find_project(name: str | None = None, cwd: StrPath | None = None) -> Project
     if holding := [each for each in map(_project, registered) if is_within(here, str(each.dir))]:
         return max(holding, key=lambda project: len(project.dir.parts))
     root = Path(_folders(here, "Run this in a project's folder, or name one with --project.")[-1])
-    return Project(root.name, root, registered=False)
+    main = Path(_checkouts(str(root))[0])
+    entry = next((each for each in registered if _project(each).dir == main), None)
+    return Project(entry.name if entry else main.name, root, registered=entry is not None)
 
 
 def list_projects() -> list[Registration]:
@@ -112,6 +126,26 @@ def remove_project(name: str) -> Registration:
 
 def _project(entry: Registration) -> Project:
     return Project(entry.name, Path(os.path.realpath(entry.dir)), registered=True)
+
+
+def _checkouts(folder: str) -> list[str]:
+    """Reads git's own records. A worktree counts only if it and its repository name each other."""
+    top = (project_folders(folder) or [folder])[-1]
+    git = os.path.join(top, ".git")
+    shared = _pointed(os.path.join(_pointed(git), "commondir")) if os.path.isfile(git) else git
+    tops = [os.path.dirname(shared)] if os.path.basename(shared) == ".git" else []
+    for record in sorted(Path(shared, "worktrees").glob("*/gitdir")) if shared else ():
+        if _pointed(link := _pointed(str(record))) == os.path.realpath(record.parent):
+            tops.append(os.path.dirname(link))
+    return [each + folder[len(top) :] for each in tops] if top in tops else [folder]
+
+
+def _pointed(file: str) -> str:
+    """The real path that one of git's one-line files holds, or nothing."""
+    with suppress(OSError, ValueError):
+        path = os.fsdecode(read_regular(file, 4096)).removeprefix("gitdir:").strip()
+        return os.path.realpath(os.path.join(os.path.dirname(file), path))
+    return ""
 
 
 def _folders(folder: str, remedy: str) -> list[str]:

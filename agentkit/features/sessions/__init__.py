@@ -7,30 +7,35 @@ from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
     from agentkit.features.sessions.attribution import Confidence
-    from agentkit.features.sessions.collection import Collected, SessionReport, collect
-    from agentkit.features.sessions.limits import BOUNDS, shortcomings
-    from agentkit.features.sessions.model import (
+    from agentkit.features.sessions.collection import (
+        BOUNDS,
+        Collected,
+        SessionReport,
+        collect,
+        shortcomings,
+    )
+    from agentkit.features.sessions.evidence import (
         Basis,
+        Citation,
         Conflict,
         Evidence,
         Flag,
         Item,
         without_markers,
     )
-    from agentkit.features.sessions.sessions import Sessions, parse_selectors, short_ids
+    from agentkit.features.sessions.excerpts import hide_held_out
     from agentkit.features.sessions.target import Target
-    from agentkit.features.sessions.tasks import hide_held_out
+    from agentkit.features.sessions.transcripts import Sessions, parse_selectors, short_ids
 else:
     __getattr__ = exports(
         __name__,
         {
             "attribution": "Confidence",
-            "collection": "Collected SessionReport collect",
-            "limits": "BOUNDS shortcomings",
-            "model": "Basis Conflict Evidence Flag Item without_markers",
-            "sessions": "Sessions parse_selectors short_ids",
+            "collection": "BOUNDS Collected SessionReport collect shortcomings",
+            "evidence": "Basis Citation Conflict Evidence Flag Item without_markers",
+            "excerpts": "hide_held_out",
             "target": "Target",
-            "tasks": "hide_held_out",
+            "transcripts": "Sessions parse_selectors short_ids",
         },
     )
 

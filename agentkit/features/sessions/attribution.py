@@ -1,30 +1,86 @@
 """Deciding which of a session's signals are about one Skill.
 
-Nothing in a transcript marks a Skill's end, so two things are followed from turn to turn: how
-firmly the session is still on the Skill's task, and the last request that it has not served.
+Nothing in a transcript marks a Skill's end, so two things are followed from turn to turn: whether
+the session is still on the Skill's task, and the last request that it has not served.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
+from agentkit.features.sessions.evidence import STRONG, Basis
 from agentkit.features.sessions.findings import Findings
-from agentkit.features.sessions.model import STRONG, Basis
-from agentkit.features.sessions.request import Request
-from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.terms import FEWEST_TERMS, overlap, stands_alone, terms
-from agentkit.features.sessions.transcript import OPENINGS
+from agentkit.features.sessions.target import FEWEST_TERMS, Target, overlap, stands_alone, terms
+from agentkit.features.sessions.transcripts import OPENINGS
 from agentkit.sdk.evidence import (
     Action,
     Interruption,
     Kind,
+    Place,
     Signal,
     SkillUse,
     ToolRun,
     Turn,
     UserWords,
 )
+
+# After more tool runs than this a request has had its answer, so a Skill that the user invokes
+# next is the next step, such as a changelog after a fix, and not a second attempt.
+_SMALL_ATTEMPT = 5
+# A Skill that the agent invokes after this many runs is one step of the work, such as a last
+# review, so the request is not one that should route to it.
+_LATE_STEP = 25
+
+
+@dataclass(slots=True)
+class Request:
+    """Followed until the next request, an invocation of the Skill, or the user's thanks."""
+
+    words: UserWords
+    basis: Basis | None
+    """How the session stood to the Skill when it was made."""
+    taken_for: Kind | None
+    """What the scanners made of it. Only an invocation can show the rest to be requests."""
+    first: bool
+    """It opens the session, so it is no remark on work under way."""
+    age: int = 0
+    """Turns since."""
+    effort: int = 0
+    """Tool runs since."""
+    served: bool = False
+    """Another Skill was invoked for it."""
+    disputed: bool = False
+    """The user interrupted or corrected the attempt."""
+
+    @property
+    def text(self) -> str:
+        return self.words.text
+
+    @property
+    def signal(self) -> Signal:
+        return Signal(Kind.INTENDED_OUTCOME, self.words)
+
+    @property
+    def open(self) -> bool:
+        """Whether the user may still be waiting for what they asked."""
+        answered = self.served or self.effort > _SMALL_ATTEMPT
+        return self.age <= 2 and (self.disputed or not answered)
+
+    @property
+    def corrects_skill(self) -> bool:
+        """Whether an agent that invokes the Skill now is only having another try."""
+        return self.taken_for is Kind.CORRECTION and self.basis in STRONG
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it should route, by itself, to a Skill that is invoked now."""
+        if self.words.place is Place.ARGUMENTS:
+            # In "/rollout staging first" the task is the command, and the words only qualify it.
+            return len(terms(self.text)) > FEWEST_TERMS and self.effort <= _LATE_STEP
+        return self.effort <= _LATE_STEP
+
 
 Confidence = Callable[[str], str | None]
 """How surely a request routes to the Skill, such as `high`. None if it routes elsewhere."""
@@ -246,3 +302,42 @@ class Attribution:
             (request.first or request.disputed) and self.target.may_suit(request.text),
         )
         return ("high", "medium") if all(signs) else ("high",) if any(signs) else ()
+
+
+EDGE_TURNS = 100
+"""This many of a session's first and last turns are scanned, whatever they are about."""
+# The last turns are known only at the end, so they are held. This bounds their memory.
+_MOST_HELD_EVENTS = 1000
+# A request stays open for two more turns, and the Skill may be invoked in the one after.
+_LEAD_TURNS = 3
+
+
+def turns_to_scan(turns: Iterable[Turn], attribution: Attribution) -> Iterator[Turn]:
+    """Leave out the middle turns that are far from any sign of the Skill.
+
+    Each turn that is given must be read by `attribution` before the next is asked for.
+    """
+    shows_skill = attribution.target.shown_in
+    held: deque[Turn] = deque()
+    signs: deque[int] = deque()
+    oldest = events = 0
+    skipping = False
+    for number, turn in enumerate(turns):
+        held.append(turn)
+        events += len(turn.events)
+        if shows_skill(turn.events):
+            signs.append(number)
+        while number - oldest >= EDGE_TURNS or events > _MOST_HELD_EVENTS:
+            old = held.popleft()
+            events -= len(old.events)
+            near = signs and signs[0] - oldest <= _LEAD_TURNS
+            if near or oldest < EDGE_TURNS or (not skipping and attribution.on_task):
+                skipping = False
+                yield old
+            elif not skipping:
+                skipping = True
+                attribution.lose_track()
+            if near and signs[0] == oldest:
+                signs.popleft()
+            oldest += 1
+    yield from held

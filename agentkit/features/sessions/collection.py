@@ -1,26 +1,42 @@
-"""From chosen sessions to evidence about one Skill."""
+"""From chosen sessions to evidence about one Skill, with warnings of what was passed over."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import Redactor
-from agentkit.features.sessions.attribution import Attribution, Confidence
-from agentkit.features.sessions.conflicts import find_conflicts
-from agentkit.features.sessions.excerpts import Excerpter, item_id
-from agentkit.features.sessions.findings import Finding
-from agentkit.features.sessions.focus import turns_to_scan
-from agentkit.features.sessions.model import Evidence
-from agentkit.features.sessions.scanning import Scanners
-from agentkit.features.sessions.sessions import Session, Sessions
+from agentkit.features.sessions.attribution import (
+    EDGE_TURNS,
+    MOST_ROUTED,
+    Attribution,
+    Confidence,
+    turns_to_scan,
+)
+from agentkit.features.sessions.evidence import Evidence
+from agentkit.features.sessions.excerpts import (
+    FEWEST_TO_HOLD_OUT,
+    LONGEST_EXCERPT,
+    MOST_CONFLICTS,
+    Excerpter,
+    find_conflicts,
+    item_id,
+    mark_tasks,
+)
+from agentkit.features.sessions.findings import MOST_STRONG, MOST_WEAK, Finding, Scanners
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.tasks import mark_tasks
-from agentkit.features.sessions.transcript import Meter
+from agentkit.features.sessions.transcripts import (
+    LONGEST_LINE,
+    LONGEST_WORDS,
+    MOST_SESSIONS,
+    Meter,
+    Session,
+    Sessions,
+)
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
-from agentkit.sdk.text import one_line
+from agentkit.sdk.text import one_line, plural
 
 
 class SessionReport(JsonModel):
@@ -114,3 +130,49 @@ def _evidence(target: Target, found: list[tuple[str, Finding]], excerpter: Excer
         items=tuple(mark_tasks([item for item, _ in pairs], requests, target)),
         conflicts=find_conflicts([pair for pair in pairs if pair[0].scored]),
     )
+
+
+BOUNDS = {
+    "maxSessions": MOST_SESSIONS,
+    "maxLineBytes": LONGEST_LINE,
+    "maxMessageChars": LONGEST_WORDS,
+    "maxExcerptChars": LONGEST_EXCERPT,
+    "maxItemsPerKindAndSession": MOST_STRONG,
+    "maxWeakItemsPerKindAndSession": MOST_WEAK,
+    "maxRoutedRequestsPerSession": MOST_ROUTED,
+    "maxUnrelatedTurnsAtEachEnd": EDGE_TURNS,
+    "maxConflicts": MOST_CONFLICTS,
+}
+
+
+def shortcomings(found: Collected, *, needs_tasks: bool) -> Iterator[Notice]:
+    """Warnings about lines that were passed over, and about evidence that is too thin."""
+    for session in found.sessions:
+        yield from _passed_over(session)
+    evidence = found.evidence
+    if not evidence.items and not any(session.skill_uses for session in found.sessions):
+        yield Notice(
+            "evidence.skill_not_used",
+            f"These sessions did not use {evidence.skill}. "
+            f"`ak sessions list --skill {evidence.skill}` lists those that did.",
+        )
+    elif needs_tasks and len(evidence.tasks) < FEWEST_TO_HOLD_OUT:
+        yield Notice(
+            "evidence.too_few_tasks",
+            f"The verdict `improved` needs {FEWEST_TO_HOLD_OUT} routing tasks, so that one can be "
+            f"held out, and this evidence has {len(evidence.tasks)}. Add sessions or --cases, or "
+            "expect `inconclusive` and judge the diff yourself.",
+        )
+
+
+def _passed_over(session: SessionReport) -> Iterator[Notice]:
+    name = f"Session {session.id[:8]}"
+    if skipped := session.broken_lines + session.unknown_lines:
+        message = f"{name}: skipped {plural(skipped, 'broken or unknown line')}."
+        yield Notice("session.lines_skipped", message)
+    if session.dropped_turns:
+        turns = plural(session.dropped_turns, "turn")
+        yield Notice("session.turns_dropped", f"{name}: dropped {turns} from outside the project.")
+    if session.omitted_items:
+        items = plural(session.omitted_items, "older item")
+        yield Notice("evidence.truncated", f"{name}: left out {items}, over the bounds.")

@@ -9,7 +9,7 @@ from agentkit.core.cli.options import Project
 from agentkit.core.records import plain
 from agentkit.features.sessions import overview
 from agentkit.features.sessions.overview import Overview, SessionSummary
-from agentkit.features.sessions.sessions import MOST_SESSIONS, short_ids
+from agentkit.features.sessions.transcripts import MOST_SESSIONS, short_ids
 from agentkit.sdk.output import out, pasteable, table, wrap
 
 _SESSIONS_IN_A_ROW = 3

@@ -1,17 +1,28 @@
-"""Turning findings into items that are safe to show. All quoted text passes through here."""
+"""Turning findings into items that are safe to show, and comparing them across sessions."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import NamedTuple
 
 from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.features.doctor import instruction_rules
+from agentkit.features.sessions.evidence import (
+    Basis,
+    Citation,
+    Conflict,
+    Flag,
+    Item,
+    without_markers,
+)
 from agentkit.features.sessions.findings import Finding
-from agentkit.features.sessions.model import Basis, Citation, Flag, Item
-from agentkit.features.sessions.transcript import LONGEST_WORDS
+from agentkit.features.sessions.target import FEWEST_TERMS, Target, overlap, terms, words
+from agentkit.features.sessions.transcripts import LONGEST_WORDS
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 from agentkit.sdk.text import plural
 
@@ -109,3 +120,140 @@ def _describe(finding: Finding) -> str:
         return "The user stopped the agent without saying why."
     proof = "The tests printed a pass" if signal.cue is Cue.TEST_OUTPUT else "A tool confirmed it"
     return f"{proof}{times}."
+
+
+FEWEST_TO_HOLD_OUT = 3
+_HIDDEN = "[held out for the evaluation]"
+
+
+def mark_tasks(items: Sequence[Item], requests: set[str], target: Target) -> list[Item]:
+    """Flag the distinct tasks among the items whose ids are in `requests`, and hold out a third.
+
+    The hash of a task's text decides, so the choice does not depend on order or on sessions.
+    """
+    texts = {item.id: _normal(item.excerpt) for item in items if item.excerpt}
+    candidates = [i.id for i in items if i.id in requests and _is_task(i.excerpt or "", target)]
+    tasks: list[str] = []
+    for candidate in sorted(candidates, key=lambda id: (_hash(texts[id]), id)):
+        if not any(_same(texts[candidate], texts[task]) for task in tasks):
+            tasks.append(candidate)
+    hidden = [texts[task] for task in tasks[: len(tasks) // FEWEST_TO_HOLD_OUT]]
+
+    def marked(item: Item) -> Item:
+        flags = [Flag.TASK] if item.id in tasks else []
+        request = item.kind is Kind.INTENDED_OUTCOME and _is_task(item.excerpt or "", target)
+        if request and any(_same(texts[item.id], text) for text in hidden):
+            flags.append(Flag.HELD_OUT)
+        return item.model_copy(update={"flags": (*flags, *item.flags)}) if flags else item
+
+    return [marked(item) for item in items]
+
+
+def hide_held_out(items: Sequence[Item]) -> tuple[Item, ...]:
+    """The items without the held-out tasks' text, also where another item repeats it."""
+    held = [words(item.summary) for item in items if Flag.HELD_OUT in item.flags]
+    phrases = (r"[\W_]+".join(map(re.escape, task)) for task in held)
+    repeat = re.compile("|".join(phrases) or "(?!)", re.IGNORECASE)
+
+    def hidden(item: Item) -> Item:
+        if Flag.HELD_OUT in item.flags:
+            return item.model_copy(update={"summary": _HIDDEN, "excerpt": None})
+        if item.excerpt and (text := repeat.sub(_HIDDEN, item.excerpt)) != item.excerpt:
+            return item.model_copy(update={"summary": text, "excerpt": text})
+        return item
+
+    return tuple(map(hidden, items))
+
+
+def _is_task(excerpt: str, target: Target) -> bool:
+    enough = len(terms(without_markers(excerpt))) >= FEWEST_TERMS
+    return enough and not target.mentioned_in(excerpt)
+
+
+def _normal(excerpt: str) -> str:
+    return f"{' '.join(words(excerpt))} "
+
+
+def _same(first: str, second: str) -> bool:
+    # A request that was interrupted is often sent again with a sentence added.
+    return first.startswith(second) or second.startswith(first)
+
+
+def _hash(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
+
+
+MOST_CONFLICTS = 20
+# A conflict holds up `apply`, so both need most of their terms in common, not just some.
+_OPPOSED = 0.6
+_SAME_TASK = 0.75
+
+
+class _Stance(NamedTuple):
+    item: Item
+    favours: frozenset[str]
+    opposes: frozenset[str]
+
+
+class _Attempt(NamedTuple):
+    task: frozenset[str]
+    outcome: Item
+
+
+def find_conflicts(found: Sequence[tuple[Item, Finding]]) -> tuple[Conflict, ...]:
+    """Opposite corrections, and one task that ended well here and badly there."""
+    return (*_opposite_corrections(found), *_mixed_outcomes(found))[:MOST_CONFLICTS]
+
+
+def _opposite_corrections(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]:
+    stances = [_stance(*pair) for pair in found if pair[0].kind is Kind.CORRECTION]
+    for one, other in combinations(stances, 2):
+        clash = max(overlap(one.favours, other.opposes), overlap(one.opposes, other.favours))
+        if clash >= _OPPOSED and one.item.citation.session != other.item.citation.session:
+            yield Conflict(
+                kind="opposite_corrections",
+                evidence=(one.item.id, other.item.id),
+                summary="One correction asks for what the other rules out.",
+            )
+
+
+def _stance(item: Item, finding: Finding) -> _Stance:
+    favours, opposes = (
+        terms(" ".join(finding.text[start:end] for start, end in spans))
+        for spans in (finding.signal.favours, finding.signal.opposes)
+    )
+    # In "the test database, not the live database" the database is common ground.
+    return _Stance(item, favours - opposes, opposes - favours)
+
+
+def _mixed_outcomes(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]:
+    attempts = list(_attempts(found))
+    good = [each for each in attempts if each.outcome.kind is Kind.VERIFIED_SUCCESS]
+    bad = [each for each in attempts if each.outcome.kind is not Kind.VERIFIED_SUCCESS]
+    for (task, success), (other, trouble) in product(good, bad):
+        alike = len(task & other) >= _SAME_TASK * len(task | other)
+        if alike and success.citation.session != trouble.citation.session:
+            yield Conflict(
+                kind="mixed_outcomes",
+                evidence=(success.id, trouble.id),
+                summary="The same task ended well in one session and badly in the other.",
+            )
+
+
+def _attempts(found: Sequence[tuple[Item, Finding]]) -> Iterator[_Attempt]:
+    """Each use of the Skill with a stated task, and the last thing known of how it went.
+
+    A success that took corrections agrees with another session's corrections, so it is left out.
+    """
+    uses: dict[tuple[str, int], list[tuple[Item, Finding]]] = defaultdict(list)
+    for item, finding in found:
+        if finding.use:
+            uses[item.citation.session, finding.use].append((item, finding))
+    for use in uses.values():
+        task = next((terms(finding.text) for _, finding in use if finding.task), None)
+        results = [item for item, _ in use if item.kind is not Kind.INTENDED_OUTCOME]
+        if task and results:
+            last = max(results, key=lambda item: item.citation.last)
+            corrected = any(item.kind is Kind.CORRECTION for item in results)
+            if not (corrected and last.kind is Kind.VERIFIED_SUCCESS):
+                yield _Attempt(task, last)

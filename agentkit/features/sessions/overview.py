@@ -15,10 +15,9 @@ from agentkit.core.config.projects import find_project
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.attribution import Attribution
-from agentkit.features.sessions.scanning import Scanners
-from agentkit.features.sessions.sessions import Session, Sessions
+from agentkit.features.sessions.findings import Scanners
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcript import Meter, Transcript
+from agentkit.features.sessions.transcripts import Meter, Session, Sessions, Transcript
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.evidence import Kind, SkillUse
 from agentkit.sdk.output import Progress

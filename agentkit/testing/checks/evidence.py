@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agentkit.features.sessions.scanning import checked
+from agentkit.features.sessions.findings import checked
 from agentkit.sdk.evidence import (
     Action,
     AgentText,

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import SessionFile
+from agentkit_scanner_claude_code.words import HOST
 
 _LONGEST_NAME = 200
 # Subagents' files lie beside the sessions, under other names.
@@ -17,8 +18,7 @@ _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl", re.IG
 
 def session_files(project: Path) -> Iterator[SessionFile]:
     """List the sessions in every folder that a start in or below `project` could have made."""
-    home = os.environ.get("AGENTKIT_CLAUDE_HOME") or os.environ.get("CLAUDE_CONFIG_DIR")
-    root = Path(os.path.expanduser(home or "~/.claude"), "projects")
+    root = Path(HOST.home(), "projects")
     own = folder_name(project)
     # A longer name is cut and given a hash, which has differed between builds of the host.
     below = own[:_LONGEST_NAME] if len(own) >= _LONGEST_NAME else f"{own}-"

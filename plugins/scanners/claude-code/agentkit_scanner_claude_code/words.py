@@ -5,42 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from agentkit import find_host
 from agentkit.sdk.evidence import Record
 
+HOST = find_host("claude-code")
 INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 REJECTED = "The user doesn't want to proceed with this tool use."
 PLAN_HAND_OFF = "Implement the following plan:"
 
 _HARNESS_FIELDS = ("isMeta", "sourceToolUseID", "isCompactSummary", "isVisibleInTranscriptOnly")
-# A block that opens so is the harness's from end to end.
-_HARNESS_OPENINGS = (
-    "Another Claude session sent a message:",
-    "Base directory for this skill:",
-    "Caveat: The messages below were generated",
-    "Continue from where you left off.",
-    "Operation stopped by hook:",
-    "Stop hook feedback:",
-    "This session is being continued",
-    "Tool loaded.",
-    PLAN_HAND_OFF,
-    *INTERRUPTED,
-)
-_HARNESS_TAGS = re.compile(
-    r"<(?:(?:command|local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
-    r"|task-notification|skill-format|[\w-]+-hook|tick|goal)[\s/>]"
-)
-# These can share a block with real words.
-_INSET_NAMES = (
-    r"system-reminder|ide_\w+|pasted_content|task-notification|[\w-]+-hook"
-    r"|(?:local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
-)
+_INSET_NAMES = f"{HOST.inset_tags}|pasted_content"
 # A tag between backticks is one that the user is talking about.
 _TAG = r"<(?!(?<=`<)[^<>]*>`)"
 _INSET = re.compile(rf"{_TAG}({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
 _INSET_END = re.compile(rf"{_TAG}/(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
+_HOST_TAG = re.compile(rf"<(?:{HOST.machine_tags})[\s/>]")
 _ANY_END = re.compile(r"</[^<>]*>")
-# Each release of the host adds wrappers, and people do not type a whole message as one element.
-_UNKNOWN_WRAPPER = re.compile(r"<([a-z]+[-_][\w-]+)[\s>].*</\1>", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
 _MEMORY = re.compile(r"<user-memory-input>(.*)</user-memory-input>", re.DOTALL)
 _FEEDBACK = "To tell you how to proceed, the user said:\n"
@@ -74,14 +54,12 @@ def own_words(text: str) -> str:
     """What is left of a text block without the harness's parts, pastes and placeholders."""
     text = text.strip()
     if "<" in text:
-        if _HARNESS_TAGS.match(text):
+        if _HOST_TAG.match(text):
             return ""
         text = "".join(_between_insets(text)).strip()
         if memory := _MEMORY.fullmatch(text):
             return memory[1].strip()
-        if _HARNESS_TAGS.match(text) or _UNKNOWN_WRAPPER.fullmatch(text):
-            return ""
-    if text.startswith(_HARNESS_OPENINGS):
+    if HOST.is_machine_turn(text):
         return ""
     return _PLACEHOLDER.sub("", text).strip() if "[" in text else text
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
-from agentkit_scanner_codex.lines import Rollout
+from agentkit_scanner_codex.lines import HOST, Rollout
 
 _ROLLOUT = re.compile(r"rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 
@@ -20,7 +20,7 @@ class Codex:
 
     def locate(self, project: Path) -> Iterator[SessionFile]:
         """List every rollout: Codex files them by date, not by project."""
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        home = Path(HOST.home())
         for top in ("sessions", "archived_sessions"):
             for folder, _, names in os.walk(home / top):
                 for found in filter(None, map(_ROLLOUT.fullmatch, names)):

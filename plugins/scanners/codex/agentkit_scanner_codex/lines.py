@@ -6,6 +6,7 @@ import re
 
 import orjson
 
+from agentkit import find_host
 from agentkit.sdk.evidence import (
     Action,
     AgentText,
@@ -22,6 +23,7 @@ from agentkit.sdk.evidence import (
     string,
 )
 
+HOST = find_host("codex")
 _SHELLS = ("exec_command", "shell", "shell_command")
 _INJECTED_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\s]+)</name>")
 # The model picks a Skill by reading its file.
@@ -29,7 +31,6 @@ _READ_SKILL = re.compile(r"\b(?:cat|sed|head|nl)\s[^|;&>]{0,500}?skills/([\w.:-]
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
-_HARNESS = re.compile(r"<(?:[a-z]+_\w+|skill)[\s>]|# AGENTS\.md instructions")
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _EDITOR_REQUEST = "## My request for Codex:"
 _REJECTED = ("aborted by user", "exec command rejected by user", "patch rejected by user")
@@ -147,4 +148,4 @@ def _own_words(message: str) -> str:
     said = message.strip()
     if said.startswith(_EDITOR_CONTEXT):
         return said.rpartition(_EDITOR_REQUEST)[2].strip() if _EDITOR_REQUEST in said else ""
-    return "" if _HARNESS.match(said) else said
+    return "" if HOST.is_machine_turn(said) else said
