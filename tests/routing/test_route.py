@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from agentkit import Router
-from agentkit.core.catalog.skill import Skill
 from agentkit.sdk.routing import SkillText
+from agentkit.sdk.skills import Skill
 
 NOTES = "write the release notes and changelog"
 

@@ -13,9 +13,9 @@ from typing import NamedTuple, TypeAlias
 
 import yaml
 
-from agentkit.core.catalog.skill import Exposure
 from agentkit.core.yamltext import YamlBoundError, YamlError, compose_yaml
 from agentkit.sdk.routing import SkillText
+from agentkit.sdk.skills import Exposure
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 

@@ -13,8 +13,8 @@ from agentkit.core.catalog.manifests import (
     Marketplace,
     read_manifest,
 )
-from agentkit.core.catalog.skill import SKILL_FILE, Skill
 from agentkit.core.catalog.walk import Walk
+from agentkit.sdk.skills import SKILL_FILE, Skill
 
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from agentkit.core.catalog.identity import canonical_alias, identity_of, is_alias
 from agentkit.core.catalog.manifests import Kit, KitExport, read_manifest
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.catalog.walk import Walk
+from agentkit.sdk.skills import Skill
 
 _BASE_KIT = "core"
 """Never installed itself: its Skills reach users through the kits that extend it."""

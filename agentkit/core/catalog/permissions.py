@@ -4,7 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentkit.core.catalog.skill import Skill
+from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.frontmatter import Document

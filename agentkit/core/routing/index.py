@@ -20,11 +20,11 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from agentkit.core.cache import STAMP, Stamp, cache_path, stamp, versioned
-from agentkit.core.catalog.places import Places
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.files import write_atomic
+from agentkit.core.hosts import Places
 from agentkit.sdk.output import Progress
 from agentkit.sdk.routing import Analysis, Scorer
+from agentkit.sdk.skills import Skill
 
 PAGE = 32
 """Skills stored in one value. A route reads only its candidates' pages."""

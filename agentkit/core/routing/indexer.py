@@ -8,10 +8,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentkit.core.cache import Stamp, is_settled, newest_first, stamp, trim
-from agentkit.core.catalog.catalog import Catalog, assemble
-from agentkit.core.catalog.reading import Summary, describe, read_content, summarise
-from agentkit.core.catalog.roots import find_skills
-from agentkit.core.catalog.skill import Skill
+from agentkit.core.catalog.catalog import (
+    Catalog,
+    Summary,
+    assemble,
+    describe,
+    read_content,
+    summarise,
+)
+from agentkit.core.catalog.walk import find_skills
 from agentkit.core.plugins import environment_stamps, guard
 from agentkit.core.routing.index import (
     BUCKETS,
@@ -29,6 +34,7 @@ from agentkit.core.routing.index import (
 )
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.routing import Analysis
+from agentkit.sdk.skills import Skill
 
 
 class _File(NamedTuple):

@@ -6,9 +6,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
-from agentkit.core.catalog.places import find_places
-from agentkit.core.catalog.skill import Skill
-from agentkit.core.hosts import DEFAULT_HOST
+from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.locations import StrPath
 from agentkit.core.routing.index import (
     Analyses,
@@ -32,6 +30,7 @@ from agentkit.core.routing.scoring import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
 from agentkit.sdk.routing import MOST_MATCHES, SkillText
+from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import Catalog

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.plugins import ROUTERS, guard
 from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import Notice
@@ -22,6 +21,7 @@ from agentkit.sdk.routing import (
     Reason,
     Scorer,
 )
+from agentkit.sdk.skills import Skill
 
 Outcome = Literal["NONE", "selected", "clarify", "error"]
 Confidence = Literal["exact", "high", "medium", "low"]

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
-from agentkit.core.catalog.skill import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_tree
 from agentkit.core.config.switches import switch
 from agentkit.core.locations import StrPath, shorten
@@ -21,6 +20,7 @@ from agentkit.features.improve import Scope, commit, exclusive, host_roots, plan
 from agentkit.sdk.directory import Entry
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.sdk.text import byte_size
 
 

@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 
+from agentkit.core.catalog.catalog import read_content
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.reading import read_content
-from agentkit.core.catalog.skill import Skill
 from agentkit.features.doctor.problems import Kind, Problem
 from agentkit.features.doctor.references import references
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
 # The Agent Skills specification, which the strictest hosts hold a Skill to.

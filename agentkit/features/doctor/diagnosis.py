@@ -13,9 +13,8 @@ from glob import glob
 
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.places import find_places
-from agentkit.core.catalog.skill import SKILL_FILE, Skill
 from agentkit.core.catalog.walk import LINK_REMEDY, Unusable
+from agentkit.core.hosts import find_places
 from agentkit.core.locations import StrPath, is_within, shorten
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.listing import (
@@ -29,6 +28,7 @@ from agentkit.features.doctor.problems import Kind, Problem, Severity
 from agentkit.features.doctor.rivals import rival_problems
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
+from agentkit.sdk.skills import SKILL_FILE, Skill
 from agentkit.sdk.text import plural
 
 

@@ -11,11 +11,10 @@ from pydantic import Field
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.manifests import HostSettings, read_manifest
-from agentkit.core.catalog.places import Places
-from agentkit.core.catalog.roots import settings_paths
-from agentkit.core.catalog.skill import Skill
-from agentkit.core.catalog.walk import Walk
+from agentkit.core.catalog.walk import Walk, settings_paths
+from agentkit.core.hosts import Places
 from agentkit.features.doctor.problems import Kind, Problem
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import plural
 
 DEFAULT_CONTEXT = 200_000

@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, pairwise
 
-from agentkit.core.catalog.skill import MAX_SKILL_BYTES, Skill
 from agentkit.core.files import read_regular
 from agentkit.features.doctor.problems import Kind, Problem
+from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
 from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
 from agentkit.sdk.text import one_line
 

@@ -11,13 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from agentkit.core.catalog.catalog import read_catalog
+from agentkit.core.catalog.catalog import read_catalog, read_content
 from agentkit.core.catalog.identity import parse_reference
-from agentkit.core.catalog.places import CLAUDE_CODE, find_places
-from agentkit.core.catalog.reading import read_content
-from agentkit.core.catalog.roots import find_skills
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.catalog.walk import find_skills
+from agentkit.core.hosts import CLAUDE_CODE, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import document_of
@@ -32,6 +30,7 @@ from agentkit.features.improve.kits import (
 from agentkit.features.improve.transaction import settle
 from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.core.routing.router import Router

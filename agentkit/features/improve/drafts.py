@@ -7,7 +7,6 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from agentkit.core.catalog.skill import SKILL_FILE
 from agentkit.core.catalog.tree import File, Tree, read_files
 from agentkit.core.config.projects import find_project
 from agentkit.core.locations import StrPath, shorten
@@ -20,6 +19,7 @@ from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import encode, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import byte_size
 
 ORIGIN_FILE = "origin.json"

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from agentkit.core.catalog.frontmatter import Value, parse_skill
-from agentkit.core.catalog.skill import SKILL_FILE
 from agentkit.core.catalog.tree import File, Tree
+from agentkit.sdk.skills import SKILL_FILE
 
 # Leaves room for the prefix and a number within the 64 bytes of an identity.
 _LONGEST_STEM = 56

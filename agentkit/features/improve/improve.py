@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.core.catalog.skill import SKILL_FILE
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import plain
@@ -34,6 +33,7 @@ from agentkit.features.sessions import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
 from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.sdk.skills import SKILL_FILE
 
 if TYPE_CHECKING:
     from agentkit.features.improve.candidates import Proposal

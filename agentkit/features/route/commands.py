@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
 from agentkit.core.files import read_lines
 from agentkit.core.hosts import DEFAULT_HOST
@@ -26,6 +25,7 @@ from agentkit.features.route.output import (
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, out, width, wrap
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural
 
 INVALID = "route.invalid_request"

@@ -10,7 +10,6 @@ from typing import Annotated, NamedTuple
 import typer
 
 from agentkit.core.catalog.catalog import Catalog
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.cases import Case, read_cases
@@ -19,6 +18,7 @@ from agentkit.core.routing.scoring import Confidence
 from agentkit.features.route.output import load_router
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, Progress, out, table, width
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural
 
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")

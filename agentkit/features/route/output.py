@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.config.switches import switch
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.locations import shorten, user_home
@@ -15,6 +14,7 @@ from agentkit.core.routing.router import Router, check_limit, check_request
 from agentkit.core.routing.scoring import Candidate, Route
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, out, pasteable, wrap
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural
 
 _MOST_WARNINGS = 3

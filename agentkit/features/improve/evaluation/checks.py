@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.skill import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.core.catalog.tree import Tree
 from agentkit.features.doctor import (
     MAX_DESCRIPTION,
@@ -15,6 +14,7 @@ from agentkit.features.doctor import (
     missing_references,
 )
 from agentkit.features.improve.evaluation.result import Check, Grade
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.sdk.text import byte_size
 
 _Result = tuple[Grade, str | None]

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from agentkit.core.catalog.skill import Skill
 from agentkit.features.doctor import own_tasks
 from agentkit.features.improve.evaluation.additions import added_words
 from agentkit.features.improve.evaluation.inputs import Task
 from agentkit.features.improve.evaluation.result import Controls, Taken
 from agentkit.features.improve.evaluation.variants import Variants
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import terms_of, words_of
 from agentkit.sdk.text import one_line
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.routing.router import Router
 from agentkit.features.doctor import document_of
 from agentkit.features.improve.evaluation.inputs import Change
 from agentkit.features.improve.evaluation.result import Routed
 from agentkit.sdk.routing import SkillText
+from agentkit.sdk.skills import Skill
 
 
 class Variant:
