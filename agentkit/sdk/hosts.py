@@ -9,6 +9,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agentkit.sdk.errors import Notice
+
 
 class PromptHook(NamedTuple):
     """How the host runs a command before each prompt, and passes its note to the model."""
@@ -65,6 +67,8 @@ class Host:
     """A pattern for the names of the tags that open such turns."""
     inset_tags: str = ""
     """A pattern for the names of the tags that it puts beside the user's own words."""
+    paste_tags: str = ""
+    """A pattern for the names of the tags that it puts around what the user pasted."""
 
     def home(self) -> str:
         chosen = next(filter(None, map(os.environ.get, self.home_variables)), self.default_home)
@@ -73,6 +77,10 @@ class Host:
     def user_skills(self) -> str:
         """Where a Skill is installed for all of the user's projects."""
         return os.path.join(self.home(), "skills")
+
+    def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
+        """What would keep it from running a hook, given a settings file and its content."""
+        return []
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

@@ -2,17 +2,17 @@
 
 import os
 
-from agentkit import Router
-from agentkit.features.hook.request import request_in
-from agentkit.features.hook.suggestion import choose
+from agentkit import Router, find_host
+from agentkit.features.hook.prompt import request_in
+from agentkit.features.hook.reminders import choose
 from tests.benchmarks import harness
 from tests.benchmarks.suites import read_suite
 from tests.benchmarks.turns import HALVES, read_labels, read_turns, session_of, share
 
 
 def hook(router, prompt):
-    request = request_in(prompt)
-    return choose(router, request) if request else None
+    request = request_in(prompt, find_host())
+    return (request and choose(router, request)) or None
 
 
 def plain_route(router, prompt):

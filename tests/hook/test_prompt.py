@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from agentkit.features.hook.request import request_in
+from agentkit import find_host
+from agentkit.features.hook.prompt import request_in
 
 REQUEST = "write the release notes and changelog for version 2"
 SKILLS = {
@@ -86,10 +87,11 @@ def test_a_skill_that_the_model_cannot_load_is_not_suggested(ak, skills, options
         f'<agent-message from="a">{REQUEST}</agent-message>',
         f"<system-reminder>{REQUEST}</system-reminder> continue",
         f"Stop hook feedback: {REQUEST}",
+        f"Operation stopped by hook: {REQUEST}",
     ],
 )
 def test_what_is_no_request_is_not_routed(prompt):
-    assert request_in(prompt) == ""
+    assert request_in(prompt, find_host()) == ""
 
 
 @pytest.mark.parametrize(
@@ -103,12 +105,12 @@ def test_what_is_no_request_is_not_routed(prompt):
     ],
 )
 def test_a_request_that_only_looks_like_one_of_those_is_routed(prompt):
-    assert request_in(prompt) == prompt
+    assert request_in(prompt, find_host()) == prompt
 
 
 def test_editor_context_and_paste_markers_are_left_out():
     pasted = f'<pasted_content id="a">{REQUEST}</pasted_content id="a">'
-    assert request_in(f"<ide_opened_file>a.sql</ide_opened_file>\n{pasted}") == REQUEST
+    assert request_in(f"<ide_opened_file>a.sql</ide_opened_file>\n{pasted}", find_host()) == REQUEST
 
 
 @pytest.mark.parametrize(

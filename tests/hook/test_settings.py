@@ -159,3 +159,65 @@ def test_a_command_that_the_user_wrapped_is_not_replaced(ak):
     text = json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}})
     file = ak.write(ak.claude_home / "settings.json", text)
     assert (ak("hook", "install").stderr, file.read_text()) == ("", text)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("~/bin/guard.sh && ak hook prompt", "~/bin/guard.sh"),
+        ("guard&&'/opt/my tools/ak' hook prompt --runtime=codex", "guard"),
+        ("ak hook prompt; ~/bin/log.sh", "~/bin/log.sh"),
+        ('"$HOME"/bin/ak hook prompt\nlog', "log"),
+        ("guard; X=1 uv run --no-sync ak hook prompt", "guard; true"),
+        ("guard || python -P -m agentkit hook prompt", "guard || true"),
+        ("guard && ak hook prompt || true", "guard && true || true"),
+        ("tee -a ~/log | ak hook prompt", "tee -a ~/log | cat >/dev/null"),
+        ("ak hook prompt | tee ~/log", "true | tee ~/log"),
+        ("if guard; then $(brew --prefix)/bin/ak hook prompt; fi", "if guard; then true; fi"),
+        ("bash -c 'ak hook prompt && guard'", "bash -c 'true && guard'"),
+        ('echo "ak hook prompt" >> ~/log', 'echo "ak hook prompt" >> ~/log'),
+    ],
+)
+def test_uninstall_takes_only_our_step_out_of_the_users_command(ak, file, before, after):
+    entry = {"type": "command", "command": before, "timeout": 9}
+    ak.write(file, with_hooks(entry))
+    assert not install_hook().changed
+    uninstall_hook()
+    assert file.read_text() == with_hooks(entry | {"command": after})
+
+
+def test_a_script_that_is_an_argument_loses_only_our_step(ak, file):
+    entry = {"type": "command", "command": "sh", "args": ["-c", "guard; ak hook prompt"]}
+    ak.write(file, with_hooks(entry))
+    uninstall_hook()
+    assert file.read_text() == with_hooks(entry | {"args": ["-c", "guard; true"]})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "X='a b' ak hook prompt 2>/dev/null || true",
+        "timeout 3 ~/bin/ak hook prompt >/dev/null 2>&1",
+    ],
+)
+def test_a_command_that_does_nothing_else_goes_whole(ak, file, command):
+    ak.write(file, with_hooks(THEIRS, {"type": "command", "command": command}))
+    uninstall_hook()
+    assert file.read_text() == with_hooks(THEIRS)
+
+
+def test_the_users_own_wrapper_is_left_and_reported(ak, file):
+    ak.write(file, with_hooks({"type": "command", "command": "guard --then ak hook prompt"}))
+    run = ak("hook", "uninstall")
+    assert "Left the hook" in run.stdout and "only you can remove it" in run.stderr
+    assert commands(file) == ["guard --then ak hook prompt"]
+
+
+@pytest.mark.parametrize("verb", ["install", "uninstall"])
+def test_read_only_settings_are_refused(ak, file, verb):
+    gone = {"type": "command", "command": "/gone/ak hook prompt"}
+    ak.write(file, with_hooks(gone)).chmod(0o444)
+    before = ak.files()
+    run = ak("hook", verb)
+    assert (run.exit_code, ak.files()) == (1, before)
+    assert "read-only" in run.stderr

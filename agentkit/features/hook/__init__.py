@@ -1,24 +1,14 @@
-"""The Claude Code prompt hook, and its place in the host's settings."""
+"""The prompt hook, and its place in a host's settings."""
 
 from agentkit.sdk.commands import Command
 
 
 def ak_commands() -> list[Command]:
+    at, quick = f"{__name__}.commands", f"{__name__}.prompt:main"
     return [
-        Command("hook", "Suggest a Skill on every Claude Code prompt."),
-        Command(
-            "hook install",
-            "Add the hook to Claude Code's settings.",
-            f"{__name__}.commands:install",
-        ),
-        Command(
-            "hook uninstall", "Remove the hook from the settings.", f"{__name__}.commands:uninstall"
-        ),
-        Command("hook status", "Show where the hook is installed.", f"{__name__}.commands:status"),
-        Command(
-            "hook prompt",
-            "Answer one prompt. Claude Code runs this.",
-            f"{__name__}.commands:prompt",
-            shortcut=f"{__name__}.prompt:main",
-        ),
+        Command("hook", "Remind your agent of Skills on every prompt."),
+        Command("hook install", "Add the hook to the host's settings.", f"{at}:install"),
+        Command("hook uninstall", "Remove the hook from the settings.", f"{at}:uninstall"),
+        Command("hook status", "Show where the hook is installed.", f"{at}:status"),
+        Command("hook prompt", "Answer one prompt, for the host.", f"{at}:prompt", shortcut=quick),
     ]

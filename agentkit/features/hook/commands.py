@@ -1,83 +1,75 @@
 """`ak hook`."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
+from agentkit.core.cli.options import Runtime
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
+from agentkit.features.hook import settings
 from agentkit.features.hook.prompt import main
-from agentkit.features.hook.settings import (
-    HookStatus,
-    Scope,
-    hook_status,
-    install_hook,
-    uninstall_hook,
-)
+from agentkit.features.hook.settings import HookStatus, Scope
 from agentkit.sdk.output import out
 
-_ScopeOption = Annotated[
-    Scope, typer.Option(help="Your own settings, or the repository's shared ones.")
-]
+_Scope = Annotated[Scope, typer.Option(help="Your own settings, or the repository's shared ones.")]
 
 
-def install(scope: _ScopeOption = Scope.USER) -> None:
-    """Add the prompt hook to Claude Code's settings.
+def install(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
+    """Add the prompt hook to the host's settings.
 
     The rest of the file stays as it is, and a backup is kept. Running it again changes nothing.
     """
     from agentkit.core.routing.router import Router
 
-    state = install_hook(scope)
-    # Indexed now, the very first prompt can get a suggestion.
+    state = settings.install_hook(scope, runtime)
+    # Indexed now, the very first prompt can get a note.
     with out.progress("Indexing Skills") as progress:
-        Router.load(progress=progress)
-    _report("hook.install", state, "Installed the hook in", "The hook is already in")
+        Router.load(runtime=runtime, progress=progress)
+    _report(
+        "install", state, "Installed the hook in" if state.changed else "The hook is already in"
+    )
 
 
-def uninstall(scope: _ScopeOption = Scope.USER) -> None:
-    """Remove the prompt hook from Claude Code's settings, and nothing else."""
-    _report("hook.uninstall", uninstall_hook(scope), "Removed the hook from", "The hook is not in")
+def uninstall(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
+    """Remove the prompt hook from the host's settings, and nothing else."""
+    state = settings.uninstall_hook(scope, runtime)
+    done = "Removed the hook from" if state.changed else "The hook is not in"
+    _report("uninstall", state, "Left the hook in" if state.command else done)
 
 
 def status(
     scope: Annotated[Scope | None, typer.Option(help="Look only there.")] = None,
+    runtime: Runtime = DEFAULT_HOST,
 ) -> None:
     """Show where the prompt hook is installed, and whether it can run."""
-    states = hook_status(scope)
-    out.result("hook.status", {"scopes": list(map(_json, states))}, _status_lines(states))
+    states = settings.hook_status(scope, runtime)
+    lines = [
+        f"{each.scope:<9}{'installed' if each.command else 'not installed':<15}{shorten(each.path)}"
+        for each in states
+    ]
+    if not any(state.command for state in states):
+        lines.append("Add it with `ak hook install`.")
+    out.result("hook.status", {"scopes": list(map(_json, states))}, lines)
     out.warn(*(warning for state in states for warning in state.warnings))
 
 
-def prompt() -> None:
-    """Read Claude Code's UserPromptSubmit event on stdin, and suggest a Skill or stay silent.
+def prompt(runtime: Runtime = DEFAULT_HOST) -> None:
+    """Read the host's prompt event on stdin, and remind its model of Skills or stay silent.
 
     It always exits 0 and never uses the network.
     """
-    main()
+    main(["--runtime", runtime])
 
 
-def _report(kind: str, state: HookStatus, changed: str, unchanged: str) -> None:
-    lines = [f"{changed if state.changed else unchanged} {shorten(state.path)}."]
+def _report(verb: str, state: HookStatus, outcome: str) -> None:
+    lines = [f"{outcome} {shorten(state.path)}."]
     if state.backup:
         lines.append(f"Backup: {shorten(state.backup)}")
-    out.result(kind, _json(state) | {"changed": state.changed, "backup": state.backup}, lines)
+    out.result(f"hook.{verb}", _json(state), lines)
     out.warn(*state.warnings)
 
 
-def _status_lines(states: tuple[HookStatus, ...]) -> Iterator[str]:
-    for state in states:
-        word = "installed" if state.command else "not installed"
-        yield f"{state.scope:<9}{word:<15}{shorten(state.path)}"
-    if not any(state.command for state in states):
-        yield "Add it with `ak hook install`."
-
-
 def _json(state: HookStatus) -> dict[str, object]:
-    return {
-        "scope": state.scope,
-        "path": state.path,
-        "installed": state.command is not None,
-        "command": state.command,
-        "warnings": [warning.to_json() for warning in state.warnings],
-    }
+    warnings = [warning.to_json() for warning in state.warnings]
+    return vars(state) | {"installed": bool(state.command), "warnings": warnings}

@@ -47,6 +47,12 @@ def append(text: str, route: Route, value: object, key: str | None = None) -> st
     return text[: container.opens + 1] + item + outer + text[container.closes :]
 
 
+def replace(text: str, route: Route, value: object) -> str:
+    """Put another value in place of the one at `route`."""
+    child = _find(text, route[:-1]).child(route[-1])
+    return text[: child.value] + json.dumps(value, ensure_ascii=False) + text[child.end :]
+
+
 def remove(text: str, route: Route) -> str:
     """Remove the value at `route`, and each container below the root that this leaves empty."""
     container = _find(text, route[:-1])

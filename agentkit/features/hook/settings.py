@@ -1,6 +1,4 @@
-"""Adding the hook to Claude Code's settings, removing it, and telling where it is."""
-
-from __future__ import annotations
+"""Adding the hook to a host's settings, removing it, and telling where it is."""
 
 import codecs
 import json
@@ -8,31 +6,33 @@ import os
 import re
 import shlex
 import shutil
-import stat
 import sys
 import time
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError, create_model
 
-from agentkit.core.files import decode, read_regular, write_atomic
-from agentkit.core.locations import (
-    agentkit_home,
-    cache_dir,
-    claude_home,
-    is_within,
-    project_folders,
-    shorten,
-)
+from agentkit.core.files import decode, read_regular, require_writable, write_atomic
+from agentkit.core.hosts import DEFAULT_HOST, find_host
+from agentkit.core.locations import agentkit_home, cache_dir, is_within, project_folders, shorten
 from agentkit.features.hook import jsontext
 from agentkit.sdk.errors import AkError, Exit, Notice
 
-_EVENT = ("hooks", "UserPromptSubmit")
-_TIMEOUT_SECONDS = 5
 _LARGEST = 8 * 1024 * 1024
-_OURS = re.compile(r"""(?:^|[/\s'"])(?:ak|agentkit)['"]?\s+hook\s+prompt\b""")
 _INVALID = "hook.settings_invalid"
+
+_OURS = re.compile(r"""(?:^|[/\s'";&|(])(?:ak|agentkit)['"]?\s+hook\s+prompt\b""")
+_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|]*"|\$\([^()]*\)|\\.|[^\s\\;&|()'"])"""
+_STEP = re.compile(
+    r"""((?:^|[;&|({\n]|(?<![\w-])(?:then|else|do) | -l?c ['"])\s*)"""  # where a step can start
+    rf"(?:\w+={_PIECE}* +)*(?:(?:uvx?|pipx|env|exec|nice|timeout) +(?:{_PIECE}+ +)*?)?"
+    rf"""(?:(?:{_PIECE}*/)?ak|(['"])(?:[^'"]*/)?ak\2|{_PIECE}+(?: -P)? -m agentkit)"""
+    r" +hook +prompt(?: +--(?:runtime +)?[\w=-]+)*"
+)
+"""Our step of a shell command, such as `X=1 '/opt/my tools/ak' hook prompt`."""
+_DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
 
 
 class Scope(StrEnum):
@@ -49,76 +49,159 @@ class HookStatus:
     scope: Scope
     path: str
     command: str | None
-    """What the host runs; None when the hook is not installed there."""
+    """What the file tells the host to run; None when it has no such entry."""
     warnings: tuple[Notice, ...] = ()
     changed: bool = False
     backup: str | None = None
     """Where the file's earlier content is kept, if it was changed."""
 
 
-class _Hook(BaseModel):
+class _Entry(BaseModel):
     command: str = ""
     args: list[str] = []
 
-    @property
-    def line(self) -> str:
-        return shlex.join([self.command, *self.args]) if self.args else self.command
-
 
 class _Group(BaseModel):
-    hooks: list[_Hook] = []
+    hooks: list[_Entry] = []
 
 
-class _Events(BaseModel):
-    groups: list[_Group] = Field([], alias=_EVENT[1])
+def install_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
+    """Add the hook, or replace one whose program has gone. One that works is left as it is."""
+    file = _Settings(scope, runtime)
+    if not any(line == file.command() or _can_run(line) for _, line in file.ours()):
+        file.remove()
+        file.add()
+    return file.save()
 
 
-class _Settings(BaseModel):
-    hooks: _Events = _Events.model_validate({})
-    disabled: object = Field(False, alias="disableAllHooks")
+def uninstall_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
+    """Remove the hook, and nothing else."""
+    file = _Settings(scope, runtime)
+    file.remove()
+    return file.save()
 
-    def ours(self) -> list[tuple[jsontext.Route, str]]:
-        """Each hook of ours: what to remove (its whole group, if alone there), and its command."""
+
+def hook_status(scope: Scope | None = None, runtime: str = DEFAULT_HOST) -> tuple[HookStatus, ...]:
+    """The state in one scope, or in each that applies here."""
+    here = list(Scope) if project_folders(os.getcwd()) else [Scope.USER]
+    return tuple(_Settings(each, runtime).status() for each in ([scope] if scope else here))
+
+
+class _Settings:
+    """One settings file. Its text is edited in memory until it is saved."""
+
+    def __init__(self, scope: Scope, runtime: str) -> None:
+        self.scope, self.host = scope, find_host(runtime)
+        if not self.host.hook:
+            raise AkError("hook.unsupported", f"{self.host.title} has no prompt hook.", Exit.USAGE)
+        self.hook = self.host.hook
+        if scope == Scope.USER:
+            self.path = os.path.join(self.host.home(), self.hook.user_settings)
+        else:
+            self.path = _in_project(self.hook.project_settings)
+        self.name = shorten(self.path)
+        data = read_regular(self.path, _LARGEST, follow=True) if os.path.exists(self.path) else b""
+        mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
+        self.saved = self.text = mark + decode(data, self.name, _INVALID)
+
+    def parse(self) -> dict[str, Any]:
+        """The settings, once the part that we edit is known to have the host's format."""
+        field: dict[str, Any] = {self.hook.event: (list[_Group], [])}
+        schema = create_model("Settings", hooks=(create_model("Events", **field), None))
+        try:
+            schema.model_validate(values := json.loads(self.text.lstrip("\ufeff").rstrip() or "{}"))
+            return dict(values)
+        except json.JSONDecodeError as error:
+            cause = f"is not valid JSON (line {error.lineno}: {error.msg})"
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"])) or "the top level"
+            cause = f"is not in {self.host.title}'s format (at {place})"
+        except (ValueError, RecursionError):
+            cause = "holds a number or a nesting that is too large"
+        raise AkError(_INVALID, f"{self.name} {cause}.", remedy="Fix it. Nothing was changed.")
+
+    def groups(self) -> list[dict[str, Any]]:
+        return list(self.parse().get("hooks", {}).get(self.hook.event, []))
+
+    def ours(self) -> list[tuple[tuple[int, int], str]]:
+        """Each entry that runs our hook: its group and place in it, and its command line."""
         return [
-            ((*_EVENT, number, *(("hooks", position) if group.hooks[1:] else ())), hook.line)
-            for number, group in enumerate(self.hooks.groups)
-            for position, hook in enumerate(group.hooks)
-            if _OURS.search(hook.line)
+            ((number, place), line)
+            for number, group in enumerate(self.groups())
+            for place, entry in enumerate(_Group(**group).hooks)
+            for line in [shlex.join([entry.command, *entry.args]) if entry.args else entry.command]
+            if _OURS.search(line)
         ]
 
+    def command(self) -> str:
+        runtime = "" if self.host.name == DEFAULT_HOST else f" --runtime {self.host.name}"
+        if self.scope == Scope.PROJECT:
+            # The file is shared. A teammate may have no `ak`, or another program of that name
+            # whose exit status 2 would block every prompt.
+            return f"ak hook prompt{runtime} || true"
+        script = os.path.join(os.path.dirname(sys.executable), "ak")
+        program = [script] if os.path.exists(script) else [sys.executable, "-P", "-m", "agentkit"]
+        return f"{shlex.join(program)} hook prompt{runtime}"
 
-def install_hook(scope: Scope = Scope.USER) -> HookStatus:
-    """Add the hook, or replace one whose program has gone. One that works is left as it is."""
-    path = _path(scope)
-    before = _read(path)
-    lines = [line for _, line in _parse(before, path).ours()]
-    if _command(scope) in lines or any(map(_can_run, lines)):
-        return _status(scope, path, before)
-    return _save(scope, path, before, _with_hook(_without_hook(before, path), path, scope))
+    def add(self) -> None:
+        entry = {"type": "command", "command": self.command(), "timeout": self.hook.timeout}
+        group, event, events = {"hooks": [entry]}, self.hook.event, self.parse().get("hooks")
+        if events is None:
+            text = self.text if "{" in self.text else "{}\n"
+            self.text = jsontext.append(text, [], {event: [group]}, "hooks")
+        elif event not in events:
+            self.text = jsontext.append(self.text, ["hooks"], [group], event)
+        else:
+            self.text = jsontext.append(self.text, ["hooks", event], group)
+
+    def remove(self) -> None:
+        """Delete our entries. A command that the user has added to loses only our step."""
+        for (number, place), line in reversed(self.ours()):
+            entries, rest = self.groups()[number]["hooks"], _without_our_step(line)
+            route: jsontext.Route = ["hooks", self.hook.event, number, "hooks", place]
+            if _DOES_NOTHING.fullmatch(rest):
+                self.text = jsontext.remove(self.text, route if entries[1:] else route[:3])
+            elif rest != line and entries[place].get("args"):
+                self.text = jsontext.replace(self.text, [*route, "args"], shlex.split(rest)[1:])
+            elif rest != line:
+                self.text = jsontext.replace(self.text, [*route, "command"], rest)
+
+    def save(self) -> HookStatus:
+        if self.text == self.saved:
+            return self.status()
+        require_writable(self.path, "hook.settings_read_only")
+        backup, mode = None, 0o600 if self.scope == Scope.USER else 0o644
+        if os.path.exists(self.path):
+            # Settings can hold credentials, so the copy is private and outside any repository.
+            stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+            backup = os.path.join(agentkit_home(), "backups", f"settings-{self.scope}-{stamp}.json")
+            write_atomic(backup, self.saved.encode())
+            mode = os.stat(self.path).st_mode & 0o7777
+        write_atomic(os.path.realpath(self.path), self.text.encode(), mode)
+        return replace(self.status(), changed=True, backup=backup)
+
+    def status(self) -> HookStatus:
+        command, values = next((line for _, line in self.ours()), None), self.parse()
+        warnings = self.host.hook_obstacles(self.path, values)
+        if command and not _can_run(command):
+            fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
+            message = f"The hook's program in {self.name} was not found. {fix}."
+            warnings.append(Notice("hook.program_missing", message))
+        if command and _without_our_step(command) == command:
+            message = f"The hook is an argument of your own command in {self.name}"
+            warnings.append(Notice("hook.wrapped", f"{message}, so only you can remove it."))
+        if command and not _can_write(cache_dir()):
+            message = f"The hook stays silent while it cannot write {shorten(cache_dir())}."
+            warnings.append(Notice("hook.cache_unwritable", f"{message} Set XDG_CACHE_HOME."))
+        return HookStatus(self.scope, self.path, command, tuple(warnings))
 
 
-def uninstall_hook(scope: Scope = Scope.USER) -> HookStatus:
-    """Remove the hook, and nothing else."""
-    path = _path(scope)
-    before = _read(path)
-    return _save(scope, path, before, _without_hook(before, path))
-
-
-def hook_status(scope: Scope | None = None) -> tuple[HookStatus, ...]:
-    """The state in one scope, or in each that applies here."""
-    here = [Scope.USER, Scope.PROJECT] if project_folders(os.getcwd()) else [Scope.USER]
-    paths = {each: _path(each) for each in ([scope] if scope else here)}
-    return tuple(_status(each, path, _read(path)) for each, path in paths.items())
-
-
-def _path(scope: Scope) -> str:
-    if scope == Scope.USER:
-        return os.path.join(claude_home(), "settings.json")
+def _in_project(relative: str) -> str:
     folders = project_folders(os.getcwd())
     if not folders:
         message = "This folder is not in a project."
         raise AkError("hook.no_project", message, Exit.USAGE, "Run it in one, or use --scope user.")
-    path = os.path.join(folders[-1], ".claude", "settings.json")
+    path = os.path.join(folders[-1], relative)
     # A clone must not get us to rewrite a file of its choosing.
     if not is_within(os.path.realpath(path), folders[-1]):
         message = f"{shorten(path)} leads out of the project."
@@ -126,99 +209,22 @@ def _path(scope: Scope) -> str:
     return path
 
 
-def _read(path: str) -> str:
-    """The file's exact text, a BOM included; empty if there is no file."""
-    try:
-        data = read_regular(path, _LARGEST, follow=True)
-    except FileNotFoundError:
-        return ""
-    mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
-    return mark + decode(data, shorten(path), _INVALID)
+def _without_our_step(line: str) -> str:
+    """The command with `true` for our step, so that the others run and end just as they did."""
 
+    def nothing(step: re.Match[str]) -> str:
+        piped = step[1].startswith("|") and line[step.start() - 1] != "|"
+        return step[1] + ("cat >/dev/null" if piped else "true")
 
-def _parse(text: str, path: str) -> _Settings:
-    try:
-        return _Settings.model_validate(json.loads(text.lstrip("\ufeff").rstrip() or "{}"))
-    except json.JSONDecodeError as error:
-        cause = f"is not valid JSON (line {error.lineno}: {error.msg})"
-    except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"])) or "the top level"
-        cause = f"is not in Claude Code's format (at {field})"
-    except (ValueError, RecursionError):
-        cause = "holds a number or a nesting that is too large"
-    raise AkError(
-        _INVALID, f"{shorten(path)} {cause}.", remedy="Nothing was changed. Fix it first."
-    )
-
-
-def _with_hook(text: str, path: str, scope: Scope) -> str:
-    settings = _parse(text, path)
-    text = text if "{" in text else "{}\n"
-    hook = {"type": "command", "command": _command(scope), "timeout": _TIMEOUT_SECONDS}
-    group = {"hooks": [hook]}
-    if "hooks" not in settings.model_fields_set:
-        return jsontext.append(text, (), {_EVENT[1]: [group]}, _EVENT[0])
-    if "groups" not in settings.hooks.model_fields_set:
-        return jsontext.append(text, _EVENT[:1], [group], _EVENT[1])
-    return jsontext.append(text, _EVENT, group)
-
-
-def _without_hook(text: str, path: str) -> str:
-    while ours := _parse(text, path).ours():
-        route, _ = ours[0]
-        text = jsontext.remove(text, route)
-    return text
-
-
-def _command(scope: Scope) -> str:
-    if scope == Scope.PROJECT:
-        # The file is shared. A teammate may have no `ak`, or another program of that name whose
-        # exit status 2 would block every prompt.
-        return "ak hook prompt || true"
-    script = os.path.join(os.path.dirname(sys.executable), "ak")
-    program = [script] if os.path.exists(script) else [sys.executable, "-P", "-m", "agentkit"]
-    return shlex.join([*program, "hook", "prompt"])
+    rest = _STEP.sub(nothing, line)
+    return line if rest == line else re.sub(r"^true\s*(?:&&|[;\n])\s*|\s*&&\s*true$", "", rest)
 
 
 def _can_run(line: str) -> bool:
-    try:
-        program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
-    except (ValueError, StopIteration):
-        return False
-    if re.search(r"&&|;", line):
+    if "$(" in line or not _DOES_NOTHING.fullmatch(_without_our_step(line)):
         return True  # the user's own script, which is not ours to judge or replace
+    program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
     return shutil.which(os.path.expanduser(os.path.expandvars(program))) is not None
-
-
-def _save(scope: Scope, path: str, before: str, after: str) -> HookStatus:
-    if after == before:
-        return _status(scope, path, before)
-    backup, mode = None, 0o600 if scope == Scope.USER else 0o644
-    if os.path.exists(path):
-        # Settings can hold credentials, so the copy is private and outside any repository.
-        name = f"settings-{scope}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.json"
-        backup = os.path.join(agentkit_home(), "backups", name)
-        write_atomic(backup, before.encode())
-        mode = stat.S_IMODE(os.stat(path).st_mode)
-    write_atomic(os.path.realpath(path), after.encode(), mode)
-    return replace(_status(scope, path, after), changed=True, backup=backup)
-
-
-def _status(scope: Scope, path: str, text: str) -> HookStatus:
-    settings = _parse(text, path)
-    command = next((line for _, line in settings.ours()), None)
-    warnings = []
-    if command and not _can_run(command):
-        remedy = "Run `ak hook install` again." if scope == Scope.USER else "Put `ak` on the PATH."
-        message = f"The hook's program in {shorten(path)} was not found. {remedy}"
-        warnings.append(Notice("hook.program_missing", message))
-    if settings.disabled is True:
-        message = f"No hook runs while disableAllHooks is set in {shorten(path)}."
-        warnings.append(Notice("hook.disabled", message))
-    if command and not _can_write(cache_dir()):
-        message = f"The hook stays silent while it cannot write {shorten(cache_dir())}."
-        warnings.append(Notice("hook.cache_unwritable", f"{message} Set XDG_CACHE_HOME."))
-    return HookStatus(scope, path, command, tuple(warnings))
 
 
 def _can_write(folder: str) -> bool:

@@ -1,5 +1,8 @@
 """Claude Code."""
 
+from collections.abc import Mapping
+
+from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Host, PromptHook
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -50,6 +53,11 @@ class ClaudeCode(Host):
     )
     machine_tags = rf"{_MESSAGE_TAGS}|command-\w+|skill-format|tick|goal"
     inset_tags = rf"{_MESSAGE_TAGS}|system-reminder|ide_\w+"
+    paste_tags = "pasted_content"
+
+    def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
+        message = f"No hook runs while disableAllHooks is set in {path}."
+        return [Notice("hook.disabled", message)] if settings.get("disableAllHooks") is True else []
 
 
 def ak_hosts() -> list[Host]:
