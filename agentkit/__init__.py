@@ -42,9 +42,9 @@ if TYPE_CHECKING:
     from agentkit.features.route.measure import measure_routing
     from agentkit.features.sessions.overview import list_sessions
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
+    from agentkit.features.shadow.comparison import compare, show_request, validate
     from agentkit.features.shadow.report import build_report
     from agentkit.features.shadow.request import parse_request, read_request
-    from agentkit.features.shadow.shadow import compare, validate
     from agentkit.sdk.errors import AkError
     from agentkit.testing.conformance import check_plugins
 else:
@@ -78,9 +78,9 @@ else:
             "features.route.measure": "measure_routing",
             "features.sessions.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
+            "features.shadow.comparison": "compare show_request validate",
             "features.shadow.report": "build_report",
             "features.shadow.request": "parse_request read_request",
-            "features.shadow.shadow": "compare validate",
             "sdk.errors": "AkError",
             "testing.conformance": "check_plugins",
         },

@@ -26,3 +26,5 @@ class Command(NamedTuple):
     It gets the arguments after the name, and returns an exit status, or None to leave them to
     `function`.
     """
+    replaces: tuple[str, ...] = ()
+    """Commands that do not exist, but that users may try. Their error points to this one."""

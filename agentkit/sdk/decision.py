@@ -144,8 +144,7 @@ class Consumer(Generic[StateT]):
     """The questions by id; the ids are the keys of a request's `legacy`.
 
     It is called with the state, for the ids, and with the redacted state, for the wording.
-    Both calls must give as many questions and options, in the same order. The wording is
-    scanned before it is sent, so do not join two fields: together they can read as a secret.
+    Both calls must give as many questions and options, in the same order.
     """
     example_state: Mapping[str, object]
     example_legacy: Mapping[str, str | bool]
@@ -166,6 +165,7 @@ class Reason(StrEnum):
 
     CREDENTIAL_MISSING = "credential_missing"
     AUTHENTICATION_FAILED = "authentication_failed"
+    PAYMENT_REQUIRED = "payment_required"
     ENDPOINT_REQUIRED = "endpoint_required"
     MODEL_REQUIRED = "model_required"
     MODEL_UNAVAILABLE = "model_unavailable"
@@ -181,11 +181,29 @@ class Reason(StrEnum):
 class UnavailableError(Exception):
     """Raised by a provider. It takes no text, so nothing of a reply can reach the output."""
 
-    def __init__(self, reason: Reason, *, retry: bool = False) -> None:
-        """With `retry`, the core tries again if there is time, honouring `Retry-After`."""
+    def __init__(self, reason: Reason, *, retry: bool | None = None) -> None:
+        """The core waits and tries again after a rate limit and after HTTP 408, 429 and 5xx.
+
+        Set `retry` only where the reply says otherwise, as of an allowance that is spent.
+        """
         super().__init__(reason)
         self.reason = reason
         self.retry = retry
+
+
+def failure_by_status(status: int) -> UnavailableError:
+    """What an HTTP status means where the body says no more. Raise it from `decode`."""
+    reason = {
+        400: Reason.INVALID_REQUEST,
+        401: Reason.AUTHENTICATION_FAILED,
+        402: Reason.PAYMENT_REQUIRED,
+        403: Reason.AUTHENTICATION_FAILED,
+        408: Reason.TIMEOUT,
+        413: Reason.REQUEST_TOO_LARGE,
+        422: Reason.INVALID_REQUEST,
+        429: Reason.RATE_LIMITED,
+    }.get(status, Reason.INVALID_RESPONSE if status < 300 else Reason.PROVIDER_UNAVAILABLE)
+    return UnavailableError(reason, retry=status in (408, 429) or status >= 500)
 
 
 @dataclass(frozen=True)
@@ -271,6 +289,8 @@ class Provider:
     discovery: Discovery | None = None
     uses_endpoint: bool = False
     """True if it calls the user's own server, never a vendor's."""
+    example_reply: Callable[[Inquiry], object] | None = None
+    """The JSON of a good reply to an inquiry, with which `ak plugins check` tests `decode`."""
 
     def __post_init__(self) -> None:
         if not all(isinstance(each, Credential) for each in self.credentials):

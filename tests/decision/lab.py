@@ -79,9 +79,7 @@ class Lab:
         self.configure(self.ak.agentkit_home, **{**usual, **settings})
 
     def compare(self, request=None, cwd=None):
-        return compare(
-            parse_request(json.dumps(request or example(), ensure_ascii=False), INSTALLED), cwd
-        )
+        return compare(parse_request(request or example(), INSTALLED), cwd)
 
     def run(self, request=None, *flags):
         text = json.dumps(request or example(), separators=(",", ":"), ensure_ascii=False)

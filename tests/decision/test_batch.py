@@ -6,10 +6,11 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from agentkit import AkError, read_batch, run_batch
+from agentkit import AkError, build_report, compare, read_batch, run_batch
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 from tests.decision.lab import example
@@ -83,8 +84,9 @@ def test_an_interrupted_batch_repeats_only_what_was_in_flight(lab, stop):
         assert written == [n for n in range(1, 20) if n not in (3, 11)]
         assert not journal.exists()
     else:
-        assert written == [1, 2]
-        journal.write_text(journal.read_text() + '{"schema_version":1,"li')
+        assert journal.exists()
+        with open("out.jsonl", "a") as output:
+            output.write('{"schema_version":1,"li')
     release.set()
     lab.requests.clear()
 
@@ -125,8 +127,8 @@ def test_a_run_that_fails_leaves_the_earlier_results_in_the_output(lab):
     lab.server.respond = lambda sent: Answer(422) if number(sent) == 1 else systemone.respond(sent)
     write_batch(lab, 3)
     run(lab)
-    lab.setenv(AGENTKIT_TYPESAFE_HOST="127.0.0.1")
-    with pytest.raises(AkError, match="loopback address with a port"):
+    lab.server.respond = lambda _: lab.allow(model="jev-preview") or Answer(503)
+    with pytest.raises(AkError, match="settings changed"):
         run(lab, retry_unavailable=True)
     assert [result["line"] for result in results(lab)] == [2, 3]
 
@@ -234,6 +236,115 @@ def test_an_output_that_holds_something_else_is_left_as_it_is(lab, holds):
     with pytest.raises(AkError) as refusal:
         run(lab)
     assert (refusal.value.exit_code, lab.ak.files(), lab.requests) == (6, before, [])
+
+
+REWORDED = """
+import os
+from agentkit.sdk.decision import Consumer, State, YesNo
+
+class Note(State):
+    text: str
+
+def ak_consumers():
+    ask = lambda _: {"ok": YesNo(os.environ.get("WORDING", "Fine?"), "Y", "N")}
+    return [Consumer(name="note", description="A note", state=Note, questions=ask,
+                     version=os.environ.get("VERSION"), example_state={}, example_legacy={})]
+"""
+
+
+@pytest.mark.parametrize("change", ["endpoint", "listed model", "VERSION", "WORDING"])
+def test_old_answers_never_pass_for_new_ones(lab, change):
+    lab.ak.plugin("consumer", "note", REWORDED)
+    settings = {"model": None, "consumers": {"note": True}}
+    lab.allow("systemone", **settings)
+    request = {"consumer": "note", "state": {"text": "Hello"}, "legacy": {"ok": True}}
+    lab.ak.write("in.jsonl", json.dumps(request))
+    assert lab.ak(*COMMAND).exit_code == 0
+    if change == "endpoint":
+        lab.allow("systemone", endpoint=f"{lab.endpoint}/other", **settings)
+    elif change == "listed model":
+        lab.server.respond = lambda sent: systemone.respond(sent, ["newer"])
+    before = lab.ak.files()
+    done = lab.ak(*COMMAND, env={change: "changed"})
+    assert (done.exit_code, lab.ak.files()) == (6, before)
+
+
+def test_results_of_the_first_release_are_resumed_and_reported(lab):
+    lab.allow()
+    write_batch(lab, 2)
+    lab.ak.write("out.jsonl", (Path(__file__).parent / "results-0.1.0.jsonl").read_bytes())
+    before = results(lab)
+    summary = run(lab)
+    assert (summary.resumed, summary.warnings[0].code) == (1, "decision.server_unrecorded")
+    assert (results(lab)[:1], list(map(number, lab.requests))) == (before, [2])
+    assert build_report("out.jsonl").completed == 2
+
+
+@pytest.mark.parametrize(
+    ("provider", "busy"),
+    [
+        ("cloudflare", Answer.json({"success": False, "errors": [{"code": 3040}]}, 429)),
+        ("typesafe", Answer(529, headers={"Retry-After": "1.5"})),
+        ("systemone", Answer(503)),
+    ],
+)
+def test_all_requests_wait_for_a_busy_provider_and_then_complete(lab, provider, busy):
+    times = []
+
+    def respond(request):
+        times.append(time.monotonic())
+        return busy if times[-1] < times[0] + 1.4 else systemone.respond(request)
+
+    lab.server.respond = respond
+    lab.allow(provider, timeout_ms=1000)
+    write_batch(lab, 30)
+    assert run(lab, concurrency=4).statuses == {"completed": 30}
+    assert len(times) - 30 <= (4 if "Retry-After" in busy.headers else 16)
+
+
+def test_a_provider_that_says_nothing_of_retries_waits_too(lab):
+    source = """
+        from agentkit.sdk.decision import *
+        from agentkit.sdk.http import Request
+
+        def decode(reply, inquiry):
+            if reply.status != 200:
+                raise UnavailableError(Reason.RATE_LIMITED)
+            return Judgment(model="m", estimates={"q0": Estimate(choice="o0")})
+
+        def ak_providers():
+            encode = lambda inquiry, access: Request("POST", access.endpoint)
+            return [Provider(name="acme", encode=encode, decode=decode, uses_endpoint=True)]
+    """
+    lab.ak.plugin("provider", "acme", source)
+    lab.allow("acme", model="m", endpoint=lab.endpoint)
+    lab.server.respond = lambda _: Answer(
+        200 if lab.requests[1:] else 429, b"", {"Retry-After": "1"}
+    )
+    write_batch(lab, 20)
+    assert lab.ak(*COMMAND, "--json").data["statuses"] == {"completed": 20}
+
+
+def test_withdrawn_consent_stops_a_running_batch(lab):
+    lab.allow()
+    lab.server.respond = lambda _: lab.allow(enabled=False) or Answer(429)
+    write_batch(lab, 5)
+    assert (run(lab, concurrency=1).statuses, len(lab.requests)) == ({"disabled": 5}, 1)
+
+
+def test_paths_may_be_text_and_requests_dicts(lab):
+    lab.allow()
+    write_batch(lab, 2)
+    for name, requests in {
+        "a": read_batch("in.jsonl"),
+        "b": "in.jsonl",
+        "c": [example()] * 2,
+    }.items():
+        assert run_batch(requests, name).statuses == {"completed": 2}
+    assert compare(example()).status == "completed"
+    for wrong in ({"state": object()}, "request.json", None):
+        with pytest.raises(AkError, match="Invalid request"):
+            compare(wrong)
 
 
 def test_validating_a_batch_writes_and_sends_nothing(lab):

@@ -1,27 +1,15 @@
 """What is sent, and what a completed comparison says."""
 
-import hashlib
 import json
 import math
 
 import pytest
 import yaml
 
+from agentkit import set_preference
 from agentkit.testing import systemone
 from tests.benchmarks.harness import read_catalog
-from tests.decision.lab import ACCOUNT, INSTALLED, KEY, MODELS, TOKEN, example, routing_request
-
-NOTES = """
-from agentkit.sdk.decision import Consumer, State, YesNo
-
-class Notes(State):
-    facts: dict[str, str]
-
-def ak_consumers():
-    ask = lambda state: {"ok": YesNo(f"Is {state.facts} fine? ASIDE", "Y", "N")}
-    return [Consumer(name="notes", description="Notes", state=Notes, questions=ask,
-                     example_state={"facts": {}}, example_legacy={"ok": True})]
-"""
+from tests.decision.lab import ACCOUNT, INSTALLED, MODELS, TOKEN, example, routing_request
 
 
 @pytest.mark.parametrize("provider", MODELS)
@@ -91,57 +79,6 @@ def test_what_is_sent_does_not_depend_on_the_legacy_answer_and_has_opaque_ids(la
     assert list(first.json["questions"]["q0"]["criteria"]) == ["o0", "o1", "o2"]
 
 
-def test_secrets_emails_and_paths_leave_neither_in_the_state_nor_in_the_questions(lab):
-    lab.allow()
-    private = ["ghp_" + "a1B2c3" * 6, "dana@corp.test", "/home/dana/app/db.py", KEY]
-    text = "Fix the login with " + " and ".join(private)
-    request = example("domain-routing", summary=text, catalog=[{"id": "a", "description": text}])
-    assert lab.compare({**request, "legacy": {"domain": "a"}}).status == "completed"
-    body = lab.requests[0].body.decode()
-    assert "Fix the login with [redacted-secret]" in body
-    assert not [each for each in private if each in body]
-
-
-def test_ids_that_redaction_removes_still_get_their_own_answers(lab):
-    lab.allow()
-    ids = ["a" + hashlib.sha256(bytes([n])).hexdigest()[:39] for n in range(2)]
-    catalog = [
-        {"id": ids[0], "description": "Paint"},
-        {"id": ids[1], "description": "Plumbing leaks"},
-    ]
-    request = example("domain-routing", summary="Plumbing leaks", catalog=catalog)
-    result = lab.compare({**request, "legacy": {"domain": ids[0]}})
-    assert list(result.answers["domain"].probabilities) == [*ids, "none"]
-    assert result.answers["domain"].choice == ids[1]
-    assert not [each for each in ids if each.encode() in lab.requests[0].body]
-
-
-def test_a_value_under_a_credential_like_key_is_removed(lab):
-    lab.ak.plugin("consumer", "notes", NOTES)
-    lab.allow(consumers={"notes": True})
-    facts = {"db_password": "swordfish", "colour": "green"}
-    run = lab.run({"consumer": "notes", "state": {"facts": facts}, "legacy": {"ok": True}})
-    assert run.data["answers"]["ok"]["kind"] == "yes_no"
-    assert b"green" in lab.requests[0].body
-    assert b"swordfish" not in lab.requests[0].body
-
-
-def test_a_consumer_cannot_add_private_text_after_redaction(lab):
-    lab.ak.plugin("consumer", "notes", NOTES.replace("ASIDE", "Ask dana@corp.test"))
-    lab.allow(consumers={"notes": True})
-    run = lab.run({"consumer": "notes", "state": {"facts": {}}, "legacy": {"ok": True}})
-    assert (run.exit_code, run.data["fallback_reason"]) == (1, "redaction_failed")
-    assert not run.data["provenance"]["provider_attempted"]
-    assert not lab.requests
-
-
-def test_a_broken_redactor_stops_everything(lab):
-    lab.ak.plugin("redactor", "broken", "raise RuntimeError")
-    lab.allow(model=None)
-    assert lab.run().data["fallback_reason"] == "redaction_failed"
-    assert not lab.requests
-
-
 def test_a_provider_that_is_not_installed_is_named(lab):
     lab.allow("elsewhere")
     assert "agentkit-provider-elsewhere" in lab.run().stderr
@@ -165,6 +102,21 @@ def test_with_no_model_set_the_only_one_listed_is_used(lab, provider, listed, ex
     result = lab.compare()
     assert (result.fallback_reason or result.provenance.requested_model) == expected
     assert any(sent.body for sent in lab.requests) == (result.status == "completed")
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"),
+    [
+        ("cloudflare", "clef-omni"),
+        ("systemone", "~typesafe/jev-latest"),
+        ("systemone", "typesafe:jev@1"),
+        ("systemone", "models.example.com/team/jev:Q4_K_M"),
+    ],
+)
+def test_a_model_may_have_any_name_that_servers_give(lab, provider, model):
+    lab.allow(provider)
+    set_preference("semantic_decision.model", model)
+    assert lab.compare().provenance.resolved_model == lab.requests[0].json["model"] == model
 
 
 def test_a_model_that_is_set_is_used_without_asking_for_the_list(lab):

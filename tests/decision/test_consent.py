@@ -96,6 +96,17 @@ def test_a_project_that_narrows_is_named_and_one_that_widens_is_warned_of(lab):
     assert result.warnings
 
 
+@pytest.mark.parametrize("way", ["file", "link", "batch"])
+def test_the_project_that_holds_a_request_file_restricts_it(lab, way):
+    lab.allow()
+    lab.configure(lab.ak.project / ".agentkit", enabled=False)
+    file = lab.ak.write("deep/r.json", json.dumps(example()))
+    (lab.ak.home / "link.json").symlink_to(file)
+    words = {"file": [file], "link": ["link.json"], "batch": ["--batch", file, "--output", "o"]}
+    run = lab.ak("eval", "decision", *words[way], cwd=lab.ak.home)
+    assert ("not_enabled" in run.stdout, lab.requests) == (True, [])
+
+
 @pytest.mark.parametrize(
     "config",
     [

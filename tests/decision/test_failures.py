@@ -76,6 +76,23 @@ def test_neither_an_error_body_nor_an_echoed_key_is_shown(lab):
     assert run.stderr == ""
 
 
+@pytest.mark.parametrize(
+    ("answer", "reason", "advice"),
+    [
+        (Answer.json({"error": "model 'x' not found"}, 404), "model_unavailable", ".model"),
+        (Answer(404, b"404 page not found"), "provider_unavailable", "endpoint"),
+        (Answer(402), "payment_required", "credit"),
+    ],
+)
+def test_a_refusal_has_its_real_cause(lab, answer, reason, advice):
+    listing = Answer.json({"object": "list", "data": [{"id": "small:latest", "object": "model"}]})
+    lab.server.respond = lambda request: listing if request.method == "GET" else answer
+    lab.allow("systemone", model=None)
+    result = lab.compare()
+    assert (result.fallback_reason, result.provenance.requested_model) == (reason, "small:latest")
+    assert advice in result.detail
+
+
 def test_a_compressed_reply_is_not_unpacked(lab):
     lab.allow()
     lab.server.respond = lambda request: Answer(

@@ -144,3 +144,8 @@ def test_a_request_too_large_to_read_has_a_remedy_too(ak):
     run = ak("eval", "decision", "-", "--json", input=" " * 200_000)
     assert (run.exit_code, run.stdout) == (1, "")
     assert run.error["remediation"]["steps"]
+
+
+@pytest.mark.parametrize("words", ["eval triage -", "test optimize --base main"])
+def test_a_command_that_a_consumer_replaces_points_to_this_one(ak, words):
+    assert "`ak eval decision`" in ak(*words.split()).stderr

@@ -129,7 +129,12 @@ class _Group(TyperGroup):
             name, _, rest = super().resolve_command(ctx, args)
         except typer.TyperException as error:
             broken = [warning.message for warning in self.installed.warnings]
-            remedy = " ".join([*broken, f"See `{ctx.command_path} --help`."])
+            typed = self.prefix + " ".join(args)
+            heirs = [
+                each for each in self.installed.declarations if typed.startswith(each.replaces)
+            ]
+            advice = [f"Use `ak {each.name}` instead; see its --help." for each in heirs]
+            remedy = " ".join(advice or [*broken, f"See `{ctx.command_path} --help`."])
             raise AkError("validation_failed", error.message, Exit.FAILURE, remedy) from None
         return name, build(self.installed, self.prefix + name) if name else None, rest
 

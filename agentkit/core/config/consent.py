@@ -106,9 +106,12 @@ class CloudPolicy:
         return _explain("Cloud discovery is", self.reason, self.decided_by, steps)
 
 
-def decision_policy(cwd: StrPath | None = None) -> DecisionPolicy:
-    """Raises AkError if the policy is invalid in any file that applies. Reads no credential."""
-    file, user, projects, warnings = _sections(Decisions, cwd)
+def decision_policy(cwd: StrPath | None = None, *folders: StrPath | None) -> DecisionPolicy:
+    """What holds in `cwd` and in all the `folders` at once. Reads no credential.
+
+    Raises AkError if the policy is invalid in any file that applies.
+    """
+    file, user, projects, warnings = _sections(Decisions, cwd, *folders)
     vetoes = [path for path, project in projects.items() if project.enabled is False]
     listed = dict.fromkeys(DEFAULT_CONSUMERS, True) if user.consumers is None else user.consumers
     granted = frozenset(name for name, allowed in listed.items() if allowed)
@@ -140,10 +143,11 @@ def cloud_policy(cwd: StrPath | None = None) -> CloudPolicy:
 
 
 def _sections(
-    model: type[SectionT], cwd: StrPath | None
+    model: type[SectionT], *folders: StrPath | None
 ) -> tuple[Path, SectionT, dict[Path, SectionT], tuple[Notice, ...]]:
     user = Document.read(user_source())
-    projects = [Document.read(source) for source in project_sources(cwd)]
+    sources = dict.fromkeys(source for folder in folders for source in project_sources(folder))
+    projects = list(map(Document.read, sources))
     return (
         Path(user.source.path),
         user.section(model),

@@ -69,7 +69,7 @@ class Decisions(Section):
 
     enabled: bool | None = None
     provider: PluginName | None = None
-    model: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/-]{0,127}$")
+    model: str | None = Field(default=None, pattern=r"^[A-Za-z0-9~@][A-Za-z0-9._:/@+-]{0,127}$")
     endpoint: Annotated[str, AfterValidator(check_endpoint)] | None = None
     timeout_ms: int = Field(default=5000, ge=100, le=30_000)
     consumers: Mapping[PluginName, bool] | None = None

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
@@ -23,10 +22,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
     from urllib.parse import SplitResult
 
-    from agentkit.core.outbound.deadline import Deadline
-
-# A compressed reply could grow past the cap, so none is asked for and none is unpacked.
-_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "ak"}
+    from agentkit.core.outbound.gate import Deadline, Outgoing
 
 
 class Transport:
@@ -49,14 +45,7 @@ class Transport:
                 while idle:
                     idle.pop().close()
 
-    def exchange(
-        self,
-        method: str,
-        url: SplitResult,
-        headers: Mapping[str, str],
-        body: bytes | None,
-        deadline: Deadline,
-    ) -> Reply:
+    def exchange(self, outgoing: Outgoing, deadline: Deadline) -> Reply:
         """Wait for the whole reply until the deadline, and no longer.
 
         Socket timeouts bound neither a name look-up nor headers that trickle in, so the
@@ -66,7 +55,7 @@ class Transport:
 
         def run() -> None:
             try:
-                outcome.put(self._exchange(method, url, headers, body, deadline))
+                outcome.put(self._exchange(outgoing, deadline))
             except Exception as error:
                 outcome.put(_failure(error))
 
@@ -79,27 +68,17 @@ class Transport:
             raise reply
         return reply
 
-    def _exchange(
-        self,
-        method: str,
-        url: SplitResult,
-        headers: Mapping[str, str],
-        body: bytes | None,
-        deadline: Deadline,
-    ) -> Reply:
+    def _exchange(self, outgoing: Outgoing, deadline: Deadline) -> Reply:
+        method, url, headers, body = outgoing
         with self._lock:
             idle = self._idle[url.scheme, url.netloc]
             pool = idle.pop() if idle else self._new_pool(url)
         try:
             if not deadline.remaining:
                 raise TimeoutError
-            content_type = {} if body is None else {"Content-Type": "application/json"}
+            limits = {"timeout": httpx.Timeout(deadline.remaining).as_dict()}
             request = httpx.Request(
-                method,
-                url.geturl(),
-                headers={**_HEADERS, **content_type, **headers},
-                content=body,
-                extensions={"timeout": httpx.Timeout(deadline.remaining).as_dict()},
+                method, url.geturl(), headers=headers, content=body, extensions=limits
             )
             return self._read(pool.handle_request(request), deadline)
         finally:

@@ -55,7 +55,10 @@ DIRECTORIES: "Kind[SkillDirectory]" = Kind(
     "directory", "agentkit.directories", "ak_skill_directories", family="provider"
 )
 COMMANDS: "Kind[Command]" = Kind(
-    "command", "agentkit.commands", "ak_commands", fields="help function switch epilog shortcut"
+    "command",
+    "agentkit.commands",
+    "ak_commands",
+    fields="help function switch epilog shortcut replaces",
 )
 HOSTS: "Kind[Host]" = Kind("host", "agentkit.hosts", "ak_hosts", fields="title default_home home")
 

@@ -196,7 +196,9 @@ def _cloud_why(found: Status) -> str:
 def _status_lines(found: Status) -> Iterator[str]:
     policy = found.decisions
     on = isinstance(policy, DecisionPolicy) and policy.enabled
-    yield Heading(f"Shadow decisions: {'on' if on else 'off'}")
+    unsafe = any(warning.code == "redaction.unavailable" for warning in found.warnings)
+    state = "on, but a run would fail for lack of redaction" if unsafe else "on"
+    yield Heading(f"Shadow decisions: {state if on else 'off'}")
     yield from wrap(policy.message if isinstance(policy, Notice) else policy.why, "  ")
     if isinstance(policy, DecisionPolicy) and on:
         model = f"model {policy.model}" if policy.model else "no model set"

@@ -27,6 +27,7 @@ from agentkit.core.config.schema import SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.config.switches import Switch, switch
 from agentkit.core.locations import StrPath, absolute, is_within, shorten, user_home
+from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings
 from agentkit.sdk.errors import AkError, Notice
 
@@ -202,6 +203,10 @@ def config_status(cwd: StrPath | None = None) -> Status:
     if isinstance(decisions, DecisionPolicy):
         consents = {each.name: decisions.consent(each.name) for each in consumers.declarations}
         warnings += [*decisions.warnings, *provider_warnings(decisions)]
+    redaction = _attempt(load_redactor)
+    if isinstance(redaction, Notice):
+        message = f"Every comparison and search would fail. {redaction.message}"
+        warnings.append(redaction._replace(message=message))
     cloud = _attempt(lambda: cloud_policy(cwd))
     if isinstance(cloud, CloudPolicy):
         warnings += cloud.warnings

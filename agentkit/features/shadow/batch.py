@@ -1,39 +1,61 @@
-"""Many comparisons: checked first, run a few at a time, and resumed after an interruption."""
+"""Many comparisons: checked first, run a few at a time, and resumed after an interruption.
+
+Each result is added to the output as it finishes, and the output is put in order when the run
+ends. A copy in the journal beside it covers that rewriting. Only a killed run leaves a journal.
+"""
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+import os
+import threading
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from queue import SimpleQueue
+from typing import Annotated, BinaryIO, NamedTuple
 
+from agentkit.core.config.consent import DecisionPolicy, decision_policy
+from agentkit.core.files import decode, locked, read_lines, write_atomic
+from agentkit.core.locations import StrPath
+from agentkit.core.outbound.gate import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
-from agentkit.features.shadow.ledger import conflict, open_ledger
-from agentkit.features.shadow.lines import read_lines
-from agentkit.features.shadow.pacing import Pacer, in_parallel
+from agentkit.core.records import Notices, digest
+from agentkit.features.shadow.comparison import Experiment, settings_of, validate_all
 from agentkit.features.shadow.request import (
     INVALID,
     MAX_REQUEST_BYTES,
+    AnyRequest,
     DecisionRequest,
+    folders_of,
     parse_request,
 )
-from agentkit.features.shadow.result import BatchResult, Comparison
-from agentkit.features.shadow.shadow import Experiment, validate
-from agentkit.sdk.errors import AkError, Notice
+from agentkit.features.shadow.results import (
+    AS_OBJECT,
+    BatchResult,
+    Comparison,
+    Record,
+    journal_of,
+    read_results,
+)
+from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
+
+_UNKNOWN_SERVER = Notice(
+    "decision.server_unrecorded",
+    "Earlier results were kept that do not record their server. If it has changed since, "
+    "name another --output.",
+)
 
 
 class Entry(NamedTuple):
-    """One request of a batch file."""
+    """One request of a batch."""
 
     line: int
     request: DecisionRequest
     digest: str
-    """The same for the same request, however its JSON is laid out."""
 
 
 class Setback(NamedTuple):
@@ -46,87 +68,174 @@ class Setback(NamedTuple):
     detail: str
 
 
-@dataclass(frozen=True)
-class BatchSummary:
+class BatchSummary(Record):
     """How a batch ended."""
 
     statuses: Mapping[str, int]
-    setbacks: Sequence[Setback]
-    resumed: int = 0
+    setbacks: Sequence[Annotated[Setback, AS_OBJECT]]
+    resumed: int
     """The results that were kept from an earlier run."""
-    warnings: Sequence[Notice] = ()
+    warnings: Notices
 
 
-def read_batch(source: str) -> list[Entry]:
+Requests = Iterable[Entry | AnyRequest] | StrPath
+"""What `read_batch` returned, the file for it to read, or requests as `compare` takes them."""
+
+
+def read_batch(source: StrPath) -> list[Entry]:
     """The requests in a file of JSON lines (`-` is standard input). One bad line refuses all."""
-    consumers = load(CONSUMERS)
-    entries = []
-    for number, text in read_lines(source, MAX_REQUEST_BYTES, INVALID):
+    lines = read_lines(os.fspath(source), MAX_REQUEST_BYTES, INVALID)
+    texts = ((number, decode(data, f"Line {number}", INVALID)) for number, data in lines)
+    return _parse(texts, folders_of(source))
+
+
+def _entries(requests: Requests) -> list[Entry]:
+    if isinstance(requests, str | os.PathLike):
+        return read_batch(requests)
+    return _parse(
+        each[:2] if isinstance(each, Entry) else (n, each) for n, each in enumerate(requests, 1)
+    )
+
+
+def _parse(lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = ()) -> list[Entry]:
+    consumers, entries = load(CONSUMERS), []
+    for number, text in lines:
         try:
-            entries.append(Entry(number, parse_request(text, consumers), _digest(text)))
+            request = parse_request(text, consumers)
         except AkError as error:
             message = f"Line {number}: {error.message} Nothing was sent."
             remedy = f"Each line must hold one whole request. {error.remedy}".rstrip()
             raise AkError(error.code, message, error.exit_code, remedy) from None
+        request = replace(request, folders=request.folders or folders)
+        entries.append(Entry(number, request, request.digest))
     if not entries:
-        raise AkError(
-            INVALID, "The batch holds no request.", remedy="Put one request on each line."
-        )
+        raise AkError(INVALID, "The batch holds no request.", remedy="Put one on each line.")
+    if len({entry.line for entry in entries}) < len(entries):  # several files' entries, joined
+        return [entry._replace(line=number) for number, entry in enumerate(entries, 1)]
     return entries
 
 
-def _digest(text: str) -> str:
-    canonical = json.dumps(json.loads(text), sort_keys=True)
-    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
-
-
-def validate_batch(entries: Sequence[Entry]) -> BatchSummary:
-    """Check that every installed provider could take each request. Nothing is written."""
+def validate_batch(entries: Requests) -> BatchSummary:
+    """Check each request as `validate` does. Nothing is written."""
+    lines, requests, _ = zip(*_entries(entries), strict=True)
     providers = load(PROVIDERS)
-    results = {entry.line: validate(entry.request, providers) for entry in entries}
+    results = dict(zip(lines, validate_all(requests, providers), strict=True))
     return _summarise(results, 0, providers.warnings)
 
 
 def run_batch(
-    entries: Sequence[Entry],
-    output: Path,
+    entries: Requests,
+    output: StrPath,
     *,
     concurrency: int = 8,
     retry_unavailable: bool = False,
     progress: Progress = lambda _done, _total: None,
-    cwd: Path | None = None,
+    cwd: StrPath | None = None,
 ) -> BatchSummary:
     """Write each request's result to `output`, in order, going on from what is already there."""
-    digests = {entry.line: entry.digest for entry in entries}
-    with Experiment(cwd) as experiment:
-        keep = partial(_still_holds, experiment, output, retry_unavailable)
-        with open_ledger(output, digests, keep) as ledger:
-            resumed = len(ledger.results)
-            pacer = Pacer(experiment)
-
-            def work(entry: Entry) -> None:
-                fields = dict(pacer.compare(entry.request))
-                ledger.add(BatchResult(**fields, line=entry.line, request_digest=entry.digest))
-
-            remaining = [entry for entry in entries if entry.line not in ledger.results]
-            in_parallel(
-                work, remaining, concurrency, lambda: progress(len(ledger.results), len(entries))
-            )
-    return _summarise(ledger.results, resumed, experiment.policy.warnings)
+    requests = {entry.line: entry.request for entry in _entries(entries)}
+    batch = _Batch(requests, cwd, Path(output), retry_unavailable)
+    digests = {line: request.digest for line, request in requests.items()}
+    with closing(batch.experiment), _open_ledger(Path(output), digests, batch.keeps) as ledger:
+        resumed = len(ledger.results)
+        _in_parallel(
+            lambda line: ledger.add(batch.compare(line)),
+            deque(line for line in requests if line not in ledger.results),
+            concurrency,
+            lambda: progress(len(ledger.results), len(requests)),
+        )
+    unknown = any(each.setup_digest is None for each in ledger.results.values())
+    warnings = [*batch.policy.warnings, *[_UNKNOWN_SERVER] * unknown]
+    return _summarise(ledger.results, resumed, warnings)
 
 
-def _still_holds(
-    experiment: Experiment, output: Path, retry_unavailable: bool, result: BatchResult
-) -> bool:
-    """A result for which nothing was asked costs nothing to make again, and may now differ."""
-    asked, policy = result.provenance, experiment.policy
-    if result.status != "completed":
-        return asked.provider_attempted and bool(asked.requested_model) and not retry_unavailable
-    if policy.provider not in (None, asked.provider) or (
-        policy.model not in (None, asked.requested_model)
-    ):
-        raise conflict(f"{output} holds the answers of another provider or model.")
-    return True
+class _Batch:
+    """Keeps all the answers of one output to the same server, model and wording."""
+
+    def __init__(
+        self,
+        requests: Mapping[int, DecisionRequest],
+        cwd: StrPath | None,
+        output: Path,
+        retry: bool,
+    ) -> None:
+        self._requests, self._output, self._retry = requests, output, retry
+        self._folders = cwd, *sorted({f for each in requests.values() for f in each.folders})
+        self.policy = decision_policy(*self._folders)
+        self.experiment = Experiment(self._read_policy, patient=True)
+        provider = self.experiment.providers.by_name.get(self.policy.provider or "")
+        endpoint = self.policy.endpoint if provider and provider.uses_endpoint else None
+        self._server = test_server(self.policy.provider or "") or (endpoint or "").rstrip("/")
+        self._model = cache(self.experiment.model)
+
+    def compare(self, line: int) -> BatchResult:
+        request = self._requests[line]
+        fields = dict(self.experiment.compare(request)) | {"warnings": ()}
+        return BatchResult(
+            **fields, line=line, request_digest=request.digest, setup_digest=self._setup(request)
+        )
+
+    def keeps(self, result: BatchResult) -> bool:
+        """Whether an earlier result stands. Raises AkError rather than drop an answer."""
+        request, asked = self._requests[result.line], result.provenance
+        if result.status != "completed" and (self._retry or not asked.provider_attempted):
+            return False
+        if self.policy.provider is None:
+            return True
+        holds = (
+            asked.provider == self.policy.provider
+            and asked.requested_model is not None
+            and self._model(request.consumer.name) in (None, asked.requested_model)
+            and result.profile_version == request.consumer.version
+            and result.setup_digest in (None, self._setup(request))
+        )
+        if result.status == "completed" and not holds:
+            others = "another provider, server or model, or to questions that have changed"
+            raise _conflict(f"{self._output} holds the answers of {others}.")
+        return holds
+
+    def _setup(self, request: DecisionRequest) -> str:
+        wording = [
+            [each.instructions, *each.options.values()] for each in request.questions.values()
+        ]
+        return digest([self._server, repr(wording)])[-16:]
+
+    def _read_policy(self) -> DecisionPolicy:
+        policy = decision_policy(*self._folders)
+        if policy.enabled and settings_of(policy) != settings_of(self.policy):
+            message = "The provider's settings changed while the batch ran."
+            raise AkError("decision.settings_changed", message, Exit.CONFLICT, "Run it again.")
+        return policy
+
+
+def _in_parallel(
+    work: Callable[[int], None], lines: deque[int], threads: int, after_each: Callable[[], None]
+) -> None:
+    """Unlike an executor's, these threads do not hold the process up after Ctrl-C."""
+    total = len(lines)
+    outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            try:
+                line = lines.popleft()
+            except IndexError:
+                return None
+            try:
+                work(line)
+            except BaseException as error:
+                return outcomes.put(error)
+            outcomes.put(None)
+
+    try:
+        for _ in range(min(max(threads, 1), total)):
+            threading.Thread(target=serve, daemon=True).start()
+        for _ in range(total):
+            if error := outcomes.get():
+                raise error
+            after_each()
+    finally:
+        lines.clear()
 
 
 def _summarise(
@@ -139,4 +248,104 @@ def _summarise(
             setback = setbacks.get(key, Setback(*key, 0, line, result.detail or ""))
             setbacks[key] = setback._replace(total=setback.total + 1)
     statuses = Counter(str(result.status) for result in results.values())
-    return BatchSummary(dict(sorted(statuses.items())), list(setbacks.values()), resumed, warnings)
+    return BatchSummary(
+        statuses=dict(sorted(statuses.items())),
+        setbacks=list(setbacks.values()),
+        resumed=resumed,
+        warnings=tuple(warnings),
+    )
+
+
+class _Ledger:
+    """The results so far, by line, and the file that holds them. Threads may share it."""
+
+    def __init__(self, output: BinaryIO, journal: Path, kept: Iterable[BatchResult]) -> None:
+        self.results = {result.line: result for result in kept}
+        self._output, self._journal = output, journal
+        self._lock = threading.Lock()
+        self._rewrite()
+
+    def add(self, result: BatchResult) -> None:
+        """Once this returns, the result survives the end of the process."""
+        with self._lock:
+            self._output.write(result.encode())
+            self._output.flush()
+            self.results[result.line] = result
+
+    def close(self) -> None:
+        """Put the results in order, and take no more."""
+        with self._lock, self._output:
+            self._rewrite()
+            self._journal.unlink()
+
+    def _rewrite(self) -> None:
+        data = b"".join(self.results[line].encode() for line in sorted(self.results))
+        write_atomic(self._journal, data)
+        self._output.truncate(0)
+        self._output.write(data)
+        self._output.flush()
+        os.fsync(self._output.fileno())
+
+
+@contextmanager
+def _open_ledger(
+    path: Path, digests: Mapping[int, str], keep: Callable[[BatchResult], bool]
+) -> Iterator[_Ledger]:
+    """Start or resume the results for requests with those digests, by line.
+
+    Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
+    """
+    if path.exists() and not path.is_file():
+        raise _conflict(f"{path} is not a regular file.")
+    journal = journal_of(path)
+    lock = journal.with_suffix(".ak-lock")
+    busy = f"Another batch is writing to {path}."
+    with locked(lock, 0, AkError("decision.output_busy", busy, Exit.BUSY, "Wait for it to end.")):
+        try:
+            stored = {(each.line, each.request_digest): each for each in _stored(path, journal)}
+            kept = list(filter(keep, _matched(stored.values(), digests, path)))
+            with (
+                open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as output,
+                closing(_Ledger(output, journal, kept)) as ledger,
+            ):
+                yield ledger
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _stored(path: Path, journal: Path) -> Iterator[BatchResult]:
+    """Whoever deleted the output wants a fresh start, whatever its journal still holds."""
+    killed = path.exists() and journal.exists()
+    for file in [path, journal] if killed else [path] if path.exists() else []:
+        whole_lines = file.read_bytes().count(b"\n") if killed else None
+        try:
+            yield from (result for _, result in read_results(file, BatchResult, whole_lines))
+        except AkError as error:
+            raise _conflict(f"{file} holds more than a batch's results. {error.message}") from None
+
+
+def _matched(
+    stored: Collection[BatchResult], digests: Mapping[int, str], path: Path
+) -> Iterator[BatchResult]:
+    """Each result under its request's line, which moves when the batch file is edited."""
+    unmoved = {each.line for each in stored if digests.get(each.line) == each.request_digest}
+    vacant: defaultdict[str, deque[int]] = defaultdict(deque)
+    for line in digests:
+        if line not in unmoved:
+            vacant[digests[line]].append(line)
+    for result in stored:
+        if digests.get(result.line) == result.request_digest:
+            yield result
+        elif lines := vacant[result.request_digest]:
+            yield result.model_copy(update={"line": lines.popleft()})
+        elif result.status == "completed":
+            raise _conflict(
+                f"{path} answers a request (line {result.line}) that is no longer in the batch.",
+                "Name another --output, or remove that result from this one.",
+            )
+
+
+def _conflict(message: str, remedy: str = "Name another --output.") -> AkError:
+    return AkError(
+        "decision.output_conflict", f"{message} Nothing was sent.", Exit.CONFLICT, remedy
+    )

@@ -10,9 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentkit.core.plugins import CONSUMERS, PLUGIN_FAULTS, describe_fault, load
-from agentkit.features.shadow.request import example_request, find_consumer, read_request
-from agentkit.features.shadow.shadow import compare, validate
+from agentkit.core.plugins import CONSUMERS, PluginError, guard, load
+from agentkit.features.shadow.comparison import compare, show_request, validate
+from agentkit.features.shadow.request import (
+    example_request,
+    find_consumer,
+    read_request,
+    request_fields,
+)
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out, wrap
 from agentkit.sdk.text import byte_size, plural
@@ -22,18 +27,18 @@ if TYPE_CHECKING:
 
 
 def describe_profiles() -> str:
-    from agentkit.features.shadow.schema import request_fields
-
+    """The end of `--help`: every installed consumer's fields."""
     consumers = load(CONSUMERS)
     lines = ["Installed consumers (? marks an optional field):"]
     for consumer in consumers.declarations:
         size = byte_size(consumer.max_request_bytes)
         lines += ["", *wrap(f"{consumer.name} (up to {size}): {consumer.description}", "  ", "  ")]
         try:
-            for place, allowed in request_fields(consumer):
-                lines += wrap(f"{place}: {allowed}", " " * 4, " " * 8)
-        except PLUGIN_FAULTS as fault:
-            lines += wrap(f"Its plugin failed: {describe_fault(fault)}", " " * 4)
+            with guard("consumer", consumer.name, quote=True):
+                for place, allowed in request_fields(consumer):
+                    lines += wrap(f"{place}: {allowed}", " " * 4, " " * 8)
+        except PluginError as error:
+            lines += wrap(f"Its plugin failed: {error.why}", " " * 4)
     if not consumers.declarations:
         lines.append("  None. Each is a plugin, such as agentkit-consumer-fix-complexity.")
     for warning in consumers.warnings:
@@ -51,6 +56,10 @@ def decision(
             "--validate-only",
             help="Only check that every provider could take it. Reads no settings, sends nothing.",
         ),
+    ] = False,
+    show: Annotated[
+        bool,
+        typer.Option("--show-request", help="Print what would be sent, and send nothing."),
     ] = False,
     example: Annotated[
         str | None, typer.Option(metavar="CONSUMER", help="Print a valid request.")
@@ -84,11 +93,21 @@ def decision(
         raise _usage("Give exactly one of a request file, --batch and --example.")
     if batch is None and (output or retry_unavailable):
         raise _usage("--output and --retry-unavailable need --batch.")
-    if request is not None:
-        raise SystemExit(compare_and_print(request, validate_only=validate_only))
+    if show and (request is None or validate_only):
+        raise _usage("--show-request takes one request file, and no --validate-only.")
+    if request is not None and show:
+        shown = show_request(read_request(request))
+        out.warn(*shown.warnings)
+        _print_json("eval.decision.request", shown.model_dump(mode="json"))
+    elif request is not None:
+        result = (validate if validate_only else compare)(read_request(request))
+        out.warn(*result.warnings)
+        _print_json("eval.decision", result.to_json())
+        raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)
     if example is not None:
-        valid = example_request(find_consumer(example, load(CONSUMERS)))
-        out.result("eval.decision.example", valid, json.dumps(valid, indent=2).splitlines())
+        _print_json(
+            "eval.decision.example", example_request(find_consumer(example, load(CONSUMERS)))
+        )
     if batch is not None:
         _run_batch(batch, output, validate_only, concurrency, retry_unavailable)
 
@@ -96,17 +115,17 @@ def decision(
 def _run_batch(
     source: str, output: Path | None, validate_only: bool, concurrency: int, retry: bool
 ) -> None:
-    from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
+    from agentkit.features.shadow.batch import run_batch, validate_batch
 
     if validate_only:
-        summary, output = validate_batch(read_batch(source)), None
+        summary, output = validate_batch(source), None
     elif output is None or output == Path("-"):
         raise _usage("--batch needs --output, the file for its results.")
     else:
         try:
             with out.progress("Comparing") as progress:
                 summary = run_batch(
-                    read_batch(source),
+                    source,
                     output,
                     concurrency=concurrency,
                     retry_unavailable=retry,
@@ -116,14 +135,8 @@ def _run_batch(
             remedy = "Run the same command again to go on from here."
             raise AkError("cancelled", "Cancelled.", remedy=remedy) from None
     out.warn(*summary.warnings)
-    data = {
-        "output": output and str(output.absolute()),
-        "total": sum(summary.statuses.values()),
-        "resumed": summary.resumed,
-        "statuses": summary.statuses,
-        "setbacks": [setback._asdict() for setback in summary.setbacks],
-        "warnings": [notice.to_json() for notice in summary.warnings],
-    }
+    whole = {"output": output and str(output.absolute()), "total": sum(summary.statuses.values())}
+    data = whole | summary.model_dump(mode="json")
     out.result("eval.decision.batch", data, _summary_lines(summary, output))
     if "unavailable" in summary.statuses:
         raise SystemExit(Exit.FAILURE)
@@ -146,11 +159,6 @@ def _usage(message: str) -> AkError:
     return AkError("validation_failed", message, Exit.USAGE, "See `ak eval decision --help`.")
 
 
-def compare_and_print(source: str, *, validate_only: bool) -> Exit:
-    """The result is JSON with or without `--json`, and on stdout even when it is unavailable."""
-    request = read_request(source)
-    result = validate(request) if validate_only else compare(request)
-    data = result.to_json()
-    out.warn(*result.warnings)
-    out.result("eval.decision", data, json.dumps(data, indent=2).splitlines())
-    return Exit.FAILURE if result.status == "unavailable" else Exit.OK
+def _print_json(kind: str, data: object) -> None:
+    """Without `--json` it is JSON too, only without the envelope."""
+    out.result(kind, data, json.dumps(data, indent=2).splitlines())

@@ -1,92 +1,172 @@
-"""What a provider may see of a request: redacted state, and questions under opaque ids."""
+"""What a provider sees of a request, and how its estimates become the caller's answers.
+
+It sees the redacted state, and the questions under ids that are only positions (`q0`, `o1`),
+so that the caller's names tell the model nothing.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
-from agentkit.core.plugins import PLUGIN_FAULTS
-from agentkit.core.redaction import RedactionError
-from agentkit.sdk.decision import Inquiry, Question, State, YesNo
+from agentkit.core.plugins import PluginError, guard
+from agentkit.core.redaction import Redacted, RedactionError, Redactor
+from agentkit.features.shadow.request import DecisionRequest
+from agentkit.features.shadow.results import Answer
+from agentkit.sdk.decision import (
+    Estimate,
+    Inquiry,
+    Question,
+    Reason,
+    Score,
+    UnavailableError,
+    YesNo,
+)
 
-if TYPE_CHECKING:
-    from agentkit.core.redaction import Redactor
-    from agentkit.features.shadow.request import DecisionRequest
-
-
-def inquiry_about(state: State, questions: Mapping[str, Question], model: str) -> Inquiry:
-    """Replace every id by its position, so that the caller's names tell the model nothing."""
-    return Inquiry(
-        model=model,
-        state=state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False),
-        questions={f"q{n}": _opaque(question) for n, question in enumerate(questions.values())},
-    )
-
-
-def _opaque(question: Question) -> Question:
-    if isinstance(question, YesNo):
-        return replace(question, topic="")
-    options = {f"o{n}": text for n, text in enumerate(question.options.values())}
-    return replace(question, options=options, topic="")
+# Services round each probability, to two decimals at worst. A sum further from 1 than that
+# can explain is not a distribution, and scaling it would hide a broken server.
+_ROUNDING = 0.005
+_LEAST_SLACK = 0.051
 
 
-class StateRedactor:
-    """Redacts states, and words the questions from the result."""
+class RequestRedactor:
+    """Turns requests into inquiries. Threads may share it."""
 
     def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
-        # A batch repeats its catalog in every request.
+        # A batch repeats its catalog and its wording in every request.
         self._redact = lru_cache(maxsize=4096)(redactor.redact)
-        self._names_a_credential = lru_cache(maxsize=4096)(self._probe)
 
-    def redact(self, request: DecisionRequest) -> tuple[State, Mapping[str, Question]]:
-        """The state and the questions as they may be sent."""
-        state: State = self._copy(request.state, {}, secret=False)
-        with suppress(*PLUGIN_FAULTS):
-            questions = request.consumer.questions(state)
-            if _shape(questions) == _shape(request.questions):
-                return state, questions
+    def inquiry(self, request: DecisionRequest) -> tuple[Inquiry, dict[str, int]]:
+        """What may be sent, as yet to no model, and how much of each category was removed."""
+        copier = _Copier(self._redact)
+        state = copier.copy(request.state)
+        with suppress(PluginError), guard("consumer", "", passing=(RedactionError,)):
+            questions = list(request.consumer.questions(state).values())
+            facts = state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+            asked = {f"q{n}": _opaque(each, copier.copy) for n, each in enumerate(questions)}
+            if list(map(_shape, questions)) == list(map(_shape, request.questions.values())):
+                return Inquiry("", facts, asked), dict(sorted(copier.removed.items()))
         raise RedactionError(
             "redaction.unverified",
             "The consumer cannot ask the same questions about the redacted state.",
-            "Take secrets, emails and paths out of the request.",
+            "Take what `ak redact` removes out of the request.",
         )
 
-    def _copy(self, value: Any, originals: dict[str, list[str]], *, secret: bool) -> Any:
-        """The copy is not validated again: a marker need not fit a field's pattern or length."""
-        if isinstance(value, str):
-            return self._text(value, originals, secret=secret)
+
+class _Copier:
+    """Redacts the values of one request."""
+
+    def __init__(self, redact: Callable[[str], Redacted]) -> None:
+        self.removed: Counter[str] = Counter()
+        self._redact = redact
+        self._originals: defaultdict[str, list[str]] = defaultdict(list)
+
+    def copy(self, value: Any, label: str = "") -> Any:
+        """`label` is the `key: ` that the value stands under, which may show it to be private.
+
+        The copy is not validated again: a marker need not fit a field's type or length.
+        """
+        if isinstance(value, str | int | float) and not isinstance(value, bool):
+            return self._scalar(value, label)
         if type(value) in (tuple, list, set, frozenset):
-            return type(value)(self._copy(item, originals, secret=secret) for item in value)
+            return type(value)(self.copy(item, label) for item in value)
         if not isinstance(value, BaseModel | dict):
             return value
-        fields = {
-            key: self._copy(item, originals, secret=secret or self._names_a_credential(str(key)))
-            for key, item in dict(value).items()
-        }
-        if isinstance(value, BaseModel):
-            return value.model_copy(update=fields)
-        return {self._copy(key, originals, secret=False): item for key, item in fields.items()}
+        fields = {}
+        for key, item in dict(value).items():
+            name = key if isinstance(value, BaseModel) else self.copy(key)
+            fields[name] = self.copy(item, label if self._is_secret(label) else f"{name}: ")
+        return value.model_copy(update=fields) if isinstance(value, BaseModel) else fields
 
-    def _text(self, text: str, originals: dict[str, list[str]], *, secret: bool) -> str:
-        """Different texts stay different, since any of them may be an id."""
-        redacted = "[redacted-secret]" if secret else self._redact(text).text
+    def _scalar(self, value: str | float, label: str) -> str | float:
+        text = str(value)
+        if isinstance(value, str) and self._is_secret(label):
+            redacted, removed = "[redacted-secret]", Counter(secret=1)
+        else:
+            alone = self._redact(text)
+            labelled = self._redact(label + alone.text)
+            redacted = labelled.text.removeprefix(label)
+            removed = Counter(alone.counts) + Counter(labelled.counts)
         if redacted == text:
-            return text
-        alike = originals.setdefault(redacted, [])
+            return value
+        self.removed += removed
+        # Different texts stay different, since any of them may be an id.
+        alike = self._originals[redacted]
         if text not in alike:
             alike.append(text)
         return redacted if text == alike[0] else f"{redacted} ({alike.index(text) + 1})"
 
-    def _probe(self, key: str) -> bool:
-        """Whether the rules would take a word after this key for a password."""
-        return any(found.end > len(key) for found in self._redactor.find(f"{key}: Zq7wKp2vXm9r"))
+    def _is_secret(self, label: str) -> bool:
+        """Whether the rules would take a word after this label for a password."""
+        return "Zq7wKp2vXm9r" not in self._redact(f"{label}Zq7wKp2vXm9r").text
 
 
-def _shape(questions: Mapping[str, Question]) -> list[tuple[type, int]]:
-    return [(type(question), len(question.options)) for question in questions.values()]
+def _shape(question: Question) -> tuple[type, int]:
+    return type(question), len(question.options)
+
+
+def _opaque(question: Question, redact: Callable[[str], str]) -> Question:
+    question = replace(question, instructions=redact(question.instructions), topic="")
+    if isinstance(question, YesNo):
+        return replace(question, yes=redact(question.yes), no=redact(question.no))
+    texts = enumerate(question.options.values())
+    return replace(question, options={f"o{n}": redact(text) for n, text in texts})
+
+
+def read_answers(
+    estimates: Mapping[str, Estimate],
+    asked: Mapping[str, Question],
+    questions: Mapping[str, Question],
+) -> dict[str, Answer]:
+    """Check the estimates, and put them in the caller's ids. `asked` is `questions` as sent."""
+    _require(estimates.keys() == asked.keys())
+    return {
+        name: _answer(estimates[key], list(asked[key].options), question)
+        for key, (name, question) in zip(asked, questions.items(), strict=True)
+    }
+
+
+def _answer(estimate: Estimate, menu: list[str], question: Question) -> Answer:
+    _require(estimate.confidence is None or 0 <= estimate.confidence <= 1)
+    shares = None if estimate.probabilities is None else _normalise(estimate.probabilities, menu)
+    if estimate.choice is None and shares:
+        picked = shares.index(max(shares))
+    else:
+        _require(estimate.choice in menu)
+        picked = menu.index(str(estimate.choice))
+        _require(not shares or shares[picked] == max(shares))
+
+    choice = list(question.options)[picked]
+    probabilities = dict(zip(question.options, shares, strict=True)) if shares else None
+    if isinstance(question, YesNo):
+        return Answer(kind="yes_no", choice=choice == "true", probabilities=probabilities)
+    score = None
+    if isinstance(question, Score) and shares:
+        score = round(sum(level * share for level, share in enumerate(shares)), 6)
+    return Answer(
+        kind="score" if isinstance(question, Score) else "choice",
+        choice=choice,
+        score=score,
+        confidence=estimate.confidence,
+        probabilities=probabilities,
+    )
+
+
+def _normalise(probabilities: Mapping[str, float], menu: list[str]) -> list[float]:
+    _require(probabilities.keys() == set(menu))
+    shares = [probabilities[option] for option in menu]
+    _require(all(0 <= share <= 1 for share in shares))
+    total = sum(shares)
+    _require(total > 0 and abs(total - 1) <= max(_LEAST_SLACK, _ROUNDING * len(menu)))
+    return [round(share / total, 6) for share in shares]
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise UnavailableError(Reason.INVALID_RESPONSE)

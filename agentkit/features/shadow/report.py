@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import heapq
-import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field, PlainSerializer, field_serializer
 
 from agentkit.core.locations import StrPath
-from agentkit.features.shadow.ledger import journal_of
-from agentkit.features.shadow.report_input import Outcome, read_outcomes
-from agentkit.features.shadow.report_statistics import Tally, agreement_interval, cohens_kappa
-from agentkit.features.shadow.result import Answer
-from agentkit.sdk.errors import Notice
+from agentkit.core.records import Notices
+from agentkit.features.shadow.results import (
+    AS_OBJECT,
+    INVALID,
+    Answer,
+    Record,
+    StoredResult,
+    journal_of,
+    read_results,
+)
+from agentkit.features.shadow.statistics import Tally, agreement_interval, cohens_kappa
+from agentkit.sdk.errors import AkError, Notice
+
+Figure = Annotated[float, PlainSerializer(lambda figure: round(figure, 4))]
 
 NOTICE = (
     "This measures agreement on your own input. It does not show which side is correct, and "
@@ -47,35 +56,41 @@ class Disagreement(NamedTuple):
     """The model's probability for its own answer, less that for the rules' answer."""
 
 
-@dataclass(frozen=True)
-class QuestionReport:
+class QuestionReport(Record):
     """One question, or all those that share a topic."""
 
     question: str
     compared: int
     agreed: int
-    interval: tuple[float, float]
+    agreement: Figure
+    interval: tuple[Figure, Figure]
     """95%, of `agreement`."""
-    kappa: float | None
-    labels: tuple[str, ...]
+    kappa: Figure | None
+    labels: tuple[str, ...] = Field(exclude=True)
     """The answers that either side gave, in the question's order."""
     confusion: Mapping[tuple[str, str], int]
     """Counts by the rules' answer, then the model's."""
-    disagreements: tuple[Disagreement, ...]
+    disagreements: tuple[Annotated[Disagreement, AS_OBJECT], ...]
     """Those with the widest margin, widest first."""
 
-    @property
-    def agreement(self) -> float:
-        return self.agreed / self.compared
+    @field_serializer("confusion")
+    def _cells(self, confusion: Mapping[tuple[str, str], int]) -> list[dict[str, object]]:
+        return [{"legacy": a, "model": b, "count": n} for (a, b), n in sorted(confusion.items())]
 
 
-@dataclass(frozen=True)
-class ExperimentReport:
+class ExperimentReport(Record):
     """The completed comparisons of one consumer with one model."""
 
-    experiment: Experiment
+    consumer: str
+    profile_version: str
+    provider: str
+    model: str
     completed: int
     questions: tuple[QuestionReport, ...]
+
+    @property
+    def experiment(self) -> Experiment:
+        return Experiment(self.consumer, self.profile_version, self.provider, self.model)
 
 
 class Incomplete(NamedTuple):
@@ -87,19 +102,15 @@ class Incomplete(NamedTuple):
     results: int
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Record):
+    """What a file of results adds up to."""
+
+    notice: str = NOTICE
+    results: int
+    completed: int
     experiments: tuple[ExperimentReport, ...]
-    incomplete: tuple[Incomplete, ...]
-    warnings: tuple[Notice, ...]
-
-    @property
-    def completed(self) -> int:
-        return sum(each.completed for each in self.experiments)
-
-    @property
-    def results(self) -> int:
-        return self.completed + sum(each.results for each in self.incomplete)
+    incomplete: tuple[Annotated[Incomplete, AS_OBJECT], ...]
+    warnings: Notices
 
 
 class _Question:
@@ -131,10 +142,12 @@ class _Question:
 
     def report(self, question: str) -> QuestionReport:
         given = {label for pair in self.confusion for label in pair}
+        compared, agreed = self.confusion.total(), sum(self.confusion[a, a] for a in given)
         return QuestionReport(
             question=question,
-            compared=self.confusion.total(),
-            agreed=sum(self.confusion[label, label] for label in given),
+            compared=compared,
+            agreed=agreed,
+            agreement=agreed / compared,
             interval=agreement_interval(self.requests),
             kappa=cohens_kappa(self.confusion),
             labels=tuple(label for label in self.order if label in given),
@@ -150,31 +163,39 @@ def build_report(results: StrPath, top: int = 5) -> Report:
     topics: defaultdict[Experiment, defaultdict[str, _Question]] = defaultdict(
         lambda: defaultdict(lambda: _Question(top))
     )
-    for line, result in read_outcomes(os.fspath(results)):
+    for number, result in read_results(results, StoredResult):
         if result.status != "completed":
             incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
             continue
         experiment = _experiment(result)
         completed[experiment] += 1
         for topic, answers in _by_topic(result).items():
-            topics[experiment][topic].add(line, answers)
+            topics[experiment][topic].add(result.line or number, answers)
+    if not completed and not incomplete:
+        raise AkError(INVALID, "There are no results to report on.")
     return Report(
-        tuple(
-            ExperimentReport(each, count, tuple(q.report(t) for t, q in topics[each].items()))
+        results=completed.total() + incomplete.total(),
+        completed=completed.total(),
+        experiments=tuple(
+            ExperimentReport(
+                **each._asdict(),
+                completed=count,
+                questions=tuple(tally.report(topic) for topic, tally in topics[each].items()),
+            )
             for each, count in sorted(completed.items())
         ),
-        tuple(Incomplete(*kind, count) for kind, count in sorted(incomplete.items())),
-        (_UNFINISHED,) if journal_of(results).exists() else (),
+        incomplete=tuple(Incomplete(*kind, count) for kind, count in sorted(incomplete.items())),
+        warnings=(_UNFINISHED,) if journal_of(results).exists() else (),
     )
 
 
-def _experiment(result: Outcome) -> Experiment:
+def _experiment(result: StoredResult) -> Experiment:
     asked = result.provenance
     model = asked.resolved_model or asked.requested_model or ""
     return Experiment(result.consumer, result.profile_version or "", asked.provider or "", model)
 
 
-def _by_topic(result: Outcome) -> dict[str, list[tuple[str, str | bool, Answer]]]:
+def _by_topic(result: StoredResult) -> dict[str, list[tuple[str, str | bool, Answer]]]:
     topics = defaultdict(list)
     for question, answer in (result.answers or {}).items():
         topic = (result.topics or {}).get(question, question)

@@ -31,36 +31,8 @@ def report(
     apart.
     """
     found = build_report(results, top)
-    data = {
-        "notice": NOTICE,
-        "results": found.results,
-        "completed": found.completed,
-        "experiments": [
-            each.experiment._asdict()
-            | {"completed": each.completed, "questions": list(map(_json, each.questions))}
-            for each in found.experiments
-        ],
-        "incomplete": [each._asdict() for each in found.incomplete],
-        "warnings": [warning.to_json() for warning in found.warnings],
-    }
-    out.result("eval.report", data, _lines(found))
+    out.result("eval.report", found.model_dump(mode="json"), _lines(found))
     out.warn(*found.warnings)
-
-
-def _json(question: QuestionReport) -> dict[str, object]:
-    return {
-        "question": question.question,
-        "compared": question.compared,
-        "agreed": question.agreed,
-        "agreement": round(question.agreement, 4),
-        "interval": [round(bound, 4) for bound in question.interval],
-        "kappa": None if question.kappa is None else round(question.kappa, 4),
-        "confusion": [
-            {"legacy": legacy, "model": model, "count": count}
-            for (legacy, model), count in sorted(question.confusion.items())
-        ],
-        "disagreements": [each._asdict() for each in question.disagreements],
-    }
 
 
 def _lines(found: Report) -> Iterator[str]:
@@ -98,14 +70,8 @@ def _question_lines(question: QuestionReport) -> Iterator[str]:
     yield from (f"    {line}" for line in _matrix(question) or _pairs(question))
     if question.disagreements:
         rows = [
-            [
-                str(line),
-                _name(asked),
-                _name(legacy),
-                _name(model),
-                "-" if by is None else f"{by:.2f}",
-            ]
-            for line, asked, legacy, model, by in question.disagreements
+            [str(line), *map(_name, names), "-" if margin is None else f"{margin:.2f}"]
+            for line, *names, margin in question.disagreements
         ]
         yield ""
         yield "    Look first where the model differed most confidently:"

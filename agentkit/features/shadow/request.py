@@ -1,23 +1,24 @@
-"""Reading a request: a consumer's name, its state, and what the rules decided."""
+"""A request: a consumer's name, its state and what the rules decided. Reading and describing it."""
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from pydantic import ValidationError
 
 from agentkit.core.files import read_input
-from agentkit.core.plugins import CONSUMERS, PLUGIN_FAULTS, Loaded, load
+from agentkit.core.locations import StrPath
+from agentkit.core.plugins import CONSUMERS, Loaded, guard, load
 from agentkit.core.records import describe
+from agentkit.features.shadow.results import Decision
 from agentkit.sdk.decision import AnyConsumer, Question, State, YesNo
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.text import byte_size, one_line
-
-if TYPE_CHECKING:
-    from agentkit.features.shadow.result import Decision
 
 INVALID = "decision.invalid_request"
 MAX_REQUEST_BYTES = 128 * 1024
@@ -25,6 +26,7 @@ MAX_REQUEST_BYTES = 128 * 1024
 
 _KEYS = ("consumer", "state", "legacy")
 _MOST_LISTED = 8
+_Schema = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,40 @@ class DecisionRequest:
     state: State
     questions: Mapping[str, Question]
     legacy: Decision
+    digest: str
+    """The same for the same request, however its JSON is laid out."""
+    folders: tuple[str, ...] = ()
+    """Where its file lies. The restrictions of the projects there apply to it."""
 
 
-def read_request(source: str) -> DecisionRequest:
+AnyRequest = DecisionRequest | Mapping[str, object] | str
+"""A request, or what `parse_request` makes one of."""
+
+
+def read_request(source: StrPath) -> DecisionRequest:
     """The request in a file (`-` is standard input)."""
     try:
-        text = read_input(source, MAX_REQUEST_BYTES, INVALID)
+        text = read_input(os.fspath(source), MAX_REQUEST_BYTES, INVALID)
     except AkError as error:
-        remedy = (
-            error.remedy or "`ak eval decision --help` shows the fields, and --example a request."
-        )
-        raise AkError(INVALID, error.message, remedy=remedy) from None
-    return parse_request(text)
+        usual = "`ak eval decision --help` shows the fields, and --example a request."
+        raise AkError(INVALID, error.message, remedy=error.remedy or usual) from None
+    return replace(parse_request(text), folders=folders_of(source))
 
 
-def parse_request(text: str, consumers: Loaded[AnyConsumer] | None = None) -> DecisionRequest:
-    """Check a request's JSON. An error names the place and what is allowed, never the value."""
+def folders_of(source: StrPath) -> tuple[str, ...]:
+    """The folder that holds a file and, for a link, the one that holds its target."""
+    paths = () if source == "-" else (source, os.path.realpath(source))
+    return tuple(dict.fromkeys(os.path.realpath(os.path.dirname(path)) for path in paths))
+
+
+def parse_request(
+    text: AnyRequest, consumers: Loaded[AnyConsumer] | None = None
+) -> DecisionRequest:
+    """Check a request's JSON, or a dict. An error names the place, and never the value."""
+    if isinstance(text, DecisionRequest):
+        return text
     consumers = consumers or load(CONSUMERS)
+    text = text if isinstance(text, str) else _as_json(text)
     fields = _parse_object(text)
     consumer = find_consumer(fields["consumer"], consumers)
     limit = min(consumer.max_request_bytes, MAX_REQUEST_BYTES)
@@ -59,7 +78,8 @@ def parse_request(text: str, consumers: Loaded[AnyConsumer] | None = None) -> De
         raise _invalid(f"a {consumer.name} request may be at most {byte_size(limit)}", consumer)
     state, questions = _read_state(consumer, fields["state"])
     legacy = _read_legacy(consumer, questions, fields["legacy"])
-    return DecisionRequest(consumer, state, questions, legacy)
+    digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+    return DecisionRequest(consumer, state, questions, legacy, digest)
 
 
 def example_request(consumer: AnyConsumer) -> dict[str, object]:
@@ -78,6 +98,13 @@ def find_consumer(name: object, consumers: Loaded[AnyConsumer]) -> AnyConsumer:
         f"consumer: should be an installed one ({', '.join(consumers.by_name) or 'none is'}).",
         remedy="Each consumer is a plugin of its own, named agentkit-consumer-<name>.",
     )
+
+
+def _as_json(value: object) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    except (TypeError, ValueError, RecursionError):
+        raise _invalid("should hold only what JSON can") from None
 
 
 def _parse_object(text: str) -> dict[str, object]:
@@ -110,24 +137,17 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _read_state(consumer: AnyConsumer, value: object) -> tuple[State, Mapping[str, Question]]:
     try:
-        # As JSON, since strict models take a list for a tuple only from there.
-        state = consumer.state.model_validate_json(json.dumps(value, ensure_ascii=False).encode())
-        questions = dict(consumer.questions(state))
-        if not questions or any(len(question.options) < 2 for question in questions.values()):
-            raise _invalid("state: leaves nothing to decide", consumer)
+        with guard("consumer", consumer.name, passing=(ValidationError, UnicodeEncodeError)):
+            # As JSON, since strict models take a list for a tuple only from there.
+            state = consumer.state.model_validate_json(_as_json(value).encode())
+            questions = dict(consumer.questions(state))
+            fewest = min((len(question.options) for question in questions.values()), default=0)
     except ValidationError as error:
         raise _invalid(describe(error, "state"), consumer) from None
     except UnicodeEncodeError:
         raise _invalid("state: a text holds half of a surrogate pair", consumer) from None
-    except AkError:
-        raise
-    except PLUGIN_FAULTS as fault:
-        # The fault's own words may quote the state.
-        raise AkError(
-            "plugin.failed",
-            f'The consumer "{consumer.name}" failed on this request ({type(fault).__name__}).',
-            remedy="Upgrade its plugin, or tell its author.",
-        ) from None
+    if fewest < 2:
+        raise _invalid("state: leaves nothing to decide", consumer)
     return state, questions
 
 
@@ -139,7 +159,7 @@ def _read_legacy(
     for key, question in questions.items():
         if key not in value or not _is_answer(value[key], question):
             problem = "should be" if key in value else "required, as"
-            raise _invalid(f"legacy.{one_line(key, 64)}: {problem} {allowed(question)}", consumer)
+            raise _invalid(f"legacy.{one_line(key, 64)}: {problem} {_allowed(question)}", consumer)
     for key in value:
         if key not in questions:
             raise _invalid(f"legacy.{one_line(key, 64)}: no such question", consumer)
@@ -152,7 +172,7 @@ def _is_answer(value: object, question: Question) -> bool:
     return isinstance(value, str) and value in question.options
 
 
-def allowed(question: Question) -> str:
+def _allowed(question: Question) -> str:
     """A question's legacy answers, in words."""
     if isinstance(question, YesNo):
         return "true or false"
@@ -169,3 +189,66 @@ def _invalid(problem: str, consumer: AnyConsumer | None = None) -> AkError:
         f"Invalid request: {problem}.",
         remedy=f"`ak eval decision --example {name}` prints a valid one.",
     )
+
+
+def request_fields(consumer: AnyConsumer) -> list[tuple[str, str]]:
+    """Each field, such as `state.catalog[].id`, and what it may hold. `?` marks an optional one."""
+    schema = consumer.state.model_json_schema()
+    rows = list(_fields("state", schema, schema.get("$defs", {})))
+    if consumer.legacy_help:
+        return [*rows, ("legacy", consumer.legacy_help)]
+    state = consumer.state.model_validate_json(json.dumps(consumer.example_state))
+    questions = consumer.questions(state)
+    return rows + [(f"legacy.{key}", _allowed(each)) for key, each in questions.items()]
+
+
+def _fields(place: str, schema: _Schema, models: _Schema) -> Iterator[tuple[str, str]]:
+    if "$ref" in schema:
+        # Without its own definition, a model that contains itself is described only once.
+        others = dict(models)
+        yield from _fields(place, others.pop(_model_name(schema), {}), others)
+    for name, field in schema.get("properties", {}).items():
+        optional = "" if name in schema.get("required", ()) else "?"
+        words = filter(None, [_describe(field, models), field.get("description")])
+        yield f"{place}.{name}{optional}", ". ".join(words)
+        yield from _fields(f"{place}.{name}", field, models)
+    for variant in _variants(schema):
+        yield from _fields(place, variant, models)
+    if "items" in schema:
+        yield from _fields(f"{place}[]", schema["items"], models)
+
+
+def _describe(schema: _Schema, models: _Schema) -> str:
+    if "$ref" in schema:
+        return _describe(models.get(_model_name(schema), {"type": "object"}), models)
+    if variants := _variants(schema):
+        return ", or ".join(dict.fromkeys(_describe(variant, models) for variant in variants))
+    if "enum" in schema or "const" in schema:
+        return " | ".join(map(str, schema.get("enum") or [schema["const"]]))
+    match schema.get("type", "anything"):
+        case "array":
+            items = _describe(schema.get("items", {}), models)
+            size = _range(schema, "minItems", "maxItems", " of {}")
+            return f"list{size}" if items == "object" else f"list{size} ({items})"
+        case "string":
+            size = _range(schema, "minBytes", "maxBytes", " of {} bytes")
+            size += _range(schema, "minLength", "maxLength", " of {} characters")
+            return f"text{size}" + (f" matching {schema['pattern']}" if "pattern" in schema else "")
+        case kind:
+            return f"{kind}{_range(schema, 'minimum', 'maximum', ' {}')}"
+
+
+def _range(schema: _Schema, least: str, most: str, wording: str) -> str:
+    if least not in schema and most not in schema:
+        return ""
+    if least in schema and most in schema:
+        return wording.format(f"{schema[least]}..{schema[most]}")
+    return wording.format(f"up to {schema[most]}" if most in schema else f"{schema[least]} or more")
+
+
+def _variants(schema: _Schema) -> list[_Schema]:
+    return [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+
+
+def _model_name(schema: _Schema) -> str:
+    return str(schema["$ref"]).rpartition("/")[2]

@@ -5,15 +5,20 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from functools import partial
 from urllib.parse import urlsplit
 
 from agentkit.core.plugins import CONSUMERS, Loaded
 from agentkit.core.redaction import Redactor
-from agentkit.features.shadow.inquiry import StateRedactor, inquiry_about
-from agentkit.features.shadow.request import MAX_REQUEST_BYTES, example_request, parse_request
-from agentkit.features.shadow.schema import request_fields
-from agentkit.features.shadow.shadow import made_up_access
+from agentkit.features.shadow.client import is_mistake
+from agentkit.features.shadow.comparison import made_up_access
+from agentkit.features.shadow.inquiry import RequestRedactor, read_answers
+from agentkit.features.shadow.request import (
+    INVALID,
+    MAX_REQUEST_BYTES,
+    example_request,
+    parse_request,
+    request_fields,
+)
 from agentkit.sdk.decision import (
     AnyConsumer,
     Choice,
@@ -25,6 +30,7 @@ from agentkit.sdk.decision import (
     State,
     UnavailableError,
     YesNo,
+    failure_by_status,
 )
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
@@ -52,16 +58,19 @@ def check_consumer(consumer: AnyConsumer) -> None:
     assert consumer.max_request_bytes <= MAX_REQUEST_BYTES, "max_request_bytes is above 128 KiB"
     try:
         only = Loaded(CONSUMERS, (), {consumer.name: consumer})
-        request = parse_request(json.dumps(example_request(consumer)), only)
+        request = parse_request(example_request(consumer), only)
     except AkError as error:
+        if error.code != INVALID:
+            raise
         raise AssertionError(f"the example is refused. {error.message}") from None
     assert request_fields(consumer), "--help would show no field"
 
-    state, questions = StateRedactor(Redactor(())).redact(request)
+    questions = consumer.questions(request.state)
     assert list(questions.items()) == list(request.questions.items()), (
         "the same state must give the same questions, in the same order"
     )
-    assert inquiry_about(state, questions, "").state, "no field of the state would be sent"
+    inquiry, _ = RequestRedactor(Redactor(())).inquiry(request)
+    assert inquiry.state, "no field of the state would be sent"
     for key, question in questions.items():
         texts = list(question.options.values())
         assert question.instructions.strip(), f"question {key} has no instructions"
@@ -91,6 +100,9 @@ def check_provider(provider: Provider) -> None:
                 f"{name} is in a request's body or query; send it in a header"
             )
 
+    if provider.example_reply:
+        reply = Reply(200, json.dumps(provider.example_reply(inquiry)).encode())
+        read_answers(provider.decode(reply, inquiry).estimates, _QUESTIONS, _QUESTIONS)
     _check_failures(lambda reply: provider.decode(reply, inquiry))
     if provider.discovery:
         _check_failures(provider.discovery.decode)
@@ -99,18 +111,28 @@ def check_provider(provider: Provider) -> None:
 def _check_failures(decode: Callable[[Reply], object]) -> None:
     for status, reason in _STATUSES.items():
         for body in (b"", b"<html>An error page</html>", b"{}"):
-            found = _reason(partial(decode, Reply(status, body)))
-            assert found == reason, f"HTTP {status} must give {reason}, not {found or 'an answer'}"
+            found = _failure(decode, Reply(status, body))
+            assert found and found.reason == reason, (
+                f"HTTP {status} must give {reason}, not {found or 'an answer'}"
+            )
+            assert status == 401 or found.retry is not False, (
+                f"HTTP {status} must be waited out: leave `retry` unset"
+            )
     for body in (b"", b"<html>", b"null", b"[]", b"{}"):
-        found = _reason(partial(decode, Reply(200, body)))
-        assert found == Reason.INVALID_RESPONSE, f"the reply {body!r} must be invalid_response"
+        found = _failure(decode, Reply(200, body))
+        assert found and found.reason == Reason.INVALID_RESPONSE, (
+            f"the reply {body!r} must be invalid_response"
+        )
 
 
-def _reason(decode: Callable[[], object]) -> Reason | None:
+def _failure(decode: Callable[[Reply], object], reply: Reply) -> UnavailableError | None:
+    """The failure that the core would make of a reply. A mistake in the code is raised."""
     try:
-        decode()
+        decode(reply)
     except UnavailableError as error:
-        return error.reason
-    except Exception:
-        return Reason.INVALID_RESPONSE
+        return error
+    except Exception as fault:
+        if is_mistake(fault):
+            raise
+        return failure_by_status(reply.status)
     return None

@@ -12,6 +12,7 @@ from agentkit.sdk.decision import (
     Provider,
     Reason,
     UnavailableError,
+    failure_by_status,
 )
 from agentkit.sdk.http import Reply, Request
 from agentkit_provider_systemone import wire
@@ -20,7 +21,7 @@ from agentkit_provider_systemone.size import tokens
 API = "https://api.cloudflare.com/client/v4"
 ACCOUNT = "CLOUDFLARE_ACCOUNT_ID"
 TOKEN = "CLOUDFLARE_API_TOKEN"
-CONTEXT_TOKENS = {"clef": 65_536, "clef-flash": 24_576}
+CONTEXT_TOKENS = {"clef": 65_536, "clef-flash": 24_576, "clef-omni": 64_000}
 """Workers AI cuts a state that does not fit, and answers as if it had read it all."""
 MOST_QUESTIONS = 64
 
@@ -75,7 +76,7 @@ def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
     try:
         outcome = _Outcome.model_validate_json(reply.body)
     except ValidationError:
-        raise wire.failure_by_status(reply.status) from None
+        raise failure_by_status(reply.status) from None
     if reply.status == 200 and outcome.success:
         judgment = _Success.model_validate_json(reply.body).result.judgment(inquiry.questions)
         # Our count was an estimate. A context that is full to the brim shows a cut state.
@@ -85,4 +86,4 @@ def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
     for error in outcome.errors or ():
         if reason := _REASONS.get(error.code):
             raise UnavailableError(reason, retry=reason in _WORTH_A_RETRY)
-    raise wire.failure_by_status(reply.status)
+    raise failure_by_status(reply.status)

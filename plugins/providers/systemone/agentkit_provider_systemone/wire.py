@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, StrictFloat
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictFloat
 
 from agentkit.sdk.decision import (
     Choice,
@@ -17,6 +17,7 @@ from agentkit.sdk.decision import (
     Score,
     UnavailableError,
     YesNo,
+    failure_by_status,
 )
 from agentkit.sdk.http import Reply
 
@@ -114,38 +115,30 @@ def decode(reply: Reply, inquiry: Inquiry) -> Judgment:
 
 
 class _Model(Wire):
-    name: str
+    name: str = Field(validation_alias=AliasChoices("name", "id"))
 
 
 class _Models(Wire):
-    models: list[_Model]
+    """Servers that also speak OpenAI's API, such as Ollama, list theirs as `data[].id`."""
+
+    models: list[_Model] | None = Field(validation_alias=AliasChoices("models", "data"))
 
 
 def decode_models(reply: Reply) -> list[str]:
     """Read the reply to `GET /v1/models`."""
     if reply.status != 200:
-        raise _failure(reply)
-    return [model.name for model in _Models.model_validate_json(reply.body).models]
+        raise failure_by_status(reply.status)
+    return [model.name for model in _Models.model_validate_json(reply.body).models or ()]
 
 
 def _failure(reply: Reply) -> UnavailableError:
-    """A 400 has three causes that only its body tells apart, and that body has many shapes."""
-    if reply.status == 400 and b"max_tokens_exceeded" in reply.body:
-        return UnavailableError(Reason.REQUEST_TOO_LARGE)
-    if reply.status == 400 and b"unknown model" in reply.body.lower():
-        return UnavailableError(Reason.MODEL_UNAVAILABLE)
+    """A 400 or 404 has causes that only its body tells apart, and that body has many shapes."""
+    words = reply.body.lower()
+    if reply.status == 400 and b"max_tokens_exceeded" in words:
+        return UnavailableError(Reason.REQUEST_TOO_LARGE, retry=False)
+    if (
+        reply.status in (400, 404)
+        and (b"unknown model" if reply.status == 400 else b"model") in words
+    ):
+        return UnavailableError(Reason.MODEL_UNAVAILABLE, retry=False)
     return failure_by_status(reply.status)
-
-
-def failure_by_status(status: int) -> UnavailableError:
-    """What an HTTP status means where the body says no more."""
-    reason = {
-        400: Reason.INVALID_REQUEST,
-        401: Reason.AUTHENTICATION_FAILED,
-        403: Reason.AUTHENTICATION_FAILED,
-        408: Reason.TIMEOUT,
-        413: Reason.REQUEST_TOO_LARGE,
-        422: Reason.INVALID_REQUEST,
-        429: Reason.RATE_LIMITED,
-    }.get(status, Reason.INVALID_RESPONSE if status < 300 else Reason.PROVIDER_UNAVAILABLE)
-    return UnavailableError(reason, retry=status in (408, 429) or status >= 500)

@@ -1,0 +1,237 @@
+"""Asking the chosen provider: redact, settle on a model, send, retry, and read the answers."""
+
+from __future__ import annotations
+
+import math
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from agentkit.core.config.consent import DecisionPolicy
+from agentkit.core.config.credentials import read_credentials
+from agentkit.core.outbound.gate import Deadline, Gate
+from agentkit.core.plugins import PluginError, guard
+from agentkit.core.redaction import RedactionError, Redactor
+from agentkit.features.shadow.failures import Backoff, ExplainedError, doubling_wait, explain
+from agentkit.features.shadow.inquiry import RequestRedactor, read_answers
+from agentkit.features.shadow.request import DecisionRequest
+from agentkit.features.shadow.results import Answer, Provenance, Usage
+from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError, failure_by_status
+from agentkit.sdk.errors import AkError
+from agentkit.sdk.http import Reply, Request
+from agentkit.sdk.redaction import SECRET
+
+T = TypeVar("T")
+
+_RETRIES = 2
+_FAILURES_AFTER_SENDING = {
+    "outbound.timeout": Reason.TIMEOUT,
+    "outbound.invalid_reply": Reason.INVALID_RESPONSE,
+    "outbound.unreachable": Reason.PROVIDER_UNAVAILABLE,
+}
+
+
+@dataclass
+class Call:
+    """One comparison's dealings with the provider, however far they get."""
+
+    provenance: Provenance
+    is_permitted: Callable[[], bool]
+    redactions: Mapping[str, int] | None = None
+    deadline: Deadline | None = None
+
+    @property
+    def allowed(self) -> bool:
+        """The gate asks before each request, since consent can end during a wait."""
+        return self.is_permitted()
+
+    def note(self, **facts: object) -> None:
+        """Add to the provenance."""
+        self.provenance = self.provenance.model_copy(update=facts)
+
+    def note_sent(self, started: float) -> None:
+        self.note(provider_attempted=True, latency_ms=round((time.monotonic() - started) * 1000))
+
+
+class Client:
+    """Any number of questions to one provider, from any number of threads.
+
+    A `patient` one waits for a busy provider, and gives each try its own deadline. Otherwise one
+    deadline covers all the tries of a comparison. Use it inside `explaining`.
+    """
+
+    def __init__(
+        self, provider: Provider, policy: DecisionPolicy, redactor: Redactor, *, patient: bool
+    ) -> None:
+        self._backoff = Backoff()
+        self._provider = provider
+        self._access = Access(_credentials(provider), endpoint_of(provider, policy))
+        self._model = configured_model(provider, policy.model)
+        self._timeout = policy.timeout_ms / 1000
+        self._patient = patient
+        self._discovering = threading.Lock()
+        self._redactor = redactor.with_literals(*self._access.credentials.values())
+        self._requests = RequestRedactor(self._redactor)
+        self._gate = Gate(provider.name, self._redactor)
+
+    def close(self) -> None:
+        """Close the connections, and stop the threads that still wait for their turn."""
+        self._backoff.suspend(
+            Reason.PROVIDER_UNAVAILABLE, "the run ended, or its settings changed.", math.inf
+        )
+        self._gate.close()
+
+    def ask(self, request: DecisionRequest, call: Call) -> dict[str, Answer]:
+        """The model's answers, by the caller's question ids."""
+        inquiry, removed = self._requests.inquiry(request)
+        call.redactions = removed or None
+        inquiry = replace(inquiry, model=self.model(call))
+        call.note(requested_model=inquiry.model)
+
+        def read(reply: Reply) -> dict[str, Answer]:
+            judgment = self._provider.decode(reply, inquiry)
+            answers = read_answers(judgment.estimates, inquiry.questions, request.questions)
+            usage = Usage(input_tokens=judgment.input_tokens, output_tokens=judgment.output_tokens)
+            reported = None if usage == Usage() else usage
+            call.note(resolved_model=self._shown(judgment.model), usage=reported)
+            return answers
+
+        return self._exchange(self._provider.encode(inquiry, self._access), read, call)
+
+    def model(self, call: Call) -> str:
+        """The model that is set, or else the only one that the provider lists."""
+        with self._discovering:
+            if self._model is None:
+                if (discovery := self._provider.discovery) is None:
+                    raise ExplainedError(Reason.MODEL_REQUIRED)
+
+                def read(reply: Reply) -> str:
+                    listed = sorted(set(map(self._shown, discovery.decode(reply))))
+                    if len(listed) != 1:
+                        raise _choose_among(listed, Reason.MODEL_REQUIRED)
+                    return listed[0]
+
+                self._model = self._exchange(discovery.encode(self._access), read, call)
+            return self._model
+
+    def _shown(self, model: str) -> str:
+        """A model's name is the only text of a reply that is ever shown."""
+        if not re.fullmatch(r"[ -~]{1,256}", model):
+            raise ExplainedError(Reason.INVALID_RESPONSE)
+        redacted = self._redactor.redact(model) if model != self._model else None
+        return redacted.text if redacted and SECRET in redacted.counts else model
+
+    def _exchange(self, request: Request, decode: Callable[[Reply], T], call: Call) -> T:
+        """Send a request and decode its reply, trying again while that is worth it."""
+        failures = 0
+        while True:
+            self._backoff.wait()
+            if self._patient or call.deadline is None:
+                call.deadline = Deadline.after(self._timeout)
+            try:
+                result = self._decode(decode, self._send(request, call, call.deadline))
+            except ExplainedError as error:
+                busy = error.asked_wait is not None
+                failures += not (busy and self._patient)
+                seconds = self._backoff.hold(error) if busy else doubling_wait(failures)
+                patience = math.inf if self._patient else call.deadline.remaining
+                if not error.retry or failures > _RETRIES or seconds >= patience:
+                    self._backoff.record(error)
+                    raise
+                time.sleep(0 if busy else seconds)
+            else:
+                self._backoff.record(None)
+                return result
+
+    def _send(self, request: Request, call: Call, deadline: Deadline) -> Reply:
+        started = time.monotonic()
+        try:
+            reply = self._gate.send(request, call, deadline, self._model)
+        except AkError as error:
+            if error.code not in _FAILURES_AFTER_SENDING:
+                raise
+            reason = _FAILURES_AFTER_SENDING[error.code]
+            detail = "" if reason is Reason.TIMEOUT else str(error)
+            call.note_sent(started)
+            raise ExplainedError(reason, detail, retry=error.code.endswith("unreachable")) from None
+        call.note_sent(started)
+        return reply
+
+    def _decode(self, decode: Callable[[Reply], T], reply: Reply) -> T:
+        try:
+            with guard("provider", self._provider.name, passing=(UnavailableError,)):
+                return decode(reply)
+        except UnavailableError as error:
+            raise explain(error, reply) from None
+        except PluginError as error:
+            if is_mistake(error.fault):
+                raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
+            raise explain(failure_by_status(reply.status), reply) from None
+
+
+def is_mistake(fault: BaseException) -> bool:
+    """Whether a fault of `decode` lies in its code, since no reply could have caused it."""
+    if isinstance(fault, AttributeError):
+        return not isinstance(fault.obj, dict | list | str | int | float | None)
+    return isinstance(fault, NameError | ImportError)
+
+
+@contextmanager
+def explaining(provider: str) -> Iterator[None]:
+    """Turn a refusal, a failure to redact and a fault of the plugin into an ExplainedError."""
+    try:
+        with guard("provider", provider, passing=(UnavailableError, AkError)):
+            yield
+    except UnavailableError as error:
+        raise explain(error) from None
+    except RedactionError as error:
+        raise ExplainedError(Reason.REDACTION_FAILED, str(error)) from None
+    except PluginError as error:
+        raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
+
+
+def endpoint_of(provider: Provider, policy: DecisionPolicy) -> str:
+    """The user's endpoint, which a vendor's provider never gets."""
+    if provider.uses_endpoint and not policy.endpoint:
+        raise ExplainedError(Reason.ENDPOINT_REQUIRED)
+    return (policy.endpoint or "") if provider.uses_endpoint else ""
+
+
+def _credentials(provider: Provider) -> dict[str, str]:
+    try:
+        values = read_credentials(credential.name for credential in provider.credentials)
+    except AkError as error:
+        raise ExplainedError(Reason.CREDENTIAL_MISSING, str(error)) from None
+    for credential in provider.credentials:
+        value = values.get(credential.name)
+        if credential.required if value is None else not re.fullmatch(credential.pattern, value):
+            raise ExplainedError(
+                Reason.CREDENTIAL_MISSING,
+                f"{credential.name} is {'not set' if value is None else 'malformed'}. "
+                "Set it in the environment or in $AGENTKIT_HOME/.env.",
+            )
+    return values
+
+
+def configured_model(provider: Provider, model: str | None) -> str | None:
+    """The model to ask, or None if the provider must first be asked which it has."""
+    if not provider.models or model in provider.models:
+        return model
+    if model is None and len(provider.models) == 1:
+        return provider.models[0]
+    reason = Reason.MODEL_UNAVAILABLE if model else Reason.MODEL_REQUIRED
+    raise _choose_among(provider.models, reason)
+
+
+def _choose_among(models: Sequence[str], reason: Reason) -> ExplainedError:
+    if not models:
+        return ExplainedError(Reason.MODEL_UNAVAILABLE, "The provider lists no model.")
+    command = "ak config prefs set semantic_decision.model <name>"
+    listed = ", ".join(models[:8])
+    return ExplainedError(
+        reason, f"Choose one of the provider's models ({listed}): run `{command}`."
+    )

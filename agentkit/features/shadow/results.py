@@ -1,0 +1,156 @@
+"""The result of one comparison, as it is printed and stored, and reading a file of results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal, Self, TypeVar
+
+import orjson
+from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
+
+from agentkit.core.files import read_lines
+from agentkit.core.locations import StrPath
+from agentkit.core.records import Notices, describe
+from agentkit.sdk.decision import Reason
+from agentkit.sdk.errors import AkError
+
+INVALID = "report.invalid_results"
+_MAX_LINE_BYTES = 4 << 20
+AS_OBJECT = PlainSerializer(lambda row: row._asdict())
+"""Writes a NamedTuple as a JSON object."""
+
+Decision = Mapping[str, str | bool]
+"""By question id: an option's id, or a boolean for a yes/no question."""
+
+
+class Record(BaseModel):
+    """A frozen value that is printed or stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Answer(Record):
+    """What the model said to one question, in the caller's own option ids."""
+
+    kind: Literal["choice", "yes_no", "score"]
+    choice: str | bool
+    """The likeliest option or level; a boolean for a yes/no question."""
+    score: float | None = None
+    """For a score, the expected level, counted from 0."""
+    confidence: float | None = None
+    """As the provider reported it. Each has its own scale: compare by `probabilities`."""
+    probabilities: Mapping[str, float] | None = None
+    """For every option, in the question's order, summing to 1. Yes/no has `true` and `false`."""
+
+
+class Usage(Record):
+    """The tokens that the provider counted."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Provenance(Record):
+    """Who was asked, if anyone."""
+
+    question_count: int
+    provider_attempted: bool = False
+    provider: str | None = None
+    requested_model: str | None = None
+    resolved_model: str | None = None
+    latency_ms: int | None = None
+    usage: Usage | None = None
+
+
+class Comparison(Record):
+    """A model's answers beside the rules' own. The rules' decision is always the effective one."""
+
+    status: Literal["completed", "disabled", "unavailable", "validated"]
+    consumer: str
+    profile_version: str | None = None
+    fallback_reason: Reason | Literal["not_enabled", "consumer_disabled"] | None = None
+    detail: str | None = None
+    """The reason in plain words, with what to do about it."""
+    answers: Mapping[str, Answer] | None = None
+    provenance: Provenance
+    redactions: Mapping[str, int] | None = None
+    """How many spans of each category were removed from what the provider is given."""
+    legacy_decision: Decision
+    effective_decision: Decision
+    agreement: Mapping[str, bool] | None = None
+    topics: Mapping[str, str] | None = None
+    """By question id, for the questions that a report pools."""
+    policy_reason: Literal[
+        "user_disabled", "user_granted", "project_disabled", "offline_validation"
+    ]
+    consent_scope: Literal["user"] | None = None
+    project_restriction_applied: bool = False
+    warnings: Notices = ()
+    """Such as a project's ignored attempt to widen consent."""
+
+    def to_json(self) -> dict[str, object]:
+        """As it is printed: fields that do not apply are left out."""
+        exclude = None if self.warnings else {"warnings"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=exclude)
+
+
+class StoredResult(Comparison):
+    """One line of a results file. Fields that the user added are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    schema_version: Literal[1] = 1
+    line: int | None = None
+    """The request's line in the batch file, from 1."""
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if self.status == "completed" and set(self.answers or ()) != set(self.legacy_decision):
+            raise ValueError("answers and legacy_decision should be about the same questions")
+        return self
+
+    def encode(self) -> bytes:
+        """As a line of JSON."""
+        return orjson.dumps(self.to_json(), option=orjson.OPT_APPEND_NEWLINE)
+
+
+class BatchResult(StoredResult):
+    """A result with what tells a resumed batch whether it still holds."""
+
+    line: int
+    request_digest: str
+    setup_digest: str | None = None
+    """Of the server that was asked and the questions' wording. Release 0.1.0 stored none."""
+
+
+ResultT = TypeVar("ResultT", bound=StoredResult)
+
+
+def read_results(
+    source: StrPath, model: type[ResultT], last_line: int | None = None
+) -> Iterator[tuple[int, ResultT]]:
+    """Each result up to `last_line`, with its line. A line that is no result raises AkError."""
+    remedy = "Give a batch's --output file, or lines that `ak eval decision --json` printed."
+    for number, text in read_lines(os.fspath(source), _MAX_LINE_BYTES, INVALID):
+        if last_line is not None and number > last_line:
+            return
+        try:
+            record = orjson.loads(text)
+            if isinstance(record, dict) and record.get("schema_version", 1) != 1:
+                message = f"Line {number} has another schema_version than 1."
+                raise AkError(INVALID, message, remedy="Upgrade ak.")
+            enveloped = isinstance(record, dict) and record.get("kind") == "eval.decision"
+            result = model.model_validate(record.get("data") if enveloped else record)
+        except orjson.JSONDecodeError:
+            raise AkError(INVALID, f"Line {number} is not whole JSON.", remedy=remedy) from None
+        except ValidationError as error:
+            message = f"Line {number} is not a result: {describe(error)}."
+            raise AkError(INVALID, message, remedy=remedy) from None
+        yield number, result
+
+
+def journal_of(output: StrPath) -> Path:
+    """The file that exists beside its results only while a batch runs, or after it was killed."""
+    return Path(f"{os.path.realpath(output)}.journal")
