@@ -6,10 +6,74 @@ and import what is slow inside the method that needs it.
 
 import os
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from agentkit.sdk.errors import Notice
+from agentkit.sdk.skills import Scope, Skill
+
+T = TypeVar("T")
+
+
+class Root(NamedTuple):
+    """A folder whose subfolders are Skills."""
+
+    path: str
+    scope: Scope
+    within: str = ""
+    """A folder that its links may not leave. A project's never leave the project anyway."""
+
+
+class Disk(Protocol):
+    """A host's way to the files. It guards against links, and keeps the index true."""
+
+    project: tuple[str, ...]
+    """The project's folders that hold anything of the host's, from here up to its top."""
+    shared: tuple[str, ...]
+    """Their `.agents/skills`, and then the user's."""
+
+    def exists(self, path: str) -> bool:
+        """Whether anything is there."""
+
+    def resolve(self, path: str) -> str:
+        """The real path."""
+
+    def enter(self, root: str, within: str = "") -> str | None:
+        """A root's real path; None if it is absent, unusable or was entered before."""
+
+    def inside(self, folder: str, relative: str) -> str | None:
+        """The real path that a manifest names; None, and a warning, if it leaves the folder."""
+
+    def folders(self, parent: str) -> Iterable[str]:
+        """The names of a folder's subfolders."""
+
+    def skills(self, root: Root) -> Iterable[Skill]:
+        """The Skills in a root, given by its real path."""
+
+    def skill(self, root: Root, place: str) -> Skill | None:
+        """The Skill that one folder is."""
+
+    def read(self, path: str, parse: Callable[[str], object] = ..., within: str = "") -> object:
+        """A file's value, by default as JSON: `{}` if absent; None, and a warning, if bad."""
+
+    def read_yaml(self, path: str, within: str = "") -> object:
+        """Likewise for YAML."""
+
+    def skipped(self, path: str, why: str) -> None:
+        """Warn that a Skill was left out."""
+
+    def unreadable(self, path: str, why: str) -> None:
+        """Warn that a root cannot be used."""
+
+
+def dig(data: Any, kind: type[T], *keys: str) -> T:
+    """The value under these keys of a host's file, or `kind()` if it is absent or no `kind`.
+
+    So one odd entry costs only itself, and nothing slow is imported before a prompt.
+    """
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, kind) else kind()
 
 
 class PromptHook(NamedTuple):
@@ -46,6 +110,12 @@ class Host:
     """Environment variables that move that folder. The first that is set wins."""
     project_skills: str = ".agents/skills"
     """Where a project's Skill is installed, relative to the project."""
+    project_files: tuple[str, ...] = ()
+    """What else it reads in a project's folders, such as `.codex`."""
+    variables: tuple[str, ...] = ()
+    """The other environment variables that `roots` and `skills` read."""
+    longest_entry: int = 0
+    """How much of a description it shows the model by default; 0 for all."""
     mark: str = "/"
     """What the user types before a Skill's name to invoke it."""
 
@@ -81,6 +151,19 @@ class Host:
     def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
         """What would keep it from running a hook, given a settings file and its content."""
         return []
+
+    def roots(self, disk: Disk) -> Iterable[Root]:
+        """The folders that it loads Skills from. Of two with one name, the earlier wins."""
+        yield Root(self.user_skills(), "user")
+        yield from (Root(f"{folder}/{self.project_skills}", "project") for folder in disk.project)
+
+    def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
+        """What was found in the roots as its settings leave it, and any Skills from elsewhere."""
+        return found
+
+    def load(self, skill: Skill) -> Skill:
+        """A Skill once its text is read: the place to give it another name."""
+        return skill
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

@@ -309,7 +309,7 @@ def test_a_host_plugins_skill_is_named_by_its_frontmatter_and_never_shadowed(ak)
 
 def test_a_plugins_own_manifest_gives_the_prefix(ak):
     folder = install_plugins(ak, **{"ops-lite": {}}) / "ops-lite/2.0"
-    manifest = {"name": "ops", "skills": ["./deep/down/SKILL.md"]}
+    manifest = {"name": "ops", "skills": ["./deep/down"]}
     ak.write(folder / ".claude-plugin/plugin.json", json.dumps(manifest))
     ak.write(folder / "deep/down/SKILL.md", "---\nname: ops:rollout\n---\nRoll out.")
     assert ([skill.command for skill in catalog().skills], codes()) == (["ops:rollout"], [])

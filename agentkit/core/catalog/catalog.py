@@ -1,13 +1,9 @@
-"""The catalog: which copy of each Skill counts, and finding one by name.
-
-Reading one Skill's SKILL.md, so that a bad one costs a warning and nothing more.
-"""
+"""The catalog: reading each Skill, settling which copy counts, and finding one by name."""
 
 from __future__ import annotations
 
-import errno
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,25 +12,22 @@ from agentkit.core.catalog.identity import (
     KIT_PREFIX,
     Reference,
     canonical_alias,
-    is_alias,
+    identified,
     parse_reference,
-    plugin_identity,
 )
 from agentkit.core.catalog.permissions import allowed_tools, runs_commands
-from agentkit.core.catalog.walk import skipped
+from agentkit.core.catalog.walk import Walk, find_skills, skipped
 from agentkit.core.files import read_regular
-from agentkit.core.hosts import CLAUDE_CODE, find_places
-from agentkit.core.locations import StrPath
+from agentkit.core.hosts import DEFAULT_HOST, find_places
+from agentkit.core.locations import StrPath, shorten
+from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Exposure, Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.frontmatter import Document
 
-_EMPTY = Notice(
-    "catalog.empty",
-    "No Skills were found. Add one as ~/.claude/skills/<name>/SKILL.md, or pass --kits-dir.",
-)
+_LEAST_HIDDEN_FIRST = ("AUTO", "EXPLICIT", "INTERNAL")
 
 
 class Catalog(NamedTuple):
@@ -66,7 +59,7 @@ class Catalog(NamedTuple):
                 Exit.NOT_FOUND,
                 self._suggestion(reference),
             )
-        if len(matches) > 1:
+        if len({skill.identity for skill in matches}) > 1:
             raise AkError(
                 "skill.alias_collision",
                 f'"{reference}" names several Skills: '
@@ -118,31 +111,26 @@ def _kit_names(skill: Skill) -> tuple[str, ...]:
 def load_catalog(
     cwd: StrPath | None = None,
     *,
-    runtime: str = CLAUDE_CODE,
+    runtime: str = DEFAULT_HOST,
     kits_dir: StrPath | None = None,
     visit: Callable[[str, Document], None] | None = None,
 ) -> Catalog:
     """Read every Skill visible from a directory, with no cache.
 
-    `visit` is given the location and the parsed SKILL.md of each copy.
+    `visit` is given each copy's location and parsed SKILL.md.
     """
-    from agentkit.core.catalog.walk import find_skills
-
-    found, walk = find_skills(find_places(cwd, runtime, kits_dir))
-    return read_catalog(found, walk.warnings, visit)
+    return read_catalog(*find_skills(find_places(cwd, runtime, kits_dir)), visit)
 
 
 def read_catalog(
-    found: Sequence[Skill],
-    warnings: Iterable[Notice] = (),
-    visit: Callable[[str, Document], None] | None = None,
+    found: Sequence[Skill], walk: Walk, visit: Callable[[str, Document], None] | None = None
 ) -> Catalog:
     """The catalog that some of the folders from `find_skills` make."""
     from agentkit.core.catalog.frontmatter import parse_skill
 
     summaries: dict[str, Summary] = {}
-    for location in dict.fromkeys(skill.location for skill in found):
-        content = read_content(location)
+    for location, folder in {skill.location: skill for skill in found}.items():
+        content = read_content(folder)
         if isinstance(content, Summary):
             summaries[location] = content
             continue
@@ -150,33 +138,32 @@ def read_catalog(
         summaries[location] = summarise(document)
         if visit:
             visit(location, document)
-    return assemble(found, summaries, warnings)
+    return assemble(found, summaries, walk)
 
 
-def assemble(
-    found: Sequence[Skill], summaries: Mapping[str, Summary], warnings: Iterable[Notice]
-) -> Catalog:
+def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Walk) -> Catalog:
     """Settle precedence among the Skills found, which come highest root first."""
-    notices = list(warnings)
+    notices = [*walk.warnings, *(_warning(s, summaries[s.location]) for s in found)]
+    usable = [describe(s, read, walk) for s in found if (read := summaries[s.location]).usable]
     claims: dict[str, list[Skill]] = {}
     hidden = []
-    for folder in found:
-        summary = summaries[folder.location]
-        if summary.problem:
-            notices.append(warning(folder, summary))
-        if not summary.usable:
-            continue
-        skill = describe(folder, summary)
-        rivals = claims.setdefault(skill.alias.lower(), [])
-        winner = next((rival for rival in rivals if _shadows(rival, skill)), None)
-        if winner is None:
+    for skill in usable:
+        name = skill.alias.lower()
+        rivals = claims.setdefault(name, [])
+        if winner := next((rival for rival in rivals if _shadows(rival, skill)), None):
+            hidden.append(skill)
+            notices.append(_shadowed(winner, skill) if winner.exposure != skill.exposure else None)
+        else:
             rivals.append(skill)
-            continue
-        hidden.append(skill)
-        if winner.exposure != skill.exposure:
-            notices.append(_shadowed(winner, skill))
-    skills = tuple(skill for alias in sorted(claims) for skill in claims[alias])
-    return Catalog(skills, tuple(hidden), tuple(dict.fromkeys(notices + [_EMPTY] * (not skills))))
+    skills = sorted(
+        (s for rivals in claims.values() for s in rivals), key=lambda s: s.alias.lower()
+    )
+    if not skills:
+        example = shorten(f"{walk.host.user_skills()}/<name>/{SKILL_FILE}")
+        message = f"No Skills were found. Add one as {example}, or pass --kits-dir."
+        notices.append(Notice("catalog.empty", message))
+    warnings = tuple(dict.fromkeys(filter(None, notices)))
+    return Catalog(tuple(skills), tuple(hidden), warnings)
 
 
 def _shadows(earlier: Skill, later: Skill) -> bool:
@@ -189,9 +176,6 @@ def _shadowed(winner: Skill, loser: Skill) -> Notice:
         "catalog.shadowed",
         f"{winner.location} ({winner.exposure}) hides {loser.location} ({loser.exposure}).",
     )
-
-
-_LEAST_HIDDEN_FIRST = ("AUTO", "EXPLICIT", "INTERNAL")
 
 
 class Summary(NamedTuple):
@@ -211,15 +195,14 @@ class Summary(NamedTuple):
     """False if the file could not be read for a reason that may pass."""
 
 
-def read_content(location: str) -> bytes | Summary:
-    """The bytes of a folder's SKILL.md, or the summary of a folder that is no usable Skill."""
+def read_content(skill: Skill) -> bytes | Summary:
+    """The bytes of a Skill's text, or the summary of a folder that is no usable Skill."""
     try:
-        content = read_regular(f"{location}/{SKILL_FILE}", MAX_SKILL_BYTES)
+        content = read_regular(skill.path, MAX_SKILL_BYTES)
     except (FileNotFoundError, NotADirectoryError):
-        return Summary(False, _misspelling(location))
+        return Summary(False, _misspelling(skill.location))
     except OSError as error:
-        why = "links are not followed" if error.errno == errno.ELOOP else str(error.strerror)
-        return Summary(False, why, lasting=is_lasting(error))
+        return Summary(False, str(error.strerror), lasting=is_lasting(error))
     if b"\0" in content:
         return Summary(False, "it is binary or UTF-16. Save it as UTF-8")
     return content
@@ -248,26 +231,27 @@ def summarise(document: Document) -> Summary:
     )
 
 
-def describe(skill: Skill, summary: Summary) -> Skill:
-    """The Skill that a folder and its SKILL.md make together."""
-    if ":" in skill.alias and is_alias(name := summary.name.removeprefix(f"{skill.kit}:")):
-        # In a host plugin, and only there, `name` replaces the folder's name.
-        alias, identity = f"{skill.kit}:{name}", plugin_identity(skill.kit, name)
-        skill = skill._replace(identity=identity, alias=alias, command=alias)
-    return skill._replace(
-        exposure=max(skill.exposure, summary.exposure, key=_LEAST_HIDDEN_FIRST.index),
+def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
+    """The Skill that a folder and its SKILL.md make together, for this host."""
+    skill = folder._replace(
+        exposure=max(folder.exposure, summary.exposure, key=_LEAST_HIDDEN_FIRST.index),
         name=summary.name,
         description=summary.description,
         when_to_use=summary.when_to_use,
         tools=summary.tools,
         runs_commands=summary.runs_commands,
-        model_only=summary.model_only and skill.exposure == "AUTO",
+        model_only=summary.model_only and folder.exposure == "AUTO",
         fork_of=summary.fork_of,
     )
+    if folder.installed:
+        with guard("host", walk.host.name, quote=True):
+            skill = walk.host.load(skill)
+    return skill if skill.alias == folder.alias else identified(skill)
 
 
-def warning(skill: Skill, summary: Summary) -> Notice:
-    """The notice for a summary that has a problem."""
+def _warning(skill: Skill, summary: Summary) -> Notice | None:
+    if not summary.problem:
+        return None
     if not summary.usable:
         return skipped(skill.path, f"{summary.problem}.")
     return Notice(

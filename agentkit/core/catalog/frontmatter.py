@@ -1,6 +1,6 @@
 """SKILL.md as people write it.
 
-Frontmatter that Claude Code loads is loaded here too, although much of it is not valid YAML.
+Frontmatter that a host loads is loaded here too, although much of it is not valid YAML.
 Every scalar stays a string: `name: 404` and `name: yes` are names.
 """
 

@@ -1,6 +1,6 @@
 """The tools that a SKILL.md is granted and the commands that it runs, on any reading of it.
 
-Claude Code's parser is not published, and it reads awkward text differently from ours. So what
+A host's parser is not published, and it reads awkward text differently from ours. So what
 is written is compared too, and not only what we take it to mean.
 """
 

@@ -7,6 +7,7 @@ import zlib
 from typing import NamedTuple
 
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
 KIT_PREFIX = "ak-"
@@ -35,12 +36,14 @@ def identity_of(alias: str, publisher: str = "local") -> str:
     return f"@{_half(publisher)}/{_half(alias)}"
 
 
-def plugin_identity(plugin: str, name: str) -> str:
-    """A host plugin's Skill. A plugin cannot pass for a kit or for the user by its name."""
-    publisher = _half(plugin)
+def identified(skill: Skill) -> Skill:
+    """A host's Skill with its identity. A plugin cannot pass for a kit or for the user."""
+    if not (skill.kit and skill.alias.startswith(f"{skill.kit}:")):
+        return skill._replace(identity=identity_of(skill.alias, skill.kit or "local"))
+    publisher = _half(skill.kit)
     if publisher in ("agentkit", "local"):
         publisher += ".plugin"
-    return f"@{publisher}/{_half(name)}"
+    return skill._replace(identity=f"@{publisher}/{_half(skill.alias[len(skill.kit) + 1 :])}")
 
 
 def _half(name: str) -> str:

@@ -6,9 +6,12 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 
+from pydantic import BaseModel, ConfigDict, ValidationError
+
 from agentkit.core.catalog.identity import canonical_alias, identity_of, is_alias
-from agentkit.core.catalog.manifests import Kit, KitExport, read_manifest
 from agentkit.core.catalog.walk import Walk
+from agentkit.core.records import describe
+from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import Skill
 
 _BASE_KIT = "core"
@@ -19,33 +22,61 @@ _Locations = dict[str, str]
 """Each Skill's folder, by alias."""
 
 
+class _Record(BaseModel):
+    """Other programs write `kit.yaml` too, so keys that we do not use are ignored."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+
+class KitExport(_Record):
+    name: str
+    path: str | None = None
+
+
+class KitSkills(_Record):
+    skills: list[KitExport | str] | None = None
+
+
+class Kit(_Record):
+    version: str | None = None
+    extends: list[str] | str | None = None
+    overrides: KitSkills | None = None
+    exports: KitSkills | None = None
+
+    @property
+    def parents(self) -> list[str]:
+        return [self.extends] if isinstance(self.extends, str) else self.extends or []
+
+
 def kit_skills(walk: Walk, root: str) -> list[Skill]:
-    kits = {
-        name: kit
-        for name in walk.folders(root)
-        if (kit := read_manifest(walk, os.path.join(root, name, "kit.yaml"), Kit)) is not None
-    }
+    kits = {}
+    for name in walk.folders(root):
+        path = os.path.join(root, name, "kit.yaml")
+        try:
+            if (manifest := walk.read_yaml(path, root)) is not None:
+                kits[name] = Kit.model_validate(manifest)
+        except ValidationError as error:
+            walk.unreadable(path, f"{describe(error)}.")
     shelf = _Shelf(walk, root, kits)
     shipped = {name: shelf.locations(name) for name in kits}
     shippers: defaultdict[str, list[str]] = defaultdict(list)
     for name, locations in shipped.items():
         for alias, location in locations.items():
             shippers[_identity(alias, location, root)].append(name)
-    if any(_BASE_KIT in kit.extends for kit in kits.values()):
+    if any(_BASE_KIT in kit.parents for kit in kits.values()):
         shipped.pop(_BASE_KIT, None)
     return [
-        Skill(
-            identity := _identity(alias, location, root),
-            alias,
-            "kit",
-            root,
-            location,
+        skill._replace(
+            identity=(identity := _identity(alias, location, root)),
+            alias=alias,
+            command="",
             kit=name,
             version=kits[name].version or "",
             kits=tuple(shippers[identity]),
         )
         for name, locations in shipped.items()
         for alias, location in locations.items()
+        if (skill := walk.skill(Root(root, "kit", within=root), location))
     ]
 
 
@@ -77,7 +108,7 @@ class _Shelf:
     def _inherited(self, name: str, heirs: tuple[str, ...]) -> _Locations:
         inherited: _Locations = {}
         manifest = os.path.join(self._root, name, "kit.yaml")
-        for parent in self._kits[name].extends:
+        for parent in self._kits[name].parents:
             if parent not in self._kits:
                 self._walk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
             elif parent in heirs or len(heirs) > _MOST_GENERATIONS:

@@ -15,7 +15,7 @@ IncludeInternal = Annotated[
     typer.Option("--include-internal", help="Also infer Skills that only the model may invoke."),
 ]
 Runtime = Annotated[
-    str, typer.Option(metavar="HOST", help="Whose Skills to use: claude-code or codex.")
+    str, typer.Option(metavar="HOST", help="Whose Skills to use: see `ak plugins list`.")
 ]
 Project = Annotated[
     str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")

@@ -16,7 +16,7 @@ from agentkit.core.catalog.catalog import (
     read_content,
     summarise,
 )
-from agentkit.core.catalog.walk import find_skills
+from agentkit.core.catalog.walk import Walk, find_skills
 from agentkit.core.plugins import environment_stamps, guard
 from agentkit.core.routing.index import (
     BUCKETS,
@@ -88,10 +88,10 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     for done, key in enumerate(changed):
         if indexing.progress:
             indexing.progress(done, len(changed))
-        files[key] = reader.read(wanted[key], known.get(key))
+        files[key] = reader.read(wanted[key], known.get(key), walk)
 
     summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
-    catalog = assemble(folders, summaries, walk.warnings)
+    catalog = assemble(folders, summaries, walk)
     failures = sorted({failure for file in files.values() for failure in file.failures})
     # Installing anything may mend a scorer, so its failures are then tried again.
     watched = walk.watched | dict(environment_stamps() if failures else ())
@@ -128,12 +128,12 @@ class _Reader:
         self._earlier = earlier
         self.next_slot = earlier.head.slot_count if earlier else 0
 
-    def read(self, folder: Skill, known: _File | None) -> _File:
+    def read(self, folder: Skill, known: _File | None, walk: Walk) -> _File:
         path = folder.link or folder.path
         if (taken := _stamp(path)) is None:
             path, taken = folder.location, _stamp(folder.location)
         taken = taken if is_settled(taken) else None
-        content = read_content(folder.location)
+        content = read_content(folder)
         if isinstance(content, Summary):
             return _File(path, taken if content.lasting else None, b"", NO_SLOT, tuple(content))
         digest = hashlib.sha256(content).digest()
@@ -143,7 +143,7 @@ class _Reader:
 
         document = parse_skill(content)
         summary = summarise(document)
-        words = document.words(describe(folder, summary).bare_name)
+        words = document.words(describe(folder, summary, walk).bare_name)
         slot, self.next_slot = self.next_slot, self.next_slot + 1
         failures: list[Notice] = []
         for scorer, analyses in self._analyses:

@@ -83,7 +83,7 @@ class Router:
         replaces the installed ones. With `most_changes`, StaleIndexError is raised rather than
         reading more than that many Skills.
         """
-        places = find_places(cwd, runtime, kits_dir)
+        places = find_places(cwd, runtime, kits_dir, write_cache=write_cache)
         routers = routers or installed_routers(remember=write_cache)
         indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
         index = CatalogIndex.open(indexing.path, indexing)

@@ -23,6 +23,7 @@ _TRIALS = {
     "scanner": "ak sessions list",
     "router": 'ak skills route "review my tpr" --explain',
     "command": "ak $name",
+    "host": "ak skills list --runtime $name",
 }
 KINDS = {kind.name: kind for kind in plugins.KINDS if kind.name in _TRIALS}
 

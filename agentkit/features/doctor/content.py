@@ -57,7 +57,7 @@ def _description(document: Document, longest_entry: int) -> Iterator[_Fault]:
 
 def _commented_out(skill: Skill, document: Document) -> Iterator[_Fault]:
     """In `description: Fix issue #12 and close it`, YAML reads only "Fix issue"."""
-    kept, content = document.text("description"), read_content(skill.location)
+    kept, content = document.text("description"), read_content(skill)
     if kept and isinstance(content, bytes) and f"description: {kept} #".encode() in content:
         message = f'YAML takes what follows "{one_line(kept[-40:])}" for a comment.'
         yield Kind.DESCRIPTION_CUT, message, "Put the description in quotes.", 0

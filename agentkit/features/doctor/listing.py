@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
-from pydantic import Field
+from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.manifests import HostSettings, read_manifest
-from agentkit.core.catalog.walk import Walk, settings_paths
+from agentkit.core.catalog.walk import Walk
 from agentkit.core.hosts import Places
 from agentkit.features.doctor.problems import Kind, Problem
 from agentkit.sdk.skills import Skill
@@ -22,7 +22,8 @@ _BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
 _CHARACTERS_A_TOKEN = 4
 
 
-class ListingSettings(HostSettings):
+class ListingSettings(BaseModel):
+    skill_overrides: dict[str, OnErrorOmit[str]] = Field({}, alias="skillOverrides")
     fraction: float = Field(0.01, alias="skillListingBudgetFraction", gt=0, le=1)
     longest_entry: int = Field(1536, alias="skillListingMaxDescChars", gt=0)
     env: dict[str, object] = Field({})
@@ -44,8 +45,12 @@ class Listing:
 def read_settings(places: Places) -> ListingSettings:
     """A later file wins. The catalog reports a file that cannot be read."""
     merged = ListingSettings()
-    for path in settings_paths(places):
-        if settings := read_manifest(Walk(""), path, ListingSettings, follow=True):
+    walk = Walk(places)
+    folders = [f"{up}/{os.path.dirname(walk.host.project_skills)}" for up in places.project[::-1]]
+    paths = [f"{folder}/settings{kind}.json" for kind in ("", ".local") for folder in folders]
+    for path in (f"{places.host_home}/settings.json", *paths):
+        with suppress(ValidationError):
+            settings = ListingSettings.model_validate(walk.read(path))
             given = settings.model_dump(exclude_unset=True)
             given["env"] = merged.env | settings.env
             given["skill_overrides"] = merged.skill_overrides | settings.skill_overrides

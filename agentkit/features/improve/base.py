@@ -15,7 +15,7 @@ from agentkit.core.catalog.catalog import read_catalog, read_content
 from agentkit.core.catalog.identity import parse_reference
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
 from agentkit.core.catalog.walk import find_skills
-from agentkit.core.hosts import CLAUDE_CODE, find_places
+from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import document_of
@@ -208,17 +208,17 @@ class Lookup:
 
 def look_up(ref: str, cwd: Path | None, kits_dir: StrPath | None) -> Lookup:
     """A kit's copy is preferred to an installed one, which was made from it."""
-    folders, _ = find_skills(find_places(cwd, CLAUDE_CODE, kits_dir))
+    folders, walk = find_skills(find_places(cwd, DEFAULT_HOST, kits_dir))
     word = re.split("[/:$]", ref.lower())[-1]
     # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
     likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
     try:
         try:
-            skill = (catalog := read_catalog(likely)).find(ref)
+            skill = (catalog := read_catalog(likely, walk)).find(ref)
         except AkError:
             if ref.startswith("@"):
                 raise
-            skill = (catalog := read_catalog(folders)).find(ref)
+            skill = (catalog := read_catalog(folders, walk)).find(ref)
     except AkError as error:
         if error.exit_code == Exit.USAGE:
             raise
@@ -253,7 +253,5 @@ def outdated(package: Package, original: Skill | None) -> tuple[Notice, ...]:
 def _same(skill: Skill, other: Skill) -> bool:
     """Once installed, a kit's Skill without the `ak-` prefix is known only by its content."""
     if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
-        return skill.provider == "kit" or read_content(other.location) == read_content(
-            skill.location
-        )
+        return skill.provider == "kit" or read_content(other) == read_content(skill)
     return other.identity == skill.identity

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 
 from agentkit.core.catalog.permissions import permissions_of
 from agentkit.core.config.switches import switch
@@ -24,7 +23,6 @@ _NO_STORE = Notice(
     "store.unavailable",
     "Lock entries that are backed by a skill store are not part of this build.",
 )
-_host = cache(partial(find_host, write_cache=True))
 
 
 def plain_route(arguments: Sequence[str]) -> int | None:
@@ -140,7 +138,7 @@ def how_to_use(skill: Skill, runtime: str, kits_dir: str | None, label: str) -> 
     elif skill.installed:
         yield label.format("invoke") + invocation(skill, runtime)
     elif runtime != DEFAULT_HOST:
-        yield label.format("install") + f"by copying it into {_host(runtime).project_skills}"
+        yield label.format("install") + f"by copying it into {find_host(runtime).project_skills}"
     else:
         name = f"{skill.kit}/{skill.alias}" if skill.kit else skill.alias
         options = ["--kits-dir", kits_dir] if kits_dir and skill.kit else []
@@ -191,7 +189,7 @@ def skill_json(skill: Skill, runtime: str) -> dict[str, object]:
 def invocation(skill: Skill, runtime: str) -> str:
     """What the user types to invoke it; empty if there is no way to."""
     usable = skill.installed and skill.exposure != "INTERNAL"
-    return _host(runtime).mark + skill.command if usable else ""
+    return find_host(runtime).mark + skill.command if usable else ""
 
 
 def matched_terms(candidate: Candidate) -> list[str]:

@@ -1,9 +1,12 @@
 """Claude Code."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Host, PromptHook
+from agentkit.sdk.hosts import Disk, Host, PromptHook
+from agentkit.sdk.skills import Skill
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
 _EXPOSURES = ("disable-model-invocation", "user-invocable", "paths")
@@ -19,6 +22,8 @@ class ClaudeCode(Host):
     default_home = "~/.claude"
     home_variables = ("AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR")
     project_skills = ".claude/skills"
+    variables = ("AGENTKIT_PLUGIN_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR")
+    longest_entry = 1536
 
     fields = (
         *_CAPABILITIES,
@@ -58,6 +63,16 @@ class ClaudeCode(Host):
     def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
         message = f"No hook runs while disableAllHooks is set in {path}."
         return [Notice("hook.disabled", message)] if settings.get("disableAllHooks") is True else []
+
+    def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
+        from agentkit.hosts.claude_code.skills import all_skills
+
+        return all_skills(disk, self.home(), found)
+
+    def load(self, skill: Skill) -> Skill:
+        from agentkit.hosts.claude_code.skills import loaded
+
+        return loaded(skill)
 
 
 def ak_hosts() -> list[Host]:

@@ -1,6 +1,11 @@
 """Codex."""
 
-from agentkit.sdk.hosts import Host, PromptHook
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from agentkit.sdk.hosts import Disk, Host, PromptHook, Root, dig
+from agentkit.sdk.skills import Skill
 
 
 class Codex(Host):
@@ -8,6 +13,7 @@ class Codex(Host):
     title = "Codex"
     default_home = "~/.codex"
     home_variables = ("CODEX_HOME",)
+    project_files = (".codex",)
     mark = "$"
 
     watched_files = {
@@ -23,6 +29,17 @@ class Codex(Host):
     )
     machine_openings = ("# AGENTS.md instructions",)
     machine_tags = r"[a-z]+_\w+|skill"
+
+    def roots(self, disk: Disk) -> Iterable[Root]:
+        yield Root(self.user_skills(), "user")
+        yield from (Root(f"{up}/.codex/skills", "project") for up in disk.project)
+        yield from (Root(path, "shared") for path in disk.shared)
+
+    def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
+        for skill in found:
+            settings = disk.read_yaml(f"{skill.location}/agents/openai.yaml", skill.location)
+            explicit = dig(settings, dict, "policy").get("allow_implicit_invocation") is False
+            yield skill._replace(exposure="EXPLICIT") if explicit else skill
 
 
 def ak_hosts() -> list[Host]:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
+from pathlib import Path
 
+from agentkit.core.catalog.catalog import load_catalog
 from agentkit.sdk.hosts import Host
+
+_REVIEWS = {"capability_changed", "exposure_changed"}
 
 
 def check_host(host: Host) -> None:
-    """Its name can be typed, its paths stay where they belong, and it lets a person speak."""
+    """It finds a Skill where it installs one, and lets a person speak. It must be installed."""
     name = host.name
     assert isinstance(host, Host), f"{name}: subclass agentkit.sdk.hosts.Host"
     assert re.fullmatch(r"[a-z][a-z0-9-]*", name), f"{name}: use a-z, 0-9 and hyphens"
@@ -22,5 +27,18 @@ def check_host(host: Host) -> None:
         assert not re.match(r"[/~]|(.*/)?\.\.(/|$)", path), f"{name}: {path} should be relative"
     for pattern in (host.inset_tags, *(pattern for pattern, _ in host.watched_files.values())):
         re.compile(pattern)
+    assert set(host.watched_fields) | set(host.watched_files) <= _REVIEWS, (
+        f"{name}: watch under {' or '.join(sorted(_REVIEWS))}"
+    )
+    assert _finds_installed_skill(host), f"{name}: it should find what is in {host.project_skills}"
     for prompt in ("Write the release notes", "<b>Bold</b> does not render"):
         assert not host.is_machine_turn(prompt), f'{name}: it takes "{prompt}" for a machine\'s'
+
+
+def _finds_installed_skill(host: Host) -> bool:
+    with tempfile.TemporaryDirectory() as project:
+        file = Path(project, host.project_skills, "conformance", "SKILL.md").resolve()
+        file.parent.mkdir(parents=True)
+        file.write_text("---\nname: conformance\ndescription: Check a host.\n---\n")
+        catalog = load_catalog(project, runtime=host.name)
+    return any(skill.path == str(file) and skill.installed for skill in catalog.skills)
