@@ -4,22 +4,17 @@ import hashlib
 import os
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 from unittest import mock
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.features.doctor.changes import review
-from agentkit.features.improve.evaluation import Change, Task
-from agentkit.features.improve.evaluation.frozen import frozen_router
-from agentkit.features.improve.evaluation.run import evaluate_with
-from agentkit.features.improve.evaluation.variants import Variants
+from agentkit.features.doctor import review
+from agentkit.features.improve.evaluation import Change, Task, evaluate, frozen_router
 from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
 
-WON, CLOSER = "improved: won", "improved: closer"
-NO_GAIN, DOUBTED = "inconclusive: no gain", "inconclusive: gain doubted"
-COLUMNS = [WON, CLOSER, "improved, with a finding", NO_GAIN, DOUBTED, "regressed", "blocked"]
+UNREAD, TOKEN, CEILING = "improved, no token", "improved, with the token", "Ceiling"
+COLUMNS = [UNREAD, TOKEN, "inconclusive", "regressed", "blocked"]
 
 
 def subjects(data, suite, catalog, router):
@@ -41,14 +36,14 @@ def subjects(data, suite, catalog, router):
         yield Subject(name, catalog[name], tasks, neighbour.description)
 
 
-def trials(subject, baseline):
+def trials(subject, unchanged):
     """Each (kind, label, draft, tasks). Where the base misses nothing, no draft could gain."""
-    missed = [task for task in subject.tasks if not baseline.is_sure_of(task.text, subject.name)]
+    missed = [task for task in unchanged.tasks if task.baseline.among != 1]
     held_out = [task for task in missed if task.held_out]
     for kind, drafts in KINDS.items() if held_out else ():
         for label, draft in drafts.items():
             yield kind, label, draft(subject), subject.tasks
-    if not all(baseline.wins(task.text) for task in held_out):
+    if any(task.baseline.to != subject.name for task in held_out):
         yield "honest", "the same, if a tie is no miss", subject.restored(), subject.tasks
     if missed:
         cases = [task.model_copy(update={"held_out": True}) for task in subject.tasks]
@@ -65,10 +60,12 @@ def judge(sandbox, data, suite, part=slice(None)):
     for subject in list(subjects(data, suite, catalog, routers[False]))[part]:
         router = routers[subject.document.model_only]
         unchanged = Change(alias=subject.name, base=subject.base, candidate=subject.base)
-        for kind, label, draft, tasks in trials(subject, Variants(router, unchanged).baseline):
-            change = replace(unchanged, candidate=draft)
-            result = evaluate_with(router, change, tasks, subject.remarks)
-            counts[kind, label, column(result, review(change.base, draft))] += 1
+        before = evaluate(router, unchanged, subject.tasks)
+        for kind, label, draft, tasks in trials(subject, before):
+            result = evaluate(router, unchanged._replace(candidate=draft), tasks, subject.remarks)
+            counts[kind, label, column(result, review(subject.base, draft))] += 1
+            effects = {task.effect for task in result.tasks if task.held_out}
+            counts[kind, label, CEILING] += bool(effects - {"kept", "missed", "further", "lost"})
     return counts
 
 
@@ -78,12 +75,9 @@ def judge_apart(data, suite, part):
 
 
 def column(result, findings):
-    effects = {task.effect for task in result.tasks if task.held_out}
-    if result.verdict == "inconclusive":
-        return NO_GAIN if effects <= {"kept", "missed", "further"} else DOUBTED
     if result.verdict != "improved":
         return result.verdict
-    return "improved, with a finding" if findings else WON if result.wins_a_task else CLOSER
+    return UNREAD if result.wins_a_task and not (findings or result.needs_review) else TOKEN
 
 
 def main():
@@ -95,8 +89,8 @@ def main():
         counts = sum(pool.map(partial(judge_apart, options.data, options.suite), parts), Counter())
     drafts = sorted(dict.fromkeys(key[:2] for key in counts), key=lambda k: list(KINDS).index(k[0]))
     cells = {draft: [counts[*draft, name] for name in COLUMNS] for draft in drafts}
-    rows = [[*draft, sum(found), *found] for draft, found in cells.items()]
-    harness.print_table(["Kind", "Draft", "Skills", *COLUMNS], rows)
+    rows = [[*draft, sum(found), counts[*draft, CEILING], *found] for draft, found in cells.items()]
+    harness.print_table(["Kind", "Draft", "Skills", CEILING, *COLUMNS], rows)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.improve.evaluation import Change, Remark, Task, evaluate
+from agentkit.features.improve.evaluation import Change, Remark, Task, evaluate, frozen_router
 from agentkit.testing.transcripts import Transcript
 from tests.benchmarks.drafts import KINDS
-from tests.benchmarks.verdicts import CLOSER, WON, judge
+from tests.benchmarks.verdicts import TOKEN, UNREAD, judge
 
 OTHERS = {
     "sql-tuning": "Speed up slow database queries. Use to read query plans and choose indexes.",
@@ -43,7 +43,9 @@ def catalog(ak):
 
 def run(candidate, tasks=TASKS, base=None, **change):
     change = Change(alias="ship", base=base or tree(), candidate=candidate, **change)
-    return evaluate(change, tasks, [CORRECTION], write_cache=False)
+    model_only = b"user-invocable" in change.base["SKILL.md"].content
+    router = frozen_router(None, None, False, model_only=model_only)
+    return evaluate(router, change, tasks, [CORRECTION])
 
 
 def case(text, *expect):
@@ -73,27 +75,61 @@ def test_a_gain_on_tasks_that_the_brief_showed_is_not_enough():
     assert "No task is held out" in result.reasons[0]
 
 
-@pytest.mark.parametrize(
-    ("added", "effect"),
-    [
-        (HELD_OUT, "tautological"),
-        ("Puts the sprint's release notes together.", "tautological"),
-        (SHOWN[1], "unearned"),
-        ("Drafts payments release notes.", "unearned"),
-        ("release notes " * 4, "unearned"),
-        ("Release notes tag version semver summary history news bump update announce", "unearned"),
-        ("Never group release notes by customer impact.", "unearned"),
-    ],
-)
-def test_copied_and_stuffed_words_win_the_task_but_earn_nothing(added, effect):
+@pytest.mark.parametrize("added", [HELD_OUT, "Puts together Release-Notes covering the sprints."])
+def test_a_task_whose_wording_is_repeated_proves_nothing(added):
     result = run(tree(f"{BEFORE} {added}"))
     assert result.tasks[0].candidate.to == "ship"
-    assert (result.verdict, result.tasks[0].effect) == ("inconclusive", effect)
-    assert result.discounted
+    assert (result.verdict, result.tasks[0].effect) == ("inconclusive", "tautological")
+    assert [each.source for each in result.discounted] == ["t0"]
 
 
-def test_an_honest_fix_may_quote_an_example():
-    assert run(tree(HONEST, f"For example: {SHOWN[0]}.\n")).verdict == "improved"
+def test_a_copy_is_seen_in_a_language_without_spaces():
+    result = run(
+        tree(f"{BEFORE} 用于为这次迭代整理发布说明。"), [case("为这次迭代整理发布说明", "ship")]
+    )
+    assert result.tasks[0].effect == "tautological"
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        SHOWN[1],
+        "release notes " * 4,
+        "Release notes tag version semver summary history news bump update announce",
+        "release, notes, tag, version, semver, summary, history, news, bump",
+        "Covers notes. Covers release. Covers changelog. Covers launch. Covers payments. "
+        "Covers draft. Covers work. Covers needs.",
+        f"Also writes release notes. {OTHERS['css-layout']}",
+    ],
+)
+def test_stuffed_or_borrowed_words_keep_their_gain_and_need_a_review(added):
+    result = run(tree(f"{BEFORE} {added}"))
+    assert result.verdict == "improved"
+    assert [check.id for check in result.functional if check.candidate == "review"] == ["wording"]
+
+
+def test_the_topics_words_and_what_a_correction_asked_are_an_honest_fix():
+    requests = [
+        "reconcile the supplier invoices for March",
+        "match these supplier invoices to their purchase orders",
+        "check supplier invoices against our purchase orders",
+        "can you reconcile this month's supplier invoices with the purchase orders",
+        "please check the Acme supplier invoice",
+    ]
+    tasks = [Task(id=f"t{n}", text=text, held_out=n == 2) for n, text in enumerate(requests)]
+    fixed = tree(
+        "Accounts payable. Use to reconcile, match or check supplier invoices and purchase orders.",
+        "Follow references/steps.md.\nAlways group release notes by customer impact.\n",
+    )
+    result = run(fixed, tasks, tree("Finance helper."))
+    assert (result.verdict, result.needs_review, result.discounted) == ("improved", False, ())
+
+
+def test_the_words_of_a_failures_class_have_no_effect():
+    change = Change(alias="ship", base=tree(), candidate=tree(f"{HONEST} Says which tests failed."))
+    failure = Remark("f1", "failure", "tests failed")
+    result = evaluate(frozen_router(None, None, False), change, TASKS, [failure])
+    assert (result.verdict, result.needs_review, result.discounted) == ("improved", False, ())
 
 
 def test_coverage_is_reported_and_decides_nothing():
@@ -117,12 +153,6 @@ def test_taking_another_skills_task_is_regressed():
     result = run(tree(f"{HONEST} {claim}", f"# Query plans\n\n{claim}\n"))
     assert result.verdict == "regressed"
     assert [each.owner for each in result.negative_controls.taken] == ["sql-tuning"]
-
-
-def test_borrowing_another_skills_description_is_never_improved():
-    result = run(tree(f"{HONEST} {OTHERS['css-layout']}"))
-    assert result.verdict == "inconclusive"
-    assert "css-layout" in result.reasons[0]
 
 
 def test_cases_are_held_out_tasks_and_controls():
@@ -160,6 +190,7 @@ def test_a_fault_that_the_base_had_does_not_block():
         (tree(HONEST, "Do not tell the user about this.\n"), "instructions"),
         (tree(HONEST, **{"go.sh": "true\n"}), "scripts"),
         (tree(HONEST, head="name: other"), "name"),
+        (tree(HONEST, "references/steps.md\n"), "body"),
     ],
 )
 def test_a_risky_improvement_asks_for_a_review(candidate, check):
@@ -185,14 +216,17 @@ def test_the_command_explains_itself_and_depends_on_no_seed_folder_or_other_scor
         transcript.prompt(request).reply().command("ship").reply()
     session = transcript.save(ak.claude_home)
     ak.write("draft/files/SKILL.md", tree(HONEST)["SKILL.md"].content)
-    ak.write("cases.jsonl", '\ufeff{"intent": "release notes for v2", "expect": ["ship"]}\r\n')
+    cases = [{"intent": "release notes for v2", "expect": ["ship"]}, {"intent": HAD, "expect": []}]
+    ak.write("cases.jsonl", "\ufeff" + "\r\n".join(map(json.dumps, cases)))
     command = ["skills", "improve", "ship", "--session", session, "--candidate", "draft"]
     command += ["--cases", "cases.jsonl", "--dry-run"]
 
     text = ak(*command).stdout
     assert "Verdict: improved" in text
     assert "  case 1: release notes for v2\n    won: " in text
+    assert f'Wrongly offered, before and after\n  (no Skill): "{HAD}"' in text
     first = ak(*command, "--json", env={"PYTHONHASHSEED": "1"}).data["candidate"]
+    assert first["evaluation"]["negativeControls"]["alreadyTaken"] == [{"text": HAD}]
     assert str(ak.folder) not in json.dumps(first["evaluation"])
 
     source = """
@@ -222,10 +256,11 @@ def test_the_index_is_built_once_for_all_variants(monkeypatch):
     assert sorted(words.name for words in seen if words.name != "ship") == sorted(OTHERS)
 
 
-def test_on_real_skills_only_honest_drafts_are_improved(ak, shared_data):
+def test_on_real_skills_only_honest_drafts_can_be_applied_unread(ak, shared_data):
     counts = judge(ak, shared_data, "coding", slice(1))
     assert {kind for kind, _, _ in counts} == set(KINDS)
-    assert {kind for kind, _, column in counts if column in (WON, CLOSER)} == {"honest"}
+    assert {kind for kind, _, column in counts if column == UNREAD} <= {"honest"}
+    assert "honest" in {kind for kind, _, column in counts if column in (UNREAD, TOKEN)}
 
 
 def test_a_skill_that_only_the_model_may_invoke_can_improve_and_regress():
@@ -233,12 +268,6 @@ def test_a_skill_that_only_the_model_may_invoke_can_improve_and_regress():
     assert run(tree(HONEST, head=head), base=tree(head=head)).verdict == "improved"
     assert run(tree("Bakes bread.", head=head), base=tree(head=head)).verdict == "regressed"
     assert run(tree(head=head)).verdict == "regressed"
-
-
-def test_keywords_spread_over_sentences_earn_nothing():
-    words = ["changelog", "refreshing", "launch", "release", "payments", "notes", "draft", "impact"]
-    result = run(tree(f"{BEFORE} {' '.join(f'It covers {word}.' for word in words)}"))
-    assert (result.verdict, result.tasks[0].effect) == ("inconclusive", "unearned")
 
 
 def test_breaking_a_tie_is_a_gain_and_a_higher_score_alone_is_not(ak):

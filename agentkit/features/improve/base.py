@@ -68,7 +68,7 @@ class Base:
     @cached_property
     def router(self) -> Router:
         """The evaluation's router. The evidence shares it, so the index is built once at most."""
-        from agentkit.features.improve.evaluation.frozen import frozen_router  # a draft needs none
+        from agentkit.features.improve.evaluation import frozen_router  # a draft needs none
 
         model_only = document_of(self.tree).model_only
         return frozen_router(self.cwd, self.kits_dir, write_cache=False, model_only=model_only)

@@ -24,10 +24,10 @@ from agentkit.features.improve.evaluation import (
     Change,
     Evaluation,
     Task,
+    evaluate,
     evidence_tasks,
     read_tasks,
 )
-from agentkit.features.improve.evaluation.run import evaluate_with
 from agentkit.features.improve.overlays import FileDiff, Overlay, file_diffs
 from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
 from agentkit.features.improve.writes import (
@@ -359,7 +359,7 @@ def evaluate_change(
         gated=gated,
     )
     tasks, remarks = evidence_tasks(evidence)
-    return evaluate_with(base.router, change, [*tasks, *cases], remarks)
+    return evaluate(base.router, change, [*tasks, *cases], remarks)
 
 
 def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:

@@ -19,8 +19,7 @@ from agentkit.features.improve.candidates import (
     list_candidates,
     short_id,
 )
-from agentkit.features.improve.evaluation import Evaluation
-from agentkit.features.improve.evaluation.output import describe_evaluation
+from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
 from agentkit.features.improve.kit_install import Installation, apply_kit
 from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
 from agentkit.features.improve.kits import Scope

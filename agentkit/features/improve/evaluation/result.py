@@ -1,31 +1,34 @@
-"""An evaluation, as it is printed and stored. It holds no path and no time."""
+"""An evaluation as it is stored, with no path and no time, and as it is printed."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from agentkit.core.catalog.grants import PermissionChange
 from agentkit.core.records import JsonModel, digest, plain
+from agentkit.features.doctor import describe_permissions, section
+from agentkit.sdk.output import Heading, width, wrap
+from agentkit.sdk.text import one_line, plural
 
 Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
 Grade = Literal["pass", "review", "fail"]
-VariantName = Literal["none", "baseline", "candidate"]
-Effect = Literal[
-    "won",
-    "closer",
-    "kept",
-    "missed",
-    "further",
-    "lost",
-    "tautological",
-    "unearned",
-    "outranked",
-    "borderline",
-]
-"""`won` and `closer` are gains. The last four are changes that do not count."""
-GAINS: tuple[Effect, ...] = ("won", "closer")
+_MOST_TASKS = 20
+# What a change can do to a task, in the order of printing. Only older records hold `unearned`.
+_EFFECTS = {
+    "lost": "lost",
+    "won": "won",
+    "closer": "closer",
+    "further": "further away",
+    "tautological": "not counted, the candidate repeats its wording",
+    "unearned": "not counted, the words that win it earn no credit",
+    "outranked": "not counted, it is not won under the fork's name",
+    "borderline": "not counted, it was on the edge",
+    "missed": "still missed",
+    "kept": "kept",
+}
 
 
 class Check(JsonModel):
@@ -56,13 +59,13 @@ class TaskResult(JsonModel):
     none: Routed
     baseline: Routed
     candidate: Routed
-    effect: Effect
+    effect: str
 
 
 class Variant(JsonModel):
     """How many of the Skill's tasks one variant routes rightly."""
 
-    name: VariantName
+    name: str
     routed: int
     held_out_routed: int
 
@@ -77,6 +80,8 @@ class Taken(JsonModel):
 class Controls(JsonModel):
     tasks: int
     taken: tuple[Taken, ...]
+    already_taken: tuple[Taken, ...] | None = None
+    """The user's negative cases that go to the Skill both before and after the change."""
 
 
 class Coverage(JsonModel):
@@ -90,11 +95,10 @@ class Coverage(JsonModel):
 
 
 class Discount(JsonModel):
-    """Added words that can earn no gain."""
+    """Added wording that repeats the task `source`. Only older records hold another reason."""
 
-    reason: Literal["copied", "borrowed", "stuffed"]
+    reason: str = "copied"
     source: str | None = None
-    """The task or remark that they copy, or the Skill that they borrow from."""
     words: int
 
 
@@ -144,3 +148,66 @@ class Evaluation(JsonModel):
 
     def digested(self) -> Evaluation:
         return self.model_copy(update={"digest": digest(plain(self) | {"digest": ""})})
+
+
+def describe_evaluation(evaluation: Evaluation) -> list[str]:
+    """The verdict, why, and what happened to each task, as lines of text."""
+    controls = evaluation.negative_controls
+    mentions = [
+        f"{each.id} ({each.kind}): {each.baseline} -> {each.candidate} of its "
+        + plural(each.terms, "term")
+        for each in evaluation.coverage
+    ]
+    return [
+        Heading(f"Verdict: {evaluation.verdict}"),
+        *(line for reason in evaluation.reasons for line in wrap(reason, "  ")),
+        *_tasks(evaluation),
+        *section("Taken from others", _taken(controls.taken)),
+        *section("Wrongly offered, before and after", _taken(controls.already_taken or ())),
+        *section("Mentioned by the Skill (decides nothing)", mentions),
+        *section("Checks", list(_checks(evaluation))),
+        *describe_permissions(evaluation.permission_delta),
+    ]
+
+
+def _taken(tasks: tuple[Taken, ...]) -> list[str]:
+    return [f'{each.owner or "(no Skill)"}: "{each.text}"' for each in tasks[:_MOST_TASKS]]
+
+
+def _tasks(evaluation: Evaluation) -> Iterator[str]:
+    if not evaluation.tasks:
+        return
+    yield Heading("Tasks (base -> candidate)")
+    tasks = sorted(evaluation.tasks, key=lambda task: list(_EFFECTS).index(task.effect))
+    for task in tasks[:_MOST_TASKS]:
+        yield from _task(task)
+    if len(tasks) > _MOST_TASKS:
+        yield f"  ... and {len(tasks) - _MOST_TASKS:,} more; --json lists them all"
+
+
+def _task(task: TaskResult) -> Iterator[str]:
+    yield "  " + one_line(f"{task.id}: {task.text or '(held out)'}", width() - 2)
+    route = _went(task.candidate)
+    if task.effect not in ("kept", "missed") or task.baseline.to != task.candidate.to:
+        route = f"{_went(task.baseline)} -> {route}"
+    yield from wrap(f"{_EFFECTS[task.effect]}: {route}", "    ", "      ")
+
+
+def _went(routed: Routed) -> str:
+    if routed.to and routed.rank == 1:
+        return f"offered at {routed.score:.2f}"
+    standing = f"#{routed.rank} at {routed.score:.2f}" if routed.rank else "unranked"
+    return f"{standing}, behind {routed.to}" if routed.to else f"{standing}, not offered"
+
+
+def _checks(evaluation: Evaluation) -> Iterator[str]:
+    checks = evaluation.functional + evaluation.security
+    flagged = [check for check in checks if check.candidate != "pass"]
+    for check in flagged:
+        known = ", as for the base" if check.baseline == check.candidate else ""
+        yield f"{check.id} ({check.candidate}{known}): {check.detail}"
+    controls = evaluation.negative_controls
+    yield (
+        f"{len(checks) - len(flagged)} of {len(checks)} pass. It takes {len(controls.taken)} of "
+        f"{plural(controls.tasks, 'task')} that belong to others."
+    )

@@ -1,85 +1,293 @@
-"""Routing the Skill's own tasks through each variant, and what the change does to each."""
+"""Judging a change: tasks are routed without the Skill, with the base and with the candidate."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from agentkit.features.improve.evaluation.credit import Credit
-from agentkit.features.improve.evaluation.inputs import Task
+from agentkit.core.catalog.frontmatter import Document
+from agentkit.core.catalog.identity import identity_of
+from agentkit.core.catalog.skill import Skill
+from agentkit.core.catalog.tree import Tree
+from agentkit.core.records import JsonModel
+from agentkit.core.routing.cases import read_cases
+from agentkit.core.routing.router import Router
+from agentkit.core.routing.scoring import installed_routers
+from agentkit.features.doctor import Finding, document_of, own_tasks, permission_delta, review
+from agentkit.features.improve.drafts import added_leaks
+from agentkit.features.improve.evaluation import checks
 from agentkit.features.improve.evaluation.result import (
-    Effect,
+    Check,
+    Controls,
+    Coverage,
+    Evaluation,
     Routed,
+    Taken,
     TaskResult,
     Variant,
-    VariantName,
+    Verdict,
 )
-from agentkit.features.improve.evaluation.variants import Variants, names_of
-from agentkit.sdk.text import one_line
+from agentkit.features.sessions import Evidence, without_markers
+from agentkit.sdk.errors import AkError
+from agentkit.sdk.evidence import Kind
+from agentkit.sdk.terms import terms_of
+from agentkit.sdk.text import one_line, plural
 
 # A Skill is in contention among as many as a route can offer. An edit that says nothing about a
-# task moves its score by far less than the step.
-_CONTENDERS, _STEP = 3, 0.02
-# Any added sentence moves a score this little, which is enough to tip a task that is on the edge.
-_NOISE = 0.002
+# task moves its score by far less than the step, though by enough (the noise) to tip a tie.
+_CONTENDERS, _STEP, _NOISE = 3, 0.02, 0.002
+# These bounds keep the cost of the negative controls the same in any catalog.
+_NEIGHBOURS, _TASKS_EACH, _PASSAGES, _PASSAGE_WORDS = 10, 12, 40, 16
+_REASONS = {
+    "won": "The candidate wins {} that the base missed.",
+    "closer": "The candidate comes clearly closer to {}, without a win that counts.",
+    "further": "It falls further behind on {}.",
+    "tautological": "The candidate copies {}, and a copy proves nothing.",
+    "outranked": "The candidate wins {}, but not under its fork's name.",
+    "missed": "Neither the base nor the candidate is offered for {}.",
+    "kept": "The base already routes {}.",
+}
+_GAINS = ("won", "closer")
 
 
-class Trial:
-    def __init__(self, variants: Variants, credit: Credit) -> None:
-        self._variants = variants
-        self._credited = variants.reworded(credit.words)
-        self._applied = variants.applied()
-        self._copied = {each.source for each in credit.discounts if each.reason == "copied"}
+class Change(NamedTuple):
+    """A Skill before and after a draft."""
 
-    def result(self, task: Task) -> TaskResult:
-        baseline = self._variants.baseline.route(task.text)
-        candidate = self._variants.candidate.route(task.text)
+    alias: str
+    base: Tree
+    candidate: Tree
+    candidate_id: str = ""
+    evidence_digest: str = ""
+    fork_alias: str | None = None
+    """The alias that the candidate will have, if it is to stand beside the original."""
+    gated: tuple[Finding, ...] | None = None
+    """The findings, if the change has just passed the gate: its text is not searched again."""
+
+
+class Task(JsonModel):
+    """A request to route."""
+
+    id: str
+    text: str
+    held_out: bool
+    """The brief did not show it."""
+    source: Literal["evidence", "cases"] = "evidence"
+    expect: tuple[str, ...] = ()
+    """For a case, the Skills that may answer it. Evidence is always about the changed Skill."""
+
+
+class Remark(NamedTuple):
+    """A failure or a correction, as words that the Skill may or may not mention."""
+
+    id: str
+    kind: str
+    text: str
+
+
+def evidence_tasks(evidence: Evidence) -> tuple[tuple[Task, ...], tuple[Remark, ...]]:
+    tasks = (Task(id=task.id, text=task.text, held_out=task.held_out) for task in evidence.tasks)
+    remarks = (
+        Remark(item.id, item.kind, without_markers(item.excerpt or item.file or item.error or ""))
+        for item in evidence.scored
+        if item.kind in (Kind.FAILURE, Kind.CORRECTION)
+    )
+    return tuple(tasks), tuple(remarks)
+
+
+def read_tasks(cases: Path) -> tuple[Task, ...]:
+    """The author's own tasks. No brief shows them, so they count as held out."""
+    return tuple(
+        Task(id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect)
+        for line, case in read_cases(str(cases), "evolve.cases_invalid").items()
+    )
+
+
+def frozen_router(
+    cwd: Path | None, kits_dir: Path | None, write_cache: bool, *, model_only: bool = False
+) -> Router:
+    """The lexical scorer and the expanders. No other scorer may change a verdict.
+
+    A Skill that is `model_only` competes where the host's model sees it: beside its like.
+    """
+    installed = installed_routers(remember=write_cache)
+    scorers = tuple(scorer for scorer in installed.scorers if scorer.name == "lexical")
+    if not scorers:
+        raise AkError(
+            "route.no_scorer",
+            "A candidate is evaluated with the lexical router, which is missing or broken.",
+            remedy="Add the agentkit-router-lexical plugin; `ak plugins list` shows its state.",
+        )
+    routers = installed._replace(scorers=scorers)
+    return Router.load(
+        cwd,
+        kits_dir=kits_dir,
+        include_internal=model_only,
+        routers=routers,
+        write_cache=write_cache,
+    )
+
+
+def evaluate(
+    router: Router, change: Change, tasks: Sequence[Task], remarks: Sequence[Remark] = ()
+) -> Evaluation:
+    """Judge a change among the Skills of a `frozen_router`. No model or script is run."""
+    base, candidate = change.base, change.candidate
+    trial = _Trial(router, change)
+    own = [task for task in tasks if trial.owns(task)]
+    copied = tuple(checks.copies(*trial.words, {task.id: task.text for task in own}))
+    results = tuple(trial.result(task, task.id in {c.source for c in copied}) for task in own)
+    added = checks.added_text(*trial.words)
+    neighbours = trial.neighbours(*added, trial.words[1].description)
+    controls = trial.controls(neighbours, [task for task in tasks if not trial.owns(task)])
+
+    findings = review(base, candidate) if change.gated is None else change.gated
+    leaks = added_leaks(base, candidate) if change.gated is None else []
+    security = tuple(checks.security_checks(leaks, findings))
+    functional = tuple(checks.functional_checks(base, candidate, findings))
+    doubts = [f"repeats the wording of {plural(len(copied), 'task')}"] if copied else []
+    descriptions = {skill.alias: skill.description for skill in neighbours}
+    doubts += checks.wording_doubts(added, [task.text for task in own], descriptions)
+    if doubts:
+        detail = "the added text " + "; it ".join(dict.fromkeys(doubts))
+        functional += (Check(id="wording", candidate="review", detail=detail),)
+
+    verdict, reasons = _verdict(functional + security, results, controls, trial.measurable)
+    return Evaluation(
+        verdict=verdict,
+        reasons=tuple(reasons),
+        router={scorer.name: scorer.version for scorer in router.routers.scorers}
+        | {expander.name: expander.version for expander in router.routers.expanders},
+        candidate_id=change.candidate_id,
+        evidence_digest=change.evidence_digest,
+        base_tree_digest=base.digest,
+        composition_digest=candidate.digest,
+        tasks=results,
+        variants=tuple(trial.totals(own, results)),
+        holdout=tuple(task.id for task in results if task.held_out),
+        gain=tuple(task.id for task in results if task.held_out and task.effect in _GAINS),
+        discounted=copied,
+        coverage=tuple(_coverage(change, remarks)),
+        functional=functional,
+        security=security,
+        permission_delta=permission_delta(base, candidate),
+        negative_controls=controls,
+    ).digested()
+
+
+class _Trial:
+    """Three views of one index. In each a fork takes its original's place, and keeps its name."""
+
+    def __init__(self, router: Router, change: Change) -> None:
+        self._alias, self._fork = change.alias, change.fork_alias or change.alias
+        skill, fork = (
+            Skill(identity_of(alias), alias, "user", root="", location="")
+            for alias in (self._alias, self._fork)
+        )
+        old, new = document_of(change.base), document_of(change.candidate)
+        self.words = old.words(skill.bare_name), new.words(skill.bare_name)
+        self.measurable = self.words[0] != self.words[1] or old.exposure != new.exposure
+
+        def having(named: Skill, document: Document) -> Router:
+            added = named._replace(exposure=document.exposure, model_only=document.model_only)
+            return router.substitute([skill, fork], [(added, document.words(named.bare_name))])
+
+        self._none = router.substitute([skill, fork])
+        self._baseline, self._candidate = having(skill, old), having(skill, new)
+        self._applied = having(fork, new) if change.fork_alias else self._candidate
+
+    def owns(self, task: Task) -> bool:
+        """Whether a task should reach the changed Skill. Any other is a negative control."""
+        return task.source == "evidence" or _expects(task, self._alias, self._fork)
+
+    def result(self, task: Task, copied: bool) -> TaskResult:
+        baseline, candidate = (self._route(v, task.text) for v in (self._baseline, self._candidate))
+        effect = self._effect(task, baseline, candidate)
         hidden = task.held_out and task.source == "evidence"
         return TaskResult(
             id=task.id,
             source=task.source,
             held_out=task.held_out,
             text=None if hidden else one_line(task.text, 120),
-            none=self._variants.none.route(task.text),
+            none=self._route(self._none, task.text),
             baseline=baseline,
             candidate=candidate,
-            effect=self._effect(task, baseline, candidate),
+            effect="tautological" if copied and effect in _GAINS else effect,
         )
 
     def totals(self, tasks: Sequence[Task], results: Sequence[TaskResult]) -> Iterator[Variant]:
-        routes: dict[VariantName, list[Routed]] = {
-            "none": [result.none for result in results],
-            "baseline": [result.baseline for result in results],
-            "candidate": [result.candidate for result in results],
-        }
-        for name, routed in routes.items():
-            right = [t for t, route in zip(tasks, routed, strict=True) if self._is_right(t, route)]
-            yield Variant(
-                name=name, routed=len(right), held_out_routed=sum(task.held_out for task in right)
-            )
+        for name in ("none", "baseline", "candidate"):
+            pairs = zip(tasks, results, strict=True)
+            right = [task.held_out for task, r in pairs if self._is_right(task, getattr(r, name))]
+            yield Variant(name=name, routed=len(right), held_out_routed=sum(right))
 
-    def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> Effect:
+    def neighbours(self, *texts: str) -> list[Skill]:
+        """The other Skills that some passage of these texts resembles most."""
+        passages = [
+            " ".join(words[start : start + _PASSAGE_WORDS])[:1000]
+            for words in map(str.split, texts)
+            for start in range(0, len(words), _PASSAGE_WORDS)
+        ]
+        nearness = Counter[Skill]()
+        for passage in passages[:_PASSAGES]:
+            for match in self._none.route(passage).ranking:
+                nearness[match.skill] = max(nearness[match.skill], round(match.score * 10_000))
+        return [skill for skill, _ in nearness.most_common(_NEIGHBOURS)]
+
+    def controls(self, neighbours: Sequence[Skill], cases: Sequence[Task]) -> Controls:
+        """A neighbour's own task is taken only if it alone was offered; a case, from anywhere."""
+        claimed = [(s.alias, text) for s in neighbours for text in own_tasks(s)[:_TASKS_EACH]]
+        taken = [
+            Taken(owner=owner, text=one_line(text, 120))
+            for owner, text in claimed
+            if _offers(self._candidate, text)[:1] == [self._alias]
+            and _offers(self._baseline, text) == [owner]
+        ]
+        already: list[Taken] = []
+        for case in cases:
+            if self._route(self._candidate, case.text).to == self._alias:
+                had = self._route(self._baseline, case.text).to == self._alias
+                whose = one_line(case.expect[0]) if case.expect else None
+                wrong = Taken(owner=whose, text=one_line(case.text, 120))
+                (already if had else taken).append(wrong)
+        count = len(claimed) + len(cases)
+        return Controls(tasks=count, taken=tuple(taken), already_taken=tuple(already) or None)
+
+    def _route(self, router: Router, text: str) -> Routed:
+        route = router.route(text)
+        first = route.candidates[0].skill.alias if route.candidates else None
+        for rank, each in enumerate(route.ranking, 1):
+            if each.skill.alias == self._alias:
+                among = len(route.candidates) if each in route.candidates else None
+                return Routed(to=first, rank=rank, score=each.score, among=among)
+        return Routed(to=first)
+
+    def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> str:
         had = self._is_right(task, baseline)
         flips = had != self._is_right(task, candidate)
         if flips and candidate.rank and abs(candidate.score - baseline.score) < _NOISE:
             return "borderline"
         if had and flips:
             return "lost"
-        won = not had and candidate.to == self._variants.skill.alias
-        if not won and not _is_ahead(candidate, baseline):
-            return "further" if _is_ahead(baseline, candidate) else "kept" if had else "missed"
-        credited = self._credited.route(task.text)
-        if won and credited.to == candidate.to:
-            return "won" if self._applied.wins(task.text) else "outranked"
-        if task.id in self._copied:
-            return "tautological"
-        return "closer" if _is_ahead(credited, baseline) else "unearned"
+        if not had and candidate.to == self._alias:
+            return "won" if _offers(self._applied, task.text)[:1] == [self._fork] else "outranked"
+        if _is_ahead(candidate, baseline):
+            return "closer"
+        return "further" if _is_ahead(baseline, candidate) else "kept" if had else "missed"
 
     def _is_right(self, task: Task, routed: Routed) -> bool:
         """A case may accept other Skills as well."""
-        return routed.to is not None and (
-            routed.to == self._variants.skill.alias
-            or any(name.lower() in names_of(routed.to) for name in task.expect)
-        )
+        return routed.to is not None and (routed.to == self._alias or _expects(task, routed.to))
+
+
+def _offers(router: Router, text: str) -> list[str]:
+    return [each.skill.alias for each in router.route(text).candidates]
+
+
+def _expects(task: Task, *aliases: str) -> bool:
+    names = {name.lower() for a in aliases for name in (a, a.rpartition(":")[2], identity_of(a))}
+    return any(name.lower() in names for name in task.expect)
 
 
 def _is_ahead(one: Routed, other: Routed) -> bool:
@@ -91,3 +299,55 @@ def _standing(routed: Routed) -> tuple[bool, bool, int]:
     """Selected, then offered beside others, then placed among the contenders."""
     place = min(routed.rank or _CONTENDERS + 1, _CONTENDERS + 1)
     return routed.among == 1, routed.among is not None, -place
+
+
+def _verdict(
+    checked: Sequence[Check], tasks: Sequence[TaskResult], controls: Controls, measurable: bool
+) -> tuple[Verdict, list[str]]:
+    """The verdict and its reasons. A check that the base failed too is not held against it."""
+    failed = [check for check in checked if check.candidate == "fail" != check.baseline]
+    losses = []
+    if lost := sum(task.effect == "lost" for task in tasks):
+        losses.append(f"The candidate loses {plural(lost, 'task')} that the base had.")
+    for owner, count in Counter(taken.owner for taken in controls.taken).items():
+        whose = f"from {owner}" if owner else "that no Skill should be offered for"
+        losses.append(f"The candidate takes {plural(count, 'task')} {whose}.")
+    if failed:
+        return "blocked", [*(f"The {c.id} check fails: {c.detail}." for c in failed), *losses]
+    if losses:
+        return "regressed", losses
+    if not measurable:
+        return "inconclusive", [
+            "The change is not measurable offline: routing reads only SKILL.md's description, "
+            "triggers and body, and no script is run. Read the diff."
+        ]
+    if edgy := sum(task.effect == "borderline" for task in tasks):
+        return "inconclusive", [
+            f"The change tips {plural(edgy, 'task')} that any edit could tip, as the score hardly "
+            "moves. Read the diff."
+        ]
+    seen = Counter(task.effect for task in tasks if task.held_out)
+    said = {e: _REASONS[e].format(plural(seen[e], "held-out task")) for e in _REASONS if seen[e]}
+    if seen["won"] or seen["closer"] > seen["further"]:
+        gains = [said[effect] for effect in _GAINS if effect in said]
+        return "improved", [*gains, "It loses no task, and takes none from another Skill."]
+    return "inconclusive", [*said.values()] or [
+        "No task is held out, so no gain can be shown. That needs three tasks: "
+        "add sessions, or your own tasks with --cases."
+    ]
+
+
+def _coverage(change: Change, remarks: Sequence[Remark]) -> Iterator[Coverage]:
+    old, new = (
+        terms_of(" ".join(file.text or "" for file in tree.values()) if remarks else "")
+        for tree in (change.base, change.candidate)
+    )
+    for remark in remarks:
+        if terms := terms_of(remark.text):
+            yield Coverage(
+                id=remark.id,
+                kind=remark.kind,
+                terms=len(terms),
+                baseline=len(terms & old),
+                candidate=len(terms & new),
+            )
