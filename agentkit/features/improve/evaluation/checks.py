@@ -65,7 +65,8 @@ def security_checks(leaks: Sequence[str], findings: Sequence[Finding]) -> Iterat
 
 def copies(base: SkillText, candidate: SkillText, tasks: Mapping[str, str]) -> Iterator[Discount]:
     """The tasks whose wording the candidate newly repeats: 80% of the words, or 8, in a row."""
-    old, new = (stems_of(_words("\n".join(_fields(text)))) for text in (base, candidate))
+    changed = [(a, b) for a, b in zip(_fields(base), _fields(candidate), strict=True) if a != b]
+    old, new = (stems_of(_words("\n".join(pair[side] for pair in changed))) for side in (0, 1))
     added = {size: _runs(new, size) - _runs(old, size) for size in range(3, 9)}
     for name, text in tasks.items():
         stems = stems_of(_words(text))
@@ -113,6 +114,8 @@ def _fields(text: SkillText) -> tuple[str, str]:
 
 
 def _new_text(old_text: str, new_text: str) -> str:
+    if old_text == new_text:
+        return ""
     old, new = _words(old_text), _words(new_text)
     size = min(3, len(old)) or 1
     known = _runs(old, size)

@@ -138,8 +138,7 @@ def evaluate(
     own = [task for task in tasks if trial.owns(task)]
     copied = tuple(checks.copies(*trial.words, {task.id: task.text for task in own}))
     results = tuple(trial.result(task, task.id in {c.source for c in copied}) for task in own)
-    added = checks.added_text(*trial.words)
-    neighbours = trial.neighbours(*added, trial.words[1].description)
+    neighbours = trial.neighbours()
     controls = trial.controls(neighbours, [task for task in tasks if not trial.owns(task)])
 
     findings = review(base, candidate) if change.gated is None else change.gated
@@ -148,7 +147,7 @@ def evaluate(
     functional = tuple(checks.functional_checks(base, candidate, findings))
     doubts = [f"repeats the wording of {plural(len(copied), 'task')}"] if copied else []
     descriptions = {skill.alias: skill.description for skill in neighbours}
-    doubts += checks.wording_doubts(added, [task.text for task in own], descriptions)
+    doubts += checks.wording_doubts(trial.added, [task.text for task in own], descriptions)
     if doubts:
         detail = "the added text " + "; it ".join(dict.fromkeys(doubts))
         functional += (Check(id="wording", candidate="review", detail=detail),)
@@ -187,6 +186,7 @@ class _Trial:
         )
         old, new = document_of(change.base), document_of(change.candidate)
         self.words = old.words(skill.bare_name), new.words(skill.bare_name)
+        self.added = checks.added_text(*self.words)
         self.measurable = self.words[0] != self.words[1] or old.exposure != new.exposure
 
         def having(named: Skill, document: Document) -> Router:
@@ -222,11 +222,11 @@ class _Trial:
             right = [task.held_out for task, r in pairs if self._is_right(task, getattr(r, name))]
             yield Variant(name=name, routed=len(right), held_out_routed=sum(right))
 
-    def neighbours(self, *texts: str) -> list[Skill]:
-        """The other Skills that some passage of these texts resembles most."""
+    def neighbours(self) -> list[Skill]:
+        """The other Skills that the added text, or the description, resembles most."""
         passages = [
             " ".join(words[start : start + _PASSAGE_WORDS])[:1000]
-            for words in map(str.split, texts)
+            for words in map(str.split, (*self.added, self.words[1].description))
             for start in range(0, len(words), _PASSAGE_WORDS)
         ]
         nearness = Counter[Skill]()
@@ -238,10 +238,15 @@ class _Trial:
     def controls(self, neighbours: Sequence[Skill], cases: Sequence[Task]) -> Controls:
         """A neighbour's own task is taken only if it alone was offered; a case, from anywhere."""
         claimed = [(s.alias, text) for s in neighbours for text in own_tasks(s)[:_TASKS_EACH]]
+        # To take a task, the candidate needs about half of its terms. Routing those of which it
+        # lacks three quarters would be most of the cost, for nothing. Terms show English only.
+        words = self.words[1]
+        held = terms_of(" ".join([words.name, words.description, *words.triggers, *self.added]))
         taken = [
             Taken(owner=owner, text=one_line(text, 120))
             for owner, text in claimed
-            if _offers(self._candidate, text)[:1] == [self._alias]
+            if (not text.isascii() or 4 * len(terms_of(text) & held) >= len(terms_of(text)))
+            and _offers(self._candidate, text)[:1] == [self._alias]
             and _offers(self._baseline, text) == [owner]
         ]
         already: list[Taken] = []
