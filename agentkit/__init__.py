@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from agentkit.core.config.switches import list_switches
     from agentkit.core.hosts import find_host, list_hosts
     from agentkit.core.plugins import list_plugins
-    from agentkit.core.redaction.installed import load_redactor
+    from agentkit.core.redaction import load_redactor
     from agentkit.core.routing.cases import read_cases
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
@@ -57,7 +57,7 @@ else:
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts",
             "core.plugins": "list_plugins",
-            "core.redaction.installed": "load_redactor",
+            "core.redaction": "load_redactor",
             "core.routing.cases": "read_cases",
             "core.routing.router": "Router",
             "core.routing.scoring": "Route",

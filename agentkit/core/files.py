@@ -73,6 +73,10 @@ def read_lines(
 
 def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) -> str:
     """UTF-8 as text, without a BOM; an error that names the line for anything else."""
+    if (nul := data.find(b"\0")) >= 0:  # valid UTF-8, yet it hides each word from every rule
+        line = data.count(b"\n", 0, nul) + 1
+        message = f"{name} is not UTF-8 text: it has NUL bytes (line {line}), as UTF-16 does."
+        raise AkError(code, message, exit_code, "Save it as UTF-8.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

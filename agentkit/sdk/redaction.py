@@ -13,6 +13,8 @@ from typing import NamedTuple, Protocol
 
 SECRET = "secret"
 """Keys, tokens, passwords, and long runs of hex or base64 that may be one."""
+NUMBER = "number"
+"""A person's numbers: cards, bank accounts, national ids, phones, one-time codes and PINs."""
 EMAIL = "email"
 PATH = "path"
 """Absolute file paths."""
@@ -20,7 +22,7 @@ ADDRESS = "address"
 """Network addresses."""
 URL = "url"
 CODE = "code"
-CATEGORIES = (SECRET, EMAIL, PATH, ADDRESS, URL, CODE)
+CATEGORIES = (SECRET, EMAIL, NUMBER, PATH, ADDRESS, URL, CODE)
 """Every category. Where findings overlap, the earlier one here names the marker."""
 
 Span = tuple[int, int]

@@ -23,6 +23,18 @@ def test_redact_prints_the_text_and_lists_the_rules(ak):
     assert TOKEN not in run.stderr
 
 
+def test_a_long_file_is_redacted_as_if_it_were_read_whole(ak):
+    prose = "Nothing of note happened on this line of the log.\n"
+    table = "user,password\n" + "someone-with-a-rather-long-name,swordfish\n" * 8000
+    text = prose * 5000 + table + "\n" + prose * 4000 + "```\n" + prose * 6000 + "```\n" + TEXT
+    redacted = ak("redact", input=text).stdout
+    assert "fish" not in redacted
+    assert redacted.count(prose) == 9000
+    assert redacted.endswith(
+        "[redacted-code]\nUse [redacted-secret]\r\nand tell [redacted-email].\r\n"
+    )
+
+
 def test_redact_removes_only_the_named_categories(ak):
     assert ak("redact", "--category", "email", "--json", input=TEXT).data == {
         "text": TEXT.replace("someone@example.com", "[redacted-email]"),
@@ -32,7 +44,13 @@ def test_redact_removes_only_the_named_categories(ak):
 
 @pytest.mark.parametrize(
     ("arguments", "data", "cause"),
-    [(["missing"], b"", "Cannot read"), ([], b"\xff", "UTF-8"), (["--category", "x"], b"", "url")],
+    [
+        (["missing"], b"", "Cannot read"),
+        ([], b"\xff", "UTF-8"),
+        (["--category", "x"], b"", "url"),
+        ([], b"log\n" + TEXT.encode("utf-16-le"), "NUL bytes (line 2)"),
+        ([], b"log\n" + TEXT.encode("utf-16"), "NUL bytes"),
+    ],
 )
 def test_bad_input_names_its_cause(ak, arguments, data, cause):
     run = ak("redact", *arguments, input=data)
@@ -74,7 +92,17 @@ def test_overlapping_findings_become_one_marker_of_the_graver_category():
     assert redactor.redact("abcde!").text == "[redacted-secret]!"
 
 
-PIECES = [TOKEN, "a@b.co", "/home/a/b", "https://", "password", "10.0.0.1", "[redacted-url]"]
+PIECES = [
+    TOKEN,
+    "a@b.co",
+    "/home/a/b",
+    "https://",
+    "password",
+    "10.0.0.1",
+    "pin",
+    "493817",
+    "[redacted-url]",
+]
 EVERYTHING = load_redactor()
 
 

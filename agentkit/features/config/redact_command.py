@@ -1,18 +1,21 @@
 """`ak redact`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from agentkit.core.files import read_input
-from agentkit.core.redaction import load_redactor
+from agentkit.core.redaction import Redacted, Redactor, load_redactor
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out
 from agentkit.sdk.redaction import CATEGORIES
 from agentkit.sdk.text import plural
 
 _LARGEST_INPUT = 16 << 20
+# Characters that are scanned at once, and how far past a cut the scan looks.
+_PIECE, _LOOKAHEAD = 1 << 18, 1 << 13
 
 
 def redact(
@@ -24,7 +27,7 @@ def redact(
         ),
     ] = None,
 ) -> None:
-    """Print a text with secrets, emails, paths, addresses, URLs and code removed.
+    """Print a text without its secrets, personal numbers, emails, paths, addresses, URLs and code.
 
     The rules that matched are listed on standard error. The file is left as it is.
     """
@@ -32,20 +35,49 @@ def redact(
         message = f"--category must be one of: {', '.join(CATEGORIES)}."
         raise AkError("validation_failed", message, Exit.USAGE)
     redactor = load_redactor(*category or ())
-    result = redactor.redact(read_input(file, _LARGEST_INPUT, "redact.invalid_input", Exit.USAGE))
-    counts = sorted(Counter((found.category, found.rule) for found in result.removed).items())
+    text = read_input(file, _LARGEST_INPUT, "redact.invalid_input", Exit.USAGE)
+    safe, tally = bytearray(), Counter[tuple[str, str]]()
+    for piece in _redact_pieces(redactor, text):
+        safe += piece.text.encode()
+        tally.update((found.category, found.rule) for found in piece.removed)
+    del text  # it may take four bytes a character
+    counts = sorted(tally.items())
     if out.json:
         removed = [{"category": kind, "rule": rule, "count": n} for (kind, rule), n in counts]
-        out.envelope("redact", {"text": result.text, "removed": removed})
+        out.envelope("redact", {"text": safe.decode(), "removed": removed})
         return
     if out.stream.isatty():
-        out.lines([result.text.replace("\r\n", "\n").removesuffix("\n")])
+        out.lines([safe.decode().replace("\r\n", "\n").removesuffix("\n")])
     else:
         # As a filter it changes nothing but what it removes, line endings included.
-        out.stream.buffer.write(result.text.encode())
+        out.stream.buffer.write(safe)
     if not counts:
         out.note("Nothing to remove.")
         return
-    out.note(f"Removed {plural(len(result.removed), 'span')}:")
+    out.note(f"Removed {plural(tally.total(), 'span')}:")
     for (kind, rule), n in counts:
         out.note(f"{n:>5}  {kind:<8} {rule}")
+
+
+def _redact_pieces(redactor: Redactor, text: str) -> Iterator[Redacted]:
+    """Redact some lines at a time, since rules copy what they scan.
+
+    A cut is made only where what follows gives the same findings by itself: never inside a
+    private key, after a label or under a table's header. Failing that, the piece grows.
+    """
+    start, size = 0, _PIECE
+    while end := text.find("\n", start + size) + 1:
+        window, cut = text[start : end + _LOOKAHEAD], end - start
+        found = redactor.find(window)
+        for finding in reversed(found):
+            if finding.start < cut < finding.end:
+                cut = window.rfind("\n", 0, finding.start) + 1
+        limit = cut + _LOOKAHEAD // 2
+        after = {f.start - cut for f in found if cut < f.end and f.start < limit}
+        alone = {f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD])}
+        if cut and after <= alone:
+            yield redactor.redact(window[:cut], [f for f in found if f.end <= cut])
+            start, size = start + cut, _PIECE
+        else:
+            size *= 2
+    yield redactor.redact(text[start:])

@@ -7,11 +7,10 @@ import unicodedata
 from typing import NamedTuple
 
 from agentkit.core.redaction import Redactor
-from agentkit.sdk.redaction import CODE, PATH
+from agentkit.sdk.redaction import CODE, NUMBER, PATH
 from agentkit.sdk.terms import STOP_WORDS
 
 MOST_BYTES = 128
-_NUMBER = "number"
 
 # Redaction spares short commands so that excerpts stay readable; a search needs none of them.
 _BACKTICKS = re.compile(r"`[^`]*`")
@@ -57,6 +56,6 @@ def _unfit(word: str) -> str | None:
     if "/" in word or "\\" in word:
         return PATH
     if any(map(str.isdigit, word)):
-        return _NUMBER
+        return NUMBER
     letters = all(c == "-" or unicodedata.category(c)[0] in "LM" for c in word)
     return None if letters and not _IDENTIFIER.search(word) else CODE

@@ -4,7 +4,13 @@ import re
 
 from agentkit.sdk.redaction import CODE, PatternRule
 
-_FENCED = r"(?s)(?:```.*?(?:```+|\Z)|(?<![^\n])~~~.*?(?:\n~~~+|\Z))"
+_FENCED = r"```(?:[^`]++|`(?!``))*+`*+|~(?<![^\n]~)~~(?s:.*?)(?:\n~~~+|\Z)"
+_NAME = r"[\w./@$-]{1,48}(?:\(\))?"
+# A program, then words and flags: no quotes, pipes or variables. A marker may stand for a word.
+_COMMAND = (
+    r"(?:[A-Z_]{1,32}=\w{1,32} )?(?:\./|\[redacted-path\]|[a-z])[\w./:-]*+"
+    r"(?: (?=\S*[\w.]|--[ `])(?:[\w@%+=:,./*~^-]|\[redacted-\w+\]){1,80}+){1,15}"
+)
 _STATEMENT = r"""
     (?:export\ |async\ |pub\ |public\ |private\ |static\ ){0,3}
     (?: (?:def|fn|func|function)\ (?:\([\w *]{1,64}\)\ )?\w++[(<]
@@ -16,7 +22,8 @@ _STATEMENT = r"""
   | [A-Za-z_][\w.\[\]]*+\ (?:[-+|:]?=)\ (?:[\w.]*+[(\[{"']|[\w.]++;?\r?$)
   | (?:await\ |return\ )?[A-Za-z_][\w.]*+\(.*\);?\r?$
   | (?:if|for|while|elif|with)\ .*(?:[=<>(\[]).{0,80}:\r?$(?=\n[ \t])
-  | return\b.*;\r?$ | .*(?:\ \{|\);)\r?$ | [})\]]++[;,]?\r?$
+  | return\b.*;\r?$ | [})\]]++[;,]?\r?$
+  | (?!\{\r?$).*+(?:(?<=\ \{|\);)|(?<=\ \{\r|\);\r))
   | File\ ".{1,300}?",\ line\ \d | at\ .{1,300}?:\d++(?::\d++)?\)?\r?$
 """
 _LINE = rf"[ \t]*+(?:{_STATEMENT}).*+"
@@ -25,8 +32,8 @@ _PASTED = rf"(?mx)^{_LINE}(?:\n(?:{_LINE}|(?:\t|\ \ ).*+))*+"
 
 
 def _is_more_than_a_name(span: str) -> bool:
-    """`pnpm install` or `parse_date()` is how a sentence names a thing, and stays."""
-    return not re.fullmatch(r"`(?:[\w./@$-]{1,48}(?:\(\))?|[a-z][\w-]*(?: \w[\w:-]*){1,2})`", span)
+    """`parse_date()` or `uv run pytest -q` is how a sentence names a thing, and stays."""
+    return not re.fullmatch(f"`(?:{_NAME}|{_COMMAND})`", span)
 
 
 RULES = (

@@ -1,8 +1,10 @@
 """Emails, URLs and network addresses."""
 
-from functools import partial
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from agentkit.sdk.redaction import ADDRESS, EMAIL, URL, PatternRule
+from agentkit.sdk.redaction import ADDRESS, EMAIL, URL, Span
 
 _LABEL = r"[^\W_][\w-]{0,62}+"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
@@ -26,53 +28,77 @@ def _is_ipv6(text: str) -> bool:
     return text == "::1" or (len(text) > 6 and any(map(str.isdigit, text)))
 
 
-_rule = partial(PatternRule, by_line=True)
+class _InWord(NamedTuple):
+    """A pattern without blanks or quotes, searched only in the words that hold an anchor.
+
+    The anchor is a pattern that starts with a literal, which `re` finds many times sooner.
+    """
+
+    name: str
+    category: str
+    pattern: str
+    anchor: str
+    accept: Callable[[str], bool] | None = None
+    certain: bool = True
+
+    def find(self, text: str) -> Iterable[Span]:
+        searched = 0
+        for rest in re.finditer(rf'(?:{self.anchor})[^\s"]*+', text):
+            start = searched
+            for blank in ' "\n':
+                start = max(start, text.rfind(blank, start, rest.start()))
+            searched = rest.end()
+            for match in re.compile(self.pattern).finditer(text, start, searched):
+                if self.accept is None or self.accept(match[0]):
+                    yield match.span()
+
+
 RULES = (
-    _rule(
+    _InWord(
         "email",
         EMAIL,
         # `icon@2x.png` and `react@18.2.0` are no addresses.
         rf"(?<![\w.%+-])[\w.%+-]++(?:'[\w.+-]{{1,32}}+)?(?:@|%40)(?!\dx\.)"
         rf"(?:{_LABEL}\.){{1,8}}[^\W\d_]{{2,24}}",
-        ("@",),
+        "@",
     ),
-    _rule("escaped-email", EMAIL, rf"[\w.+-]{{1,64}}+%40(?:{_LABEL}\.){{1,8}}\w+", ("%40",)),
-    _rule("url", URL, rf"(?<![A-Za-z0-9])[A-Za-z][A-Za-z0-9+]{{1,24}}+://{_REST}", ("://",)),
-    _rule("git-remote", URL, rf"git@(?:{_LABEL}\.){{1,8}}\w{{2,24}}:{_REST}", ("git@",)),
-    _rule(
+    _InWord("escaped-email", EMAIL, rf"[\w.+-]{{1,64}}+%40(?:{_LABEL}\.){{1,8}}\w+", "%40"),
+    _InWord("url", URL, rf"(?<![A-Za-z0-9])[A-Za-z][A-Za-z0-9+]{{1,24}}+://{_REST}", "://"),
+    _InWord("git-remote", URL, rf"git@(?:{_LABEL}\.){{1,8}}\w{{2,24}}:{_REST}", "git@"),
+    _InWord(
         "bare-url",
         URL,
         rf"{_HOST_START}(?:www\.\w|(?:{_LABEL}\.){{1,8}}"
         rf"(?:(?:{_PUBLIC})(?![\w(-]|\.\w)|(?:{_AMBIGUOUS})(?=/)))"
         rf"(?:(?<=www\.\w){_REST}|{_PORT}(?:[/?#](?=\w){_REST})?)",
-        ("www.", *(f".{ending}" for ending in f"{_PUBLIC}|{_AMBIGUOUS}".split("|"))),
+        rf"\.(?:(?<=www\.)|(?:{_PUBLIC}|{_AMBIGUOUS})\b)",
         lambda host: host.lower() not in {"asp.net", "vb.net", "ado.net", "socket.io"},
     ),
-    _rule(
+    _InWord(
         "ipv4-address",
         ADDRESS,
         rf"(?=\d{{1,3}}\.)(?<![\dvV.])(?:{_OCTET}\.){{3}}{_OCTET}"
         rf"(?!\.?\d)(?:/\d\d?\b)?{_PORT}",
-        tuple(f".{digit}" for digit in range(10)),
+        r"\.\d{1,3}\.\d{1,3}\.\d",
     ),
-    _rule(
+    _InWord(
         "ipv6-address",
         ADDRESS,
         r"(?<![\w:])(?:[0-9A-Fa-f]{0,4}+:){2,8}[0-9A-Fa-f]{0,4}+(?<![^:]:)(?!\w)",
-        (":",),
+        r":[0-9A-Fa-f]{0,4}+:(?::|[0-9A-Fa-f]{1,4}+:|(?<=::))",
         _is_ipv6,
     ),
-    _rule(
+    _InWord(
         "mac-address",
         ADDRESS,
         r"[0-9A-Fa-f](?<!\w.)[0-9A-Fa-f](?:(?::[0-9A-Fa-f]{2}){5}|(?:-[0-9A-Fa-f]{2}){5})\b",
-        (":", "-"),
+        r"[:-](?:[0-9A-Fa-f]{2}[:-]){4}",
     ),
-    _rule(
+    _InWord(
         "private-host",
         ADDRESS,
         rf"{_HOST_START}(?:(?:{_LABEL}\.){{1,8}}(?:internal|local|lan|corp|intranet)(?![\w(-]|\.\w)"
         rf"{_PORT}|localhost:\d{{1,5}})",
-        (".int", ".local", ".lan", ".corp", "localhost:"),
+        r"\.(?:int|local|lan|corp)|:(?<=localhost:)",
     ),
 )

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from agentkit.sdk.redaction import PATH, PatternRule, Span
+from agentkit.sdk.redaction import PATH, Span
 
 _CHARACTER = r"[^\s/\\<>\"'`|*?:;,()\[\]{}]"
 _JOINING = r"(?:and|or|then|but|to|in|into|is|for|from|with|the|at(?! \d)|và|rồi|vào)\s"
@@ -28,7 +29,7 @@ _START = (
 )
 # Web frameworks name folders `[id]` and `(group)`.
 _STEPS = rf"(?:\\?/(?:{_NAME}|[\[(]{{1,2}}[\w.-]++[\])]{{1,2}}))"
-_POSIX = rf"(?=[/\\]){_START}(?!/(?:api|v\d+)/){_STEPS}{{2,}}+/?"
+_POSIX = rf"{_START}(?!/(?:api|v\d+)/){_STEPS}{{2,}}+/?"
 _DRIVE = r"(?=[A-Za-z]:)(?:(?<![A-Za-z0-9_])|(?<=\\n)|(?<=\dm)).."
 _WINDOWS = rf"{_DRIVE}(?:(?:\\{{1,4}}+|/){_NAME}(?: \(x86\))?)++"
 _SHARE = rf"(?<![\w\\])\\\\(?:\\\\)?\w[\w.-]{{2,}}+(?:\\{{1,2}}+{_NAME})++"
@@ -44,24 +45,33 @@ _LOCAL = r"""(?x)
 _SAME_ON_EVERY_WINDOWS = r"(?i)c:[\\/]+(?:windows|program ?(?:files|data)|temp\b|path[\\/]+to)"
 
 
-class _Path(NamedTuple):
+@lru_cache(maxsize=5)
+def _paths(text: str, pattern: str, anchor: str) -> list[Span]:
     """A pattern's matches, without the sentence's full stop, and up to a closing quote."""
+    spans, end = [], 0
+    for cue in re.finditer(anchor, text):
+        start = cue.start(cue.lastindex or 0)
+        if start >= end and (match := re.compile(pattern).match(text, start)):
+            end, quote = match.end(), text[start - 1 : start]
+            if quote in ('"', "'") and (rest := re.compile(_REST + quote).match(text, end)):
+                spans.append((start, rest.end(1)))
+            else:
+                spans.append((start, start + len(match[0].rstrip(".!"))))
+    return spans
 
+
+class _Path(NamedTuple):
     name: str
     pattern: str
-    cues: tuple[str, ...]
+    anchor: str
+    """A pattern that `re` finds quickly. The path starts there, or at its group."""
     accept: Callable[[str], bool] | None = None
     certain: bool = True
     category: str = PATH
 
     def find(self, text: str) -> Iterable[Span]:
-        rule = PatternRule(self.name, PATH, self.pattern, self.cues, self.accept, by_line=True)
-        for start, end in rule.find(text):
-            quote = text[start - 1 : start]
-            if quote in ('"', "'") and (rest := re.compile(_REST + quote).match(text, end)):
-                yield start, rest.end(1)
-            else:
-                yield start, start + len(text[start:end].rstrip(".!"))
+        spans = _paths(text, self.pattern, self.anchor)
+        return [(s, e) for s, e in spans if self.accept is None or self.accept(text[s:e])]
 
 
 def _is_local(path: str) -> bool:
@@ -72,12 +82,14 @@ def _is_local_on_windows(path: str) -> bool:
     return not re.match(_SAME_ON_EVERY_WINDOWS, path)
 
 
+_SLASH = rf"/(?:(?<=(\\)/)|(?<={_START}/))"
+_COLON = r":(?<=([A-Za-z]):)[\\/]"
 RULES = (
-    _Path("local-path", _POSIX, ("/",), _is_local),
-    _Path("absolute-path", _POSIX, ("/",), certain=False),
-    _Path("home-relative-path", _IN_HOME, ("~", "$HOME/"), certain=False),
-    _Path("flattened-path", _FLATTENED, ("-Users-", "-home-"), certain=False),
-    _Path("local-windows-path", _WINDOWS, (":\\", ":/"), _is_local_on_windows),
-    _Path("windows-path", _WINDOWS, (":\\", ":/"), certain=False),
-    _Path("network-share", _SHARE, ("\\\\",)),
+    _Path("local-path", _POSIX, _SLASH, _is_local),
+    _Path("absolute-path", _POSIX, _SLASH, certain=False),
+    _Path("home-relative-path", _IN_HOME, r"~|\$HOME/", certain=False),
+    _Path("flattened-path", _FLATTENED, r"-(?:(?<=([A-Z])--)|)(?=Users-|home-)", certain=False),
+    _Path("local-windows-path", _WINDOWS, _COLON, _is_local_on_windows),
+    _Path("windows-path", _WINDOWS, _COLON, certain=False),
+    _Path("network-share", _SHARE, r"\\(?=\\[\w\\])"),
 )

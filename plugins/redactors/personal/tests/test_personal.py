@@ -8,6 +8,7 @@ from agentkit_redactor_personal import ak_redaction_rules
 RULES = ak_redaction_rules()
 NEAR_MISSES = (
     "a@",
+    *("pin 1234 ", "1234 ", "4111-", "a,phone\n", "1234567,", "+1 ", "`a b", "AB12 "),
     "a.b",
     "1.",
     "a:",
@@ -63,7 +64,8 @@ def test_every_rule_conforms():
         ("url", "www.example.museum/a"),
         ("url", "example.com/private/repo"),
         ("url", "git@example.com:team/repo.git"),
-        ("code", "`rm -rf build`"),
+        ("code", "`rm -rf $(ls | head)`"),
+        ("code", "`total = price * 2`"),
         ("code", "```py\nprint(1)\n```"),
     ],
 )
@@ -93,6 +95,11 @@ def test_pasted_code_goes_with_its_indented_lines(newline):
     assert only("code").redact(text).text.split() == ["This", "fails:", "[redacted-code]", "Why?"]
 
 
+def test_a_plain_command_still_passes_every_other_rule():
+    text = Redactor(RULES).redact("use `ssh 10.0.0.7 ls /home/an/shop -l`").text
+    assert text == "use `ssh [redacted-address] ls [redacted-path] -l`"
+
+
 def test_an_unclosed_fence_is_code_to_the_end():
     assert only("code").redact("look\n```\nanything").text == "look\n[redacted-code]"
 
@@ -101,6 +108,7 @@ def test_an_unclosed_fence_is_code_to_the_end():
     "text",
     [
         "No, use `pnpm install` and call `parse_date()` in src/app/main.py instead.",
+        "no, use `uv run pytest -q` not `python -m pytest`, or `CI=1 ./go.sh --to=out/a.txt .`",
         "Run /commit, then GET /api/users/42 and/or read/write I/O at 24/7.",
         "Upgrade react@18.2.0 and @types/node to v1.2.3.4; use icon@2x.png.",
         "Move Node.js, ASP.NET and README.md by 12:30:45; run build.sh; std::vector, x[::2].",

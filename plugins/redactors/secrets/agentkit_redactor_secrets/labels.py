@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from agentkit.sdk import redaction
@@ -13,6 +12,7 @@ from agentkit_redactor_secrets.values import (
     is_filled_in,
     is_key,
     is_password,
+    is_phrase,
     is_random,
     is_token,
     stands_out,
@@ -23,6 +23,7 @@ from agentkit_redactor_secrets.vocabulary import (
     SECRET,
     SECRET_CUES,
     lowered,
+    places,
 )
 
 # `":`, `\": `, `"] =`, `** =>`, `: str =`, `%3D`, but not `==` or `::`. In a list of pairs, the
@@ -44,6 +45,8 @@ _BARE = (
     r"(?P<bare>(?:[^\s\"'`&;,\\]|[&;,](?![\w-]{1,40}=|[\s\"']|$)|\\(?![nrt\"'\s]))++)"
 )
 _VALUE = f"(?:{_QUOTED}|{_BARE})"
+# After "app password", or a password in a language whose grammar is not known here.
+_APP = r"(?:(?<=app.password)|(?<=(?:ation|cific).password)|(?<!password))"
 _QUOTE_AHEAD = r"(?=\\?[\"'])"
 
 _TOOLS = ("curl", "mysql", "mariadb", "mongo", "sqlcmd", "sshpass", "redis-cli", "ldap", "login")
@@ -67,11 +70,6 @@ _ACCOUNT = (
 )
 
 
-@lru_cache(maxsize=8)
-def _places(text: str, cues: tuple[str, ...]) -> list[int]:
-    return sorted(match.start() for cue in cues if cue in text for match in re.finditer(cue, text))
-
-
 class Labelled(NamedTuple):
     """A lower-case pattern that starts at a cue. Its last group is removed, if accepted."""
 
@@ -84,8 +82,10 @@ class Labelled(NamedTuple):
 
     def find(self, text: str) -> Iterable[Span]:
         lower, end = lowered(text), 0
-        for place in _places(lower, self.cues):
-            if place >= end and (match := re.compile(self.pattern).match(lower, place)):
+        found = places(text, self.cues)
+        match_at = re.compile(self.pattern if found else "").match  # compiled only if needed
+        for place in found:
+            if place >= end and (match := match_at(lower, place)):
                 start, end = match.span(match.lastindex or 0)
                 value = text[start:end]
                 if match.lastgroup == "bare":
@@ -159,6 +159,36 @@ RULES = (
         rf"(?:passphrase is |{PASSWORD}{_GETS})((?:[a-z]{{3,12}} ){{2,23}}[a-z]{{3,12}})"
         r"(?=[ \t\r]{0,8}(?:\n|$))",
         lambda words: sum(map(could_be_password, words.split())) >= 3,
+    ),
+    _possible(
+        "spoken-passphrase",
+        (*PASSWORD_CUES, "phrase", "mnemonic"),
+        rf"(?:{PASSWORD}|(?:(?<=seed.)|(?<=recovery.)|(?<=secret.))phrase|mnemonic(?: phrase)?)"
+        rf"(?:{_GETS}|{_IS})[\"'`]?((?:[a-z]{{3,12}} ){{11,23}}[a-z]{{3,12}}"
+        r"|(?:[a-z]{3,12} ){2,10}[a-z]{3,12}(?=[.,;\"'`]|[ \t\r]{0,8}(?:\n|$)))",
+        is_phrase,
+    ),
+    # Google, WordPress and others show an app password as groups of four.
+    _possible(
+        "app-password",
+        PASSWORD_CUES,
+        rf"{PASSWORD}(?:{_GETS}|{_IS}|{_APP}[^\n]{{0,48}}?)(?<![a-z0-9])[\"'`]?"
+        r"((?:[a-z0-9]{4} ){3,7}[a-z0-9]{4})(?![a-z0-9])",
+        is_phrase,
+    ),
+    _possible(
+        "login-password",
+        ("log", "sign", "ssh", "auth", "connect"),
+        r"(?:(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)(?:to)?|ssh|authenticate|connect)"
+        r"(?: \S{1,64}+){0,4}? (?:as \S{1,64}+(?: \S{1,64}+){0,3}? (?:with|using|and)"
+        rf"|(?:with|using)(?: \S{{1,64}}+){{1,2}}? and) {_VALUE}",
+        stands_out,
+    ),
+    _possible(
+        "oracle-password",
+        ("sqlplus ", "thin:"),
+        r"(?:sqlplus (?:-\w+ )?|thin:)\w{1,64}/(\S{1,128}(?=@)|\S{1,128})",
+        is_filled_in,
     ),
     # Tests pass too, and `mk` is short for "mật khẩu".
     _possible(

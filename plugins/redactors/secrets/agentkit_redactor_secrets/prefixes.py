@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentkit.sdk.redaction import SECRET, Span
+from agentkit_redactor_secrets.shapes import long_runs
 from agentkit_redactor_secrets.values import is_random, is_slug
 
 # A token also starts after `\n` in a JSON string, `%3D` in a URL or a colour code.
@@ -24,8 +25,7 @@ _HEX = "0-9a-f"
 
 @lru_cache(maxsize=1)
 def _long_words(text: str) -> str:
-    """The little of a text that could hold a token, which every rule then shares."""
-    return " ".join(re.findall(r"[!-~]{16,}", text))
+    return " ".join(long_runs(text))
 
 
 class Prefixed(NamedTuple):

@@ -5,11 +5,15 @@ start where the run does.
 """
 
 import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from agentkit.sdk.redaction import SECRET, PatternRule
+from agentkit.sdk.redaction import SECRET, PatternRule, Span
 from agentkit_redactor_secrets.values import is_literal, is_random, is_real
 
+_TOKEN_CHARACTERS = re.sub(rb"[\w$%+./=~-]", b"x", bytes(range(256)))
 _KEY_KIND = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?"
 # Up to the last line, or for a key that was cut short, as far as it looks like one.
 _PRIVATE_KEY = (
@@ -18,12 +22,50 @@ _PRIVATE_KEY = (
     r"|(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|[A-Z][\w-]{1,16}: [^\n\\]{1,80}+))++"
     r"(?:(?:\s|\\[nr])++[A-Za-z0-9+/]{1,15}=+)?)"
 )
-_GO_DSN = r":([^\s:]{1,128}?)@tcp\("
+_GO_DSN = r"(?<![\w.-])[\w.-]{1,64}+:([^\s\"]{1,128}?)@(?:tcp|unix)\("
 _PUTTY_KEY = r"Private-Lines: \d+((?:\s+[A-Za-z0-9+/=]{16,})+)"
 _URL_PASSWORD = (
     r"://[^\s:/\[]{0,128}+:(?!\d{1,5}(?:[/?#,)\s]|$))"
     r"((?:[^\s\"<>:]|:(?!//)){1,256}?)@(?![^\s\"<>@/]{0,64}+@)[\w\[$<{]"
 )
+# A password may hold `@`, `/` or `#` unescaped, so all up to the last `@` may be part of it. Digits
+# after a host's name are its port.
+_WHOLE_URL_PASSWORD = (
+    r"://(?!(?:localhost|[\w-]{1,64}+\.[\w.-]{1,128}+):\d{1,5}(?:[/?#,)\s]|$))[^\s:/\[]{0,128}+:"
+    r"((?:[^\s\":]|:(?!//)){1,256})(?<!/)@[\w\[$<{/]"
+)
+# UTF-16 that was read as UTF-8 hides every word from the other rules. In JSON, too.
+_WIDE_TEXT = r"[^\0]?(?:\0[^\0]){4,}+\0?|[^\\]?(?:\\u0000(?:\\[nrt\"\\]|[^\\])){4,}+"
+
+
+@lru_cache(maxsize=1)
+def long_runs(text: str) -> dict[str, list[int]]:
+    """The little of a text that could hold a token: each such run, with its places."""
+    shape = text.encode("ascii", "replace").translate(_TOKEN_CHARACTERS)
+    runs: dict[str, list[int]] = {}
+    for run in re.finditer(b"x" * 16 + b"x*", shape):
+        runs.setdefault(text[run.start() : run.end()], []).append(run.start())
+    return runs
+
+
+class _Run(NamedTuple):
+    """A pattern within a long run. Most are not certain, as hashes and ids look the same."""
+
+    name: str
+    pattern: str
+    accept: Callable[[str], bool] | None = None
+    certain: bool = False
+    category: str = SECRET
+
+    def find(self, text: str) -> Iterable[Span]:
+        pattern = re.compile(self.pattern)
+        return [
+            (place + match.start(), place + match.end())
+            for run, places in long_runs(text).items()
+            for match in pattern.finditer(run)
+            if self.accept is None or self.accept(match[0])
+            for place in places
+        ]
 
 
 def _is_opaque(run: str) -> bool:
@@ -39,11 +81,11 @@ RULES = (
     PatternRule("private-key", SECRET, _PRIVATE_KEY, ("PRIVATE KEY",)),
     PatternRule("putty-key", SECRET, _PUTTY_KEY, ("Private-Lines",)),
     _shape("jwt", r"(?a)eyJ(?:[\w-](?!eyJ)){8,}+(?:\.[\w-]*+){1,4}(?<!\.)", "eyJ"),
-    _shape("airtable-token", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}", "pat"),
+    _Run("airtable-token", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}", certain=True),
     _shape("azure-client-secret", r"(?a)[\w~.-]{3}\dQ~[\w~.-]{30,}", "Q~"),
     _shape("azure-key", r"(?a)\b\w{52}JQQJ9\w{23,}", "JQQJ9"),
-    _shape("discord-token", r"(?a)[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}"),
-    _shape("mailchimp-key", r"[0-9a-f]{32}-us\d{1,2}", "-us"),
+    _Run("discord-token", r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", certain=True),
+    _Run("mailchimp-key", r"[0-9a-f]{32}-us\d{1,2}", certain=True),
     _shape("onepassword-key", r"A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}", "A3-"),
     _shape("resend-key", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "re_"),
     _shape("telegram-token", r"(?a)\d{6,12}(?::|%3A)AA[\w-]{30,}", ":AA", "%3AAA"),
@@ -54,20 +96,25 @@ RULES = (
         SECRET,
         r"(?:hooks\.slack\.com/\w{1,12}|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
         r"|webhook\.office\.com/webhookb2)/([\w@/-]{16,})",
-        ("hook",),
+        ("hooks.", "/webhook"),
         is_real,
     ),
     PatternRule("url-password", SECRET, _URL_PASSWORD, ("@",), is_real),
     PatternRule("possible-url-password", SECRET, _URL_PASSWORD, ("@",), is_literal, certain=False),
-    PatternRule("possible-dsn-password", SECRET, _GO_DSN, ("@tcp(",), is_literal, certain=False),
-    # Commit hashes, checksums and ids look just like these, so none of them is certain.
-    PatternRule("long-hex", SECRET, r"[0-9A-Fa-f]{32,}(?:\.[A-Za-z0-9]{16,})?", certain=False),
     PatternRule(
-        "long-base64",
-        SECRET,
-        r"[A-Za-z0-9+/_%-][A-Za-z0-9+/_%-]{31,}+={0,2}",
-        accept=_is_opaque,
-        certain=False,
+        "whole-url-password", SECRET, _WHOLE_URL_PASSWORD, ("@",), is_literal, certain=False
     ),
-    PatternRule("random-string", SECRET, r"[A-Za-z0-9]{20,}", accept=is_random, certain=False),
+    PatternRule(
+        "possible-dsn-password",
+        SECRET,
+        _GO_DSN,
+        ("@tcp(", "@unix("),
+        is_literal,
+        certain=False,
+        by_line=True,
+    ),
+    PatternRule("wide-text", SECRET, _WIDE_TEXT, ("\0", "\\u0000"), certain=False),
+    _Run("long-hex", r"[0-9A-Fa-f]{32,}(?:\.[A-Za-z0-9]{16,})?"),
+    _Run("long-base64", r"[A-Za-z0-9+/_%-][A-Za-z0-9+/_%-]{31,}+={0,2}", _is_opaque),
+    _Run("random-string", r"[A-Za-z0-9]{20,}", is_random),
 )

@@ -2,6 +2,8 @@
 
 import re
 
+from agentkit.sdk.terms import is_linking
+
 _PIECE = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,2}|\d{1,4}[a-z]{0,2}"
 _SLUG = rf"(?:{_PIECE})(?:[-_./]++(?:{_PIECE}))+[-_./]*"
 _CAMEL_CASE = r"[a-z]{0,12}(?:[A-Z][a-z]{2,14}){2,}"
@@ -119,6 +121,20 @@ def stands_out(word: str) -> bool:
         return is_real(word) and not re.match(_TERM, word)
     ordinary = r"[\W\d_]{1,7}|\W++[A-Za-z_-]++\W*+|.*/.*|.+@.+\.[a-z\d]+|.*[\[\]].*"
     return is_password(word) and not is_slug(word) and not re.fullmatch(ordinary, word)
+
+
+def is_chosen(word: str) -> bool:
+    """A password as people make one up, such as `Summer2024!`: letters, digits and more."""
+    habit = r"(?=.*[A-Za-z]{2})(?:(?=.*\d).*[!#$%&*@^].*|[A-Z]?[a-z]{4,}\d{3,})"
+    link = r".*\w#\d+|.*@v?\d+\.\d.*|.*%[0-9A-F]{2}.*"
+    return bool(re.fullmatch(habit, word)) and not re.fullmatch(link, word) and stands_out(word)
+
+
+def is_phrase(words: str) -> bool:
+    """Words that make no sentence: hardly any links the others, or describes a password."""
+    each = words.lower().split()
+    described = sum(bool(re.fullmatch(_DESCRIPTION, word)) for word in each)
+    return sum(map(is_linking, each)) <= len(each) // 6 and described <= len(each) // 2 - 1
 
 
 def is_filled_in(value: str) -> bool:

@@ -2,14 +2,26 @@
 
 from functools import lru_cache
 
-_TRANSLATED = ("contraseña", "senha", "пароль", "密码", "パスワード", "비밀번호")
-PASSWORD_CUES = ("pass", "pw", "t kh", "tkh", *_TRANSLATED)
+_ASCII = bytes(range(128))
+_TRANSLATED = (
+    *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "lösenord", "hasło", "heslo"),
+    *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード", "비밀번호"),
+    *("비번", "암호", "पासवर्ड", "รหัสผ่าน", "كلمة المرور", "كلمة السر"),
+)
+PASSWORD_CUES = ("pass", "pw", "t kh", "tkh", "mdp", *_TRANSLATED)
 PASSWORD = (
-    r"(?:pass(?:wor[dt]|wd(?<!/passwd)|phrase|code|(?<=[_.-]pass)|(?<=mot de pass)e)"
-    r"|pwd(?<!\$pwd)|(?<![a-z/])pw(?![a-z])"
+    r"(?:pass(?:wor[dt]|wd(?<!/passwd)|phrase|code|(?<=[_.-]pass)|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
+    r"|pwd(?<!\$pwd)|(?<![a-z/])(?:pw|mdp)(?![a-z])"
     # "mật khẩu", with its marks composed, combining or left out.
     r"|(?:(?<=m[aậ])|(?<=m[aâạ]\W)|(?<=ma\W\W))t ?kh[aâẩ]\W{0,2}u"
-    rf"|{'|'.join(_TRANSLATED)})"
+    rf"|парол[а-я]{{1,2}}|{'|'.join(_TRANSLATED)})"
+)
+
+LOGIN_CUES = (
+    *("login", "log in", "logged in", "sign in", "signin", "signed in", "logon", "log on"),
+    *("username", "admin", "đăng nhập", "dang nhap", "tài khoản", "tai khoan", "usuario"),
+    *("usuário", "sesión", "identifiant", "anmeld", "benutzer", "логин", "登录", "登入", "账号"),
+    *("ログイン", "로그인", "아이디"),
 )
 
 _KEYS = "api access account app auth client encryption license master private signing"
@@ -24,4 +36,25 @@ SECRET = (
 @lru_cache(maxsize=1)
 def lowered(text: str) -> str:
     """Lower case with every position kept; `re` is far slower when it ignores case."""
-    return text.replace("İ", "i").replace("\xa0", " ").replace("：", ":").lower()
+    text = text.replace("İ", "i").replace("\xa0", " ").replace("：", ":")
+    # `str.lower` is slow on any text that is not all ASCII, as most lines are.
+    return "\n".join(map(str.lower, text.split("\n")))
+
+
+def places(text: str, cues: tuple[str, ...]) -> list[int]:
+    """Where the cues start in the lowered text, in order."""
+    lower, characters, known = _index(text)
+    for cue in set(cues) - known.keys():
+        found: list[int] = []
+        if cue.isascii() or max(cue) in characters:
+            while (place := lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
+                found.append(place)
+        known[cue] = found
+    return sorted(place for cue in cues for place in known[cue])
+
+
+@lru_cache(maxsize=1)
+def _index(text: str) -> tuple[str, set[str], dict[str, list[int]]]:
+    """The lowered text, its characters beyond ASCII, and each cue's places so far."""
+    lower = lowered(text)
+    return lower, set(lower.encode(errors="ignore").translate(None, _ASCII).decode()), {}

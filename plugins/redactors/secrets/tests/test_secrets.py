@@ -16,6 +16,7 @@ REDACTOR = Redactor(RULES)
 MARK = "[redacted-secret]"
 NEAR_MISSES = (
     *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "key "),
+    *("a,password\n", "password,", "|token", "log in as a ", "password abcd ", "a\0", "a:b@tcp("),
     *("user a ", "login -", "pass là ", "password a1 ", "key a1!", "password=a1-"),
     *("curl ", "cookie: a=", "password is a ", "secret>", "-----BEGIN " + "PRIVATE KEY-----"),
 )
@@ -93,10 +94,58 @@ def test_a_label_gives_away_a_value_and_only_the_value_goes(template):
         "define('DB_PASSWORD', '{}');",
         "echo {} | docker login --password-stdin",
         "root:{}@tcp(db)/shop",
+        "log in as admin with {}",
+        "ssh to the box as deploy using {} and look",
+        "sign in with ci and {}",
+        "パスワードは{}です",
+        "비밀번호는 {}입니다",
+        "с паролем {}",
+        "das Kennwort lautet {}",
+        "sqlplus scott/{}@orcl",
     ],
 )
 def test_a_password_is_known_by_its_company(template, password):
     assert REDACTOR.redact(template.format(password)).text == template.format(MARK)
+
+
+@pytest.mark.parametrize(
+    ("template", "words"),
+    [
+        ("app password is {}", "abcd efgh ijkl mnop"),
+        ("the application password for the blog: {} thanks", "a1B2 c3D4 e5F6 g7H8 i9J0 k1L2"),
+        ("my password is {}.", "correct horse battery staple"),
+        (
+            "seed phrase: {}",
+            "ripple lamp oak velvet tiger mango frost amber pilot river stone echo",
+        ),
+        ("inicia sesión como ana con {}", "Verano" + "2024!"),
+    ],
+)
+def test_a_typed_password_goes_whole_and_refuses_nothing(template, words):
+    assert REDACTOR.redact(template.format(words)).text == template.format(MARK)
+    assert not rules_in(template.format(words))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "user,password,role\nan,{0},admin\nbo,{0},guest\n\nthen, go on",
+        "Password;Login\r\n{0};an\r\n{0};bo\r\n",
+        '"name","note","db_pass"\n"an","a, b","{0}"',
+        "host\tAPI key\ndb\t{0}",
+        "| User | **Mật khẩu** |\n|:--|--:|\n| an | `{0}` |\n| bo | {0} |",
+        " user | password\n------+---------\n an   | {0}\n(1 row)",
+        "USER    PASSWORD    ROLE\nan      {0}   admin",
+        '{{"content": "see\\n用户,密码\\nan,{0}\\nbo,{0}\\n"}}',
+    ],
+)
+def test_a_column_of_passwords_goes_and_the_others_stay(table):
+    assert REDACTOR.redact(table.format("sword" + "fish")).text == table.format(MARK)
+
+
+def test_text_that_is_interleaved_with_nul_goes():
+    wide = ("ghp_" + made(36)).encode("utf-16-le").decode()
+    assert REDACTOR.redact(f"log: {wide}").text == f"log: {MARK}"
 
 
 def test_a_birthday_is_a_password_too():
@@ -109,7 +158,16 @@ def test_a_marker_brings_no_further_word_within_reach_of_a_label():
 
 
 @pytest.mark.parametrize(
-    "password", ["p@" + "ss:w0rd", "a/b" + "+c9d", "sword" + "fish", "$9x" + "!aa(b"]
+    "password",
+    [
+        "p@" + "ss:w0rd",
+        "a/b" + "+c9d",
+        "sword" + "fish",
+        "$9x" + "!aa(b",
+        "p@" + "ss/w0rd",
+        "12" + "34/a#b@c",
+        "a<" + "b>?c",
+    ],
 )
 def test_a_url_password_goes_whole(password):
     assert REDACTOR.redact(f"amqp://app:{password}@mq/a").text == f"amqp://app:{MARK}@mq/a"
@@ -156,6 +214,9 @@ def test_what_only_might_be_a_secret_is_removed_but_refuses_nothing(value):
     [
         "Add a password reset flow; the password is required and the token is refreshed.",
         "password: string",
+        "the password is stored in the vault; log in as admin with Google, using OAuth2",
+        "| Field | Type |\n|---|---|\n| password | string |\n| email | string |",
+        "def login(user, password, scope):\n    check(user, hashed, scope)",
         "The password is case-sensitive, the password is SHA-256 hashed, the token expired.",
         "hash the password with argon2id or pbkdf2_sha256 in auth2.py; make its input 320px",
         "mật khẩu là bắt buộc; tests pass: test_login_v2; fix login, then mkdir -p build",

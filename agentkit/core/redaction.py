@@ -1,4 +1,7 @@
-"""Applying rules to text. Nothing here knows what a secret looks like."""
+"""Redaction: apply the installed rules, scan again, and fail closed.
+
+Nothing here knows what a secret looks like, and nothing runs with a part of the rules missing.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from agentkit.core.plugins import PLUGIN_FAULTS
+from agentkit.core.plugins import REDACTORS, PluginError, guard, load
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRule
 
@@ -18,6 +21,7 @@ _MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
 _ROUNDS = 3
 # Shorter "keys" are the `test` and `none` of local servers: ordinary words, not secrets.
 _SHORTEST_LITERAL = 8
+_UPDATE = "Update or remove the plugin that declares it."
 
 
 class RedactionError(AkError):
@@ -70,31 +74,33 @@ class Redactor:
     def find(self, text: str) -> tuple[Finding, ...]:
         """Every finding in order of position, overlapping ones included."""
         found: list[Finding] = []
-        for rule in self._rules:
-            try:
-                for start, end in rule.find(text):
-                    if not 0 <= start <= end <= len(text):
-                        raise IndexError
-                    if text[start:end] and not _within_marker(text, start, end):
-                        found.append(Finding(rule.name, rule.category, start, end, rule.certain))
-            except PLUGIN_FAULTS as error:
-                # Only the type is given: the error's own words may quote the text.
-                raise RedactionError(
-                    "redaction.rule_failed",
-                    f'The redaction rule "{rule.name}" failed ({type(error).__name__}).',
-                    "Update or remove the plugin that declares it.",
-                ) from None
+        try:
+            with guard("redactor", "rule"):
+                for rule in self._rules:
+                    for start, end in rule.find(text):
+                        if not 0 <= start <= end <= len(text):
+                            raise IndexError
+                        if start < end and not _within_marker(text, start, end):
+                            found.append(
+                                Finding(rule.name, rule.category, start, end, rule.certain)
+                            )
+        except PluginError as error:
+            message = f'The redaction rule "{rule.name}" failed ({error.why}).'
+            raise RedactionError("redaction.rule_failed", message, _UPDATE) from None
         return tuple(sorted(found, key=lambda finding: finding.start))
 
     def leaks(self, text: str) -> tuple[Finding, ...]:
         """The findings that are reason to refuse a text which cannot be redacted."""
         return tuple(finding for finding in self.find(text) if finding.certain)
 
-    def redact(self, text: str) -> Redacted:
-        """Replace every finding with a marker, and prove that none is left."""
+    def redact(self, text: str, found: Sequence[Finding] = ()) -> Redacted:
+        """Replace every finding with a marker, and prove that none is left.
+
+        `found` spares the first scan, for a caller that has just made it.
+        """
         removed: list[Finding] = []
         for _ in range(_ROUNDS):
-            findings = _merge(self.find(text))
+            findings = _merge(found if found and not removed else self.find(text))
             if not findings:
                 break
             removed += findings
@@ -138,3 +144,28 @@ def _replace(text: str, findings: Sequence[Finding]) -> str:
         parts += [text[position : finding.start], f"[redacted-{finding.category}]"]
         position = finding.end
     return "".join([*parts, text[position:]])
+
+
+def load_redactor(*categories: str) -> Redactor:
+    """The rules of these categories; of every category when none is named."""
+    installed = load(REDACTORS)
+    # What a broken plugin would have removed is unknown, so its category does not matter.
+    if installed.failures:
+        raise _unavailable(installed.warnings[0].message, "Repair or remove that plugin.")
+    for rule in installed.declarations:
+        if rule.category not in CATEGORIES:
+            raise _unavailable(f'The rule "{rule.name}" has an unknown category.', _UPDATE)
+    needed = categories or CATEGORIES
+    rules = [rule for rule in installed.declarations if rule.category in needed]
+    for category in needed:
+        if not any(rule.category == category for rule in rules):
+            plugin = "secrets" if category == SECRET else "personal"
+            raise _unavailable(
+                f'No installed rule covers the category "{category}".',
+                f"Add the agentkit-redactor-{plugin} plugin.",
+            )
+    return Redactor(rules)
+
+
+def _unavailable(cause: str, remedy: str) -> RedactionError:
+    return RedactionError("redaction.unavailable", f"Nothing can be redacted. {cause}", remedy)

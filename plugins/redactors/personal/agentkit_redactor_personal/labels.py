@@ -1,0 +1,80 @@
+"""What people call their numbers, in the common languages. Case and accents do not matter."""
+
+from typing import NamedTuple
+
+
+class Label(NamedTuple):
+    kind: str
+    digits: range
+    """How many such a number has."""
+    names: str
+    """Patterns, parted by commas. A blank also stands for `_`, `-`, `.` or nothing."""
+    reach: int = 4
+    """How many words may stand between the name and the number."""
+
+
+LABELS = (
+    Label(
+        "card",
+        range(12, 20),
+        """cards?, cc, visa, mastercard, amex, tarjeta, cartao, carte, carta, (?:kredit)?karte\\w*,
+        карт\\w*, kartu, so the, the tin dung, 卡, カード, 카드""",
+    ),
+    Label("card-code", range(3, 5), "cv[vc]2?, cid, csc, security code, cryptogramme, 安全码", 2),
+    Label(
+        "bank-account",
+        range(6, 31),
+        """iban, bank, acct, a/c, account (?:number|num|no|nr), routing (?:number|no), aba, bsb,
+        sort code, checking account, savings, clabe, cbu, cuenta, conta, compte, rib, conto,
+        konto\\w*, blz, rekening\\w*, сч[её]т\\w*, stk, so tai khoan, so tk, ngan hang,
+        chuyen khoan, 账号, 帐号, 账户, 帳號, 口座, 계좌""",
+    ),
+    Label("bank-account", range(7, 21), "account, routing, tai khoan", 1),
+    Label(
+        "national-id",
+        range(5, 19),
+        """ssn, social (?:security|insurance), national (?:id|insurance|identity), nino, nhs, itin,
+        ein, tax (?:id|number|file), taxpayer, tfn, id (?:card|number), identity (?:card|number),
+        driver.?s? licen[cs]e, driving licen[cs]e, medicare, passport, passeport, pasaporte,
+        passaporte, passaporto, reisepass\\w*, (?:personal)?ausweis\\w*, steuer (?:id\\w*|nummer),
+        sozialversicherung\\w*, securite sociale, secu, dni, nif, curp, cedula, rut, cpf, cnpj,
+        codice fiscale, bsn, pesel, personnummer, kimlik, nik, ktp, nric, hkid, aadhaa?r,
+        паспорт\\w*, снилс, инн, cccd, cmnd, can cuoc, chung minh, ho chieu, ma so thue, mst,
+        身份证, 身分證, 身份證, 护照, 護照, マイナンバー, 個人番号, パスポート, 旅券, 免許,
+        주민등록, 주민번호, 여권""",
+    ),
+    Label("national-id", range(9, 10), "sin, tin", 1),
+    Label(
+        "phone",
+        range(7, 16),
+        """(?:tele|cell)?phone, tel, mobile, whatsapp, fax, hotline, my number, telefon\\w*, movil,
+        (?:call|text|reach|ring) (?:me|us), celular, cellulare, portable, handy\\w*, llama\\w*,
+        rufnummer,
+        appel\\w*, телефон\\w*, тел, (?:по)?звони\\w*, dien thoai, sdt, zalo, lien he, nomor hp,
+        no hp, telepon, 电话, 手机, 電話, 手機, 携帯, 전화, 휴대폰, 핸드폰, 연락처, फ़?ोन, मोबाइल,
+        هاتف\\w*, جوال\\w*, โทร""",
+    ),
+    Label("phone", range(7, 16), "call, cell, dial, contact, sms, goi", 1),
+    Label(
+        "one-time-code",
+        range(4, 13),
+        """[th]?otp, 2fa, mfa, one time (?:code|pass\\w*), two factor, authenticator, passcode, m?tan,
+        (?:verification|verify|security|auth|authentication|confirmation) codes?,
+        (?:sms|login|access|recovery|backup|door|unlock) codes?,
+        codigo de (?:verifica\\w+|seguridad|seguranca|acces+o|confirma\\w+), codice di \\w+,
+        code (?:de (?:verification|securite|confirmation)|secret|confidentiel), dogrulama kodu,
+        (?:bestatigungs|sicherheits|verifizierungs|einmal|verificatie)code, kode verifikasi,
+        код\\w* (?:подтвержден\\w+|из смс|доступа), ma xac (?:thuc|nhan|minh), ma bao mat, 验证码, 驗證碼,
+        校验码, 动态码, 認証コード, 確認コード, 認証番号, ワンタイム, 인증번호, 인증코드, ओटीपी,
+        رمز التحقق""",
+        5,
+    ),
+    Label("one-time-code", range(6, 7), "code, codigo, codice, kode?, код, ma, コード, 코드", 2),
+    Label(
+        "pin",
+        range(4, 13),
+        """pin(?! (?:to|it|the|at|this|that|version)\\b)(?: code)?, puk, nip, geheimzahl,
+        clave, пин, 暗証番号, ピン, 핀번호, 密码, 密碼, パスワード, 비밀번호, 비번, passwor[dt],
+        contrasena, senha, mot de passe, парол\\w+, mat khau""",
+    ),
+)
