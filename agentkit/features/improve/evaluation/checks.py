@@ -16,9 +16,9 @@ from agentkit.features.doctor import (
     document_of,
     missing_references,
 )
-from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.features.improve.evaluation.result import Check, Discount, Grade
 from agentkit.sdk.routing import SkillText
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.sdk.terms import is_linking, stems_of, terms_of
 from agentkit.sdk.text import byte_size
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
-from agentkit.core.catalog.skill import Skill
 from agentkit.core.catalog.tree import Tree
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel
 from agentkit.core.routing.cases import read_cases
 from agentkit.core.routing.router import Router
@@ -32,6 +32,7 @@ from agentkit.features.improve.evaluation.result import (
 from agentkit.features.sessions import Evidence, without_markers
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.evidence import Kind
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import terms_of
 from agentkit.sdk.text import one_line, plural
 
@@ -105,7 +106,12 @@ def read_tasks(cases: Path) -> tuple[Task, ...]:
 
 
 def frozen_router(
-    cwd: Path | None, kits_dir: Path | None, write_cache: bool, *, model_only: bool = False
+    cwd: Path | None,
+    kits_dir: Path | None,
+    write_cache: bool,
+    *,
+    model_only: bool = False,
+    runtime: str = DEFAULT_HOST,
 ) -> Router:
     """The lexical scorer and the expanders. No other scorer may change a verdict.
 
@@ -122,6 +128,7 @@ def frozen_router(
     routers = installed._replace(scorers=scorers)
     return Router.load(
         cwd,
+        runtime=runtime,
         kits_dir=kits_dir,
         include_internal=model_only,
         routers=routers,

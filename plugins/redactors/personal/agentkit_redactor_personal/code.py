@@ -5,7 +5,7 @@ import re
 from agentkit.sdk.redaction import CODE, PatternRule
 
 _FENCED = r"```(?:[^`]++|`(?!``))*+`*+|~(?<![^\n]~)~~(?s:.*?)(?:\n~~~+|\Z)"
-_NAME = r"[\w./@$-]{1,48}(?:\(\))?"
+_NAME = r"(?:[\w./@$-]|\[redacted-\w+\]){1,48}+(?:\(\))?"
 # A program, then words and flags: no quotes, pipes or variables. A marker may stand for a word.
 _COMMAND = (
     r"(?:[A-Z_]{1,32}=\w{1,32} )?(?:\./|\[redacted-path\]|[a-z])[\w./:-]*+"

@@ -5,12 +5,13 @@ from functools import lru_cache
 _ASCII = bytes(range(128))
 _TRANSLATED = (
     *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "lösenord", "hasło", "heslo"),
-    *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード", "비밀번호"),
-    *("비번", "암호", "पासवर्ड", "รหัสผ่าน", "كلمة المرور", "كلمة السر"),
+    *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード"),
+    *("비밀번호", "비번", "암호", "पासवर्ड", "รหัสผ่าน", "كلمة المرور", "كلمة السر"),
 )
 PASSWORD_CUES = ("pass", "pw", "t kh", "tkh", "mdp", *_TRANSLATED)
 PASSWORD = (
-    r"(?:pass(?:wor[dt]|wd(?<!/passwd)|phrase|code|(?<=[_.-]pass)|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
+    r"(?:pass(?:wor[dt]|wd(?<!/passwd)|phrase|code|(?<=[_.-]pass)"
+    r"|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
     r"|pwd(?<!\$pwd)|(?<![a-z/])(?:pw|mdp)(?![a-z])"
     # "mật khẩu", with its marks composed, combining or left out.
     r"|(?:(?<=m[aậ])|(?<=m[aâạ]\W)|(?<=ma\W\W))t ?kh[aâẩ]\W{0,2}u"
