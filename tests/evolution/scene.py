@@ -86,6 +86,12 @@ class Scene:
         link.symlink_to("../../.agents/skills/ship")
         return "ship", "my-ship", self.ak.home / ".agents/skills"
 
+    @property
+    def installed(self):
+        """Where the changed Skill is, once installed."""
+        user_wide = self.kind in ("plugin", "installer")
+        return (self.ak.home if user_wide else self.ak.project) / ".claude/skills" / self.changed
+
     def fix(self):
         """A draft that is an honest improvement, and raises no finding of its own."""
         return {"files/SKILL.md": (self.folder / "SKILL.md").read_text().replace(BEFORE, AFTER)}

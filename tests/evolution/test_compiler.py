@@ -113,8 +113,9 @@ def test_lists_are_read_as_users_save_them():
         ({"delete.txt": "../other/SKILL.md"}, "tree.unsafe_path", ".."),
         ({"modes.txt": "100755 /bin/x"}, "tree.unsafe_path", "empty"),
         ({"patches/...diff": "@@ -0,0 +1 @@\n+x\n"}, "tree.unsafe_path", ".."),
+        ({"files/e\u0301.md": "x"}, "tree.non_nfc_path", "NFC"),
         ({"files/skill.md": "x"}, "tree.case_collision", "skill.md"),
-        ({"files/go.sh/x": "x", "delete.txt": "go.sh"}, "tree.case_collision", "go.sh/"),
+        ({"files/go.sh/x": "x", "delete.txt": "go.sh"}, "tree.case_collision", "go.sh/x"),
         ({"delete.txt": "SKILL.md\ngo.sh\nlogo.png"}, "tree.empty", "one file"),
     ],
 )

@@ -29,11 +29,13 @@ from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.candidates import propose
 from agentkit.features.improve.writes import journal_file, lock_file
 from agentkit.sdk.errors import Exit
-from tests.evolution.scene import EVIDENCE, Scene, approve, checkpoint, failure, snapshot
+from agentkit.sdk.output import out
+from tests.evolution.scene import AFTER, EVIDENCE, Scene, approve, checkpoint, failure, snapshot
 
 NEED_SPACE = ("open", "os.mkdir", "os.rename", "os.link")
 WRITES = (*NEED_SPACE, "os.remove", "os.rmdir", "os.chmod")
-NO_FAULT, CRASHED = 100, 101
+NO_FAULT, CRASHED, CANCELLED, TOO_LATE = 100, 101, 102, 103
+INTERRUPTS = []
 
 
 def start(action):
@@ -46,6 +48,8 @@ def start(action):
         status = action() or 0
     except AkError as error:
         status = error.exit_code
+    except KeyboardInterrupt:
+        status = TOO_LATE if "the change was made" in out.cancelled else CANCELLED
     finally:
         os._exit(status)
 
@@ -57,7 +61,7 @@ def wait(pid):
 def run_with_fault(action, step, fault):
     """`fault` strikes from the write numbered `step` on. NO_FAULT: there are not that many."""
     seen = 0
-    events = WRITES if fault is kill else NEED_SPACE
+    events = NEED_SPACE if fault is full_disk else WRITES
 
     def hook(event, arguments):
         nonlocal seen
@@ -68,6 +72,7 @@ def run_with_fault(action, step, fault):
                 fault()
 
     def child():
+        out.cancelled = "Cancelled."
         sys.addaudithook(hook)
         action()
         return NO_FAULT
@@ -77,6 +82,13 @@ def run_with_fault(action, step, fault):
 
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def interrupt():
+    """Once, as a user would. What the command then says is its exit status."""
+    if not INTERRUPTS:
+        INTERRUPTS.append(True)
+        os.kill(os.getpid(), signal.SIGINT)
 
 
 def full_disk():
@@ -112,6 +124,11 @@ def uninstalling(scene):
     return lambda: apply_kit("mine")
 
 
+@pytest.fixture(autouse=True)
+def _every_run_at_the_same_time(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1.8e9)
+
+
 def state(ak):
     return snapshot(ak, lock_file())
 
@@ -142,6 +159,42 @@ def test_the_next_command_finds_the_old_state_or_the_new(ak, kind, prepare, faul
         outcomes.append(found == new)
     assert len(outcomes) > 2 and not outcomes[0]
     assert outcomes[-1] or fault is full_disk  # removing files needs no space once committed
+
+
+@pytest.mark.parametrize(("kind", "prepare"), COMMANDS[1:])
+def test_ctrl_c_tells_the_truth_and_leaves_nothing_for_later(ak, kind, prepare):
+    action = prepare(Scene(ak, kind))
+    restore, old = checkpoint(ak), state(ak)
+    action()
+    new, endings = state(ak), set()
+    for step in itertools.count(1):
+        restore()
+        if (ended := run_with_fault(action, step, interrupt)) == NO_FAULT:
+            break
+        assert state(ak) == {CANCELLED: old, TOO_LATE: new}[ended], f"step {step}"
+        endings.add(ended)
+    assert endings == {CANCELLED, TOO_LATE}
+
+
+def test_the_command_says_that_ctrl_c_came_too_late(ak):
+    scene = Scene(ak, "own")
+    name = scene.record(scene.fix()).candidate_id
+    ak.write(
+        ak.folder / "site/sitecustomize.py",
+        "import os, sys\n"
+        "once = [0]\n"
+        "sys.addaudithook(lambda event, args: event == 'os.rename' and str(args[1]).endswith('.md')"
+        " and once and os.kill(os.getpid(), 2 + once.pop()))",
+    )
+    site = {"PYTHONPATH": str(ak.folder / "site")}
+    run = ak("skills", "evolution", "apply", name, "--yes", env=site)
+    assert (run.exit_code, "the change was made" in run.stderr) == (1, True)
+    assert AFTER in (scene.folder / "SKILL.md").read_text()
+
+
+def test_a_change_that_a_later_command_finishes_is_announced(ak):
+    kill_once_committed(applying(Scene(ak, "own")))
+    assert "Finished the change" in ak("skills", "evolution", "list").stderr
 
 
 def test_a_kill_during_recovery_is_recovered_too(ak):

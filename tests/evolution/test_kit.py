@@ -30,7 +30,7 @@ def test_an_unedited_copy_is_taken_over_where_it_wins_and_comes_back(ak, scene):
     assert scene.install().plan.scope == "global"
     assert AFTER in (copy / "SKILL.md").read_text()
     assert not (copy / "references/old.md").exists()
-    assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o644}
+    assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o640, 0o644}
     again = apply_kit("mine").plan
     assert (again.changed, again.lock_generation) == (False, 1)
 
@@ -51,11 +51,9 @@ def test_a_script_that_the_kit_does_not_change_can_still_be_run(ak, scene):
     assert (copy / "run.sh").stat().st_mode & 0o777 == 0o750
 
 
-def test_a_script_is_installed_plain_and_the_users_chmod_is_kept(ak, scene):
-    name, script = scene.apply(scene.fix()), ak.project / ".claude/skills/ak-ship/run.sh"
-    (warning,) = scene.install().plan.warnings
-    assert warning.message.endswith(f"chmod +x {script}")
-    assert script.stat().st_mode & 0o777 == 0o644
+def test_the_users_chmod_of_an_installed_file_is_kept(ak, scene):
+    name, script = scene.apply(scene.fix()), ak.project / ".claude/skills/ak-ship/SKILL.md"
+    scene.install()
     script.chmod(0o755)
     assert not apply_kit("mine").plan.changed
     second = scene.apply({"files/b.md": "b\n"})
@@ -121,11 +119,12 @@ def test_an_edit_to_an_installed_file_is_accepted_once_the_kit_has_it(ak, scene)
     assert not copy.exists()
 
 
-def test_a_scope_that_loses_is_obeyed_with_a_warning(ak, scene):
-    shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
+def test_a_user_wide_namesake_is_left_alone_with_a_warning(ak, scene):
+    theirs = ak.skill("ak-ship", "Another.") / "SKILL.md"
     scene.apply(scene.fix())
-    assert "kit.shadowed" in [w.code for w in scene.install(scope="project").plan.warnings]
+    assert "kit.shadowed" in [w.code for w in scene.install().plan.warnings]
     assert AFTER in (ak.project / ".claude/skills/ak-ship/SKILL.md").read_text()
+    assert AFTER not in theirs.read_text()
 
 
 @pytest.mark.parametrize("edited", ["SKILL.md", "mine.md"])
@@ -164,7 +163,7 @@ def test_a_users_own_file_in_an_installed_folder_is_kept(ak, scene):
 def test_a_fork_never_replaces_a_skill_of_its_name(ak):
     scene = Scene(ak, "shared")
     scene.apply(scene.fix())
-    ak.skill("ship", "Mine.")
+    ak.skill("ship", "Mine.", root=".claude/skills")
     assert failure(apply_kit, "mine") == ("kit.alias_taken", 6)
     assert resolve_base("ship").landing == "in_place"
 
@@ -184,8 +183,10 @@ def test_nothing_is_written_through_a_link(ak, scene):
     outside.mkdir()
     (ak.project / ".claude").symlink_to(outside)
     assert failure(apply_kit, "mine") == ("kit.root_unsafe", 7)
-    (ak.claude_home / "skills/ak-ship").symlink_to(outside)
-    assert failure(apply_kit, "mine", scope="global") == ("kit.alias_taken", 6)
+    (ak.project / ".claude").unlink()
+    (ak.project / ".claude/skills").mkdir(parents=True)
+    (ak.project / ".claude/skills/ak-ship").symlink_to(outside)
+    assert failure(apply_kit, "mine") == ("kit.alias_taken", 6)
     assert list(outside.iterdir()) == []
 
 

@@ -26,7 +26,7 @@ def test_every_operation_lands_and_every_byte_and_mode_comes_back(ak, kind, land
     scene.install()
     assert (plan.kind, plan.alias, plan.created) == (landing, scene.changed, kind != "own")
     assert get_candidate(plan.candidate_id).apply.state == "applied"
-    installed = read_tree(ak.project / ".claude/skills" / scene.changed)
+    installed = read_tree(scene.installed)
     assert list(installed) == [
         "SKILL.md",
         "references/new/deep.md",
@@ -151,12 +151,6 @@ def test_a_kit_outlives_an_update_of_its_foundation(ak):
     assert AFTER in resolve_base(scene.ref).tree["SKILL.md"].text
 
 
-def test_a_skill_with_a_link_in_it_has_no_base(ak):
-    scene = Scene(ak, "own")
-    (scene.folder / "out").symlink_to(ak.home)
-    assert failure(resolve_base, "ship") == ("evolve.base_unresolved", 5)
-
-
 def edit(path):
     path.write_text("mine\n")
 
@@ -166,9 +160,7 @@ def link_folder(path):
     path.parent.symlink_to(moved)
 
 
-@pytest.mark.parametrize(
-    "change", [edit, link_folder, lambda path: path.chmod(0o600), lambda path: path.unlink()]
-)
+@pytest.mark.parametrize("change", [edit, link_folder, lambda path: path.unlink()])
 @pytest.mark.parametrize("kind", ["own", "kit"])
 def test_rollback_changes_nothing_if_a_file_was_edited(ak, kind, change):
     scene = Scene(ak, kind)

@@ -50,7 +50,7 @@ def test_a_missed_request_reaches_the_changed_skill_until_it_is_rolled_back(ak, 
         approval += ["--plan", apply_candidate(name).approval.plan_token]
     for command in skills(ak, "evolution", "apply", name, *approval)["next"]:
         skills(ak, *command.split()[2:])
-    changed = ak.project / ".claude/skills" / scene.changed
+    changed = scene.installed
     assert selected(ak, REQUESTS[0]) == selected(ak, BEFORE) == changed
 
     for command in skills(ak, "evolution", "rollback", name)["next"]:
@@ -90,7 +90,11 @@ def test_the_same_inputs_give_the_same_candidate_anywhere(ak):
 
     name = records[1]["candidateId"]
     assert skills(scene.ak, "evolution", "show", name) == records[1]
-    assert skills(scene.ak, "evolution", "list") == {"candidates": records[1:], "unverified": []}
+    assert skills(scene.ak, "evolution", "list") == {
+        "candidates": records[1:],
+        "unverified": [],
+        "history": [],
+    }
     assert skills(scene.ak, "evolution", "evaluate", name, "--dry-run") == {
         "dryRun": True,
         "evaluation": records[1]["evaluation"],

@@ -11,7 +11,7 @@ from agentkit.core.records import plain
 from agentkit.features.improve.apply import Rollback
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.drafts import read_draft
-from agentkit.features.improve.kits import Receipt
+from agentkit.features.improve.origins import Receipt
 from agentkit.features.improve.transaction import Journal
 from agentkit.features.improve.writes import load, receipts_folder
 from tests.evolution.scene import stored
@@ -42,16 +42,16 @@ def test_candidates_and_their_rollback_records_open_whole(ak):
 
 def test_a_personal_kit_opens_installs_and_rolls_back(ak):
     (kit,) = kit_status().kits
-    assert (kit.status, kit.overlays, kit.forks, kit.warnings) == ("resolved", 1, 1, ())
+    assert (kit.status, kit.overlays, kit.forks, len(kit.warnings)) == ("resolved", 1, 1, 2)
     receipts = sorted(receipts_folder().iterdir())
     assert len(receipts) == 2
     assert [plain(load(path, Receipt)) for path in receipts] == list(map(written, receipts))
+    manifest = ak.agentkit_home / "kits/personal/mine/personal-kit.yaml"  # its project is gone
+    manifest.write_text(manifest.read_text().replace("kind:", f"origin: {ak.project}\n    kind:"))
     apply_kit("mine", plan=apply_kit("mine", dry_run=True).plan_token)
     steps = ak.project / ".claude/skills/ship/references/steps.md"
     assert steps.read_text() == "1. Build.\n2. Tag.\n"
 
-    for file in (ak.agentkit_home / "kits").rglob("*.*"):
-        file.chmod(0o755 if file.stat().st_mode & 0o100 else 0o644)  # whatever git's umask was
     for candidate in list_candidates().candidates:
         if candidate.apply.personal_kit:
             roll_back(candidate.candidate_id)

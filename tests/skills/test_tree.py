@@ -53,7 +53,7 @@ def test_an_ordinary_path_is_accepted(path):
     ("paths", "code"),
     [
         ([], "tree.empty"),
-        (["e\u0301.md"], "tree.non_nfc_path"),
+        (["e\u0301.md", "\u00e9.md"], "tree.case_collision"),
         (["a.md", "A.md"], "tree.case_collision"),
         (["Docs/a", "docs/b"], "tree.case_collision"),
         (["a", "a/b"], "tree.case_collision"),
@@ -70,7 +70,7 @@ def test_each_rule_has_its_code(paths, code):
 def test_only_regular_files_are_read(ak, make):
     folder = ak.write("skill/SKILL.md", "hello\n").parent
     make(folder / "odd")
-    assert refusal(read_tree, folder) == "tree.unsupported_entry"
+    assert (list(read_tree(folder)), read_tree(folder).aside) == (["SKILL.md"], ("odd",))
 
 
 def test_sizes_are_limited(ak):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import stat
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from typing import Literal
 from agentkit.core.files import STAGING_PREFIX, read_regular
 from agentkit.core.locations import StrPath
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.skills import SKILL_FILE, Skill
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000
@@ -25,6 +27,12 @@ Mode = Literal["100644", "100755"]
 
 _IGNORED_FOLDERS = frozenset({".git", ".hg", ".svn", "__pycache__", ".pytest_cache"})
 _IGNORED_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
+# What a package manager puts at the top of a folder that is full of links and made for one machine.
+_PACKAGE_MARKS = ("node_modules/.bin", "pyvenv.cfg")
+_CREDENTIAL_NAMES = (
+    r"(?i)(.*/)?(?!.*\.(example|sample|template|dist|md|pub)$)(.*\.env([.~].*)?|\.(net|npm|pypi)rc"
+    r"|id_(rsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx)|(credentials|secrets?|token)\.(json|ya?ml|toml))"
+)
 # A Skill travels between systems, so a name must be safe on all of them.
 _UNSAFE_SEGMENTS = {
     r"\.{0,2}": "an empty, `.` or `..` part",
@@ -46,6 +54,8 @@ class File:
 
     content: bytes
     mode: Mode = "100644"
+    permissions: int = field(default=0o644, compare=False)
+    """Who could read it where it was found. A copy keeps that; a digest does not include it."""
 
     @property
     def executable(self) -> bool:
@@ -65,9 +75,13 @@ class File:
 
 
 class Tree(Mapping[str, File]):
-    """A Skill's files by path, in path order. Making one checks every rule."""
+    """A Skill's files by path, in path order. Making one checks every rule.
 
-    def __init__(self, files: Mapping[str, File]) -> None:
+    `aside` names what else its folder holds, such as links. Those are never read or changed.
+    """
+
+    def __init__(self, files: Mapping[str, File], aside: Iterable[str] = ()) -> None:
+        self.aside = tuple(sorted(aside))
         if not files:
             raise TreeError("tree.empty", "A Skill needs at least one file.")
         total = 0
@@ -77,7 +91,7 @@ class Tree(Mapping[str, File]):
             _check_limits(path, len(file.content), count, total)
         # Code point order is the order of the UTF-8 bytes, which the digest is defined on.
         self._files = {path: files[path] for path in sorted(files)}
-        check_distinct(self._files)
+        _check_distinct(self._files)
         # Counted here too, or a change could make a Skill that cannot be read back.
         if len({name for path in files for name in _entries(path)}) > MAX_ENTRIES:
             raise _too_much(f"{MAX_ENTRIES} files and folders")
@@ -92,6 +106,21 @@ class Tree(Mapping[str, File]):
         return len(self._files)
 
     @cached_property
+    def shareable(self) -> dict[str, File]:
+        """All but its private files, which must not be copied to where git might take them.
+
+        A file is private if it is named like a store of credentials, or is no program and only
+        its owner may read it though others may read SKILL.md.
+        """
+        open_to_others = SKILL_FILE in self and self[SKILL_FILE].permissions & 0o044
+        return {
+            path: file
+            for path, file in self.items()
+            if (file.permissions & 0o044 or file.executable or not open_to_others)
+            and not re.fullmatch(_CREDENTIAL_NAMES, path)
+        }
+
+    @cached_property
     def digest(self) -> str:
         """Names exactly these paths, contents and modes, on any machine."""
         lines = (f"{f.mode} {f.sha256} {len(f.content)} {path}\n" for path, f in self.items())
@@ -103,61 +132,85 @@ def check_path(path: str) -> None:
     """Refuse a path that could leave its Skill, or mean something else on another system."""
     if fault := _fault(path):
         raise TreeError("tree.unsafe_path", f"The path {path[:100]!r} has {fault}.")
-    if not unicodedata.is_normalized("NFC", path):
-        raise TreeError("tree.non_nfc_path", f"The path {path!a} is not in Unicode form NFC.")
 
 
-def check_distinct(files: Iterable[str]) -> None:
-    """Each file and folder keeps a name of its own where letter case is ignored."""
-    spellings: dict[str, str] = {}
-    for path in files:
-        for name in _entries(path):
-            other = spellings.setdefault(name.rstrip("/").casefold(), name)
-            if other != name:
-                raise TreeError("tree.case_collision", f"The paths {other!r} and {name!r} collide.")
+def read_skill(skill: Skill) -> Tree:
+    """A Skill's files. A command file is a Skill that has only its SKILL.md."""
+    return read_tree(skill.location, skill.file)
 
 
-def read_tree(folder: StrPath) -> Tree:
-    """The Skill in a folder."""
-    return Tree(read_files(folder))
+def read_tree(folder: StrPath, text: str = "") -> Tree:
+    """The Skill in a folder. `text` is the real path of its SKILL.md, if that lies elsewhere."""
+    files, aside = read_files(folder, text=text)
+    odd = {path for path in files if _fault(path)}
+    return Tree({path: files[path] for path in files.keys() - odd}, [*aside, *odd])
 
 
-def read_files(folder: StrPath, *, trees: int = 1) -> dict[str, File]:
-    """Every file under a folder, within the limits of so many trees. No link is followed."""
+def locate(folder: StrPath, path: str, text: str = "") -> Path:
+    """Where a file of a Skill really is.
+
+    Dotfile managers link a Skill file by file. So where SKILL.md is a link to `text`, a link to
+    the same name beside `text` is followed too. No other link is.
+    """
+    here, there = Path(folder, path), Path(text).parent / path
+    if text and path == SKILL_FILE:
+        return Path(text)
+    return there if text and os.path.realpath(here) == str(there) else here
+
+
+def read_files(
+    folder: StrPath, *, trees: int = 1, text: str = ""
+) -> tuple[dict[str, File], list[str]]:
+    """Every regular file under a folder, within the limits of so many trees, and all else."""
     files: dict[str, File] = {}
+    aside: list[str] = []
     total = 0
     try:
-        for path, entry in _walk(Path(folder), trees):
-            status = entry.stat(follow_symlinks=False)
+        for path, real, readers in _walk(Path(folder), trees, text):
+            status = real.lstat()
+            if not stat.S_ISREG(status.st_mode):
+                aside.append(path)
+                continue
             total += status.st_size
             _check_limits(path, status.st_size, len(files) + 1, total, trees)
             mode: Mode = "100755" if status.st_mode & 0o111 else "100644"
-            files[path] = File(read_regular(entry.path, MAX_FILE_BYTES), mode)
+            files[path] = File(read_regular(real, MAX_FILE_BYTES), mode, status.st_mode & readers)
     except OSError as error:
         name = os.path.relpath(error.filename or folder, Path(folder).parent)
         raise TreeError("tree.unreadable", f"Cannot read {name!r}: {error.strerror}.") from error
-    return files
+    return files, aside
 
 
-def _walk(folder: Path, trees: int) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    pending, seen = [""], 0
+def _walk(folder: Path, trees: int, text: str) -> Iterator[tuple[str, Path, int]]:
+    """Each entry that is not to be entered, its real path, and the bits that its folders allow."""
+    pending, seen = [("", 0o777)], 0
     while pending:
-        prefix = pending.pop()
-        with os.scandir(folder / prefix) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-        seen += len(entries)
+        prefix, readers = pending.pop()
+        names = [SKILL_FILE] if str(folder) == text else sorted(os.listdir(folder / prefix))
+        seen += len(names)
         if seen > trees * MAX_ENTRIES:
             raise _too_much(f"{MAX_ENTRIES} files and folders")
-        for entry in entries:
-            path = prefix + entry.name
-            if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _IGNORED_FOLDERS:
-                    pending.append(path + "/")
-            elif not entry.is_file(follow_symlinks=False):
-                message = f"{path!r} is a link or not a regular file."
-                raise TreeError("tree.unsupported_entry", message)
-            elif entry.name not in _IGNORED_FILES:
-                yield path, entry
+        for name in (name for name in names if name not in _IGNORED_FILES):
+            real = locate(folder, prefix + name, text)
+            mode = real.lstat().st_mode
+            if stat.S_ISDIR(mode) and name in _IGNORED_FOLDERS:
+                continue
+            marks = (real / mark.removeprefix(f"{name}/") for mark in _PACKAGE_MARKS)
+            if stat.S_ISDIR(mode) and not any(map(os.path.lexists, marks)):
+                closed = folder.stat().st_mode & 0o055 and not mode & 0o055
+                pending.append((f"{prefix}{name}/", 0o700 if closed else readers))
+            else:
+                yield prefix + name, real, readers
+
+
+def _check_distinct(files: Iterable[str]) -> None:
+    """Each file and folder keeps a name of its own where case and Unicode form are ignored."""
+    spellings: dict[str, str] = {}
+    for path in files:
+        for name in _entries(path):
+            folded = unicodedata.normalize("NFC", name.rstrip("/")).casefold()
+            if (other := spellings.setdefault(folded, name)) != name:
+                raise TreeError("tree.case_collision", f"The paths {other!r} and {name!r} collide.")
 
 
 def _entries(path: str) -> list[str]:

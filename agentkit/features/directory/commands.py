@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 from rich.cells import chop_cells
 
-from agentkit.core.cli.options import KitsDir, PlanOnly, PlanToken
+from agentkit.core.cli.options import KitsDir, PlanOnly, PlanToken, Runtime
+from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.locations import shorten
 from agentkit.features.directory.discovery import listing_json
 from agentkit.features.directory.install import (
@@ -19,7 +20,7 @@ from agentkit.features.directory.install import (
     install_skill,
 )
 from agentkit.features.doctor import describe_findings
-from agentkit.features.improve import Scope
+from agentkit.features.improve import Scope, flags
 from agentkit.sdk.output import Heading, out, pasteable, width, wrap
 from agentkit.sdk.text import neutralise, plural
 
@@ -51,6 +52,7 @@ def install(
     plan: PlanToken = None,
     source: Source = None,
     kits_dir: KitsDir = None,
+    runtime: Runtime = DEFAULT_HOST,
 ) -> None:
     """Install a kit's Skill, or a reviewed one from an online directory.
 
@@ -58,7 +60,13 @@ def install(
     with the token of a --dry-run, which pins its content. Nothing is ever overwritten.
     """
     done = install_skill(
-        skill, scope=scope, plan=plan, dry_run=dry_run, source=source, kits_dir=kits_dir
+        skill,
+        scope=scope,
+        plan=plan,
+        dry_run=dry_run,
+        source=source,
+        kits_dir=kits_dir,
+        runtime=runtime,
     )
     data = {
         "status": done.status,
@@ -72,13 +80,13 @@ def install(
         "planToken": done.token or None,
         "entry": done.inspection and _inspection_json(done.inspection),
     }
-    command = _command(skill, source=source, scope=None if scope == "project" else scope)
-    out.result("skills.install", data, _describe_installation(done, command))
+    wider = None if scope == "project" else scope
+    command = _command(skill, source=source, scope=wider, runtime=runtime)
+    out.result("skills.install", data, _describe_installation(done, command, runtime))
 
 
 def _command(skill: str, **options: str | None) -> list[str]:
-    given = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-    return ["ak", "skills", "install", skill, *given]
+    return ["ak", "skills", "install", skill, *flags(**options)]
 
 
 def _inspection_json(seen: Inspection) -> dict[str, object]:
@@ -127,13 +135,13 @@ def _quoted(text: str) -> Iterator[str]:
         yield from [f"| {row}" for row in rows] or ["|"]
 
 
-def _describe_installation(done: InstalledSkill, command: list[str]) -> Iterator[str]:
+def _describe_installation(done: InstalledSkill, command: list[str], runtime: str) -> Iterator[str]:
     what = f"{shorten(done.folder)} ({plural(len(done.tree), 'file')})"
     if done.status == "unchanged":
         yield f"Already installed: {what}"
     elif done.status == "installed":
         yield from () if done.inspection else describe_findings(done.findings)
-        yield f"Installed {what}. Invoke it as /{done.folder.name}."
+        yield f"Installed {what}. Invoke it as {find_host(runtime).mark}{done.folder.name}."
     elif done.inspection:
         yield from _describe_entry(done.inspection)
         yield from ("", f"Would install {what}. Nothing was written.")

@@ -10,17 +10,27 @@ from typing import Literal, NamedTuple
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
-from agentkit.core.catalog.tree import File, Tree, TreeError, read_tree
+from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill, read_tree
 from agentkit.core.config.switches import switch
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.redaction import load_redactor
 from agentkit.features.directory.client import Client, find_directory, is_id
 from agentkit.features.doctor import Finding, review
-from agentkit.features.improve import Scope, commit, exclusive, host_roots, plan_token, tree_writes
+from agentkit.features.improve import (
+    USER_WIDE,
+    Scope,
+    check_token,
+    commit,
+    exclusive,
+    plan_token,
+    skill_root,
+    tree_writes,
+)
 from agentkit.sdk.directory import Entry
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
-from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
 from agentkit.sdk.text import byte_size
 
 
@@ -93,16 +103,17 @@ def install_skill(
     dry_run: bool = False,
     source: str | None = None,
     kits_dir: StrPath | None = None,
+    runtime: str = DEFAULT_HOST,
 ) -> InstalledSkill:
     """Install `kit/skill` from this machine, or a directory's entry by its id.
 
     An entry needs the `plan` token of a dry run. Nothing is ever overwritten or shadowed.
     """
-    root = _root(scope)
-    catalog = load_catalog(kits_dir=kits_dir)
+    root = skill_root(USER_WIDE if scope == "global" else None, runtime)
+    catalog = load_catalog(kits_dir=kits_dir, runtime=runtime)
     if source is None and _is_local(catalog, reference):
         skill = catalog.find(reference)
-        inspection, alias, tree = None, skill.bare_name, read_tree(Path(skill.location))
+        inspection, alias, tree = None, skill.bare_name, _local(skill, scope)
     elif plan or dry_run:
         inspection = inspect_skill(reference, source=source)
         alias, tree = _offered(inspection)
@@ -114,22 +125,23 @@ def install_skill(
         if _holds(folder, tree):
             return InstalledSkill("unchanged", folder, tree, findings, "", inspection)
         _check_free(folder, catalog)
-        writes = tree_writes(folder, {}, tree)
+        writes = tree_writes(folder.joinpath, {}, tree)
         token = plan_token(reference, writes)
-        if plan and plan != token:
-            raise _stale()
+        preview, code = f"ak skills install {reference} --dry-run", "install.plan_changed"
+        check_token(plan, token, needed="", preview=preview, code=code, exit_code=Exit.CONFLICT)
         if not dry_run:
             commit(writes)
     status: Literal["planned", "installed"] = "planned" if dry_run else "installed"
     return InstalledSkill(status, folder, tree, findings, token, inspection)
 
 
-def _root(scope: Scope) -> Path:
-    roots = [root for root, its_scope in host_roots().items() if its_scope == scope]
-    if not roots:
-        message = "This folder is not in a project."
-        raise AkError("validation_failed", message, Exit.USAGE, "Use --scope global.")
-    return roots[-1]
+def _local(skill: Skill, scope: Scope) -> Tree:
+    """A local Skill's files. Its private ones never go into a project, and so into git."""
+    tree = read_skill(skill)
+    if tree.aside:
+        message = f"{skill.alias} cannot be copied whole: {tree.aside[0]!r} is no portable file."
+        raise TreeError("tree.unsupported_entry", message)
+    return tree if scope == "global" else Tree(tree.shareable)
 
 
 def _is_local(catalog: Catalog, reference: str) -> bool:
@@ -182,13 +194,4 @@ def _approval_required() -> AkError:
         "No local Skill is available under that name, and a directory's entry needs a review.",
         Exit.USAGE,
         "Run the command with --dry-run, read the plan, then pass its token with --plan.",
-    )
-
-
-def _stale() -> AkError:
-    return AkError(
-        "install.plan_changed",
-        "The token is not that of this content and folder. Nothing was written.",
-        Exit.CONFLICT,
-        "Run the command with --dry-run again, and read the new plan.",
     )

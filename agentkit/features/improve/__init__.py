@@ -6,18 +6,20 @@ from agentkit.core.lazy import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.kit_install import host_roots
-    from agentkit.features.improve.kits import Scope
+    from agentkit.features.improve.drafts import flags
+    from agentkit.features.improve.kits import USER_WIDE
+    from agentkit.features.improve.origins import Scope, skill_root
     from agentkit.features.improve.transaction import commit, exclusive
-    from agentkit.features.improve.writes import plan_token, tree_writes
+    from agentkit.features.improve.writes import check_token, plan_token, tree_writes
 else:
     __getattr__ = exports(
         __name__,
         {
-            "kit_install": "host_roots",
-            "kits": "Scope",
+            "drafts": "flags",
+            "kits": "USER_WIDE",
+            "origins": "Scope skill_root",
             "transaction": "commit exclusive",
-            "writes": "plan_token tree_writes",
+            "writes": "check_token plan_token tree_writes",
         },
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -9,13 +10,14 @@ from typing import Literal
 from pydantic import Field
 
 from agentkit.core.catalog.grants import PermissionChange
-from agentkit.core.catalog.tree import Tree
+from agentkit.core.catalog.tree import Tree, locate
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import Finding
-from agentkit.features.improve.base import Base, Landing, look_up, users_own
+from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up
 from agentkit.features.improve.candidates import (
-    ApplyState,
+    ROLLBACK_FILE,
     Candidate,
     Record,
     find_record,
@@ -30,14 +32,17 @@ from agentkit.features.improve.kits import (
     Package,
     PersonalKit,
     files_in,
+)
+from agentkit.features.improve.origins import (
     installed_copies,
 )
-from agentkit.features.improve.overlays import FileDiff
+from agentkit.features.improve.overlays import FileDiff, is_dropping
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
     FileChange,
     Undo,
     Write,
+    check_token,
     conflict,
     corrupt,
     file_changes,
@@ -58,33 +63,33 @@ class InKit(JsonModel):
     """What a change did to a kit's manifest, which other changes share and so is no `Undo`."""
 
     name: str
-    alias: str
+    key: str = Field(alias="alias")
     before: Entry | None = None
     after: Entry
 
     @property
     def package(self) -> Package:
-        return Package(PersonalKit(self.name), self.alias, self.after)
+        return Package(PersonalKit(self.name), self.key, self.after)
 
 
 class Rollback(JsonModel):
     """`rollback.json`. The paths of `undo` are relative to the Skill's folder or to the kit."""
 
-    format: Literal["agentkit.skill-rollback/v1"] = Field(
-        "agentkit.skill-rollback/v1", alias="schema"
+    format: Literal["agentkit.skill-rollback/v1", "agentkit.skill-rollback/v2"] = Field(
+        "agentkit.skill-rollback/v2", alias="schema"
     )
     candidate_id: str
     place: InKit | Path
     undo: Undo
 
-    def followed(self, alias: str) -> Rollback:
+    def followed(self, alias: str, runtime: str) -> Rollback:
         """For a Skill that was changed in place and has moved since: the same, where it is now."""
         place = self.place
-        if isinstance(place, InKit) or (place.is_dir() and place.resolve() == place):
+        if isinstance(place, InKit) or (place.exists() and place.resolve() == place):
             return self
-        skill = look_up(alias, None, None).skill
-        if skill and users_own(skill) and self.undo.is_intact(Path(skill.location)):
-            return self.model_copy(update={"place": Path(skill.location)})
+        found = look_up(alias, Where.of(None, None, runtime))
+        if isinstance(found, Lookup) and self.undo.is_intact(now := Path(found.loaded.location)):
+            return self.model_copy(update={"place": now})
         remedy = "If it was moved, run this in its project, with the changed files as ak left them."
         raise conflict(place, "is no longer there", remedy)
 
@@ -97,7 +102,7 @@ def land(
         if into:
             message = f"{base.skill.alias} is your own Skill and is changed in place."
             raise AkError("validation_failed", message, Exit.USAGE, "Omit --into.")
-        writes = tree_writes(base.folder, base.tree, result)
+        writes = tree_writes(lambda path: locate(base.folder, path, base.text), base.tree, result)
         undo = Undo.of(writes, base.folder)
         return writes, Rollback(candidate_id=candidate_id, place=base.folder, undo=undo)
 
@@ -107,19 +112,24 @@ def land(
         raise conflict(kit.folder, f"already changes {skill.alias}", "Omit --into.")
     foundation = prior.foundation if prior else base.tree
     composition = forked(result, skill.fork, skill.alias) if skill.fork else result
+    alias = skill.fork or skill.alias
+    keys = itertools.chain([alias], (f"{alias}-{number}" for number in itertools.count(2)))
+    key = prior.key if prior else next(key for key in keys if key not in kit.packages)
     entry = Entry(
         kind=base.landing,
         original=Original(**skill.model_dump(exclude={"ref", "fork"})),
         foundation_tree_digest=foundation.digest,
         composition_digest=composition.digest,
+        alias=None if alias == key else alias,
+        origin=base.origin,
     )
-    package = Package(kit, skill.fork or skill.alias, entry)
-    if not prior and (package.alias in kit.packages or files_in(package.overlay_folder)):
+    package = Package(kit, key, entry)
+    if not prior and files_in(package.overlay_folder):
         raise conflict(package.overlay_folder, "holds files that the candidate does not build on")
     writes = package.writes(foundation, composition)
-    place = InKit(name=kit.name, alias=package.alias, before=prior and prior.entry, after=entry)
+    place = InKit(name=kit.name, key=key, before=prior and prior.entry, after=entry)
     rollback = Rollback(candidate_id=candidate_id, place=place, undo=Undo.of(writes, kit.folder))
-    return [*writes, kit.set_entry(package.alias, entry)], rollback
+    return [*writes, kit.set_entries({key: entry})], rollback
 
 
 def take_back(rollback: Rollback) -> tuple[list[Write], list[Path]]:
@@ -130,22 +140,25 @@ def take_back(rollback: Rollback) -> tuple[list[Write], list[Path]]:
 
     package = place.package
     kit = package.kit
-    listed = kit.packages.get(place.alias)
-    if (listed and listed.entry) not in (place.after, place.before):
+    listed = kit.packages.get(place.key)
+    known = [entry and entry.composition_digest for entry in (place.after, place.before)]
+    if (listed and listed.entry.composition_digest) not in known:
         raise conflict(package.overlay_folder, "was changed after ak wrote it", _EDITED)
     writes = rollback.undo.writes(kit.folder, _EDITED)
     if place.before is None:  # the package goes, so a file that the user added would be orphaned
-        added = {package.overlay_folder / path for path in files_in(package.overlay_folder)}
+        added = {
+            package.overlay_folder / path
+            for path in files_in(package.overlay_folder)
+            if not is_dropping(path)
+        }
         for path in sorted(added - {write.path for write in writes}):
             raise conflict(path, "was added after ak wrote the overlay")
-    manifest = kit.set_entry(place.alias, place.before)
+    origin = {"origin": listed.entry.origin} if listed else {}  # its project may have moved
+    manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
     if manifest.before != manifest.after:
         writes.append(manifest)
     folders = {up for write in writes for up in write.path.parents}
     return writes, [up for up in folders if real_home() in up.parents]
-
-
-ROLLBACK_FILE = "rollback.json"
 
 
 class Approval(JsonModel):
@@ -205,7 +218,7 @@ def apply_candidate(
         writes, rollback = land(candidate.candidate_id, fresh.base, fresh.result, into)
         approval = _approval(candidate, fresh.base, writes)
         place = rollback.place
-        result = _plan("apply", candidate, place, writes, done=confirm).model_copy(
+        result = _plan("apply", record, place, writes, done=confirm).model_copy(
             update={
                 "created": isinstance(place, InKit) and not place.package.kit.exists,
                 "evaluation": candidate.evaluation,
@@ -217,11 +230,10 @@ def apply_candidate(
         if not confirm:
             return result.model_copy(update={"approval": approval})
         _check(approval, plan, candidate)
-        state = ApplyState(
-            state="applied", kind=result.kind, personal_kit=result.personal_kit or None
-        )
+        record = record.after("applied", kind=result.kind, personal_kit=result.personal_kit or None)
         backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
-        commit([backup, *writes, *record.having(apply=state).writes()])
+        emptied = [up for write in writes if not write.after for up in write.path.parents]
+        commit([backup, *writes, *record.writes()], (up for up in emptied if place in up.parents))
     return result.model_copy(update={"backup": backup.path})
 
 
@@ -235,12 +247,11 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
         rollback = _read_rollback(record)
         writes: list[Write] = []
         if candidate.apply.state == "applied":
-            rollback = rollback.followed(candidate.skill.alias)
+            rollback = rollback.followed(candidate.skill.alias, record.setting.runtime)
             writes, folders = take_back(rollback)
-            state = candidate.apply.model_copy(update={"state": "rolled_back"})
             if not dry_run:
-                commit([*writes, *record.having(apply=state).writes()], folders)
-    return _plan("rollback", candidate, rollback.place, writes, done=not dry_run)
+                commit([*writes, *record.after("rolled_back").writes()], folders)
+    return _plan("rollback", record, rollback.place, writes, done=not dry_run)
 
 
 def _read_rollback(record: Record) -> Rollback:
@@ -281,28 +292,30 @@ def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
 
 
 def _check(approval: Approval, token: str | None, candidate: Candidate) -> None:
-    preview = f"`ak skills evolution apply {candidate.short_id}`"
+    preview = f"ak skills evolution apply {candidate.short_id}"
     if approval.refused:
         message = f"The candidate cannot be applied: {approval.reasons[0]}."
-        raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"{preview} says why.")
-    if (token or approval.reasons) and token != approval.plan_token:
-        needed = f"This change needs a review: {'; '.join(approval.reasons)}."
-        raise AkError(
-            "evolve.approval_required",
-            "The token is not that of the current plan." if token else needed,
-            Exit.USAGE,
-            f"Read {preview}, then pass its token with --plan.",
-        )
+        raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
+    check_token(
+        token,
+        approval.plan_token,
+        needed="; ".join(approval.reasons),
+        preview=preview,
+        code="evolve.approval_required",
+        exit_code=Exit.USAGE,
+    )
 
 
 def _plan(
     action: Literal["apply", "rollback"],
-    candidate: Candidate,
+    record: Record,
     place: InKit | Path,
     writes: Sequence[Write],
     *,
     done: bool,
 ) -> Plan:
+    candidate, runtime = record.candidate, record.setting.runtime
+    host = "" if runtime == DEFAULT_HOST else f" --runtime {runtime}"
     package = place.package if isinstance(place, InKit) else None
     # After a rollback there is only something to install if the kit had been installed.
     install = package and (action == "apply" or _installed(package.kit.name))
@@ -316,7 +329,7 @@ def _plan(
         kind=candidate.apply.kind,
         overlay_dir=place.package.overlay_folder if isinstance(place, InKit) else place,
         changes=file_changes(writes),
-        next=(f"ak skills kit apply {package.kit.name}",) if package and install else (),
+        next=(f"ak skills kit apply {package.kit.name}{host}",) if package and install else (),
         side_effects=SideEffects(files_written=len(writes) if done else 0),
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -9,35 +10,45 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentkit.core.catalog.catalog import read_catalog, read_content
+from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import parse_reference
-from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.catalog.tree import Tree, TreeError, read_skill
 from agentkit.core.catalog.walk import find_skills
-from agentkit.core.hosts import DEFAULT_HOST, find_places
+from agentkit.core.files import read_regular
+from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import document_of
 from agentkit.features.improve.forks import fork_alias, forked
 from agentkit.features.improve.kits import (
+    USER_WIDE,
     Original,
     Package,
+    personal_kits,
+)
+from agentkit.features.improve.origins import (
     Receipt,
     installed_copies,
-    personal_kits,
+    origin_of,
+    origins_here,
+    packages_of,
 )
 from agentkit.features.improve.transaction import settle
 from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
     from agentkit.core.routing.router import Router
 
 Landing = Literal["overlay", "fork", "in_place"]
 
-_PLUGIN_ROOT = b"CLAUDE_PLUGIN_ROOT"
+# Where installers keep Skills for every host, and their lists of what they keep there.
+_INSTALLERS_ROOT = (".agents", "skills")
+_INSTALLERS_LOCKS = ("../.skill-lock.json", "../../skills-lock.json")
 
 
 class SkillInfo(Original):
@@ -53,16 +64,31 @@ class BaseDigests(JsonModel):
     prior_personal_kit: str | None = None
 
 
+class Where(NamedTuple):
+    """From where a Skill is looked for, and for which host."""
+
+    cwd: Path
+    kits_dir: Path | None = None
+    runtime: str = DEFAULT_HOST
+
+    @classmethod
+    def of(cls, cwd: StrPath | None, kits_dir: StrPath | None, runtime: str) -> Where:
+        return cls(resolved(cwd or "."), resolved(kits_dir) if kits_dir else None, runtime)
+
+
 @dataclass(frozen=True)
 class Base:
     skill: SkillInfo
     tree: Tree
     landing: Landing
     folder: Path
+    """The Skill's folder or command file; with a `prior`, that one's overlay."""
+    text: str
+    """The real path of its SKILL.md, where that is not in `folder`."""
     prior: Package | None
     """The overlay or fork that a personal kit already has; `tree` is then its composition."""
-    cwd: Path
-    kits_dir: Path | None
+    origin: str
+    where: Where
     warnings: tuple[Notice, ...]
 
     @cached_property
@@ -70,8 +96,9 @@ class Base:
         """The evaluation's router. The evidence shares it, so the index is built once at most."""
         from agentkit.features.improve.evaluation import frozen_router  # a draft needs none
 
+        cwd, kits_dir, runtime = self.where
         model_only = document_of(self.tree).model_only
-        return frozen_router(self.cwd, self.kits_dir, write_cache=False, model_only=model_only)
+        return frozen_router(cwd, kits_dir, False, model_only=model_only, runtime=runtime)
 
     @property
     def digests(self) -> BaseDigests:
@@ -84,31 +111,121 @@ class Base:
         )
 
 
-def resolve_base(ref: str, *, kits_dir: StrPath | None = None, cwd: StrPath | None = None) -> Base:
+@dataclass(frozen=True)
+class Lookup:
+    skill: Skill
+    """The copy that a change starts from. A kit's is preferred to one that was made from it."""
+    loaded: Skill
+    """The copy that the host loads under that name, if any; else the same."""
+    shared: bool
+    folders: tuple[Skill, ...]
+    """Every folder that may hold a Skill."""
+
+
+def resolve_base(
+    ref: str,
+    *,
+    kits_dir: StrPath | None = None,
+    cwd: StrPath | None = None,
+    runtime: str = DEFAULT_HOST,
+) -> Base:
     """The personal kit's version of a Skill, else a kit's, else the installed copy."""
     settle()
     try:
-        return _resolve(ref, resolved(cwd or "."), resolved(kits_dir) if kits_dir else None)
+        return _resolve(ref, Where.of(cwd, kits_dir, runtime))
     except AkError as error:
         if error.code != "kit.invalid" and not isinstance(error, TreeError):
             raise
         raise _unresolved(f"{ref} cannot be changed ({error.code}). {error.message}") from error
 
 
-def _resolve(ref: str, cwd: Path, kits_dir: Path | None) -> Base:
-    found, copies = look_up(ref, cwd, kits_dir), installed_copies(cwd)
-    skill = found.skill
-    packages, warnings = _packages()
-    if prior := _prior(ref, skill, packages, copies):
-        fork = prior.alias if prior.entry.kind == "fork" else None
-        info = SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original))
-        warnings += outdated(prior, skill)
-        tree, folder = prior.composition, prior.overlay_folder
-        return Base(info, tree, prior.entry.kind, folder, prior, cwd, kits_dir, warnings)
-    if skill is None:
-        raise _unresolved(found.problem, found.remedy)
-    tree, landing = read_tree(skill.location), _landing(skill, found.shared)
-    fork = fork_alias(skill.alias, _taken(found, packages, copies)) if landing == "fork" else None
+def look_up(ref: str, where: Where) -> Lookup | AkError:
+    """One Skill, without reading all the rest; or why there is none."""
+    folders, walk = find_skills(find_places(where.cwd, where.runtime, where.kits_dir))
+    word = re.split("[/:$]", ref.lower())[-1]
+    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
+    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
+    try:
+        try:
+            skill = (catalog := read_catalog(likely, walk)).find(ref)
+        except AkError:
+            skill = (catalog := read_catalog(folders, walk)).find(ref)
+    except AkError as error:
+        if error.exit_code == Exit.USAGE:
+            raise
+        return error
+    every = (skill, *catalog.skills, *catalog.hidden)
+    loaded = next((each for each in every if each.installed and each.alias == skill.alias), skill)
+    copies = [each for each in every if _same(skill, each)]
+    skill = next((copy for copy in copies if copy.scope == "kit"), skill)
+    kits = skill.kits or {copy.kit for copy in copies if copy.kit}
+    return Lookup(skill, loaded, len(kits) > 1, tuple(folders))
+
+
+def users_own(skill: Skill, runtime: str) -> bool:
+    """Whether a Skill can be edited where it lies, with no update to overwrite the edit."""
+    root = Path(skill.path).parents[1]
+    if root.parts[-2:] == _INSTALLERS_ROOT:
+        if Path(find_host(runtime).project_skills).parts != _INSTALLERS_ROOT:
+            return False
+        # This host's users write their own Skills there too. An installer lists its own.
+        for lock in _INSTALLERS_LOCKS:
+            with suppress(OSError):
+                if f'"{Path(skill.location).name}"'.encode() in read_regular(root / lock, 1 << 24):
+                    return False
+    writable = Path(skill.path).parent.stat().st_mode & 0o200  # a Nix store is not
+    return skill.scope in ("user", "project", "shared") and bool(writable)
+
+
+def outdated(package: Package, found: Lookup | AkError, runtime: str) -> list[Notice]:
+    """A warning, if the Skill that a package was made from has been updated since."""
+    if isinstance(found, AkError) or users_own(found.skill, runtime):
+        return []
+    entry = package.entry
+    with suppress(TreeError):
+        if read_skill(found.skill).digest in (
+            entry.foundation_tree_digest,
+            entry.composition_digest,
+        ):
+            return []
+    message = (
+        f"{found.skill.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
+        "older version. To build on the new one, roll back its candidates and draft again."
+    )
+    return [Notice("kit.foundation_moved", message)]
+
+
+def _resolve(ref: str, where: Where) -> Base:
+    found, copies = look_up(ref, where), installed_copies(where.cwd)
+    packages: list[Package] = []
+    warnings = []
+    for kit in personal_kits():
+        try:
+            packages += packages_of(kit, copies)
+        except AkError as error:
+            warnings.append(Notice(error.code, error.message))
+    seen = [*origins_here(where.cwd), USER_WIDE]
+    visible = [p for origin in seen for p in packages if p.entry.origin == origin]
+
+    if isinstance(found, AkError):
+        if not (prior := _named(ref, visible)):
+            raise _unresolved(found.message, found.remedy)
+        return _on_top_of(prior, ref, where, warnings)
+    origin = _origin(found, where)
+    if prior := _prior(found, origin, visible, copies, where.runtime):
+        return _on_top_of(prior, ref, where, warnings + outdated(prior, found, where.runtime))
+
+    skill, tree = found.skill, read_skill(found.skill)
+    landing: Landing = "in_place" if users_own(skill, where.runtime) else "fork"
+    if skill.scope == "kit" and not found.shared:
+        landing = "overlay"
+    # A fork that was rolled back keeps no claim on its alias, even while still installed.
+    others = (
+        s for s in found.folders if Path(s.location) not in copies and os.path.lexists(s.path)
+    )
+    taken = [name for other in others for name in (other.alias, other.command)]
+    taken += [package.alias for package in (packages if origin == USER_WIDE else visible)]
+    fork = fork_alias(skill.alias, taken) if landing == "fork" else None
     info = SkillInfo(
         ref=ref,
         identity=skill.identity,
@@ -118,140 +235,95 @@ def _resolve(ref: str, cwd: Path, kits_dir: Path | None) -> Base:
         shared=found.shared,
         fork=fork,
     )
-    warnings += tuple(_fork_warnings(skill, tree, fork)) if fork else ()
-    return Base(info, tree, landing, Path(skill.location), None, cwd, kits_dir, warnings)
+    warnings += _copy_warnings(skill, tree, fork, where.runtime) if landing != "in_place" else ()
+    folder = Path(skill.location)
+    return Base(info, tree, landing, folder, skill.file, None, origin, where, tuple(warnings))
 
 
-def _landing(skill: Skill, shared: bool) -> Landing:
-    """In place only where no update will overwrite the change."""
-    if skill.scope == "kit" and not shared:
-        return "overlay"
-    return "in_place" if users_own(skill) else "fork"
+def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -> Base:
+    kind, origin = prior.entry.kind, prior.entry.origin or USER_WIDE
+    fork = prior.alias if kind == "fork" else None
+    info = SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original))
+    tree, folder = prior.composition, prior.overlay_folder
+    return Base(info, tree, kind, folder, "", prior, origin, where, tuple(warnings))
 
 
-def _fork_warnings(skill: Skill, tree: Tree, fork: str) -> Iterator[Notice]:
-    if skill.scope == "plugin" and any(_PLUGIN_ROOT in file.content for file in tree.values()):
+def _origin(found: Lookup, where: Where) -> str:
+    """A kit's Skill belongs where it is installed, if it is."""
+    skill = found.loaded if _same_text(found.loaded, found.skill) else found.skill
+    if skill.scope == "user":
+        return USER_WIDE
+    folder = skill.root if skill.scope == "project" else skill.location
+    return origin_of(folder, skill.kit, where.cwd, where.kits_dir, where.runtime)
+
+
+def _prior(
+    found: Lookup,
+    origin: str,
+    packages: list[Package],
+    copies: Mapping[Path, Receipt],
+    runtime: str,
+) -> Package | None:
+    """The package that this Skill is an installed copy of, or that was made from it."""
+    skill, loaded = found.skill, Path(found.loaded.location)
+    if receipt := copies.get(loaded):
+        if package := receipt.source(loaded, packages):
+            return package
+        if skill == found.loaded:
+            raise _unresolved(
+                f"{shorten(loaded)} is a copy that the kit {receipt.kit} no longer holds here.",
+                f"Run `ak skills kit apply {receipt.kit}` first.",
+            )
+    if users_own(skill, runtime) and skill.provider == "local":  # as an installer's namesake is
+        return None
+    same = (skill.identity, origin)
+    return next((p for p in packages if (p.entry.original.identity, p.entry.origin) == same), None)
+
+
+def _named(ref: str, packages: list[Package]) -> Package | None:
+    """The package of that name, for a Skill that is not installed yet or whose original is gone."""
+    reference = parse_reference(ref)
+    for package in packages:
+        original = package.entry.original
+        names = (package.alias, package.identity, original.alias, original.identity)
+        if (reference.identity or reference.alias) in map(str.lower, names):
+            return package
+    return None
+
+
+def _copy_warnings(skill: Skill, tree: Tree, fork: str | None, runtime: str) -> Iterator[Notice]:
+    """What an overlay or a fork would lack."""
+    variable = find_host(runtime).plugin_variable if skill.scope == "plugin" else ""
+    if variable and any(variable.encode() in file.content for file in tree.values()):
         yield Notice(
             "evolve.plugin_bound",
-            f"{skill.alias} uses {_PLUGIN_ROOT.decode()}, which the host sets only inside a "
-            "plugin. Add what its fork needs from there to the draft.",
+            f"{skill.alias} uses {variable}, which the host sets only inside a plugin. "
+            "Add what its fork needs from there to the draft.",
         )
-    if document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
+    if fork and document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
         yield Notice(
             "evolve.fork_unmarked",
             f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
             "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
         )
-
-
-def _taken(found: Lookup, packages: list[Package], copies: Mapping[Path, Receipt]) -> Iterator[str]:
-    """A fork that was rolled back keeps no claim on its alias, even while still installed."""
-    ours = set(map(str, copies))
-    for skill in found.folders:
-        if skill.location not in ours and os.path.lexists(skill.path):
-            yield from (skill.alias, skill.command)
-    yield from (package.alias for package in packages)
-
-
-def _packages() -> tuple[list[Package], tuple[Notice, ...]]:
-    packages: list[Package] = []
-    warnings = []
-    for kit in personal_kits():
-        try:
-            packages += kit.packages.values()
-        except AkError as error:
-            warnings.append(Notice(error.code, error.message))
-    return packages, tuple(warnings)
-
-
-def _prior(
-    ref: str, skill: Skill | None, packages: list[Package], copies: Mapping[Path, Receipt]
-) -> Package | None:
-    """The package that was made from this Skill, or that this Skill is an installed copy of."""
-    reference = parse_reference(ref)
-    receipt = copies.get(Path(skill.location)) if skill else None
-    for package in packages:
-        original = package.entry.original
-        if skill is None:
-            names = (package.alias, package.identity, original.alias, original.identity)
-            same = (reference.identity or reference.alias) in map(str.lower, names)
-        elif receipt and (receipt.kit, skill.alias) == (package.kit.name, package.alias):
-            same = True
-        else:  # the user's own Skills share `@local` with an installer's
-            namesake = users_own(skill) and skill.provider == "local"
-            same = skill.identity == original.identity and not namesake
-        if same:
-            return package
-    if skill and receipt:
-        raise _unresolved(
-            f"{shorten(skill.location)} is a copy that the kit {receipt.kit} no longer holds.",
-            f"Run `ak skills kit apply {receipt.kit}` first.",
+    if tree.aside:
+        yield Notice(
+            "evolve.not_copied",
+            f"Links and installed packages are not copied, so the changed {skill.alias} will "
+            f"lack {one_line(', '.join(tree.aside), 200)}.",
         )
-    return None
-
-
-def _unresolved(message: str, remedy: str = "") -> AkError:
-    return AkError("evolve.base_unresolved", message, Exit.NOT_FOUND, remedy)
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """A Skill, or why there is none."""
-
-    skill: Skill | None
-    shared: bool = False
-    folders: tuple[Skill, ...] = ()
-    """Every folder that may hold a Skill."""
-    problem: str = ""
-    remedy: str = ""
-
-
-def look_up(ref: str, cwd: Path | None, kits_dir: StrPath | None) -> Lookup:
-    """A kit's copy is preferred to an installed one, which was made from it."""
-    folders, walk = find_skills(find_places(cwd, DEFAULT_HOST, kits_dir))
-    word = re.split("[/:$]", ref.lower())[-1]
-    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
-    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
-    try:
-        try:
-            skill = (catalog := read_catalog(likely, walk)).find(ref)
-        except AkError:
-            if ref.startswith("@"):
-                raise
-            skill = (catalog := read_catalog(folders, walk)).find(ref)
-    except AkError as error:
-        if error.exit_code == Exit.USAGE:
-            raise
-        return Lookup(None, problem=error.message, remedy=error.remedy)
-    copies = [each for each in (skill, *catalog.skills, *catalog.hidden) if _same(skill, each)]
-    skill = next((copy for copy in copies if copy.scope == "kit"), skill)
-    kits = skill.kits or {copy.kit for copy in copies if copy.kit}
-    return Lookup(skill, len(kits) > 1, tuple(folders))
-
-
-def users_own(skill: Skill) -> bool:
-    """Installers keep their Skills in `.agents/skills`; other shared roots are the user's."""
-    if skill.scope == "shared":
-        return Path(skill.root).parent.name != ".agents"
-    return skill.scope in ("user", "project")
-
-
-def outdated(package: Package, original: Skill | None) -> tuple[Notice, ...]:
-    """A warning, if the Skill that a package was made from has been updated since."""
-    if original is None or users_own(original):
-        return ()
-    with suppress(TreeError):
-        if read_tree(original.location).digest == package.entry.foundation_tree_digest:
-            return ()
-    message = (
-        f"{original.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
-        "older version. To build on the new one, roll back its candidates and draft again."
-    )
-    return (Notice("kit.foundation_moved", message),)
 
 
 def _same(skill: Skill, other: Skill) -> bool:
     """Once installed, a kit's Skill without the `ak-` prefix is known only by its content."""
     if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
-        return skill.provider == "kit" or read_content(other) == read_content(skill)
+        return skill.provider == "kit" or _same_text(skill, other)
     return other.identity == skill.identity
+
+
+def _same_text(skill: Skill, other: Skill) -> bool:
+    return filecmp.cmp(skill.path, other.path, shallow=False)
+
+
+def _unresolved(message: str, remedy: str = "") -> AkError:
+    return AkError("evolve.base_unresolved", message, Exit.NOT_FOUND, remedy)

@@ -21,13 +21,13 @@ _MOST_FILES_LISTED = 50
 LAYOUT = {
     "files/": "files/<path> is the whole new content of a file, changed or added.",
     "patches/": "patches/<path>.diff is an exact unified diff of one text file.",
-    "delete.txt": "One path a line. Taking a file out of files/ deletes nothing.",
+    "delete.txt": "One path a line. Removing a copy that `ak skills draft` made does the same.",
     "modes.txt": "`100644 <path>` or `100755 <path>`, one a line.",
 }
 CONSTRAINTS = (
     "Change the draft only, never the installed Skill. Change a path in one way only.",
-    "Fix what the evidence shows, in general terms and your own words. Pasted or lightly "
-    "reworded evidence, and lists of keywords, earn nothing in the evaluation.",
+    "Fix what the evidence shows, in general terms. Use the requests' topic words and do what a "
+    "correction asked. A pasted request proves nothing, and a list of keywords needs a review.",
     "Where the Skill was missed, say in its `description` what it does and when to use it. "
     "Do not claim requests that belong to other Skills.",
     "Keep the frontmatter valid, with the same `name` and a description of at most 1,024 "

@@ -6,20 +6,23 @@ Each has a folder of its own, which is verified on every read.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from agentkit.core.catalog.tree import Tree
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.core.redaction import RedactionError
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
-from agentkit.features.improve.drafts import gate, read_draft
+from agentkit.features.improve.drafts import gate, masked, read_draft, without_secrets
 from agentkit.features.improve.evaluation import (
     Change,
     Evaluation,
@@ -28,6 +31,8 @@ from agentkit.features.improve.evaluation import (
     evidence_tasks,
     read_tasks,
 )
+from agentkit.features.improve.kits import USER_WIDE
+from agentkit.features.improve.origins import origin_of
 from agentkit.features.improve.overlays import FileDiff, Overlay, file_diffs
 from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
 from agentkit.features.improve.writes import (
@@ -48,6 +53,7 @@ Confidence = Literal["low", "medium", "high"]
 
 # Fewer items may be one misread remark.
 ENOUGH_ITEMS = 3
+ROLLBACK_FILE = "rollback.json"
 
 
 class OverlaySummary(JsonModel):
@@ -102,11 +108,13 @@ class Candidate(JsonModel):
         return self.model_copy(update={"record_digest": digest(fixed)})
 
 
-def candidate_id(evidence: str, skill: SkillInfo, base: BaseDigests, overlay: str) -> str:
+def candidate_id(
+    evidence: str, skill: SkillInfo, base: BaseDigests, overlay: str, *place: str
+) -> str:
     """Pins the evidence, the Skill however it was spelt, its base, prior overlay and overlay."""
     names = [skill.identity, skill.alias, skill.fork]
     trees = [base.foundation_tree_digest, base.tree_digest, base.prior_overlay_digest]
-    return digest(["agentkit.skill-candidate/v1", evidence, *names, *trees, overlay])
+    return digest(["agentkit.skill-candidate/v1", evidence, *names, *trees, overlay, *place])
 
 
 def short_id(name: str) -> str:
@@ -139,10 +147,37 @@ class Setting(JsonModel):
     kits_dir: Path | None = None
     skill_folder: Path
     cases: tuple[Task, ...] = ()
+    runtime: str = DEFAULT_HOST
+    origin: str | None = None
+    """Where its Skill belongs. Version 1 has none."""
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """What tells its Skill from an equal one in another project."""
+        return self.origin or "", str(self.skill_folder)
+
+
+class Stamp(JsonModel):
+    action: Literal["applied", "rolled_back"]
+    at: datetime
+
+
+class Event(Stamp):
+    """A change to a Skill was applied, or rolled back."""
+
+    candidate_id: str
+    names: tuple[str, ...]
+    """The Skill's alias, and its fork's."""
+    folder: Path
+    project: Path | None
+    """None for a user-wide Skill."""
+    runtime: str
 
 
 class _CandidateFile(Candidate):
+    version: Literal[1, 2] = 1
     setting: Setting
+    history: tuple[Stamp, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -153,6 +188,7 @@ class Record:
     setting: Setting
     overlay: Overlay
     evidence: Evidence
+    history: tuple[Stamp, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -162,12 +198,21 @@ class Record:
         """With another evaluation or apply state."""
         return replace(self, candidate=self.candidate.model_copy(update=slots))
 
+    def after(self, action: Literal["applied", "rolled_back"], **slots: object) -> Record:
+        """As it is once that has been done, now."""
+        state = self.candidate.apply.model_copy(update={"state": action, **slots})
+        history = (*self.history, Stamp(action=action, at=datetime.fromtimestamp(time.time(), UTC)))
+        return replace(self.having(apply=state), history=history)
+
     def writes(self) -> list[Write]:
         """The writes that store it; none if it is stored just so."""
+        stored = _CandidateFile(
+            **dict(self.candidate), version=2, setting=self.setting, history=self.history
+        )
         files = {
             "overlay.json": encode(plain(self.overlay)),
             "evidence.json": encode(plain(self.evidence)),
-            "candidate.json": seal(_CandidateFile(**dict(self.candidate), setting=self.setting)),
+            "candidate.json": seal(stored),
         }
         writes = (private(self.folder / name, content) for name, content in files.items())
         return [write for write in writes if write.before != write.after]
@@ -182,28 +227,58 @@ class Unverified(JsonModel):
 class Listing(JsonModel):
     candidates: tuple[Candidate, ...]
     unverified: tuple[Unverified, ...]
+    history: tuple[Event, ...]
+    """Oldest first."""
 
 
 def list_candidates() -> Listing:
     """Every candidate, by Skill. A record that fails verification is listed apart."""
     settle()
-    candidates, unverified = [], []
+    records, unverified = [], []
     for folder in _folders():
         try:
-            candidates.append(read_record(folder).candidate)
+            records.append(read_record(folder))
         except AkError as error:
             name = f"sha256:{folder.name}"
             unverified.append(
                 Unverified(candidate_id=name, error_code=error.code, error=error.message)
             )
-    candidates.sort(key=lambda candidate: candidate.skill.alias)
-    return Listing(candidates=tuple(candidates), unverified=tuple(unverified))
+    records.sort(key=lambda record: record.candidate.skill.alias)
+    history = sorted((event for r in records for event in _events(r)), key=lambda event: event.at)
+    return Listing(
+        candidates=tuple(map(_shown, records)), unverified=tuple(unverified), history=tuple(history)
+    )
+
+
+def _events(record: Record) -> Iterator[Event]:
+    setting, skill = record.setting, record.candidate.skill
+    for stamp in record.history:
+        origin = setting.origin or origin_of(
+            str(setting.skill_folder), skill.kit, setting.directory, setting.kits_dir, DEFAULT_HOST
+        )
+        yield Event(
+            **dict(stamp),
+            candidate_id=record.candidate.candidate_id,
+            names=record.candidate.blast_radius.aliases_affected,
+            folder=setting.skill_folder,
+            project=None if origin == USER_WIDE else Path(origin),
+            runtime=setting.runtime,
+        )
+
+
+def _shown(record: Record) -> Candidate:
+    """A diff that version 1 stored may quote a secret among the lines that were there already."""
+    if record.setting.origin:
+        return record.candidate
+    diffs = (file.diff or "" for file in record.candidate.diff)
+    old = (re.sub(r"(?m)^(\+.*\n|[ -])", "", diff) for diff in diffs)
+    return without_secrets(record.candidate, old)
 
 
 def get_candidate(ref: str) -> Candidate:
     """The candidate with this id, or with an id that starts with these 8 or more hex digits."""
     settle()
-    return find_record(ref).candidate
+    return _shown(find_record(ref))
 
 
 def find_record(ref: str) -> Record:
@@ -224,17 +299,29 @@ def find_record(ref: str) -> Record:
 
 def read_record(folder: Path) -> Record:
     stored = dict(load(folder / "candidate.json", _CandidateFile))
-    setting = stored.pop("setting")
+    version, setting, history = map(stored.pop, ("version", "setting", "history"))
     candidate = Candidate(**stored)
     evidence, overlay = candidate.evidence_digest, candidate.overlay.overlay_digest
-    expected = candidate_id(evidence, candidate.skill, candidate.base, overlay)
-    if not expected == candidate.candidate_id == f"sha256:{folder.name}":
+    parts = (evidence, candidate.skill, candidate.base, overlay)
+    name, expected = (
+        f"sha256:{folder.name}",
+        (candidate_id(*parts), candidate_id(*parts, *setting.place)),
+    )
+    if name != candidate.candidate_id or name not in expected:
         raise corrupt(folder / "candidate.json", "it does not match its id")
+    if version == 1:  # it kept no times, but its files were written at them
+        files = {"applied": ROLLBACK_FILE, "rolled_back": "candidate.json"}
+        history = tuple(
+            Stamp.model_validate({"action": action, "at": (folder / file).stat().st_mtime})
+            for action, file in files.items()
+            if action in ("applied", candidate.apply.state) and (folder / file).exists()
+        )
     return Record(
         candidate,
         setting,
         load(folder / "overlay.json", Overlay, pinned=overlay),
         load(folder / "evidence.json", Evidence, pinned=evidence),
+        history,
     )
 
 
@@ -258,8 +345,10 @@ def propose(
 ) -> Proposal:
     """Make a candidate of a draft, and record it unless `dry_run`. No Skill is changed."""
     setting = Setting(
-        directory=base.cwd,
-        kits_dir=base.kits_dir,
+        directory=base.where.cwd,
+        kits_dir=base.where.kits_dir,
+        runtime=base.where.runtime,
+        origin=base.origin,
         skill_folder=base.folder,
         cases=read_tasks(Path(cases)) if cases else (),
     )
@@ -270,7 +359,8 @@ def propose(
     record = Record(candidate, setting, overlay, evidence)
     with exclusive():
         if record.folder.exists():
-            record = record.having(apply=read_record(record.folder).candidate.apply)
+            stored = read_record(record.folder)
+            record = replace(record.having(apply=stored.candidate.apply), history=stored.history)
         if writes := record.writes():
             commit(writes)
     return Proposal(record.candidate, "recorded" if writes else "already_recorded")
@@ -279,9 +369,14 @@ def propose(
 def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:
     result = overlay.compose(base.tree)
     findings = gate(base.tree, result, shared=base.skill.shared)
-    name = candidate_id(evidence.digest, base.skill, base.digests, overlay.digest)
+    parts = (evidence.digest, base.skill, base.digests, overlay.digest)
+    name = candidate_id(*parts)
+    if (folder := candidates_folder() / name.removeprefix("sha256:")) in _folders():
+        other = read_record(folder).setting
+        if other.skill_folder != base.folder or other.origin not in (None, base.origin):
+            name = candidate_id(*parts, *setting.place)  # the same change, in another project
     diff = file_diffs(overlay, base.tree, result)
-    return Candidate(
+    candidate = Candidate(
         candidate_id=name,
         evidence_digest=evidence.digest,
         skill=base.skill,
@@ -305,7 +400,8 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         confidence=confidence(evidence),
         evaluation=evaluate_change(name, base, result, evidence, setting.cases, findings),
         apply=ApplyState(kind=base.landing),
-    ).digested()
+    )
+    return masked(candidate, base.tree, result).digested()
 
 
 @dataclass(frozen=True)
@@ -338,7 +434,8 @@ def reevaluate(record: Record, kits_dir: StrPath | None) -> Reevaluated:
         raise AkError(
             "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
         ) from error
-    return Reevaluated(record.having(evaluation=fresh), base, result)
+    candidate = masked(record.having(evaluation=fresh).candidate, base.tree, result)
+    return Reevaluated(replace(record, candidate=candidate), base, result)
 
 
 def evaluate_change(
@@ -365,14 +462,17 @@ def evaluate_change(
 def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
     candidate, setting = record.candidate, record.setting
     cwd = setting.directory if setting.directory.is_dir() else None
-    base = resolve_base(candidate.skill.ref, kits_dir=kits_dir or setting.kits_dir, cwd=cwd)
+    kits_dir = kits_dir or setting.kits_dir
+    base = resolve_base(candidate.skill.ref, kits_dir=kits_dir, cwd=cwd, runtime=setting.runtime)
     remedy = "Make a new candidate with `ak skills improve --candidate`."
     if base.digests != candidate.base:
         how = "its files are not the same"
         if candidate.apply.state == "applied":
             how, remedy = "this candidate is applied", "`ak skills evolution show` has its verdict."
-    elif (base.landing, base.skill.fork) != (candidate.apply.kind, candidate.skill.fork) or (
-        base.landing == "in_place" and base.folder != setting.skill_folder
+    elif (
+        (base.landing, base.skill.fork) != (candidate.apply.kind, candidate.skill.fork)
+        or (base.landing == "in_place" and base.folder != setting.skill_folder)
+        or setting.origin not in (None, base.origin)
     ):
         how = "the change would land somewhere else"
     else:

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import KitsDir, Project
+from agentkit.core.cli.options import KitsDir, Project, Runtime
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
-from agentkit.features.improve.drafts import Draft, start_draft
+from agentkit.features.improve.drafts import Draft, flags, start_draft
 from agentkit.features.improve.improve import Improvement, improve_skill
 from agentkit.features.sessions import Item, short_ids
 from agentkit.sdk.output import Heading, out, pasteable, wrap
@@ -48,6 +49,7 @@ def improve(
     kits_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
     ] = None,
+    runtime: Runtime = DEFAULT_HOST,
 ) -> None:
     """Turn your own sessions into evidence for changing a Skill.
 
@@ -68,6 +70,7 @@ def improve(
             kits_dir=kits_dir,
             dry_run=dry_run,
             progress=progress,
+            runtime=runtime,
         )
     out.result("skills.improve", result.to_json(), _describe(result))
 
@@ -149,25 +152,23 @@ def draft(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     project: Project = None,
     kits_dir: KitsDir = None,
+    runtime: Runtime = DEFAULT_HOST,
 ) -> None:
     """Start a draft of a Skill, to edit in place.
 
-    The Skill's files are copied to DIR/files. Those that you leave as they are compile to
-    nothing. The Skill itself is not changed.
+    The Skill's files are copied to DIR/files, less private ones such as `.env`. What you do to
+    the copies is the change. The Skill itself is not changed.
     """
-    started = start_draft(skill, folder, project=project, kits_dir=kits_dir)
+    started = start_draft(skill, folder, project=project, kits_dir=kits_dir, runtime=runtime)
     out.warn(*started.warnings)
-    options = ["--candidate", folder]  # as typed, since a shell leaves a quoted `~` alone
-    options += ["--project", project] if project else []
-    options += ["--kits-dir", kits_dir] if kits_dir else []
+    # The folder is given as typed, since a shell leaves a quoted `~` alone.
+    options = flags(candidate=folder, project=project, kits_dir=kits_dir, runtime=runtime)
     out.result("skills.draft", plain(started), _describe_draft(started, options))
 
 
 def _describe_draft(started: Draft, options: list[str]) -> Iterator[str]:
     folder = shorten(started.dir)
     yield f"Copied {plural(len(started.files), 'file')} of {started.skill.alias} to {folder}/files."
-    yield from wrap(
-        f"Edit or add files there. To delete one, list it in {folder}/delete.txt. Then run:"
-    )
+    yield "Edit, add, rename or remove files there. Then run:"
     words = [started.skill.ref, "--session", "latest", *options]
     yield from pasteable(["ak", "skills", "improve", *words])

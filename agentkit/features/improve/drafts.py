@@ -2,39 +2,55 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
-from agentkit.core.catalog.tree import File, Tree, read_files
+from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.config.projects import find_project
+from agentkit.core.files import decode
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath, shorten
-from agentkit.core.records import JsonModel, Notices, plain
+from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.core.redaction import load_redactor
 from agentkit.features.doctor import Finding, changed_files, readable, review
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
-from agentkit.features.improve.overlays import DRAFT_TREES, Overlay, compile_draft
+from agentkit.features.improve.kits import files_in
+from agentkit.features.improve.overlays import (
+    Overlay,
+    compile_draft,
+    list_lines,
+    tidied,
+)
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import encode, resolved, tree_writes
+from agentkit.features.improve.writes import Model, encode, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import byte_size
 
-ORIGIN_FILE = "origin.json"
+START_FILE = "origin.json"
+# Sixteen times the largest SKILL.md. Awkward text takes a second or two a MiB to check.
+_MOST_TEXT = 4 << 20
 
 
-class Origin(JsonModel):
+class Start(JsonModel):
     """What a draft started with. Without it, an old copy would pass for an edit."""
 
-    format: Literal["agentkit.skill-draft/v1"] = Field("agentkit.skill-draft/v1", alias="schema")
+    format: Literal["agentkit.skill-draft/v1", "agentkit.skill-draft/v2"] = Field(
+        "agentkit.skill-draft/v2", alias="schema"
+    )
     skill: str
     sha256: dict[str, str]
-
-    @classmethod
-    def of(cls, base: Base) -> Origin:
-        return cls(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
+    executable: tuple[str, ...] | None = None
+    """None in version 1, where neither removing a file nor `chmod` changes anything."""
+    origin: str | None = None
+    """A digest of where the Skill belongs, which tells it from another project's namesake."""
 
 
 class Draft(JsonModel):
@@ -47,21 +63,35 @@ class Draft(JsonModel):
 
 
 def start_draft(
-    skill: str, folder: StrPath, *, project: str | None = None, kits_dir: StrPath | None = None
+    skill: str,
+    folder: StrPath,
+    *,
+    project: str | None = None,
+    kits_dir: StrPath | None = None,
+    runtime: str = DEFAULT_HOST,
 ) -> Draft:
-    """Copy a Skill's base into `files/` of a new or empty folder."""
+    """Copy a Skill's base, less its private files, into `files/` of a new or empty folder."""
     cwd = find_project(project).dir if project else None
-    base, folder = resolve_base(skill, kits_dir=kits_dir, cwd=cwd), resolved(folder)
+    base, folder = (
+        resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime),
+        resolved(folder),
+    )
     if folder.is_relative_to(base.folder):
         message = "A draft inside the Skill's folder would become part of the Skill."
         raise AkError("validation_failed", message, Exit.USAGE, "Choose a folder outside it.")
     if folder.exists() and (not folder.is_dir() or any(folder.glob("*"))):
         message = f"{shorten(folder)} is already in use."
         raise AkError("conflict", message, Exit.CONFLICT, "Choose a new or an empty folder.")
-    files = {f"files/{path}": file for path, file in base.tree.items()}
-    origin = File(encode(plain(Origin.of(base))))
+    copied = base.tree.shareable
+    files = {f"files/{path}": file for path, file in copied.items()}
+    start = Start(
+        skill=base.skill.alias,
+        sha256={path: file.sha256 for path, file in copied.items()},
+        executable=tuple(path for path, file in copied.items() if file.executable),
+        origin=digest(base.origin),
+    )
     with exclusive():
-        commit(tree_writes(folder, {}, {ORIGIN_FILE: origin, **files}))
+        commit(tree_writes(folder.joinpath, {}, {START_FILE: File(encode(plain(start))), **files}))
     return Draft(
         skill=base.skill,
         base=base.digests,
@@ -72,46 +102,84 @@ def start_draft(
     )
 
 
+def flags(**options: StrPath | None) -> list[str]:
+    """The words that repeat these options in a command, less those that are not set."""
+    given = {k: v for k, v in options.items() if v and (k, v) != ("runtime", DEFAULT_HOST)}
+    return [word for k, v in given.items() for word in (f"--{k.replace('_', '-')}", os.fspath(v))]
+
+
 def read_draft(folder: StrPath, base: Base) -> Overlay:
     """The edits in a draft. None of them may undo a change made to the Skill since it started."""
+    if not resolved(folder).is_dir():
+        raise _invalid(f"{shorten(resolved(folder))} is not a folder.")
     try:
-        entries = read_files(resolved(folder), trees=DRAFT_TREES)
-        origin = _origin(entries.pop(ORIGIN_FILE, None), base)
-        copies = {f"files/{path}": sha256 for path, sha256 in origin.sha256.items()}
-        edits = {name: file for name, file in entries.items() if file.sha256 != copies.get(name)}
-        overlay = compile_draft(edits, base.tree)
+        entries = tidied(files_in(resolved(folder)), base.tree)
+        start = _start(entries.get(START_FILE), base)
+        overlay = compile_draft(_edits(entries, start, base.tree), base.tree)
     except AkError as error:
         raise _invalid(f"does not compile ({error.code}). {error.message}") from error
-    again = "Start a new one with `ak skills draft`, and make the edit there."
-    if origin.skill != base.skill.alias:
-        raise _invalid(f"is one of {origin.skill}, not of {base.skill.alias}.", again)
-    for op in overlay.ops:
-        now = base.tree.get(op.path)
-        overwrites = op.op != "patch" and op.content != (now and now.content)
-        if overwrites and op.expect_sha256 != origin.sha256.get(op.path):
-            raise _invalid(f"would undo a change made to {op.path} since it was started.", again)
-    if not overlay.ops:
-        remedy = "Edit a file under files/, or list one in delete.txt to delete it."
-        raise _invalid(f"changes nothing in {base.skill.alias}.", remedy)
+    _check_edits(overlay, start, base)
     return overlay
 
 
-def _origin(file: File | None, base: Base) -> Origin:
+def _check_edits(overlay: Overlay, start: Start, base: Base) -> None:
+    again = "Start a new one with `ak skills draft`, and make the edit there."
+    if start.skill != base.skill.alias:
+        raise _invalid(f"is one of {start.skill}, not of {base.skill.alias}.", again)
+    copied = {path: file.sha256 for path, file in base.tree.shareable.items()}
+    if start.origin not in (None, digest(base.origin)) and start.sha256 != copied:
+        raise _invalid(f"is one of another project's {start.skill}.", again)
+    for op in overlay.ops:
+        now = base.tree.get(op.path)
+        if now and op.path not in copied:
+            raise _invalid(f"changes {op.path}, which is private.", "Edit that file where it is.")
+        if op.path != SKILL_FILE and base.landing == "in_place" and base.folder.is_file():
+            raise _invalid(f"adds {op.path}, but {start.skill} is a command, which is one file.")
+        overwrites = op.op != "patch" and op.content != (now and now.content)
+        if overwrites and op.expect_sha256 != start.sha256.get(op.path):
+            raise _invalid(f"would undo a change made to {op.path} since it was started.", again)
+    if not overlay.ops:
+        raise _invalid(f"changes nothing in {base.skill.alias}.", "Edit the files under files/.")
+
+
+def _start(file: File | None, base: Base) -> Start:
     """A draft that was made by hand is taken to be of the base as it is now."""
     if file is None:
-        return Origin.of(base)
+        return Start(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
     try:
-        return Origin.model_validate_json(file.content)
+        return Start.model_validate_json(decode(file.content, START_FILE, "overlay.invalid"))
     except ValidationError as error:
-        raise AkError("overlay.invalid", f"{ORIGIN_FILE} is not as ak wrote it.") from error
+        raise AkError("overlay.invalid", f"{START_FILE} is not as ak wrote it.") from error
+
+
+def _edits(entries: Mapping[str, File], start: Start, base: Tree) -> dict[str, File]:
+    """The draft without the copies that were left alone, and with `rm` and `chmod` spelt out."""
+    edits = {name: file for name, file in entries.items() if name != START_FILE}
+    copies = {n.removeprefix("files/"): f for n, f in entries.items() if n.startswith("files/")}
+    # On some file systems every file looks executable.
+    exact = start.executable is not None and not entries[START_FILE].executable
+    deleted, modes = [], []
+    for path, file in copies.items():
+        same = file.sha256 == start.sha256.get(path)
+        if same:
+            del edits[f"files/{path}"]
+        was = path in (start.executable or ()) if exact else path in base
+        if file.executable and not was and (exact or file.content.startswith(b"#!")):
+            modes.append(("100755", path))
+        elif exact and was and same and not file.executable:  # a rewrite can lose it by accident
+            modes.append(("100644", path))
+    if start.executable is not None and any(path in start.sha256 for path in copies):
+        gone = (start.sha256.keys() & base.keys()) - copies.keys()
+        deleted = [path for path in sorted(gone) if f"patches/{path}.diff" not in entries]
+    given = {line.split(maxsplit=1)[-1] for _, line in list_lines(entries, "modes.txt")}
+    added = {"delete.txt": deleted, "modes.txt": [f"{m} {p}" for m, p in modes if p not in given]}
+    for name, lines in added.items():
+        edits[name] = File(edits.get(name, File(b"")).content + "\n".join(["", *lines]).encode())
+    return edits
 
 
 def _invalid(what: str, remedy: str = "") -> AkError:
     return AkError("evolve.candidate_invalid", f"The draft {what}", Exit.USAGE, remedy)
-
-
-# Sixteen times the largest SKILL.md. Awkward text takes a second or two a MiB to check.
-_MOST_TEXT = 4 << 20
 
 
 def gate(base: Tree, candidate: Tree, *, shared: bool) -> tuple[Finding, ...]:
@@ -136,6 +204,43 @@ def gate(base: Tree, candidate: Tree, *, shared: bool) -> tuple[Finding, ...]:
         return findings
     detail = "the Skill is shared, so the change becomes a fork and the original stays"
     return (*findings, Finding(category="shared_skill", path=SKILL_FILE, detail=detail))
+
+
+def masked(model: Model, base: Tree, candidate: Tree) -> Model:
+    """A record of a change, such as a diff, without the secrets that the Skill already held.
+
+    Nothing else is hidden, so a draft cannot keep its own text from the reviewer.
+    """
+    texts = [readable(change.old) for change in changed_files(base, candidate)]
+    return without_secrets(model, texts)
+
+
+def without_secrets(model: Model, texts: Iterable[str]) -> Model:
+    """The record, with a marker wherever its prose quotes a secret that one of `texts` holds."""
+    secrets = [secret for text in texts for secret in _secrets(text)]
+    if not secrets:
+        return model
+    longest_first = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
+    # A long value may be quoted cut short, so its opening counts too.
+    openings = "".join(rf"|{re.escape(s[:12])}[^\s]*?(?=…|\.\.\.)" for s in secrets if len(s) > 12)
+    pattern = re.compile(rf"(?<![^\W_])(?:{longest_first}{openings})")
+
+    def hide(value: JsonValue) -> JsonValue:
+        if isinstance(value, dict):
+            return {key: hide(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(hide, value))
+        prose = isinstance(value, str) and " " in value
+        return pattern.sub("[redacted-secret]", str(value)) if prose else value
+
+    return type(model).model_validate(hide(model.model_dump(mode="json")))
+
+
+@lru_cache(maxsize=16)
+def _secrets(text: str) -> list[str]:
+    """Each line of each secret, since a diff may show only some lines of a key."""
+    spans = (text[found.start : found.end] for found in load_redactor(SECRET).find(text))
+    return [line.strip() for span in spans for line in span.splitlines() if line.strip()]
 
 
 def added_leaks(base: Tree, candidate: Tree) -> list[str]:

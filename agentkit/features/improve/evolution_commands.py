@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import PlanOnly, PlanToken
+from agentkit.core.cli.options import PlanOnly, PlanToken, Runtime
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import Finding, describe_findings
@@ -19,10 +21,12 @@ from agentkit.features.improve.candidates import (
     list_candidates,
     short_id,
 )
+from agentkit.features.improve.drafts import flags
 from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
 from agentkit.features.improve.kit_install import Installation, apply_kit
 from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
-from agentkit.features.improve.kits import Scope
+from agentkit.features.improve.kits import USER_WIDE
+from agentkit.features.improve.origins import Scope
 from agentkit.features.improve.overlays import FileDiff
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
@@ -79,8 +83,7 @@ def apply(
     """
     confirm = out.yes and not dry_run
     result = apply_candidate(ref, into=into, plan=plan, kits_dir=kits_dir, confirm=confirm)
-    options = ["--into", into] if into else []
-    options += ["--kits-dir", kits_dir] if kits_dir else []
+    options = flags(into=into, kits_dir=kits_dir)
     out.result("skills.evolution.apply", plain(result), _describe_apply(result, options))
 
 
@@ -141,12 +144,20 @@ def _describe_file(file: FileDiff) -> Iterator[str]:
     facts += (
         [f"+{file.lines_added} -{file.lines_removed}"] if file.diff or file.lines_removed else []
     )
+    facts += ["line endings"] if _converts(file.diff or "") else []
     facts += ["binary"] if file.binary else []
     facts += [f"mode {file.mode}"] if file.mode else []
     yield Heading(f"{file.path} ({', '.join(facts)})")
     if file.diff:
         # Past the two lines that name the file. A CR that ends a line is not worth showing.
         yield from file.diff.replace("\r\n", "\n").split("\n")[2:-1]
+
+
+def _converts(diff: str) -> bool:
+    """Whether CRLF goes or comes, which the lines themselves do not show."""
+    return bool(re.search(r"(?m)^-.*\r$", diff)) != bool(re.search(r"(?m)^\+.*\r$", diff)) and (
+        "\n-" in diff and diff.count("\n+") > 1
+    )
 
 
 def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
@@ -191,7 +202,7 @@ def _describe_writes(plan: Plan) -> Iterator[str]:
         c for c in plan.changes if plan.personal_kit and kit / "foundations" in c.path.parents
     ]
     if copies:
-        yield f"  {copies[0].action:<6} {shorten(kit / 'foundations' / plan.alias)}/"
+        yield f"  {copies[0].action:<6} {shorten(kit / 'foundations' / plan.overlay_dir.name)}/"
     for change in plan.changes[len(copies) :]:
         yield f"  {change.action:<6} {shorten(change.path)}"
 
@@ -218,9 +229,9 @@ _DONE = {
 }
 
 
-def kit_show(kits_dir: UpdatedKits = None) -> None:
+def kit_show(kits_dir: UpdatedKits = None, runtime: Runtime = DEFAULT_HOST) -> None:
     """Show your personal kits, and where their Skills are installed."""
-    kits = kit_status(kits_dir=kits_dir)
+    kits = kit_status(kits_dir=kits_dir, runtime=runtime)
     out.result("skills.kit.status", plain(kits), _describe_kits(kits))
 
 
@@ -228,24 +239,25 @@ def kit_apply(
     name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
     scope: Annotated[
         Scope | None,
-        typer.Option(help="Default: where a copy is installed already, else the project."),
+        typer.Option(help="Touch only these Skills. `project` also takes user-wide changes."),
     ] = None,
-    runtime: Annotated[
-        Literal["claude-code"], typer.Option(help="The host to install for.")
-    ] = "claude-code",
+    runtime: Runtime = DEFAULT_HOST,
     plan: PlanToken = None,
     dry_run: PlanOnly = False,
     kits_dir: UpdatedKits = None,
 ) -> None:
     """Install a personal kit for the host.
 
-    Its overlaid and forked Skills are copied to where they will win. An unedited copy that is
-    already there is taken over, and comes back once the kit no longer holds that Skill. Run it
-    after every `evolution apply` and `evolution rollback` that changes the kit.
+    Each changed Skill is copied to where it belongs: this project's into this project, and a
+    user-wide one among the user's Skills. An unedited copy that is already there is taken over,
+    and comes back once the kit no longer holds that Skill. Run it after every `evolution apply`
+    and `evolution rollback` that changes the kit.
     """
-    done = apply_kit(name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run)
+    done = apply_kit(
+        name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run, runtime=runtime
+    )
     out.warn(*done.plan.warnings)
-    command = ["ak", "skills", "kit", "apply", name, *(["--scope", scope] if scope else [])]
+    command = ["ak", "skills", "kit", "apply", name, *flags(scope=scope, runtime=runtime)]
     out.result("skills.kit.apply", plain(done), _describe_installation(done, command))
 
 
@@ -258,18 +270,20 @@ def _describe_kits(kits: Kits) -> Iterator[str]:
 
 
 def _describe_kit(kit: KitStatus) -> Iterator[str]:
-    kinds = {s.alias: f"fork of {s.original}" if s.kind == "fork" else s.kind for s in kit.skills}
-    rows = [
-        (i.alias, kinds.get(i.alias, "rolled back"), shorten(i.folder.parent), i.current)
-        for i in kit.scopes
-    ]
-    installed = {i.alias for i in kit.scopes}
-    rows += [(alias, kind, "-", False) for alias, kind in kinds.items() if alias not in installed]
+    rows = []
+    for skill in kit.skills:
+        kind = f"fork of {skill.original}" if skill.kind == "fork" else skill.kind
+        owner = "all projects" if skill.origin == USER_WIDE else shorten(skill.origin or "?")
+        own = (i for i in kit.scopes if i.overlay_dir == skill.overlay_dir)
+        copies = [(shorten(i.folder.parent), i.current) for i in own] or [("-", False)]
+        rows += [(skill.alias, kind, owner, *copy) for copy in copies]
+    strays = (i for i in kit.scopes if not i.overlay_dir)
+    rows += [(i.alias, "to take out", "-", shorten(i.folder.parent), False) for i in strays]
     cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
-    yield from table(("SKILL", "KIND", "INSTALLED IN", "STATE"), cells)
+    yield from table(("SKILL", "KIND", "BELONGS TO", "INSTALLED IN", "STATE"), cells)
     yield from (line for warning in kit.warnings for line in wrap(warning.message))
     if not all(current for *_, current in rows):
-        yield f"Next: ak skills kit apply {kit.name}"
+        yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"
 
 
 def _describe_installation(done: Installation, command: list[str]) -> Iterator[str]:

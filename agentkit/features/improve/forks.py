@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from agentkit.core.catalog.frontmatter import Value, parse_skill
-from agentkit.core.catalog.tree import File, Tree
+from agentkit.core.catalog.tree import Tree
 from agentkit.sdk.skills import SKILL_FILE
 
 # Leaves room for the prefix and a number within the 64 bytes of an identity.
@@ -27,7 +30,7 @@ _EXTENTS = (
 
 def fork_alias(alias: str, taken: Iterable[str]) -> str:
     """`ak-plan` becomes `plan`, and `ops:rollout` becomes `my-rollout`."""
-    name = re.sub(r"[^a-z0-9._]+", "-", alias.lower().rpartition(":")[2])
+    name = re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", alias.lower().rpartition(":")[2]))
     stem = re.sub(r"^(ak-)+", "", name)[:_LONGEST_STEM].strip("-._")
     numbered = (f"my-{stem}-{number}" for number in itertools.count(2))
     choices = itertools.chain([stem] if name.startswith("ak-") else [], [f"my-{stem}"], numbered)
@@ -50,8 +53,10 @@ def forked(tree: Tree, alias: str, original: str) -> Tree:
         text = re.sub("^\ufeff*", r"\g<0>---\n---\n", text)
     text = _having(text, "name", alias, _namings(text, alias))
     metadata = {**parse_skill(_bytes(text)).metadata, "fork-of": original}
-    text = _having(text, "metadata", metadata, _markings(text, f'"{original}"'))
-    return Tree({**tree, SKILL_FILE: File(_bytes(text), file.mode)})
+    text = _having(
+        text, "metadata", metadata, _markings(text, json.dumps(original, ensure_ascii=False))
+    )
+    return Tree({**tree, SKILL_FILE: replace(file, content=_bytes(text))})
 
 
 def _having(text: str, key: str, value: Value, attempts: Iterable[str]) -> str:
@@ -90,7 +95,7 @@ def _markings(text: str, original: str) -> Iterator[str]:
 
 def _replacements(text: str, key: str, value: str) -> Iterator[str]:
     for at, extent in itertools.product(_values(text, key), _EXTENTS):
-        yield text[:at] + re.sub(extent, f" {value}", text[at:], count=1)
+        yield text[:at] + re.sub(extent, lambda _: f" {value}", text[at:], count=1)
 
 
 def _values(text: str, key: str) -> list[int]:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Literal
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import Project, find_project
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import plain
 from agentkit.core.redaction import load_redactor
 from agentkit.features.improve.base import Base, resolve_base
 from agentkit.features.improve.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
+from agentkit.features.improve.drafts import flags
 from agentkit.features.sessions import (
     BOUNDS,
     Collected,
@@ -143,6 +145,7 @@ def improve_skill(
     kits_dir: StrPath | None = None,
     dry_run: bool = True,
     progress: Progress | None = None,
+    runtime: str = DEFAULT_HOST,
 ) -> Improvement:
     """Gather evidence about a Skill, and on request write a brief or evaluate a draft.
 
@@ -155,7 +158,7 @@ def improve_skill(
     available = Sessions(place)
     chosen = available.choose(selectors)
     cwd = place.dir if project else Path.cwd()
-    base, warnings = _base(skill, kits_dir, cwd, needed=brief or candidate is not None)
+    base, warnings = _base(skill, kits_dir, cwd, runtime, needed=brief or candidate is not None)
     target = _target(base) if base else named
     found = collect(
         target,
@@ -166,7 +169,7 @@ def improve_skill(
         exclude=exclude,
         progress=progress,
     )
-    options = _options(found, project, exclude)
+    options = (*_options(found, project, exclude), *flags(runtime=runtime))
     thin = shortcomings(found, needs_tasks=base is not None and cases is None)
     return Improvement(
         skill,
@@ -198,10 +201,10 @@ def _check_options(
 
 
 def _base(
-    skill: str, kits_dir: StrPath | None, cwd: Path, *, needed: bool
+    skill: str, kits_dir: StrPath | None, cwd: Path, runtime: str, *, needed: bool
 ) -> tuple[Base | None, list[Notice]]:
     try:
-        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd)
+        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime)
     except AkError as error:
         if error.code != "evolve.base_unresolved":
             raise
@@ -256,8 +259,8 @@ def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> t
 
 def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str | None) -> Brief:
     draft = f"{base.skill.alias.replace(':', '-')}-draft"
-    kits = ("--kits-dir", shorten(base.kits_dir)) if base.kits_dir else ()
-    where = ("--project", project) if project else ()
+    kits = flags(kits_dir=base.where.kits_dir and shorten(base.where.kits_dir))
+    where = flags(project=project, runtime=base.where.runtime)
     file = base.tree.get(SKILL_FILE)
     text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
     return Brief(
@@ -267,7 +270,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str 
         fork_alias=base.skill.fork,
         files=tuple(
             SkillFile(path=path, mode=file.mode, size=len(file.content))
-            for path, file in base.tree.items()
+            for path, file in base.tree.shareable.items()
         ),
         skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
         evidence=hide_held_out(evidence.items),

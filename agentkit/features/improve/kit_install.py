@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from agentkit.core.catalog.tree import File, TreeError
-from agentkit.core.locations import StrPath, claude_home, project_folders, shorten
+from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.hosts import DEFAULT_HOST, find_host
+from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices, digest
 from agentkit.features.doctor import Finding, review
+from agentkit.features.improve.base import Where
+from agentkit.features.improve.drafts import masked
 from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.features.improve.kits import (
+    USER_WIDE,
     Package,
     PersonalKit,
+    personal_kits,
+)
+from agentkit.features.improve.origins import (
     Receipt,
     Scope,
-    files_in,
     installed_copies,
-    personal_kits,
+    origins_here,
+    packages_of,
     receipt_writes,
+    skill_root,
 )
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
@@ -30,16 +37,20 @@ from agentkit.features.improve.writes import (
     FileChange,
     Undo,
     Write,
+    check_token,
     conflict,
     file_changes,
     lock_file,
     look,
     plan_token,
+    replacement,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.text import plural
 
 # These were weighed when the candidate was applied, and do not alter what a Skill may do.
 _NO_SECOND_REVIEW = ("reference_missing", "instruction_text")
+_KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
 
 Action = Literal["install", "update", "remove", "restore", "none"]
 
@@ -94,7 +105,8 @@ class _Folder:
             return (
                 "restore" if self.old and any(f.before for f in self.old.undo.files) else "remove"
             )
-        if not self.writes and self.old == self.new:
+        files = {"undo": self.new.undo}  # a mode that the user set is no reason to write
+        if not self.writes and self.old and self.old.model_copy(update=files) == self.new:
             return "none"
         return "update" if self.old else "install"
 
@@ -115,31 +127,45 @@ def apply_kit(
     plan: str | None = None,
     kits_dir: StrPath | None = None,
     dry_run: bool = False,
+    runtime: str = DEFAULT_HOST,
 ) -> Installation:
-    """Install a kit's Skills where they will win, and take out those that it no longer holds.
+    """Install a kit's user-wide changes and this project's, and take out copies that do not belong.
 
-    Without a `scope`, a Skill goes where a copy of it is installed, else into the project.
+    `scope="global"` touches only the user's Skills. `scope="project"` touches only the project's,
+    and installs the user-wide changes among them.
     """
     require_personal_kits()
     kit = PersonalKit(name)
     with exclusive(writing=not dry_run):
         copies = installed_copies()
-        receipts = {path: receipt for path, receipt in copies.items() if receipt.kit == name}
+        receipts = [receipt for receipt in copies.values() if receipt.kit == name]
         if not kit.exists and not receipts:
             raise _no_such_kit(name)
-        roots = host_roots(scope)
-        folders = _plan(kit, copies, {r: s for r, s in roots.items() if scope in (None, s)})
+        packages = packages_of(kit, copies)
+        folders = _plan(name, packages, copies, scope, runtime)
         changed = [folder for folder in folders if folder.action != "none"]
-        generation = max((r.generation for r in receipts.values()), default=0) + bool(changed)
+        generation = max((r.generation for r in receipts), default=0) + bool(changed)
         writes = [write for folder in changed for write in folder.writes] + receipt_writes(
             (f.old for f in changed if f.old),
             (f.new.model_copy(update={"generation": generation}) for f in changed if f.new),
         )
-        findings = tuple(found for folder in folders for found in _findings(folder))
+        if writes and (found := {p.key: p.entry for p in packages if p != kit.packages[p.key]}):
+            writes.append(kit.set_entries(found))  # the origins that it did not have yet
+        findings = tuple(finding for folder in folders for finding in _findings(folder))
         token = plan_token(kit.id, writes)
-        if not dry_run and (plan or findings) and plan != token:
-            raise _approval_required(name, stale=bool(plan))
-        warnings = (*kit_warnings(kit, kits_dir), *_warnings(folders, receipts, roots))
+        warnings = (
+            *kit_warnings(packages, Where.of(None, kits_dir, runtime)),
+            *_warnings(folders, packages, runtime),
+        )
+        if not dry_run:
+            check_token(
+                plan,
+                token,
+                needed=f"the plan has {plural(len(findings), 'finding')}" if findings else "",
+                preview=f"ak skills kit apply {name} --dry-run",
+                code="kit.approval_required",
+                exit_code=Exit.CONFLICT,
+            )
         if writes and not dry_run:
             commit(writes, [up for f in folders if f.old for up in f.old.undo.folders(f.path)])
     return Installation(
@@ -158,81 +184,157 @@ def apply_kit(
             plan_digest=token,
             lock_path=lock_file(),
             lock_generation=generation,
-            packages=tuple(map(PackageInfo.of, kit.packages.values())),
+            packages=tuple(
+                PackageInfo.of(p) for p in packages if p in [f.package for f in folders]
+            ),
             targets=tuple(folder.target() for folder in folders),
             warnings=warnings,
         ),
     )
 
 
-def host_roots(scope: Scope | None = None) -> dict[Path, Scope]:
-    """The host's Skill roots, the winning one first. The last is the repository's."""
-    roots: dict[Path, Scope] = {Path(claude_home(), "skills").resolve(): "global"}
-    projects = [] if scope == "global" else list(map(Path, project_folders(os.getcwd())))
-    for project in projects:
-        root = (project / ".claude/skills").resolve()
-        # A clone must not steer a write out of itself with a link.
-        if root.is_relative_to(projects[-1]):
-            roots.setdefault(root, "project")
-        elif root not in roots:
-            message = f"{shorten(project / '.claude/skills')} is a link that leaves the project."
-            raise AkError("kit.root_unsafe", message, Exit.REFUSED)
-    return roots
-
-
 def _plan(
-    kit: PersonalKit, copies: Mapping[Path, Receipt], roots: Mapping[Path, Scope]
+    kit: str,
+    packages: Sequence[Package],
+    copies: Mapping[Path, Receipt],
+    scope: Scope | None,
+    runtime: str,
 ) -> list[_Folder]:
-    if not roots:
-        message = "This folder is not in a project."
-        raise AkError("validation_failed", message, Exit.USAGE, "Use --scope global.")
-    paths = {path for path, r in copies.items() if r.kit == kit.name and path.parent in roots}
-    for alias in kit.packages:
-        choices = [root / alias for root in roots]
-        paths.add(next(filter(os.path.lexists, choices), choices[-1]))
-    folders = []
-    for path in sorted(paths):
-        package, scope, old = kit.packages.get(path.name), roots[path.parent], copies.get(path)
-        if package:
-            writes, new = install(package, path, scope, old)
+    """What becomes of each folder that the kit owns here, or should."""
+    user_root = skill_root(USER_WIDE, runtime)
+    here = {} if scope == "global" else origins_here(os.getcwd())
+    roots = [Path(up, find_host(runtime).project_skills).resolve() for up in here.values()]
+    roots = [root for root in roots if root != user_root] + [user_root] * (scope != "project")
+    ours = {path: r for path, r in copies.items() if r.kit == kit and path.parent in roots}
+    wanted: dict[Path, Package] = {}
+    for package in sorted(packages, key=lambda each: each.entry.origin != USER_WIDE):
+        origin, named = package.entry.origin, [p for p in ours if p.name == package.alias]
+        if origin in here:
+            paths = [skill_root(origin, runtime) / package.alias]
+        elif origin == USER_WIDE and scope:
+            paths = [skill_root(origin if scope == "global" else None, runtime) / package.alias]
+        elif origin == USER_WIDE:  # a project keeps the copy that it was once asked to take
+            asked = [p for p in named if p.parent == user_root or ours[p].origin == USER_WIDE]
+            paths = asked or [user_root / package.alias]
         else:
-            writes, new = uninstall(path, copies[path]), None
-        folders.append(_Folder(path, scope, package, old, new, writes))
+            paths = [] if origin else named
+        wanted |= dict.fromkeys(paths, package)
+    folders = []
+    for path in sorted({*ours, *wanted}):
+        its_scope: Scope = "global" if path.parent == user_root else "project"
+        held, old = wanted.get(path), copies.get(path)
+        writes, new = _install(held, path, its_scope, old) if held else (_undo(path, old), None)
+        folders.append(_Folder(path, its_scope, held, old, new, writes))
     return folders
+
+
+def _install(
+    package: Package, folder: Path, scope: Scope, receipt: Receipt | None
+) -> tuple[list[Write], Receipt]:
+    """The writes that make `folder` hold the package, and the receipt for them."""
+    receipt = receipt if folder.exists() else None
+    if receipt and receipt.kit != package.kit.name:
+        raise _taken(folder, f"was installed by {receipt.owner}")
+    backup, files = _backup(package, folder, receipt), package.composition
+    writes, replaced = [], []
+    for path in sorted({*backup, *files}):
+        before, file = look(folder / path), files.get(path)
+        is_private = file and path not in files.shareable
+        if before and path not in backup and not is_private:
+            raise conflict(folder / path, "is not a file that ak installed", _KEEP_THE_EDIT)
+        # A file that the user made executable stays so.
+        if file and before and file.mode == package.foundation.get(path, file).mode == "100644":
+            file = replace(file, mode="100755" if before.permissions & 0o111 else "100644")
+        after = replacement(before, file) if file else None
+        if is_private and (scope == "project" or (before and path not in backup)):
+            if path not in backup:
+                continue
+            after = backup[path]
+        if before != after:
+            writes.append(Write(folder / path, before, after))
+        replaced.append(Write(folder / path, backup.get(path), after))
+    undo = Undo.of([write for write in replaced if write.before or write.after], folder)
+    made = {*undo.new_folders, *(receipt.undo.new_folders if receipt else ())}
+    return writes, Receipt(
+        owner=f"personal:{package.kit.name}",
+        scope=scope,
+        folder=folder,
+        composition_digest=files.digest,
+        generation=receipt.generation if receipt else 0,
+        undo=Undo(files=undo.files, new_folders=tuple(sorted(made))),
+        origin=package.entry.origin,
+    )
+
+
+def _undo(folder: Path, receipt: Receipt | None) -> list[Write]:
+    """The writes that restore what was there. A folder that the user removed stays removed."""
+    return receipt.undo.writes(folder, _KEEP_THE_EDIT) if receipt and folder.exists() else []
+
+
+def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str, Blob | None]:
+    """What the folder held before ak first wrote there, which is what removal will restore."""
+    found = _found(folder, package.foundation)
+    is_current = found == _contents(package.composition)
+    is_fresh = found == {} or (
+        package.entry.kind == "overlay" and found == _contents(package.foundation)
+    )
+    if receipt and (receipt.undo.is_intact(folder) or not is_fresh):
+        backup = {file.path: file.before for file in receipt.undo.files}
+        if is_current:  # whatever the user edited here has reached the kit too
+            return dict.fromkeys(package.composition.shareable) | backup
+        _undo(folder, receipt)  # refuses a copy that was edited
+        return backup
+    if found is None or not (is_current or is_fresh):
+        raise _taken(folder, "is a link, another Skill, or an edited or updated copy")
+    return {path: look(folder / path) for path in found}
+
+
+def _found(folder: Path, foundation: Tree) -> dict[str, bytes] | None:
+    """What a folder holds, private files apart. None if it is no folder for a Skill."""
+    if folder.is_symlink():
+        return None
+    try:
+        found = _contents(read_tree(folder)) if folder.exists() else {}
+    except TreeError as error:
+        return {} if error.code == "tree.empty" else None
+    return {p: found[p] for p in found if p in foundation.shareable or p not in foundation}
+
+
+def _contents(tree: Tree) -> dict[str, bytes]:
+    """Without the modes, which installers do not keep."""
+    return {path: file.content for path, file in tree.shareable.items()}
 
 
 def _findings(folder: _Folder) -> list[Finding]:
     if not (folder.package and folder.writes):
         return []
+    old, new = folder.package.foundation, folder.package.composition
     return [
-        finding.model_copy(update={"path": f"{folder.path.name}/{finding.path}"})
-        for finding in review(folder.package.foundation, folder.package.composition)
+        masked(finding, old, new).model_copy(update={"path": f"{folder.path.name}/{finding.path}"})
+        for finding in review(old, new)
         if finding.category not in _NO_SECOND_REVIEW
     ]
 
 
 def _warnings(
-    folders: Sequence[_Folder], receipts: Mapping[Path, Receipt], roots: Mapping[Path, Scope]
+    folders: Sequence[_Folder], packages: Sequence[Package], runtime: str
 ) -> Iterator[Notice]:
-    ours = {folder.path for folder in folders}
+    here, placed = origins_here(os.getcwd()), [folder.package for folder in folders]
+    for package in packages:
+        if package.entry.origin in here and package not in placed:
+            message = f"{package.alias} is this project's, so it is never installed user-wide."
+            yield Notice("kit.project_only", f"{message} Omit --scope.")
     for folder in folders:
-        if not folder.package:
+        if not folder.package or folder.scope == "global":
             continue
-        rivals = (root / folder.path.name for root in roots)
-        winner = next(path for path in rivals if path == folder.path or os.path.lexists(path))
-        if winner not in ours:
-            yield Notice("kit.shadowed", f"{shorten(winner)} hides this copy. Omit --scope.")
-        runnable = {folder.path / p for p, f in folder.package.composition.items() if f.executable}
-        if scripts := [str(write.path) for write in folder.writes if write.path in runnable]:
+        if os.path.lexists(rival := skill_root(USER_WIDE, runtime) / folder.path.name):
+            yield Notice("kit.shadowed", f"{shorten(rival)} may hide the project's copy.")
+        files = folder.package.composition
+        if left := [p for p in files if p not in files.shareable and not look(folder.path / p)]:
             yield Notice(
-                "kit.not_executable",
-                f"A kit never makes a file executable. If {folder.path.name} runs its scripts "
-                f"directly, run: chmod +x {shlex.join(scripts)}",
-            )
-    for path in receipts:
-        if path not in ours and path.exists():
-            yield Notice(
-                "kit.installed_elsewhere", f"The copy in {shorten(path)} was left as it is."
+                "kit.private_left_out",
+                f"Private files are never put in a project. If {folder.path.name} needs "
+                f"{', '.join(left)}, copy them and keep them out of git.",
             )
 
 
@@ -244,93 +346,6 @@ def _no_such_kit(name: str) -> AkError:
     names = ", ".join(kit.name for kit in personal_kits())
     remedy = f"Your kits: {names}." if names else "`ak skills evolution apply` makes the first."
     return AkError("kit.not_found", f'No personal kit is named "{name}".', Exit.NOT_FOUND, remedy)
-
-
-def _approval_required(name: str, *, stale: bool) -> AkError:
-    return AkError(
-        "kit.approval_required",
-        "The token is not that of the current plan." if stale else "This plan needs a review.",
-        Exit.CONFLICT,
-        f"Read `ak skills kit apply {name} --dry-run`, then pass its token with --plan.",
-    )
-
-
-_KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
-
-
-def install(
-    package: Package, folder: Path, scope: Scope, receipt: Receipt | None
-) -> tuple[list[Write], Receipt]:
-    """The writes that make `folder` hold the package, and the receipt for them."""
-    receipt = receipt if folder.exists() else None
-    if receipt and receipt.kit != package.kit.name:
-        raise _taken(folder, f"was installed by {receipt.owner}")
-    backup = _backup(package, folder, receipt)
-    wanted = {
-        path: Blob(content=file.content, permissions=0o644)
-        for path, file in package.composition.items()
-    }
-    writes, replaced = [], []
-    for path in sorted({*backup, *wanted}):
-        write = Write(folder / path, look(folder / path), wanted.get(path))
-        if write.before and path not in backup:
-            raise conflict(write.path, "is not a file that ak installed", _KEEP_THE_EDIT)
-        if _is_needed(write, package, path):
-            writes.append(write)
-        replaced.append(Write(write.path, backup.get(path), write.after))
-    undo = Undo.of(replaced, folder)
-    made = {*undo.new_folders, *(receipt.undo.new_folders if receipt else ())}
-    return writes, Receipt(
-        owner=f"personal:{package.kit.name}",
-        scope=scope,
-        folder=folder,
-        composition_digest=package.composition.digest,
-        generation=receipt.generation if receipt else 0,
-        undo=Undo(files=undo.files, new_folders=tuple(sorted(made))),
-    )
-
-
-def uninstall(folder: Path, receipt: Receipt) -> list[Write]:
-    """The writes that restore what was there. A folder that the user removed stays removed."""
-    return receipt.undo.writes(folder, _KEEP_THE_EDIT, any_mode=True) if folder.exists() else []
-
-
-def _is_needed(write: Write, package: Package, path: str) -> bool:
-    """A file with the right content is left alone, so a script that could be run still can."""
-    if not (write.before and write.after and write.before.content == write.after.content):
-        return write.before != write.after
-    was, now = package.foundation.get(path), package.composition[path]
-    return bool(was and was.executable and not now.executable and write.before.permissions & 0o111)
-
-
-def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str, Blob | None]:
-    """What the folder held before ak first wrote there, which is what removal will restore."""
-    found = _found(folder)
-    is_current = found == _contents(package.composition)
-    is_fresh = found == {} or (
-        package.entry.kind == "overlay" and found == _contents(package.foundation)
-    )
-    if receipt and (receipt.undo.is_intact(folder) or not is_fresh):
-        backup = {file.path: file.before for file in receipt.undo.files}
-        if is_current:  # whatever the user edited here has reached the kit too
-            return dict.fromkeys(package.composition) | backup
-        uninstall(folder, receipt)  # refuses a copy that was edited
-        return backup
-    if found is None or not (is_current or is_fresh):
-        raise _taken(folder, "has a link, or is another Skill or an edited or updated copy")
-    return {path: look(folder / path) for path in found}
-
-
-def _found(folder: Path) -> dict[str, bytes] | None:
-    try:
-        return None if folder.is_symlink() else _contents(files_in(folder))
-    except TreeError:
-        return None
-
-
-def _contents(files: Mapping[str, File]) -> dict[str, bytes]:
-    """Without the modes, which installers do not keep."""
-    return {path: file.content for path, file in files.items()}
 
 
 def _taken(folder: Path, why: str) -> AkError:

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
 from agentkit.core.config.switches import switch
-from agentkit.core.locations import StrPath
+from agentkit.core.hosts import DEFAULT_HOST
+from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices
-from agentkit.features.improve.base import look_up, outdated
+from agentkit.features.improve.base import Where, look_up, outdated
 from agentkit.features.improve.kits import (
+    MANIFEST,
+    USER_WIDE,
     Package,
     PersonalKit,
+    personal_kits,
+)
+from agentkit.features.improve.origins import (
     Receipt,
     Scope,
     installed_copies,
-    personal_kits,
+    origins_here,
+    packages_of,
 )
 from agentkit.features.improve.transaction import settle
 from agentkit.features.improve.writes import kits_folder
@@ -32,6 +40,8 @@ class PackageInfo(JsonModel):
     overlay_digest: str
     composition_digest: str
     overlay_dir: Path
+    origin: str | None
+    """`user`, or the project's folder. None if it is not known."""
 
     @classmethod
     def of(cls, package: Package) -> PackageInfo:
@@ -44,6 +54,7 @@ class PackageInfo(JsonModel):
             overlay_digest=package.overlay.digest,
             composition_digest=package.composition.digest,
             overlay_dir=package.overlay_folder,
+            origin=package.entry.origin,
         )
 
 
@@ -57,7 +68,9 @@ class Installed(JsonModel):
     alias: str
     folder: Path
     current: bool
-    """Whether ak last wrote there what the kit holds now."""
+    """Whether ak last wrote there what the kit holds now, and its scripts can be run."""
+    overlay_dir: Path | None = None
+    """That of the change which it is a copy of. None if the copy does not belong there."""
 
 
 class KitStatus(JsonModel):
@@ -80,14 +93,15 @@ class Kits(JsonModel):
     kits: tuple[KitStatus, ...]
 
 
-def kit_status(*, kits_dir: StrPath | None = None) -> Kits:
+def kit_status(*, kits_dir: StrPath | None = None, runtime: str = DEFAULT_HOST) -> Kits:
     """Every personal kit. One that does not compose is listed as invalid."""
     require_personal_kits()
     settle()
     copies = {path: receipt for path, receipt in installed_copies().items() if path.exists()}
     # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
     names = {kit.name for kit in personal_kits()} | {r.kit for r in copies.values()}
-    kits = tuple(_status(PersonalKit(name), copies, kits_dir) for name in sorted(names))
+    where = Where.of(None, kits_dir, runtime)
+    kits = tuple(_status(PersonalKit(name), copies, where) for name in sorted(names))
     return Kits(root=kits_folder(), kits=kits)
 
 
@@ -101,18 +115,42 @@ def require_personal_kits() -> None:
         )
 
 
-def kit_warnings(kit: PersonalKit, kits_dir: StrPath | None) -> Iterator[Notice]:
-    for package in kit.packages.values():
-        if package.hand_edited:
-            yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
-        yield from outdated(package, look_up(package.entry.original.identity, None, kits_dir).skill)
+def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
+    """What the user should know of the changes that belong here, and of those that are lost."""
+    for package in packages:
+        origin = package.entry.origin
+        if origin in (USER_WIDE, *origins_here(where.cwd)):
+            if package.hand_edited:
+                yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
+            found = look_up(package.entry.original.identity, where)
+            yield from outdated(package, found, where.runtime)
+        elif not (origin and os.path.exists(origin)):
+            yield Notice(
+                "kit.origin_lost",
+                f"The project of {package.alias} is not found. Set its `origin` in "
+                f"{shorten(package.kit.folder / MANIFEST)} to that folder, or to `{USER_WIDE}`.",
+            )
 
 
-def _status(
-    kit: PersonalKit, copies: Mapping[Path, Receipt], kits_dir: StrPath | None
-) -> KitStatus:
+def _installed(folder: Path, receipt: Receipt, packages: Iterable[Package]) -> Installed:
+    package = receipt.source(folder, packages)
+    current = False
+    if package and package.composition.digest == receipt.composition_digest:
+        scripts = (path for path, file in package.composition.shareable.items() if file.executable)
+        asked = receipt.origin or receipt.scope == "global" or package.entry.origin != USER_WIDE
+        current = bool(asked) and all(os.access(folder / path, os.X_OK) for path in scripts)
+    return Installed(
+        scope=receipt.scope,
+        alias=folder.name,
+        folder=folder,
+        current=current,
+        overlay_dir=package.overlay_folder if package else None,
+    )
+
+
+def _status(kit: PersonalKit, copies: Mapping[Path, Receipt], where: Where) -> KitStatus:
     try:
-        packages = list(kit.packages.values())
+        packages = packages_of(kit, copies)
         skills = tuple(map(PackageInfo.of, packages))
     except AkError as error:
         return KitStatus(
@@ -122,7 +160,6 @@ def _status(
             error_code=error.code,
             error=error.message,
         )
-    digests = {skill.alias: skill.composition_digest for skill in skills}
     originals = (package.entry.original for package in packages)
     foundations = {(o.kit, o.version): None for o in originals}
     return KitStatus(
@@ -134,15 +171,6 @@ def _status(
         overlays=sum(skill.kind == "overlay" for skill in skills),
         forks=sum(skill.kind == "fork" for skill in skills),
         skills=skills,
-        warnings=tuple(kit_warnings(kit, kits_dir)),
-        scopes=tuple(
-            Installed(
-                scope=receipt.scope,
-                alias=folder.name,
-                folder=folder,
-                current=receipt.composition_digest == digests.get(folder.name),
-            )
-            for folder, receipt in copies.items()
-            if receipt.kit == kit.name
-        ),
+        warnings=tuple(kit_warnings(packages, where)),
+        scopes=tuple(_installed(p, r, packages) for p, r in copies.items() if r.kit == kit.name),
     )

@@ -1,21 +1,20 @@
 """A personal kit on disk.
 
-    personal-kit.yaml       which Skills it changes
-    foundations/<alias>/    each Skill as it was first found
-    overlays/<alias>/       the change to it, in the draft layout (`forks/<alias>/` for a fork)
+    personal-kit.yaml     which Skills it changes, and where each belongs
+    foundations/<key>/    each Skill as it was first found
+    overlays/<key>/       the change to it, in the draft layout (`forks/<key>/` for a fork)
 
-The kit keeps its own copy of each foundation, so it still composes when the original has been
-updated, uninstalled, or is only visible from another project.
-
-Receipts: which installed folders a personal kit owns, and what was there before.
+The key is the alias, numbered where Skills of several projects share one. The kit keeps its own
+copy of each foundation, so it still composes when the original has been updated or uninstalled.
 """
 
 from __future__ import annotations
 
 import io
-import os
 import re
-from collections.abc import Iterable
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,30 +22,37 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
-from agentkit.core.catalog.tree import File, Tree, read_files, read_tree
-from agentkit.core.locations import claude_home, project_folders, shorten
-from agentkit.core.records import JsonModel, describe, digest, plain
+from agentkit.core.catalog.identity import identity_of
+from agentkit.core.catalog.tree import File, Tree, TreeError, read_files, read_tree
+from agentkit.core.files import decode
+from agentkit.core.locations import shorten
+from agentkit.core.records import JsonModel, describe, plain
 from agentkit.core.yamltext import load_yaml
-from agentkit.features.improve.overlays import DRAFT_TREES, Overlay, as_draft, compile_draft
+from agentkit.features.improve.overlays import (
+    DRAFT_TREES,
+    Overlay,
+    as_draft,
+    compile_draft,
+    is_dropping,
+    tidied,
+)
 from agentkit.features.improve.writes import (
     Blob,
-    Undo,
     Write,
     kits_folder,
-    load,
     look,
-    private,
-    receipts_folder,
-    seal,
     tree_writes,
 )
 from agentkit.sdk.errors import AkError, Exit
 
 DEFAULT_KIT = "mine"
 MANIFEST = "personal-kit.yaml"
+USER_WIDE = "user"
+"""The origin of a Skill that every project sees. Any other origin is a project's folder."""
+_FORMAT = "agentkit.personal-kit/v2"
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-FolderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9._-]{0,127}$")]
+FolderName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,135}$")]
 
 
 class Original(JsonModel):
@@ -67,12 +73,16 @@ class Entry(JsonModel):
     foundation_tree_digest: str
     composition_digest: str
     """What ak last wrote. A composition that differs was edited by hand."""
+    alias: FolderName | None = None
+    """What it is installed as, where that is not its key."""
+    origin: str | None = Field(None, pattern=f"^({USER_WIDE}$|/)")
+    """Version 1 has none; `origins.packages_of` finds it."""
 
 
 class Manifest(JsonModel):
     model_config = ConfigDict(extra="ignore")
 
-    format: Literal["agentkit.personal-kit/v1"] = Field(alias="schema")
+    format: Literal["agentkit.personal-kit/v1", "agentkit.personal-kit/v2"] = Field(alias="schema")
     changes: dict[FolderName, Entry] = Field(default_factory=dict)
 
 
@@ -101,16 +111,16 @@ class PersonalKit:
 
     @cached_property
     def packages(self) -> dict[str, Package]:
-        """The Skills that the kit changes, by the alias that they are installed under."""
+        """The Skills that the kit changes, by their keys."""
         try:
             manifest = Manifest.model_validate(load_yaml(self._text()))
         except ValueError as error:
             why = describe(error) if isinstance(error, ValidationError) else str(error)
             raise _invalid(self.folder / MANIFEST, f"{why}.") from error
-        return {alias: Package(self, alias, e) for alias, e in sorted(manifest.changes.items())}
+        return {key: Package(self, key, e) for key, e in sorted(manifest.changes.items())}
 
-    def set_entry(self, alias: str, entry: Entry | None) -> Write:
-        """The write that lists a Skill, or drops it. All else, comments too, is kept."""
+    def set_entries(self, entries: Mapping[str, Entry | None]) -> Write:
+        """The write that lists these Skills, or drops them. All else, comments too, is kept."""
         from ruamel.yaml import YAML  # slow to import, and only a write needs it
         from ruamel.yaml.error import YAMLError
 
@@ -120,11 +130,13 @@ class PersonalKit:
             document = editor.load(self._text())
         except YAMLError as error:  # stricter than the reader
             raise _invalid(self.folder / MANIFEST, "it repeats a key, or is not YAML.") from error
+        document["schema"] = _FORMAT
         changes = document.setdefault("changes", {})
-        if entry:
-            changes[alias] = plain(entry)
-        else:
-            changes.pop(alias, None)
+        for key, entry in entries.items():
+            if entry:
+                changes[key] = plain(entry)
+            else:
+                changes.pop(key, None)
         if not changes:
             del document["changes"]
         editor.dump(document, text := io.StringIO())
@@ -139,11 +151,11 @@ class PersonalKit:
     @property
     def _blank(self) -> str:
         """The manifest of a kit that holds nothing, which is as good as no kit."""
-        return f"schema: agentkit.personal-kit/v1\nname: {self.id}\n"
+        return f"schema: {_FORMAT}\nname: {self.id}\n"
 
     def _text(self) -> str:
         found = look(self.folder / MANIFEST)
-        return found.content.decode("utf-8-sig") if found else self._blank
+        return decode(found.content, MANIFEST, "kit.invalid") if found else self._blank
 
 
 @dataclass(frozen=True)
@@ -151,21 +163,25 @@ class Package:
     """One overlay or fork in a kit."""
 
     kit: PersonalKit
-    alias: str
+    key: str
     entry: Entry
+
+    @property
+    def alias(self) -> str:
+        return self.entry.alias or self.key
 
     @property
     def identity(self) -> str:
         forked = self.entry.kind == "fork"
-        return f"@local/{self.alias.lower()}" if forked else self.entry.original.identity
+        return identity_of(self.alias) if forked else self.entry.original.identity
 
     @property
     def foundation_folder(self) -> Path:
-        return self.kit.folder / "foundations" / self.alias
+        return self.kit.folder / "foundations" / self.key
 
     @property
     def overlay_folder(self) -> Path:
-        return self.kit.folder / f"{self.entry.kind}s" / self.alias
+        return self.kit.folder / f"{self.entry.kind}s" / self.key
 
     @cached_property
     def foundation(self) -> Tree:
@@ -181,7 +197,12 @@ class Package:
     def overlay(self) -> Overlay:
         foundation = self.foundation
         try:
-            return compile_draft(files_in(self.overlay_folder), foundation)
+            files = files_in(self.overlay_folder)
+            with suppress(AkError):
+                as_written = compile_draft(files, foundation)
+                if as_written.compose(foundation).digest == self.entry.composition_digest:
+                    return as_written
+            return compile_draft(tidied(files, foundation), foundation)
         except AkError as error:
             raise _invalid(self.overlay_folder, error.message) from error
 
@@ -195,12 +216,12 @@ class Package:
 
     def writes(self, foundation: Tree, composition: Tree) -> list[Write]:
         """Store a composition. A new package takes over no file that is already there."""
-        listed = self.alias in self.kit.packages
+        listed = self.key in self.kit.packages
         old_overlay = files_in(self.overlay_folder) if listed else {}
         new_overlay = as_draft(foundation, composition)
         return [
-            *tree_writes(self.foundation_folder, foundation if listed else {}, foundation),
-            *tree_writes(self.overlay_folder, old_overlay, new_overlay),
+            *tree_writes(self.foundation_folder.joinpath, foundation if listed else {}, foundation),
+            *tree_writes(self.overlay_folder.joinpath, old_overlay, new_overlay),
         ]
 
 
@@ -210,52 +231,13 @@ def personal_kits() -> list[PersonalKit]:
 
 
 def files_in(folder: Path) -> dict[str, File]:
-    return read_files(folder, trees=DRAFT_TREES) if folder.exists() else {}
+    """The files of a draft, or of an overlay in a kit. A link among them is refused."""
+    files, aside = read_files(folder, trees=DRAFT_TREES) if folder.exists() else ({}, [])
+    for path in aside:
+        if not (is_dropping(path) or stat.S_ISDIR((folder / path).lstat().st_mode)):
+            raise TreeError("tree.unsupported_entry", f"{path!r} is a link or not a regular file.")
+    return files
 
 
 def _invalid(path: Path, why: str) -> AkError:
     return AkError("kit.invalid", f"{shorten(path)} is not valid: {why}")
-
-
-Scope = Literal["project", "global"]
-
-
-class Receipt(JsonModel):
-    format: Literal["agentkit.kit-receipt/v1"] = Field("agentkit.kit-receipt/v1", alias="schema")
-    owner: str
-    scope: Scope
-    folder: Path
-    composition_digest: str
-    generation: int = 0
-    """Numbers the run of `kit apply` that wrote it."""
-    undo: Undo
-
-    @property
-    def kit(self) -> str:
-        return self.owner.removeprefix("personal:")
-
-
-def installed_copies(cwd: Path | None = None) -> dict[Path, Receipt]:
-    """Every receipt, by where its copy is now.
-
-    One whose folder is gone, as when a project or the home was moved, follows the very files
-    that it lists into a root that is visible from here.
-    """
-    stored = (load(path, Receipt) for path in receipts_folder().glob("*.json"))
-    copies = {receipt.folder: receipt for receipt in sorted(stored, key=lambda r: r.folder)}
-    homes = [claude_home(), *(f"{up}/.claude" for up in project_folders(str(cwd or os.getcwd())))]
-    for old in [folder for folder in copies if not folder.exists() or folder.resolve() != folder]:
-        for new in (Path(home, "skills").resolve() / old.name for home in homes):
-            if new not in copies and copies[old].undo.is_intact(new):
-                copies[new] = copies.pop(old)
-                break
-    return copies
-
-
-def receipt_writes(dropped: Iterable[Receipt], kept: Iterable[Receipt]) -> list[Write]:
-    writes = {r.folder: Write(_receipt_file(r), look(_receipt_file(r)), None) for r in dropped}
-    return list((writes | {r.folder: private(_receipt_file(r), seal(r)) for r in kept}).values())
-
-
-def _receipt_file(receipt: Receipt) -> Path:
-    return receipts_folder() / f"{digest(str(receipt.folder))[-32:]}.json"

@@ -6,13 +6,18 @@ is shown to a person as one diff for each file.
 
 from __future__ import annotations
 
+import codecs
 import difflib
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Literal, cast
 
 from pydantic import Field
 
-from agentkit.core.catalog.tree import File, Mode, Tree, check_distinct, check_path
+from agentkit.core.catalog.tree import File, Mode, Tree, TreeError, check_path
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.improve.patches import (
     NO_NEWLINE,
@@ -63,11 +68,10 @@ class Overlay(JsonModel):
         for op in self.ops:
             old = files.pop(op.path, File(b""))
             if op.patch is not None:
-                files[op.path] = File(
-                    parse_patch(op.patch).apply(old.content.decode()).encode(), old.mode
-                )
+                content = parse_patch(op.patch).apply(old.content.decode()).encode()
+                files[op.path] = replace(old, content=content)
             elif op.content is not None:
-                files[op.path] = File(op.content, op.mode or old.mode)
+                files[op.path] = replace(old, content=op.content, mode=op.mode or old.mode)
         return Tree(files)
 
 
@@ -84,6 +88,11 @@ def _operation(path: str, old: File | None, new: File | None, patch: str | None)
 
 MAX_PATCH_BYTES = 1 << 20
 MAX_OPERATIONS = 4096
+_DROPPINGS = (
+    r".*(~|\.(sw[n-px]|bak|orig|rej|tmp|save|kate-swp)|\.\w+-e|___jb_\w+___|:Zone\.Identifier)"
+    r"|(\._|\.#|\.~|~\$|\.nfs|\.goutputstream-).*|#.*#|4913|\.idea|\.vscode|\.history|__MACOSX"
+)
+_CRLF_FORMATS = (".bat", ".cmd", ".ps1", ".csv", ".ics", ".eml", ".pdf", ".rtf")
 DRAFT_TREES = 2
 """A draft's folder has room for a copy of the largest Skill, and for the changes beside it."""
 
@@ -104,7 +113,6 @@ def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
     for entry in sorted(draft.keys() - {"delete.txt", "modes.txt"}):
         folder, _, path = entry.partition("/")
         if folder == "files" and path:
-            # The mode of a draft's own file is an accident of editors and file systems.
             change(path, File(draft[entry].content, base.get(path, File(b"")).mode), entry)
         elif folder == "patches" and path.endswith(".diff"):
             path = path.removesuffix(".diff")
@@ -117,7 +125,7 @@ def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
                 f"{entry!r} is not part of the layout: files/<path>, patches/<path>.diff, "
                 "delete.txt, modes.txt."
             )
-    for where, path in _lines(draft, "delete.txt"):
+    for where, path in list_lines(draft, "delete.txt"):
         _require(path, base, where)
         change(path, None, where)
 
@@ -125,12 +133,57 @@ def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
     for path, mode in _modes(draft, files).items():
         files[path] = File(files[path].content, mode)
     result = Tree(files)
-    # On disk, one name cannot turn into another spelling of itself, or into a folder, in one step.
-    check_distinct([*base, *result])
+    _check_names(base, result)
     overlay = Overlay.between(base, result, patches)
     if len(overlay.ops) > MAX_OPERATIONS:
         raise _invalid(f"A draft may change at most {MAX_OPERATIONS} files.")
     return overlay
+
+
+def _check_names(base: Tree, result: Tree) -> None:
+    """A new name is in NFC, and does not turn a file into a folder or back in one step."""
+    gone = base.keys() - result.keys()
+    folders = {str(up) for path in gone for up in PurePosixPath(path).parents}
+    for path in sorted(result.keys() - base.keys()):
+        if not unicodedata.is_normalized("NFC", path):
+            raise TreeError("tree.non_nfc_path", f"The path {path!a} is not in Unicode form NFC.")
+        if path in folders or gone.intersection(map(str, PurePosixPath(path).parents)):
+            message = f"{path!r} makes a file a folder, or the reverse, which takes two candidates."
+            raise TreeError("tree.case_collision", message)
+
+
+def tidied(draft: Mapping[str, File], base: Tree) -> dict[str, File]:
+    """A draft without what editors add: their spare files, a BOM, and other line endings."""
+    moved = {file.sha256 for file in base.values()}
+    kept = {}
+    for entry, file in draft.items():
+        path = entry.removeprefix("files/")
+        if path in base or not is_dropping(path):
+            edited = path != entry and file.text is not None and file.sha256 not in moved
+            kept[entry] = _as_before(path, file, base.get(path)) if edited else file
+    return kept
+
+
+def is_dropping(path: str) -> bool:
+    """Whether a path is one that editors, archivers and `patch` leave beside a user's work."""
+    return any(re.fullmatch(_DROPPINGS, name) for name in path.split("/"))
+
+
+def _as_before(path: str, file: File, old: File | None) -> File:
+    """The text with the BOM and the line endings of the file that it replaces."""
+    if old is None and path.lower().endswith(_CRLF_FORMATS):
+        return file
+    before, content = old.content if old else b"", file.content
+    if not before.startswith(codecs.BOM_UTF8):
+        content = content.removeprefix(codecs.BOM_UTF8)
+    plain_lines = content.replace(b"\r\n", b"\n")
+    if b"\r\n" not in before:
+        content = plain_lines
+    elif before.count(b"\n") == before.count(b"\r\n") and not content.startswith(b"#!"):
+        # Where nothing but the endings differs, converting them is the change that was meant.
+        converted = plain_lines.replace(b"\n", b"\r\n")
+        content = content if converted == before else converted
+    return replace(file, content=content)
 
 
 def as_draft(base: Tree, result: Tree) -> dict[str, File]:
@@ -176,7 +229,7 @@ def _patched(entry: str, diff: File, target: File | None) -> tuple[File | None, 
 
 def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mode]:
     modes: dict[str, Mode] = {}
-    for where, line in _lines(draft, "modes.txt"):
+    for where, line in list_lines(draft, "modes.txt"):
         mode, *rest = line.split(maxsplit=1)
         if mode not in ("100644", "100755") or not rest:
             raise _invalid(f"{where} must be `100644 <path>` or `100755 <path>`.")
@@ -186,7 +239,7 @@ def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mo
     return modes
 
 
-def _lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
+def list_lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
     """The lines of a list that are not blank, each with its place."""
     lines = map(str.strip, _text(name, draft.get(name, File(b""))).splitlines())
     filled = ((number, line) for number, line in enumerate(lines, 1) if line)

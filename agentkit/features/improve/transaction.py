@@ -12,13 +12,13 @@ import errno
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
-from agentkit.core.files import STAGING_PREFIX, write_new
+from agentkit.core.files import STAGING_PREFIX, locked, write_new
 from agentkit.core.locations import shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.writes import (
@@ -35,9 +35,11 @@ from agentkit.features.improve.writes import (
     staging_file,
 )
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.output import out
 
 # A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
 READER_PATIENCE_SECONDS = 5
+_COMMITTED = "The change is committed: the next ak skills evolution command finishes it."
 
 
 class Step(JsonModel):
@@ -75,31 +77,21 @@ def in_progress() -> bool:
 
 @contextmanager
 def _locked(patience: float) -> Iterator[None]:
-    import filelock  # slow to import, and most commands only read
-
-    lock = filelock.FileLock(lock_file(), timeout=patience, mode=0o600)
-    with _reporting("Nothing was changed."):
-        _make_folders(missing_folders([lock_file()]))
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise AkError(
-                "evolve.store_busy",
-                "Another ak command holds the kit lifecycle lock.",
-                exit_code=Exit.BUSY,
-                remedy="Run the command again when it has finished.",
-            ) from None
-    try:
+    message = "Another ak command holds the kit lifecycle lock."
+    remedy = "Run the command again when it has finished."
+    busy = AkError("evolve.store_busy", message, Exit.BUSY, remedy)
+    with ExitStack() as held:
+        with _reporting("Nothing was changed."):
+            _make_folders(missing_folders([lock_file()]))
+            held.enter_context(locked(lock_file(), patience, busy))
         _recover()
         yield
-    finally:
-        lock.release()
 
 
 def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
     """Make all the writes or none, then remove those `prune` folders that are empty.
 
-    The caller holds the lock.
+    The caller holds the lock. A Ctrl-C that comes after the commit is raised once it is finished.
     """
     # The host finds a Skill by its SKILL.md, so that comes last, and goes first.
     writes = sorted(writes, key=lambda w: (w.path.name == "SKILL.md") * (1 if w.after else -1))
@@ -108,15 +100,20 @@ def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
         new_folders=missing_folders(write.path for write in writes if write.after),
         prune=tuple(prune),
     )
-    with _reporting("Nothing was changed."):
-        try:
+    staged = False
+    try:
+        with _reporting("Nothing was changed."):
             _stage(journal, writes)
+            staged = True
             os.replace(staging_file(), journal_file())
-        except BaseException:
-            if not journal_file().exists():
-                _discard(journal)
-            raise
-    _finish(journal)
+        _finish(journal)
+    except BaseException as error:
+        if not staged or staging_file().exists():
+            _discard(journal)
+        elif isinstance(error, KeyboardInterrupt):
+            out.cancelled = f"Interrupted. {_COMMITTED}"
+            _finish(journal)
+        raise
 
 
 def _step(write: Write) -> Step:
@@ -148,12 +145,13 @@ def _discard(journal: Journal) -> None:
 
 
 def _finish(journal: Journal) -> None:
-    with _reporting("The change is committed: the next ak skills evolution command finishes it."):
+    with _reporting(_COMMITTED):
         _sync_folders([journal_file()])
         edited = [shorten(step.path) for step in journal.steps if not _take(step)]
         _sync_folders(step.path for step in journal.steps)
         _remove_if_empty(journal.prune)
-        journal_file().unlink()
+        journal_file().unlink(missing_ok=True)
+        out.cancelled = "Interrupted too late to cancel: the change was made."
     if edited:
         raise AkError(
             "evolve.apply_conflict",
@@ -183,7 +181,12 @@ def _take(step: Step) -> bool:
 
 def _recover() -> None:
     if journal_file().exists():
+        import logging  # without a handler it writes to stderr
+
+        cancelled = out.cancelled
         _finish(load(journal_file(), Journal))
+        out.cancelled = cancelled
+        logging.getLogger("agentkit").warning("Finished the change of an interrupted ak command.")
     elif staging_file().exists():
         try:
             journal = load(staging_file(), Journal)

@@ -11,7 +11,7 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -19,6 +19,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, JsonValue, PlainSerializer
 
 from agentkit.core.catalog.tree import File
+from agentkit.core.files import require_writable
 from agentkit.core.locations import StrPath, absolute, agentkit_home, shorten
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.sdk.errors import AkError, Exit
@@ -143,6 +144,18 @@ def plan_token(subject: str, writes: Iterable[Write]) -> str:
     return digest([subject, *steps])
 
 
+def check_token(
+    given: str | None, token: str, *, needed: str, preview: str, code: str, exit_code: Exit
+) -> None:
+    """Refuse a token that is not the plan's, and a missing one if a reason makes it `needed`."""
+    if (given or needed) and given != token:
+        stale = "The token is not that of the current plan. Nothing was written."
+        message = stale if given else f"This change needs a review: {needed}."
+        raise AkError(
+            code, message, exit_code, f"Read `{preview}`, then pass its token with --plan."
+        )
+
+
 def fingerprint(blob: Blob | None) -> str:
     if blob is None:
         return "absent"
@@ -174,16 +187,19 @@ def private(path: Path, content: bytes) -> Write:
     return Write(path, look(path), Blob(content=content, permissions=0o600))
 
 
-def tree_writes(folder: Path, old: Mapping[str, File], new: Mapping[str, File]) -> list[Write]:
-    """The writes that turn a folder that holds `old` into one that holds `new`."""
+def tree_writes(
+    place: Callable[[str], Path], old: Mapping[str, File], new: Mapping[str, File]
+) -> list[Write]:
+    """The writes that turn the files `old` into `new`. `place` says where each of them lies."""
     writes = []
     for path in sorted({*old, *new}):
         if old.get(path) != new.get(path):
-            before = look(folder / path)
+            before = look(target := place(path))
             if (before and before.content) != (old[path].content if path in old else None):
-                raise conflict(folder / path, "is not as ak last read it")
-            after = _replacement(before, new[path]) if path in new else None
-            writes.append(Write(folder / path, before, after))
+                raise conflict(target, "is not as ak last read it")
+            require_writable(target, "store.write_failed")
+            after = replacement(before, new[path]) if path in new else None
+            writes.append(Write(target, before, after))
     return writes
 
 
@@ -202,9 +218,9 @@ def conflict(path: Path, why: str, remedy: str = "") -> AkError:
     )
 
 
-def _replacement(before: Blob | None, file: File) -> Blob:
+def replacement(before: Blob | None, file: File) -> Blob:
     """A file keeps its permissions; only who may read it can be given the right to run it."""
-    permissions = before.permissions if before else 0o644
+    permissions = before.permissions if before else file.permissions & 0o775 | 0o600
     if not file.executable:
         permissions &= ~0o111
     elif not permissions & 0o111:
@@ -222,6 +238,12 @@ class Replaced(JsonModel):
     def has_content(self, found: Blob | None) -> bool:
         """Whether that is what ak left, whatever its permissions are now."""
         return fingerprint(found).split()[-1] == self.after.split()[-1]
+
+    def restored(self, found: Blob | None) -> Blob | None:
+        """What it was, with the permissions that it has now unless ak had changed those."""
+        if found and self.before and self.after.startswith(f"{self.before.permissions:04o}"):
+            return Blob(content=self.before.content, permissions=found.permissions)
+        return self.before
 
 
 class Undo(JsonModel):
@@ -241,27 +263,28 @@ class Undo(JsonModel):
         made = missing_folders(write.path for write in writes if write.after)
         return cls(files=tuple(files), new_folders=tuple(os.path.relpath(f, root) for f in made))
 
-    def writes(self, root: Path, remedy: str, *, any_mode: bool = False) -> list[Write]:
+    def writes(self, root: Path, remedy: str) -> list[Write]:
         """Restore each file that is not restored yet. Refuses if any was edited since."""
         writes = []
         for file in self.files:
-            found = look(path := root / file.path)
-            if found == file.before:
-                continue
-            if not file.has_content(found):
-                raise conflict(path, "was changed after ak wrote it", remedy)
-            if not any_mode and fingerprint(found) != file.after:
-                mode = file.after.split()[0]
-                raise conflict(path, f"no longer has the mode {mode} that ak left it with", remedy)
-            writes.append(Write(path, found, file.before))
+            found = look(path := _below(root, file.path))
+            if found != (wanted := file.restored(found)):
+                if not file.has_content(found):
+                    raise conflict(path, "was changed after ak wrote it", remedy)
+                writes.append(Write(path, found, wanted))
         return writes
 
     def is_intact(self, root: Path) -> bool:
         """Whether this folder holds all that was written, and so is the one written to."""
         try:
-            return root.is_dir() and all(f.has_content(look(root / f.path)) for f in self.files)
+            found = (f.has_content(look(_below(root, f.path))) for f in self.files)
+            return root.exists() and all(found)
         except AkError:
             return False
 
     def folders(self, root: Path) -> list[Path]:
-        return [Path(os.path.normpath(root / folder)) for folder in self.new_folders]
+        return [_below(root, folder) for folder in self.new_folders]
+
+
+def _below(root: Path, path: str) -> Path:
+    return Path(os.path.normpath(root / path))
