@@ -44,9 +44,12 @@ class Places(NamedTuple):
     """All that the environment and the working directory decide. Equal places share an index."""
 
     runtime: str
+    as_host: bool
     host_home: str
     project: tuple[str, ...]
     """The project's folders that can hold a root, nearest first. The last is its top."""
+    start: str
+    """The working directory, if it is one of those."""
     shared: tuple[str, ...]
     """The user's roots that belong to no host."""
     kits: str
@@ -60,6 +63,7 @@ def find_places(
     runtime: str = DEFAULT_HOST,
     kits_dir: StrPath | None = None,
     *,
+    as_host: bool = False,
     write_cache: bool = False,
 ) -> Places:
     host = find_host(runtime, write_cache=write_cache)
@@ -83,8 +87,10 @@ def find_places(
 
     return Places(
         runtime,
+        as_host,
         host.home(),
         tuple(project),
+        here if here in project else "",
         tuple(map(from_here, ["~/.agents/skills", *filter(None, listed)])),
         from_here(kits) if kits else "",
         tuple(os.environ.get(name, "") for name in host.variables),

@@ -22,13 +22,36 @@ class Root(NamedTuple):
     scope: Scope
     within: str = ""
     """A folder that its links may not leave. A project's never leave the project anyway."""
+    depth: int = 1
+    """How many levels down the host looks. This and the rest hold only in the host's view."""
+    hidden: bool = False
+    """Whether a name may start with a dot."""
+    commands: bool = False
+    """Whether each `.md` file is a Skill, named by its path with `:` for `/`."""
+
+
+class Header(NamedTuple):
+    """How a SKILL.md begins."""
+
+    fields: Mapping[str, object]
+    """Its frontmatter, in which every scalar is a string."""
+    lead: str
+    """What stands before the first `---`: a byte order mark, or blank lines."""
+    first_line: str
+    """The first line of the body that is not blank."""
+    size: int
+    """The bytes of the whole file."""
 
 
 class Disk(Protocol):
     """A host's way to the files. It guards against links, and keeps the index true."""
 
+    as_host: bool
+    """Whether the host's own view is wanted, and not the one that stays inside the roots."""
     project: tuple[str, ...]
     """The project's folders that hold anything of the host's, from here up to its top."""
+    start: str
+    """The working directory if it is one of those, else empty."""
     shared: tuple[str, ...]
     """Their `.agents/skills`, and then the user's."""
 
@@ -51,7 +74,7 @@ class Disk(Protocol):
         """The Skills in a root, given by its real path."""
 
     def skill(self, root: Root, place: str) -> Skill | None:
-        """The Skill that one folder is."""
+        """The Skill that one folder or command file is."""
 
     def read(self, path: str, parse: Callable[[str], object] = ..., within: str = "") -> object:
         """A file's value, by default as JSON: `{}` if absent; None, and a warning, if bad."""
@@ -114,6 +137,8 @@ class Host:
     """What else it reads in a project's folders, such as `.codex`."""
     variables: tuple[str, ...] = ()
     """The other environment variables that `roots` and `skills` read."""
+    keeps_duplicates: bool = False
+    """Whether it loads every Skill of one name, and not just the highest."""
     longest_entry: int = 0
     """How much of a description it shows the model by default; 0 for all."""
     mark: str = "/"
@@ -161,9 +186,13 @@ class Host:
         """What was found in the roots as its settings leave it, and any Skills from elsewhere."""
         return found
 
-    def load(self, skill: Skill) -> Skill:
-        """A Skill once its text is read: the place to give it another name."""
+    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
+        """A Skill once its text is read: set its `command`, or say why it is `withheld`."""
         return skill
+
+    def obeys_exposure(self, header: Header) -> bool:
+        """Whether it acts on this Skill's `disable-model-invocation` and `user-invocable`."""
+        return "disable-model-invocation" in self.fields
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

@@ -49,6 +49,8 @@ class Skill(NamedTuple):
     """The path by which the host reaches its text, if that passes a link."""
     withheld: str = ""
     """Why the host keeps it from the model, if its exposure does not say."""
+    denied: bool = False
+    """Whether the host, though it withholds the Skill, still lists it."""
     name_only: bool = False
     """Whether the user has told the host to show the model its name alone."""
 
@@ -72,9 +74,14 @@ class Skill(NamedTuple):
         return self.file == self.location
 
     @property
-    def offered(self) -> bool:
+    def listed(self) -> bool:
         """Whether the host tells its model of it."""
-        return self.installed and self.is_inferable(True) and not self.withheld
+        return self.installed and self.is_inferable(True) and (self.denied or not self.withheld)
+
+    @property
+    def offered(self) -> bool:
+        """Whether the host tells its model of it, and lets the model use it."""
+        return self.listed and not self.denied
 
     @property
     def bare_name(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentkit.core.cache import is_lasting
 from agentkit.core.catalog.identity import (
@@ -22,11 +22,14 @@ from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Exposure, Skill
+from agentkit.sdk.hosts import Header
+from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.frontmatter import Document
 
+_LARGEST_AS_HOST = 4 << 20
+"""Of a SKILL.md. In the other view, the walk has already left out those past 256 KiB."""
 _LEAST_HIDDEN_FIRST = ("AUTO", "EXPLICIT", "INTERNAL")
 
 
@@ -36,22 +39,30 @@ class Catalog(NamedTuple):
     hidden: tuple[Skill, ...]
     """The copies that another one shadows, in order of precedence."""
     warnings: tuple[Notice, ...]
+    as_host: bool = False
+    """Whether this is the host's view."""
 
     def inferable(self, include_internal: bool = False) -> dict[int, Skill]:
         """The Skills that an intent may lead to, by their place in `skills`.
 
-        A fork stands in for its original, with which it would otherwise always tie.
+        In the host's view they are those that it offers its model, and `include_internal` adds
+        those that it has not installed or withholds. A fork stands in for its original, with
+        which it would otherwise always tie.
         """
         forked = {s.fork_of for s in self.skills if s.installed and s.fork_of != s.alias.lower()}
+        offered_only = self.as_host and not include_internal
         return {
             place: skill
             for place, skill in enumerate(self.skills)
-            if skill.is_inferable(include_internal) and skill.alias.lower() not in forked
+            if (skill.offered if offered_only else skill.is_inferable(include_internal))
+            and skill.alias.lower() not in forked
         }
 
     def find(self, reference: str) -> Skill:
         """The Skill that an identity, an alias, `/alias`, `$alias` or `kit/alias` names."""
-        matches = self._matches(parse_reference(reference))
+        # A host accepts names that are no alias, and may tell two apart by their case.
+        exact = (s for s in self.skills if self.as_host and s.command == reference.lstrip("/$"))
+        matches = [s for s in exact if s.installed] or self._matches(parse_reference(reference))
         if not matches:
             raise AkError(
                 "route.not_found",
@@ -113,13 +124,14 @@ def load_catalog(
     *,
     runtime: str = DEFAULT_HOST,
     kits_dir: StrPath | None = None,
+    as_host: bool = False,
     visit: Callable[[str, Document], None] | None = None,
 ) -> Catalog:
     """Read every Skill visible from a directory, with no cache.
 
-    `visit` is given each copy's location and parsed SKILL.md.
+    `as_host` gives the host's view. `visit` is given each copy's location and parsed SKILL.md.
     """
-    return read_catalog(*find_skills(find_places(cwd, runtime, kits_dir)), visit)
+    return read_catalog(*find_skills(find_places(cwd, runtime, kits_dir, as_host=as_host)), visit)
 
 
 def read_catalog(
@@ -135,7 +147,7 @@ def read_catalog(
             summaries[location] = content
             continue
         document = parse_skill(content)
-        summaries[location] = summarise(document)
+        summaries[location] = summarise(document, content)
         if visit:
             visit(location, document)
     return assemble(found, summaries, walk)
@@ -145,12 +157,14 @@ def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Wal
     """Settle precedence among the Skills found, which come highest root first."""
     notices = [*walk.warnings, *(_warning(s, summaries[s.location]) for s in found)]
     usable = [describe(s, read, walk) for s in found if (read := summaries[s.location]).usable]
+    if walk.as_host:  # a copy that the host cannot load must not hide one that it can
+        usable.sort(key=lambda skill: not skill.installed or bool(skill.withheld))
     claims: dict[str, list[Skill]] = {}
     hidden = []
     for skill in usable:
-        name = skill.alias.lower()
+        name = (skill.command or skill.alias) if walk.as_host else skill.alias.lower()
         rivals = claims.setdefault(name, [])
-        if winner := next((rival for rival in rivals if _shadows(rival, skill)), None):
+        if winner := next((rival for rival in rivals if _shadows(rival, skill, walk)), None):
             hidden.append(skill)
             notices.append(_shadowed(winner, skill) if winner.exposure != skill.exposure else None)
         else:
@@ -163,11 +177,13 @@ def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Wal
         message = f"No Skills were found. Add one as {example}, or pass --kits-dir."
         notices.append(Notice("catalog.empty", message))
     warnings = tuple(dict.fromkeys(filter(None, notices)))
-    return Catalog(tuple(skills), tuple(hidden), warnings)
+    return Catalog(tuple(skills), tuple(hidden), warnings, walk.as_host)
 
 
-def _shadows(earlier: Skill, later: Skill) -> bool:
+def _shadows(earlier: Skill, later: Skill, walk: Walk) -> bool:
     """A higher root wins. Within one root, different Skills of one alias collide instead."""
+    if walk.as_host and later.installed:
+        return not walk.host.keeps_duplicates
     return earlier.root != later.root or earlier[:2] == later[:2]
 
 
@@ -191,6 +207,8 @@ class Summary(NamedTuple):
     runs_commands: bool = False
     model_only: bool = False
     fork_of: str = ""
+    header: tuple[Any, ...] = ()
+    """A `Header`, as the plain tuple that the index can store."""
     lasting: bool = True
     """False if the file could not be read for a reason that may pass."""
 
@@ -198,7 +216,7 @@ class Summary(NamedTuple):
 def read_content(skill: Skill) -> bytes | Summary:
     """The bytes of a Skill's text, or the summary of a folder that is no usable Skill."""
     try:
-        content = read_regular(skill.path, MAX_SKILL_BYTES)
+        content = read_regular(skill.path, _LARGEST_AS_HOST)
     except (FileNotFoundError, NotADirectoryError):
         return Summary(False, _misspelling(skill.location))
     except OSError as error:
@@ -216,7 +234,9 @@ def _misspelling(location: str) -> str:
     return ""
 
 
-def summarise(document: Document) -> Summary:
+def summarise(document: Document, content: bytes) -> Summary:
+    first_line = document.body[:4096].strip().partition("\n")[0]
+    lead = content[:64].decode(errors="replace").partition("---")[0] if document.fields else ""
     return Summary(
         True,
         document.problem,
@@ -228,24 +248,28 @@ def summarise(document: Document) -> Summary:
         runs_commands(document),
         document.model_only,
         document.fork_of,
+        tuple(Header(document.fields, lead, first_line, len(content))),
     )
 
 
 def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
     """The Skill that a folder and its SKILL.md make together, for this host."""
+    host, header = walk.host, Header(*summary.header)
+    ignored = walk.as_host and folder.installed and not host.obeys_exposure(header)
+    exposure = "AUTO" if ignored else summary.exposure
     skill = folder._replace(
-        exposure=max(folder.exposure, summary.exposure, key=_LEAST_HIDDEN_FIRST.index),
+        exposure=max(folder.exposure, exposure, key=_LEAST_HIDDEN_FIRST.index),
         name=summary.name,
         description=summary.description,
         when_to_use=summary.when_to_use,
         tools=summary.tools,
         runs_commands=summary.runs_commands,
-        model_only=summary.model_only and folder.exposure == "AUTO",
+        model_only=summary.model_only and folder.exposure == "AUTO" and not ignored,
         fork_of=summary.fork_of,
     )
     if folder.installed:
-        with guard("host", walk.host.name, quote=True):
-            skill = walk.host.load(skill)
+        with guard("host", host.name, quote=True):
+            skill = host.load(skill, header, walk.as_host)
     return skill if skill.alias == folder.alias else identified(skill)
 
 

@@ -23,8 +23,10 @@ from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
 from agentkit.sdk.text import byte_size
 
-LINK_REMEDY = "Add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
+LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 _MAX_MANIFEST_BYTES = 4 << 20
+_MOST_NESTED = 20_000
+"""Folders searched below the roots' own subfolders, so that a link to a whole disk ends."""
 
 
 class Unusable(Notice):
@@ -76,7 +78,7 @@ class Walk:
 
     def __init__(self, places: Places) -> None:
         self.host = find_host(places.runtime)
-        self.project = places.project
+        self.as_host, self.project, self.start = places.as_host, places.project, places.start
         self.shared = (*(f"{folder}/.agents/skills" for folder in self.project), places.shared[0])
         self.warnings: list[Notice] = []
         self.watched: dict[str, Stamp] = {}
@@ -86,6 +88,7 @@ class Walk:
         self._listed = places.shared
         self._users_own = [places.host_home, os.path.dirname(places.shared[0])]
         self._roots: list[str] = []
+        self._nested = 0
 
     def exists(self, path: str) -> bool:
         if path not in self.watched and "\0" not in path:
@@ -169,26 +172,52 @@ class Walk:
         return self.read(path, parse, within)
 
     def skills(self, root: Root) -> Iterator[Skill]:
-        for entry in self._entries(root.path):
-            real = self._target(entry, root)
-            if real and entry.is_dir() and (skill := self.skill(root, entry.path, real)):
-                yield skill
+        seen = {root.path}
+        pending = [(root.path, root.path, 1)]
+        for folder, reached, depth in pending:
+            for entry in self._entries(folder, root.hidden):
+                place, real = f"{reached}/{entry.name}", self._target(entry, root)
+                if real is None:
+                    continue
+                is_folder = os.path.isdir(real) if entry.is_symlink() else entry.is_dir()
+                if skill := self._skill(root, place, real, is_folder, depth):
+                    yield skill
+                if is_folder and self.as_host and depth < root.depth and real not in seen:
+                    seen.add(real)
+                    self._nested += depth > 1
+                    pending += [(real, place, depth + 1)] * (self._nested <= _MOST_NESTED)
 
     def skill(self, root: Root, place: str, real: str = "") -> Skill | None:
-        skill = Skill("", os.path.basename(place), root.scope, root.path, real or place)
-        reached = f"{place}/{SKILL_FILE}"
+        real = real or place
+        name = place[len(root.path) + 1 :].replace("/", ":") if root.commands else ""
+        skill = Skill("", name or os.path.basename(place), root.scope, root.path, real)
+        if root.commands and not os.path.isdir(real):
+            skill, reached = skill._replace(alias=skill.alias.removesuffix(".md"), file=real), place
+        else:
+            reached = f"{place}/{SKILL_FILE}"
         with suppress(OSError):  # reading it will say why
             status = os.lstat(skill.path)
             if stat.S_ISLNK(status.st_mode):
                 if not (file := self._follow(skill.path, root.within)):
                     return None
                 skill, status = skill._replace(file=file), os.stat(file)
-            if status.st_size > MAX_SKILL_BYTES and self.exists(skill.path):
+            if status.st_size > MAX_SKILL_BYTES and not self.as_host and self.exists(skill.path):
                 self.skipped(skill.path, f"Larger than {byte_size(MAX_SKILL_BYTES)}.")
                 return None
         return skill._replace(command=skill.alias, link=reached if reached != skill.path else "")
 
-    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+    def _skill(
+        self, root: Root, place: str, real: str, is_folder: bool, depth: int
+    ) -> Skill | None:
+        """Only a Skill root's own subfolders are kept without a SKILL.md: one may be misspelt."""
+        if is_folder:
+            wanted = (depth == 1 and not root.commands) or os.path.lexists(f"{real}/{SKILL_FILE}")
+        else:
+            beside = os.path.join(os.path.dirname(place), SKILL_FILE)
+            wanted = root.commands and place.endswith(".md") and not os.path.lexists(beside)
+        return self.skill(root, place, real) if wanted else None
+
+    def _entries(self, folder: str, hidden: bool = False) -> Iterator[os.DirEntry[str]]:
         """What a folder holds, by name, less the folders whose names cannot be a Skill's."""
         try:
             entries = sorted(os.scandir(folder) if self.exists(folder) else (), key=os.fspath)
@@ -198,9 +227,9 @@ class Walk:
             return
         for entry in entries:
             name = entry.name
-            if name.startswith("."):
+            if name == ".git" or (name.startswith(".") and not (hidden and self.as_host)):
                 continue
-            if is_alias(name):
+            if name.isprintable() if self.as_host else is_alias(name):
                 yield entry
             elif not entry.is_file(follow_symlinks=False):
                 self.skipped(entry.path, "name it with letters, digits, '.', '_' and '-' only.")
@@ -212,7 +241,7 @@ class Walk:
         parent, name = os.path.split(real := os.path.realpath(entry.path))
         # A link to a Skill in the user's shared roots only names one that is read anyway.
         shared = parent in self._roots and parent in map(self.resolve, self._listed)
-        if shared and is_alias(name) and os.path.isdir(real) and not root.within:
+        if shared and is_alias(name) and os.path.isdir(real) and not (root.within or root.commands):
             return real
         return self._follow(entry.path, root.within)
 
@@ -223,7 +252,7 @@ class Walk:
             why = f"it is a link that leads out of {within or 'the project'}."
         elif not os.path.exists(real):
             why = "it is a link to nothing. Remove it, or install the Skill again."
-        elif bound or any(is_within(real, root) for root in self._roots):
+        elif bound or self.as_host or any(is_within(real, root) for root in self._roots):
             return real
         else:
             why = f"it is a link that leads out of the roots. {LINK_REMEDY}"

@@ -142,7 +142,7 @@ class _Reader:
         from agentkit.core.catalog.frontmatter import parse_skill
 
         document = parse_skill(content)
-        summary = summarise(document)
+        summary = summarise(document, content)
         words = document.words(describe(folder, summary, walk).bare_name)
         slot, self.next_slot = self.next_slot, self.next_slot + 1
         failures: list[Notice] = []

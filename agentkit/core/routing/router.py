@@ -71,6 +71,7 @@ class Router:
         *,
         runtime: str = DEFAULT_HOST,
         kits_dir: StrPath | None = None,
+        as_host: bool = False,
         include_internal: bool = False,
         routers: Routers | None = None,
         write_cache: bool = True,
@@ -79,11 +80,12 @@ class Router:
     ) -> Router:
         """Bring the index up to date and open it.
 
-        `include_internal` also infers the Skills that only the host's model may invoke. `routers`
-        replaces the installed ones. With `most_changes`, StaleIndexError is raised rather than
-        reading more than that many Skills.
+        `as_host` infers exactly the Skills that the host offers its model. `include_internal`
+        also infers those that only the model may invoke and, with `as_host`, those that the host
+        lacks or withholds. `routers` replaces the installed ones. With `most_changes`,
+        StaleIndexError is raised rather than reading more than that many Skills.
         """
-        places = find_places(cwd, runtime, kits_dir, write_cache=write_cache)
+        places = find_places(cwd, runtime, kits_dir, as_host=as_host, write_cache=write_cache)
         routers = routers or installed_routers(remember=write_cache)
         indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
         index = CatalogIndex.open(indexing.path, indexing)
@@ -114,6 +116,7 @@ class Router:
                 tuple(map(self._index.skill, range(self._index.head.entries))),
                 tuple(map(Skill._make, self._index.store["hidden"])),
                 tuple(map(Notice._make, self._index.head.warnings)),
+                self._indexing.places.as_host,
             )
         )
 
@@ -185,7 +188,7 @@ class Router:
         ]
         slot = self._index.head.slot_count
         for skill, words in filter(None, self._substitutes.values()):
-            if skill.is_inferable(self._include_internal):
+            if skill.is_inferable(self._include_internal or self._indexing.places.as_host):
                 for scorer, analyses in zip(self.routers.scorers, unstored, strict=True):
                     analyses.add(slot, scorer.analyze(words))
                 offered.append((skill, slot))

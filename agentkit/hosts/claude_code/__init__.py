@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Host, PromptHook
+from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -22,7 +22,7 @@ class ClaudeCode(Host):
     default_home = "~/.claude"
     home_variables = ("AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR")
     project_skills = ".claude/skills"
-    variables = ("AGENTKIT_PLUGIN_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR")
+    variables = ("AGENTKIT_PLUGIN_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "AGENTKIT_ADD_DIR")
     longest_entry = 1536
 
     fields = (
@@ -64,15 +64,21 @@ class ClaudeCode(Host):
         message = f"No hook runs while disableAllHooks is set in {path}."
         return [Notice("hook.disabled", message)] if settings.get("disableAllHooks") is True else []
 
+    def roots(self, disk: Disk) -> Iterable[Root]:
+        return [root._replace(hidden=True) for root in super().roots(disk)]
+
     def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
         from agentkit.hosts.claude_code.skills import all_skills
 
         return all_skills(disk, self.home(), found)
 
-    def load(self, skill: Skill) -> Skill:
+    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
         from agentkit.hosts.claude_code.skills import loaded
 
-        return loaded(skill)
+        return loaded(skill, header, as_host)
+
+    def obeys_exposure(self, header: Header) -> bool:
+        return not header.lead.lstrip("\ufeff")
 
 
 def ak_hosts() -> list[Host]:

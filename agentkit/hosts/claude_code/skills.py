@@ -5,48 +5,119 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from agentkit.sdk.hosts import Disk, Root, dig
+from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
 
 _OWN_FOLDERS = ("cache", "marketplaces", "data", "repos")
 _OVERRIDES: Mapping[str, Exposure] = {"off": "INTERNAL", "user-invocable-only": "EXPLICIT"}
 _MANIFEST = ".claude-plugin/plugin.json"
 _NAME = r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,127}"
+_LARGEST = 1_000_000
+_COMMAND_DEPTH = 16
+
+
+def read_settings(disk: Disk, home: str) -> dict[str, Any]:
+    """The user's settings, then the project's from its top down. A later value wins."""
+    # Started in a subfolder, the host reads only the local settings of the folders above.
+    shared = [up for up in disk.project if up == disk.start or not disk.as_host]
+    paths = [f"{home}/settings.json", *(f"{up}/.claude/settings.json" for up in shared[::-1])]
+    paths += [f"{up}/.claude/settings.local.json" for up in disk.project[::-1]]
+    merged: dict[str, Any] = {}
+    denied = []
+    for settings in map(disk.read, paths):
+        denied += dig(settings, list, "permissions", "deny")
+        for key, value in dig(settings, dict).items():
+            merged[key] = dig(merged, dict, key) | value if isinstance(value, dict) else value
+    return merged | {"permissions": {"deny": denied}}
+
+
+def read_state(disk: Disk, home: str) -> object:
+    """What the host records for itself: the folders trusted, and how often each Skill was used."""
+    path = f"{home}/.claude.json"
+    return disk.read(path if disk.exists(path) else f"{os.path.dirname(home)}/.claude.json")
 
 
 def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]:
-    """The roots' Skills and all the others, in order of precedence. A later setting wins."""
-    paths = [f"{home}/settings.json"]
-    for name in ("settings.json", "settings.local.json"):
-        paths += [f"{up}/.claude/{name}" for up in disk.project[::-1]]
-    enabled: dict[str, object] = {}
-    overrides: dict[str, object] = {}
-    for settings in map(disk.read, paths):
-        enabled |= dig(settings, dict, "enabledPlugins")
-        overrides |= dig(settings, dict, "skillOverrides")
-    plugins = _Plugins(disk, home, enabled)
-    skills = [*found, *plugins.installed()]
-    for folder in (skill for skill in found if skill.installed and not os.path.lexists(skill.path)):
-        synced = (folder.scope, folder.alias) == ("user", "synced")
-        skills += _downloads(disk, folder.location) if synced else plugins.among_skills(folder)
+    """The roots' Skills and all the others, in order of precedence."""
+    settings = read_settings(disk, home)
+    plugins = _Plugins(disk, home, dig(settings, dict, "enabledPlugins"))
+    skills = [*found, *(_commands_and_added(disk, home) if disk.as_host else ())]
+    skills += plugins.installed()
+    for folder in (skill for skill in found if skill.installed):
+        # To watch every Skill for a manifest that it may gain would double a warm route's work.
+        bare = not os.path.lexists(folder.path)
+        if (folder.scope, folder.alias, bare) == ("user", "synced", True):
+            skills += _downloads(disk, folder.location)
+        elif bare or (disk.as_host and os.path.lexists(f"{folder.location}/{_MANIFEST}")):
+            skills += plugins.among_skills(folder)
+    rules = [rule for rule in settings["permissions"]["deny"] if str(rule).startswith("Skill")]
     for skill in skills:
-        exposure = None if skill.kit else _OVERRIDES.get(dig(overrides, str, skill.command))
-        yield skill._replace(exposure=exposure) if exposure else skill
+        override = "" if skill.kit else dig(settings, str, "skillOverrides", skill.command)
+        if override:
+            exposure = _OVERRIDES.get(override, "AUTO")
+            skill = skill._replace(exposure=exposure, name_only=override == "name-only")
+        if rules and not skill.withheld and any(_denies(rule, skill.command) for rule in rules):
+            skill = skill._replace(withheld="`permissions.deny` forbids it", denied=True)
+        yield skill
 
 
-def loaded(skill: Skill) -> Skill:
-    """In a plugin, and only there, `name` replaces the folder's name."""
-    if ":" in skill.alias and re.fullmatch(_NAME, name := skill.name.removeprefix(f"{skill.kit}:")):
+def loaded(skill: Skill, header: Header, as_host: bool) -> Skill:
+    """A Skill as the host takes it from its text."""
+    name = skill.name.removeprefix(f"{skill.kit}:")
+    in_plugin = bool(skill.kit) and ":" in skill.alias
+    if in_plugin and not skill.is_command_file and re.fullmatch(_NAME, name):
         skill = skill._replace(alias=f"{skill.kit}:{name}")
-    return skill._replace(command=skill.alias) if skill.kit else skill
+    # A plugin's Skill answers to its `name`, but is listed by its folder if it has one of its own.
+    if in_plugin and (not as_host or skill.command.endswith(":")):
+        skill = skill._replace(command=skill.alias)
+    if not as_host:
+        return skill
+    if header.lead.lstrip("\ufeff"):  # after a blank line, frontmatter is just text
+        header, skill = header._replace(fields={}, first_line="---"), skill._replace(name="")
+    paths = dig(header.fields, list, "paths") or dig(header.fields, str, "paths").split(",")
+    conditional = {str(path).strip() for path in paths} - {"", "**"}
+    if conditional and not (in_plugin or skill.is_command_file):
+        why = "it is hidden until a file that its `paths` match is touched"
+        skill = skill._replace(withheld=why, denied=False)
+    if header.size > _LARGEST:
+        skill = skill._replace(withheld="its SKILL.md is larger than 1 MB", denied=False)
+    heading = re.sub(r"^#+\s+", "", header.first_line.strip()) or "Skill"
+    heading = heading if len(heading) <= 100 else f"{heading[:97]}..."
+    return skill._replace(
+        description=dig(header.fields, str, "description").strip() or heading,
+        when_to_use=dig(header.fields, str, "when_to_use"),
+    )
+
+
+def _denies(rule: str, command: str) -> bool:
+    """`Skill` is every Skill, `Skill(x)` one, and `Skill(x *)` those that begin so."""
+    named = rule.removeprefix("Skill(").removesuffix(")").removeprefix("/")
+    if named.endswith((" *", ":*")):
+        return command.startswith(named[:-2])
+    return rule == "Skill" or named in (command, "*")
+
+
+def _commands_and_added(disk: Disk, home: str) -> Iterator[Skill]:
+    """The Skills in the folders given to `--add-dir`, and then every command file."""
+    listed = os.environ.get("AGENTKIT_ADD_DIR", "").split(os.pathsep)
+    added = [disk.resolve(path) for path in map(os.path.expanduser, listed) if os.path.isabs(path)]
+    roots = [Root(f"{home}/commands", "user")]
+    roots += [Root(f"{up}/.claude/commands", "project") for up in disk.project]
+    roots += [Root(f"{folder}/.claude/commands", "project", folder) for folder in added]
+    roots = [root._replace(depth=_COMMAND_DEPTH, commands=True) for root in roots]
+    for root in (*(Root(f"{up}/.claude/skills", "project", up) for up in added), *roots):
+        if real := disk.enter(root.path, root.within):
+            yield from disk.skills(root._replace(path=real, hidden=True))
 
 
 def _downloads(disk: Disk, synced: str) -> Iterator[Skill]:
     """The Skills from the user's account lie directly in `synced`, or in a folder for each."""
     inner = [f"{synced}/{name}" for name in disk.folders(synced)]
     for root in (synced, *(path for path in inner if not disk.exists(f"{path}/{SKILL_FILE}"))):
-        yield from disk.skills(Root(root, "synced"))
+        why = "" if disk.exists(f"{root}/manifest.json") else "`synced` is for the host's downloads"
+        yield from (skill._replace(withheld=why) for skill in disk.skills(Root(root, "synced")))
 
 
 class _Plugins:
@@ -65,21 +136,29 @@ class _Plugins:
         for name in disk.folders(root):
             folder = None if name in _OWN_FOLDERS else disk.inside(root, f"{name}/skills")
             for skill in disk.skills(Root(folder, "plugin", root)) if folder else ():
-                yield skill._replace(root=root, kit=name.removeprefix("ak-"))
+                why = "it is in no plugin that the host has installed"
+                yield skill._replace(root=root, kit=name.removeprefix("ak-"), withheld=why)
         registry = dig(disk.read(f"{root}/installed_plugins.json"), dict, "plugins")
         for key, copies in sorted(registry.items()):
             copy = self._live(copies) if self._enabled.get(key, True) else None
             if copy and (cached := disk.inside(root, self._real(root, copy, "installPath"))):
-                for skill in self._skills(key, cached, self._entry(key, root, cached)):
+                source, entry = self._entry(key, root, cached)
+                for skill in self._skills(key, source, entry):
                     yield skill._replace(root=root, version=dig(copy, str, "version"))
 
     def among_skills(self, folder: Skill) -> Iterator[Skill]:
         """The Skills of a plugin that was put straight into a folder of Skills."""
         key, disk = f"{folder.alias}@skills-dir", self._disk
-        if disk.exists(f"{folder.location}/{_MANIFEST}") and self._enabled.get(key, True):
-            yield from (
-                s._replace(root=folder.root) for s in self._skills(key, folder.location, {})
-            )
+        if not (disk.exists(f"{folder.location}/{_MANIFEST}") and self._enabled.get(key, True)):
+            return
+        why = ""
+        if disk.as_host and folder.scope == "project":
+            projects = dig(read_state(disk, self._home), dict, "projects")
+            if not any(dig(projects, bool, up, "hasTrustDialogAccepted") for up in disk.project):
+                why = "a project's plugin waits until you trust the folder"
+        for skill in self._skills(key, folder.location, {}):
+            if skill.location != folder.location:
+                yield skill._replace(root=folder.root, withheld=why)
 
     def _root(self) -> str | None:
         chosen = os.getenv("AGENTKIT_PLUGIN_DIR") or os.getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR")
@@ -103,17 +182,22 @@ class _Plugins:
     def _real(self, base: str, record: object, key: str) -> str:
         return self._disk.resolve(os.path.join(base, dig(record, str, key)))
 
-    def _entry(self, key: str, root: str, copy: str) -> object:
-        """A plugin's entry in its marketplace."""
+    def _entry(self, key: str, root: str, copy: str) -> tuple[str, object]:
+        """The folder that the host reads a plugin from, and its entry in its marketplace."""
         disk, (name, _, marketplace) = self._disk, key.partition("@")
-        top = disk.inside(root, f"marketplaces/{marketplace}") or copy
+        known = dig(disk.read(f"{root}/known_marketplaces.json"), dict, marketplace)
+        local = disk.as_host and dig(known, str, "source", "source") == "directory"
+        top = self._real(root, known, "installLocation") if local else ""
+        top = top or disk.inside(root, f"marketplaces/{marketplace}") or copy
         top = top if disk.exists(top) else copy
         if top not in self._marketplaces:
             listing = disk.read(f"{top}/.claude-plugin/marketplace.json", within=top)
             self._marketplaces[top] = dig(listing, list, "plugins")
-        return next(
+        entry = next(
             (each for each in self._marketplaces[top] if dig(each, str, "name") == name), {}
         )
+        source = dig(entry, str, "source") if local else ""
+        return (source and disk.inside(top, source)) or copy, entry
 
     def _skills(self, key: str, folder: str, entry: object) -> Iterator[Skill]:
         manifest = self._disk.read(f"{folder}/{_MANIFEST}", within=folder)
@@ -128,20 +212,35 @@ class _Plugins:
         # Plugins that are all cut from their marketplace's root hold each other's Skills.
         if not (paths and listed.get("source") in (".", "./")):
             paths = ["skills", *_listed(own.get("skills")), *paths]
-        skills = [skill for path in paths for skill in self._named(folder, str(path))]
-        if not skills and self._disk.exists(f"{folder}/{SKILL_FILE}"):
-            skills = self._named(folder, ".")
-        for skill in {skill.location: skill for skill in skills}.values():
-            name = plugin if skill.location == folder else skill.alias
-            yield skill._replace(alias=f"{plugin}:{name}", kit=plugin)
+        skills = self._within(folder, paths, Root("", "plugin", folder))
+        skills = skills or self._within(folder, ["."], Root("", "plugin", folder, depth=0))
+        if self._disk.as_host:
+            paths = _listed(own.get("commands")) + _listed(listed.get("commands")) or ["commands"]
+            root = Root("", "plugin", folder, _COMMAND_DEPTH, commands=True)
+            skills += self._within(folder, paths, root)
+        for skill in skills:
+            name = (
+                skill.alias if skill.is_command_file else re.sub(r"(?a)[^\w.-]", "-", skill.alias)
+            )
+            alias, command = (plugin, "") if skill.location == folder else (name, name)
+            yield skill._replace(
+                alias=f"{plugin}:{alias}", command=f"{plugin}:{command}", kit=plugin
+            )
 
-    def _named(self, plugin: str, relative: str) -> list[Skill]:
-        """What a manifest's path names: a Skill, or a folder of them."""
-        path = self._disk.inside(plugin, relative.removesuffix(SKILL_FILE))
-        root = Root(path or "", "plugin", plugin)
-        if path and self._disk.exists(f"{path}/{SKILL_FILE}"):
-            return list(filter(None, [self._disk.skill(root, path)]))
-        return list(self._disk.skills(root)) if path else []
+    def _within(self, plugin: str, paths: list[object], root: Root) -> list[Skill]:
+        """What a manifest's paths name: each is a Skill, a command file, or a folder of either."""
+        disk = self._disk
+        skills: list[Skill | None] = []
+        for path in (disk.inside(plugin, path) for path in paths if isinstance(path, str)):
+            if not (path and disk.exists(path)):
+                continue
+            if os.path.basename(path) == SKILL_FILE and not root.commands:
+                disk.skipped(path, "the manifest must name its folder, or the host ignores it.")
+            elif disk.exists(f"{path}/{SKILL_FILE}") or (root.commands and path.endswith(".md")):
+                skills.append(disk.skill(root._replace(path=os.path.dirname(path)), path))
+            elif root.depth:
+                skills += disk.skills(root._replace(path=path))
+        return list({skill.location: skill for skill in skills if skill}.values())
 
 
 def _listed(value: object) -> list[object]:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from agentkit.sdk.hosts import Disk, Host, PromptHook, Root, dig
+from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
+
+_DEPTH = 6
+_LONGEST_NAME = 64
 
 
 class Codex(Host):
@@ -14,6 +17,7 @@ class Codex(Host):
     default_home = "~/.codex"
     home_variables = ("CODEX_HOME",)
     project_files = (".codex",)
+    keeps_duplicates = True
     mark = "$"
 
     watched_files = {
@@ -31,15 +35,28 @@ class Codex(Host):
     machine_tags = r"[a-z]+_\w+|skill"
 
     def roots(self, disk: Disk) -> Iterable[Root]:
-        yield Root(self.user_skills(), "user")
-        yield from (Root(f"{up}/.codex/skills", "project") for up in disk.project)
-        yield from (Root(path, "shared") for path in disk.shared)
+        yield Root(self.user_skills(), "user", depth=_DEPTH)
+        yield from (Root(f"{up}/.codex/skills", "project", depth=_DEPTH) for up in disk.project)
+        yield from (Root(path, "shared", depth=_DEPTH) for path in disk.shared)
+        if disk.as_host:
+            yield Root(f"{self.user_skills()}/.system", "synced", depth=_DEPTH)
 
     def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
-        for skill in found:
-            settings = disk.read_yaml(f"{skill.location}/agents/openai.yaml", skill.location)
-            explicit = dig(settings, dict, "policy").get("allow_implicit_invocation") is False
-            yield skill._replace(exposure="EXPLICIT") if explicit else skill
+        from agentkit.hosts.codex.skills import all_skills
+
+        return all_skills(disk, self.home(), found)
+
+    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
+        name = " ".join(dig(header.fields, str, "name").split()) or skill.bare_name
+        if header.lead or not header.fields:
+            why = "Codex needs frontmatter, from the file's very first byte"
+        elif not dig(header.fields, str, "description").strip():
+            why = "Codex needs a `description`"
+        elif len(name) > _LONGEST_NAME:
+            why = f"Codex takes no name of more than {_LONGEST_NAME} characters"
+        else:
+            why = skill.withheld
+        return skill._replace(command=f"{skill.kit}:{name}" if skill.kit else name, withheld=why)
 
 
 def ak_hosts() -> list[Host]:

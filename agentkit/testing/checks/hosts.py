@@ -30,15 +30,18 @@ def check_host(host: Host) -> None:
     assert set(host.watched_fields) | set(host.watched_files) <= _REVIEWS, (
         f"{name}: watch under {' or '.join(sorted(_REVIEWS))}"
     )
-    assert _finds_installed_skill(host), f"{name}: it should find what is in {host.project_skills}"
+    for as_host in (False, True):
+        assert _finds_installed_skill(host, as_host), (
+            f"{name}: a Skill in a project's {host.project_skills} should be found"
+        )
     for prompt in ("Write the release notes", "<b>Bold</b> does not render"):
         assert not host.is_machine_turn(prompt), f'{name}: it takes "{prompt}" for a machine\'s'
 
 
-def _finds_installed_skill(host: Host) -> bool:
+def _finds_installed_skill(host: Host, as_host: bool) -> bool:
     with tempfile.TemporaryDirectory() as project:
         file = Path(project, host.project_skills, "conformance", "SKILL.md").resolve()
         file.parent.mkdir(parents=True)
         file.write_text("---\nname: conformance\ndescription: Check a host.\n---\n")
-        catalog = load_catalog(project, runtime=host.name)
+        catalog = load_catalog(project, runtime=host.name, as_host=as_host)
     return any(skill.path == str(file) and skill.installed for skill in catalog.skills)
