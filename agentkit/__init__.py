@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.config.projects import add_project, list_projects, remove_project
     from agentkit.core.config.switches import list_switches
-    from agentkit.core.hosts import find_host, list_hosts
+    from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import load_redactor
     from agentkit.core.routing.cases import read_cases
@@ -55,7 +55,7 @@ else:
             "core.catalog.permissions": "permissions_of",
             "core.config.projects": "add_project list_projects remove_project",
             "core.config.switches": "list_switches",
-            "core.hosts": "find_host list_hosts",
+            "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.plugins": "list_plugins",
             "core.redaction": "load_redactor",
             "core.routing.cases": "read_cases",

@@ -1,13 +1,15 @@
-"""Finding an installed host by its name, and the places where its Skills may lie."""
+"""The installed hosts: finding one, where its Skills may lie, and what it shows its model."""
 
 import os
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from agentkit.core.locations import StrPath, project_folders, user_home
-from agentkit.core.plugins import HOSTS, Loaded
+from agentkit.core.plugins import HOSTS, Loaded, guard
 from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.hosts import Host
+from agentkit.sdk.hosts import Host, Listing
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
 DEFAULT_HOST = "claude-code"
@@ -95,3 +97,33 @@ def find_places(
         from_here(kits) if kits else "",
         tuple(os.environ.get(name, "") for name in host.variables),
     )
+
+
+def read_listing(
+    skills: Iterable[Skill],
+    cwd: StrPath | None = None,
+    *,
+    runtime: str = DEFAULT_HOST,
+    transcript: str = "",
+    context_tokens: int | None = None,
+) -> Listing:
+    """Which of the Skills in a host's view keep their description in its list.
+
+    With `transcript`, that session's own record counts if it has one, and `skills` is not read.
+    `context_tokens` replaces the size of the model's context.
+    """
+    from agentkit.core.catalog.walk import Walk
+
+    walk = Walk(find_places(cwd, runtime, as_host=True))
+    with guard("host", runtime, quote=True):
+        listed = (skill for skill in skills if skill.listed)
+        return walk.host.listing(walk, listed, transcript, context_tokens)
+
+
+def read_last_uses(runtime: str = DEFAULT_HOST) -> Mapping[str, float]:
+    """When the host last used each `command`, in seconds, by a record that outlives transcripts."""
+    from agentkit.core.catalog.walk import Walk
+
+    walk = Walk(find_places(user_home(), runtime, as_host=True))
+    with guard("host", runtime, quote=True):
+        return walk.host.last_uses(walk)

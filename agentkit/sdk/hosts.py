@@ -43,6 +43,25 @@ class Header(NamedTuple):
     """The bytes of the whole file."""
 
 
+class Listing(NamedTuple):
+    """What a host's list of Skills shows its model. Skills are given by their `command`."""
+
+    described: frozenset[str]
+    """Those whose description the model sees."""
+    sizes: Mapping[str, int]
+    """The characters of each listed Skill's whole entry, in the list's order."""
+    characters: int
+    """What the host needs for all that it would like to list, its own Skills included."""
+    budget: int = 0
+    """The characters that it allows; 0 if there is no limit."""
+    longest_entry: int = 0
+    model: str = ""
+    basis: str = ""
+    """Where the budget came from, to follow "by": `your newest session`."""
+    certain: bool = True
+    """False if the model, and so the budget, is a guess."""
+
+
 class Disk(Protocol):
     """A host's way to the files. It guards against links, and keeps the index true."""
 
@@ -186,9 +205,23 @@ class Host:
         """What was found in the roots as its settings leave it, and any Skills from elsewhere."""
         return found
 
-    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
+    def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
         """A Skill once its text is read: set its `command`, or say why it is `withheld`."""
         return skill
+
+    def listing(
+        self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
+    ) -> Listing:
+        """What the model is shown of these listed Skills: by default, every description.
+
+        This runs before a prompt, with the path of that session's `transcript`; else it is empty.
+        """
+        sizes = {skill.command: len(skill.command + skill.description) for skill in skills}
+        return Listing(frozenset(sizes), sizes, sum(sizes.values()))
+
+    def last_uses(self, disk: Disk) -> Mapping[str, float]:
+        """When it last used each `command`, in seconds, if it keeps a record beyond transcripts."""
+        return {}
 
     def obeys_exposure(self, header: Header) -> bool:
         """Whether it acts on this Skill's `disable-model-invocation` and `user-invocable`."""

@@ -269,7 +269,7 @@ def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
     )
     if folder.installed:
         with guard("host", host.name, quote=True):
-            skill = host.load(skill, header, walk.as_host)
+            skill = host.load(walk, skill, header)
     return skill if skill.alias == folder.alias else identified(skill)
 
 

@@ -14,6 +14,10 @@ IncludeInternal = Annotated[
     bool,
     typer.Option("--include-internal", help="Also infer Skills that only the model may invoke."),
 ]
+AsHost = Annotated[
+    bool,
+    typer.Option("--as-host", help="See Skills as the host does: links, commands, its refusals."),
+]
 Runtime = Annotated[
     str, typer.Option(metavar="HOST", help="Whose Skills to use: see `ak plugins list`.")
 ]

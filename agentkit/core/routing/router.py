@@ -125,6 +125,12 @@ class Router:
         """The Skills of that catalog that an intent may lead to."""
         return list(self.catalog.inferable(self._include_internal).values())
 
+    @property
+    def has_model_only(self) -> bool:
+        """Whether `include_internal` would infer more."""
+        wider = self._reading(lambda: Offer(*self._index.store["offer/True"]))
+        return len(array("i", wider.positions)) > len(self._positions)
+
     def route(self, intent: str, *, limit: int | None = None) -> Route:
         """Infer the Skill that fits an intent. A Skill's name in it is just a word."""
         check_request(intent, limit)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
+from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.files import read_lines
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
@@ -57,6 +57,7 @@ def route(
         typer.Option(metavar="FILE", help='Route JSON lines with "intent"; - is standard input.'),
     ] = None,
     include_internal: IncludeInternal = False,
+    as_host: AsHost = False,
     runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
@@ -70,13 +71,16 @@ def route(
             runtime=runtime,
             kits_dir=kits_dir,
             include_internal=include_internal,
+            as_host=as_host,
             explain=explain,
         )
     elif intent or explicit is not None or explain:
         raise AkError(INVALID, "--batch takes no intent, --explicit or --explain.", Exit.USAGE)
     else:
         check_limit(most)
-        status = _route_batch(batch, load_router(runtime, kits_dir, include_internal), most)
+        status = _route_batch(
+            batch, load_router(runtime, kits_dir, include_internal, as_host), most
+        )
     raise SystemExit(status)
 
 
@@ -107,25 +111,29 @@ def _intent(line: bytes) -> str:
     return intent
 
 
-def list_skills(runtime: Runtime = DEFAULT_HOST, kits_dir: KitsDir = None) -> None:
+def list_skills(
+    as_host: AsHost = False, runtime: Runtime = DEFAULT_HOST, kits_dir: KitsDir = None
+) -> None:
     """List the Skills visible from here. Of several copies, the one that wins is listed."""
-    catalog = load_router(runtime, kits_dir).catalog
+    catalog = load_router(runtime, kits_dir, as_host=as_host).catalog
     warn_briefly(catalog.warnings)
+    skills = [skill for skill in catalog.skills if skill.installed or not as_host]
     if out.json:
-        skills = [skill_json(skill, runtime) for skill in catalog.skills]
+        rows = [_row(skill, runtime, as_host) for skill in skills]
         warnings = [warning.to_json() for warning in catalog.warnings]
-        out.envelope("skills.list", {"skills": skills, "warnings": warnings})
-    elif catalog.skills:
-        out.lines(_listing(catalog.skills))
+        out.envelope("skills.list", {"skills": rows, "warnings": warnings})
+    elif skills:
+        out.lines(_listing(skills, as_host))
 
 
 def show(
     skill: Annotated[str, typer.Argument(help="An alias, an identity or kit/alias.")],
+    as_host: AsHost = False,
     runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
     """Show one Skill: where it is, what it may do, and the other copies of it."""
-    catalog = load_router(runtime, kits_dir).catalog
+    catalog = load_router(runtime, kits_dir, as_host=as_host).catalog
     found = catalog.find(skill)
     others = [
         copy.location
@@ -133,20 +141,38 @@ def show(
         if copy.alias.lower() == found.alias.lower() and copy.location != found.location
     ]
     others = list(dict.fromkeys(others))
-    data = skill_json(found, runtime) | {"allowedTools": found.tools, "otherCopies": others}
+    data = _row(found, runtime, as_host) | {"allowedTools": found.tools, "otherCopies": others}
     out.result("skills.show", data, _details(found, runtime, kits_dir, others))
 
 
-def _listing(skills: Sequence[Skill]) -> Iterator[str]:
-    # One very long alias must not push every description off the screen.
-    column = min(max(len("SKILL"), *(len(skill.alias) for skill in skills)), _LONG_ALIAS)
+def _row(skill: Skill, runtime: str, as_host: bool) -> dict[str, object]:
+    seen = {
+        "name": skill.command or None,
+        "listed": skill.listed,
+        "offered": skill.offered,
+        "withheld": skill.withheld or None,
+    }
+    return skill_json(skill, runtime) | (seen if as_host else {})
+
+
+def _listing(skills: Sequence[Skill], as_host: bool) -> Iterator[str]:
+    names = [one_line(skill.command if as_host else skill.alias) for skill in skills]
+    # One very long name must not push every description off the screen.
+    column = min(max(len("SKILL"), *map(len, names)), _LONG_ALIAS)
     yield Heading(f"{'SKILL':<{column}}  FROM     DESCRIPTION")
-    for skill in skills:
+    for name, skill in zip(names, skills, strict=True):
         source = skill.scope + ("" if skill.installed else "*")
-        start = f"{skill.alias:<{column}}  {source:<7}  "
+        start = f"{name:<{column}}  {source:<7}  "
         mark = "" if skill.exposure == "AUTO" else f"[{skill.exposure.lower()}] "
-        yield start + one_line(mark + skill.description, max(width() - len(start), 16))
+        text = (
+            f"[withheld] {skill.withheld}"
+            if as_host and skill.withheld
+            else mark + skill.description
+        )
+        yield start + one_line(text, max(width() - len(start), 16))
     note = "" if all(skill.installed for skill in skills) else "; * is available, not installed"
+    if as_host:
+        note = f"; the model is offered {sum(skill.offered for skill in skills):,}"
     yield ""
     yield f"{plural(len(skills), 'Skill')}{note}."
 

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from agentkit.core.catalog.catalog import Catalog
-from agentkit.core.cli.options import IncludeInternal, KitsDir, Runtime
+from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
@@ -182,6 +182,7 @@ def routing(
     min_top3: Annotated[float | None, _percent("Fail if Top-3 is lower.")] = None,
     max_false_offers: Annotated[float | None, _percent("Fail if false offers are higher.")] = None,
     include_internal: IncludeInternal = False,
+    as_host: AsHost = False,
     runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
@@ -191,7 +192,7 @@ def routing(
     means that no Skill should be offered. Exits 1 if a threshold is missed, 2 for a bad case.
     """
     read = read_cases(cases)
-    router = load_router(runtime, kits_dir, include_internal)
+    router = load_router(runtime, kits_dir, include_internal, as_host)
     with out.progress("Routing cases") as progress:
         measured = measure_routing(router, read, progress)
     shortfalls = measured.shortfalls(min_top1, min_top3, max_false_offers)

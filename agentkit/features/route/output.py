@@ -42,6 +42,7 @@ def route_and_print(
     runtime: str = DEFAULT_HOST,
     kits_dir: str | None = None,
     include_internal: bool = False,
+    as_host: bool = False,
     explain: bool = False,
 ) -> int:
     """Returns the exit status."""
@@ -50,8 +51,12 @@ def route_and_print(
         check_request(intent)
     check_limit(limit)
     try:
-        router = load_router(runtime, kits_dir, include_internal)
+        router = load_router(runtime, kits_dir, include_internal, as_host)
         route = router.route(intent, limit=limit) if explicit is None else router.explicit(explicit)
+        if explicit is None and not as_host:
+            route = route._replace(
+                warnings=(*_hidden(router, route, intent, kits_dir), *route.warnings)
+            )
     except AkError as failure:
         if failure.exit_code == Exit.USAGE:
             raise
@@ -80,11 +85,37 @@ def route_and_print(
     return Exit.FAILURE if route.errors else Exit.OK
 
 
-def load_router(runtime: str, kits_dir: str | None, include_internal: bool = False) -> Router:
+def load_router(
+    runtime: str, kits_dir: str | None, include_internal: bool = False, as_host: bool = False
+) -> Router:
     with out.progress("Indexing Skills") as progress:
         return Router.load(
-            runtime=runtime, kits_dir=kits_dir, include_internal=include_internal, progress=progress
+            runtime=runtime,
+            kits_dir=kits_dir,
+            as_host=as_host,
+            include_internal=include_internal and not as_host,
+            progress=progress,
         )
+
+
+def _hidden(router: Router, route: Route, intent: str, kits_dir: str | None) -> Iterator[Notice]:
+    """A warning if the host would offer a Skill that fits, and that this view passes over."""
+    skipped = any(warning.code == "catalog.entry_skipped" for warning in route.warnings)
+    sure = route.outcome == "selected" and route.candidates[0].confidence == "high"
+    if (skipped or router.has_model_only) and not sure:
+        seen = {candidate.skill.path for candidate in route.ranking}
+        for skill, *_ in (
+            load_router(route.runtime, kits_dir, as_host=True).route(intent).candidates[:1]
+        ):
+            if skill.path not in seen:
+                why = (
+                    "only the model may invoke it"
+                    if skill.model_only
+                    else "this view leaves it out"
+                )
+                yield Notice(
+                    "route.hidden_skill", f"{skill.command} fits, but {why}. See it with --as-host."
+                )
 
 
 def warn_briefly(warnings: Sequence[Notice]) -> None:
@@ -133,10 +164,12 @@ def _candidate_lines(candidate: Candidate, runtime: str, kits_dir: str | None) -
 
 def how_to_use(skill: Skill, runtime: str, kits_dir: str | None, label: str) -> Iterator[str]:
     """What to type next, after a word that is set in the format `label`."""
+    if skill.withheld:
+        yield from wrap(one_line(skill.withheld), label.format("withheld"))
     if skill.exposure == "INTERNAL":
         yield label.format("invoke") + ("only the model can" if skill.model_only else "nobody can")
     elif skill.installed:
-        yield label.format("invoke") + invocation(skill, runtime)
+        yield label.format("invoke") + one_line(invocation(skill, runtime))
     elif runtime != DEFAULT_HOST:
         yield label.format("install") + f"by copying it into {find_host(runtime).project_skills}"
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root
+from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -72,10 +72,22 @@ class ClaudeCode(Host):
 
         return all_skills(disk, self.home(), found)
 
-    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
+    def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
         from agentkit.hosts.claude_code.skills import loaded
 
-        return loaded(skill, header, as_host)
+        return loaded(skill, header, disk.as_host)
+
+    def listing(
+        self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
+    ) -> Listing:
+        from agentkit.hosts.claude_code.listing import predicted, recorded
+
+        return recorded(transcript) or predicted(disk, self, skills, context_tokens)
+
+    def last_uses(self, disk: Disk) -> Mapping[str, float]:
+        from agentkit.hosts.claude_code.listing import recorded_uses
+
+        return {name: last for name, (_, last) in recorded_uses(disk, self.home()).items()}
 
     def obeys_exposure(self, header: Header) -> bool:
         return not header.lead.lstrip("\ufeff")

@@ -126,7 +126,6 @@ class _Plugins:
     def __init__(self, disk: Disk, home: str, enabled: Mapping[str, object]) -> None:
         self._disk, self._home = disk, home
         self._enabled = {key: on for key, on in enabled.items() if isinstance(on, bool | list)}
-        self._marketplaces: dict[str, list[object]] = {}
 
     def installed(self) -> Iterator[Skill]:
         """Both layouts: `<kit>/skills/<skill>`, and the copies that the host's registry names."""
@@ -190,12 +189,10 @@ class _Plugins:
         top = self._real(root, known, "installLocation") if local else ""
         top = top or disk.inside(root, f"marketplaces/{marketplace}") or copy
         top = top if disk.exists(top) else copy
-        if top not in self._marketplaces:
-            listing = disk.read(f"{top}/.claude-plugin/marketplace.json", within=top)
-            self._marketplaces[top] = dig(listing, list, "plugins")
-        entry = next(
-            (each for each in self._marketplaces[top] if dig(each, str, "name") == name), {}
+        entries = dig(
+            disk.read(f"{top}/.claude-plugin/marketplace.json", within=top), list, "plugins"
         )
+        entry = next((each for each in entries if dig(each, str, "name") == name), None)
         source = dig(entry, str, "source") if local else ""
         return (source and disk.inside(top, source)) or copy, entry
 

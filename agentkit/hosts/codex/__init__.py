@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
-from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root, dig
+from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 _DEPTH = 6
-_LONGEST_NAME = 64
+_CONTEXT_TOKENS = 272_000
+_DESCRIPTIONS_ON = r"(?m)^[ \t]*(features\.)?omit_skill_descriptions[ \t]*=[ \t]*false"
 
 
 class Codex(Host):
@@ -17,6 +19,7 @@ class Codex(Host):
     default_home = "~/.codex"
     home_variables = ("CODEX_HOME",)
     project_files = (".codex",)
+    longest_entry = 1024
     keeps_duplicates = True
     mark = "$"
 
@@ -46,17 +49,30 @@ class Codex(Host):
 
         return all_skills(disk, self.home(), found)
 
-    def load(self, skill: Skill, header: Header, as_host: bool) -> Skill:
-        name = " ".join(dig(header.fields, str, "name").split()) or skill.bare_name
-        if header.lead or not header.fields:
-            why = "Codex needs frontmatter, from the file's very first byte"
-        elif not dig(header.fields, str, "description").strip():
-            why = "Codex needs a `description`"
-        elif len(name) > _LONGEST_NAME:
-            why = f"Codex takes no name of more than {_LONGEST_NAME} characters"
-        else:
-            why = skill.withheld
-        return skill._replace(command=f"{skill.kit}:{name}" if skill.kit else name, withheld=why)
+    def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
+        from agentkit.hosts.codex.skills import loaded
+
+        return loaded(disk, self.home(), skill, header)
+
+    def listing(
+        self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
+    ) -> Listing:
+        """By default only names and paths. Else descriptions too, cut evenly to fit."""
+        # One line decides, and tomllib is too slow to import before a prompt.
+        config = str(disk.read(f"{self.home()}/config.toml", str))
+        shown = self.longest_entry if re.search(_DESCRIPTIONS_ON, config) else 0
+        budget = (context_tokens or _CONTEXT_TOKENS) * 4 // 50  # 2%, at 4 characters a token
+        listed = list(skills)
+        names = {s.command: len(f"- {s.command}: (file: r0/{s.alias}/SKILL.md)\n") for s in listed}
+        texts = {skill.command: len(skill.description[:shown]) for skill in listed if shown}
+        sizes = {name: size + texts.get(name, 0) for name, size in names.items()}
+        room, described = budget - sum(names.values()), set[str]()
+        for name in sorted(texts, key=texts.__getitem__):
+            if texts[name] * (len(texts) - len(described)) <= room:
+                room -= texts[name]
+                described.add(name)
+        total = sum(sizes.values())
+        return Listing(frozenset(described), sizes, total, budget, shown, basis="Codex's default")
 
 
 def ak_hosts() -> list[Host]:

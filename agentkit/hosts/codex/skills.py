@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import tomllib
 from collections.abc import Iterator, Sequence
 
-from agentkit.sdk.hosts import Disk, Root, dig
+from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import Skill
 
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -13,33 +14,42 @@ _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 
 def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]:
     """The roots' Skills and the enabled plugins', as settings and policies leave them."""
-    config = disk.read(f"{home}/config.toml", _parse_toml) if disk.as_host else {}
-    rules = dig(config, list, "skills", "config")
-    off = [rule for rule in rules if dig(rule, dict).get("enabled") is False]
-    files = {disk.resolve(path) for rule in off if (path := dig(rule, str, "path"))}
-    names = {dig(rule, str, "name") for rule in off}
-    for skill in (*found, *_plugin_skills(disk, home, config)):
+    for skill in (*found, *_plugin_skills(disk, home)):
         if disk.as_host and (plugin := _plugin_around(disk, skill)):
             skill = skill._replace(alias=f"{plugin}:{skill.alias}", kit=plugin)
-        if skill.path in files or skill.alias in names:
-            skill = skill._replace(withheld="`skills.config` turns it off")
-        elif skill.file:
-            skill = skill._replace(withheld="Codex follows a link to a folder, not to a SKILL.md")
         settings = disk.read_yaml(f"{skill.location}/agents/openai.yaml", skill.location)
         if dig(settings, dict, "policy").get("allow_implicit_invocation") is False:
             skill = skill._replace(exposure="EXPLICIT")
         yield skill
 
 
-def _parse_toml(text: str) -> object:
-    import tomllib
+def loaded(disk: Disk, home: str, skill: Skill, header: Header) -> Skill:
+    """A Skill goes by its `name`, and is withheld if Codex rejects it or the user turned it off."""
+    name = " ".join(dig(header.fields, str, "name").split()) or skill.bare_name
+    command = f"{skill.kit}:{name}" if skill.kit else name
+    turned_off = any(
+        dig(rule, str, "name") == command
+        or disk.resolve(dig(rule, str, "path") or "/") == skill.path
+        for rule in dig(_config(disk, home), list, "skills", "config")
+        if dig(rule, dict).get("enabled") is False
+    )
+    reasons = {
+        "Codex needs frontmatter, from the file's first byte": header.lead or not header.fields,
+        "Codex needs a `description`": not dig(header.fields, str, "description").strip(),
+        "Codex takes no name of more than 64 characters": len(name) > 64,
+        "Codex follows a link to a folder, but not to a SKILL.md": skill.file,
+        "`skills.config` turns it off": turned_off,
+    }
+    return skill._replace(command=command, withheld=next(filter(reasons.get, reasons), ""))
 
-    return tomllib.loads(text)
+
+def _config(disk: Disk, home: str) -> object:
+    return disk.read(f"{home}/config.toml", tomllib.loads) if disk.as_host else {}
 
 
-def _plugin_skills(disk: Disk, home: str, config: object) -> Iterator[Skill]:
+def _plugin_skills(disk: Disk, home: str) -> Iterator[Skill]:
     cache = disk.enter(f"{home}/plugins/cache") if disk.as_host else None
-    for key, plugin in dig(config, dict, "plugins").items():
+    for key, plugin in dig(_config(disk, home), dict, "plugins").items():
         name, _, marketplace = key.partition("@")
         enabled = dig(plugin, dict).get("enabled") is not False
         if cache and enabled and (copies := disk.inside(cache, f"{marketplace}/{name}")):

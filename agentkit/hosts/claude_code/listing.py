@@ -1,0 +1,201 @@
+"""The list of Skills that Claude Code shows its model: as a session recorded it, or by its rule.
+
+Every name is listed. If the descriptions overrun the budget, they are added whole, the most used
+Skills first and then in the list's order, passing over any that does not fit.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from agentkit.hosts.claude_code.skills import read_settings, read_state
+from agentkit.sdk.hosts import Disk, Host, Listing, dig
+from agentkit.sdk.skills import Skill
+
+_BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
+_OLDER_MODEL = r"claude-3|-4(?!-[7-9](?!\d))"
+"""These have 200,000 tokens of 4 characters; newer ones a million of 3."""
+# The characters of the host's own entries, in 2.1.358. A Skill of the same name replaces one.
+_ALWAYS_DESCRIBED = {
+    "dataviz": 1447,
+    "update-config": 707,
+    "keybindings-help": 248,
+    "code-review": 1075,
+    "simplify": 188,
+    "fewer-permission-prompts": 191,
+    "loop": 344,
+    "claude-api": 1186,
+    "workflow-authoring": 252,
+    "run": 368,
+    "plugin-authoring": 275,
+}
+_LISTED_LAST = {"init": 67, "security-review": 90}
+_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_COLLATION = {ord(mark): place for place, mark in enumerate(_PUNCTUATION)}
+"""The host sorts as Unicode collates: punctuation in this order, digits, letters of either case."""
+_OPENING_LINES = 48
+_WEEK = 7 * 24 * 3600
+
+
+def recorded(transcript: str) -> Listing | None:
+    """The list that a session began with. Its first prompt comes before there is one."""
+    for record in _opening(transcript, b'"skill_listing"'):
+        if content := dig(record, str, "attachment", "content"):
+            sizes, described = {}, set()
+            for entry in f"\n{content}".split("\n- ")[1:]:
+                label, colon, _ = entry.partition(": ")
+                name = label.partition(" (")[0]
+                sizes[name] = len(entry) + 2
+                described |= {name} if colon else set()
+            return Listing(frozenset(described), sizes, len(content), basis="this session")
+    return None
+
+
+def predicted(
+    disk: Disk, host: Host, skills: Iterable[Skill], context_tokens: int | None
+) -> Listing:
+    """The list that a new session would begin with."""
+    home = host.home()
+    settings = read_settings(disk, home)
+    longest = max(dig(settings, int, "skillListingMaxDescChars"), 0) or host.longest_entry
+    plugins = [key.partition("@")[0] for key in dig(settings, dict, "enabledPlugins")]
+    roots = [disk.resolve(root.path) + "/" for root in host.roots(disk)]
+    entries = _entries(sorted(skills, key=lambda skill: _place(skill, roots, plugins)), longest)
+    sizes = {name: whole for name, (_, whole) in entries.items()}
+    entries |= {name: (size, size) for name, size in _ALWAYS_DESCRIBED.items() if name not in sizes}
+    entries |= {name: (len(name) + 2, n) for name, n in _LISTED_LAST.items() if name not in sizes}
+    total = sum(whole + 1 for _, whole in entries.values()) - 1
+
+    model, basis = _model(disk, home, settings)
+    older = bool(re.search(_OLDER_MODEL, model))
+    tokens = context_tokens or (200_000 if older and "[1m]" not in model else 1_000_000)
+    fraction = settings.get("skillListingBudgetFraction")
+    fraction = fraction if isinstance(fraction, int | float) and 0 < fraction <= 1 else 0.01
+    budget = max(int(tokens * (4 if older else 3) * fraction), 1)
+    basis = "the context size given" if context_tokens else basis
+    fixed = str(_variable(settings, _BUDGET_VARIABLE))
+    if fixed.isdecimal() and len(fixed) < 12 and int(fixed):
+        budget, basis = int(fixed), _BUDGET_VARIABLE
+
+    room = budget - sum(bare + 1 for bare, _ in entries.values()) + 1
+    favour = _favour(disk, home) if total > budget else {}
+    described = set()
+    for name in sorted(entries, key=lambda name: -favour.get(name, 0)):
+        bare, whole = entries[name]
+        if 0 < whole - bare <= room:
+            room -= whole - bare
+            described.add(name)
+    ours = frozenset(described & sizes.keys())
+    return Listing(ours, sizes, total, budget, longest, model, basis or "the default", bool(basis))
+
+
+def recorded_uses(disk: Disk, home: str) -> dict[str, tuple[int, float]]:
+    """How often each Skill was used, and when last."""
+    return {
+        name: (dig(use, int, "usageCount"), dig(use, int, "lastUsedAt") / 1000)
+        for name, use in dig(read_state(disk, home), dict, "skillUsage").items()
+    }
+
+
+def _favour(disk: Disk, home: str) -> dict[str, float]:
+    """A use counts half as much with each week since the last, down to a tenth."""
+    return {
+        name: count * max(0.5 ** (max(time.time() - last, 0) / _WEEK), 0.1)
+        for name, (count, last) in recorded_uses(disk, home).items()
+    }
+
+
+def _place(skill: Skill, roots: list[str], plugins: list[str]) -> tuple[int, int, str]:
+    """The user's Skills, the project's, command files, and then each plugin's of both kinds."""
+    name = skill.command.lower().translate(_COLLATION)
+    if skill.kit:
+        plugin = plugins.index(skill.kit) if skill.kit in plugins else len(plugins)
+        return 4 - skill.is_command_file, plugin, name
+    reached = skill.link or skill.path
+    if skill.is_command_file or skill.root.endswith("/commands"):
+        return 2, 0, name
+    found = (place for place, root in enumerate(roots) if reached.startswith(root))
+    return 1, next(found, len(roots)), name
+
+
+def _entries(skills: list[Skill], longest: int) -> dict[str, tuple[int, int]]:
+    """The size of each entry, without and with its description."""
+    entries, taken = {}, {skill.command for skill in skills}
+    for skill in skills:
+        label = skill.command
+        other = "" if skill.is_command_file and not skill.kit else skill.name
+        if other and skill.kit:
+            other = f"{skill.kit}:{other.removeprefix(f'{skill.kit}:')}"
+        if other and other not in taken:
+            taken.add(other)
+            label += f" ({other})"
+        text = " - ".join(filter(None, (skill.description, skill.when_to_use)))
+        bare = 2 + _units(label)
+        entries[skill.command] = (
+            bare,
+            bare + (2 + min(_units(text), longest)) * (not skill.name_only),
+        )
+    return entries
+
+
+def _units(text: str) -> int:
+    """Its length as JavaScript counts it."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _variable(settings: Mapping[str, object], name: str) -> object:
+    return dig(settings, dict, "env").get(name) or os.environ.get(name, "")
+
+
+def _model(disk: Disk, home: str, settings: Mapping[str, object]) -> tuple[str, str]:
+    """The newest session's model, unless the settings have named one since; and which it was."""
+    chosen = str(_variable(settings, "ANTHROPIC_MODEL") or dig(settings, str, "model"))
+    changed = _modified(f"{home}/settings.json") if chosen else 0
+    for transcript in _newest_sessions(disk, home):
+        if _modified(transcript) < changed:
+            break
+        for record in _opening(transcript, b'"model"'):
+            model = dig(record, str, "attachment", "identity", "modelId")
+            # Older transcripts name a model only in its replies, and leave out the `[1m]`.
+            if not model and (replied := dig(record, str, "message", "model")).startswith("claude"):
+                model = replied + "[1m]" * ("[1m]" in chosen)
+            if model:
+                return model, "your newest session"
+    return chosen, "your settings" * bool(chosen)
+
+
+def _newest_sessions(disk: Disk, home: str) -> Iterator[str]:
+    """A few of this project's, and then of the project that last began a session."""
+    own = (re.sub(r"[^A-Za-z0-9]", "-", folder) for folder in disk.project)
+    for folder in own:
+        yield from _newest(f"{home}/projects/{folder}", ".jsonl")
+    for folder in _newest(f"{home}/projects", ""):
+        yield from _newest(folder, ".jsonl")
+
+
+def _newest(folder: str, suffix: str) -> list[str]:
+    with suppress(OSError):
+        paths = (f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(suffix))
+        return sorted(paths, key=_modified, reverse=True)[:3]
+    return []
+
+
+def _modified(path: str) -> float:
+    with suppress(OSError):
+        return os.stat(path).st_mtime
+    return 0
+
+
+def _opening(transcript: str, mark: bytes) -> Iterator[object]:
+    """The first records of a transcript that hold `mark`, however long the file has grown."""
+    if os.path.isfile(transcript):
+        with suppress(OSError), open(transcript, "rb") as file:
+            for _ in range(_OPENING_LINES):
+                if mark in (line := file.readline(1 << 20)):
+                    with suppress(ValueError, RecursionError):
+                        yield json.loads(line)

@@ -1,0 +1,52 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+
+from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root
+from agentkit.sdk.skills import Skill
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    default_home = "~/.gemini"
+    project_skills = ".gemini/skills"
+    variables = ("GEMINI_CLI_TRUST_WORKSPACE",)
+
+    hook = PromptHook(
+        "BeforeAgent",
+        "settings.json",
+        ".gemini/settings.json",
+        "load it with activate_skill",
+        timeout=5000,
+    )
+    machine_tags = inset_tags = "session_context|hook_context"
+
+    def home(self) -> str:
+        moved = os.environ.get("GEMINI_CLI_HOME")
+        return os.path.abspath(f"{moved}/.gemini") if moved else super().home()
+
+    def roots(self, disk: Disk) -> Iterable[Root]:
+        # It looks in the folder that it was started in, and in none above.
+        if disk.start:
+            yield Root(f"{disk.start}/.agents/skills", "shared")
+            yield Root(f"{disk.start}/{self.project_skills}", "project")
+        yield Root(f"{os.path.dirname(self.home())}/.agents/skills", "shared")
+        yield Root(self.user_skills(), "user")
+
+    def skills(self, disk: Disk, found: Sequence[Skill]) -> Iterable[Skill]:
+        from agentkit_host_gemini.skills import all_skills
+
+        return all_skills(disk, self.home(), found)
+
+    def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
+        from agentkit_host_gemini.skills import loaded
+
+        return loaded(disk, self.home(), skill, header)
+
+
+def ak_hosts() -> list[Host]:
+    return [Gemini()]

@@ -1,0 +1,79 @@
+"""Which Skills Gemini CLI loads: its settings, trusted folders and extensions."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from agentkit.sdk.hosts import Disk, Header, Root, dig
+from agentkit.sdk.skills import Skill
+
+_STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+
+
+def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]:
+    """The roots' Skills, and then the extensions'."""
+    waiting = () if _is_trusted(disk, home) else (f"{disk.start}/.agents", f"{disk.start}/.gemini")
+    for skill in (*found, *_extension_skills(disk, home)):
+        if (skill.link or skill.path).startswith(tuple(f"{folder}/" for folder in waiting)):
+            yield skill._replace(withheld="a project's Skill waits until you trust the folder")
+        elif skill.alias != "node_modules":
+            yield skill
+
+
+def loaded(disk: Disk, home: str, skill: Skill, header: Header) -> Skill:
+    """A Skill goes by its `name`, which is also what the settings turn off."""
+    name = re.sub(r'[:\\/<>*?"|]', "-", skill.name)
+    if header.lead.lstrip("\ufeff") or not name or "description" not in header.fields:
+        why = "Gemini CLI needs frontmatter on the first line, with a `name` and a `description`"
+        return skill._replace(withheld=why)
+    files = [f"{home}/settings.json", *[f"{disk.start}/.gemini/settings.json"] * bool(disk.start)]
+    off = (
+        each for file in files for each in dig(disk.read(file, _parse), list, "skills", "disabled")
+    )
+    why = "`skills.disabled` turns it off" * (name.lower() in (str(each).lower() for each in off))
+    return skill._replace(command=name, withheld=skill.withheld or why)
+
+
+def _parse(text: str) -> object:
+    """JSON that may have comments."""
+    return json.loads(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "", text))
+
+
+def _is_trusted(disk: Disk, home: str) -> bool:
+    """The rule with the longest path that holds the working directory decides."""
+    if forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE"):
+        return forced == "true"
+    settings = dig(disk.read(f"{home}/settings.json", _parse), dict, "security", "folderTrust")
+    if not disk.start or settings.get("enabled") is False:
+        return True
+    rules = dig(disk.read(f"{home}/trustedFolders.json", _parse), dict)
+    for path in sorted(rules, key=len, reverse=True):
+        folder = disk.resolve(os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path)
+        if f"{disk.start}/".startswith(f"{folder.rstrip('/')}/"):
+            return bool(rules[path] != "DO_NOT_TRUST")
+    return False
+
+
+def _extension_skills(disk: Disk, home: str) -> Iterator[Skill]:
+    root = disk.enter(f"{home}/extensions")
+    here = f"{disk.project[0] if disk.project else os.path.dirname(home)}/"
+    for name in disk.folders(root) if root else ():
+        folder = f"{root}/{name}"
+        install = disk.read(f"{folder}/.gemini-extension-install.json", within=folder)
+        if disk.as_host and dig(install, str, "type") == "link":
+            folder = disk.resolve(dig(install, str, "source"))
+        name = dig(disk.read(f"{folder}/gemini-extension.json", within=folder), str, "name")
+        rules = dig(disk.read(f"{root}/extension-enablement.json"), list, name, "overrides")
+        # `/a/*` enables it in and below a folder, and `!/a/*` disables it. The last one wins.
+        fitting = [rule for rule in map(str, rules) if _covers(rule.removeprefix("!"), here)]
+        enabled = name and not "".join(fitting[-1:]).startswith("!")
+        if path := enabled and disk.inside(folder, "skills"):
+            skills = disk.skills(Root(path, "plugin", folder))
+            yield from (skill._replace(kit=name) for skill in skills)
+
+
+def _covers(rule: str, folder: str) -> bool:
+    return folder.startswith(rule[:-1]) if rule.endswith("*") else folder == rule
