@@ -127,5 +127,7 @@ def marketplace(ak):
     link(top / "ops/skills/beyond", skill(ak, ak.folder / "dotfiles/beyond"))
     for path in ("ops/commands/sub/x", "custom/c/one", "custom/cs/two", "custom/commands/three"):
         ak.write(top / f"{path}.md", "---\ndescription: A command.\n---\n")
+    for path in ("ops/commands/bare.md", "ops/skills/bare-skill/SKILL.md"):
+        ak.write(top / path, "# No description")
     ak.write(top / "ops/commands/named.md", "---\nname: other\ndescription: A command.\n---\n")
     return top, [entry["name"] for entry in entries]

@@ -126,7 +126,7 @@ def test_a_plugin_cloned_among_the_skills_counts_until_it_is_turned_off(ak):
     assert aliases() == []
 
 
-def test_no_other_link_is_followed(ak):
+def test_no_link_is_followed_out_of_the_roots(ak):
     outside = ak.skill("outside", "A Skill.", root=ak.folder / "elsewhere")
     link(ak.claude_home / "skills/folder", outside)
     link(ak.claude_home / "skills/file/SKILL.md", outside / "SKILL.md")
@@ -134,7 +134,7 @@ def test_no_other_link_is_followed(ak):
     link(ak.project / "kits/linked", outside.parent)
     link(ak.project / "kits/kit/skills", outside.parent)
     assert codes() == ["catalog.entry_skipped"] * 5 + ["catalog.empty"]
-    assert any("AGENTKIT_SKILL_PATH" in warning.message for warning in catalog().warnings)
+    assert any("--as-host" in warning.message for warning in catalog().warnings)
 
 
 def test_a_users_root_may_be_a_link_but_a_projects_may_not_lead_out(ak):

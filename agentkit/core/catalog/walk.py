@@ -21,7 +21,7 @@ from agentkit.core.plugins import guard
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
-from agentkit.sdk.text import byte_size
+from agentkit.sdk.text import byte_size, neutralise
 
 LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 _MAX_MANIFEST_BYTES = 4 << 20
@@ -92,15 +92,17 @@ class Walk:
         self._nested = 0
 
     def exists(self, path: str) -> bool:
-        if path not in self.watched and "\0" not in path:
-            self.watched[path] = taken = stamp(path)
-            self.settled &= is_settled(taken)
+        if path not in self.watched:
+            with suppress(ValueError):  # a manifest may name what cannot be a path
+                self.watched[path] = taken = stamp(path)
+                self.settled &= is_settled(taken)
         return self.watched.get(path) is not None
 
     def resolve(self, path: str) -> str:
         # Noted apart, since no stamp shows that a folder above the path became a link.
-        if "\0" not in path and path not in self.resolved:
-            self.resolved[path] = os.path.realpath(path)
+        if path not in self.resolved:
+            with suppress(ValueError):
+                self.resolved[path] = os.path.realpath(path)
         return self.resolved.get(path, path)
 
     def unreadable(self, path: str, why: str) -> None:
@@ -126,8 +128,8 @@ class Walk:
 
     def inside(self, folder: str, relative: str) -> str | None:
         path = step = os.path.normpath(os.path.join(folder, relative))
-        if "\0" in path or not is_within(path, folder):
-            self.skipped(path, f"it lies outside {folder}.")
+        if not (relative.isprintable() and is_within(path, folder)):
+            self.skipped(neutralise(path), f"it lies outside {folder}.")
             return None
         while step != folder:
             if self.exists(step) and os.path.islink(step):

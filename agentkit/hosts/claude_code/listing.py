@@ -128,9 +128,10 @@ def _entries(skills: list[Skill], longest: int) -> dict[str, tuple[int, int]]:
     entries, taken = {}, {skill.command for skill in skills}
     for skill in skills:
         label = skill.command
-        other = "" if skill.is_command_file and not skill.kit else skill.name
-        if other and skill.kit:
-            other = f"{skill.kit}:{other.removeprefix(f'{skill.kit}:')}"
+        if skill.is_command_file:
+            other = f"{skill.kit}:{skill.name}" if skill.kit and skill.name else ""
+        else:
+            other = skill.alias if skill.kit else skill.name
         if other and other not in taken:
             taken.add(other)
             label += f" ({other})"

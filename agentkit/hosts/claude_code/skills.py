@@ -78,11 +78,15 @@ def loaded(skill: Skill, header: Header, as_host: bool) -> Skill:
         header, skill = header._replace(fields={}, first_line="---"), skill._replace(name="")
     paths = dig(header.fields, list, "paths") or dig(header.fields, str, "paths").split(",")
     conditional = {str(path).strip() for path in paths} - {"", "**"}
-    if conditional and not (in_plugin or skill.is_command_file):
-        why = "it is hidden until a file that its `paths` match is touched"
+    reasons = {
+        "its SKILL.md is larger than 1 MB": header.size > _LARGEST,
+        "it is hidden until a file that its `paths` match is touched": conditional
+        and not (in_plugin or skill.is_command_file),
+        "what a plugin brings is listed only with a `description`": in_plugin
+        and not (header.fields.get("description") or header.fields.get("when_to_use")),
+    }
+    if why := next(filter(reasons.get, reasons), ""):
         skill = skill._replace(withheld=why, denied=False)
-    if header.size > _LARGEST:
-        skill = skill._replace(withheld="its SKILL.md is larger than 1 MB", denied=False)
     heading = re.sub(r"^#+\s+", "", header.first_line.strip()) or "Skill"
     heading = heading if len(heading) <= 100 else f"{heading[:97]}..."
     return skill._replace(
