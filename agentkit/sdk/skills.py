@@ -51,6 +51,8 @@ class Skill(NamedTuple):
     """Why the host keeps it from the model, if its exposure does not say."""
     denied: bool = False
     """Whether the host, though it withholds the Skill, still lists it."""
+    rank: int = 0
+    """Its place among the Skills of its plugin."""
     name_only: bool = False
     """Whether the user has told the host to show the model its name alone."""
 

@@ -115,7 +115,7 @@ def _place(skill: Skill, roots: list[str], plugins: list[str]) -> tuple[int, int
     name = skill.command.lower().translate(_COLLATION)
     if skill.kit:
         plugin = plugins.index(skill.kit) if skill.kit in plugins else len(plugins)
-        return 4 - skill.is_command_file, plugin, name
+        return 4 - skill.is_command_file, plugin, f"{skill.rank:06}"
     reached = skill.link or skill.path
     if skill.is_command_file or skill.root.endswith("/commands"):
         return 2, 0, name

@@ -219,13 +219,13 @@ class _Plugins:
             paths = _listed(own.get("commands")) + _listed(listed.get("commands")) or ["commands"]
             root = Root("", "plugin", folder, _COMMAND_DEPTH, commands=True)
             skills += self._within(folder, paths, root)
-        for skill in skills:
+        for rank, skill in enumerate(skills):
             name = (
                 skill.alias if skill.is_command_file else re.sub(r"(?a)[^\w.-]", "-", skill.alias)
             )
             alias, command = (plugin, "") if skill.location == folder else (name, name)
             yield skill._replace(
-                alias=f"{plugin}:{alias}", command=f"{plugin}:{command}", kit=plugin
+                alias=f"{plugin}:{alias}", command=f"{plugin}:{command}", kit=plugin, rank=rank
             )
 
     def _within(self, plugin: str, paths: list[object], root: Root) -> list[Skill]:
