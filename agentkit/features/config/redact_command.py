@@ -65,19 +65,19 @@ def _redact_pieces(redactor: Redactor, text: str) -> Iterator[Redacted]:
     A cut is made only where what follows gives the same findings by itself: never inside a
     private key, after a label or under a table's header. Failing that, the piece grows.
     """
-    start, size = 0, _PIECE
-    while end := text.find("\n", start + size) + 1:
-        window, cut = text[start : end + _LOOKAHEAD], end - start
+    pending, read = "", 0
+    while end := text.find("\n", read + max(_PIECE, len(pending))) + 1:
+        pending, read = pending + text[read:end], end
+        window = pending + text[end : end + _LOOKAHEAD]
         found = redactor.find(window)
-        for finding in reversed(found):
-            if finding.start < cut < finding.end:
-                cut = window.rfind("\n", 0, finding.start) + 1
-        limit = cut + _LOOKAHEAD // 2
-        after = {f.start - cut for f in found if cut < f.end and f.start < limit}
-        alone = {f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD])}
-        if cut and after <= alone:
-            yield redactor.redact(window[:cut], [f for f in found if f.end <= cut])
-            start, size = start + cut, _PIECE
-        else:
-            size *= 2
-    yield redactor.redact(text[start:])
+        crossing = [f for f in found if f.start < len(pending) < f.end]
+        cut = crossing[0].start if crossing else len(pending)
+        after = {f.start - cut for f in found if cut <= f.start < cut + _LOOKAHEAD // 2}
+        if cut and after <= {f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD])}:
+            before = [f._replace(end=min(f.end, cut)) for f in found if f.start < cut]
+            yield redactor.redact(window[:cut], before)
+            pending = pending[cut:]
+        elif crossing and crossing[0].end == len(window):
+            # An open fence: its later lines go in any case, so they need not be kept.
+            pending = pending[: pending.find("\n", cut) + 1]
+    yield redactor.redact(pending + text[read:])

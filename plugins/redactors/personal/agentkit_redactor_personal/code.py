@@ -1,8 +1,9 @@
 """Source code: fenced, inline, or pasted as it is."""
 
 import re
+from collections.abc import Iterable
 
-from agentkit.sdk.redaction import CODE, PatternRule
+from agentkit.sdk.redaction import CODE, PatternRule, Span
 
 _FENCED = r"```(?:[^`]++|`(?!``))*+`*+|~(?<![^\n]~)~~(?s:.*?)(?:\n~~~+|\Z)"
 _NAME = r"(?:[\w./@$-]|\[redacted-\w+\]){1,48}+(?:\(\))?"
@@ -28,7 +29,16 @@ _STATEMENT = r"""
 """
 _LINE = rf"[ \t]*+(?:{_STATEMENT}).*+"
 # What is indented under a line of code is code too, whatever it looks like.
-_PASTED = rf"(?mx)^{_LINE}(?:\n(?:{_LINE}|(?:\t|\ \ ).*+))*+"
+_PASTED = rf"(?mx)\n{_LINE}(?:\n(?:{_LINE}|(?:\t|\ \ ).*+))*+"
+
+
+class _Pasted:
+    """Lines of code without a fence. `re` finds a newline many times sooner than it does `^`."""
+
+    name, category, certain = "pasted-code", CODE, False
+
+    def find(self, text: str) -> Iterable[Span]:
+        return [(match.start(), match.end() - 1) for match in re.finditer(_PASTED, f"\n{text}")]
 
 
 def _is_more_than_a_name(span: str) -> bool:
@@ -39,5 +49,5 @@ def _is_more_than_a_name(span: str) -> bool:
 RULES = (
     PatternRule("fenced-code", CODE, _FENCED, ("```", "~~~")),
     PatternRule("inline-code", CODE, r"`[^`\n]++`", ("`",), _is_more_than_a_name),
-    PatternRule("pasted-code", CODE, _PASTED, certain=False),
+    _Pasted(),
 )

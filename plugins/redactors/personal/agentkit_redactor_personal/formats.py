@@ -20,8 +20,8 @@ def _luhn(digits: str) -> bool:
 
 
 def _is_card(digits: str) -> bool:
-    """A security code may follow in the same breath."""
-    return _luhn(digits) or (len(digits) > 16 and _luhn(digits[:16]))
+    """Its expiry date and security code may follow in the same breath."""
+    return _luhn(digits) or (len(digits) > 16 and _luhn(digits[: 15 if digits[0] == "3" else 16]))
 
 
 def _is_iban(text: str) -> bool:
@@ -75,7 +75,8 @@ _OWN_START = r"(?!\d\d[./-]\d\d[./-]\d{4})(?:(?<!\d{4} )|(?=\d{10}))"
 FORMATS = (
     Format(
         "card",
-        r"(?=[3-6]|2[2-7]|9704)\d{4}(?:(?:[ .-]\d{4}){3}(?:_\d{3})?|_\d{6}_\d{4,5}|\d{10,15})",
+        r"(?=[3-6]|2[2-7]|9704)\d{4}(?:(?:[ .-]\d{4}){3}(?:_\d{3})?|_\d{6}_\d{4,5}|\d{10,15})"
+        r"(?:[ ,|]{1,2}\d\d/\d{2,4}(?:[ ,|]{1,2}\d{3,4})?)?",
         _is_card,
     ),
     Format("bank-account", r"(?i:[A-Z]{2}\d\d(?:_?[A-Z\d]{4}){2,7}(?:_?[A-Z\d]{1,3})?)", _is_iban),

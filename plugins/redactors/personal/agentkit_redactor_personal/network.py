@@ -31,19 +31,23 @@ def _is_ipv6(text: str) -> bool:
 class _InWord(NamedTuple):
     """A pattern without blanks or quotes, searched only in the words that hold an anchor.
 
-    The anchor is a pattern that starts with a literal, which `re` finds many times sooner.
+    The anchors, parted by blanks, are patterns that start with a literal, which `re` finds
+    many times sooner.
     """
 
     name: str
     category: str
     pattern: str
-    anchor: str
+    anchors: str
     accept: Callable[[str], bool] | None = None
     certain: bool = True
 
     def find(self, text: str) -> Iterable[Span]:
+        return {span for anchor in self.anchors.split() for span in self._find(anchor, text)}
+
+    def _find(self, anchor: str, text: str) -> Iterable[Span]:
         searched = 0
-        for rest in re.finditer(rf'(?:{self.anchor})[^\s"]*+', text):
+        for rest in re.finditer(rf'{anchor}[^\s"]*+', text):
             start = searched
             for blank in ' "\n':
                 start = max(start, text.rfind(blank, start, rest.start()))
@@ -92,13 +96,13 @@ RULES = (
         "mac-address",
         ADDRESS,
         r"[0-9A-Fa-f](?<!\w.)[0-9A-Fa-f](?:(?::[0-9A-Fa-f]{2}){5}|(?:-[0-9A-Fa-f]{2}){5})\b",
-        r"[:-](?:[0-9A-Fa-f]{2}[:-]){4}",
+        r":\w\w:\w\w:\w\w: -\w\w-\w\w-\w\w-",
     ),
     _InWord(
         "private-host",
         ADDRESS,
         rf"{_HOST_START}(?:(?:{_LABEL}\.){{1,8}}(?:internal|local|lan|corp|intranet)(?![\w(-]|\.\w)"
         rf"{_PORT}|localhost:\d{{1,5}})",
-        r"\.(?:int|local|lan|corp)|:(?<=localhost:)",
+        r"\.(?:int|local|lan|corp) localhost:",
     ),
 )

@@ -15,26 +15,33 @@ from agentkit_redactor_personal.formats import FORMATS, compiled
 from agentkit_redactor_personal.labels import LABELS, Label
 
 # Groups of digits and capitals, from the first digit on. Hashes and ids have small letters too.
-_NUMBER = (
+_NUMBER = re.compile(
     r"(?a)[0-9](?<![0-9].)(?:(?<![a-z].)|(?<=\\[nt].)|(?<=\b[a-z]{2}.)(?=\d{6}))"
-    r"(?=[\dA-Z ./()-]{2})[\dA-Z]*+(?:(?:[./-]| ?[ )-] ?| ?\()\d[\dA-Z]*+){0,12}+(?![a-wyz])"
+    r"(?=(?:[ ./()-]{0,3}+[\dA-Z]){2})(?!\d{0,3}+(?:→|\\t))"  # neither short, nor a line's number
+    r"[\dA-Z]*+(?:(?:[./-]| ?[ )-] ?| ?\()\d[\dA-Z]*+){0,12}+(?![a-wyz])"
 )
 # Dates, fractions, versions, addresses and ranges of years.
-_NOT_PERSONAL = (
+_NOT_PERSONAL = re.compile(
     r"(?:(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:19|20)\d\d)(?:[ T]\d\d?)?"
-    r"|\d+\.\d+Z?|\d\d?\.\d+\.\d\d?|\d{1,3}(?:\.\d{1,3}){3}|(?:19|20)\d\d ?- ?(?:19|20)\d\d"
+    r"|\d+\.\d+Z?|\d\d?\.\d+\.\d\d?|\d{1,3}(?:\.[12]?\d?\d){3}|(?:19|20)\d\d ?- ?(?:19|20)\d\d"
 )
-_UNIT = r"[a-z_%]|-[a-z]| (?i:ms|s|seconds|times|bytes|[kmg]b|px|rows|lines|tokens|users)\b"
-_LEAD = r"(?a)(?:[+(]{1,2}|\b[A-Z]-|(?<!\\)\b[A-Za-z]{1,3})\Z"
+_UNIT = re.compile(
+    r"[a-z_%]|-[a-z]| (?i:ms|s|seconds|times|bytes|[kmg]b|px|rows|lines|tokens|users)\b"
+)
+_LEAD = re.compile(r"(?a)(?:[+(]{1,2}|\b[A-Z]-|(?<!\\)\b[A-Za-z]{1,3})\Z")
 _NEXT_IN_LIST = r"[\s,;/*•-]*(?:and |or |\d\d?[.)] )?"
 _YEAR = r".*\b(?:in|since|from|of|by|until) (?:19|20)\d\d"
-_NAMED_AFTER = r"(?: (?:is|as|es|est|ist|é|è|là) | ?[是为がは])([^.,;\n]{2,40})"
+_NAMED_AFTER = re.compile(r"(?: (?:is|as|es|est|ist|é|è|là) | ?[是为がは(（])([^.,;\n]{2,40})")
+# A full stop after a short word may only shorten it ("tel. no."). A name may end the line before.
+_CLAUSE_END = re.compile(r'[;!?。]|\.(?<=\w{5}\.) |",|\n(?=\W*\w)')
 _CONTEXT = 64
 _DELIMITERS = "|\t,;"
 
 
 def _fold(text: str) -> str:
     """Lower case, without the accents of Latin, Greek and Cyrillic letters."""
+    if text.isascii():
+        return text.lower()
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
     return unicodedata.normalize("NFC", bare).replace("đ", "d")
 
@@ -49,12 +56,16 @@ def _pattern(label: Label) -> re.Pattern[str]:
     return re.compile(rf"{name}(?:(?<![{letter}])|(?![{letter}]))[\W_]{{0,8}}+{words}\s{{0,8}}\Z")
 
 
+def _labels(before: str, digits: int) -> list[Label]:
+    """The labels for so many digits that a text ends with, within its last clause."""
+    clause = _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
+    return _labels_of_clause(clause, digits) if clause.strip() else []
+
+
 @lru_cache(maxsize=1024)
-def _labels(before: str) -> list[Label]:
-    """The labels that a text ends with. A full stop ends their reach, unless it shortens a word."""
-    before = re.sub(r"(?<=[a-z])(?=[A-Z])|\\[nt]|\[redacted-\w+\]", " ", before)
-    sentence = _fold(re.split(r"(?<=\w{5})\. |。", before)[-1])
-    return [label for label in LABELS if sentence and _pattern(label).search(sentence)]
+def _labels_of_clause(clause: str, digits: int) -> list[Label]:
+    words = _fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\\t|\[redacted-\w+\]", " ", clause))
+    return [label for label in LABELS if digits in label.digits and _pattern(label).search(words)]
 
 
 def _plain(text: str) -> str:
@@ -83,14 +94,15 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
 
 def _heading(text: str, start: int, end: int, headers: dict[str, str]) -> str:
     """The heading over a number that fills a cell. `headers` keeps each delimiter's last header."""
-    if text[start - 1 : start] == ":":  # a field of JSON, as most numbers are
+    right = text[end : end + 8].lstrip(" \"'`")[:1]
+    if right not in f"{_DELIMITERS}\r\n" or text[start - 1 : start] == ":":  # or JSON's field
         return ""
     opening = text.rfind("\n", max(0, start - 1000), start) + 1
-    left, right = text[max(opening, start - 1000) : start], text[end : end + 8].lstrip(" \"'`")
-    delimiter = left.rstrip(" \"'`+(")[-1:] or right[:1]
-    if not delimiter or delimiter not in _DELIMITERS or right[:1] not in f"{delimiter}\r\n":
+    left = text[max(opening, start - 1000) : start]
+    delimiter = left.rstrip(" \"'`+(")[-1:] or right
+    if not delimiter or delimiter not in _DELIMITERS or right not in f"{delimiter}\r\n":
         return ""
-    for line in reversed(text[max(0, opening - 4000) : opening].splitlines()):
+    for line in reversed(text[max(0, opening - 1000) : opening].splitlines()[-4:]):
         if delimiter not in line:
             break
         if not re.search(r"\d{3}|---", line):
@@ -108,29 +120,26 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
     labels: list[Label] = []
     headers: dict[str, str] = {}
     previous = 0
-    not_personal, unit, lead, named_after = map(
-        re.compile, (_NOT_PERSONAL, _UNIT, _LEAD, _NAMED_AFTER)
-    )
-    for number in re.finditer(_NUMBER, text):
-        start, end = number.span()
-        if end - start < 3 or not_personal.fullmatch(number[0]):
+    for number in _NUMBER.finditer(text):
+        (start, end), written = number.span(), number[0]
+        if _NOT_PERSONAL.fullmatch(written):
             continue
-        if end - start >= 8 or text[start - 1 : start].isupper():
+        if len(written) >= 8 or (len(written) >= 4 and text[start - 1 : start].isupper()):
             found += _by_form(text, start, end)
-        if unit.match(text, end):
+        if _UNIT.match(text, end):
             continue
-        if leading := lead.search(text, max(previous, start - 3), start):
-            start = leading.start()
-        before = text[max(previous, start - _CONTEXT) : start]
-        if not (labels and re.fullmatch(_NEXT_IN_LIST, before)):
-            labels = _labels(before)
-        previous = end
-        after = named_after.match(text, end)
-        fitting = labels + _labels(_heading(text, start, end, headers))
-        for label in fitting + _labels(after[1] if after else ""):
-            fits = sum(map(str.isdigit, number[0])) in label.digits
-            if fits and not re.fullmatch(_YEAR, before + number[0]):
-                found.append((label.kind, (start, end)))
+        if lead := _LEAD.search(text, max(previous, start - 3), start):
+            start = lead.start()
+        before, previous = text[max(previous, start - _CONTEXT) : start], end
+        digits = len(written) if written.isdigit() else sum(map(str.isdigit, written))
+        if not (labels and digits in labels[0].digits and re.fullmatch(_NEXT_IN_LIST, before)):
+            labels = _labels(before, digits)
+        if not labels and digits > 3 and (after := _NAMED_AFTER.match(text, end)):
+            labels = _labels(after[1], digits)
+        if not labels and (heading := _heading(text, start, end, headers)):
+            labels = _labels(heading, digits)
+        if labels and not re.fullmatch(_YEAR, before + written):
+            found.append((labels[0].kind, (start, end)))
     return found
 
 

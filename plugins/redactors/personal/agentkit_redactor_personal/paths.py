@@ -45,7 +45,7 @@ _LOCAL = r"""(?x)
 _SAME_ON_EVERY_WINDOWS = r"(?i)c:[\\/]+(?:windows|program ?(?:files|data)|temp\b|path[\\/]+to)"
 
 
-@lru_cache(maxsize=5)
+@lru_cache(maxsize=6)
 def _paths(text: str, pattern: str, anchor: str) -> list[Span]:
     """A pattern's matches, without the sentence's full stop, and up to a closing quote."""
     spans, end = [], 0
@@ -87,7 +87,8 @@ _COLON = r":(?<=([A-Za-z]):)[\\/]"
 RULES = (
     _Path("local-path", _POSIX, _SLASH, _is_local),
     _Path("absolute-path", _POSIX, _SLASH, certain=False),
-    _Path("home-relative-path", _IN_HOME, r"~|\$HOME/", certain=False),
+    _Path("home-relative-path", _IN_HOME, "~", certain=False),
+    _Path("home-variable-path", _IN_HOME, r"\$HOME/", certain=False),
     _Path("flattened-path", _FLATTENED, r"-(?:(?<=([A-Z])--)|)(?=Users-|home-)", certain=False),
     _Path("local-windows-path", _WINDOWS, _COLON, _is_local_on_windows),
     _Path("windows-path", _WINDOWS, _COLON, certain=False),

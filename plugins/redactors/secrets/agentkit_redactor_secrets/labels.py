@@ -190,6 +190,20 @@ RULES = (
         r"(?:sqlplus (?:-\w+ )?|thin:)\w{1,64}/(\S{1,128}(?=@)|\S{1,128})",
         is_filled_in,
     ),
+    _possible(
+        "translated-password",
+        PASSWORD_CUES,
+        rf"{PASSWORD}(?: (?:es|est|ist|lautet|é|è|adalah) | ?[是为は는은] ?)[\"'`「]?"
+        r"(?P<bare>[!#-&(-+\--_a-~]{6,}+)(?=[\"'`,」，。で입이]|[ \t\r]{0,8}(?:\n|$))",
+        could_be_password,
+    ),
+    _possible(
+        "access-code",
+        ("code",),
+        r"code(?:(?<=verification.code)|(?<=recovery.code)|(?<=security.code)"
+        rf"|(?<=(?:backup|access).code)|(?<=(?:2fa|mfa).code))s?(?:{_GETS}|{_IS}| ){_VALUE}",
+        lambda value: is_password(value) and not value.isdigit(),
+    ),
     # Tests pass too, and `mk` is short for "mật khẩu".
     _possible(
         "short-label",

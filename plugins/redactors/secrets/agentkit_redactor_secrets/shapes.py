@@ -13,7 +13,8 @@ from urllib.parse import unquote
 from agentkit.sdk.redaction import SECRET, PatternRule, Span
 from agentkit_redactor_secrets.values import is_literal, is_random, is_real
 
-_TOKEN_CHARACTERS = re.sub(rb"[\w$%+./=~-]", b"x", bytes(range(256)))
+# Turns each character that a token may hold into an x, and any other into a blank.
+_TOKEN_CHARACTERS = bytes(b" x"[bool(re.match(rb"[\w$%+./=~-]", bytes([n])))] for n in range(256))
 _KEY_KIND = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?"
 # Up to the last line, or for a key that was cut short, as far as it looks like one.
 _PRIVATE_KEY = (
@@ -41,10 +42,12 @@ _WIDE_TEXT = r"[^\0]?(?:\0[^\0]){4,}+\0?|[^\\]?(?:\\u0000(?:\\[nrt\"\\]|[^\\])){
 @lru_cache(maxsize=1)
 def long_runs(text: str) -> dict[str, list[int]]:
     """The little of a text that could hold a token: each such run, with its places."""
-    shape = text.encode("ascii", "replace").translate(_TOKEN_CHARACTERS)
+    shape = text.encode("ascii", "replace").translate(_TOKEN_CHARACTERS) + b" "
     runs: dict[str, list[int]] = {}
-    for run in re.finditer(b"x" * 16 + b"x*", shape):
-        runs.setdefault(text[run.start() : run.end()], []).append(run.start())
+    end = 0
+    while (start := shape.find(b"x" * 16, end)) >= 0:
+        end = shape.find(b" ", start)
+        runs.setdefault(text[start:end], []).append(start)
     return runs
 
 
@@ -90,7 +93,7 @@ RULES = (
     _shape("resend-key", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "re_"),
     _shape("telegram-token", r"(?a)\d{6,12}(?::|%3A)AA[\w-]{30,}", ":AA", "%3AAA"),
     _shape("terraform-token", r"(?a)\w{14}\.atlasv1\.[\w=-]{40,}", ".atlasv1."),
-    _shape("password-hash", r"\$(?:2[aby]|argon2id?|[56y])\$[\w$./+=,]{40,}", "$2", "$a", "$6"),
+    PatternRule("password-hash", SECRET, r"\$(?:2[aby]|argon2id?|[56y])\$[\w$./+=,]{40,}", ("$",)),
     PatternRule(
         "webhook-url",
         SECRET,

@@ -1,11 +1,11 @@
-"""Credentials under their name: a column of a CSV, TSV, Markdown or space-aligned table."""
+"""Credentials under their name: a column of CSV, TSV, Markdown, aligned text or an SQL insert."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from agentkit.sdk.redaction import SECRET, Span
 from agentkit_redactor_secrets import vocabulary
-from agentkit_redactor_secrets.values import is_filled_in, is_literal
+from agentkit_redactor_secrets.values import could_be_password, is_literal, is_slug
 
 _LONGEST_HEADER = 1000
 # A table may stand in a JSON string, with its line ends and tabs escaped.
@@ -14,8 +14,12 @@ _DELIMITERS = (r"(?<!\\)\||│", r"\t|\\t", ",", ";", r" {2,}")
 _NAME = rf"(?:{vocabulary.PASSWORD}s?|(?<![a-z])pass|{vocabulary.SECRET})"
 _COLUMN = rf"[\W_]*(?:\w[\w .-]{{0,31}}?)??{_NAME}(?:[ _-]?(?:hash|value|plain|\(.*\)))?[\W_]*"
 _CELL_ENDS = r"[\w ()*\"'`-]{0,24}?(?:[|│,;\t\r\n]|\\[nrt\"]| {2})"
-_HEADING = r"[\s\"'*`\\]*+(?:(?:[^\s={};()]{1,40}+|\([^()]*+\)) ?){0,8}+\s*"
+_HEADING = (
+    r"[\\]?[\"'*`]*+(?<!\\)(?=[^\W\d]|#)(?:(?:[^\s={};:()]{1,40}+|:(?= \S)|\([^()]*+\)) ?){1,8}+"
+)
 _RULE = r"[\s|:+=─-┿-]+"
+_SQL_VALUE = r"(?:'[^']{0,512}+'|\([^()]{0,512}+\)|[^'(),]{1,512}+){1,8}+"
+_ROW = rf"[\s,]*+\(((?:{_SQL_VALUE},?){{1,100}}+)\)"
 _PADDING = " \t\r\"'`\\"
 
 
@@ -25,21 +29,44 @@ class _Column:
     name, category, certain = "password-column", SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
+        places = vocabulary.places(text, vocabulary.PASSWORD_CUES + vocabulary.SECRET_CUES)
         lower, read = vocabulary.lowered(text), 0
-        for place in vocabulary.places(text, vocabulary.PASSWORD_CUES + vocabulary.SECRET_CUES):
-            if place < read or not re.compile(_NAME + _CELL_ENDS).match(lower, place):
+        heading = re.compile(_NAME + _CELL_ENDS if places else "")
+        for place in places:
+            if place < read or not heading.match(lower, place):
                 continue
             lines = re.compile(_LINE).finditer(lower, _line_start(lower, place))
             header = next(lines)
             read = header.end()
-            delimiter, width, columns = _read_header(lower, header.span(1))
+            delimiter, headings = _read_header(lower, header.span(1))
+            columns = _columns(headings)
             for line in lines if columns else ():
                 if not re.fullmatch(_RULE, line[1].strip()):
                     cells = _cells(lower, line.span(1), delimiter)
-                    if len(cells) <= max(columns[0], 1):
+                    if len(cells) <= max(min(columns), 1):
                         break
                     read = line.end()
-                    yield from _values(text, cells, columns, len(cells) - width)
+                    yield from _values(text, cells, columns, len(cells) - len(headings))
+
+
+class _Insert:
+    """The same in `INSERT INTO users (name, password) VALUES ('an', 'secret'), ...`."""
+
+    name, category, certain = "inserted-password", SECRET, False
+
+    def find(self, text: str) -> Iterable[Span]:
+        lower = vocabulary.lowered(text)
+        for insert in re.finditer(r"insert into \S{1,128}? ?\(([^()]{1,1000}+)\)\s*+values", lower):
+            columns, end = _columns(insert[1].split(",")), insert.end()
+            while columns and (row := re.compile(_ROW).match(lower, end)):
+                cells, end = re.compile(_SQL_VALUE).finditer(lower, *row.span(1)), row.end()
+                yield from _values(text, [cell.span() for cell in cells], columns, 0)
+
+
+def _columns(headings: list[str]) -> dict[int, bool]:
+    """The columns that name a credential, and whether each is a password's."""
+    named = {n: each for n, each in enumerate(headings) if re.fullmatch(_COLUMN, each)}
+    return {n: not re.search(vocabulary.SECRET, each) for n, each in named.items()}
 
 
 def _line_start(text: str, place: int) -> int:
@@ -49,18 +76,22 @@ def _line_start(text: str, place: int) -> int:
     return max([earliest, *(at + len(mark) for mark, at in openings.items() if at >= 0)])
 
 
-def _read_header(text: str, line: Span) -> tuple[str, int, list[int]]:
-    """Its delimiter, its number of cells, and which name a credential: none, if it is no header."""
+def _read_header(text: str, line: Span) -> tuple[str, list[str]]:
+    """Its delimiter and its headings: none, if the line is no header."""
     start, end = line
+    is_plain_csv = not re.search(
+        r"\s|\\t", text[start : min(end, start + _LONGEST_HEADER)].rstrip()
+    )
     is_later_row = text.startswith("|", start) and re.search(
         r"\|\s*(?:\n|\\n)\Z", text[max(0, start - 4) : start]
     )
     for delimiter in () if is_later_row or end - start > _LONGEST_HEADER else _DELIMITERS:
         headings = [text[s:e].removesuffix("\\r").strip() for s, e in _cells(text, line, delimiter)]
-        if len(headings) > 1 and all(re.fullmatch(_HEADING, each) for each in headings):
-            named = [n for n, each in enumerate(headings) if re.fullmatch(_COLUMN, each)]
-            return delimiter, len(headings), named
-    return "", 0, []
+        # Empty cells beside blanks are the indents and trailing commas of code.
+        inner = list(filter(None, headings)) if "|" in delimiter or is_plain_csv else headings
+        if len(inner) > 1 and all(re.fullmatch(_HEADING, each) for each in inner):
+            return delimiter, headings
+    return "", []
 
 
 def _cells(text: str, line: Span, delimiter: str) -> list[Span]:
@@ -74,14 +105,16 @@ def _cells(text: str, line: Span, delimiter: str) -> list[Span]:
     return [*cells, (start, end)]
 
 
-def _values(text: str, cells: list[Span], columns: list[int], extra: int) -> Iterator[Span]:
+def _values(text: str, cells: list[Span], columns: dict[int, bool], extra: int) -> Iterator[Span]:
     """A row with `extra` cells has a delimiter inside a value, which may be the password."""
-    for column in columns:
+    for column, is_password in columns.items():
         for start, end in cells[column : column + 1 + max(extra, 0)]:
             cell = text[start:end].removesuffix("\\r")
             value = cell.strip(_PADDING)
-            if is_filled_in(value) or (extra > 0 and value and is_literal(value)):
+            # Design systems and parsers have tables of tokens too.
+            is_secret = is_password or (could_be_password(value) and not is_slug(value))
+            if value and is_literal(value) and is_secret:
                 yield start + cell.index(value), start + cell.index(value) + len(value)
 
 
-RULES = (_Column(),)
+RULES = (_Column(), _Insert())

@@ -46,6 +46,7 @@ _DESCRIPTION = r"""(?ix)
   | that|this|your|their|what|when|with|from|must|should|never|always|still|same|only|also|just
   | empty|blank|unknown|hidden|shown|known|written|given|plaintext|already|another|managers?
   | \w+(?:where|ments)
+  | (?:in)?(?:corre[ct]|valid|segur)\w+|(?:obliga|requ[ei]|ne[cs]es|errad|errat)\w+|falsch|\w+lich
 """
 
 

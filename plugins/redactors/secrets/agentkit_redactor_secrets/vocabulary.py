@@ -22,7 +22,7 @@ LOGIN_CUES = (
     *("login", "log in", "logged in", "sign in", "signin", "signed in", "logon", "log on"),
     *("username", "admin", "đăng nhập", "dang nhap", "tài khoản", "tai khoan", "usuario"),
     *("usuário", "sesión", "identifiant", "anmeld", "benutzer", "логин", "登录", "登入", "账号"),
-    *("ログイン", "로그인", "아이디"),
+    *("ログイン", "로그인", "아이디", "ssh "),
 )
 
 _KEYS = "api access account app auth client encryption license master private signing"
@@ -44,10 +44,10 @@ def lowered(text: str) -> str:
 
 def places(text: str, cues: tuple[str, ...]) -> list[int]:
     """Where the cues start in the lowered text, in order."""
-    lower, characters, known = _index(text)
+    lower, beyond_ascii, known = _index(text)
     for cue in set(cues) - known.keys():
         found: list[int] = []
-        if cue.isascii() or max(cue) in characters:
+        if cue.isascii() or max(cue) in beyond_ascii:
             while (place := lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
                 found.append(place)
         known[cue] = found

@@ -16,7 +16,16 @@ REDACTOR = Redactor(RULES)
 MARK = "[redacted-secret]"
 NEAR_MISSES = (
     *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "key "),
-    *("a,password\n", "password,", "|token", "log in as a ", "password abcd ", "a\0", "a:b@tcp("),
+    *(
+        "a,password\n",
+        "password,",
+        "|token",
+        "insert into a (pw) values ('",
+        "log in as a ",
+        "password abcd ",
+        "a\0",
+        "a:b@tcp(",
+    ),
     *("user a ", "login -", "pass là ", "password a1 ", "key a1!", "password=a1-"),
     *("curl ", "cookie: a=", "password is a ", "secret>", "-----BEGIN " + "PRIVATE KEY-----"),
 )
@@ -118,6 +127,8 @@ def test_a_password_is_known_by_its_company(template, password):
             "seed phrase: {}",
             "ripple lamp oak velvet tiger mango frost amber pilot river stone echo",
         ),
+        ("la contraseña es {}", "girasol"),
+        ("recovery code {}", "a1b2c-3d4e5"),
         ("inicia sesión como ana con {}", "Verano" + "2024!"),
     ],
 )
@@ -132,6 +143,8 @@ def test_a_typed_password_goes_whole_and_refuses_nothing(template, words):
         "user,password,role\nan,{0},admin\nbo,{0},guest\n\nthen, go on",
         "Password;Login\r\n{0};an\r\n{0};bo\r\n",
         '"name","note","db_pass"\n"an","a, b","{0}"',
+        ",user,password,\n0,an,{0},",
+        "INSERT INTO users (name, password) VALUES ('a, b', '{0}'),\n(lower('C'), '{0}');",
         "host\tAPI key\ndb\t{0}",
         "| User | **Mật khẩu** |\n|:--|--:|\n| an | `{0}` |\n| bo | {0} |",
         " user | password\n------+---------\n an   | {0}\n(1 row)",
@@ -214,6 +227,7 @@ def test_what_only_might_be_a_secret_is_removed_but_refuses_nothing(value):
     [
         "Add a password reset flow; the password is required and the token is refreshed.",
         "password: string",
+        "la contraseña es incorrecta",
         "the password is stored in the vault; log in as admin with Google, using OAuth2",
         "| Field | Type |\n|---|---|\n| password | string |\n| email | string |",
         "def login(user, password, scope):\n    check(user, hashed, scope)",
