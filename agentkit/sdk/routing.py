@@ -28,6 +28,8 @@ class SkillText(NamedTuple):
     triggers: tuple[str, ...]
     """`when_to_use`, `keywords`, `tags` and `triggers`, also from under `metadata`."""
     body: str
+    examples: tuple[str, ...] = ()
+    """Requests that should reach it, which the user gave to `ak skills examples add`."""
 
 
 class Analysis(NamedTuple):
@@ -54,6 +56,9 @@ class Index(Protocol):
 
     def note(self, skill: int) -> bytes:
         """The note from that Skill's analysis."""
+
+    def __hash__(self) -> int:
+        """An index never changes, so a scorer may key a cache by it."""
 
 
 class Phrase(NamedTuple):

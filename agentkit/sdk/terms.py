@@ -32,8 +32,10 @@ yours yourself
 _OTHER_LANGUAGES = """
 al auf aus avec bei ce ces cette che como con da dans das de del della dem den der des diese du
 ein eine einem einen einer el em en es est esta este et für gli ist la las le les los nicht não
-oder ou para por pour que qui se su sur um uma un una und une von wenn zu zum zur
-bạn cái cho có của dùng đi đó được giúp hãy không là mình này nhé tôi và với
+oder ou para por pour que qui se su sur um uma un una und une von wenn zu zum zur à ạ bạn bị các
+cái cần chỉ cho chưa chúng có của cùng cũng đã đang đâu đây để đến đi đó dùng được gì giùm giúp
+hãy hoặc hơn khi không là lại làm lên mà mấy mình một muốn nào này nên nếu nhé nhiều như nhưng
+những ở phải quá rất rồi sao sẽ thế thì tôi trên trong từ và vẫn vào vậy về vì với
 """
 ENGLISH_STOP_WORDS = frozenset(_ENGLISH.split())
 STOP_WORDS = ENGLISH_STOP_WORDS.union(_OTHER_LANGUAGES.split())

@@ -35,9 +35,10 @@ def examples(suite):
     index = MemoryIndex(LexicalScorer(), skills)
     for case in suite.cases.values():
         rows = [
-            (names[skill], [sum(c[-1] for c in clues if c[0] == kind) / unit for kind in KINDS])
-            for shortlist, unit in readings(Query(case.intent), index)
-            for skill, clues in shortlist.items()
+            (names[n], [sum(c[-1] for c in clues if c[0] == kind) * scales[n] for kind in KINDS])
+            for shortlist, scales in readings(Query(case.intent), index)
+            for n, clues in shortlist.items()
+            if clues
         ]
         clues = np.array([row for _, row in rows]).reshape(-1, len(KINDS))
         yield Example(case, [name for name, _ in rows], clues)

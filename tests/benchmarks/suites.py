@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -12,6 +13,13 @@ from agentkit.core.routing.cases import Case
 from tests.benchmarks import harness
 
 SUITES = ("coding", "vendor", "tools", "longtask")
+LABELS = Path(__file__).with_name("labels")
+REPOSITORIES = {
+    "chinese": ("baoyu-skills", "**/skills/*/SKILL.md"),
+    "japanese": ("shinkoku", "skills/*/SKILL.md"),
+    "korean": ("k-skill", "*/SKILL.md"),
+}
+"""The clone that each language's cases are for, and where its Skills are."""
 
 LOGS = (
     """Traceback (most recent call last):
@@ -50,6 +58,20 @@ def vietnamese_cases(data):
     """They are for the catalog of `coding`."""
     rows = harness.read_lines(data / "routing" / "multilingual" / "cases.jsonl")
     return {line: Case(**row) for line, row in enumerate(rows, 1) if row["lang"] == "vi"}
+
+
+def language_suite(clones, language, half):
+    """`half` is `development` or `held-out`."""
+    folder, pattern = REPOSITORIES[language]
+    catalog = {file.parent.name: file.read_text() for file in (clones / folder).glob(pattern)}
+    rows = enumerate(harness.read_lines(LABELS / f"{language}.jsonl"), 1)
+    return Suite(catalog, {line: Case(**row) for line, row in rows if row["half"] == half})
+
+
+def read_examples(name):
+    """Example requests by Skill: `tools`, or `vietnamese` for the catalog of `coding`."""
+    rows = harness.read_lines(LABELS / f"{name}-examples.jsonl")
+    return {row["skill"]: row["examples"] for row in rows}
 
 
 def subsets(suite, size):

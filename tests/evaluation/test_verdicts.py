@@ -85,7 +85,7 @@ def test_a_task_whose_wording_is_repeated_proves_nothing(added):
 
 def test_a_copy_is_seen_in_a_language_without_spaces():
     result = run(
-        tree(f"{BEFORE} 用于为这次迭代整理发布说明。"), [case("为这次迭代整理发布说明", "ship")]
+        tree(f"{BEFORE} 用于为这次迭代盘点交付成果。"), [case("为这次迭代盘点交付成果", "ship")]
     )
     assert result.tasks[0].effect == "tautological"
 

@@ -230,6 +230,7 @@ class ScorerIndex:
         self._slots, self._numbers = array("i", offer.slots), array("i", offer.numbers)
         self._read: dict[str, Mapping[int, float]] = {}
         self._held = 0
+        self._notes = dict(unstored.notes)
         self.size = len(self._slots)
 
     def postings(self, term: str) -> Mapping[int, float]:
@@ -245,6 +246,7 @@ class ScorerIndex:
         return found
 
     def note(self, skill: int) -> bytes:
-        slot = self._slots[skill]
-        note = self._unstored.notes.get(slot)
-        return self._store[f"{self._scorer}/note/{slot}"] if note is None else note
+        slot, notes = self._slots[skill], self._notes
+        if slot not in notes:
+            notes[slot] = self._store[f"{self._scorer}/note/{slot}"]
+        return notes[slot]

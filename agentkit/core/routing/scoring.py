@@ -27,6 +27,8 @@ Outcome = Literal["NONE", "selected", "clarify", "error"]
 Confidence = Literal["exact", "high", "medium", "low"]
 
 _MOST_TO_CLARIFY = 3
+_Opinion = Mapping[int, tuple[float, list[tuple[str, str, float]]]]
+"""One scorer's matches, checked and as bare tuples."""
 
 
 class Candidate(NamedTuple):
@@ -116,41 +118,37 @@ def rank(
     return _combine(opinions) if opinions else None
 
 
-def _ask(scorer: Scorer, query: Query, index: Index) -> dict[int, Match]:
+def _ask(scorer: Scorer, query: Query, index: Index) -> _Opinion:
     matches = {}
-    for number, (score, reasons) in scorer.score(query, index).items() if index.size else ():
-        if number not in range(index.size) or not all(
-            0 <= value <= 1 + 1e-9 for value in (score, *(reason.share for reason in reasons))
-        ):
+    for number, (score, given) in scorer.score(query, index).items() if index.size else ():
+        reasons = [(str(term), str(field), float(share)) for term, field, share in given]
+        amounts = [score, *[share for _, _, share in reasons]]
+        if number not in range(index.size) or not all(0 <= each <= 1 + 1e-9 for each in amounts):
             raise ValueError("it must give Skills of the index scores and shares from 0 to 1")
-        checked = [Reason(str(term), str(field), float(share)) for term, field, share in reasons]
-        matches[int(number)] = Match(min(float(score), 1.0), checked)
+        matches[int(number)] = min(float(score), 1.0), reasons
     return matches
 
 
-def _combine(opinions: Sequence[tuple[float, Mapping[int, Match]]]) -> list[tuple[int, Match]]:
+def _combine(opinions: Sequence[tuple[float, _Opinion]]) -> list[tuple[int, Match]]:
     """The weighted mean of the scorers that did not abstain. Ties go to the earlier name."""
     total = sum(weight for weight, matches in opinions if matches)
-    parts: defaultdict[int, list[tuple[float, Match]]] = defaultdict(list)
+    means: defaultdict[int, float] = defaultdict(float)
     for weight, matches in opinions:
-        for number, match in matches.items():
-            parts[number].append((match.score * weight / total, match))
+        for number, (score, _) in matches.items():
+            means[number] += score * weight / total
     # Rounded, so that the last bits of a sum cannot reorder Skills between machines.
-    scores = {number: round(sum(part for part, _ in held), 4) for number, held in parts.items()}
-    best = sorted(filter(scores.get, scores), key=lambda number: (-scores[number], number))
-    return [
-        (number, Match(scores[number], _reasons(parts[number]))) for number in best[:MOST_MATCHES]
-    ]
-
-
-def _reasons(parts: Sequence[tuple[float, Match]]) -> tuple[Reason, ...]:
-    whole = sum(part for part, _ in parts)
-    reasons = (
-        Reason(term, field, round(share * part / whole, 4))
-        for part, match in parts
-        for term, field, share in match.reasons
-    )
-    return tuple(sorted(reasons, key=lambda reason: (-reason.share, reason)))
+    best = sorted((-round(mean, 4), number) for number, mean in means.items())[:MOST_MATCHES]
+    ranked = []
+    for negated, number in (each for each in best if each[0]):
+        shares = [
+            (-round(share * matches[number][0] * weight / total / means[number], 4), term, field)
+            for weight, matches in opinions
+            if number in matches
+            for term, field, share in matches[number][1]
+        ]
+        reasons = [Reason(term, field, -share) for share, term, field in sorted(shares)]
+        ranked.append((number, Match(-negated, reasons)))
+    return ranked
 
 
 def confidence_of(score: float) -> Confidence:

@@ -12,7 +12,7 @@ class LexicalScorer:
     """Needs no model and no network, and gives the same scores on every run."""
 
     name = "lexical"
-    version = "2"
+    version = "3"
     weight = 1.0
     analyze = staticmethod(analyze)
     score = staticmethod(score)

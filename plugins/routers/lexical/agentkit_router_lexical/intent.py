@@ -6,29 +6,48 @@ from typing import NamedTuple
 
 from agentkit.sdk.routing import Index, Phrase
 
-from .words import is_common, spellings, stems
+from .cjk import script_of
+from .usage import usage
+from .words import is_common, spellings, stems, topical
 
 # English seldom goes this many words without a common one, or one that a Skill is about.
 _FOREIGN_RUN = 4
-_ABOUT = 0.3
+_KNOWN = 0.6
+# An English word amid another language was chosen with care. A Chinese, Japanese or Korean one
+# cannot match a Skill's name or lead the request, which English words gain by.
+_EMPHASIS = 1.35
 
 
 class Word(NamedTuple):
+    """One word of an intent, or of a phrase that was added to it."""
+
     stem: str
     spelling: str
     weight: float
-    has_phrase: bool = False
-    """Whether an expander added a phrase that stands for it."""
+    source: str = ""
+    """The translated words that it is one of, or stands for."""
+    meaning: str = ""
+    """For a translated word of the user's, the first stem of its translation."""
 
 
 def read_words(text: str, phrases: Sequence[Phrase], index: Index) -> list[Word]:
     """In order. Another language is left out, unless an expander has translated it."""
     words = _words(text, 1.0)
-    return _with_phrases(words, phrases) if phrases else _without_foreign(words, index)
+    words = _with_phrases(words, phrases) if phrases else _without_foreign(words, index)
+    translated, marked = any(word.meaning for word in words), not text.isascii()
+    if not (translated or marked):
+        return words
+
+    def is_emphatic(word: Word) -> bool:
+        # Typed without its marks, a short word is likelier the language's own than a borrowed one.
+        borrowed = word.stem.isascii() and not word.source and (marked or len(word.spelling) > 4)
+        return (translated and borrowed) or bool(script_of(word.stem[0]))
+
+    return [word._replace(weight=_EMPHASIS) if is_emphatic(word) else word for word in words]
 
 
-def _words(text: str, weight: float) -> list[Word]:
-    return [Word(*word, weight) for word in zip(stems(text), spellings(text), strict=True)]
+def _words(text: str, weight: float, source: str = "") -> list[Word]:
+    return [Word(*word, weight, source) for word in zip(stems(text), spellings(text), strict=True)]
 
 
 def _with_phrases(words: list[Word], phrases: Sequence[Phrase]) -> list[Word]:
@@ -38,10 +57,13 @@ def _with_phrases(words: list[Word], phrases: Sequence[Phrase]) -> list[Word]:
     for text, weight, source in phrases:
         original = stems(source)
         found = spaced.find(f" {' '.join(original)} ")
+        if found < 0 and original:  # it is a part of a word, as a verb's root is
+            original, found = original[:1], spaced.find(f" {original[0]}")
         start = spaced.count(" ", 0, found) if found >= 0 else len(words)
-        added.setdefault(start, []).extend(_words(text, weight))
-        span = slice(start, start + len(original))
-        words[span] = [word._replace(has_phrase=True) for word in words[span]]
+        added.setdefault(start, []).extend(_words(text, weight, source or text))
+        meaning = next(iter(topical(stems(text))), ".")
+        for at in range(start, min(start + len(original), len(words))):
+            words[at] = words[at]._replace(source=source, meaning=words[at].meaning or meaning)
     return [w for at in range(len(words) + 1) for w in (*added.get(at, ()), *words[at : at + 1])]
 
 
@@ -49,7 +71,7 @@ def _without_foreign(words: list[Word], index: Index) -> list[Word]:
     """Amid English, a stretch of another language says nothing but for words that a Skill has."""
 
     def is_understood(word: Word) -> bool:
-        return _is_english(word) or max(index.postings(word.stem).values(), default=0) >= _ABOUT
+        return _is_english(word) or usage(word.stem, index).known >= _KNOWN
 
     if not any(map(_is_english, words)):
         return words

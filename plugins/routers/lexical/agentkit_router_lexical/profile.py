@@ -2,12 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import NamedTuple
+from unicodedata import normalize
 from zlib import crc32
 
-from agentkit.sdk.routing import Analysis, SkillText
+from agentkit.sdk.routing import Analysis, Index, SkillText
 
+from .wording import without_exclusions, without_refusals
 from .words import stems, topical
 
 # BM25F. A mention is worth its field's weight in a field of the usual length, and less in a
@@ -16,37 +20,80 @@ _NAME, _USUAL_NAME = 2.0, 4
 _DESCRIPTION, _USUAL_DESCRIPTION = 1.0, 40
 _TRIGGERS, _USUAL_TRIGGERS = 1.5, 30
 _BODY, _USUAL_BODY = 0.3, 1000
+_EXAMPLES, _USUAL_EXAMPLES = 0.6, 8
+EXAMPLE = "~"
+"""Opens the terms of examples, which are kept apart. Alone, it marks a Skill that has any."""
 # Wording deep in a body is rarely what the Skill is for, and would swell the index.
 _NOTED_BODY_WORDS = 3000
 _HEAD = ("name", "description", "triggers")
-_CLAUSE_END = r'[.,;:]\s|["()\n]'
-# "Do not use for invoices" must not attract requests about invoices.
-_EXCLUSION = (
-    r"(?is)\b(?:(?:do not|don['’]t|never) (?:use|trigger|invoke|activate|load)|not (?:for|when))\b"
-    r".*?(?:[.;]\s|$)"
-)
+_CLAUSE_END = r'[.,;:]\s|["()\n。、，；：（）「」“”]'
+_OPENING_WORDS = 10
+SHORTEST_BEGINNING = 4
+# Further into a body, "do not use" is advice to the agent rather than a limit of the Skill.
+_INTRODUCTION = 1500
 
 
 class Profile(NamedTuple):
     """A Skill's wording, as read back from its note."""
 
-    head: list[tuple[str, list[str]]]
-    """The field and the stems of the name, and of each clause of the description and triggers."""
+    name: frozenset[str]
+    opening: list[str]
+    """The first topical stems of the description."""
     fields: dict[str, str]
-    """The first of those fields that each topical stem is in."""
+    """For each topical stem of the name, description and triggers, the first field it is in."""
+    pairs: dict[tuple[str, str], str]
+    """The same for each two stems that stand side by side."""
+    clauses: list[tuple[str, tuple[str, ...]]]
+    """The field and the topical stems of each clause of those fields."""
+    by_start: dict[str, list[str]]
+    """The stems of `fields`, by their first letters."""
     body: str
     """The `letter` of each word."""
 
-    @classmethod
-    def from_note(cls, note: bytes) -> Self:
-        *written, body = note.split(b"\0", len(_HEAD))
-        head = [
-            (field, line.split())
-            for field, lines in zip(_HEAD, written, strict=True)
-            for line in lines.decode().split("\n")
-        ]
-        fields = {stem: field for field, stems in head[::-1] for stem in stems if stem[0] != "."}
-        return cls(head, fields, body.decode("utf-16-le"))
+
+@lru_cache(2048)
+def read_profile(note: bytes) -> Profile:
+    """The Skill's own wording."""
+    _, *written, body = note.split(b"\0", 1 + len(_HEAD))
+    return _profile(zip(_HEAD, written, strict=True), body)
+
+
+@lru_cache(2048)
+def read_examples(note: bytes) -> Profile:
+    """The wording of its examples, each as a clause."""
+    return _profile([("name", b""), ("examples", note.partition(b"\0")[0])], b"")
+
+
+def _profile(written: Iterable[tuple[str, bytes]], body: bytes) -> Profile:
+    head = [(field, line.split()) for field, text in written for line in text.decode().split("\n")]
+    clauses = [(field, topical(stems)) for field, stems in head]
+    described = [stem for field, stems in clauses if field == "description" for stem in stems]
+    fields = {stem: field for field, stems in reversed(clauses) for stem in stems}
+    by_start: dict[str, list[str]] = {}
+    for stem in fields:
+        by_start.setdefault(stem[:SHORTEST_BEGINNING], []).append(stem)
+    return Profile(
+        frozenset(clauses[0][1]),
+        described[:_OPENING_WORDS],
+        fields,
+        {pair: field for field, stems in reversed(head) for pair in pairwise(stems)},
+        [(field, tuple(dict.fromkeys(stems))) for field, stems in clauses],
+        by_start,
+        body.decode("utf-16-le"),
+    )
+
+
+class _ExampleIndex:
+    """An index, as if its Skills held no terms but their examples'."""
+
+    def __init__(self, index: Index) -> None:
+        self._index, self.size, self.note = index, index.size, index.note
+
+    def postings(self, term: str) -> Mapping[int, float]:
+        return self._index.postings(EXAMPLE + term)
+
+
+examples_of = lru_cache(4)(_ExampleIndex)
 
 
 @lru_cache(1 << 16)
@@ -57,7 +104,8 @@ def letter(stem: str) -> str:
 
 def analyze(skill: SkillText) -> Analysis:
     """Weigh each stem from 0 to 1 by how much the Skill is about it."""
-    name, body = stems(skill.name), stems(skill.body)
+    name = stems(skill.name)
+    body = stems(without_exclusions(skill.body[:_INTRODUCTION]) + skill.body[_INTRODUCTION:])
     description = _clauses(skill.description)
     triggers = [clause for trigger in skill.triggers for clause in _clauses(trigger)]
 
@@ -75,15 +123,36 @@ def analyze(skill: SkillText) -> Analysis:
         for stem in field:
             mentions[stem] = mentions.get(stem, 0.0) + each
 
+    examples = _examples(skill.examples)
+    taught = Counter(stem for example in examples for stem in dict.fromkeys(topical(example)))
+    each = _EXAMPLES / max(1.0, len(skill.examples) / _USUAL_EXAMPLES)
+    mentions |= {EXAMPLE + stem: count * each for stem, count in taught.items()}
+    if taught:
+        mentions[EXAMPLE] = 1.0
+
     wording = "".join(map(letter, body[:_NOTED_BODY_WORDS])).encode("utf-16-le")
+    written = map(_write, (examples, [name], description, triggers))
     return Analysis(
         {stem: amount / (amount + 1) for stem, amount in mentions.items()},
-        b"\0".join((_write([name]), _write(description), _write(triggers), wording)),
+        b"\0".join((*written, wording)),
     )
 
 
+def _examples(texts: Sequence[str]) -> list[list[str]]:
+    """Each one's stems and, since people often type none, again without their diacritics."""
+    examples = [stems(without_refusals(text)) for text in texts]
+    plain = [[*map(_without_marks, example)] for example in examples]
+    return examples + [each for each in plain if each not in examples]
+
+
+def _without_marks(stem: str) -> str:
+    # Unicode does not take the stroke of đ for a mark.
+    plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFD", stem)).replace("đ", "d")
+    return plain if plain.isascii() else stem
+
+
 def _clauses(text: str) -> list[list[str]]:
-    clauses = re.split(_CLAUSE_END, re.sub(_EXCLUSION, "\n", " ".join(text.split())))
+    clauses = re.split(_CLAUSE_END, without_exclusions(" ".join(text.split())))
     return [clause for clause in map(stems, clauses) if clause]
 
 

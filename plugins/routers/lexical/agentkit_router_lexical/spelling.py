@@ -17,7 +17,7 @@ _SHORTEST_PART = 3
 
 def respelt(words: list[Word], known: Set[str], index: Index) -> list[Word]:
     """`known` are the stems that may have been meant. A word that any Skill has is kept."""
-    if any(word.has_phrase for word in words):
+    if any(word.meaning for word in words):
         return words  # The unknown ones are another language's, and not misspelt.
     read: list[Word] = []
     for word in words:
@@ -29,8 +29,9 @@ def respelt(words: list[Word], known: Set[str], index: Index) -> list[Word]:
 
 def _corrected(word: str, known: Set[str]) -> list[str]:
     if len(word) > _SHORTEST_PART and word.isalpha():
-        # The first letter is seldom the wrong one.
-        for stem in sorted([stem for stem in known if stem[0] == word[0]]):
+        # The first letter is seldom the wrong one, and one slip leaves the second or third nearby.
+        near = set(word[1:4])
+        for stem in sorted([s for s in known if s[0] == word[0] and near.intersection(s[1:3])]):
             for mended in _mendings(word, stem):
                 # A stem's last letter may not be the word's: "queri".
                 if mended.startswith(stem[:-1]) and stems(mended) == [stem]:

@@ -16,9 +16,15 @@ kind know large last later level like line list little long look low made main m
 miss move multiple name new next nice note number old open option output part pass people perfect
 place point possible problem proceed process project provide put question quick read ready real
 reference relate request require result return right run said say see seem set setup short show
-simple single skill small sound source specific start state step stop stuff suggest support
-system take task tell think three time today told took tool try two type understand update user
-value version wait way work write written wrong wrote year
+simple single skill small sound source specific start state step stop stuff suggest support system
+take task tell think three time today told took tool try two type understand update user value
+version wait way work write written wrong wrote year 今天 明天 昨天 今年 去年 时间 问题 方法 办法
+内容 情况 结果 功能 文件 信息 支持 提供 处理 生成 创建 添加 修改 更新 检查 确认 运行 执行 开始
+完成 显示 说明 解释 告诉 输入 输出 用户 工具 系统 项目 代码 今日 明日 昨日 時間 問題 場所 情報
+状況 状態 結果 機能 対応 対象 処理 作成 追加 修正 変更 確認 実行 開始 完了 表示 説明 入力 出力
+作業 理由 意味 ファイル ユーザ コード ツール システム チェック 오늘 내일 어제 올해 작년 내년 최근
+현재 시간 문제 방법 내용 정보 상태 결과 기능 기준 기반 지원 처리 생성 작성 추가 수정 변경 확인
+실행 시작 완료 진행 설명 입력 출력 작업 이유 사람 파일 코드 용자 도구 스킬
 """
 """Words that turn up in a request on any subject."""
 
@@ -81,6 +87,16 @@ watch water web website week weekend weird welcome white whole wide win window w
 wonder word workflow world worry worse worst worth yesterday young zero
 """
 """Words that name a subject, but are met in many."""
+
+ACTIONS = {
+    "write create generate draft compose": "make build author produce scaffold design add",
+    "review audit assess evaluate proofread critique": "check inspect validate verify analyze lint",
+    "fix debug repair troubleshoot": "diagnose resolve",
+    "delete remove uninstall": "prune clean",
+    "summarize": "explain summary",
+    "translate": "localize",
+}
+"""Verbs that clearly ask for one kind of work, and looser ones by which a Skill may offer it."""
 
 SHORT_FORMS = {
     "a11y": "accessibility",

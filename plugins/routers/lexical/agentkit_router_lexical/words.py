@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 
 from Stemmer import Stemmer
 
 from agentkit.sdk.terms import ENGLISH_STOP_WORDS, STOP_WORDS
 
-from . import vocabulary
+from . import cjk, vocabulary
 
 # Cutting bytes at ASCII punctuation is several times faster than a regular expression, and
 # leaves few distinct pieces for the slow, exact work in `_words_of`.
@@ -57,7 +57,9 @@ def topical(sequence: list[str]) -> list[str]:
 
 def commonness(stem: str) -> float:
     """The share of all texts in which one would expect this stem, knowing no catalog."""
-    return 0.4 if stem in _EVERYDAY else 0.15 if stem in _FAMILIAR else 0.01
+    if stem in _EVERYDAY or (stem >= "\u3040" and cjk.is_weak(stem)):
+        return 0.4
+    return 0.15 if stem in _FAMILIAR else 0.01
 
 
 def is_common(stem: str) -> bool:
@@ -78,12 +80,13 @@ def _stems_of(piece: bytes) -> tuple[str, ...]:
 
 
 def _mended(word: str, stem: str) -> str:
-    if word in STOP_WORDS or word.isdigit():
+    if word in STOP_WORDS or word == cjk.GRAMMAR or word.isdigit():
         return f".{word}"
     # The stemmer leaves the plural of a word without vowels alone: PDFs, LLMs.
     return stem.removesuffix("s") if len(stem) > 3 and _VOWELS.isdisjoint(stem) else stem
 
 
+@lru_cache(1 << 12)
 def _words_of(piece: bytes) -> list[str]:
     text = piece.decode()
     if text in vocabulary.SHORT_FORMS:
@@ -96,15 +99,12 @@ def _words_of(piece: bytes) -> list[str]:
     words: list[str] = []
     for script, letters in groupby(normalize("NFKC", text).lower(), _script):
         run = "".join(letters)
-        if script == "unspaced":
-            words += [a + b for a, b in pairwise(run)] or [run]
-        elif script == "spaced" and len(run) <= _LONGEST_WORD:
+        if script == "spaced" and len(run) <= _LONGEST_WORD:
             words += vocabulary.SHORT_FORMS.get(run, run).split()
+        elif script not in ("spaced", "none"):
+            words += cjk.terms_of(run, script)
     return words
 
 
 def _script(character: str) -> str:
-    """Chinese and Japanese put no spaces between words, so pairs of letters stand in."""
-    if not character.isalnum():
-        return "none"
-    return "unspaced" if "\u3040" <= character <= "\u9fff" else "spaced"
+    return (cjk.script_of(character) or "spaced") if character.isalnum() else "none"

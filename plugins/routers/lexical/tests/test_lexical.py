@@ -218,3 +218,10 @@ def test_any_text_gives_scores_in_range(name, description, body, other):
     skills = [SkillText(name, description, (other,), body)]
     found = scores(skills, f"{body} {description}", (Phrase(name, 0.5, other),))
     assert all(0 < score < 1 for score in found.values())
+
+
+def test_a_word_from_a_template_counts_only_where_it_is_the_subject():
+    footer = "Never confirm a delivery without approval."
+    skills = [SkillText(f"tool-{n}", f"Look up topic{n}.", (), footer) for n in range(30)]
+    skills.append(SkillText("parcels", "Track a parcel's delivery.", (), footer))
+    assert list(scores(skills, "where is my delivery")) == ["parcels"]

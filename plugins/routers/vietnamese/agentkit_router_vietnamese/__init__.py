@@ -12,7 +12,7 @@ _GLOSSARIES = os.path.join(os.path.dirname(__file__), "glossaries")
 class GlossaryExpander:
     """One language. Until an intent shows a sign of it, only its file's first line is read."""
 
-    version = "1"
+    version = "2"
 
     def __init__(self, path: str) -> None:
         self.name = os.path.basename(path).removesuffix(".txt")
