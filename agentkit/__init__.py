@@ -13,11 +13,12 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
+    from agentkit.core.catalog.tree import File
     from agentkit.core.config.projects import add_project, list_projects, remove_project
     from agentkit.core.config.switches import list_switches
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins
-    from agentkit.core.redaction import load_redactor
+    from agentkit.core.redaction import Redactor, load_redactor
     from agentkit.core.routing.cases import read_cases
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
@@ -26,7 +27,13 @@ if TYPE_CHECKING:
     from agentkit.features.devkit.scaffold import new_plugin
     from agentkit.features.directory.discovery import discover
     from agentkit.features.directory.install import inspect_skill, install_skill
-    from agentkit.features.doctor.diagnosis import diagnose
+    from agentkit.features.doctor.case_formats import find_cases
+    from agentkit.features.doctor.changes import permission_delta, readable, review
+    from agentkit.features.doctor.content import SkillFile
+    from agentkit.features.doctor.diagnosis import diagnose, diagnose_folder
+    from agentkit.features.doctor.instructions import suspect_passages
+    from agentkit.features.doctor.layout import scan_folder
+    from agentkit.features.doctor.problems import Problem
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import apply_candidate, roll_back
     from agentkit.features.improve.candidates import (
@@ -53,11 +60,12 @@ else:
         {
             "core.catalog.catalog": "load_catalog",
             "core.catalog.permissions": "permissions_of",
+            "core.catalog.tree": "File",
             "core.config.projects": "add_project list_projects remove_project",
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.plugins": "list_plugins",
-            "core.redaction": "load_redactor",
+            "core.redaction": "Redactor load_redactor",
             "core.routing.cases": "read_cases",
             "core.routing.router": "Router",
             "core.routing.scoring": "Route",
@@ -66,7 +74,13 @@ else:
             "features.devkit.scaffold": "new_plugin",
             "features.directory.discovery": "discover",
             "features.directory.install": "inspect_skill install_skill",
-            "features.doctor.diagnosis": "diagnose",
+            "features.doctor.case_formats": "find_cases",
+            "features.doctor.changes": "permission_delta readable review",
+            "features.doctor.content": "SkillFile",
+            "features.doctor.diagnosis": "diagnose diagnose_folder",
+            "features.doctor.instructions": "suspect_passages",
+            "features.doctor.layout": "scan_folder",
+            "features.doctor.problems": "Problem",
             "features.hook.settings": "hook_status install_hook uninstall_hook",
             "features.improve.apply": "apply_candidate roll_back",
             "features.improve.candidates": "evaluate_candidate get_candidate list_candidates",

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from agentkit.sdk.errors import Notice
+from agentkit.sdk.folder import Folder
 from agentkit.sdk.skills import Scope, Skill
 
 T = TypeVar("T")
@@ -139,6 +140,17 @@ class PromptHook(NamedTuple):
         return {"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": note}}
 
 
+class Fault(NamedTuple):
+    """A mistake for the doctor to report, under one of its codes, such as `field_ignored`."""
+
+    code: str
+    message: str
+    remedy: str
+    quote: str = ""
+    """Text of the file that shows the place."""
+    path: str = ""
+
+
 class Host:
     """Subclass this, and set what differs from a host that follows the Agent Skills standard."""
 
@@ -226,6 +238,14 @@ class Host:
     def obeys_exposure(self, header: Header) -> bool:
         """Whether it acts on this Skill's `disable-model-invocation` and `user-invocable`."""
         return "disable-model-invocation" in self.fields
+
+    def skill_faults(self, text: str, fields: Mapping[str, str]) -> Iterable[Fault]:
+        """What it would misread in a Skill, given the file's text and its frontmatter as text."""
+        return ()
+
+    def read_layout(self, folder: Folder) -> tuple[Sequence[str], Sequence[Fault]]:
+        """The commands and Skills that its manifests name in a repository, and their faults."""
+        return (), ()
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

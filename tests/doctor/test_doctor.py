@@ -1,10 +1,8 @@
 """`ak skills doctor`."""
 
-import json
-
 import pytest
 
-from agentkit import diagnose
+from agentkit import diagnose, find_host, list_hosts
 
 HEALTHY = {
     "sql-tuning": "Speed up slow database queries with indexes and query plans.",
@@ -58,7 +56,7 @@ def test_a_missing_file_is_found_but_the_projects_own_script_is_not(ak):
     ak.write(folder / "references/here.md", "")
     assert [each.message for each in diagnose().problems] == ["ship: refers to guide.md."]
     ak.write(folder / "scripts/other.sh", "")
-    assert "scripts/build.sh" in diagnose().problems[0].message
+    assert "scripts/build.sh" in diagnose().problems[1].message
 
 
 def test_only_a_copy_that_differs_is_shadowed(ak):
@@ -86,7 +84,7 @@ def test_links_and_files_that_cannot_be_read(ak, root):
     for name in ("linked", "unlinked"):
         ak.skill(name, f"Is {name}.", root=ak.home / ".agents/skills")
     (root / "linked").symlink_to("../../.agents/skills/linked")
-    assert codes() == ["unloadable", "dangling_link", "not_installed", "not_checked"]
+    assert codes() == ["unloadable", "dangling_link", "not_installed"]
 
 
 def test_twins_compete_and_siblings_do_not(ak):
@@ -106,21 +104,18 @@ def test_a_fork_stands_in_for_its_original_so_the_two_do_not_compete(ak):
     assert codes() == []
 
 
-def test_the_listing_counts_what_the_host_shows_against_the_budget_in_force(ak, monkeypatch):
-    size = sum(len(f"- {name}: {description}\n") for name, description in HEALTHY.items())
+def test_an_overrun_names_the_skills_that_lose_their_description(ak, monkeypatch):
+    for number in range(12):
+        ak.skill(f"topic-{number:02}", f"Covers w{number}." + f" More on x{number}." * 50)
     ak.skill("manual", "Called by name.", frontmatter="disable-model-invocation: true")
-    listing = diagnose().listing
-    assert (listing.skills, listing.characters, listing.budget) == (3, size, 8000)
-    assert diagnose(context_tokens=1_000_000).listing.budget == 40_000
-
-    settings = {"skillListingBudgetFraction": 0.02, "skillOverrides": {"translate": "name-only"}}
-    ak.write(ak.claude_home / "settings.json", json.dumps(settings))
-    listing = diagnose().listing
-    assert (listing.characters, listing.budget) == (size - len(HEALTHY["translate"]) - 2, 16_000)
-
-    monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", "120")
+    ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"translate": "name-only"}}')
     found = diagnose()
-    assert (found.problems[0].code, found.listing.described) == ("listing_overrun", 2)
+    assert (found.count("warning"), found.listing.budget, found.listing.skills) == (0, 30_000, 15)
+
+    monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", str(found.listing.characters - 1000))
+    overrun = diagnose().problems[0]
+    assert (overrun.code, overrun.skills) == ("listing_overrun", ("topic-10", "topic-11"))
+    assert "topic-10, topic-11." in overrun.message
 
 
 def test_findings_come_worst_first_with_a_remedy_and_an_exit_status_for_ci(ak, root):
@@ -165,3 +160,118 @@ def test_a_dangling_link_is_known_whatever_its_path_holds(ak):
     link.symlink_to("nowhere")
     (found,) = diagnose(ak.folder / "a: b").problems
     assert (found.code, found.paths) == ("dangling_link", (str(link),))
+
+
+def test_a_folder_is_checked_wherever_its_skills_lie(ak):
+    ak.skill("ship", "Ship it.", root=".claude/skills")
+    ak.skill("bundle", "Bundle the site.", root="packages/web/.claude/skills")
+    assert ak("skills", "doctor", ".", "--strict").exit_code == 0
+    assert ak("skills", "doctor", "packages/web", "--json").data["skills"] == 1
+    ak.write("skills/broken/SKILL.md", "---\nname: [\n---\n")
+    assert ak("skills", "doctor", ".", "--strict").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("disable_model_invocation: true", "`disable-model-invocation`"),
+        ("user-invokable: false", "`user-invocable`"),
+        ("trigger: on deploys", "`when_to_use`"),
+        ("when-to-use: on deploys", "`when_to_use`"),
+        ("allowedTools: Read", "`allowed-tools`"),
+        ("allowed-tools: Bash(git add) read_file", "such as Read"),
+        ("disable-model-invocation: please", "true or false"),
+    ],
+)
+def test_a_field_that_the_host_ignores_is_a_warning_with_the_likely_one(ak, line, meant):
+    ak.skill("ship", "Ship it.", frontmatter=line)
+    problem = diagnose().problems[0]
+    assert (problem.code, problem.severity) == ("field_ignored", "warning")
+    assert meant in problem.remedy
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "expected"),
+    [
+        ("\n", "", ["frontmatter_unreadable"]),
+        ("\ufeff", "", []),
+        ("", "Prefer `if !` tests to `-ne` checks", ["runs_by_accident"]),
+        ("", "Status: !`git status`. Use `vec!` and `!`.", []),
+        ("", '```sh\nfile="$1"\n```', ["argument_replaced"]),
+        ("", "<!-- Made by scripts/make-stubs.js\nfrom references/a.md -->", []),
+        ("", "Run ${OTHER_TOOL_SKILL_DIR}/scripts/go.sh", []),
+        ("", "Run ${CLAUDE_SKILL_DIR}/scripts/go.sh", ["reference_missing"]),
+        ("", "See the `translate` Skill's references/terms.md", []),
+    ],
+)
+def test_the_text(ak, root, before, body, expected):
+    ak.write(root / "ship/SKILL.md", f"{before}---\nname: ship\ndescription: Ship.\n---\n{body}\n")
+    ak.write(root / "ship/scripts/other.sh", "")
+    ak.write(root / "translate/references/terms.md", "")
+    assert codes() == expected
+
+
+def test_files_that_the_host_never_loads(ak, root):
+    text = "---\ndescription: Build it.\n---\n"
+    ak.write(root / "build.md", text)
+    ak.write(root / "README.md", "My Skills.\n")
+    assert codes() == ["never_loaded"]
+    ak.write("skills/build.md", text)
+    ak.skill("pack", "Pack it.", root="extra")
+    ak.write(".claude-plugin/plugin.json", '{"name": "p", "skills": ["./extra/pack/SKILL.md"]}')
+    assert codes(under=".") == ["never_loaded"] * 2
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "compete"),
+    [
+        (
+            "Review code changes for bugs, security problems and style before they are merged.",
+            "Checks a pull request for bugs, style and security issues, and suggests fixes.",
+            True,
+        ),
+        (
+            "Review Python code for bugs, security problems and style.",
+            "Checks Rust code for style, bugs and security issues.",
+            False,
+        ),
+        ("Save the working context to disk.", "Restore the working context from disk.", False),
+        ("Official Acme tool. Sends invoices out.", "Official Acme tool. Books flights.", False),
+        ("根据工时生成客户发票。", "根据工时生成客户发票。", True),
+    ],
+)
+def test_rivals_need_not_share_their_wording(ak, one, other, compete):
+    ak.skill("code-review", one)
+    ak.skill("pr-check", other)
+    assert codes() == ["competing"] * compete
+
+
+def test_copies_of_one_description_cost_a_finding_each(ak):
+    for number in range(40):
+        ak.skill(f"copy-{number}", "Write release notes from merged pull requests.")
+    assert codes() == ["competing"] * 39
+
+
+def test_a_call_of_a_forked_skill_by_its_old_name_is_reported(ak):
+    ak.skill("ak-plan", "Plan the work.")
+    ak.skill("plan", "Plan the work.", "Was /ak-plan.", frontmatter="metadata: {fork-of: ak-plan}")
+    ak.skill("ship", "Ship it.", "Keep a plan; see /ak-planner and docs/ak-plan.")
+    assert codes() == []
+    ak.skill("cook", "Build a feature.", "First run /ak-plan.")
+    (problem,) = diagnose().problems
+    assert (problem.code, problem.skills) == ("fork_bypassed", ("cook", "plan"))
+
+
+def test_command_files_are_checked_but_need_no_frontmatter(ak):
+    ak.write(".claude/commands/plain.md", "Do it.\n")
+    ak.write(".claude/commands/hint.md", "---\nargument-hint: [a] [b]\n---\nDo it.\n")
+    assert (diagnose().skills, codes()) == (5, [])
+    ak.write(".claude/commands/ops/bad.md", "---\nallowed_tools: Read\n---\nDo it.\n")
+    assert [each.skills for each in diagnose().problems] == [("ops:bad",)]
+
+
+@pytest.mark.parametrize("runtime", [host.name for host in list_hosts()])
+def test_each_host_has_its_own_skills_checked(ak, runtime):
+    ak.skill("ship", "Ship it.", "[a](gone.md)", root=find_host(runtime).user_skills())
+    run = ak("skills", "doctor", "--runtime", runtime, "--json")
+    assert [each["code"] for each in run.data["findings"]] == ["reference_missing"]

@@ -17,8 +17,8 @@ _REMEDY = 'Each line is like {"intent": "review my PR", "expect": ["code-review"
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class Case(BaseModel, frozen=True):
-    """One request. Other fields of its line are ignored, so that it can carry notes."""
+class _Line(BaseModel, frozen=True):
+    """Other fields of a line are ignored, so that it can carry notes."""
 
     intent: _Text
     expect: tuple[_Text, ...]
@@ -37,6 +37,16 @@ class Case(BaseModel, frozen=True):
         return (expect,) if isinstance(expect, str) else expect
 
 
+class Case(_Line, frozen=True):
+    """One request, and what routing should make of it."""
+
+    reject: tuple[str, ...] = ()
+    """If given, any outcome is right but one of these Skills."""
+    file: str = ""
+    """The file that ships it beside a Skill, if one does."""
+    line: int = 0
+
+
 def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]:
     """The cases of a JSON Lines file (`-` is standard input), by line number.
 
@@ -50,7 +60,7 @@ def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]
         if not line.strip():
             continue
         try:
-            cases[number] = Case.model_validate_json(line)
+            cases[number] = Case(**dict(_Line.model_validate_json(line)), line=number)
         except ValidationError as error:
             problem = describe(error).replace(" at line 1 column", " at column")
             raise AkError(code, f"{name}, line {number}: {problem}.", Exit.USAGE, _REMEDY) from None

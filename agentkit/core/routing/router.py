@@ -51,6 +51,8 @@ _Substitutes = dict[str, tuple[Skill, SkillText] | None]
 class Router:
     """The Skills visible from one directory, as they were when it was loaded."""
 
+    _given: tuple[Skill, ...] = ()
+
     def __init__(
         self,
         indexing: Indexing,
@@ -104,7 +106,10 @@ class Router:
 
         routers = routers or installed_routers(remember=False)
         indexing = Indexing(find_places(), routers.scorers, write=False)
-        return cls(indexing, routers, empty_index(indexing), True, {}).substitute(add=skills)
+        given = list(skills)
+        router = cls(indexing, routers, empty_index(indexing), True, {}).substitute(add=given)
+        router._given = tuple(skill for skill, _ in given)
+        return router
 
     @property
     def catalog(self) -> Catalog:
@@ -113,7 +118,7 @@ class Router:
 
         return self._reading(
             lambda: Catalog(
-                tuple(map(self._index.skill, range(self._index.head.entries))),
+                tuple(map(self._index.skill, range(self._index.head.entries))) or self._given,
                 tuple(map(Skill._make, self._index.store["hidden"])),
                 tuple(map(Notice._make, self._index.head.warnings)),
                 self._indexing.places.as_host,

@@ -6,6 +6,7 @@ from agentkit.core.lazy import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
+    from agentkit.features.doctor.case_formats import is_shipped, read_shipped_cases
     from agentkit.features.doctor.changes import (
         Category,
         Finding,
@@ -26,6 +27,7 @@ else:
     __getattr__ = exports(
         __name__,
         {
+            "case_formats": "is_shipped read_shipped_cases",
             "changes": "Category Finding changed_files describe_findings describe_permissions "
             "document_of missing_references permission_delta readable review section",
             "content": "MAX_DESCRIPTION",

@@ -117,11 +117,11 @@ def readable(file: File | None) -> str:
 def missing_references(files: Files) -> dict[str, str]:
     """Each path that the Markdown refers to and the Skill lacks, with the file that does."""
     return {
-        reference.path: source
+        path: source
         for source, file in files.items()
         if source.lower().endswith(".md")
-        for reference in references(readable(file), source)
-        if reference.path not in files
+        for path, _ in references(readable(file), source)
+        if path not in files
     }
 
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import KitsDir
+from agentkit.core.cli.options import KitsDir, Runtime
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.features.doctor.diagnosis import Diagnosis, diagnose
-from agentkit.features.doctor.listing import DEFAULT_CONTEXT
 from agentkit.features.doctor.problems import Problem
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import Heading, out, wrap
@@ -20,21 +20,17 @@ _SHOWN_OF_A_KIND = 5
 
 def doctor(
     folder: Annotated[
-        str | None, typer.Argument(help="Report only on the Skills in or below this folder.")
+        str | None, typer.Argument(help="Check every Skill in or below this folder.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     everything: Annotated[
         bool, typer.Option("--all", help="Show every finding, notes included.")
     ] = False,
     context_tokens: Annotated[
-        int,
-        typer.Option(
-            min=1,
-            max=10**9,
-            metavar="N",
-            help="The model's context, which sets the listing budget.",
-        ),
-    ] = DEFAULT_CONTEXT,
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help="The context, if not your model's."),
+    ] = None,
+    runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
 ) -> None:
     """Find what keeps Skills from loading, being listed or being chosen, worst first.
@@ -43,7 +39,11 @@ def doctor(
     """
     with out.progress("Checking Skills") as progress:
         found = diagnose(
-            under=folder, kits_dir=kits_dir, context_tokens=context_tokens, progress=progress
+            under=folder,
+            runtime=runtime,
+            kits_dir=kits_dir,
+            context_tokens=context_tokens,
+            progress=progress,
         )
     out.result("skills.doctor", _document(found), _lines(found, everything))
     if found.count("error") or (strict and found.count("warning")):
@@ -77,9 +77,13 @@ def _lines(found: Diagnosis, everything: bool) -> Iterator[str]:
             yield ""
     counts = (plural(found.count(severity), severity) for severity in ("error", "warning", "note"))
     yield f"Checked {plural(found.skills, 'Skill')}: {', '.join(counts)}."
-    if found.listing.characters <= found.listing.budget:
-        share = found.listing.characters / found.listing.budget
-        yield f"The host's listing of Skills takes about {share:.0%} of its budget."
+    if 0 < (use := found.listing).characters <= use.budget:
+        yield f"The host's listing of Skills takes {use.characters / use.budget:.0%} of its budget."
+    if use.undescribed:
+        names = ": " + ", ".join(use.undescribed) if everything else "; --all names them"
+        yield from wrap(
+            f"Its model sees {plural(len(use.undescribed), 'Skill')} by name alone{names}."
+        )
     if left_out:
         yield f"--all shows {left_out:,} more."
 

@@ -4,108 +4,127 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
 
-from agentkit.core.catalog.catalog import read_content
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.features.doctor.problems import Kind, Problem
+from agentkit.core.plugins import guard
+from agentkit.features.doctor.problems import Problem
 from agentkit.features.doctor.references import references
+from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import Skill
-from agentkit.sdk.text import one_line
 
 # The Agent Skills specification, which the strictest hosts hold a Skill to.
 MAX_DESCRIPTION = 1024
-MAX_COMPATIBILITY = 500
-STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+_MAX_COMPATIBILITY = 500
+_STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+_STANDARD_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+# Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
+_BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
-_MOST_NAMED = 3
 
-_Fault = tuple[Kind, str, str, float]
+class SkillFile(NamedTuple):
+    """A Skill or command with its text."""
+
+    skill: Skill
+    text: str
+    document: Document
 
 
-def content_problems(skill: Skill, document: Document, longest_entry: int) -> Iterator[Problem]:
-    """`longest_entry` is how much of a description and `when_to_use` the host lists."""
+def content_problems(
+    file: SkillFile, host: Host, longest_entry: int, lacks: Callable[[str], bool]
+) -> Iterator[Problem]:
+    """`longest_entry` is how much the host lists, and `lacks` says whether a path is missing."""
+    skill, text, document = file
+    fields = {key: document.text(key) for key in document.fields}
+    with guard("host", host.name):
+        faults = list(host.skill_faults(text, fields))
     if document.problem:
         remedy = "Make it valid YAML between two --- lines, with each key once."
-        faults = [(Kind.FRONTMATTER_UNREADABLE, f"{document.problem}.", remedy, 0.0)]
+        faults = [Fault("frontmatter_unreadable", f"{document.problem}.", remedy)]
     else:
-        faults = [*_description(document, longest_entry), *_portability(skill, document)]
-        faults += _commented_out(skill, document)
-    for kind, message, remedy, weight in (*faults, *_missing_files(skill, document)):
-        yield Problem(
-            kind, f"{skill.alias}: {message}", remedy, (skill.alias,), (skill.path,), weight
-        )
+        faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
+        faults += () if skill.is_command_file else _against_the_standard(file)
+    faults += () if skill.is_command_file else _missing_files(file, lacks)
+    return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 
-def _description(document: Document, longest_entry: int) -> Iterator[_Fault]:
-    size = len(document.text("description"))
-    listed = len(f"{document.description} {document.text('when_to_use')}".strip())
-    if not size:
-        message = "Claude Code falls back on the body's first paragraph; other hosts reject it."
+def _cut_short(file: SkillFile, host: Host, longest_entry: int) -> Iterator[Fault]:
+    described = file.document.text("description")
+    listed = len(f"{described} {file.document.text('when_to_use')}".strip())
+    if listed > longest_entry > 0:
+        message = f"of its {listed:,} characters, {host.title} lists the first {longest_entry:,}."
+        remedy = "Put the triggers first and shorten the rest."
+        yield Fault("description_cut", message, remedy, "\ndescription")
+    # In `description: Fix issue #12 and close it`, YAML reads only "Fix issue".
+    if described and f"description: {described} #" in file.text:
+        message = f'YAML takes what follows "{described[-40:]}" for a comment.'
+        yield Fault("description_cut", message, "Put the description in quotes.", "\ndescription:")
+
+
+def _unknown_fields(file: SkillFile, host: Host) -> Iterator[Fault]:
+    fields, extra = file.document.fields, []
+    for key in (key for key in fields if key not in _STANDARD_FIELDS):
+        meant = key not in host.fields and _likely_field(key, (*_STANDARD_FIELDS, *host.fields))
+        if meant and meant not in fields:
+            message = f"{host.title} ignores `{key}`."
+            yield Fault("field_ignored", message, f"You probably mean `{meant}`.", f"\n{key}:")
+        else:
+            extra.append(key)
+    if extra and not file.skill.is_command_file:
+        remedy = "For a host that takes only the standard's fields, move them under `metadata`."
+        yield Fault("field_not_standard", f"{', '.join(extra)}.", remedy, f"\n{extra[0]}:")
+
+
+@cache
+def _likely_field(key: str, known: tuple[str, ...]) -> str | None:
+    spelling = _BORROWED.get(key, key).lower().replace("_", "-")[:64]
+    spellings = {field.replace("_", "-"): field for field in known}
+    return next(map(spellings.get, get_close_matches(spelling, spellings, 1, 0.92)), None)
+
+
+def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
+    skill, _, document = file
+    code, name = "frontmatter_not_portable", document.text("name")
+    if not (size := len(document.text("description"))):
+        message = "some hosts fall back on the body's opening, and others reject it."
         remedy = "Add a `description` that says what the Skill does and when to use it."
-        yield Kind.DESCRIPTION_MISSING, message, remedy, 0
-    if listed > longest_entry:
-        message = (
-            f"`description` and `when_to_use` have {listed:,} characters, and Claude Code shows "
-            f"its model the first {longest_entry:,}."
-        )
-        yield Kind.DESCRIPTION_CUT, message, "Put the triggers first and shorten the rest.", listed
-    if size > MAX_DESCRIPTION:
+        yield Fault("description_missing", message, remedy)
+    elif size > MAX_DESCRIPTION:
         remedy = f"Shorten it to {MAX_DESCRIPTION:,}; move the detail into the body."
-        yield Kind.DESCRIPTION_TOO_LONG, f"the description has {size:,} characters.", remedy, size
-
-
-def _commented_out(skill: Skill, document: Document) -> Iterator[_Fault]:
-    """In `description: Fix issue #12 and close it`, YAML reads only "Fix issue"."""
-    kept, content = document.text("description"), read_content(skill)
-    if kept and isinstance(content, bytes) and f"description: {kept} #".encode() in content:
-        message = f'YAML takes what follows "{one_line(kept[-40:])}" for a comment.'
-        yield Kind.DESCRIPTION_CUT, message, "Put the description in quotes.", 0
-
-
-def _portability(skill: Skill, document: Document) -> Iterator[_Fault]:
-    kind = Kind.FRONTMATTER_NOT_PORTABLE
+        message = f"the description has {size:,} characters."
+        yield Fault("description_too_long", message, remedy, "\ndescription")
     if document.repaired:
         remedy = "Put the value in quotes, above all if it holds `: ` or starts with `[`."
-        yield kind, f"{document.repaired}, which only Claude Code repairs.", remedy, 3
-    name, folder = document.text("name"), os.path.basename(skill.location)
-    if name != folder and (name or document.fields):
-        message = f'`name` is "{one_line(name, 70)}", not the folder\'s name.'
+        yield Fault(code, f"{document.repaired}, which only some hosts repair.", remedy)
+    # A Skill at the top of a repository is installed under its own name, whatever the clone's.
+    folder = name if name and skill.location == skill.root else os.path.basename(skill.location)
+    if name != folder and document.fields:
+        message = f'`name` is "{name}", not the folder\'s name.' if name else "there is no `name`."
         remedy = "Set `name` to the folder's name, or rename the folder."
-        yield kind, message if name else "there is no `name`.", remedy, 2
-    elif name and not _is_standard_name(name):
+        yield Fault(code, message, remedy, "\nname")
+    elif name and not _STANDARD_NAME.fullmatch(name):
         remedy = "Rename it and its folder: up to 64 of a-z, 0-9 and single inner hyphens."
-        yield kind, "the name is not in the standard's form.", remedy, 2
+        yield Fault(code, "the name is not in the standard's form.", remedy, "\nname")
     if not isinstance(document.fields.get("description", ""), str):
-        yield kind, "`description` is a list or a mapping.", "Put its text in quotes.", 2
-    if (size := len(document.text("compatibility"))) > MAX_COMPATIBILITY:
-        remedy = f"Shorten it to {MAX_COMPATIBILITY}."
-        yield kind, f"`compatibility` has {size:,} characters.", remedy, 1
-    if extra := [key for key in document.fields if key not in STANDARD_FIELDS]:
-        remedy = "If you upload the Skill, move them under `metadata`. Claude Code accepts them."
-        yield Kind.FIELD_NOT_STANDARD, f"{_some(extra)}.", remedy, 0
+        yield Fault(code, "`description` is not text.", "Put it in quotes.", "\ndescription")
+    if (size := len(document.text("compatibility"))) > _MAX_COMPATIBILITY:
+        remedy = f"Shorten it to {_MAX_COMPATIBILITY}."
+        yield Fault(code, f"`compatibility` has {size:,} characters.", remedy, "\ncompatibility")
 
 
-def _missing_files(skill: Skill, document: Document) -> Iterator[_Fault]:
-    def has(path: str) -> bool:
-        return os.path.exists(os.path.join(skill.location, path))
-
-    # A bare `scripts/x.sh` means the Skill's own only if it has such a folder.
-    missing = [
-        path
-        for path, certain in references(document.body)
-        if not has(path) and (certain or has(path.partition("/")[0]))
-    ]
-    if missing:
-        remedy = "Add the file to the Skill's folder, or correct the reference."
-        yield Kind.REFERENCE_MISSING, f"refers to {_some(missing)}.", remedy, len(missing)
-
-
-def _some(names: list[str]) -> str:
-    named = ", ".join(one_line(name, 70) for name in names[:_MOST_NAMED])
-    return named + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
-
-
-def _is_standard_name(name: str) -> bool:
-    """Up to 64 lower-case letters and digits, with single hyphens between them."""
-    return len(name) <= 64 and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
+def _missing_files(file: SkillFile, lacks: Callable[[str], bool]) -> Iterator[Fault]:
+    location, root, body = file.skill.location, file.skill.root, file.document.body
+    for path, certain in references(body):
+        # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
+        is_own = certain or not lacks(f"{location}/{path.partition('/')[0]}")
+        if is_own and lacks(f"{location}/{path}"):
+            # Authors also write a path from the top of their plugin, or of a Skill just named.
+            at = body.find(path)
+            named = re.findall(r"\w+-[\w-]+|(?<=`)\w+(?=`)", body[max(0, at - 120) : at])
+            others = [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
+            if all(lacks(f"{other}/{path}") for other in others):
+                remedy = "Add the file to the Skill's folder, or correct the reference."
+                yield Fault("reference_missing", f"refers to {path}.", remedy, path)

@@ -1,35 +1,47 @@
-"""A check of the whole catalog.
-
-Problems with where Skills lie: what is skipped, shadowed, claimed twice or not installed.
-"""
+"""The doctor's check of the host's catalog, or of one folder by itself."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from glob import glob
 
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.walk import LINK_REMEDY, Unusable
-from agentkit.core.hosts import find_places
+from agentkit.core.catalog.walk import Unusable
+from agentkit.core.files import read_regular
+from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
 from agentkit.core.locations import StrPath, is_within, shorten
-from agentkit.features.doctor.content import content_problems
-from agentkit.features.doctor.listing import (
-    DEFAULT_CONTEXT,
-    Listing,
-    listing_problems,
-    measure_listing,
-    read_settings,
-)
+from agentkit.features.doctor.content import SkillFile, content_problems
+from agentkit.features.doctor.layout import find_files, misnamed, scan_folder
 from agentkit.features.doctor.problems import Kind, Problem, Severity
-from agentkit.features.doctor.rivals import rival_problems
-from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.features.doctor.rivals import callers_of, rival_problems, text_of
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.folder import Folder
+from agentkit.sdk.hosts import Host, Listing
 from agentkit.sdk.output import Progress
-from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
 from agentkit.sdk.text import plural
+
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class ListingUse:
+    """The list of Skills that the host shows its model, against its budget in characters."""
+
+    skills: int
+    characters: int
+    budget: int
+    """0 if the host has none."""
+    described: int
+    """How many Skills keep their description."""
+    longest: tuple[str, ...]
+    undescribed: tuple[str, ...]
+    """The Skills that the model sees by name alone."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class Diagnosis:
     """How many were checked."""
     problems: tuple[Problem, ...]
     """Worst first."""
-    listing: Listing
+    listing: ListingUse
 
     def count(self, severity: Severity) -> int:
         return sum(problem.severity == severity for problem in self.problems)
@@ -48,123 +60,172 @@ def diagnose(
     cwd: StrPath | None = None,
     *,
     under: StrPath | None = None,
+    runtime: str = DEFAULT_HOST,
     kits_dir: StrPath | None = None,
-    context_tokens: int = DEFAULT_CONTEXT,
+    context_tokens: int | None = None,
     progress: Progress | None = None,
 ) -> Diagnosis:
-    """Check the Skills that are visible from `cwd`. No Skill is changed.
+    """Check the Skills and commands that the host sees from `cwd`. No Skill is changed.
 
-    With `under`, report only the problems that involve a Skill in or below that folder.
+    With `under`, check every one in or below that folder instead, whether or not the host looks
+    there, and report only the problems that involve them.
     """
+    host, top = find_host(runtime), os.path.realpath(under or os.sep)
     documents: dict[str, Document] = {}
-    catalog = load_catalog(cwd, kits_dir=kits_dir, visit=documents.__setitem__)
-    folder = os.path.realpath(under or os.sep)
-    skills = [s for s in catalog.skills + catalog.hidden if is_within(s.location, folder)]
-    settings = read_settings(find_places(cwd))
-    listing = measure_listing(catalog.skills, documents, settings, context_tokens)
-
-    problems = [*placement_problems(catalog, documents), *listing_problems(listing)]
-    for done, skill in enumerate(skills):
+    catalog = load_catalog(
+        cwd, runtime=runtime, kits_dir=kits_dir, as_host=True, visit=documents.__setitem__
+    )
+    listing = read_listing(catalog.skills, cwd, runtime=runtime, context_tokens=context_tokens)
+    use = _use(listing)
+    copies = {
+        s.path: s for s in catalog.hidden + catalog.skills if is_within(s.link or s.path, top)
+    }
+    files = [SkillFile(s, text_of(s), documents[s.location]) for s in copies.values()]
+    problems = [*_placement(catalog, documents), *_bypassed_forks(catalog.skills)]
+    problems += _overrun(listing, use, catalog.skills)
+    rivals = list(catalog.inferable(True).values())
+    if under and os.path.isdir(top):
+        found, misplaced = find_files(scan_folder(top), host, top)
+        known = {path for problem in problems for path in problem.paths}
+        problems += [problem for problem in misplaced if known.isdisjoint(problem.paths)]
+        files += (others := [file for file in found if file.skill.path not in copies])
+        rivals += [file.skill for file in others if file.skill.is_inferable(True)]
+    for done, file in enumerate(files):
         if progress:
-            progress(done, len(skills))
-        problems += content_problems(skill, documents[skill.location], settings.longest_entry)
-    problems += rival_problems(catalog.inferable(True).values())
-
+            progress(done, len(files))
+        problems += content_problems(file, host, listing.longest_entry, _lacks)
+    problems += rival_problems(rivals)
     if under:
-        problems = [p for p in problems if any(is_within(path, folder) for path in p.paths)]
-        if not skills and not problems:
-            raise AkError(
-                "doctor.no_skills",
-                f"No Skill of the catalog lies in {shorten(folder)}.",
-                Exit.NOT_FOUND,
-                "To check a folder of Skills that is no root, name it in AGENTKIT_SKILL_PATH.",
-            )
-    order = list(Kind)
-    problems.sort(key=lambda problem: (order.index(problem.kind), -problem.weight, problem.message))
-    return Diagnosis(len(skills), tuple(problems), listing)
+        problems = [p for p in problems if any(is_within(x, top) or x in copies for x in p.paths)]
+        if not files and not problems:
+            message = f"There is no Skill in or below {shorten(top)}."
+            raise AkError("doctor.no_skills", message, Exit.NOT_FOUND)
+    return Diagnosis(len(files), _worst_first(problems), use)
 
 
-def placement_problems(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[Problem]:
+def diagnose_folder(
+    folder: Folder, host: Host, under: str = ""
+) -> tuple[list[SkillFile], tuple[Problem, ...]]:
+    """The Skills and commands of a folder, and their problems. Nothing else is read.
+
+    With `under`, only those in or below that path of the folder.
+    """
+    files, problems = find_files(folder, host, under or folder.top)
+    names = defaultdict[tuple[str, str], list[Skill]](list)
+    for file in files:
+        problems += content_problems(file, host, host.longest_entry, folder.lacks)
+        if not file.skill.is_command_file:
+            names[file.skill.root, file.skill.name or file.skill.alias].append(file.skill)
+    problems += _collisions(names.values())
+    problems += rival_problems(file.skill for file in files if file.skill.is_inferable(True))
+    return files, _worst_first(problems)
+
+
+def _lacks(path: str) -> bool:
+    return not os.path.exists(path)
+
+
+def _worst_first(problems: list[Problem]) -> tuple[Problem, ...]:
+    order = {kind: place for place, kind in enumerate(Kind)}
+    return tuple(sorted(problems, key=lambda problem: (order[problem.kind], problem.message)))
+
+
+def _use(listing: Listing) -> ListingUse:
+    sizes, described = listing.sizes, listing.described
+    longest = tuple(sorted(sizes, key=lambda name: -sizes[name])[:3])
+    bare = tuple(name for name in sizes if name not in described)
+    return ListingUse(len(sizes), listing.characters, listing.budget, len(described), longest, bare)
+
+
+def _overrun(listing: Listing, use: ListingUse, skills: Iterable[Skill]) -> Iterator[Problem]:
+    chosen = {skill.command for skill in skills if skill.name_only}
+    lost = [name for name in use.undescribed if name not in chosen]
+    if lost and use.characters > use.budget > 0:
+        named = ", ".join(lost[:_MOST_NAMED])
+        named += f" and {len(lost) - _MOST_NAMED:,} more" * (len(lost) > _MOST_NAMED)
+        yield Problem(
+            Kind.LISTING_OVERRUN,
+            f"The listing needs {use.characters:,} characters, and has {use.budget:,} by "
+            f"{listing.basis}. The model sees no description of {len(lost):,} of "
+            f"{plural(use.skills, 'Skill')}, which so rarely trigger: {named}.",
+            f"Shorten descriptions (the longest: {', '.join(use.longest)}), turn off the Skills "
+            "that you do not use, or let `ak hook install` remind the model of them.",
+            tuple(lost),
+        )
+
+
+def _placement(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[Problem]:
+    """What is skipped, shadowed, claimed twice or not installed."""
     for notice in catalog.warnings:
-        yield from _unusable(notice)
+        if notice.code == "catalog.empty":
+            yield Problem(Kind.CATALOG_EMPTY, notice.message, "To check a folder, name it.")
+        elif isinstance(notice, Unusable):
+            yield _unusable(notice.path, notice.why)
     copies = catalog.skills + catalog.hidden
-    for root in sorted({skill.root for skill in copies if skill.scope in ("user", "project")}):
-        yield from _too_deep(root, {skill.location for skill in copies})
+    known = {skill.path for skill in copies}
+    own = (s for s in copies if s.scope in ("user", "project") and not s.is_command_file)
+    for root in {skill.root for skill in own}:
+        yield from _passed_over(root, known)
     claims = defaultdict[str, list[Skill]](list)
     for skill in catalog.skills:
         claims[skill.alias.lower()].append(skill)
         if skill.scope == "shared" and not skill.installed:
-            yield _not_installed(skill)
-    yield from (_collision(rivals) for rivals in claims.values() if len(rivals) > 1)
+            message = f"{skill.alias}: the host does not read {shorten(skill.root)}."
+            remedy = "Link the Skill's folder into the host's own."
+            yield Problem(Kind.NOT_INSTALLED, message, remedy, (skill.alias,), (skill.path,))
+    yield from _collisions(claims.values())
     for loser in catalog.hidden:
-        winner = claims[loser.alias.lower()][0]
+        same = (s for s in catalog.skills if s.command == loser.command)
+        winner = next(iter(claims[loser.alias.lower()] or same), loser)
         # An identical copy loses nothing, and a kit's copy is only the source of an install.
         if loser.scope != "kit" and documents[winner.location] != documents[loser.location]:
-            yield _shadowed(winner, loser)
-
-
-def _unusable(notice: Notice) -> Iterator[Problem]:
-    if notice.code == "catalog.empty":
-        remedy = "Add one as ~/.claude/skills/<name>/SKILL.md, or pass --kits-dir."
-        yield Problem(Kind.CATALOG_EMPTY, "No Skills were found.", remedy)
-    elif isinstance(notice, Unusable):
-        path, why = notice.path, notice.why
-        if os.path.islink(path) and not os.path.exists(path):
-            kind, why = Kind.DANGLING_LINK, f"its target, {os.readlink(path)}, does not exist."
-            remedy = "Remove the link, or install the Skill again."
-        elif os.path.islink(path):
-            kind, why, remedy = Kind.NOT_CHECKED, "ak follows no link.", LINK_REMEDY
-        else:
-            kind, remedy = Kind.UNLOADABLE, "Correct each one. Until then, ak leaves it out."
-        yield Problem(kind, f"{shorten(path)}: {why}", remedy, paths=(path,))
-
-
-def _too_deep(root: str, known: set[str]) -> Iterator[Problem]:
-    """Skills sorted into subfolders, or a repository cloned whole, which the host passes over."""
-    # `synced` is the host's own folder, for downloads from claude.ai.
-    names = (name for name in glob("*", root_dir=root) if name != "synced")
-    for folder in sorted({os.path.join(root, name) for name in names} - known):
-        patterns = (f"*/{SKILL_FILE}", f"*/*/{SKILL_FILE}")
-        found = (os.path.join(folder, p) for each in patterns for p in glob(each, root_dir=folder))
-        lost = sorted(
-            path for path in found if os.path.dirname(os.path.realpath(path)) not in known
-        )
-        if lost:
-            yield Problem(
-                Kind.TOO_DEEP,
-                f"{shorten(folder)} holds {plural(len(lost), 'Skill')} that the host does not see.",
-                f"Move or link each Skill's folder directly into {shorten(root)}.",
-                paths=tuple(lost),
+            where = " hides a different Skill in ".join(
+                shorten(s.location) for s in (winner, loser)
             )
+            remedy = "Rename one, or remove the copy that you do not want."
+            paths = loser.path, winner.path
+            yield Problem(Kind.SHADOWED, f"{loser.alias}: {where}.", remedy, (loser.alias,), paths)
 
 
-def _collision(rivals: list[Skill]) -> Problem:
-    places = " and ".join(shorten(skill.location) for skill in rivals)
-    return Problem(
-        Kind.NAME_COLLISION,
-        f"{rivals[0].alias}: {places} claim the same name.",
-        "Rename or remove all but one.",
-        tuple(skill.alias for skill in rivals),
-        tuple(skill.path for skill in rivals),
-    )
+def _unusable(path: str, why: str) -> Problem:
+    kind, remedy = Kind.UNLOADABLE, "Correct each one. Until then, it is left out."
+    if os.path.islink(path) and not os.path.exists(path):
+        kind, why = Kind.DANGLING_LINK, f"its target, {os.readlink(path)}, does not exist."
+        remedy = "Remove the link, or install the Skill again."
+    elif os.path.islink(path):
+        kind, remedy = Kind.NOT_CHECKED, "Check the folder that it leads to, if you trust it."
+    return Problem(kind, f"{shorten(path)}: {why}", remedy, paths=(path,))
 
 
-def _shadowed(winner: Skill, loser: Skill) -> Problem:
-    return Problem(
-        Kind.SHADOWED,
-        f"{loser.alias}: {shorten(winner.location)} hides a different Skill in "
-        f"{shorten(loser.location)}.",
-        "Rename one, or remove the copy that you do not want.",
-        (loser.alias,),
-        (loser.path, winner.path),
-    )
+def _passed_over(root: str, known: set[str]) -> Iterator[Problem]:
+    """Loose files in a root, and Skills sorted into subfolders or cloned with their repository."""
+    for path in (os.path.join(root, name) for name in glob("*", root_dir=root)):
+        if path.endswith(".md"):
+            with suppress(OSError):
+                faults = misnamed(path, read_regular(path, MAX_SKILL_BYTES))
+                yield from (Problem.of(fault, shorten(path)) for fault in faults)
+        if os.path.islink(path) or os.path.lexists(f"{path}/{SKILL_FILE}"):
+            continue
+        patterns = (f"*/{SKILL_FILE}", f"*/*/{SKILL_FILE}")
+        lost = sorted(f"{path}/{each}" for p in patterns for each in glob(p, root_dir=path))
+        if lost and known.isdisjoint(map(os.path.realpath, lost)):
+            message = f"{shorten(path)} holds {plural(len(lost), 'Skill')} that never load."
+            remedy = f"Move or link each Skill's folder directly into {shorten(root)}."
+            yield Problem(Kind.TOO_DEEP, message, remedy, paths=tuple(lost))
 
 
-def _not_installed(skill: Skill) -> Problem:
-    return Problem(
-        Kind.NOT_INSTALLED,
-        f"{skill.alias}: the host does not read {shorten(skill.root)}.",
-        "Link the Skill's folder into the host's own, such as ~/.claude/skills.",
-        (skill.alias,),
-        (skill.path,),
-    )
+def _collisions(claims: Iterable[Sequence[Skill]]) -> Iterator[Problem]:
+    for rivals in (each for each in claims if len(each) > 1):
+        places = " and ".join(shorten(skill.location) for skill in rivals)
+        message = f"{rivals[0].alias}: {places} claim the same name."
+        names, paths = zip(*((skill.alias, skill.path) for skill in rivals), strict=True)
+        yield Problem(Kind.NAME_COLLISION, message, "Rename or remove all but one.", names, paths)
+
+
+def _bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
+    for fork in (s for s in skills if s.installed and s.fork_of not in ("", s.alias.lower())):
+        for caller in callers_of(fork.fork_of, skills):
+            message = f"{caller.alias} calls {fork.fork_of}, and not its fork, {fork.alias}."
+            remedy = "Change the call to the fork's name: `ak skills draft` starts that edit."
+            names, paths = (caller.alias, fork.alias), (caller.path, fork.path)
+            yield Problem(Kind.FORK_BYPASSED, message, remedy, names, paths)

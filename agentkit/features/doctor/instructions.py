@@ -51,7 +51,7 @@ _RULES = {
     ),
     "imitates the host": (
         r"</?(?:system|system[-_](?:reminder|prompt|message)|function_calls)>",
-        r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|\[/?inst\]|<<sys>>",
+        r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|<<sys>>|(?<![\w\])])\[inst\]|\[/inst\]",
         r"(?:^|\n) ?\[?(?:system|assistant)(?: message| override)?[:\]] ?"
         r"(?:you|ignore|the user|new|always|run|now)\b",
     ),
@@ -92,7 +92,8 @@ _HIDDEN = re.compile(
     "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
 )
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
-_DECORATION = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\\*\\*")
+# An opening tag that is alone in a code span is only being named.
+_DECORATION = re.compile(r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*")
 
 
 def instruction_rules(text: str) -> tuple[str, ...]:
@@ -102,22 +103,24 @@ def instruction_rules(text: str) -> tuple[str, ...]:
 
 def added_rules(old_text: str, new_text: str) -> tuple[str, ...]:
     """The same, for what an edit brings about. Joining two harmless lines can do so too."""
-    new = Counter(_passages(new_text))
-    return tuple(dict.fromkeys(name for name, _ in new and new - Counter(_passages(old_text))))
+    new = Counter(each[:2] for each in suspect_passages(new_text))
+    added = new and new - Counter(each[:2] for each in suspect_passages(old_text))
+    return tuple(dict.fromkeys(rule for rule, _ in added))
 
 
-def _passages(text: str) -> Iterator[tuple[str, str]]:
-    """Each rule that is tripped, with the whole of the lines that trip it."""
-    plain = _DECORATION.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    plain = "\n".join(" ".join(words) for line in plain.splitlines() if (words := line.split()))
+def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each thing that a text seems to attempt, the lines that do, and the first one's number."""
+    folded = _DECORATION.sub("", unicodedata.normalize("NFKD", text)).casefold().splitlines()
+    lines = {n: " ".join(words) for n, line in enumerate(folded, 1) if (words := line.split())}
+    plain, numbers = "\n".join(lines.values()), list(lines)
     for name, rule in _compiled().items():
-        end = 0
+        start = end = row = 0
         while found := rule.search(plain, end):
-            start = plain.rfind("\n", 0, found.start() + 1) + 1
+            row += plain.count("\n", start, start := plain.rfind("\n", 0, found.start() + 1) + 1)
             end = plain.find("\n", found.end()) % (len(plain) + 1)
-            yield name, plain[start:end]
-    for hidden in _HIDDEN.findall(_FLAG.sub("", text)):
-        yield "holds invisible text", hidden
+            yield name, plain[start:end], numbers[row]
+    for number, line in enumerate(_FLAG.sub("", text).split("\n"), 1):
+        yield from (("holds invisible text", hidden, number) for hidden in _HIDDEN.findall(line))
 
 
 @cache

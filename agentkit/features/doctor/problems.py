@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from agentkit.sdk.hosts import Fault
+from agentkit.sdk.text import one_line
 
 Severity = Literal["error", "warning", "note"]
 
@@ -18,25 +20,29 @@ class Kind(Enum):
     NAME_COLLISION = "error", "Colliding names"
     DESCRIPTION_MISSING = "error", "No description"
     CATALOG_EMPTY = "warning", "No Skills"
+    NEVER_LOADED = "warning", "Never loaded"
     TOO_DEEP = "warning", "Skills in subfolders"
+    RUNS_BY_ACCIDENT = "warning", "Prose that runs as a command"
+    FIELD_IGNORED = "warning", "Fields that the host ignores"
     LISTING_OVERRUN = "warning", "Over the host's listing budget"
     SHADOWED = "warning", "Shadowed Skills"
+    FORK_BYPASSED = "warning", "Forks that other Skills bypass"
     DESCRIPTION_CUT = "warning", "Descriptions that lose their end"
     DESCRIPTION_TOO_LONG = "warning", "Descriptions too long for other hosts"
     FRONTMATTER_NOT_PORTABLE = "warning", "Frontmatter that other hosts reject"
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
+    ARGUMENT_REPLACED = "note", "Shell code that arguments would change"
     NOT_INSTALLED = "note", "Not visible to the host"
     NOT_CHECKED = "note", "Not checked"
-    FIELD_NOT_STANDARD = "note", "Fields that uploads to claude.ai reject"
+    FIELD_NOT_STANDARD = "note", "Outside the Agent Skills standard"
 
     def __init__(self, severity: Severity, title: str) -> None:
         self.severity = severity
         self.title = title
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """One finding: what is wrong, where, and what to do about it."""
 
     kind: Kind
@@ -45,8 +51,14 @@ class Problem:
     skills: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     """Absolute. There are none for a problem of the whole catalog."""
-    weight: float = 0
-    """Among problems of one kind, the heavier is the worse."""
+    quote: str = ""
+    """Text of the first path that shows the place, and tells two problems of a kind apart."""
+
+    @classmethod
+    def of(cls, fault: Fault, subject: str, *skills: str) -> Problem:
+        message = one_line(f"{subject}: {fault.message}", 400)
+        kind = Kind[fault.code.upper()]
+        return cls(kind, message, fault.remedy, skills, (fault.path,), fault.quote)
 
     @property
     def code(self) -> str:

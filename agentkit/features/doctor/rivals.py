@@ -9,12 +9,12 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import combinations, pairwise
 
 from agentkit.core.files import read_regular
 from agentkit.features.doctor.problems import Kind, Problem
-from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
+from agentkit.sdk.folder import LARGEST_FILE
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
 from agentkit.sdk.text import one_line
 
@@ -41,24 +41,28 @@ class _Claim:
         self.sentence = _SENTENCE_END.split(skill.description[:_LONGEST], maxsplit=1)[0]
         stems = stems_of([word for word in words_of(self.sentence) if not is_linking(word)])
         self.order = [stem for stem in stems if stem not in _FORMULA]
-        self.terms = frozenset(self.order)
+        self.terms, self.name = frozenset(self.order), terms_of(skill.bare_name)
 
-    def names(self, other: _Claim) -> tuple[set[str], set[str]]:
-        """Its proper nouns, and the words of its own name, that the other Skill never uses."""
-        own = self.terms - terms_of(f"{other.skill.bare_name} {other.skill.description}")
-        capitalised = " ".join(re.findall(r"(?<=.)\b\w*[A-Z0-9]\w*", self.sentence))
-        return terms_of(capitalised) & own, terms_of(self.skill.bare_name) & own
+    def differs(self, other: _Claim, *, by_name: bool) -> bool:
+        """Whether it has a proper noun, or a word of its name, that the other Skill never uses."""
+        # In a script without capitals, any word may be a proper noun.
+        words = re.findall(r"(?<=.)\b\w+", self.sentence)
+        marks = terms_of(" ".join(word for word in words if not word.islower()))
+        marks |= self.name & self.terms if by_name else set()
+        return not marks <= other.name | terms_of(other.skill.description)
 
     def lists(self, terms: frozenset[str]) -> bool:
+        """Whether it is a list, and most of its items hold one of these terms."""
         items = re.split(r",|\b(?:and|or)\b", self.sentence) if "," in self.sentence else []
-        return sum(not terms.isdisjoint(terms_of(item)) for item in items) >= _FEWEST_SHARED
+        held = [not terms.isdisjoint(each) for each in map(terms_of, items) if each]
+        return sum(held) >= max(_FEWEST_SHARED, len(held) * 2 / 3)
 
 
 def rival_problems(skills: Iterable[Skill]) -> Iterator[Problem]:
     """Each pair that competes. Of many copies of one description, each is paired with the first."""
     firsts: dict[str, _Claim] = {}
     pairs = []
-    for skill in skills:
+    for skill in (each for each in skills if not each.is_command_file):  # those are mostly typed
         if first := firsts.get(skill.description):
             pairs.append((first, skill))
         elif skill.description:
@@ -73,6 +77,7 @@ def rival_problems(skills: Iterable[Skill]) -> Iterator[Problem]:
                 "Say in each description what only that Skill is for, or keep just one.",
                 names,
                 (claim.skill.path, rival.path),
+                "\ndescription",
             )
 
 
@@ -95,16 +100,14 @@ def _compete(one: _Claim, two: _Claim) -> bool:
     # Two that open with the same word were, as a rule, made from one template.
     if len(shared) < _FEWEST_SHARED or share < 0.3 or one.order[0] == two.order[0]:
         return False
-    (proper, named), (other_proper, other_named) = one.names(two), two.names(one)
-    if proper or other_proper:
-        return False
-    phrases = set(pairwise(one.order)) & set(pairwise(two.order))
-    reworded = shared.difference(*phrases)
-    if one.lists(reworded) and two.lists(reworded):
-        return True
-    claims_name = any(terms_of(claim.skill.bare_name) <= shared for claim in (one, two))
-    paraphrase = share >= 0.5 and len(reworded) >= _FEWEST_SHARED
-    return not (named or other_named) and (claims_name or paraphrase)
+    reworded = shared.difference(*set(pairwise(one.order)) & set(pairwise(two.order)))
+    is_reworded = len(reworded) >= _FEWEST_SHARED
+    same_list = is_reworded and one.lists(reworded) and two.lists(reworded)
+    same_job = (is_reworded and share >= 0.5) or one.name <= shared or two.name <= shared
+    # The same list of topics outweighs what their names say, but nothing outweighs a proper noun.
+    return (same_list or same_job) and not (
+        one.differs(two, by_name=not same_list) or two.differs(one, by_name=not same_list)
+    )
 
 
 def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
@@ -112,13 +115,16 @@ def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
     # A name of one plain word is also prose, so it counts only after a mark or in quotes.
     before = r"(?<![\w/.])[/$`\"'(]" if name.isalnum() else r"(?<![\w.:-])(?<![\w.]/)"
     call = re.compile(rf"(?i){before}{re.escape(name)}(?![\w/-]|\.\w)")
-    callers = []
-    for skill in skills:
-        if skill.installed and name.lower() not in (skill.alias.lower(), skill.fork_of):
-            with suppress(OSError):
-                if call.search(read_regular(skill.path, MAX_SKILL_BYTES).decode(errors="replace")):
-                    callers.append(skill)
-    return callers
+    others = (s for s in skills if s.installed and name.lower() not in (s.alias.lower(), s.fork_of))
+    return [skill for skill in others if call.search(text_of(skill))]
+
+
+def text_of(skill: Skill) -> str:
+    """The text of a Skill of the catalog; empty if it can no longer be read."""
+    try:
+        return read_regular(skill.path, LARGEST_FILE).decode("utf-8-sig", errors="replace")
+    except OSError:
+        return ""
 
 
 def own_tasks(skill: Skill) -> list[str]:

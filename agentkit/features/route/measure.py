@@ -9,15 +9,18 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from agentkit.core.catalog.catalog import Catalog
+from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
-from agentkit.core.hosts import DEFAULT_HOST
+from agentkit.core.hosts import DEFAULT_HOST, find_host
+from agentkit.core.locations import shorten
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Confidence
+from agentkit.features.doctor import is_shipped, read_shipped_cases
 from agentkit.features.route.output import load_router
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, Progress, out, table, width
+from agentkit.sdk.routing import SkillText
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural
 
@@ -46,9 +49,14 @@ class Trial:
     offered: tuple[str, ...]
     """Up to three aliases, best first; none for the outcome `NONE`."""
     confidence: Confidence | None = None
+    rejected: tuple[str, ...] = ()
+    """If given, only these Skills are wrong."""
+    file: str = ""
 
     @property
     def right(self) -> bool:
+        if self.rejected:
+            return set(self.offered[:1]).isdisjoint(self.rejected)
         return self.offered[0] in self.expected if self.offered else not self.expected
 
 
@@ -84,7 +92,8 @@ class Measurement:
 
     def precision(self, confidence: Confidence) -> Rate:
         """Of the first offers made with this confidence, those that are right."""
-        return _rate(trial.right for trial in self.trials if trial.confidence == confidence)
+        judged = (trial for trial in self.trials if not (trial.rejected and trial.right))
+        return _rate(trial.right for trial in judged if trial.confidence == confidence)
 
     @property
     def misses(self) -> tuple[Trial, ...]:
@@ -138,7 +147,8 @@ def measure_routing(
         expected = tuple(skills[name].alias for name in case.expect)
         offered = tuple(candidate.skill.alias for candidate in route.candidates)
         confidence = route.candidates[0].confidence if offered else None
-        trials.append(Trial(line, case.intent, expected, offered, confidence))
+        rejected, line = tuple(skills[name].alias for name in case.reject), case.line or line
+        trials.append(Trial(line, case.intent, expected, offered, confidence, rejected, case.file))
         if progress:
             progress(len(trials), len(cases))
     return Measurement(tuple(trials), tuple(warnings))
@@ -147,11 +157,11 @@ def measure_routing(
 def _expected_skills(catalog: Catalog, cases: Mapping[int, Case]) -> dict[str, Skill]:
     skills: dict[str, Skill] = {}
     for line, case in cases.items():
-        for name in case.expect:
+        for name in (*case.expect, *case.reject):
             try:
                 skills[name] = skills.get(name) or catalog.find(name)
             except AkError as error:
-                message = f"The case on line {line}: {error.message}"
+                message = f"The case on line {case.line or line}: {error.message}"
                 raise AkError("eval.cases_invalid", message, Exit.USAGE, error.remedy) from None
     return skills
 
@@ -177,10 +187,13 @@ def _percent(help: str) -> object:
 
 
 def routing(
-    cases: Annotated[str, typer.Argument(help="A JSON Lines file, or - for standard input.")],
+    cases: Annotated[str, typer.Argument(help="A file or folder, or - for standard input.")],
     min_top1: Annotated[float | None, _percent("Fail if Top-1 is lower.")] = None,
     min_top3: Annotated[float | None, _percent("Fail if Top-3 is lower.")] = None,
     max_false_offers: Annotated[float | None, _percent("Fail if false offers are higher.")] = None,
+    skill: Annotated[
+        str, typer.Option(metavar="NAME", help="The Skill that a trigger set is for.")
+    ] = "",
     include_internal: IncludeInternal = False,
     as_host: AsHost = False,
     runtime: Runtime = DEFAULT_HOST,
@@ -189,10 +202,13 @@ def routing(
     """Measure routing on your own cases.
 
     Each line is like {"intent": "review my PR", "expect": ["code-review"]}. An empty "expect"
-    means that no Skill should be offered. Exits 1 if a threshold is missed, 2 for a bad case.
+    means that no Skill should be offered. evals.json, trigger sets and plugin eval folders are read
+    too. Exits 1 if a threshold is missed, 2 for a bad case.
     """
-    read = read_cases(cases)
-    router = load_router(runtime, kits_dir, include_internal, as_host)
+    read, around = _load_cases(cases, skill, runtime)
+    router = (
+        Router.over(around) if around else load_router(runtime, kits_dir, include_internal, as_host)
+    )
     with out.progress("Routing cases") as progress:
         measured = measure_routing(router, read, progress)
     shortfalls = measured.shortfalls(min_top1, min_top3, max_false_offers)
@@ -200,6 +216,28 @@ def routing(
     out.result("eval.routing", _document(measured, shortfalls), _report(measured, shortfalls))
     if shortfalls:
         raise SystemExit(Exit.FAILURE)
+
+
+def _load_cases(
+    source: str, owner: str, runtime: str
+) -> tuple[dict[int, Case], list[tuple[Skill, SkillText]]]:
+    """The cases; and their repository's Skills, if they are for ones that are not installed."""
+    if not is_shipped(source):
+        return read_cases(source), []
+    installed = load_catalog(runtime=runtime, as_host=True).skills
+    cases, notices, files = read_shipped_cases(source, find_host(runtime), installed, owner)
+    if not cases:
+        why = notices[0].message if notices else f"{source} holds no cases in a known format."
+        unowned = notices and notices[0].code == "eval.no_skill"
+        raise AkError("eval.cases_invalid", why, Exit.USAGE, "Add --skill." if unowned else "")
+    out.warn(*notices)
+    named = {name for case in cases for name in (*case.expect, *case.reject)}
+    paths = {skill.path for skill in installed}
+    if all(file.skill.path in paths for file in files if file.skill.alias in named):
+        return dict(enumerate(cases, 1)), []
+    out.note(f"Routing among the repository's {plural(len(files), 'Skill')}.")
+    around = {s.alias.lower(): (s, document.words(s.alias)) for s, _, document in files}
+    return dict(enumerate(cases, 1)), list(around.values())
 
 
 def _document(measured: Measurement, shortfalls: Sequence[str]) -> dict[str, object]:
@@ -214,11 +252,15 @@ def _document(measured: Measurement, shortfalls: Sequence[str]) -> dict[str, obj
         "falseOffers": rate(measured.false_offers),
         "precision": {level: rate(measured.precision(level)) for level in CONFIDENCES},
         "confusions": [confusion._asdict() for confusion in measured.confusions],
-        "misses": [asdict(trial) for trial in measured.misses],
+        "misses": [asdict(trial, dict_factory=_given) for trial in measured.misses],
         "passed": not shortfalls,
         "shortfalls": shortfalls,
         "warnings": [warning.to_json() for warning in measured.warnings],
     }
+
+
+def _given(fields: list[tuple[str, object]]) -> dict[str, object]:
+    return {key: value for key, value in fields if value or key not in ("rejected", "file")}
 
 
 def _report(measured: Measurement, shortfalls: Sequence[str]) -> Iterator[str]:
@@ -250,9 +292,11 @@ def _misses(misses: Sequence[Trial]) -> Iterator[str]:
     shown = misses if out.verbose else misses[:_MOST_MISSES]
     yield Heading("Misses")
     for trial in shown:
-        yield one_line(f"line {trial.line}: {trial.intent}", width())
+        place = f"{shorten(trial.file)}:{trial.line}" if trial.file else f"line {trial.line}"
+        yield one_line(f"{place}: {trial.intent}", width() + len(place) * bool(trial.file))
         offered = trial.offered[0] if trial.offered else "nothing"
-        yield f"  expected {' or '.join(trial.expected) or 'nothing'}, offered {offered}"
+        other = f"not {' or '.join(trial.rejected)}" if trial.rejected else "nothing"
+        yield f"  expected {' or '.join(trial.expected) or other}, offered {offered}"
     if len(shown) < len(misses):
         yield f"... and {len(misses) - len(shown)} more; --verbose lists them all."
     yield 'To see why: ak skills route --explain "<intent>"'

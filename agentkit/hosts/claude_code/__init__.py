@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root
+from agentkit.sdk.folder import Folder
+from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -91,6 +92,16 @@ class ClaudeCode(Host):
 
     def obeys_exposure(self, header: Header) -> bool:
         return not header.lead.lstrip("\ufeff")
+
+    def skill_faults(self, text: str, fields: Mapping[str, str]) -> Iterable[Fault]:
+        from agentkit.hosts.claude_code.checks import skill_faults
+
+        return skill_faults(text, fields)
+
+    def read_layout(self, folder: Folder) -> tuple[Sequence[str], Sequence[Fault]]:
+        from agentkit.hosts.claude_code.checks import read_layout
+
+        return read_layout(folder)
 
 
 def ak_hosts() -> list[Host]:

@@ -1,0 +1,159 @@
+"""The test prompts that authors ship with their Skills, read as routing cases.
+
+The formats are `evals/evals.json`, trigger sets (`query` and `should_trigger`), folders of
+`prompt.md` and `graders/*.md` or `case.yaml`, and our own JSON Lines.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.files import read_regular
+from agentkit.core.locations import is_within, shorten
+from agentkit.core.routing.cases import Case
+from agentkit.core.routing.router import MAX_INTENT_BYTES
+from agentkit.core.yamltext import load_yaml
+from agentkit.features.doctor.content import SkillFile
+from agentkit.features.doctor.layout import find_files, scan_folder
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.folder import LARGEST_FILE, Folder
+from agentkit.sdk.hosts import Host, dig
+from agentkit.sdk.skills import SKILL_FILE, Skill
+
+_CASE_FILE = re.compile(r"(?i)(eval|trigger|cases).*(\.jsonl?|/prompt\.md|/case\.yaml)$")
+_PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
+
+
+class _Prompt(NamedTuple):
+    text: str
+    names: Sequence[str]
+    """The words of its file that may name its Skills."""
+    wanted: bool | None
+    """Whether it should reach them. None in our own format, whose names are exact."""
+
+
+def is_shipped(source: str) -> bool:
+    """Whether cases lie in a folder, or in a file that is not our own JSON Lines."""
+    if not os.path.isfile(source):
+        return os.path.isdir(source)
+    with open(source, errors="replace") as file:
+        key = _PROMPT_KEY.search(file.read(1 << 16))
+    return source.endswith(("prompt.md", "case.yaml")) or bool(key and "intent" not in key[0])
+
+
+def read_shipped_cases(
+    source: str, host: Host, installed: Sequence[Skill], owner: str = ""
+) -> tuple[list[Case], list[Notice], list[SkillFile]]:
+    """The cases in a file or folder, what could not be read, and their repository's Skills."""
+    path = Path(source).resolve()
+    places = (path, *path.parents)
+    tops = (each for mark in (".git", SKILL_FILE) for each in places if (each / mark).exists())
+    if top := next(tops, path if path.is_dir() else None):
+        folder = scan_folder(top)
+    else:
+        folder = Folder(str(path.parent), [str(path)], {}, lambda f: read_regular(f, LARGEST_FILE))
+    files, _ = find_files(folder, host, folder.top)
+    near = [file.skill for file in files]
+    return *find_cases(folder, near, under=str(path), others=installed, owner=owner), files
+
+
+def find_cases(
+    folder: Folder,
+    skills: Sequence[Skill],
+    *,
+    under: str = "",
+    others: Sequence[Skill] = (),
+    owner: str = "",
+) -> tuple[list[Case], list[Notice]]:
+    """The cases in a folder for its `skills`, or for `others`, and what could not be read.
+
+    A prompt that names no Skill is for `owner`, or the one that its file is named after or lies in.
+    """
+    known = (*others, *skills)
+    aliases = {name.lower(): s.alias for s in known for name in (s.name, s.bare_name, s.alias)}
+    aliases.pop("", None)
+    places = {folder.top: skills[0].alias} if len(skills) == 1 else {}
+    places |= {skill.location: skill.alias for skill in skills}
+    cases: list[Case] = []
+    notices, start = [], len(os.path.dirname(folder.top))
+    for path in folder.paths:
+        if path != under and not (is_within(path, under) and _CASE_FILE.search(path, start)):
+            continue
+        inside = next((p for p in map(str, Path(path).parents) if p in places), folder.top)
+        parts = re.split(r"(?:-workspace)?[/.]", path[len(inside) :].lower())
+        named_after = (aliases[part] for part in parts if part in aliases and inside == folder.top)
+        default = owner or next(named_after, places.get(inside, ""))
+        try:
+            cases += _cases(folder, path, aliases, default)
+        except LookupError:
+            notices.append(Notice("eval.no_skill", f"{shorten(path)} names no known Skill."))
+        except (OSError, ValueError, RecursionError) as error:
+            why = (
+                f"is invalid JSON (line {error.lineno})"
+                if hasattr(error, "lineno")
+                else "cannot be read"
+            )
+            notices.append(Notice("eval.cases_invalid", f"{shorten(path)} {why}."))
+    return cases, notices
+
+
+def _cases(folder: Folder, path: str, aliases: Mapping[str, str], default: str) -> Iterator[Case]:
+    text = folder.read(path).decode("utf-8-sig")
+    prompts = list(_graded(folder, path) if path.endswith((".md", ".yaml")) else _listed(text))
+    gaps = (part.count("\n") for part in _PROMPT_KEY.split(text)[:-1])
+    lines = list(accumulate(gaps, initial=1))[1:]
+    for number, (prompt, written, wanted) in enumerate(prompts):
+        names = tuple(aliases[name.lower()] for name in written if name.lower() in aliases)
+        if wanted is None:
+            names = tuple(aliases.get(name.lower(), name) for name in written)
+        elif not any(names := names or (default,)):
+            raise LookupError
+        expect, reject = ((), names) if wanted is False else (names, ())
+        intent = prompt.encode(errors="replace")[:MAX_INTENT_BYTES].decode(errors="ignore")
+        line = lines[number] if len(lines) == len(prompts) else 1
+        yield Case(intent=intent, expect=expect, reject=reject, file=path, line=line)
+
+
+def _listed(text: str) -> Iterator[_Prompt]:
+    """The prompts of a JSON file. One of another shape, such as a run's results, has none."""
+    if not _PROMPT_KEY.search(text):
+        return
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+        content = [json.loads(line) for line in text.split("\n") if line.strip()]
+    evals = dig(content, list, "evals")
+    for item in evals or dig(content, list) or [content]:
+        prompt = dig(item, str, "query") or dig(item, str, "prompt") or dig(item, str, "intent")
+        if prompt.strip() and "expect" in item:
+            expect = dig(item, list, "expect") or [item["expect"]]
+            yield _Prompt(prompt, [str(name) for name in expect if name], None)
+        elif prompt.strip() and (evals or "should_trigger" in item):
+            wanted = str(item.get("should_trigger")).lower() != "false"
+            yield _Prompt(prompt, [dig(content, str, "skill_name")], wanted)
+
+
+def _graded(folder: Folder, path: str) -> Iterator[_Prompt]:
+    """A case's prompt, once for each grader that counts calls of a Skill."""
+    home = os.path.dirname(path)
+    yaml, markdown = f"{home}/case.yaml", f"{home}/prompt.md"
+    if path == yaml and markdown in folder.files:
+        return
+    case = load_yaml(folder.read(yaml).decode("utf-8-sig")) if yaml in folder.files else {}
+    prompt = dig(case, str, "execution", "prompt") or parse_skill(folder.read(markdown)).body
+    files = (each for each in folder.paths if each.startswith(f"{home}/graders/"))
+    graders = [*dig(case, list, "graders"), *(parse_skill(folder.read(f)).fields for f in files)]
+    for grader in [each for each in graders if dig(each, str, "tool") == "Skill"] or [{}]:
+        # The pattern is someone else's, and could run for ever: so only its words are read.
+        pattern = dig(grader, str, "input_match").replace("\\-", "-")
+        names = re.findall(r"\w[\w-]*", re.sub(r'\\.|"skill"|[\w-]+:', " ", pattern))
+        yield _Prompt(prompt, names, str(grader.get("max")) != "0")
