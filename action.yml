@@ -1,0 +1,57 @@
+name: ak skills check
+description: Check that a change to a repository's Agent Skills is safe to merge.
+inputs:
+  path:
+    description: Check the Skills in or below this path.
+    default: .
+  base:
+    description: >-
+      The commit to compare with. On a pull request it defaults to the target branch; on other
+      events every Skill is checked.
+    default: ""
+  strict:
+    description: Without a base, fail on warnings too.
+    default: "false"
+  sarif-file:
+    description: Also write the report to this file, as SARIF.
+    default: ""
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - name: Install ak
+      shell: bash
+      # Not the workspace, where a file could pass for one of Python's modules.
+      working-directory: ${{ github.action_path }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/ak"
+        "$RUNNER_TEMP/ak/bin/python" -I -m pip install --quiet -c .ci/constraints.txt \
+          . ./plugins/commands/check ./plugins/redactors/secrets ./plugins/routers/lexical
+    - name: Check the Skills
+      shell: bash
+      env:
+        SKILLS: ${{ inputs.path }}
+        BASE: ${{ inputs.base }}
+        STRICT: ${{ inputs.strict }}
+        SARIF: ${{ inputs.sarif-file }}
+      run: |
+        if [ -z "$BASE" ] && [ -n "$GITHUB_BASE_REF" ]; then
+          BASE="refs/remotes/origin/$GITHUB_BASE_REF"
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+            git fetch --quiet --no-tags --unshallow origin "+refs/heads/$GITHUB_BASE_REF:$BASE" "$GITHUB_SHA"
+          fi
+        fi
+        check=("$RUNNER_TEMP/ak/bin/ak" skills check)
+        if [ -n "$BASE" ]; then check+=("--base=$BASE"); fi
+        if [ "$STRICT" = true ]; then check+=(--strict); fi
+        if [ -n "$SARIF" ]; then
+          rm -f -- "$SARIF" # the repository may hold a link of that name
+          "${check[@]}" --format sarif -- "$SKILLS" > "$SARIF" || true
+        fi
+        "${check[@]}" --format github -- "$SKILLS"
