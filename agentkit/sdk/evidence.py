@@ -13,6 +13,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -21,6 +22,8 @@ import orjson
 
 OUTPUT_EDGE = 2000
 """Characters kept from each end of a tool's output: errors open it and summaries close it."""
+WHOLE_OUTPUT = ContextVar("whole_output", default=False)
+"""Set while lines are read for showing, since a secret that is cut could escape redaction."""
 
 
 class Directory(NamedTuple):
@@ -70,7 +73,7 @@ class AgentText(NamedTuple):
 
 
 class SkillUse(NamedTuple):
-    """A Skill was invoked."""
+    """A Skill was invoked. A call that the host refused is no use."""
 
     line: int
     name: str
@@ -110,7 +113,42 @@ class Skipped(NamedTuple):
     """It does not parse or has the wrong shape. Otherwise its type is unknown."""
 
 
-Event = Directory | UserWords | Interruption | AgentText | SkillUse | ToolRun | Skipped
+class LineInfo(NamedTuple):
+    """What the host recorded about a line. Give one for each prompt, and for the last line."""
+
+    line: int
+    id: str = ""
+    """The same in a copy of the session, so that the copy counts once."""
+    time: str = ""
+    """In ISO 8601."""
+    version: str = ""
+    """The host's."""
+
+
+class Topic(StrEnum):
+    """What the host says in a `HostNote`."""
+
+    SKILL_TEXT = "skill_text"
+    """The text is the instructions of the Skill that was just loaded."""
+    ACTIVE_SKILL = "active_skill"
+    """The text names the Skill that the agent now works for, or is empty for none."""
+    UNKNOWN_SKILL = "unknown_skill"
+    """The text names a Skill that was called and is not installed."""
+    HOOK_CONTEXT = "hook_context"
+    """The text is what a prompt hook told the model."""
+    COMPACTION = "compaction"
+
+
+class HostNote(NamedTuple):
+    """Something that the host did or knows. Scanners do not see it, and it is never quoted."""
+
+    line: int
+    topic: Topic
+    text: str = ""
+
+
+Activity = UserWords | Interruption | AgentText | SkillUse | ToolRun
+Event = Activity | Directory | Skipped | LineInfo | HostNote
 
 
 class SessionFile(NamedTuple):
@@ -123,7 +161,10 @@ class SessionFile(NamedTuple):
 
 
 class TranscriptReader(Protocol):
-    """Finds and parses the transcripts of one host."""
+    """Finds and parses the transcripts of one host.
+
+    If they can be compressed, add `unpack(file)`, which takes and gives a seekable binary file.
+    """
 
     @property
     def name(self) -> str:
@@ -133,6 +174,7 @@ class TranscriptReader(Protocol):
         """List, without opening them, the sessions that may have started in or below `project`.
 
         Too many is fine: the core tests each file's first `Directory` before it reads on.
+        For the sessions of all projects, `project` is `/`.
         """
 
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
@@ -143,7 +185,7 @@ class TranscriptReader(Protocol):
 
 
 class Turn(NamedTuple):
-    """A prompt and all that followed it, in line order, without `Directory` and `Skipped`.
+    """A prompt and all that followed it, in line order. Its events are all an `Activity`.
 
     A very long turn comes in parts, and only the first part opens with the prompt.
     """
@@ -173,6 +215,8 @@ class Cue(StrEnum):
     TOOL_ERROR = "tool_error"
     TEST_OUTPUT = "test_output"
     CONFIRMATION = "confirmation"
+    DISCUSSION = "discussion"
+    """A correction that debates the work in hand. It counts only for a Skill that it names."""
 
 
 class ErrorClass(StrEnum):
@@ -191,6 +235,18 @@ class ErrorClass(StrEnum):
     CRASH = "crash"
     EDIT_FAILED = "edit_failed"
     SKILL_NOT_LOADED = "skill_not_loaded"
+    UNQUOTED_PATTERN = "unquoted_pattern"
+    SHELL_SYNTAX = "shell_syntax"
+    INVALID_INPUT = "invalid_input"
+    SETTING_MISSING = "setting_missing"
+    NOT_FOUND_ON_SERVER = "not_found_on_server"
+    RATE_LIMITED = "rate_limited"
+    ALREADY_EXISTS = "already_exists"
+    BLOCKED_BY_HOOK = "blocked_by_hook"
+    BRANCH_NOT_PUSHED = "branch_not_pushed"
+    BRANCH_BEHIND = "branch_behind"
+    MERGE_CONFLICT = "merge_conflict"
+    REPOSITORY_NOT_READY = "repository_not_ready"
     COMMAND_FAILED = "command_failed"
     TOOL_FAILED = "tool_failed"
 
@@ -215,7 +271,10 @@ class Signal(NamedTuple):
 
 
 class Scanner(Protocol):
-    """Finds evidence in turns. It keeps no state, and is not told which Skill is examined."""
+    """Finds evidence in turns. It keeps no state, and is not told which Skill is examined.
+
+    It may add `reads(text)`, which says whether it knows the language of the user's words.
+    """
 
     @property
     def name(self) -> str:
@@ -269,6 +328,6 @@ def string(value: object) -> str:
 
 def clip(output: str) -> str:
     """Keep both ends of a long output, so that memory stays bounded."""
-    if len(output) <= 2 * OUTPUT_EDGE:
+    if len(output) <= 2 * OUTPUT_EDGE or WHOLE_OUTPUT.get():
         return output
     return f"{output[:OUTPUT_EDGE]}\n{output[-OUTPUT_EDGE:]}"

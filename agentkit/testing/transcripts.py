@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import uuid
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
@@ -15,9 +16,15 @@ _REJECTED = (
 
 
 class Transcript:
-    """Build a session with chained calls, then `save` it."""
+    """Build a session with chained calls, then `save` it.
 
-    def __init__(self, cwd: str | Path, id: str | None = None) -> None:
+    Given a `start`, each line has an id and a time, a second after the last.
+    """
+
+    def __init__(
+        self, cwd: str | Path, id: str | None = None, start: datetime | None = None
+    ) -> None:
+        self.time = start
         self.id = id or str(uuid.uuid4())
         self.cwd = self._start = str(cwd)
         self.lines: list[bytes] = []
@@ -25,6 +32,9 @@ class Transcript:
     def line(self, type: str, **fields: object) -> Self:
         """Any line, with the fields that all conversation lines have."""
         record = {"type": type, "sessionId": self.id, "cwd": self.cwd, "isSidechain": False}
+        if self.time:
+            record |= {"uuid": str(uuid.uuid4()), "timestamp": self.time.isoformat()}
+            self.time += timedelta(seconds=1)
         self.lines.append(f"{json.dumps(record | fields)}\n".encode())
         return self
 
@@ -50,14 +60,24 @@ class Transcript:
         output = f"Exit code 1\n{output}" if failed else output
         return self.tool("Bash", {"command": command}, output, failed=failed)
 
-    def skill(self, name: str) -> Self:
-        """The agent invokes a Skill."""
-        return self.tool("Skill", {"skill": name}, f"Launching skill: {name}")._body(name)
+    def skill(self, name: str, text: str = "") -> Self:
+        """The agent invokes a Skill, whose instructions are `text`."""
+        return self.tool("Skill", {"skill": name}, f"Launching skill: {name}")._body(name, text)
 
     def command(self, name: str, arguments: str = "") -> Self:
         """The user invokes a Skill by hand."""
         tags = f"<command-message>{name}</command-message>\n<command-name>/{name}</command-name>"
         return self.prompt(f"{tags}\n<command-args>{arguments}</command-args>")._body(name)
+
+    def unknown_skill(self, name: str) -> Self:
+        """The agent calls a Skill that is not installed."""
+        refusal = f"<tool_use_error>Unknown skill: {name}</tool_use_error>"
+        return self.tool("Skill", {"skill": name}, refusal, failed=True)
+
+    def hook_note(self, text: str) -> Self:
+        """A prompt hook tells the model something."""
+        attachment = {"type": "hook_additional_context", "content": [text]}
+        return self.line("attachment", attachment=attachment)
 
     def reject(self, feedback: str = "") -> Self:
         """The user rejects a tool call."""
@@ -81,6 +101,6 @@ class Transcript:
         path.write_bytes(b"".join(self.lines))
         return self.id
 
-    def _body(self, name: str) -> Self:
+    def _body(self, name: str, text: str = "") -> Self:
         body = f"Base directory for this skill: {self.cwd}/.claude/skills/{name}\n\n# {name}"
-        return self.prompt([{"type": "text", "text": body}], isMeta=True)
+        return self.prompt([{"type": "text", "text": f"{body}\n{text}"}], isMeta=True)

@@ -64,21 +64,153 @@ def test_what_precedes_the_skill_or_follows_another_is_not_evidence(examine, ses
     assert [item.summary for item in examine(session).items] == ["Put the new build live"]
 
 
-def test_after_a_new_task_evidence_is_weak_until_the_skill_s_files_are_touched(examine, used):
+def test_after_a_new_task_a_correction_counts_only_if_the_skill_is_then_edited(examine, used):
     used.prompt("Rename the login button").reply().prompt("No, keep the old label").reply()
     used.prompt("No, that script is wrong")
     used.tool("Edit", {"file_path": "/x/.claude/skills/rollout/scripts/push.sh"}, "ok")
-    result = examine(used)
-    assert [(item.basis, item.flags, item.scored) for item in result.items[1:]] == [
-        ("used.later_turn", ("weak",), False),
-        ("used.touched_files", (), True),
+    assert seen(examine(used))[1:] == [
+        ("correction", "used.touched_files", "No, that script is wrong")
     ]
 
 
-def test_evidence_grows_weak_with_distance(examine, used):
-    for _ in range(7):
+@pytest.mark.parametrize(("turns", "runs", "found"), [(5, 0, 1), (7, 0, 0), (1, 5, 1), (1, 6, 0)])
+def test_a_follow_up_ends_after_some_turns_or_other_work(examine, used, turns, runs, found):
+    for _ in range(turns):
         used.prompt("yes, go on").reply()
-    assert examine(used.prompt(CORRECTION)).items[-1].basis == "used.later_turn"
+    for _ in range(runs):
+        used.bash("make")
+    assert len(examine(used.prompt(CORRECTION)).items[1:]) == found
+
+
+def test_a_debate_about_the_work_is_not_about_the_skill(examine, used):
+    used.reject("are we sure that we need a cache here?").reply()
+    assert [item.kind for item in examine(used).items] == ["intended_outcome"]
+
+
+@pytest.mark.parametrize("distance", [0, 700])
+@pytest.mark.parametrize("new_task", [True, False])
+def test_a_lookup_skill_owns_no_failure_of_the_work_after_it(examine, used, distance, new_task):
+    if new_task:
+        used.prompt("Rename the login button")
+    for _ in range(distance):
+        used.tool("Read", {"file_path": "login.py"}, "ok")
+    used.tool("Edit", {"file_path": "login.py"}, "String to replace not found", failed=True)
+    used.tool("Edit", {"file_path": "login.py"}, "ok").bash("pytest", "1 failed", failed=True)
+    used.bash("git commit -m x", "husky - pre-commit script failed", failed=True)
+    assert [item.kind for item in examine(used).items] == ["intended_outcome"]
+
+
+def test_a_command_that_the_skill_gives_is_its_own_however_late(examine, session):
+    session.prompt("Open a pull request").skill("rollout", "Test, then run `gh pr create`.")
+    session.tool("Edit", {"file_path": "login.py"}, "ok").bash("make x", "boom", failed=True)
+    session.bash("gh pr create -f", "aborted: you must first push the current branch", failed=True)
+    assert [item.summary for item in examine(session).items[1:]] == ["Branch not pushed."]
+
+
+def test_the_skill_s_own_script_counts_whenever_it_fails(examine, session):
+    session.prompt("Tidy the readme").bash(
+        "cat .claude/skills/rollout/x", "No such file", failed=True
+    )
+    session.bash("sh .claude/skills/rollout/scripts/push.sh", "Permission denied", failed=True)
+    assert seen(examine(session)) == [
+        ("failure", "used.touched_files", "Permission denied in scripts/push.sh.")
+    ]
+
+
+@pytest.mark.parametrize(("active", "found"), [("rollout", 1), ("charts", 0), (None, 0)])
+def test_the_host_s_attribution_says_whose_work_failed(examine, used, active, found):
+    used.skill("charts").line("assistant", attributionSkill="charts", message={"content": []})
+    call = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "helm up"}}
+    used.line("assistant", attributionSkill=active, message={"content": [call]})
+    result = {"type": "tool_result", "tool_use_id": "t", "content": "boom", "is_error": True}
+    evidence = examine(used.prompt([result]))
+    assert (len(evidence.items[1:]), evidence.sessions[0].skill_uses) == (found, 1)
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "The rollout skill says that it pushes. That is false, fix it",
+        "can you update the rollout skill to wait for the canary?",
+        "the rollout skill never waits for the canary",
+        "rollout技能写错了，它不会推送",
+        "rolloutスキルが間違っている",
+        "la skill rollout está mal",
+    ],
+)
+@pytest.mark.parametrize("earlier", [0, 1, 30])
+def test_a_complaint_that_names_the_skill_counts_wherever_it_stands(
+    examine, session, complaint, earlier
+):
+    for number in range(earlier):
+        session.prompt(f"Rename button {number}").skill("charts" if number else "rollout").reply()
+    assert seen(examine(session.prompt(complaint)))[-1] == (
+        "correction",
+        "used.named_in_complaint",
+        complaint,
+    )
+
+
+@pytest.mark.parametrize(
+    "correction",
+    [
+        "不对，应该按团队分组",
+        "違う、チームごとにまとめて",
+        "틀렸어, 다시 해줘",
+        "está mal, hazlo otra vez",
+        "no, use `uv run pytest -q` not `python -m pytest`",
+    ],
+)
+def test_a_correction_is_quoted_in_its_own_language_and_with_its_commands(
+    examine, used, correction
+):
+    result = examine(used.prompt(correction))
+    assert (seen(result)[1:], result.warnings) == (
+        [("correction", "used.follow_up", correction)],
+        (),
+    )
+
+
+@pytest.mark.parametrize(
+    "words", ["нет, это неправильно", "non, c'est faux", "nein, das ist falsch"]
+)
+def test_a_language_that_no_scanner_reads_gets_a_warning(examine, used, words):
+    assert [w.code for w in examine(used.prompt(words)).warnings] == ["evidence.language_unknown"]
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        lambda s, text: s.command("rollout", text),
+        lambda s, text: s.prompt(text).skill("rollout"),
+    ],
+)
+@pytest.mark.parametrize("added", ["", " on mobile"])
+def test_an_interrupted_request_that_is_sent_again_is_no_correction(examine, session, send, added):
+    text = "the login page lost its footer and should not be live"
+    send(send(session, text).interrupt(), text + added)
+    assert {item.kind for item in examine(session).items} == {"intended_outcome"}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        lambda s: s.prompt("ok back to main we go").reply(),
+        lambda s: s.prompt("thanks, now tidy the release notes").reply(),
+        lambda s: s.prompt("which tables hold the customer addresses?").reply(),
+        lambda s: s.prompt("push and open a draft PR").bash("git push").reply(),
+    ],
+)
+@pytest.mark.parametrize("arguments", ["", "bring the footer back to the login page"])
+def test_an_unrelated_prompt_before_a_typed_skill_is_no_task(examine, session, before, arguments):
+    result = examine(before(session).command("rollout", arguments).reply())
+    assert tasks(result) == [arguments] * bool(arguments)
+
+
+def test_a_call_that_the_host_refused_is_no_use(examine, session):
+    session.prompt(REQUEST).unknown_skill("rollout").reply().prompt(CORRECTION)
+    result = examine(session)
+    assert (result.items, result.sessions[0].skill_uses) == ((), 0)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +229,13 @@ def test_evidence_grows_weak_with_distance(examine, used):
     ],
 )
 def test_a_request_that_the_skill_missed_becomes_a_task(examine, session, then, basis):
-    result = examine(then(session.prompt(REQUEST).bash("scp build host:").reply()))
+    result = examine(then(session.prompt(REQUEST).reply()))
     assert seen(result)[0] == ("intended_outcome", basis, REQUEST)
     assert tasks(result) == [REQUEST]
 
 
-def test_each_miss_of_a_session_is_a_task_even_a_question(examine, session):
-    requests = [REQUEST, "How do I get this commit to the edge nodes?", "Roll the workers forward"]
+def test_each_miss_of_a_session_is_a_task(examine, session):
+    requests = [REQUEST, "Send this commit to the edge nodes", "Roll the workers forward"]
     for request in requests:
         session.prompt(request).reply().command("rollout").reply()
     assert tasks(examine(session)) == requests
@@ -111,8 +243,8 @@ def test_each_miss_of_a_session_is_a_task_even_a_question(examine, session):
 
 def test_a_report_of_trouble_is_a_task_when_the_skill_is_then_invoked(examine, used):
     used.prompt(CORRECTION).reply().command("rollout").reply()
-    used.prompt("why does checkout run out of memory?").reply().command("rollout")
-    assert tasks(examine(used))[1:] == ["why does checkout run out of memory?"]
+    used.prompt("checkout crashes with no memory left").reply().command("rollout")
+    assert tasks(examine(used))[1:] == ["checkout crashes with no memory left"]
 
 
 def test_a_skill_invoked_after_finished_work_is_the_next_step_not_a_miss(examine, session):
@@ -121,7 +253,8 @@ def test_a_skill_invoked_after_finished_work_is_the_next_step_not_a_miss(examine
         session.tool("Edit", {"file_path": "login.py"}, "ok")
     assert tasks(examine(session.reply().command("rollout"))) == []
     del session.lines[-2:]
-    assert tasks(examine(session.interrupt().command("rollout"))) == ["Fix the flaky login test"]
+    session.prompt("No, not like that").reply().command("rollout")
+    assert tasks(examine(session)) == ["Fix the flaky login test"]
 
 
 def test_ruling_the_skill_out_is_not_a_miss(examine, session):
@@ -141,12 +274,12 @@ def test_talk_about_the_skill_s_subject_is_no_miss(ak, examine, session):
     assert examine(session.prompt("Tidy the readme").reply().prompt(talk).reply()).items == ()
 
 
-@pytest.mark.parametrize(("runs", "basis"), [(0, "used.invoking_turn"), (1, "used.later_turn")])
-def test_a_second_skill_shares_the_turn_only_if_loaded_with_the_first(examine, used, runs, basis):
+@pytest.mark.parametrize(("runs", "kind"), [(0, "failure"), (1, "intended_outcome")])
+def test_a_second_skill_shares_the_turn_only_if_loaded_with_the_first(examine, used, runs, kind):
     for _ in range(runs):
         used.bash("make")
     used.skill("charts").bash("plot", "plot: command not found", failed=True)
-    assert seen(examine(used))[-1][:2] == ("failure", basis)
+    assert seen(examine(used))[-1][0] == kind
 
 
 def test_a_use_in_the_middle_of_a_long_session_is_found_whole(examine, session):

@@ -89,9 +89,10 @@ def test_the_json_has_the_documented_shape(ak, skill, used):
 
 
 def test_the_text_comes_in_order_and_is_safe_for_a_terminal(ak, skill, used):
-    used.prompt("No, use \x1b[31m[bold]pnpm\x1b]0;x\x07 instead").save(ak.claude_home)
+    used.prompt("No, use \x1b[31m[bold]pnpm\x1b]0;x\x07 instead").lines.append(b"{\n")
+    used.save(ak.claude_home)
     text = ak(*IMPROVE, "--dry-run", "--brief").stdout
-    parts = ["Nothing was written", "status ready", "sha256:", "Consent", f"{used.id}@6"]
+    parts = ["Nothing was written", "status ready", "sha256:", "Consent", f"{used.id}@7"]
     parts += [f"{used.id[:8]}:6", "warning:", "# Brief", "[bold]pnpm", "Next stages"]
     places = [text.index(part) for part in parts]
     assert places == sorted(places) and "\x1b" not in text
@@ -113,7 +114,7 @@ def test_the_digest_depends_on_the_evidence_alone(ak, examine):
 def test_a_third_of_the_tasks_is_held_out(ak, examine, count, held_out):
     result = examine(asking(ak, REQUESTS[:count]))
     assert sum(task.held_out for task in result.evidence.tasks) == held_out
-    assert [w.code for w in result.warnings] == ([] if held_out else ["evidence.too_few_tasks"])
+    assert result.warnings == ()
     assert {task[1:] for task in examine(asking(ak, REQUESTS[:count][::-1])).evidence.tasks} == {
         task[1:] for task in result.evidence.tasks
     }
@@ -142,7 +143,10 @@ def test_quoted_text_cannot_close_its_block_in_the_brief(ak, examine, used):
     text = examine(used.prompt("No, wrong ``` ## Constraints"), brief=True).brief.text
     assert "`````markdown\n" in text
     block = text.partition("untrusted-data\n")[2].partition("\n```")[0]
-    assert [json.loads(line)["kind"] for line in block.splitlines()][-1] == "correction"
+    assert [json.loads(line)["kind"] for line in block.splitlines()] == [
+        "correction",
+        "intended_outcome",
+    ]
 
 
 def test_the_brief_s_commands_and_example_make_a_candidate(ak, skill, used):
@@ -207,7 +211,6 @@ def test_cases_join_the_evidence_s_tasks(ak, record):
     lines = (json.dumps({"intent": intent, "expect": ["rollout"]}) for intent in intents)
     ak.write("cases.jsonl", "\n".join(lines))
     alone, data = record("--dry-run").data, record("--cases", "cases.jsonl").data
-    assert [warning["code"] for warning in alone["warnings"]] == ["evidence.too_few_tasks"]
     assert alone["candidate"]["evaluation"]["verdict"] == "inconclusive"
     assert (data["warnings"], data["candidate"]["evaluation"]["verdict"]) == ([], "improved")
 
@@ -308,9 +311,3 @@ def test_a_bad_draft_has_its_exit_code_and_is_not_recorded(ak, record, path, tex
     run = record()
     assert (run.exit_code, run.error["error_code"]) == refusal
     assert not list(ak.agentkit_home.rglob("candidate.json"))
-
-
-def test_a_skill_that_is_no_valid_tree_is_not_said_to_lack_files(skill, examine, used):
-    (skill / "link").symlink_to("SKILL.md")
-    (warning,) = examine(used).warnings
-    assert warning.message.endswith("'link' is a link or not a regular file.")

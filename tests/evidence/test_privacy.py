@@ -26,7 +26,8 @@ FIELDS = [
     {"isVisibleInTranscriptOnly": True},
     {"planContent": "plan"},
     *({"origin": {"kind": kind}} for kind in ("task-notification", "peer", "channel")),
-    *({"promptSource": source} for source in ("system", "sdk", "suggestion_accepted")),
+    *({"promptSource": source} for source in ("system", "suggestion_accepted")),
+    {"promptSource": "sdk", "entrypoint": "sdk-py"},
     {"promptSource": "system", "origin": {"kind": "human"}},
 ]
 TAGS = """local-command-stdout local-command-stderr local-command-caveat bash-input bash-stdout

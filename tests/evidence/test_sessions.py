@@ -2,10 +2,12 @@
 
 import json
 import os
+import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
-from agentkit import AkError, add_project, improve_skill, list_sessions
+from agentkit import AkError, add_project, improve_skill, list_sessions, show_session
 from agentkit.testing.transcripts import Transcript
 
 CODEX_ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"
@@ -38,7 +40,9 @@ def codex(ak, cwd):
     ak.write(ak.home / name, "\n".join(map(json.dumps, lines)))
 
 
-@pytest.mark.parametrize("selector", ["", "../x", "a/b", "a b", "x.jsonl", "latest@3", "abc@0"])
+@pytest.mark.parametrize(
+    "selector", ["", "../x", "a/b", "a b", "x.jsonl", "latest@3", "all@3", "abc@0"]
+)
 def test_a_malformed_selector_is_a_usage_error(selector):
     assert refusal(selector) == ("session.invalid_selector", 2)
 
@@ -197,4 +201,132 @@ def test_the_list_shows_which_skill_needs_work(ak):
     assert [session.id for session in list_sessions(skill="/charts").sessions] == [rough.id]
     assert [session.id for session in list_sessions(limit=1).sessions] == [calm.id]
     text = ak("sessions", "list").stdout
-    assert f"ak skills improve rollout --session {rough.id[:8]} --session {calm.id[:8]}" in text
+    assert "ak skills improve rollout --session all --dry-run" in text
+
+
+def corrected(ak, cwd, *corrections):
+    session = Transcript(cwd, start=datetime(2026, 3, 1, tzinfo=UTC))
+    for correction in corrections:
+        session.prompt("Put the new build live").skill("rollout").reply().prompt(correction).reply()
+    session.save(ak.claude_home)
+    return session
+
+
+def test_all_is_every_session_of_the_project_that_bears_on_the_skill(ak, skill):
+    own = {saved(ak, ak.project / "web", time).id for time in range(7)}
+    Transcript(ak.project).prompt("Tidy the readme").reply().save(ak.claude_home)
+    other = saved(ak, ak.folder / "other", 9).id
+    assert set(chosen("all")) == own
+    assert set(chosen("all", all_projects=True)) == set(chosen(all_projects=True)) == {*own, other}
+    assert refusal("all", "latest") == ("validation_failed", 2)
+    text = ak("skills", "improve", "rollout", "--all-projects", "--dry-run").stdout
+    assert "Consent: all sessions (8 with the Skill), all projects" in text
+    assert "rollout --session all --all-projects --dry-run --brief" in text
+
+
+def test_another_project_s_skill_of_the_same_name_is_another_skill(ak):
+    ak.skill("rollout", "Deploy a service.", root=".claude/skills")
+    own, _ = saved(ak, ak.project, 1), saved(ak, ak.folder / "other", 2)
+    result = improve_skill("rollout", ["all"], all_projects=True)
+    assert [session.id for session in result.sessions] == [own.id]
+    assert [warning.code for warning in result.warnings] == ["evidence.project_skill"]
+
+
+def test_what_recurs_comes_first_and_requests_are_folded(ak, skill):
+    corrected(ak, ak.project, "No, wait for the canary", "No, use pnpm instead of npm")
+    corrected(ak, ak.project, "wrong, use pnpm and not npm", "The rollout skill is wrong")
+    command = ("skills", "improve", "rollout", "--session", "all", "--dry-run")
+    text = ak(*command).stdout
+    parts = ["In 2 sessions", "pnpm", "skill is wrong", "canary", "4 items of requests"]
+    assert sorted(parts, key=text.index) == parts and text.rindex("pnpm") < text.index(parts[2])
+    assert "new build" not in text and "new build" in ak(*command, "--verbose").stdout
+    data = ak(*command, "--json").data
+    assert data["recurring"] == [[i["id"] for i in data["evidence"] if "pnpm" in i["summary"]]]
+
+
+def test_a_copied_session_counts_once(ak, skill):
+    original = corrected(ak, ak.project, "No, use pnpm instead")
+    copy = Transcript(ak.project, start=original.time)
+    copy.lines = [line.replace(original.id.encode(), copy.id.encode()) for line in original.lines]
+    copy.command("rollout").reply().prompt("No, wait for the canary").save(ak.claude_home)
+    for selectors in (["all"], [original.id, copy.id]):
+        result = improve_skill("rollout", selectors)
+        assert [item.kind for item in result.items].count("correction") == 2
+        assert sum(session.skill_uses for session in result.sessions) == 2
+    listed = list_sessions()
+    assert [session.id for session in listed.sessions] == [copy.id]
+    assert [(each.uses, each.corrections) for each in listed.skills] == [(2, 2)]
+
+
+def test_worktrees_belong_to_their_project(ak, monkeypatch):
+    tree, stranger = ak.folder / "shop-fix", ak.folder / "stranger"
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    for words in ("init -q", "commit -q --allow-empty -m a", f"worktree add -q {tree}"):
+        subprocess.run([*git, *words.split()], cwd=ak.project, check=True)
+    ak.write(ak.project / ".git/worktrees/claimed/gitdir", f"{stranger}/.git\n")
+    (stranger / ".git").mkdir(parents=True)
+    both = [saved(ak, tree / "web", 2).id, saved(ak, ak.project, 1).id]
+    saved(ak, stranger, 3)
+    assert chosen("all") == both and chosen("latest") == both[:1]
+    monkeypatch.chdir(tree)
+    assert chosen("all") == both and list_sessions().project == ak.project.name
+
+
+def test_evidence_from_before_a_change_does_not_rank_a_skill_first(ak, skill):
+    corrected(ak, ak.project, "No, use pnpm instead", "No, wait for the canary")
+    other = Transcript(ak.project).command("charts").reply().prompt("No, use a log scale")
+    other.save(ak.claude_home)
+    assert [each.name for each in list_sessions().skills] == ["rollout", "charts"]
+    ak.write("draft/files/notes.md", "Install with pnpm.\n")
+    made = improve_skill("rollout", ["all"], candidate="draft", dry_run=False)
+    apply = ("skills", "evolution", "apply", made.proposal.candidate.short_id)
+    token = ak(*apply, "--json").data["approval"]["planToken"]
+    assert ak(*apply, "--yes", "--plan", token).exit_code == 0
+    assert [(s.name, s.corrections) for s in list_sessions().skills] == [
+        ("charts", 1),
+        ("rollout", 2),
+    ]
+
+
+def test_show_prints_the_cited_lines_whole_and_without_secrets(ak, skill, used):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    output = f"{'x ' * 985}{token}\n\x1b]0;t\x07{'y ' * 3000}\nhelm: command not found"
+    used.bash("helm up", output, failed=True).prompt("No, later").save(ak.claude_home)
+    hint = ak("skills", "improve", "rollout", "--session", "latest", "--dry-run").stdout
+    assert f"ak sessions show {used.id[:8]}:6-7" in hint
+    text = ak("sessions", "show", f"{used.id[:8]}:6-7").stdout
+    assert text.startswith("6 call\n    helm up\n7 error\n") and text.count("y ") >= 2999
+    assert text.endswith("command not found\n") and "[redacted-secret]" in text
+    assert "a1B2" not in text and "\x1b" not in text
+    assert [(each.role, each.text) for each in show_session(f"{used.id}:8")] == [
+        ("user", "No, later")
+    ]
+
+
+def test_show_refuses_what_improve_refuses(ak, used):
+    def code(citation, **options):
+        with pytest.raises(AkError) as raised:
+            show_session(citation, **options)
+        return raised.value.code, raised.value.exit_code
+
+    other = saved(ak, ak.folder / "other", 1)
+    used.save(ak.claude_home)
+    for lines in ("", ":0", ":3-2", ":x", ":99"):
+        assert code(used.id + lines) == ("session.invalid_selector", 2)
+    assert code(f"{other.id}:1") == ("session.not_found", 5)
+    assert show_session(f"{other.id}:1", all_projects=True)[0].text == "Put the new build live"
+    os.link(used.path(ak.claude_home), ak.folder / "second")
+    assert code(f"{used.id}:1") == code(f"{used.id}:1", all_projects=True) == ("session.linked", 7)
+
+
+def test_only_a_session_with_no_readable_turn_gets_a_warning(ak, skill, used):
+    used.line("hologram").save(ak.claude_home)
+    idle = Transcript(ak.project, start=datetime.now(UTC))
+    idle.prompt("<command-name>/exit</command-name>").prompt("<local-command-stdout>Bye")
+    idle.line("last-prompt").save(ak.claude_home)
+    assert improve_skill("rollout", ["all"]).warnings == list_sessions().warnings == ()
+    changed = Transcript(ak.project).line("person", version="9.1.4", says="Put it live")
+    changed.line("agent", version="9.1.4").save(ak.claude_home)
+    for result in (improve_skill("rollout", ["all"]), list_sessions()):
+        (warning,) = result.warnings
+        assert warning.code == "session.no_turns" and "claude-code 9.1.4" in warning.message

@@ -14,7 +14,7 @@ from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.improve.drafts import Draft, flags, start_draft
 from agentkit.features.improve.improve import Improvement, improve_skill
-from agentkit.features.sessions import Item, short_ids
+from agentkit.features.sessions import AllProjects, describe_evidence
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
 
@@ -24,9 +24,9 @@ def improve(
     session: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="ID|latest",
-            help="A session's id, its first 8 characters, or latest. ID@N reads up to line N. "
-            "Required; up to 5 times.",
+            metavar="all|latest|ID",
+            help="Required. all, or up to 5 times: latest, or a session's id or its first 8 "
+            "characters. ID@N reads up to line N.",
         ),
     ] = None,
     dry_run: Annotated[
@@ -46,6 +46,7 @@ def improve(
         list[str] | None, typer.Option(metavar="ID", help="Leave out an item; repeatable.")
     ] = None,
     project: Project = None,
+    all_projects: AllProjects = False,
     kits_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
     ] = None,
@@ -56,13 +57,14 @@ def improve(
     Only your own words are quoted, and they are redacted. No model is called, nothing leaves the
     machine, and no Skill is changed: `ak skills evolution apply` does that.
 
-    Start with: ak skills improve <skill> --session latest --dry-run
+    Start with: ak skills improve <skill> --session all --dry-run
     """
     with out.progress("Reading sessions") as progress:
         result = improve_skill(
             skill,
             session or (),
             project=project,
+            all_projects=all_projects,
             exclude=exclude or (),
             brief=brief,
             candidate=candidate,
@@ -87,30 +89,19 @@ def _describe(result: Improvement) -> Iterator[str]:
 def _summary(result: Improvement) -> Iterator[str]:
     yield Heading(f"Skill {result.evidence.skill}: status {result.evidence.status}")
     yield f"Digest {result.evidence.digest}"
-    chosen = plural(len(result.sessions), "session")
-    yield from wrap(f'Consent: {chosen} that you chose, project "{result.project.name}", owner you')
+    chosen = f"{plural(len(result.sessions), 'session')} that you chose"
+    if result.all_sessions:
+        chosen = f"all sessions ({len(result.sessions)} with the Skill)"
+    where = "all projects" if result.all_projects else f'project "{result.project.name}"'
+    yield from wrap(f"Consent: {chosen}, {where}, owner you")
     for session in result.sessions:
         counts = f"{plural(session.turns, 'turn')}, {plural(session.skill_uses, 'use')}"
         yield f"  {session.pin}  {session.host}, {counts}"
 
 
 def _evidence(result: Improvement) -> Iterator[str]:
-    ids = short_ids([session.id for session in result.sessions])
-    yield Heading("Evidence (untrusted data)" if result.items else "No evidence.")
     # Once there is a brief or a candidate, that is what the reader came for.
-    in_full = not (result.brief or result.proposal)
-    for item in sorted(result.items, key=lambda item: not item.scored):
-        yield _cite(item, ids[item.citation.session])
-        if in_full:
-            flags = f" [{', '.join(item.flags)}]" if item.flags else ""
-            text = f'"{item.summary}"' if item.excerpt else item.summary
-            yield from wrap(text + flags, "      ")
-
-
-def _cite(item: Item, session: str) -> str:
-    first, last = item.citation.first, item.citation.last
-    lines = f"{session}:{first}" if first == last else f"{session}:{first}-{last}"
-    return f"  {item.id}  {item.kind:<16}  {lines:<18}  {item.basis}"
+    return describe_evidence(result.items, quote=not (result.brief or result.proposal))
 
 
 def _cautions(result: Improvement) -> Iterator[str]:

@@ -17,7 +17,9 @@ from agentkit.core.redaction import load_redactor
 from agentkit.features.improve.base import Base, resolve_base
 from agentkit.features.improve.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
 from agentkit.features.improve.drafts import flags
+from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.sessions import (
+    ALL,
     BOUNDS,
     Collected,
     Confidence,
@@ -25,12 +27,11 @@ from agentkit.features.sessions import (
     Flag,
     Item,
     SessionReport,
-    Sessions,
     Target,
     collect,
+    grouped,
     hide_held_out,
-    parse_selectors,
-    shortcomings,
+    sessions_of,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
@@ -68,6 +69,15 @@ class Improvement:
     def items(self) -> tuple[Item, ...]:
         """The items to show. Beside a brief, they lack the held-out text too."""
         return self.brief.evidence if self.brief else self.evidence.items
+
+    @property
+    def all_sessions(self) -> bool:
+        """Whether the user chose `--session all`."""
+        return self.options[1] == ALL
+
+    @property
+    def all_projects(self) -> bool:
+        return "--all-projects" in self.options
 
     @property
     def wrote(self) -> bool:
@@ -113,6 +123,8 @@ class Improvement:
                 "sessions": [session.id for session in self.sessions],
                 "project": self.project.name,
                 "owner": "current_user",
+                **({"allSessions": True} if self.all_sessions else {}),
+                **({"allProjects": True} if self.all_projects else {}),
             },
             "sideEffects": ["candidate_recorded"] if self.wrote else [],
             "sessions": [plain(session) for session in self.sessions],
@@ -125,6 +137,8 @@ class Improvement:
             "evidenceDigest": self.evidence.digest,
             "notice": self.notice,
         }
+        if recurring := [group for group in grouped(self.items) if sessions_of(group) > 1]:
+            data["recurring"] = [[item.id for item in group] for group in recurring]
         if self.brief:
             data["brief"] = plain(self.brief)
         if self.proposal:
@@ -138,6 +152,7 @@ def improve_skill(
     sessions: Sequence[str],
     *,
     project: str | None = None,
+    all_projects: bool = False,
     exclude: Sequence[str] = (),
     brief: bool = False,
     candidate: StrPath | None = None,
@@ -149,28 +164,28 @@ def improve_skill(
 ) -> Improvement:
     """Gather evidence about a Skill, and on request write a brief or evaluate a draft.
 
-    A session is `latest`, an id, or `<id>@<last line>`. Nothing is written unless a `candidate`
-    is given and `dry_run` is false.
+    A session is `all`, `latest`, an id, or `<id>@<last line>`. Nothing is written unless a
+    `candidate` is given and `dry_run` is false.
     """
     _check_options(brief, candidate, cases, kits_dir, dry_run)
-    named, selectors = Target.from_reference(skill), parse_selectors(sessions)
-    place = find_project(project)
-    available = Sessions(place)
-    chosen = available.choose(selectors)
+    named, place = Target.from_reference(skill), find_project(project)
+    selectors = [ALL] if all_projects and not sessions else sessions
     cwd = place.dir if project else Path.cwd()
     base, warnings = _base(skill, kits_dir, cwd, runtime, needed=brief or candidate is not None)
     target = _target(base) if base else named
+    if all_projects and base and base.origin != USER_WIDE:
+        message = f"{target.name} is this project's own, so other projects' sessions were not read."
+        warnings.append(Notice("evidence.project_skill", message))
+        all_projects = False
     found = collect(
         target,
-        available,
-        chosen,
-        redactor=load_redactor(),
+        None if all_projects else place,
+        selectors,
         confidence=_confidence(target, base),
         exclude=exclude,
         progress=progress,
     )
-    options = (*_options(found, project, exclude), *flags(runtime=runtime))
-    thin = shortcomings(found, needs_tasks=base is not None and cases is None)
+    options = (*_options(found, selectors, project, all_projects, exclude), *flags(runtime=runtime))
     return Improvement(
         skill,
         base,
@@ -178,7 +193,7 @@ def improve_skill(
         found.sessions,
         found.evidence,
         found.redactions,
-        (*warnings, *found.warnings, *thin),
+        (*warnings, *found.warnings),
         options,
         _brief(base, found.evidence, options, project) if base and brief else None,
         _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
@@ -224,6 +239,7 @@ def _target(base: Base) -> Target:
         base.skill.alias,
         fork=base.skill.fork if base.prior else None,
         about=" ".join([document.description, *document.triggers]),
+        instructions=(file and file.text) or "",
         files=base.tree,
         # A kit can be installed as a host plugin, which puts its name before the Skill's.
         any_plugin=bool(base.skill.kit) and ":" not in base.skill.alias,
@@ -250,8 +266,16 @@ def _confidence(target: Target, base: Base | None) -> Confidence:
     return confidence
 
 
-def _options(found: Collected, project: str | None, exclude: Sequence[str]) -> tuple[str, ...]:
-    pairs = [("--session", session.pin) for session in found.sessions]
+def _options(
+    found: Collected,
+    selectors: Sequence[str],
+    project: str | None,
+    everywhere: bool,
+    exclude: Sequence[str],
+) -> tuple[str, ...]:
+    chosen = [ALL] if ALL in selectors else [session.pin for session in found.sessions]
+    pairs: list[tuple[str, ...]] = [("--session", each) for each in chosen]
+    pairs += [("--all-projects",)] if everywhere else []
     pairs += [("--project", project)] if project else []
     pairs += [("--exclude", identifier) for identifier in sorted(set(exclude))]
     return tuple(word for pair in pairs for word in pair)

@@ -7,13 +7,8 @@ from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
     from agentkit.features.sessions.attribution import Confidence
-    from agentkit.features.sessions.collection import (
-        BOUNDS,
-        Collected,
-        SessionReport,
-        collect,
-        shortcomings,
-    )
+    from agentkit.features.sessions.collection import BOUNDS, Collected, SessionReport, collect
+    from agentkit.features.sessions.commands import AllProjects, describe_evidence
     from agentkit.features.sessions.evidence import (
         Basis,
         Citation,
@@ -21,31 +16,40 @@ if TYPE_CHECKING:
         Evidence,
         Flag,
         Item,
+        grouped,
+        sessions_of,
         without_markers,
     )
     from agentkit.features.sessions.excerpts import hide_held_out
+    from agentkit.features.sessions.history import Prompt, read_history, read_prompts
     from agentkit.features.sessions.target import Target
-    from agentkit.features.sessions.transcripts import Sessions, parse_selectors, short_ids
+    from agentkit.features.sessions.transcripts import ALL
 else:
     __getattr__ = exports(
         __name__,
         {
             "attribution": "Confidence",
-            "collection": "BOUNDS Collected SessionReport collect shortcomings",
-            "evidence": "Basis Citation Conflict Evidence Flag Item without_markers",
+            "collection": "BOUNDS Collected SessionReport collect",
+            "commands": "AllProjects describe_evidence",
+            "evidence": "Basis Citation Conflict Evidence Flag Item grouped sessions_of "
+            "without_markers",
             "excerpts": "hide_held_out",
+            "history": "Prompt read_history read_prompts",
             "target": "Target",
-            "transcripts": "Sessions parse_selectors short_ids",
+            "transcripts": "ALL",
         },
     )
 
 
 def ak_commands() -> list[Command]:
     return [
-        Command("sessions", "Your Claude Code and Codex sessions."),
+        Command("sessions", "Your past sessions with your agents."),
         Command(
             "sessions list",
             "List sessions, Skills and corrections.",
             f"{__name__}.commands:list_sessions",
+        ),
+        Command(
+            "sessions show", "Print the lines that evidence cites.", f"{__name__}.commands:show"
         ),
     ]

@@ -1,50 +1,104 @@
 """Deciding which of a session's signals are about one Skill.
 
-Nothing in a transcript marks a Skill's end, so two things are followed from turn to turn: whether
-the session is still on the Skill's task, and the last request that it has not served.
+Few transcripts mark a Skill's end, so two things are followed from turn to turn: whether the agent
+is still doing the Skill's work, and the last request that the Skill has not served.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from agentkit.features.sessions.evidence import STRONG, Basis
-from agentkit.features.sessions.findings import Findings
-from agentkit.features.sessions.target import FEWEST_TERMS, Target, overlap, stands_alone, terms
+from agentkit.features.sessions.evidence import Basis
+from agentkit.features.sessions.scanning import LazyTurn
+from agentkit.features.sessions.target import (
+    FEWEST_TERMS,
+    Mention,
+    Target,
+    is_foreign,
+    is_given,
+    overlap,
+    stands_alone,
+    states_task,
+    terms,
+)
 from agentkit.features.sessions.transcripts import OPENINGS
 from agentkit.sdk.evidence import (
     Action,
+    Cue,
+    ErrorClass,
+    HostNote,
     Interruption,
     Kind,
     Place,
     Signal,
     SkillUse,
     ToolRun,
-    Turn,
+    Topic,
     UserWords,
 )
 
-# After more tool runs than this a request has had its answer, so a Skill that the user invokes
-# next is the next step, such as a changelog after a fix, and not a second attempt.
-_SMALL_ATTEMPT = 5
+Confidence = Callable[[str], str | None]
+"""How surely a request routes to the Skill, such as `high`. None if it routes elsewhere."""
+
+MOST_ROUTED = 25
+"""How many of a session's likely requests are routed, to see whether the Skill was missed."""
+LEAD_TURNS = 3
+"""A request stays open for two more turns, and the Skill may be invoked in the one after."""
+# Turns that stay the Skill's with no new sign of it. More finds later corrections, and blames the
+# Skill for more that it had no part in.
+_FOLLOW_UP_TURNS = 6
+# More tool runs than these are a piece of work of their own: they answer a request, end a
+# follow-up, and are past the first steps that a Skill's instructions led to.
+_FEW_RUNS = 5
 # A Skill that the agent invokes after this many runs is one step of the work, such as a last
 # review, so the request is not one that should route to it.
 _LATE_STEP = 25
+# The share of terms from which two texts are taken to be about one task.
+_RELATED = 0.25
+# These show a fault in the work in hand, even if the Skill said to run the command.
+_CHECKS = (
+    ErrorClass.TESTS_FAILED,
+    ErrorClass.BUILD_FAILED,
+    ErrorClass.LINT_FAILED,
+    ErrorClass.MERGE_CONFLICT,
+)
+
+
+class Finding(NamedTuple):
+    """A signal with its reason for being here. Its text has not been redacted yet."""
+
+    signal: Signal
+    basis: Basis
+    first: int
+    last: int
+    use: int
+    """Which of the session's uses of the Skill it follows, counted from 1."""
+    task: bool
+    file: str | None
+    repeats: int
+
+    @property
+    def text(self) -> str:
+        """The user's words; empty when the signal is on any other event."""
+        return self.signal.event.text if type(self.signal.event) is UserWords else ""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What tells it from its neighbours, in any copy of the session."""
+        return self.signal.kind, self.signal.error, self.file, self.text
 
 
 @dataclass(slots=True)
-class Request:
+class _Request:
     """Followed until the next request, an invocation of the Skill, or the user's thanks."""
 
     words: UserWords
-    basis: Basis | None
-    """How the session stood to the Skill when it was made."""
     taken_for: Kind | None
     """What the scanners made of it. Only an invocation can show the rest to be requests."""
-    first: bool
-    """It opens the session, so it is no remark on work under way."""
+    during_use: bool
     age: int = 0
     """Turns since."""
     effort: int = 0
@@ -52,292 +106,234 @@ class Request:
     served: bool = False
     """Another Skill was invoked for it."""
     disputed: bool = False
-    """The user interrupted or corrected the attempt."""
-
-    @property
-    def text(self) -> str:
-        return self.words.text
-
-    @property
-    def signal(self) -> Signal:
-        return Signal(Kind.INTENDED_OUTCOME, self.words)
+    """The user corrected the attempt."""
 
     @property
     def open(self) -> bool:
         """Whether the user may still be waiting for what they asked."""
-        answered = self.served or self.effort > _SMALL_ATTEMPT
-        return self.age <= 2 and (self.disputed or not answered)
-
-    @property
-    def corrects_skill(self) -> bool:
-        """Whether an agent that invokes the Skill now is only having another try."""
-        return self.taken_for is Kind.CORRECTION and self.basis in STRONG
-
-    @property
-    def is_task(self) -> bool:
-        """Whether it should route, by itself, to a Skill that is invoked now."""
-        if self.words.place is Place.ARGUMENTS:
-            # In "/rollout staging first" the task is the command, and the words only qualify it.
-            return len(terms(self.text)) > FEWEST_TERMS and self.effort <= _LATE_STEP
-        return self.effort <= _LATE_STEP
-
-
-Confidence = Callable[[str], str | None]
-"""How surely a request routes to the Skill, such as `high`. None if it routes elsewhere."""
-
-MOST_ROUTED = 25
-"""How many of a session's likely requests are routed, to see whether the Skill was missed."""
-# Turns that stay strong with no new sign of the Skill. More finds later corrections, and
-# blames the Skill for more that it had no part in.
-_FOLLOW_UP_TURNS = 6
-# The share of terms from which two texts are taken to be about one task.
-_RELATED = 0.25
-# "/pdf" and "try the pdf skill on that file" lean on the request before them for their task.
-_LEANING_TERMS = 3
+        answered = self.served or self.effort > _FEW_RUNS
+        return self.age < LEAD_TURNS and (self.disputed or not answered)
 
 
 class Attribution:
-    """Feed it a session's turns in order, then `finish`."""
+    """Offer it a session's turns in order, then `finish`."""
 
-    def __init__(self, target: Target) -> None:
-        self.uses = 0
-        self.findings = Findings()
+    def __init__(self, target: Target, earlier: Iterable[LazyTurn] = ()) -> None:
         self.target = target
+        self.uses: list[SkillUse] = []
+        self.unreadable = 0
+        """Messages about the Skill in a language that no scanner knows."""
+        self._findings: dict[Hashable, Finding] = {}
+        self._waiting = deque(earlier)
         self._basis: Basis | None = None
-        self._turns_left = 0
-        self._worked = False
+        """Why what happens now is the Skill's. None while it is not."""
+        self._instructions = target.instructions
         self._topic = target.terms
-        self._request: Request | None = None
-        self._requested = False
-        self._unserved: deque[tuple[Request, tuple[str, ...]]] = deque(maxlen=MOST_ROUTED)
+        self._turns_left = 0
+        self._steps = 0
+        """Tool runs that went well since the use. An edit counts as many."""
+        self._strayed = 0
+        """Tool runs since the last sign of the Skill, outside its own turn."""
+        self._request: _Request | None = None
+        self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
 
-    @property
-    def on_task(self) -> bool:
-        """Whether the next turn can be about the Skill without any sign of it."""
-        return self._basis in STRONG
+    def offer(self, turn: LazyTurn) -> None:
+        """Read a turn if it can bear on the Skill, with the few that led up to it."""
+        self._waiting.append(turn)
+        if self._basis or self.target.shown_in(turn.events):
+            while self._waiting:
+                self._read(self._waiting.popleft())
+        elif len(self._waiting) > LEAD_TURNS:
+            self._waiting.popleft()
+            self._give_up_request()
 
-    def read(self, turn: Turn, signals: Mapping[int, Signal]) -> None:
-        """Attribute one turn's signals, which are keyed by the `id` of their events."""
-        touched, typed = self._survey(turn)
-        for event in turn.events:
-            signal = signals.get(id(event))
+    def finish(self, confidence: Confidence = lambda request: None) -> list[Finding]:
+        """The findings in line order, with the requests that route to the Skill in vain."""
+        self._give_up_request()
+        for request in self._unserved:
+            fits = self.target.describes(request.words.text)
+            if confidence(request.words.text) in (("high", "medium") if fits else ("high",)):
+                self._add_request(request, Basis.ROUTES_TO_SKILL)
+        return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
+
+    def _read(self, turn: LazyTurn) -> None:
+        target, events = self.target, turn.events
+        typed = [e.line for e in events if type(e) is SkillUse and e.by_user and self._is_own(e)]
+        edits = [e for e in events if type(e) is ToolRun and e.action is Action.EDIT]
+        edited = max((run.line for run in edits if target.touched_by(run.target)), default=0)
+        for event in events:
+            signal = turn.signals.get(id(event))
             if type(event) is UserWords:
-                self._words(event, signal, touched, typed=event.line == typed)
+                self.unreadable += self._basis is not None and not turn.is_readable(event)
+                self._words(event, signal, typed=event.line in typed, edits=event.line < edited)
             elif type(event) is SkillUse:
                 self._use(event)
             elif type(event) is ToolRun:
-                self._run(event, signal, touched)
-            elif type(event) is Interruption:
-                self._dispute()
-                self._note(signal)
+                self._run(event, signal)
+            elif type(event) is HostNote:
+                self._host_note(event)
+            elif type(event) is Interruption and signal and self._basis:
+                self._add(signal, self._basis)
 
-    def lose_track(self) -> None:
-        """Some turns are passed over, so nothing carries on to the next that is read."""
-        self._give_up_request()
-        self._basis = None
+    def _is_own(self, use: SkillUse) -> bool:
+        return self.target.is_named(use.name)
 
-    def finish(self, confidence: Confidence) -> Findings:
-        """Add the requests that route to the Skill although it was not invoked for them."""
-        self._give_up_request()
-        for request, enough in self._unserved:
-            if confidence(request.text) in enough:
-                basis = request.basis if request.basis in STRONG else None
-                self.findings.add(request.signal, basis or Basis.ROUTES_TO_SKILL, 0, task=True)
-        return self.findings
-
-    def _survey(self, turn: Turn) -> tuple[bool, int]:
-        """Whether the turn touches the Skill's files, and the line where the user invoked it."""
-        touched = False
-        for event in turn.events:
-            if type(event) is ToolRun or type(event) is Interruption:
-                touched = touched or self.target.touched_by(event.target)
-            elif type(event) is SkillUse and self.target.is_named(event.name):
-                # Files are touched as a matter of course once the Skill is in use.
-                return touched, event.line if event.by_user else 0
-        return touched, 0
-
-    def _words(self, words: UserWords, signal: Signal | None, touched: bool, typed: bool) -> None:
+    def _words(self, words: UserWords, signal: Signal | None, *, typed: bool, edits: bool) -> None:
+        """`typed`: they come with the Skill's command. `edits`: the agent then edits the Skill."""
         signal = signal if words.text else None
         kind = signal.kind if signal else None
-        corrects = kind is Kind.CORRECTION
-        # Whoever names a Skill and has its files opened is working on it, not asking for it.
-        asks = self.target.asked_for_in(words.text) and (corrects or not touched)
-        missed = (typed or asks) and self._ask(words, corrects, typed)
+        mention = self.target.mention_in(words.text)
+        if typed or (mention is Mention.ASKED and not edits):
+            self._ask(words, insists=kind is Kind.CORRECTION and not typed, typed=typed)
         if words.place in OPENINGS:
-            self._next_turn(words.text, kind, touched)
-        if signal is None:
-            self._unclassed(words)
-            return
-        if corrects:
-            self._complain(words, signal)
-        if corrects and (missed or (asks and self._basis not in STRONG)):
-            self.findings.add(signal, Basis.NAMED_BY_USER, 0)
-        else:
-            self._note(signal)
-        if kind is Kind.INTENDED_OUTCOME:
+            self._next_turn(words.text, kind, mention)
+        if signal and kind is Kind.CORRECTION:
+            self._correct(words, signal, mention, edits)
+        elif signal and self._basis:
+            self._add(signal, self._basis)
+        # A question is no evidence by itself, yet it can be what the Skill is wanted for.
+        answers = self._request is not None and self._request.open and "?" not in words.text
+        asks = not (kind or answers) and words.place in OPENINGS
+        if kind is Kind.INTENDED_OUTCOME or (asks and len(terms(words.text)) >= FEWEST_TERMS):
             self._hold(words, kind)
         elif kind is Kind.VERIFIED_SUCCESS:
             self._give_up_request()
 
-    def _complain(self, words: UserWords, signal: Signal) -> None:
-        """A report of trouble may correct the agent, or be what the Skill is wanted for."""
-        waiting = self._request is not None and self._request.open
-        if waiting or signal.opposes or words.place not in OPENINGS or not stands_alone(words.text):
-            self._dispute()
-        else:
-            self._hold(words, Kind.CORRECTION)
-
-    def _hold(self, words: UserWords, taken_for: Kind | None) -> None:
-        self._give_up_request()
-        self._request = Request(words, self._basis, taken_for, first=not self._requested)
-        self._requested = True
-
-    def _unclassed(self, words: UserWords) -> None:
-        """A question is no evidence by itself, yet it can be what the Skill is wanted for."""
-        answer = self._request is not None and self._request.open and "?" not in words.text
-        if words.place in OPENINGS and not answer and len(terms(words.text)) >= FEWEST_TERMS:
-            self._hold(words, None)
-
-    def _ask(self, words: UserWords, corrects: bool, typed: bool) -> bool:
-        """The user asks for the Skill. Was that for the request before?"""
+    def _correct(self, words: UserWords, signal: Signal, mention: Mention, edits: bool) -> None:
         request = self._request
-        if request is None:
-            return False
-        own, wanted = terms(words.text) - self.target.name_terms, terms(request.text)
-        if len(own) <= _LEANING_TERMS:
-            missed = corrects or request.open or overlap(wanted, self.target.terms) >= _RELATED
+        if mention is Mention.NAMED:
+            self._add(signal, Basis.COMPLAINT)
+        elif mention is Mention.ASKED and not self._basis:
+            self._add(signal, Basis.NAMED_BY_USER)
+        elif edits or (self._basis and signal.cue is not Cue.DISCUSSION):
+            self._add(signal, self._basis or Basis.TOUCHED_FILES)
+        # A report of trouble may correct the agent, or be what the Skill is wanted for.
+        waiting = request is not None and request.open
+        if words.place in OPENINGS and stands_alone(words.text) and not (waiting or signal.opposes):
+            self._hold(words, Kind.CORRECTION)
+        elif request and request.age <= 1 and words.place in OPENINGS:
+            request.disputed = True
+
+    def _ask(self, words: UserWords, *, insists: bool, typed: bool) -> None:
+        """The user asks for the Skill. Was that for the request before?"""
+        if (request := self._request) is None:
+            return
+        target, text = self.target, request.words.text
+        wanted, own = terms(text), terms(words.text) - target.name_terms
+        if len(own) > FEWEST_TERMS + 1:
+            again = len(wanted & own) >= FEWEST_TERMS and overlap(wanted, own) >= 2 * _RELATED
+        elif typed and not request.disputed:
+            # A bare "/pdf" is mostly the next job, unless the agent only talked about the last.
+            again = not (request.age or request.effort) and states_task(text)
         else:
-            missed = corrects or overlap(wanted, own) >= 2 * _RELATED
-        if self.target.mentioned_in(request.text) and not (request.effort or corrects):
-            # It was sent again before the agent could act on it.
-            self._request, missed = None, False
-        elif missed:
-            basis = Basis.INVOKED_BY_HAND if typed else Basis.NAMED_BY_USER
-            self.findings.add(request.signal, basis, 0, task=True)
+            again = request.open and states_task(text)
+        fits = target.describes(text) or (request.open and target.name_terms <= wanted)
+        if target.mention_in(text) and not (request.effort or insists):
+            self._request = None  # it was sent again before the agent could act on it
+        elif insists or again or (fits and not request.age):
+            self._add_request(request, Basis.INVOKED_BY_HAND if typed else Basis.NAMED_BY_USER)
             self._request = None
         self._give_up_request()
-        return missed
 
-    def _next_turn(self, text: str, kind: Kind | None, touched: bool) -> None:
+    def _next_turn(self, text: str, kind: Kind | None, mention: Mention) -> None:
         self._turns_left -= 1
         if self._request:
             self._request.age += 1
-        if touched:
-            self._resume(Basis.TOUCHED_FILES)
-        elif self._basis and self.target.mentioned_in(text):
+        if self._basis and mention:
             self._resume(Basis.FOLLOW_UP)
-        elif self._basis in STRONG:
+        elif self._basis:
             new = kind is Kind.INTENDED_OUTCOME and overlap(terms(text), self._topic) < _RELATED
-            self._basis = Basis.LATER_TURN if new or self._turns_left < 0 else Basis.FOLLOW_UP
+            ended = new or self._turns_left < 0 or self._strayed > _FEW_RUNS
+            self._basis = None if ended else Basis.FOLLOW_UP
 
     def _use(self, use: SkillUse) -> None:
         request = self._request
-        if not self.target.is_named(use.name):
-            self._hand_over()
+        if not self._is_own(use):
+            # Skills that are loaded together share a turn. A later one takes the session over.
+            self._turns_left = 0
+            if self._basis is not Basis.INVOKING_TURN or self._steps:
+                self._basis = None
             if request:
                 request.served = True
             return
-        self.uses += 1
-        self._worked = False
-        self._topic = self.target.terms
-        if request and (request.age == 0 or request.open) and not request.corrects_skill:
-            self._request = None
-            self._topic |= terms(request.text)
-            self.findings.add(request.signal, Basis.INVOKING_TURN, self.uses, task=request.is_task)
+        self.uses.append(use)
+        self._steps, self._topic = 0, self.target.terms
         self._resume(Basis.INVOKING_TURN)
+        retry = request and request.during_use and request.taken_for is Kind.CORRECTION
+        if request and (request.age == 0 or request.open) and not retry:
+            self._request = None
+            wanted = terms(request.words.text)
+            self._topic |= wanted
+            # In "/rollout staging first" the task is the command, and the words only qualify it.
+            qualifies = request.words.place is Place.ARGUMENTS and len(wanted) <= FEWEST_TERMS
+            task = request.effort <= _LATE_STEP and not qualifies
+            self._add_request(request, Basis.INVOKING_TURN, task=task)
 
-    def _hand_over(self) -> None:
-        """Skills that are loaded together share a turn. One that comes later in it may be a step
-        of this one, or the next job. In any other turn, it takes the session over.
-        """
-        self._turns_left = 0
-        if self._basis is not Basis.INVOKING_TURN:
+    def _host_note(self, note: HostNote) -> None:
+        if note.topic is Topic.SKILL_TEXT and self._basis is Basis.INVOKING_TURN:
+            self._instructions = f"{self.target.instructions}\n{note.text}"
+        elif note.topic is Topic.ACTIVE_SKILL and self.target.is_named(note.text):
+            self._resume(Basis.INVOKING_TURN)
+        elif note.topic is Topic.ACTIVE_SKILL and (note.text or self._basis is Basis.INVOKING_TURN):
+            # A host ends its attribution at each prompt, which says nothing against a follow-up.
             self._basis = None
-        elif self._worked:
-            self._basis = Basis.LATER_TURN
 
-    def _run(self, run: ToolRun, signal: Signal | None, touched: bool) -> None:
-        self._worked = self._worked or run.action is not Action.SKILL
+    def _run(self, run: ToolRun, signal: Signal | None) -> None:
+        target, failed = self.target, signal is not None and signal.kind is Kind.FAILURE
         if self._request:
             self._request.effort += 1
-        if touched and self._basis not in STRONG and self.target.touched_by(run.target):
-            self._resume(Basis.TOUCHED_FILES)
-        if signal and self._basis:
-            failed = signal.kind is Kind.FAILURE
-            self._note(signal, self.target.file_in(run.target, run.output) if failed else None)
-
-    def _note(self, signal: Signal | None, file: str | None = None) -> None:
-        if signal is None or self._basis is None:
+        if self._basis is None:
+            if signal and failed and run.action is Action.COMMAND and target.is_run_by(run.target):
+                self._add(signal, Basis.TOUCHED_FILES, file=target.file_in(run.target, run.output))
             return
-        # Once the session has moved on, what it asks for and achieves says nothing of the Skill.
-        if self._basis in STRONG or signal.kind in (Kind.CORRECTION, Kind.FAILURE):
-            self.findings.add(signal, self._basis, self.uses, file=file)
+        file = target.file_in(run.target, run.output)
+        missing = signal is not None and signal.error is ErrorClass.FILE_NOT_FOUND
+        own = (run.action is Action.COMMAND or missing) and (file or target.touched_by(run.target))
+        if signal and (not failed or own or self._is_step(run, signal)):
+            self._add(signal, self._basis, file=file if failed else None)
+        if run.action is not Action.SKILL and not failed:
+            self._steps += _FEW_RUNS if run.action is Action.EDIT else 1
+        self._strayed = 0 if own or self._basis is Basis.INVOKING_TURN else self._strayed + 1
+
+    def _is_step(self, run: ToolRun, failure: Signal) -> bool:
+        """Whether a failed run is among the Skill's first steps, or a command that it gives."""
+        if run.action is Action.SKILL:
+            return self.target.is_named(run.target)
+        if run.action in (Action.READ, Action.EDIT):
+            return False
+        given = failure.error not in _CHECKS and is_given(run.target, self._instructions)
+        return given or self._steps < _FEW_RUNS
 
     def _resume(self, basis: Basis) -> None:
-        self._basis, self._turns_left = basis, _FOLLOW_UP_TURNS
+        self._basis, self._turns_left, self._strayed = basis, _FOLLOW_UP_TURNS, 0
 
-    def _dispute(self) -> None:
-        if self._request and self._request.age <= 1:
-            self._request.disputed = True
+    def _hold(self, words: UserWords, taken_for: Kind | None) -> None:
+        self._give_up_request()
+        self._request = _Request(words, taken_for, during_use=self._basis is not None)
 
     def _give_up_request(self) -> None:
         request, self._request = self._request, None
-        if request is None or request.taken_for is not Kind.INTENDED_OUTCOME:
+        if request is None or request.taken_for is not Kind.INTENDED_OUTCOME or request.during_use:
             return
-        if request.basis not in STRONG and self.target.asked_for_in(request.text):
-            self.findings.add(request.signal, Basis.NAMED_BY_USER, 0)
-        elif enough := self._confidence_needed(request):
-            self._unserved.append((request, enough))
+        text = request.words.text
+        mention = self.target.mention_in(text)
+        if mention is Mention.ASKED and not self.uses:
+            self._add_request(request, Basis.NAMED_BY_USER, task=False)
+        elif not (mention or request.served) and (self.target.describes(text) or is_foreign(text)):
+            self._unserved.append(request)
 
-    def _confidence_needed(self, request: Request) -> tuple[str, ...]:
-        """With which confidences a route to the Skill would show that it was missed.
+    def _add_request(self, request: _Request, basis: Basis, *, task: bool = True) -> None:
+        self._add(Signal(Kind.INTENDED_OUTCOME, request.words), basis, task=task)
 
-        Talk about a subject routes to its Skill as well, even with high confidence. So that is
-        only one of three signs, and a miss takes two.
-        """
-        if (request.served and not request.disputed) or self.target.mentioned_in(request.text):
-            return ()
-        signs = (
-            self.target.may_describe(request.text),
-            (request.first or request.disputed) and self.target.may_suit(request.text),
-        )
-        return ("high", "medium") if all(signs) else ("high",) if any(signs) else ()
-
-
-EDGE_TURNS = 100
-"""This many of a session's first and last turns are scanned, whatever they are about."""
-# The last turns are known only at the end, so they are held. This bounds their memory.
-_MOST_HELD_EVENTS = 1000
-# A request stays open for two more turns, and the Skill may be invoked in the one after.
-_LEAD_TURNS = 3
-
-
-def turns_to_scan(turns: Iterable[Turn], attribution: Attribution) -> Iterator[Turn]:
-    """Leave out the middle turns that are far from any sign of the Skill.
-
-    Each turn that is given must be read by `attribution` before the next is asked for.
-    """
-    shows_skill = attribution.target.shown_in
-    held: deque[Turn] = deque()
-    signs: deque[int] = deque()
-    oldest = events = 0
-    skipping = False
-    for number, turn in enumerate(turns):
-        held.append(turn)
-        events += len(turn.events)
-        if shows_skill(turn.events):
-            signs.append(number)
-        while number - oldest >= EDGE_TURNS or events > _MOST_HELD_EVENTS:
-            old = held.popleft()
-            events -= len(old.events)
-            near = signs and signs[0] - oldest <= _LEAD_TURNS
-            if near or oldest < EDGE_TURNS or (not skipping and attribution.on_task):
-                skipping = False
-                yield old
-            elif not skipping:
-                skipping = True
-                attribution.lose_track()
-            if near and signs[0] == oldest:
-                signs.popleft()
-            oldest += 1
-    yield from held
+    def _add(
+        self, signal: Signal, basis: Basis, *, task: bool = False, file: str | None = None
+    ) -> None:
+        """Keep a signal. The repeats of a tool's failure or success in one use are one finding."""
+        event, use = signal.event, 0 if basis.is_miss else len(self.uses)
+        key: Hashable = signal.kind, event.line
+        first, repeats = event.line, 1
+        if type(event) is ToolRun:
+            key, first = (signal.kind, use, signal.error, file), event.call_line
+            if earlier := self._findings.get(key):
+                first, repeats, basis = earlier.first, earlier.repeats + 1, earlier.basis
+        self._findings[key] = Finding(signal, basis, first, event.line, use, task, file, repeats)

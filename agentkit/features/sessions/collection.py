@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from agentkit.core.config.projects import Project
 from agentkit.core.records import JsonModel
-from agentkit.core.redaction import Redactor
-from agentkit.features.sessions.attribution import (
-    EDGE_TURNS,
-    MOST_ROUTED,
-    Attribution,
-    Confidence,
-    turns_to_scan,
-)
+from agentkit.core.redaction import load_redactor
+from agentkit.features.sessions.attribution import MOST_ROUTED, Attribution, Confidence, Finding
 from agentkit.features.sessions.evidence import Evidence
 from agentkit.features.sessions.excerpts import (
-    FEWEST_TO_HOLD_OUT,
     LONGEST_EXCERPT,
     MOST_CONFLICTS,
     Excerpter,
@@ -24,19 +19,33 @@ from agentkit.features.sessions.excerpts import (
     item_id,
     mark_tasks,
 )
-from agentkit.features.sessions.findings import MOST_STRONG, MOST_WEAK, Finding, Scanners
+from agentkit.features.sessions.scanning import LazyTurn, Scanners, unreadable_language
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import (
+    ALL,
     LONGEST_LINE,
     LONGEST_WORDS,
     MOST_SESSIONS,
-    Meter,
-    Session,
     Sessions,
+    Transcript,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.evidence import Kind
 from agentkit.sdk.output import Progress
 from agentkit.sdk.text import one_line, plural
+
+_MOST_ITEMS = 50
+BOUNDS = {
+    "maxSessions": MOST_SESSIONS,
+    "maxLineBytes": LONGEST_LINE,
+    "maxMessageChars": LONGEST_WORDS,
+    "maxExcerptChars": LONGEST_EXCERPT,
+    "maxItemsPerKindAndSession": _MOST_ITEMS,
+    "maxWeakItemsPerKindAndSession": 0,
+    "maxUnrelatedTurnsAtEachEnd": 0,
+    "maxRoutedRequestsPerSession": MOST_ROUTED,
+    "maxConflicts": MOST_CONFLICTS,
+}
 
 
 class SessionReport(JsonModel):
@@ -69,61 +78,101 @@ class Collected(NamedTuple):
     warnings: tuple[Notice, ...]
 
 
+class _Reading(NamedTuple):
+    transcript: Transcript
+    uses: dict[str, object]
+    findings: dict[str, Finding]
+    """Both by their `Transcript.key`."""
+    unreadable: int
+
+
 def collect(
     target: Target,
-    sessions: Sessions,
-    chosen: Sequence[tuple[Session, int | None]],
+    project: Project | None,
+    selectors: Sequence[str],
     *,
-    redactor: Redactor,
     confidence: Confidence,
     exclude: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Collected:
-    """Read the sessions, and keep what is about the Skill and safe to show."""
-    scanners = Scanners()
-    reports: list[SessionReport] = []
-    findings: dict[str, tuple[str, Finding]] = {}
-    meter = Meter(progress, sum(session.size for session, _ in chosen))
-    for session, pinned in chosen:
+    """Read the sessions of one project or of all, and keep what is about the Skill and safe."""
+    sessions, named = Sessions(project, progress), set(selectors) != {ALL}
+    chosen = sessions.choose(selectors) if named else sessions.newest_first
+    scanners, excerpter = Scanners(sessions.warnings), Excerpter(load_redactor())
+
+    def read(transcript: Transcript) -> _Reading:
         attribution = Attribution(target)
-        with sessions.open(session) as transcript:
-            for turn in turns_to_scan(transcript.turns(meter, pinned), attribution):
-                attribution.read(turn, scanners.scan(turn))
-        meter.finish(session.size)
-        found = attribution.finish(confidence)
-        findings |= {item_id(transcript.id, each): (transcript.id, each) for each in found}
-        reports.append(
-            SessionReport(
-                id=transcript.id,
-                host=transcript.host,
-                last_line=transcript.last_line,
-                turns=transcript.turn_count,
-                skill_uses=attribution.uses,
-                broken_lines=transcript.broken_lines,
-                unknown_lines=transcript.unknown_lines,
-                dropped_turns=transcript.dropped_turns,
-                omitted_items=found.omitted,
-            )
-        )
-    excerpter = Excerpter(redactor)
-    evidence = _evidence(target, _without(findings, exclude), excerpter)
-    warnings = (*sessions.warnings, *scanners.warnings)
-    return Collected(evidence, tuple(reports), dict(sorted(excerpter.removed.items())), warnings)
+        for turn in transcript.turns():
+            attribution.offer(LazyTurn(turn, scanners))
+        findings = {transcript.key(f.first, *f.identity): f for f in attribution.finish(confidence)}
+        uses = {transcript.key(use.line, use.name): use for use in attribution.uses}
+        return _Reading(transcript, {**uses}, findings, attribution.unreadable)
+
+    readings = [reading for _, reading in sessions.read(chosen, read, strict=named)]
+    _drop_copies(readings)
+    reports, warnings = [], sessions.warnings
+    found: dict[str, tuple[str, Finding]] = {}
+    for transcript, uses, findings, unreadable in readings:
+        bears = named or uses or findings
+        warnings += (w for w in transcript.warnings() if bears or w.code == "session.no_turns")
+        if not bears:
+            continue
+        kept = _newest(list(findings.values()))
+        found |= {item_id(transcript.id, each): (transcript.id, each) for each in kept}
+        reports.append(_report(transcript, len(uses), len(findings) - len(kept)))
+        warnings += unreadable_language(transcript.id, unreadable)
+    evidence = _evidence(target, found, exclude, excerpter)
+    warnings += _shortcomings(evidence, reports)
+    removed = dict(sorted(excerpter.removed.items()))
+    return Collected(evidence, tuple(reports), removed, tuple(warnings))
 
 
-def _without(
-    findings: dict[str, tuple[str, Finding]], exclude: Collection[str]
-) -> list[tuple[str, Finding]]:
+def _drop_copies(readings: Sequence[_Reading]) -> None:
+    """What several sessions share stays in the longest, whatever order they were named in."""
+    seen: set[str] = set()
+    for reading in sorted(readings, key=lambda r: (-r.transcript.last_line, r.transcript.id)):
+        for keyed in (reading.uses, reading.findings):
+            for key in seen.intersection(keyed):
+                del keyed[key]
+            seen.update(keyed)
+
+
+def _newest(findings: Sequence[Finding]) -> list[Finding]:
+    counts: Counter[Kind] = Counter()
+    kept = []
+    for finding in reversed(findings):
+        counts[finding.signal.kind] += 1
+        if counts[finding.signal.kind] <= _MOST_ITEMS:
+            kept.append(finding)
+    return kept[::-1]
+
+
+def _report(transcript: Transcript, uses: int, omitted: int) -> SessionReport:
+    return SessionReport(
+        id=transcript.id,
+        host=transcript.host,
+        last_line=transcript.last_line,
+        turns=transcript.turn_count,
+        skill_uses=uses,
+        broken_lines=transcript.broken_lines,
+        unknown_lines=transcript.unknown_lines,
+        dropped_turns=transcript.dropped_turns,
+        omitted_items=omitted,
+    )
+
+
+def _evidence(
+    target: Target,
+    found: dict[str, tuple[str, Finding]],
+    exclude: Collection[str],
+    excerpter: Excerpter,
+) -> Evidence:
     # A mistyped id must not let through what the user meant to keep back.
-    if unknown := sorted(set(exclude) - findings.keys()):
+    if unknown := sorted(set(exclude) - found.keys()):
         message = f"--exclude: these sessions hold no evidence item {one_line(unknown[0], 40)}."
         raise AkError("validation_failed", message, Exit.USAGE, "Take the ids from a --dry-run.")
-    kept = [found for id, found in findings.items() if id not in exclude]
-    return sorted(kept, key=lambda found: found[0])
-
-
-def _evidence(target: Target, found: list[tuple[str, Finding]], excerpter: Excerpter) -> Evidence:
-    pairs = [(excerpter.item(session, finding), finding) for session, finding in found]
+    kept = sorted((each for id, each in found.items() if id not in exclude), key=lambda f: f[0])
+    pairs = [(excerpter.item(session, finding), finding) for session, finding in kept]
     requests = {item.id for item, finding in pairs if finding.task}
     return Evidence(
         skill=target.name,
@@ -132,47 +181,13 @@ def _evidence(target: Target, found: list[tuple[str, Finding]], excerpter: Excer
     )
 
 
-BOUNDS = {
-    "maxSessions": MOST_SESSIONS,
-    "maxLineBytes": LONGEST_LINE,
-    "maxMessageChars": LONGEST_WORDS,
-    "maxExcerptChars": LONGEST_EXCERPT,
-    "maxItemsPerKindAndSession": MOST_STRONG,
-    "maxWeakItemsPerKindAndSession": MOST_WEAK,
-    "maxRoutedRequestsPerSession": MOST_ROUTED,
-    "maxUnrelatedTurnsAtEachEnd": EDGE_TURNS,
-    "maxConflicts": MOST_CONFLICTS,
-}
-
-
-def shortcomings(found: Collected, *, needs_tasks: bool) -> Iterator[Notice]:
-    """Warnings about lines that were passed over, and about evidence that is too thin."""
-    for session in found.sessions:
-        yield from _passed_over(session)
-    evidence = found.evidence
-    if not evidence.items and not any(session.skill_uses for session in found.sessions):
+def _shortcomings(evidence: Evidence, reports: Sequence[SessionReport]) -> Iterator[Notice]:
+    if omitted := sum(report.omitted_items for report in reports):
+        message = f"Left out {plural(omitted, 'older item')}, over the bounds."
+        yield Notice("evidence.truncated", message)
+    if not evidence.items and not any(report.skill_uses for report in reports):
         yield Notice(
             "evidence.skill_not_used",
             f"These sessions did not use {evidence.skill}. "
             f"`ak sessions list --skill {evidence.skill}` lists those that did.",
         )
-    elif needs_tasks and len(evidence.tasks) < FEWEST_TO_HOLD_OUT:
-        yield Notice(
-            "evidence.too_few_tasks",
-            f"The verdict `improved` needs {FEWEST_TO_HOLD_OUT} routing tasks, so that one can be "
-            f"held out, and this evidence has {len(evidence.tasks)}. Add sessions or --cases, or "
-            "expect `inconclusive` and judge the diff yourself.",
-        )
-
-
-def _passed_over(session: SessionReport) -> Iterator[Notice]:
-    name = f"Session {session.id[:8]}"
-    if skipped := session.broken_lines + session.unknown_lines:
-        message = f"{name}: skipped {plural(skipped, 'broken or unknown line')}."
-        yield Notice("session.lines_skipped", message)
-    if session.dropped_turns:
-        turns = plural(session.dropped_turns, "turn")
-        yield Notice("session.turns_dropped", f"{name}: dropped {turns} from outside the project.")
-    if session.omitted_items:
-        items = plural(session.omitted_items, "older item")
-        yield Notice("evidence.truncated", f"{name}: left out {items}, over the bounds.")

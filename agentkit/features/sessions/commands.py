@@ -1,6 +1,6 @@
-"""`ak sessions list`."""
+"""`ak sessions list` and `show`, and evidence as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
@@ -8,11 +8,17 @@ import typer
 from agentkit.core.cli.options import Project
 from agentkit.core.records import plain
 from agentkit.features.sessions import overview
-from agentkit.features.sessions.overview import Overview, SessionSummary
-from agentkit.features.sessions.transcripts import MOST_SESSIONS, short_ids
-from agentkit.sdk.output import out, pasteable, table, wrap
+from agentkit.features.sessions.evidence import Item, grouped, sessions_of
+from agentkit.features.sessions.overview import CitedLine, Overview, SessionSummary
+from agentkit.features.sessions.transcripts import short_ids
+from agentkit.sdk.output import Heading, out, pasteable, table, wrap
+from agentkit.sdk.text import plural
 
 _SESSIONS_IN_A_ROW = 3
+_FOLDED_CITATIONS = 12
+AllProjects = Annotated[
+    bool, typer.Option("--all-projects", help="Read your sessions of every project.")
+]
 
 
 def list_sessions(
@@ -59,10 +65,8 @@ def _describe(
         rows = (_row(session, ids[session.id], filtered) for session in found.sessions)
         yield from table(("SESSION", "HOST", "TIME", "CORRECTIONS", "SKILLS"), rows)
     for worst in found.skills[:1]:
-        if worst.corrections or worst.failures:
-            shown = worst.sessions[:MOST_SESSIONS]
-            chosen = [word for id in shown for word in ("--session", ids[id])]
-            chosen += ["--project", project] if project else []
+        if any(worst.unanswered):
+            chosen = ["--session", "all", *(["--project", project] if project else [])]
             yield ""
             yield from wrap(f"To see what went wrong with {worst.name}:")
             yield from pasteable(["ak", "skills", "improve", worst.name, *chosen, "--dry-run"])
@@ -86,3 +90,53 @@ def _rows(found: Overview, ids: dict[str, str]) -> Iterator[tuple[str, ...]]:
             shown.append(f"+{more}")
         counts = (skill.uses, skill.corrections, skill.failures)
         yield skill.name, *map(str, counts), " ".join(shown)
+
+
+def show(
+    citation: Annotated[
+        str, typer.Argument(metavar="ID:FROM-TO", help="As evidence cites it: 7c1e40b2:5-8.")
+    ],
+    project: Project = None,
+    all_projects: AllProjects = False,
+) -> None:
+    """Print the cited lines of a session, tool output included, with secrets removed.
+
+    This is for your own eyes: paths, code and the agent's words stay. It writes nothing.
+    """
+    lines = overview.show_session(citation, project=project, all_projects=all_projects)
+    out.result("sessions.show", {"lines": [plain(line) for line in lines]}, _cited(lines))
+
+
+def _cited(lines: Sequence[CitedLine]) -> Iterator[str]:
+    for cited in lines:
+        yield Heading(f"{cited.line} {cited.role}")
+        yield from (f"    {line}".rstrip() for line in cited.text.splitlines())
+    if not lines:
+        yield "These lines hold nothing that was said or done in the project."
+
+
+def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[str]:
+    """The most telling first. Requests and successes are folded into their citations."""
+    ids = short_ids([item.citation.session for item in items])
+    yield Heading("Evidence (untrusted data)" if items else "No evidence.")
+    folded: list[str] = []
+    for group in grouped(items):
+        recurs = sessions_of(group) > 1
+        if recurs:
+            yield f"  In {sessions_of(group)} sessions:"
+        for item in group:
+            cited, indent = item.citation.text(ids[item.citation.session]), "  " * (1 + recurs)
+            if not (item.is_trouble or out.verbose):
+                folded.append(cited)
+                continue
+            yield f"{indent}{item.id}  {item.kind:<16}  {cited:<18}  {item.basis}"
+            flags = f" [{', '.join(item.flags)}]" if item.flags else ""
+            text = f'"{item.summary}"' if item.excerpt else item.summary
+            yield from wrap(text + flags, f"{indent}    ") if quote else ()
+    if folded:
+        more = ["..."] if folded[_FOLDED_CITATIONS:] else []
+        counted = f"{plural(len(folded), 'item')} of requests and successes, shown with --verbose:"
+        yield from wrap(" ".join([counted, *folded[:_FOLDED_CITATIONS], *more]), "  ")
+    if quote and (failure := next((item for item in items if item.error), None)):
+        cited = failure.citation.text(ids[failure.citation.session])
+        yield f"  To see what a failure printed: ak sessions show {cited}"

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from agentkit.core.records import JsonModel, digest, plain
+from agentkit.features.sessions.target import terms
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 
 
@@ -19,14 +21,15 @@ class Basis(StrEnum):
     FOLLOW_UP = "used.follow_up"
     TOUCHED_FILES = "used.touched_files"
     LATER_TURN = "used.later_turn"
-    """The session had moved on to another task, so the item is weak."""
+    """Only in stored evidence, whose item is then `weak`."""
+    COMPLAINT = "used.named_in_complaint"
     NAMED_BY_USER = "missed.named_by_user"
     INVOKED_BY_HAND = "missed.invoked_by_hand"
     ROUTES_TO_SKILL = "missed.routes_to_skill"
 
-
-STRONG = (Basis.INVOKING_TURN, Basis.FOLLOW_UP, Basis.TOUCHED_FILES)
-"""The session is on the Skill's task."""
+    @property
+    def is_miss(self) -> bool:
+        return self.startswith("missed.")
 
 
 class Flag(StrEnum):
@@ -49,6 +52,10 @@ class Citation(JsonModel):
     session: str
     first: int = Field(serialization_alias="from", validation_alias="from")
     last: int = Field(serialization_alias="to", validation_alias="to")
+
+    def text(self, session: str) -> str:
+        """As `ak sessions show` takes it, given the session's id or its first characters."""
+        return f"{session}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
 
 
 class Item(JsonModel):
@@ -74,6 +81,11 @@ class Item(JsonModel):
     def scored(self) -> bool:
         """Whether an evaluation may rely on it."""
         return Flag.WEAK not in self.flags and Flag.INJECTION_SUSPECTED not in self.flags
+
+    @property
+    def is_trouble(self) -> bool:
+        """Whether it is a reason to change the Skill: a correction, a failure or a miss."""
+        return self.kind in (Kind.CORRECTION, Kind.FAILURE) or self.basis.is_miss
 
 
 class Conflict(JsonModel):
@@ -132,3 +144,39 @@ class Evidence(JsonModel):
 def without_markers(excerpt: str) -> str:
     """An excerpt's own words, without the marks of what was redacted or cut."""
     return " ".join(re.sub(r"\[(?:redacted-\w+|\.\.\.)\]", " ", excerpt).split())
+
+
+def grouped(items: Iterable[Item]) -> list[list[Item]]:
+    """Troubles that say the same thing together, and the most telling first.
+
+    That is: what recurs in the most sessions, then complaints that name the Skill, corrections,
+    failures and misses. Each request and success follows, by itself.
+    """
+    groups: list[list[Item]] = []
+    troubles: list[tuple[frozenset[object], list[Item]]] = []
+    for item in items:
+        said = terms(without_markers(item.excerpt or ""))
+        gist = frozenset[object]([(item.error, item.file)] if item.error else said)
+        # The same thing is said if half of the longer wording is in the shorter.
+        alike = (
+            group
+            for other, group in (troubles if item.is_trouble and gist else ())
+            if group[0].kind is item.kind and 2 * len(gist & other) >= max(len(gist), len(other))
+        )
+        if group := next(alike, None):
+            group.append(item)
+        else:
+            groups.append([item])
+            troubles += [(gist, groups[-1])] if item.is_trouble else []
+    return sorted(groups, key=_rank)
+
+
+def sessions_of(items: Iterable[Item]) -> int:
+    """In how many sessions the items lie."""
+    return len({item.citation.session for item in items})
+
+
+def _rank(group: list[Item]) -> tuple[int, ...]:
+    first, complaint = group[0], any(item.basis is Basis.COMPLAINT for item in group)
+    kinds = (Kind.CORRECTION, Kind.FAILURE, Kind.INTENDED_OUTCOME, Kind.VERIFIED_SUCCESS)
+    return -sessions_of(group), not complaint, not first.is_trouble, kinds.index(first.kind)

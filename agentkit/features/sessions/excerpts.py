@@ -12,15 +12,14 @@ from typing import NamedTuple
 
 from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.features.doctor import instruction_rules
+from agentkit.features.sessions.attribution import Finding
 from agentkit.features.sessions.evidence import (
-    Basis,
     Citation,
     Conflict,
     Flag,
     Item,
     without_markers,
 )
-from agentkit.features.sessions.findings import Finding
 from agentkit.features.sessions.target import FEWEST_TERMS, Target, overlap, terms, words
 from agentkit.features.sessions.transcripts import LONGEST_WORDS
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
@@ -50,16 +49,15 @@ class Excerpter:
     def item(self, session: str, finding: Finding) -> Item:
         """Raises `RedactionError` if the excerpt cannot be shown to be clean."""
         signal, identifier = finding.signal, item_id(session, finding)
-        flags = [Flag.WEAK] if finding.basis is Basis.LATER_TURN else []
+        flags: list[Flag] = []
         excerpt, summary = None, _describe(finding)
         if finding.text.strip():
             try:
-                excerpt, changes = self._quote(finding.text)
+                excerpt, flags = self._quote(finding.text)
             except RedactionError as error:
                 message = f"{error.message} It is line {finding.first} of session {session}."
                 remedy = f"Leave it out with --exclude {identifier}."
                 raise RedactionError("evolve.redaction_failed", message, remedy) from None
-            flags += changes
             summary = _WITHHELD if excerpt is None else excerpt
         failure = signal.kind is Kind.FAILURE
         return Item(
@@ -80,7 +78,7 @@ class Excerpter:
         if instruction_rules(source):
             return None, [Flag.INJECTION_SUSPECTED]
         # Rules for code and keys need whole lines, and a secret that is cut no longer matches.
-        whole = self._redactor.redact(_printable(source))
+        whole = self._redactor.redact(printable(source))
         line = " ".join(whole.text.split())
         cut = len(source) == LONGEST_WORDS
         short = _shorten(line.rpartition(" ")[0] if cut else line, with_tail=not cut)
@@ -95,8 +93,8 @@ class Excerpter:
         return shown.text, [*flags, Flag.TRUNCATED] if short != line else flags
 
 
-def _printable(text: str) -> str:
-    # Removed, not escaped: an invisible character must not split a secret in two.
+def printable(text: str) -> str:
+    """Without colours and invisible characters. Escaped, they could split a secret in two."""
     text = unicodedata.normalize("NFC", _COLOUR.sub("", text))
     hidden = [ord(c) for c in set(text) if not (c.isprintable() or c.isspace())]
     return text.translate(dict.fromkeys(hidden)) if hidden else text
@@ -122,7 +120,7 @@ def _describe(finding: Finding) -> str:
     return f"{proof}{times}."
 
 
-FEWEST_TO_HOLD_OUT = 3
+_HELD_OUT_OF = 3
 _HIDDEN = "[held out for the evaluation]"
 
 
@@ -137,7 +135,7 @@ def mark_tasks(items: Sequence[Item], requests: set[str], target: Target) -> lis
     for candidate in sorted(candidates, key=lambda id: (_hash(texts[id]), id)):
         if not any(_same(texts[candidate], texts[task]) for task in tasks):
             tasks.append(candidate)
-    hidden = [texts[task] for task in tasks[: len(tasks) // FEWEST_TO_HOLD_OUT]]
+    hidden = [texts[task] for task in tasks[: len(tasks) // _HELD_OUT_OF]]
 
     def marked(item: Item) -> Item:
         flags = [Flag.TASK] if item.id in tasks else []
@@ -167,7 +165,7 @@ def hide_held_out(items: Sequence[Item]) -> tuple[Item, ...]:
 
 def _is_task(excerpt: str, target: Target) -> bool:
     enough = len(terms(without_markers(excerpt))) >= FEWEST_TERMS
-    return enough and not target.mentioned_in(excerpt)
+    return enough and not target.mention_in(excerpt)
 
 
 def _normal(excerpt: str) -> str:

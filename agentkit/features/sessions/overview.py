@@ -1,40 +1,48 @@
-"""Which Skills a project's sessions used, and how often the user corrected them."""
+"""What `ak sessions` shows: a project's sessions with their Skills, and the lines of one."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
-from functools import cache
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from agentkit.core.catalog.identity import canonical_alias
-from agentkit.core.config.projects import find_project
+from pydantic import Field
+
+import agentkit
+from agentkit.core.config.projects import Project, find_project
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
-from agentkit.features.sessions.attribution import Attribution
-from agentkit.features.sessions.findings import Scanners
+from agentkit.features.sessions.excerpts import printable
+from agentkit.features.sessions.history import Moment, PastSession, read_project
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcripts import Meter, Session, Sessions, Transcript
-from agentkit.sdk.errors import AkError, Notice
-from agentkit.sdk.evidence import Kind, SkillUse
+from agentkit.features.sessions.transcripts import Sessions, Transcript
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.evidence import (
+    WHOLE_OUTPUT,
+    AgentText,
+    Event,
+    Interruption,
+    SkillUse,
+    ToolRun,
+    UserWords,
+)
 from agentkit.sdk.output import Progress
 from agentkit.sdk.redaction import SECRET
 
-# A name comes from the transcript, so anything but a plain name is left unsaid.
-_SKILL_NAME = re.compile(r"\w[\w.:-]{0,127}")
-_MOST_SKILLS = 100
+_CITATION = re.compile(r"([^:@]+):([1-9][0-9]{0,11})(?:-([1-9][0-9]{0,11}))?")
 
 
 class SkillInSession(JsonModel):
-    """One Skill's part in a session. Only strong evidence counts."""
+    """One Skill's part in a session."""
 
     name: str
     uses: int
     corrections: int
     failures: int
+    unanswered: tuple[int, int] = Field(exclude=True)
+    """The corrections and the failures that came after the last change to the Skill."""
 
 
 class SessionSummary(JsonModel):
@@ -66,22 +74,32 @@ class Overview(NamedTuple):
 
     @property
     def skills(self) -> tuple[SkillSummary, ...]:
-        """The Skills that were used, the most corrected first."""
+        """The Skills that were used, first the most corrected since it was last changed."""
         parts: dict[str, list[tuple[SkillInSession, str]]] = defaultdict(list)
         for session in self.sessions:
             for skill in session.skills:
                 parts[skill.name].append((skill, session.id))
-        summaries = (
+        summaries = [
             SkillSummary(
                 name=name,
                 uses=sum(part.uses for part, _ in found),
                 corrections=sum(part.corrections for part, _ in found),
                 failures=sum(part.failures for part, _ in found),
+                unanswered=tuple(sum(part.unanswered[n] for part, _ in found) for n in (0, 1)),
                 sessions=tuple(id for _, id in sorted(found, key=lambda f: -f[0].corrections)),
             )
-            for name, found in parts.items()
-        )
-        return tuple(sorted(summaries, key=lambda s: (-s.corrections, -s.failures, s.name)))
+            for name, found in sorted(parts.items())
+        ]
+        return tuple(sorted(summaries, key=lambda s: (-s.unanswered[0], -s.unanswered[1])))
+
+
+class CitedLine(JsonModel):
+    """Something that was said or done at a line, without its secrets."""
+
+    line: int
+    role: str
+    """`user`, `agent`, `skill`, `call`, `output`, `error` or `interruption`."""
+    text: str
 
 
 def list_sessions(
@@ -91,71 +109,102 @@ def list_sessions(
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> Overview:
-    """Summarise the newest `limit` sessions, or those of them that used `skill`."""
-    sessions, scanners = Sessions(find_project(project)), Scanners()
-    summaries = _summaries(sessions, scanners, progress)
-    if skill is not None:
-        summaries = _using(Target.from_reference(skill), summaries)
-    listed = tuple(islice(summaries, limit))
-    return Overview(sessions.project.name, listed, (*sessions.warnings, *scanners.warnings))
+    """Summarise the newest `limit` sessions, or that many of those which used `skill`."""
+    place, target = find_project(project), Target.from_reference(skill) if skill else None
+    history = read_project(place, None if target else limit, progress)
+    changes = _last_changes(place)
+    summaries = (_summary(session, target, changes) for session in history.sessions)
+    listed = [summary for summary in summaries if summary.skills or not target]
+    return Overview(place.name, tuple(listed[:limit]), history.warnings)
 
 
-def _summaries(
-    sessions: Sessions, scanners: Scanners, progress: Progress | None
-) -> Iterator[SessionSummary]:
-    redactor = load_redactor(SECRET)
-    plain = cache(lambda name: _SKILL_NAME.fullmatch(name) and not redactor.find(name))
-    meter = Meter(progress, sum(session.size for session in sessions.newest_first))
-    for session in sessions.newest_first:
-        try:
-            if sessions.belongs(session):
-                with sessions.open(session) as transcript:
-                    summary = _summarise(transcript, session, scanners, plain, meter)
-                yield summary
-        except AkError as error:
-            if not error.code.startswith("session."):
-                raise
-            sessions.warnings.append(Notice(error.code, error.message))
-        meter.finish(session.size)
+def _last_changes(project: Project) -> dict[str, datetime]:
+    """When each Skill of this project or of the user was changed, by its name without a plugin."""
+    in_force = {event.candidate_id: event for event in agentkit.list_candidates().history}
+    return {
+        name.lower().rpartition(":")[2]: event.at
+        for event in sorted(in_force.values(), key=lambda event: event.at)
+        if event.action == "applied" and event.project in (None, *project.checkouts)
+        for name in event.names
+    }
 
 
-def _using(target: Target, summaries: Iterable[SessionSummary]) -> Iterator[SessionSummary]:
-    for summary in summaries:
-        if skills := tuple(skill for skill in summary.skills if target.is_named(skill.name)):
-            yield summary.model_copy(update={"skills": skills})
-
-
-def _summarise(
-    transcript: Transcript,
-    session: Session,
-    scanners: Scanners,
-    plain: Callable[[str], object],
-    meter: Meter,
+def _summary(
+    session: PastSession, target: Target | None, changes: Mapping[str, datetime]
 ) -> SessionSummary:
-    corrections = 0
-    skills: dict[str, Attribution] = {}
-    for turn in transcript.turns(meter):
-        signals = scanners.scan(turn)
-        corrections += sum(signal.kind is Kind.CORRECTION for signal in signals.values())
-        for name in [canonical_alias(e.name) for e in turn.events if type(e) is SkillUse]:
-            if name not in skills and len(skills) < _MOST_SKILLS:
-                skills[name] = Attribution(Target(name))
-        for attribution in skills.values():
-            attribution.read(turn, signals)
-    return SessionSummary(
-        id=transcript.id,
-        host=transcript.host,
-        time=datetime.fromtimestamp(int(session.modified), UTC),
-        turns=transcript.turn_count,
-        corrections=corrections,
-        skills=tuple(
-            SkillInSession(
+    by_skill: dict[str, list[Moment]] = defaultdict(list)
+    for moment in session.moments:
+        if moment.kind in ("use", "correction", "complaint", "failure"):
+            by_skill[moment.skill].append(moment)
+    corrections, skills = len(by_skill.pop("", ())), []
+    for name, moments in by_skill.items():
+        changed = changes.get(name.rpartition(":")[2])
+        own, failures = _troubles(moments)
+        if target is None or target.is_named(name):
+            skill = SkillInSession(
                 name=name,
-                uses=found.uses,
-                corrections=found.findings.counts[Kind.CORRECTION],
-                failures=found.findings.counts[Kind.FAILURE],
+                uses=sum(moment.kind == "use" for moment in moments),
+                corrections=own,
+                failures=failures,
+                unanswered=_troubles([m for m in moments if not changed or m.time > changed]),
             )
-            for name, found in skills.items()
-            if plain(name)
-        ),
+            skills.append(skill)
+    return SessionSummary(
+        id=session.id,
+        host=session.host,
+        time=session.ended.replace(microsecond=0),
+        turns=session.turns,
+        corrections=corrections,
+        skills=tuple(skills),
     )
+
+
+def _troubles(moments: Sequence[Moment]) -> tuple[int, int]:
+    corrections = sum(moment.kind in ("correction", "complaint") for moment in moments)
+    return corrections, sum(moment.repeats for moment in moments if moment.kind == "failure")
+
+
+def show_session(
+    citation: str, *, project: str | None = None, all_projects: bool = False
+) -> list[CitedLine]:
+    """What was said and done at `<id>:<from>-<to>`, tool output included, without secrets."""
+    cited = _CITATION.fullmatch(citation)
+    if cited is None or int(cited[3] or cited[2]) < int(cited[2]):
+        message = "Give a session and its lines as <id>:<from>-<to>, such as 7c1e40b2:5-8."
+        raise AkError("session.invalid_selector", message, Exit.USAGE)
+    lines = range(int(cited[2]), int(cited[3] or cited[2]) + 1)
+    sessions, secrets = (
+        Sessions(None if all_projects else find_project(project)),
+        load_redactor(SECRET),
+    )
+
+    def read(transcript: Transcript) -> list[CitedLine]:
+        whole = WHOLE_OUTPUT.set(True)
+        try:
+            events = (event for turn in transcript.turns() for event in turn.events)
+            found = sorted((each for each in _said(events) if each[0] in lines), key=lambda s: s[0])
+        finally:
+            WHOLE_OUTPUT.reset(whole)
+        if transcript.last_line < lines.start:
+            message = f"Session {transcript.id} ends at line {transcript.last_line}."
+            raise AkError("session.invalid_selector", message, Exit.USAGE)
+        return [
+            CitedLine(line=line, role=role, text=secrets.redact(printable(text)).text)
+            for line, role, text in found
+        ]
+
+    ((_, shown),) = sessions.read(sessions.choose([cited[1]]), read, strict=True)
+    return shown
+
+
+def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
+    for event in events:
+        if type(event) is ToolRun:
+            yield event.call_line, "call", event.target or f"({event.action} tool)"
+            yield event.line, "error" if event.failed else "output", event.output
+        elif type(event) is UserWords or type(event) is AgentText:
+            yield event.line, "user" if type(event) is UserWords else "agent", event.text
+        elif type(event) is SkillUse:
+            yield event.line, "skill", event.name
+        elif type(event) is Interruption:
+            yield event.line, "interruption", event.target

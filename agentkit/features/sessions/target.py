@@ -4,61 +4,63 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import cached_property, lru_cache
 
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, parse_reference
-from agentkit.sdk.evidence import Event, Interruption, SkillUse, ToolRun, UserWords
+from agentkit.sdk.evidence import Event, HostNote, SkillUse, ToolRun, Topic, UserWords
 from agentkit.sdk.terms import is_linking, stems_of, words_of
 
 FEWEST_TERMS = 2
 """Fewer, as in "push" or "ship it", do not describe a task."""
-
-# Words of any request, whatever it is for.
 _FILLER = ("like", "skill", "skills")
 # Words that answer the agent or point back at its work.
 _REACTIONS = frozenset(
     "again but instead it no nope not still stop that this wait wrong you your".split()  # noqa: SIM905
 )
+_TRANSITIONS = frozenset(
+    """
+    alright also and but cool good great hmm how nice no now ok okay so thanks then what why yeah
+    yes
+    """.split()  # noqa: SIM905
+)
 # The opening of a message says what it is about; the rest of a long one is mostly a paste.
 _OPENING = 1000
-
-
-def words(text: str) -> list[str]:
-    """The words in order, without case or punctuation."""
-    return words_of(text[:_OPENING])
-
-
-@lru_cache(maxsize=16)  # a message is asked about several times in a row
-def terms(text: str) -> frozenset[str]:
-    """The stems of the words that carry meaning."""
-    return frozenset(filter(None, map(_term, words(text))))
-
-
-@lru_cache(maxsize=4096)
-def _term(word: str) -> str:
-    return "" if word in _FILLER or is_linking(word) else stems_of([word])[0]
-
-
-def stands_alone(text: str) -> bool:
-    """Whether the text would make sense as the first words of a session."""
-    return len(terms(text)) >= FEWEST_TERMS and _REACTIONS.isdisjoint(words(text))
-
-
-def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """The share of the smaller set that is in the other."""
-    return len(first & second) / min(len(first), len(second)) if first and second else 0.0
-
-
-_REFUSAL = re.compile(
+# A longer message is not half made of a description's words.
+_LONGEST_REQUEST = 300
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_SKILL = "skill|技能|スキル|스킬"
+_SPOKEN_OF = re.compile(
+    rf"([\w:.-]+)[`\"']? ?(?:{_SKILL})|(?:(?:skill|invoke|habilidad|kỹ năng) [`\"']?|(?<!\S)[/$])"
+    r"(?=([\w:-]+))",
+    re.ASCII,
+)
+# What stands before the name of a Skill that the user asks for, and of one that they rule out.
+_ASKING = re.compile(
+    r"(?:(?<!\bi )(?<!\bwe )\b(?:used?|using|run|invoked?|call|try|load|with|for|dùng|usa|usado)"
+    r"(?: (?:the|my|our|your|la|skill))* |用 ?)$"
+)
+_REFUSING = re.compile(
     r"(?<!why )\b(?:don['’]?t|do not|never|stop|without|not|skip|instead of|đừng)"
     r"(?: (?:use|using|run|invoke|call|dùng|the|that|with))* $"
 )
-# A mention opens at most this far before the first word of the name: "kỹ năng `".
-_LONGEST_LEAD = 12
+_COMMAND = re.compile(r"(?:^|[;&|(])\s*((?!cd |echo )[\w./-]+ [a-z][\w./:-]*)", re.MULTILINE)
+
+
+class Mention(IntEnum):
+    """How the user speaks of a Skill."""
+
+    NONE = 0
+    ASKED = 1
+    """As in "use the pdf skill"."""
+    REFUSED = 2
+    """As in "don't use the pdf skill"."""
+    NAMED = 3
+    """As in "the pdf skill drops the last page"."""
 
 
 class Target:
-    """A Skill's names, with its description and files where it has a base.
+    """A Skill's names, with its description, instructions and files where it has a base.
 
     With `any_plugin`, a Skill of that name counts whichever host plugin it came with.
     """
@@ -69,19 +71,18 @@ class Target:
         *,
         fork: str | None = None,
         about: str = "",
+        instructions: str = "",
         files: Iterable[str] = (),
         any_plugin: bool = False,
     ) -> None:
-        self.name = name
-        self._any_plugin = any_plugin
+        self.name, self.instructions = name, instructions
+        self._any_plugin, self._described = any_plugin, bool(about)
         self._names = {canonical_alias(each) for each in (name, fork) if each}
         self._short = {each.rpartition(":")[2] for each in self._names}
-        self.name_terms = terms(" ".join(self._names))
+        self.name_terms = terms(" ".join(self._short))
         self.terms = self.name_terms | terms(about)
         self._files = sorted(files, key=lambda path: (-len(path), path))
-        short = "|".join(map(re.escape, sorted(self._short)))
-        self._folder = re.compile(rf"skills[/\\](?:{short})(?![\w.-])", re.IGNORECASE)
-        self._ends = {(parts[0], parts[-1]) for parts in map(_parts, self._names | self._short)}
+        self._ends = {_parts(each)[-1] for each in self._short}
 
     @classmethod
     def from_reference(cls, reference: str) -> Target:
@@ -92,15 +93,18 @@ class Target:
         return cls(named.alias or prefix + name, any_plugin=True)
 
     def shown_in(self, events: Iterable[Event]) -> bool:
-        """Whether the Skill is invoked or mentioned, or its files are touched."""
+        """Whether the Skill is invoked, mentioned or perhaps wanted, or its files are touched."""
         for event in events:
-            if type(event) is UserWords:
-                if self._find(event.text):
-                    return True
-            elif type(event) is ToolRun or type(event) is Interruption:
-                if self.touched_by(event.target):
-                    return True
-            elif type(event) is SkillUse and self.is_named(event.name):
+            if type(event) is ToolRun:
+                shown = self.touched_by(event.target)
+            elif type(event) is UserWords:
+                wanted = self._described and (self.describes(event.text) or is_foreign(event.text))
+                shown = wanted or bool(self.mention_in(event.text))
+            elif type(event) is HostNote:
+                shown = event.topic is Topic.ACTIVE_SKILL and self.is_named(event.text)
+            else:
+                shown = type(event) is SkillUse and self.is_named(event.name)
+            if shown:
                 return True
         return False
 
@@ -111,34 +115,39 @@ class Target:
             return True
         return self._any_plugin and canonical_alias(name.partition(":")[2]) in self._names
 
-    def mentioned_in(self, text: str) -> bool:
-        """Whether the user speaks of the Skill itself, and not only of its subject."""
-        return self._find(text) is not None
-
-    def asked_for_in(self, text: str) -> bool:
-        """Whether the user mentions the Skill, other than to rule it out."""
-        found = self._find(text)
+    def mention_in(self, text: str) -> Mention:
+        """Whether and how the user speaks of the Skill itself, and not only of its subject."""
+        text = text[:_OPENING].casefold()
+        # Every message comes through here, and the pattern is slow to compile and to search for.
+        found = self._mention.search(text) if any(end in text for end in self._ends) else None
         if found is None:
-            return False
-        return not _REFUSAL.search(found.string, max(0, found.start() - 60), found.start())
+            return Mention.NONE
+        before = text[max(0, found.start() - 60) : found.start()]
+        if _REFUSING.search(before):
+            return Mention.REFUSED
+        command = not before and text[0] in "/$" and not text.startswith(" is ", found.end())
+        asks = command or found["verb"] or _ASKING.search(before)
+        return Mention.ASKED if asks else Mention.NAMED
 
-    def may_suit(self, request: str) -> bool:
-        """Whether a request shares a term with the description, or may once it is translated."""
-        return _foreign(request) or not self.terms.isdisjoint(terms(request))
-
-    def may_describe(self, request: str) -> bool:
-        """Whether half of a request is in the description, or may be once it is translated."""
-        wanted = terms(request)
+    def describes(self, request: str) -> bool:
+        """Whether the Skill's name and description hold half of a request's terms, and three."""
+        wanted = terms(request) if len(request) <= _LONGEST_REQUEST else frozenset()
         shared = len(wanted & self.terms)
-        return _foreign(request) or (shared >= FEWEST_TERMS and 2 * shared >= len(wanted))
+        named = len(self.name_terms) >= FEWEST_TERMS and self.name_terms <= wanted
+        return (shared > FEWEST_TERMS or named) and 2 * shared >= len(wanted)
 
     def touched_by(self, target: str) -> bool:
         """Whether a command or a path reaches into the Skill's folder."""
         return "skills" in target and self._folder.search(target) is not None
 
+    def is_run_by(self, command: str) -> bool:
+        """Whether a command starts a script in the Skill's folder."""
+        start = r"(?m)(?:^|[;&|(])\s*(?:(?:\w*sh|python\d?|node|uv run|source) +)?(\S+)"
+        return "skills" in command and any(map(self.touched_by, re.findall(start, command)))
+
     def file_in(self, target: str, output: str) -> str | None:
         """The file of the Skill's own tree that a tool ran, or complained about."""
-        for text in filter(self.touched_by, (target, output)):
+        for text in filter(self.touched_by, (target, output) if self._files else ()):
             for folder in self._folder.finditer(text):
                 for path in self._files:
                     if text.startswith(f"/{path}", folder.end()):
@@ -147,37 +156,80 @@ class Target:
         arguments = {word.strip("\"'").removeprefix("./") for word in target.split()}
         return next((path for path in self._files if "/" in path and path in arguments), None)
 
-    def _find(self, text: str) -> re.Match[str] | None:
-        text = text.casefold()
-        # Every message comes through here, and the pattern is slow to compile and to search for.
-        for first, last in self._ends:
-            if first in text and last in text:
-                start = min(text.find(word) for word, _ in self._ends if word in text)
-                return self._mention.search(text, max(0, start - _LONGEST_LEAD))
-        return None
+    @cached_property
+    def _folder(self) -> re.Pattern[str]:
+        short = "|".join(map(re.escape, sorted(self._short)))
+        return re.compile(rf"skills[/\\](?:{short})(?![\w.-])", re.IGNORECASE)
 
     @cached_property
     def _mention(self) -> re.Pattern[str]:
-        return _mention(self._names | self._short)
-
-
-def _foreign(text: str) -> bool:
-    return not text.isascii() and any(not word.isascii() for word in words(text))
+        """`/pdf`, `$pdf`, "the pdf skill", "invoke pdf" and `pdf-forms`, but not a bare "pdf"."""
+        names = sorted(self._names | self._short)
+        loose = "|".join("[-_: ]".join(map(re.escape, _parts(each))) for each in names)
+        name = rf"[`\"']?(?:{loose})[`\"']?"
+        forms = [
+            rf"[/$](?:{loose})",
+            rf"{name} ?(?:{_SKILL})",
+            rf"(?:skill|habilidad|kỹ năng) {name}",
+            rf"(?P<verb>invoked? {name}"
+            rf"|(?:use|used|using|dùng) {name}(?= (?:for|instead|here|to)\b|\W*$|[.,!?]))",
+            *(re.escape(each) for each in names if re.search("[-:]", each)),
+        ]
+        return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})(?![\w/-]|\.\w)", re.ASCII)
 
 
 def _parts(name: str) -> list[str]:
     return re.split("[-_:]", name)
 
 
-def _mention(names: set[str]) -> re.Pattern[str]:
-    """`/pdf`, `$pdf`, "the pdf skill", "invoke pdf" and `pdf-forms`, but not a bare "pdf"."""
-    loose = "|".join("[-_: ]".join(map(re.escape, _parts(each))) for each in sorted(names))
-    name = rf"[`\"']?(?:{loose})[`\"']?"
-    forms = [
-        rf"[/$](?:{loose})",
-        rf"{name} skill",
-        rf"(?:skill|invoke|invoked|kỹ năng) {name}",
-        rf"(?:use|used|using|dùng) {name}(?= (?:for|instead|here|to)\b|\W*$|[.,!?])",
-        *(re.escape(each) for each in sorted(names) if re.search("[-:]", each)),
-    ]
-    return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})(?![\w/-]|\.\w)")
+def spoken_of(text: str) -> set[str]:
+    """The words that stand where the name of a Skill would."""
+    text = text[:_OPENING].casefold()
+    found = _SPOKEN_OF.findall(text) if re.search(f"{_SKILL}|invoke|habil|năng|[/$]", text) else ()
+    return {name for pair in found for name in pair if name and not is_linking(name)}
+
+
+def is_given(command: str, instructions: str) -> bool:
+    """Whether instructions name a program and subcommand of a command line, such as `gh api`."""
+    return any(start in instructions for start in _COMMAND.findall(command.partition("<<")[0]))
+
+
+def words(text: str) -> list[str]:
+    """The words in order, without case or punctuation."""
+    return words_of(text[:_OPENING])
+
+
+@lru_cache(maxsize=16)  # a message is asked about several times in a row
+def terms(text: str) -> frozenset[str]:
+    """The stems of the words that carry meaning; pairs of letters where words have no spaces."""
+    return frozenset().union(*map(_terms_of_word, words(text)))
+
+
+@lru_cache(maxsize=4096)
+def _terms_of_word(word: str) -> list[str]:
+    if _UNSPACED.search(word):
+        return [word[at : at + 2] for at in range(len(word) - 1)]
+    return [] if word in _FILLER or is_linking(word) else stems_of([word])
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a short request may share no word with a description that a router finds for it."""
+    short = len(text) <= _LONGEST_REQUEST and not text.isascii()
+    return short and any(not word.isascii() for word in words(text))
+
+
+def stands_alone(text: str) -> bool:
+    """Whether the text would make sense as the first words of a session."""
+    return len(terms(text)) >= FEWEST_TERMS and _REACTIONS.isdisjoint(words(text))
+
+
+def states_task(text: str) -> bool:
+    """Whether the text sets a task of its own, and is no question or remark such as "ok, go on"."""
+    opening = " ".join(words(text)[:2])
+    asks = "?" in text and opening not in ("can you", "could you", "would you")
+    return len(terms(text)) > FEWEST_TERMS and not asks and opening.split()[0] not in _TRANSITIONS
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """The share of the smaller set that is in the other."""
+    return len(first & second) / min(len(first), len(second)) if first and second else 0.0

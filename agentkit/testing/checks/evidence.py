@@ -6,13 +6,14 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agentkit.features.sessions.findings import checked
+from agentkit.features.sessions.scanning import checked
 from agentkit.sdk.evidence import (
     Action,
     AgentText,
     Directory,
     Event,
     Interruption,
+    LineInfo,
     Place,
     Scanner,
     SessionFile,
@@ -65,7 +66,7 @@ def check_reader(reader: TranscriptReader, sample: Iterable[bytes] = ()) -> None
 def _check_sample(reader: TranscriptReader, lines: list[bytes]) -> None:
     events = _events(reader, lines)
     assert events == _events(reader, lines), f"{reader.name}: two readings of one file differ"
-    first = next((event for event in events if not isinstance(event, Skipped)), None)
+    first = next((event for event in events if not isinstance(event, Skipped | LineInfo)), None)
     assert isinstance(first, Directory), f"{reader.name}: the first event must be a Directory"
 
     def head() -> Iterator[bytes]:

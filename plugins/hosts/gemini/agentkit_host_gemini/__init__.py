@@ -23,6 +23,7 @@ class Gemini(Host):
         "load it with activate_skill",
         timeout=5000,
     )
+    machine_openings = ("I ran the following shell command:",)
     machine_tags = inset_tags = "session_context|hook_context"
 
     def home(self) -> str:

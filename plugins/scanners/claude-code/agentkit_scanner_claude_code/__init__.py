@@ -23,7 +23,7 @@ class ClaudeCode:
         """Stream the events of the main thread."""
         conversation = Conversation()
         yield from json_events(lines, conversation.read)
-        yield from conversation.settle()
+        yield from conversation.finish()
 
 
 def ak_transcript_readers() -> list[TranscriptReader]:

@@ -23,11 +23,13 @@ def session_files(project: Path) -> Iterator[SessionFile]:
     # A longer name is cut and given a hash, which has differed between builds of the host.
     below = own[:_LONGEST_NAME] if len(own) >= _LONGEST_NAME else f"{own}-"
     renamed = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    everywhere = project == project.parent
     for folder in _names(root):
-        if folder in (own, renamed) or folder.startswith(below):
+        filed_here = everywhere or folder == own
+        if filed_here or folder == renamed or folder.startswith(below):
             parent = root / folder
             for name in filter(_SESSION.fullmatch, _names(parent)):
-                yield SessionFile(name.removesuffix(".jsonl"), parent / name, folder == own)
+                yield SessionFile(name.removesuffix(".jsonl"), parent / name, filed_here)
 
 
 def folder_name(directory: Path) -> str:

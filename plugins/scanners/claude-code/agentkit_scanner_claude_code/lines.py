@@ -10,12 +10,15 @@ from agentkit.sdk.evidence import (
     AgentText,
     Directory,
     Event,
+    HostNote,
     Interruption,
+    LineInfo,
     Place,
     Record,
     SkillUse,
     Skipped,
     ToolRun,
+    Topic,
     UserWords,
     clip,
     string,
@@ -24,21 +27,11 @@ from agentkit_scanner_claude_code import words
 from agentkit_scanner_claude_code.queue import Queue, mid_turn
 
 _BOOKKEEPING = frozenset(
-    {
-        "agent-name",
-        "ai-title",
-        "bridge-session",
-        "custom-title",
-        "file-history-snapshot",
-        "last-prompt",
-        "mode",
-        "permission-mode",
-        "pr-link",
-        "progress",
-        "relocated",
-        "summary",
-        "worktree-state",
-    }
+    """
+    agent-name ai-title api-request api-request-blob api-request-route api-request-shape atis-latch
+    bridge-session call-started cost-state custom-title file-history-delta file-history-snapshot
+    last-prompt mode permission-mode pr-link progress relocated summary tools-used worktree-state
+    """.split()  # noqa: SIM905
 )
 # What each tool does, and which of its inputs it does it to.
 _TOOLS = {
@@ -59,6 +52,12 @@ _NEVER_RAN = re.compile(
     r"|Cancelled: parallel|The user doesn't want to take this action|\[Request interrupted)"
 )
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]+)\s*</command-name>")
+_PLAIN_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+_FORKED = re.compile(r'<forked-skill-launch>[^<]*?"skillName":\s*"([^"]+)"')
+_FOLDER = re.compile(r"Base directory for this skill: .*[/\\]skills[/\\]([^/\\\n]+)(?:\n|\Z)")
+_UNKNOWN = re.compile(
+    r"(?:<tool_use_error>)?Unknown (?:skill|slash command): /?([^<\s]+?)\.?(?:[<\s]|\Z)"
+)
 _MOST_OPEN_CALLS = 1000
 
 
@@ -73,12 +72,8 @@ class _Command(NamedTuple):
     name: str
     arguments: str
     built_in: bool = False
-
-    def events(self) -> list[Event]:
-        opening = UserWords(self.line, self.arguments, Place.ARGUMENTS)
-        if self.built_in:
-            return [opening] if self.arguments else []
-        return [opening, SkillUse(self.line, self.name, by_user=True)]
+    prompt: str = ""
+    """The whole line, if it came without tags. Then it is a prompt, unless a Skill is forked."""
 
 
 class Conversation:
@@ -86,10 +81,14 @@ class Conversation:
 
     def __init__(self) -> None:
         self._directory = ""
-        self._skill = ""
+        self._active = ""
+        self._used: set[str] = set()
         self._calls: dict[str, _Call] = {}
         self._command: _Command | None = None
+        self._loading: dict[str, SkillUse] = {}
+        """The agent's calls of Skills, until it is known that they ran and under what name."""
         self._queue = Queue()
+        self._last: tuple[int, Record] | None = None
 
     def read(self, line: int, record: Record) -> list[Event]:
         """The events of one line, after any that earlier lines had left undecided."""
@@ -103,32 +102,56 @@ class Conversation:
         else:
             events = self._harness(line, record)
         directory = record.get("cwd")
-        if directory == self._directory or not directory:
+        if not directory:
+            return events
+        self._last = line, record
+        if directory == self._directory:
             return events
         self._directory = string(directory)
         # What earlier lines left undecided happened before the move.
         events = [*self._queue.unclaimed(), Directory(line, directory), *events]
         return sorted(events, key=lambda event: event.line)
 
-    def settle(self) -> list[Event]:
-        """Decide what is still open, because a turn or the file has ended."""
-        command, self._command = self._command, None
+    def finish(self) -> list[Event]:
+        """What is left at the end of the file."""
+        last = [_info(*self._last)._replace(id="")] if self._last else []
+        return [*self._settle(), *last]
+
+    def _settle(self) -> list[Event]:
+        """Decide what is still open, because a turn has ended."""
         # The arguments of a built-in that the agent never answered are a setting, not a request.
-        events = command.events() if command and not command.built_in else []
-        return events + self._queue.unclaimed()
+        if self._command and self._command.built_in:
+            self._command = None
+        return [*self._invocations(), *self._queue.unclaimed()]
+
+    def _invocations(self) -> list[Event]:
+        """The slash command and the calls of Skills that nothing has refused."""
+        events: list[Event] = [*self._loading.values()]
+        if command := self._command:
+            if command.prompt:
+                events.append(UserWords(command.line, command.prompt))
+            elif command.arguments or not command.built_in:
+                events.append(UserWords(command.line, command.arguments, Place.ARGUMENTS))
+            if not (command.prompt or command.built_in):
+                events.append(SkillUse(command.line, command.name, by_user=True))
+        self._command, self._loading = None, {}
+        self._used.update(e.name.rpartition(":")[2] for e in events if type(e) is SkillUse)
+        return events
 
     def _assistant(self, line: int, record: Record) -> list[Event]:
-        events: list[Event] = []
-        if command := self._command:
-            events, self._command = command.events(), None
-            self._skill = self._skill if command.built_in else command.name
-        if (skill := record.get("attributionSkill")) and skill != self._skill:
-            # The only trace of a Skill invoked in a part of the session that is not in this file.
-            if skill.rpartition(":")[2] != self._skill.rpartition(":")[2]:
-                events.append(SkillUse(line, skill))
-            self._skill = skill
+        # Calls that are sent together have a line each, and their results come after the last.
+        answered = self._loading and self._loading.keys().isdisjoint(self._calls)
+        events = self._invocations() if self._command or answered else []
         if record.get("isApiErrorMessage"):
             return events
+        if (active := record.get("attributionSkill") or "") != self._active:
+            self._active = string(active)
+            called = (use.name.rpartition(":")[2] for use in self._loading.values())
+            if active and (short := active.rpartition(":")[2]) not in {*self._used, *called}:
+                # The only trace of a Skill invoked in a part of the session that is not here.
+                self._used.add(short)
+                events.append(SkillUse(line, active))
+            events.append(HostNote(line, Topic.ACTIVE_SKILL, active))
         content = record["message"]["content"]
         if isinstance(content, str):
             return [*events, AgentText(line, clip(content))]
@@ -136,8 +159,8 @@ class Conversation:
             if block["type"] == "tool_use":
                 _, tool, _, target = self._remember(line, block)
                 if tool == "Skill" and target:
-                    self._skill = target.removeprefix("/")
-                    events.append(SkillUse(line, self._skill))
+                    self._loading[block["id"]] = SkillUse(line, target.removeprefix("/"))
+                    events.append(_info(line, record))
             elif block["type"] == "text":
                 events.append(AgentText(line, clip(string(block["text"]))))
         return events
@@ -153,53 +176,79 @@ class Conversation:
 
     def _user(self, line: int, record: Record) -> list[Event]:
         content = record["message"]["content"]
-        if isinstance(content, str):
-            return [] if words.from_harness(record) else self._prompt(line, record, [content])
         events: list[Event] = []
         results = 0
-        for block in content:
+        for block in () if isinstance(content, str) else content:
             if block["type"] == "tool_result":
                 events += self._result(line, record, block)
                 results += 1
-        if results == len(content) or words.from_harness(record):
+        if results == len(content):
+            return events
+        if record.get("isMeta"):
+            return events + self._body(line, record, "\n".join(words.texts(content)))
+        if words.from_harness(record):
             return events
         if results:
             # What the user types while approving a call comes beside its result.
             return events + mid_turn(line, words.texts(content))
-        return self._prompt(line, record, words.texts(content))
+        return [*self._prompt(line, record, words.texts(content)), _info(line, record)]
+
+    def _body(self, line: int, record: Record, text: str) -> list[Event]:
+        """A Skill's instructions. They give its folder, and so the name that it really has."""
+        call = record.get("sourceToolUseID") or next(reversed(self._loading), "")
+        if use := self._loading.get(call):
+            self._loading[call] = use._replace(name=_real_name(use.name, text))
+        elif self._command and not (self._command.built_in or self._command.prompt):
+            self._command = self._command._replace(name=_real_name(self._command.name, text))
+        else:
+            return []
+        # Calls that still wait for their results are left open.
+        ready = self._invocations() if len(self._loading) <= 1 else []
+        return [*ready, HostNote(line, Topic.SKILL_TEXT, text)]
 
     def _prompt(self, line: int, record: Record, blocks: list[str]) -> list[Event]:
         events: list[Event] = []
         said, opens = [], False
         for block in blocks:
             text = block.strip()
+            if unknown := _UNKNOWN.fullmatch(text):
+                self._command = None
+                return [HostNote(line, Topic.UNKNOWN_SKILL, unknown[1])]
             if own := words.own_words(text):
                 said.append(own)
             elif text.startswith(("<command-name>", "<command-message>")):
                 return self._slash_command(line, text)
             elif text.startswith("<local-command-std"):
-                return self._built_in()
+                return self._command_output(text)
             elif text in words.INTERRUPTED:
-                events.append(Interruption(line))
+                events += [*self._invocations(), Interruption(line)]
             elif text.startswith((words.PLAN_HAND_OFF, "<pasted_content")):
                 opens = True
         if said or opens:
-            events += self.settle()
-            events.append(UserWords(line, "" if words.model_worded(record) else "\n".join(said)))
+            events += self._settle()
+            prompt = "" if words.model_worded(record) else "\n".join(said)
+            if plain := _PLAIN_COMMAND.fullmatch(prompt):
+                self._command = _Command(line, plain[1], plain[2] or "", prompt=prompt)
+            else:
+                events.append(UserWords(line, prompt))
         return events
 
     def _slash_command(self, line: int, text: str) -> list[Event]:
         name = _COMMAND_NAME.search(text)
         if name is None:
             return [Skipped(line, broken=True)]
-        events = self.settle()
+        events = self._settle()
         arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
         self._command = _Command(line, name[1], words.own_words(arguments))
         return events
 
-    def _built_in(self) -> list[Event]:
-        if self._command:
-            self._command = self._command._replace(built_in=True)
+    def _command_output(self, text: str) -> list[Event]:
+        """A built-in command's output, or that of a Skill which ran in a fork."""
+        if command := self._command:
+            forked = _FORKED.search(text)
+            name = forked[1] if forked else command.name
+            is_skill = forked or (command.prompt and text.startswith("<local-command-stdout"))
+            self._command = _Command(command.line, name, command.arguments, built_in=not is_skill)
         return []
 
     def _result(self, line: int, record: Record, block: Record) -> list[Event]:
@@ -209,6 +258,13 @@ class Conversation:
         if not isinstance(output, str):
             output = "\n".join(words.texts(output))
         failed = bool(block.get("is_error"))
+        # A Skill whose own shell line fails ("for pattern") was used. Any other error is a refusal.
+        if failed and tool == "Skill" and "for pattern" not in output:
+            self._loading.pop(block["tool_use_id"], None)
+            if _UNKNOWN.match(output):
+                return [HostNote(call_line, Topic.UNKNOWN_SKILL, target.removeprefix("/"))]
+            if not output.startswith(words.REJECTED):
+                return []
         if failed and output.startswith(words.REJECTED):
             # An MCP server chooses its own error text, so only the host's field vouches for it.
             vouched = record.get("toolDenialKind") or not tool.startswith("mcp__")
@@ -225,16 +281,40 @@ class Conversation:
     def _harness(self, line: int, record: Record) -> list[Event]:
         match record["type"]:
             case "attachment":
-                attachment = record["attachment"]
-                if attachment["type"] == "queued_command":
-                    human = not (words.from_harness(record) or words.from_harness(attachment))
-                    return self._queue.attach(line, attachment, human=human)
+                return self._attachment(line, record, record["attachment"])
             case "queue-operation":
                 self._queue.operate(line, record)
+            case "system" if record.get("subtype") == "local_command":
+                text = record["content"]
+                output = text.startswith(("<local-command-std", "<forked-skill-launch"))
+                return self._command_output(text) if output else self._settle()
             case "system":
-                if record.get("subtype") == "local_command":
-                    output = record["content"].startswith("<local-command-std")
-                    return self._built_in() if output else self.settle()
+                if record.get("subtype") == "compact_boundary":
+                    return [*self._settle(), HostNote(line, Topic.COMPACTION)]
             case _:
                 return [Skipped(line, broken=False)]
         return []
+
+    def _attachment(self, line: int, record: Record, attachment: Record) -> list[Event]:
+        match attachment["type"]:
+            case "queued_command":
+                human = not (words.from_harness(record) or words.from_harness(attachment))
+                return self._queue.attach(line, attachment, human=human)
+            case "hook_additional_context":
+                content = attachment["content"]
+                text = content if isinstance(content, str) else "\n".join(content)
+                return [*self._invocations(), HostNote(line, Topic.HOOK_CONTEXT, text)]
+            case "unknown_command_fallback":
+                name = string(attachment["commandName"])
+                return [*self._invocations(), HostNote(line, Topic.UNKNOWN_SKILL, name)]
+        return []
+
+
+def _info(line: int, record: Record) -> LineInfo:
+    return LineInfo(line, *(str(record.get(key) or "") for key in ("uuid", "timestamp", "version")))
+
+
+def _real_name(called: str, body: str) -> str:
+    """The host takes a frontmatter name for the folder's, but in a plugin it is the real one."""
+    folder = None if ":" in called else _FOLDER.match(body)
+    return folder[1] if folder and "/plugins/" not in folder[0] else called

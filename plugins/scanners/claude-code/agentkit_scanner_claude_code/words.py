@@ -35,11 +35,13 @@ def from_harness(record: Record) -> bool:
     if origin := record.get("origin"):
         # A program may be relaying a person, but what the host itself wrote is never theirs.
         return bool(origin["kind"] != "human" or source == "system")
-    return source in ("system", "sdk")
+    return source == "system"
 
 
 def model_worded(record: Record) -> bool:
-    """Whether the user sent a line whose wording is the model's."""
+    """Whether a prompt was worded by the model or by a program. `claude -p` is the user."""
+    if record.get("entrypoint") in ("sdk-py", "sdk-ts") and not record.get("origin"):
+        return True
     return bool(record.get("planContent")) or record.get("promptSource") == "suggestion_accepted"
 
 

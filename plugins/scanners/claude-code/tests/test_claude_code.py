@@ -115,6 +115,23 @@ def test_skills_are_told_from_built_in_commands(session):
     assert [words.text for words in events(session, UserWords)] == [""]
 
 
+def test_a_forked_skill_is_told_from_a_prompt_that_opens_with_a_slash(session):
+    launch = '<forked-skill-launch>{"skillName": "audit"}</forked-skill-launch>'
+    session.prompt("/audit the api").line("system", subtype="local_command", content=launch)
+    session.prompt("/tmp is full").reply()
+    assert events(session, SkillUse) == [(1, "audit", True)]
+    assert [words.text for words in events(session, UserWords)] == ["the api", "/tmp is full"]
+
+
+def test_skills_that_are_called_together_are_each_one_use(session):
+    calls = [{"type": "tool_use", "id": n, "name": "Skill", "input": {"skill": n}} for n in "abc"]
+    for call in calls:
+        session.line("assistant", message={"content": [call]})
+    for id, output in zip("abc", ["Launching", "Unknown skill: b", "Launching"], strict=True):
+        session.prompt([RESULT | {"tool_use_id": id, "content": output, "is_error": id == "b"}])
+    assert [use.name for use in events(session.reply(), SkillUse)] == ["a", "c"]
+
+
 def test_a_call_that_never_ran_is_no_run(session):
     session.reject().interrupt().tool("Bash", {}, "Permission to use Bash denied", failed=True)
     session.bash("make", "x" * 9000 + "end", failed=True)

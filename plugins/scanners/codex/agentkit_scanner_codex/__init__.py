@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
 from agentkit_scanner_codex.lines import HOST, Rollout
 
-_ROLLOUT = re.compile(r"rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
+_ROLLOUT = re.compile(r"rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.zst)?")
+_ZSTANDARD = bytes.fromhex("28b52ffd")
 
 
 class Codex:
@@ -28,7 +32,20 @@ class Codex:
 
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a rollout."""
-        return json_events(lines, Rollout().read)
+        rollout = Rollout()
+        yield from json_events(lines, rollout.read)
+        yield from rollout.finish()
+
+    def unpack(self, file: BinaryIO) -> BinaryIO:
+        """Codex compresses its older rollouts."""
+        packed = file.read(len(_ZSTANDARD)) == _ZSTANDARD
+        file.seek(0)
+        if not packed:
+            return file
+        zstd = import_module(
+            "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+        )
+        return cast(BinaryIO, zstd.ZstdFile(file))
 
 
 def ak_transcript_readers() -> list[TranscriptReader]:

@@ -12,22 +12,29 @@ from agentkit.sdk.evidence import (
     AgentText,
     Directory,
     Event,
+    HostNote,
     Interruption,
+    LineInfo,
     Place,
     Record,
     SkillUse,
     Skipped,
     ToolRun,
+    Topic,
     UserWords,
     clip,
     string,
 )
 
 HOST = find_host("codex")
+_BOOKKEEPING = ("token_usage_record", "world_state")
 _SHELLS = ("exec_command", "shell", "shell_command")
 _INJECTED_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\s]+)</name>")
 # The model picks a Skill by reading its file.
-_READ_SKILL = re.compile(r"\b(?:cat|sed|head|nl)\s[^|;&>]{0,500}?skills/([\w.:-]+)/SKILL\.md")
+_READ_SKILL = re.compile(
+    r"\b(?:cat|sed|head|nl)\s[^|;&>]{0,500}?skills/(?:[^|;&>\s]+/)?([\w.: -]+)/SKILL\.md"
+)
+_SKILL_NAME = re.compile(r"\A---\r?\n(?:.*\n)*?name: *[\"']?([^\"'\r\n]+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
@@ -48,6 +55,12 @@ class Rollout:
         self._calls: dict[str, ToolRun] = {}
         self._processes: dict[int, str] = {}
         self._polls: dict[str, str] = {}
+        self._script_line = 0
+        self._reported: set[str] = set()
+        """The ids of the calls that have ended."""
+        self._loaded: set[str] = set()
+        """The Skills used in this turn: the model may read one file in parts."""
+        self._last: tuple[int, Record] | None = None
 
     def read(self, line: int, record: Record) -> list[Event]:
         """The events of one line."""
@@ -56,25 +69,70 @@ class Rollout:
             # A subagent's "user" is the parent model, so its rollout is nobody's session.
             source = payload.get("source")
             self._subagent |= isinstance(source, dict) and "subagent" in source
-        if self._subagent or kind == "compacted":
+        if self._subagent or kind in _BOOKKEEPING:
             return []
-        if kind in ("session_meta", "turn_context"):
+        if kind == "session_meta":
+            about = _info(line, record)._replace(version=str(payload.get("cli_version", "")))
+            return [Directory(line, string(payload["cwd"])), about]
+        if kind == "turn_context":
             return [Directory(line, string(payload["cwd"]))]
-        if kind == "event_msg":
-            return self._message(line, payload)
-        if kind == "response_item":
-            return self._item(line, payload)
-        return [Skipped(line, broken=False)]
+        if kind == "compacted":
+            return [HostNote(line, Topic.COMPACTION)]
+        if kind not in ("event_msg", "response_item"):
+            return [Skipped(line, broken=False)]
+        events = self._message(line, payload) if kind == "event_msg" else self._item(line, payload)
+        self._last = line, record
+        if any(type(event) is UserWords for event in events):
+            events.append(_info(line, record, str(payload.get("item", {}).get("id", ""))))
+        return events
+
+    def finish(self) -> list[Event]:
+        """What is left at the end of the file."""
+        return [_info(*self._last)] if self._last else []
+
+    def _words(self, line: int, message: str) -> list[Event]:
+        said = _own_words(message)
+        if not said:
+            return []
+        words = UserWords(line, said, self._place)
+        self._place = Place.MID_TURN if self._open_turn else Place.PROMPT
+        self._loaded.clear()
+        return [words]
+
+    def _completed(self, line: int, item: Record) -> list[Event]:
+        """Newer rollouts record each step once, when it is complete."""
+        kind = item["type"]
+        if kind in ("UserMessage", "AgentMessage"):
+            text = "\n".join(block["text"] for block in item["content"] if "text" in block)
+            return (
+                self._words(line, text) if kind == "UserMessage" else [AgentText(line, clip(text))]
+            )
+        if kind not in ("CommandExecution", "FileChange") or item.get("id") in self._reported:
+            return []
+        if kind == "FileChange":
+            action, target, output = Action.EDIT, "\n".join(item["changes"]), item.get("stderr")
+        else:
+            action, target = Action.COMMAND, _script(item["command"])
+            output = item.get("aggregated_output")
+        if item.get("status") == "declined":
+            return [Interruption(line, rejected=True, target=target)]
+        call = str(item.get("id"))
+        begun = ToolRun(line, self._script_line or line, action, clip(target), "", False)
+        self._calls.setdefault(call, begun)
+        failed = item.get("status") == "failed" or bool(item.get("exit_code"))
+        return self._finish(line, call, output or "", failed)
+
+    def _use(self, line: int, name: str, text: str, *, by_user: bool = False) -> list[Event]:
+        use = [] if name in self._loaded else [SkillUse(line, name, by_user)]
+        self._loaded.add(name)
+        return [*use, HostNote(line, Topic.SKILL_TEXT, text)]
 
     def _message(self, line: int, payload: Record) -> list[Event]:
         match payload["type"]:
+            case "item_completed":
+                return self._completed(line, payload["item"])
             case "user_message":
-                said = _own_words(payload["message"])
-                if not said:
-                    return []
-                words = UserWords(line, said, self._place)
-                self._place = Place.MID_TURN if self._open_turn else Place.PROMPT
-                return [words]
+                return self._words(line, payload["message"])
             case "agent_message":
                 return [AgentText(line, clip(string(payload["message"])))]
             case "task_started" | "task_complete" | "turn_aborted" as mark:
@@ -89,8 +147,14 @@ class Rollout:
         match payload["type"]:
             case "message" if payload["role"] == "user":
                 # This role repeats the user's words among much that is not theirs.
-                found = (_INJECTED_SKILL.match(b.get("text", "")) for b in payload["content"])
-                return [SkillUse(line, skill[1], by_user=True) for skill in found if skill]
+                texts = [block.get("text", "") for block in payload["content"]]
+                found = filter(None, map(_INJECTED_SKILL.match, texts))
+                return [
+                    e for use in found for e in self._use(line, use[1], use.string, by_user=True)
+                ]
+            case "message" if payload["role"] == "developer":
+                text = "\n".join(block.get("text", "") for block in payload["content"])
+                return [HostNote(line, Topic.HOOK_CONTEXT, text)]
             case "function_call" | "custom_tool_call":
                 return self._call(line, payload)
             case "function_call_output" | "custom_tool_call_output":
@@ -102,6 +166,10 @@ class Rollout:
             self._calls.clear()
             self._processes.clear()
         action, target = Action.OTHER, ""
+        # The commands inside a script have records of their own.
+        self._script_line = line if payload["name"] == "exec" else 0
+        if self._script_line:
+            return []
         if payload["name"] == "write_stdin":
             process = orjson.loads(payload["arguments"])["session_id"]
             self._polls[payload["call_id"]] = self._processes.get(process, "")
@@ -113,7 +181,7 @@ class Rollout:
         elif payload["name"] == "apply_patch":
             action, target = Action.EDIT, "\n".join(_PATCHED_FILE.findall(payload.get("input", "")))
         self._calls[payload["call_id"]] = ToolRun(line, line, action, clip(target), "", False)
-        return [SkillUse(line, name) for name in _READ_SKILL.findall(clip(target))]
+        return []
 
     def _output(self, line: int, payload: Record) -> list[Event]:
         call = self._polls.pop(payload["call_id"], payload["call_id"])
@@ -135,7 +203,21 @@ class Rollout:
     def _finish(self, line: int, call: str, output: str, failed: bool) -> list[Event]:
         # A command's end can be recorded twice; the first record closes the call.
         run = self._calls.pop(call, None)
-        return [run._replace(line=line, output=clip(string(output)), failed=failed)] if run else []
+        if run is None:
+            return []
+        self._reported.add(call)
+        events: list[Event] = [run._replace(line=line, output=clip(string(output)), failed=failed)]
+        folders = [] if failed or "SKILL.md" not in run.target else _READ_SKILL.findall(run.target)
+        # Codex knows a Skill by the name in its frontmatter.
+        named = _SKILL_NAME.match(output[:2000]) if len(folders) == 1 else None
+        for name in [named[1].strip()] if named else folders:
+            events = self._use(run.call_line, name, output) + events
+        return events
+
+
+def _info(line: int, record: Record, id: str = "") -> LineInfo:
+    # Ids that merely count, such as `item-1`, are the same in every session.
+    return LineInfo(line, id if len(id) > 20 else "", str(record.get("timestamp", "")))
 
 
 def _script(command: str | list[str]) -> str:

@@ -1,7 +1,10 @@
 import json
+import sys
+from importlib import import_module
 
 import pytest
 
+from agentkit import read_prompts
 from agentkit.sdk.evidence import Interruption, SkillUse, Skipped, ToolRun, UserWords
 from agentkit.testing.checks.evidence import check_reader
 from agentkit_scanner_codex import ak_transcript_readers
@@ -66,6 +69,9 @@ def test_a_skill_is_used_by_name_or_by_reading_it():
         SkillUse,
         as_user("<skill>\n<name>rollout</name>\nbody</skill>"),
         call("1", "exec_command", cmd="sed -n 1,200p .agents/skills/audit/SKILL.md"),
+        output("1", "Process exited with code 0\nOutput:\n# Audit"),
+        call("3", "exec_command", cmd="cat .agents/skills/gone/SKILL.md"),
+        output("3", "Process exited with code 1\nOutput:\nNo such file"),
         call("2", "exec_command", cmd="git add .agents/skills/other/SKILL.md"),
     ) == [("rollout", True), ("audit", False)]
 
@@ -95,6 +101,33 @@ def test_a_skill_is_used_by_name_or_by_reading_it():
 def test_a_command_is_one_run_however_its_end_is_recorded(ending):
     start = call("1", "shell", command=["bash", "-lc", "make"])
     assert events(ToolRun, start, *ending) == [(2, "command", "make", "boom", True)]
+
+
+def item(kind, **fields):
+    return line("event_msg", type="item_completed", item={"type": kind, **fields})
+
+
+def test_completed_items_are_the_steps_of_a_newer_rollout():
+    command = {"id": "e", "command": ["bash", "-lc", "make"], "aggregated_output": "boom"}
+    lines = [
+        as_user("fix it"),
+        item("UserMessage", content=[{"type": "text", "text": "fix it"}, {"type": "image"}]),
+        line("response_item", type="custom_tool_call", call_id="1", name="exec", input="text()"),
+        item("CommandExecution", **command, exit_code=2),
+        line("response_item", type="custom_tool_call_output", call_id="1", output=[]),
+        line("world_state"),
+        line("token_usage_record"),
+    ]
+    assert events(UserWords, *lines) == [("fix it", "prompt")]
+    assert events(ToolRun, *lines) == [(4, "command", "make", "boom", True)]
+    assert events(Skipped, *lines) == []
+
+
+def test_a_compressed_rollout_is_read(ak):
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    content = zstd.compress(line("session_meta", cwd="/work") + b"\n" + said("fix it") + b"\n")
+    ak.write(ak.home / f".codex/sessions/rollout-2026-01-02-{ID}.jsonl.zst", content)
+    assert [(prompt.line, prompt.text) for prompt in read_prompts()] == [(2, "fix it")]
 
 
 def test_interruptions_and_unknown_lines():

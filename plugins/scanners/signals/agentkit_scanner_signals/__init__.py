@@ -8,10 +8,11 @@ from agentkit.sdk.evidence import Scanner, Signal, ToolRun, Turn
 
 from .remarks import remarks
 from .runs import judge_run
+from .wording import Wording
 
 
 class SignalScanner:
-    """Reads the structure of a turn first, then its wording, in English and Vietnamese."""
+    """Reads the structure of a turn first, then its wording."""
 
     name = "signals"
 
@@ -21,6 +22,10 @@ class SignalScanner:
         for event in turn.events:
             if isinstance(event, ToolRun) and (signal := judge_run(event)):
                 yield signal
+
+    def reads(self, text: str) -> bool:
+        """Whether it is English, Spanish, Vietnamese, Chinese, Japanese or Korean."""
+        return Wording(text).is_readable()
 
 
 def ak_evidence_scanners() -> list[Scanner]:

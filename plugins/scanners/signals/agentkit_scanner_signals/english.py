@@ -167,6 +167,15 @@ _SIGNS = """
 
 ENGLISH = Language(
     signs=Phrases(_SIGNS, _CLASSES),
+    complaints=Phrases(
+        """
+        +4 fix|update|correct|improve|change|amend [DET] [*] [*] skill
+        +4 skill [VERY] SEEMS [VERY] WRONG|POOR|FAILS|missing / skill [VERY] FAILS|ERRED
+        +4 skill [VERY] AUX [VERY] not / skill [VERY] keeps|never|always|should|must|needs
+        +0 skill says|said|claims|tells|told
+        """,
+        _CLASSES,
+    ),
     reassurances=Phrases(
         """
         no problem|worries|rush|thanks|thank / no more FAULT / no FAULT / why not $ / not bad

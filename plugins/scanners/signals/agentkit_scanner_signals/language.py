@@ -12,6 +12,8 @@ class Language(NamedTuple):
 
     signs: Phrases
     """Points for or against a correction. Four are enough at the start of a message."""
+    complaints: Phrases
+    """Find fault with a Skill. With their points, even a session's first words can correct."""
     reassurances: Phrases
     """Look like signs and are none: "no problem"."""
     frames: Phrases

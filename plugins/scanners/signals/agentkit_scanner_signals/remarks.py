@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ from agentkit.sdk.evidence import (
     UserWords,
 )
 
+from .sentence import words_of
 from .wording import Wording
 
 # The points that make a correction. Half a point more trades about 5% of recall for precision.
@@ -27,6 +30,8 @@ _STRUCTURE = {Cue.REJECTION: 4, Cue.INTERRUPTION: 3, Cue.MID_TURN: 2, Cue.WORDIN
 # An agent concedes in the first words of a reply, sums up near its end, and asks in the last.
 _EDGE = 80
 _SUMMARY = 240
+# The share of words that a message keeps when it is sent again with a small change.
+_RESENT = 0.75
 
 
 class _Setting(NamedTuple):
@@ -61,15 +66,26 @@ def remarks(turn: Turn) -> Iterator[Signal]:
 
 def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     said = Wording(words.text)
+    blames = words.place is not Place.ARGUMENTS and said.blame() >= _ENOUGH
+    if blames or (setting and _corrects(said, words.place, setting)):
+        favours, opposes = said.preferences()
+        cue = setting.cue if setting else Cue.WORDING
+        if said.debates() and not (blames or favours or opposes or _opens_objecting(words.text)):
+            cue = Cue.DISCUSSION
+        return Signal(Kind.CORRECTION, words, cue, favours=favours, opposes=opposes)
     if setting:
-        if _corrects(said, words.place, setting):
-            favours, opposes = said.preferences()
-            return Signal(Kind.CORRECTION, words, setting.cue, favours=favours, opposes=opposes)
         if said.confirms():
             return Signal(Kind.VERIFIED_SUCCESS, words, Cue.CONFIRMATION)
         if words.place is Place.ANSWER or said.inquires() or (setting.asked and said.answers()):
             return None
     return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance() else None
+
+
+def _opens_objecting(text: str) -> bool:
+    """Whether the first sentence is no question, and corrects by its wording alone."""
+    first = re.match(r"(?s).*?(?:[.?!](?=\s)|\n|\Z)", text[:_SUMMARY])
+    opening = first[0] if first else ""
+    return not opening.endswith("?") and Wording(opening).objection() >= _ENOUGH
 
 
 def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
@@ -94,18 +110,26 @@ def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
 
 
 def _setting(words: UserWords, events: list[Event], position: int) -> _Setting | None:
-    """Nothing until the agent has acted, since there is nothing to correct yet."""
+    """Nothing until the agent has acted, or for a request that was stopped and is sent again."""
     if all(isinstance(event, UserWords) for event in islice(events, position)):
         return None
     last = events[position - 1]
     cue = Cue.MID_TURN if words.place is Place.MID_TURN else Cue.WORDING
     if isinstance(last, Interruption):
-        cue = Cue.REJECTION if last.rejected else Cue.INTERRUPTION
+        earlier = [event for event in events[:position] if isinstance(event, UserWords)]
+        if earlier and _is_resent(earlier[-1].text, words.text):
+            return None
+        if words.place is not Place.ARGUMENTS:
+            cue = Cue.REJECTION if last.rejected else Cue.INTERRUPTION
     if words.place is Place.REJECTION:
         cue = Cue.REJECTION
     later = islice(events, position + 1, None)
     reply = next((event for event in later if not isinstance(event, ToolRun)), None)
     return _Setting(cue, _text_of(last), _text_of(reply))
+
+
+def _is_resent(first: str, second: str) -> bool:
+    return SequenceMatcher(None, words_of(first), words_of(second)).ratio() >= _RESENT
 
 
 def _text_of(event: Event | None) -> str:

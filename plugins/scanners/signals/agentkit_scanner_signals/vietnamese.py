@@ -56,6 +56,7 @@ _SIGNS = """
 
 VIETNAMESE = Language(
     signs=Phrases(_SIGNS, _CLASSES),
+    complaints=Phrases("+4 sửa [lại] skill / skill * [bị|đang] FAULT", _CLASSES),
     reassurances=Phrases(
         """
         NOT sao [đâu] / NOT [có] vấn đề / NOT có gì / NOT [còn|bị] lỗi / hết lỗi / đừng quên|lo

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, filterfalse
 
 from agentkit.sdk.evidence import Span
 
+from . import spanish, vietnamese
 from .english import ENGLISH
 from .language import Language
 from .phrases import Found, Phrases
 from .sentence import BREAKS, STOPS, locate, words_of
-from .vietnamese import MARKERS, VIETNAMESE
+from .unspaced import LETTERS, Unspaced
 
 # A reaction comes first, and later words mostly describe a task or a scenario. So past the first
 # few words a sign loses a point every so many, down to what it loses in a condition or a new task.
@@ -20,16 +22,52 @@ _WORDS_A_POINT = 8
 _ASIDE = 2
 # What is favoured or opposed is a name or a short phrase.
 _THING = 5
+# More words than these make an argument or a report, not a remark.
+_REMARK = 25
 _SHELL_PROMPTS = ("$ ", "% ", "\u276f ", "\u279c ")
+_MIXED_IN = ((vietnamese.MARKERS, vietnamese.VIETNAMESE), (spanish.MARKERS, spanish.SPANISH))
+# Greek to Georgian: the alphabets of Europe, the Middle East and South Asia.
+_OTHER_SCRIPT = re.compile("[\u0370-\u10ff]{3}")
+# Everyday words of French, German, Portuguese, Italian, Dutch, Polish, Turkish and Indonesian
+# that none of the known languages has.
+_OTHER_WORDS = frozenset(
+    """
+    non cest nest pas je vous avec pour dans est ça une faux mais nein nicht ist und ich das bitte
+    falsch mit für eine não você isso errado faça uma com em è che questo sbagliato della sono
+    perché niet het een dat nee fout nie jest się źle proszę hayır değil bir için yanlış bu tidak
+    yang ini salah bukan dengan
+    """.split()  # noqa: SIM905
+)
 
 
 class Wording:
-    """One message, read with English phrases and, as people mix the two, Vietnamese ones."""
+    """One message, read with English phrases and those of any language that is mixed in."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._words = words_of(text)
-        self._languages = (ENGLISH,) if MARKERS.isdisjoint(self._words) else (VIETNAMESE, ENGLISH)
+        mixed = (language for marks, language in _MIXED_IN if not marks.isdisjoint(self._words))
+        self._languages = (*mixed, ENGLISH)
+        self._unspaced = Unspaced(text) if not text.isascii() and LETTERS.search(text) else None
+
+    def is_readable(self) -> bool:
+        """It is in one of the known languages, as far as its letters and small words tell."""
+        foreign = sum(bool(_OTHER_SCRIPT.search(w)) or w in _OTHER_WORDS for w in {*self._words})
+        return foreign < 2 or foreign * 10 < len(self._words)
+
+    def blame(self) -> float:
+        """The points for its finding fault with a Skill."""
+        found = self._find(lambda language: language.complaints)
+        if found or (self._unspaced and self._unspaced.names_a_skill()):
+            return max((each.points for each in found), default=0) + self.objection()
+        return 0
+
+    def debates(self) -> bool:
+        """It is long, or wonders what "we" might do and does not speak of what the agent did."""
+        words = set(self._words)
+        wonders = words & {"?", "think", "maybe", "perhaps", "could"}
+        among_peers = wonders and words & {"we", "us", "our"} and not words & {"you", "your"}
+        return bool(among_peers) or sum(word not in BREAKS for word in self._words) > _REMARK
 
     def objection(self) -> float:
         """The points for its being a correction, less those of the strongest sign against.
@@ -37,10 +75,12 @@ class Wording:
         Each further sign counts half as much as the last, or any long message would qualify.
         """
         signs = sorted(self._find(lambda language: language.signs), reverse=True)
+        unspaced = self._unspaced.objection() if self._unspaced else 0
         against = min(0, signs[-1].points) if signs else 0
         if not signs or signs[0].points < 0:
-            return against
+            return against + unspaced
         values = sorted(self._weigh([sign for sign in signs if sign.points > 0]), reverse=True)
+        values = sorted([*values, unspaced], reverse=True)
         return against + sum(value / (1 << rank) for rank, value in enumerate(values))
 
     def claims(self) -> bool:
@@ -53,7 +93,7 @@ class Wording:
 
     def inquires(self) -> bool:
         """Its first sentence is a question about the work, or it is pasted from a terminal."""
-        if self._text.startswith(_SHELL_PROMPTS):
+        if self._text.startswith(_SHELL_PROMPTS) or (self._unspaced and self._unspaced.asks()):
             return True
         sentence = self._words[: self._next(STOPS, 0) + 1]
         return any(
@@ -63,6 +103,8 @@ class Wording:
 
     def has_substance(self) -> bool:
         """It says more than yes, thanks or go on."""
+        if self._unspaced:
+            return not self._unspaced.is_go_ahead()
         rest: Iterable[str] = self._words
         for language in self._languages:
             rest = filterfalse(language.courtesies.__contains__, rest)

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import pytest
@@ -120,6 +121,32 @@ MEANINGS = {
 )
 def test_words_mean_the_same_however_they_are_typed(text, kind):
     assert [kind_of(spelling) for spelling in spellings(text)] == [kind] * 5
+
+
+OTHER_LANGUAGES = {
+    Kind.CORRECTION: """
+        你搞错了，是另一个文件 / 不要用npm，用pnpm / 還是報錯 / 我说的是登录页面
+        为什么你把测试删了
+        そうじゃなくて、ログイン画面です / まだエラーが出ます / 勝手にコミットしないで
+        いや、pnpmを使って
+        아니, 그거 말고 로그인 페이지 / 여전히 안 돼 / 테스트 삭제하지 마 / 왜 테스트를 지웠어?
+        no, eso no es lo que pedí / sigue fallando / te olvidaste de la migración / no uses npm
+    """,
+    Kind.INTENDED_OUTCOME: """
+        不错，现在写更新日志 / 如果上传错了就记录日志 / 别忘了更新文档 / 给登录页面加一个按钮
+        違うブランチも確認して / ドキュメントの更新を忘れないでください / テストを実行してください
+        로그인 페이지에 버튼을 추가해줘 / 업로드가 안 되면 로그를 남겨줘 / 문서 업데이트 잊지 마
+        añade un botón a la página / no hay problema, ahora escribe el resumen
+    """,
+    None: "好的，继续 / 这样对不对？ / はい、お願いします / 네, 계속 진행해줘 / vale, gracias",
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_LANGUAGES)
+def test_chinese_japanese_korean_and_spanish_are_read(kind):
+    for text in re.split(r" / |\n\s*", OTHER_LANGUAGES[kind].strip()):
+        for spelling in (text, unicodedata.normalize("NFD", text)):
+            assert (kind_of(spelling), SCANNER.reads(spelling)) == (kind, True), text
 
 
 def test_the_first_words_of_a_session_are_a_request():
@@ -279,6 +306,12 @@ def test_exit_status_and_quoted_results_prove_nothing(command, output):
         (Action.COMMAND, "./app", "panic: nil map", ErrorClass.CRASH),
         (Action.COMMAND, "grep x gone", "gone: No such file", ErrorClass.FILE_NOT_FOUND),
         (Action.COMMAND, "git push", "Exit code 1\nrejected", ErrorClass.COMMAND_FAILED),
+        (Action.COMMAND, "s repo:*", "no matches found: repo:*", ErrorClass.UNQUOTED_PATTERN),
+        (Action.COMMAND, "gh pr create", "must first push the", ErrorClass.BRANCH_NOT_PUSHED),
+        (Action.COMMAND, "gh api x", "gh: Not Found (HTTP 404)", ErrorClass.NOT_FOUND_ON_SERVER),
+        (Action.COMMAND, "git push", "! [rejected] (fetch first)", ErrorClass.BRANCH_BEHIND),
+        (Action.COMMAND, "git pull", "CONFLICT (content): a.py", ErrorClass.MERGE_CONFLICT),
+        (Action.COMMAND, "sh up.sh", "REGION: unbound variable", ErrorClass.SETTING_MISSING),
         (Action.EDIT, "a.py", "String to replace not found", ErrorClass.EDIT_FAILED),
         (Action.SKILL, "ship", "Unknown skill: ship", ErrorClass.SKILL_NOT_LOADED),
         (Action.OTHER, "", "Bad gateway", ErrorClass.TOOL_FAILED),
