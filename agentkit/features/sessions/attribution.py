@@ -19,6 +19,7 @@ from agentkit.features.sessions.target import (
     Target,
     is_foreign,
     is_given,
+    is_question,
     overlap,
     stands_alone,
     states_task,
@@ -187,6 +188,8 @@ class Attribution:
             self._ask(words, insists=kind is Kind.CORRECTION and not typed, typed=typed)
         if words.place in OPENINGS:
             self._next_turn(words.text, kind, mention)
+        if kind and not typed:
+            self._steps += _FEW_RUNS  # what follows is on the user's word, not the Skill's
         if signal and kind is Kind.CORRECTION:
             self._correct(words, signal, mention, edits)
         elif signal and self._basis:
@@ -317,9 +320,10 @@ class Attribution:
             return
         text = request.words.text
         mention = self.target.mention_in(text)
+        fits = (self.target.describes(text) and not is_question(text)) or is_foreign(text)
         if mention is Mention.ASKED and not self.uses:
             self._add_request(request, Basis.NAMED_BY_USER, task=False)
-        elif not (mention or request.served) and (self.target.describes(text) or is_foreign(text)):
+        elif fits and not (mention or request.served):
             self._unserved.append(request)
 
     def _add_request(self, request: _Request, basis: Basis, *, task: bool = True) -> None:

@@ -225,9 +225,13 @@ def stands_alone(text: str) -> bool:
 
 def states_task(text: str) -> bool:
     """Whether the text sets a task of its own, and is no question or remark such as "ok, go on"."""
-    opening = " ".join(words(text)[:2])
-    asks = "?" in text and opening not in ("can you", "could you", "would you")
-    return len(terms(text)) > FEWEST_TERMS and not asks and opening.split()[0] not in _TRANSITIONS
+    enough = len(terms(text)) > FEWEST_TERMS and not is_question(text)
+    return enough and words(text)[0] not in _TRANSITIONS
+
+
+def is_question(text: str) -> bool:
+    """Whether it asks something, other than politely for a thing to be done."""
+    return "?" in text and not re.search(r"(?i)\b(?:(?:can|could|would) you|how do i)\b", text)
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:

@@ -32,6 +32,7 @@ _EDGE = 80
 _SUMMARY = 240
 # The share of words that a message keeps when it is sent again with a small change.
 _RESENT = 0.75
+_FIRST_SENTENCE = re.compile(r"(?<=[.?!])\s|\n")
 
 
 class _Setting(NamedTuple):
@@ -70,7 +71,7 @@ def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     if blames or (setting and _corrects(said, words.place, setting)):
         favours, opposes = said.preferences()
         cue = setting.cue if setting else Cue.WORDING
-        if said.debates() and not (blames or favours or opposes or _opens_objecting(words.text)):
+        if not blames and _debates(said, words.text, bool(favours or opposes)):
             cue = Cue.DISCUSSION
         return Signal(Kind.CORRECTION, words, cue, favours=favours, opposes=opposes)
     if setting:
@@ -81,11 +82,15 @@ def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance() else None
 
 
-def _opens_objecting(text: str) -> bool:
-    """Whether the first sentence is no question, and corrects by its wording alone."""
-    first = re.match(r"(?s).*?(?:[.?!](?=\s)|\n|\Z)", text[:_SUMMARY])
-    opening = first[0] if first else ""
-    return not opening.endswith("?") and Wording(opening).objection() >= _ENOUGH
+def _debates(said: Wording, text: str, prefers: bool) -> bool:
+    """Whether a correction weighs an idea about the work, and does not plainly object to it."""
+    if said.is_long():
+        debates = True
+    else:
+        mild = said.speaks_as_peer() or said.objection() < _ENOUGH
+        debates = said.wonders() and mild and not prefers
+    first = Wording(_FIRST_SENTENCE.split(text[:_SUMMARY])[0])
+    return debates and (first.wonders() or first.objection() < _ENOUGH)
 
 
 def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:

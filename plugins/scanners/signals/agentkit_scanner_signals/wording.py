@@ -22,8 +22,8 @@ _WORDS_A_POINT = 8
 _ASIDE = 2
 # What is favoured or opposed is a name or a short phrase.
 _THING = 5
-# More words than these make an argument or a report, not a remark.
 _REMARK = 25
+_WONDERING = frozenset({"?", "think", "maybe", "perhaps", "could"})
 _SHELL_PROMPTS = ("$ ", "% ", "\u276f ", "\u279c ")
 _MIXED_IN = ((vietnamese.MARKERS, vietnamese.VIETNAMESE), (spanish.MARKERS, spanish.SPANISH))
 # Greek to Georgian: the alphabets of Europe, the Middle East and South Asia.
@@ -62,12 +62,17 @@ class Wording:
             return max((each.points for each in found), default=0) + self.objection()
         return 0
 
-    def debates(self) -> bool:
-        """It is long, or wonders what "we" might do and does not speak of what the agent did."""
+    def wonders(self) -> bool:
+        """It asks or suggests, and does not speak of what the agent did."""
         words = set(self._words)
-        wonders = words & {"?", "think", "maybe", "perhaps", "could"}
-        among_peers = wonders and words & {"we", "us", "our"} and not words & {"you", "your"}
-        return bool(among_peers) or sum(word not in BREAKS for word in self._words) > _REMARK
+        return bool(words & _WONDERING and not words & {"you", "your"})
+
+    def speaks_as_peer(self) -> bool:
+        return not {"we", "us", "our"}.isdisjoint(self._words)
+
+    def is_long(self) -> bool:
+        """It is an argument or a report, and no mere remark."""
+        return sum(word not in BREAKS for word in self._words) > _REMARK
 
     def objection(self) -> float:
         """The points for its being a correction, less those of the strongest sign against.
