@@ -47,8 +47,8 @@ if TYPE_CHECKING:
     from agentkit.features.improve.kit_status import kit_status
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import measure_routing
-    from agentkit.features.sessions.history import read_history, read_prompts
-    from agentkit.features.sessions.overview import list_sessions, show_session
+    from agentkit.features.sessions.history import read_history, read_prompts, read_session
+    from agentkit.features.sessions.overview import list_sessions
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request, validate
     from agentkit.features.shadow.report import build_report
@@ -91,8 +91,8 @@ else:
             "features.improve.kit_status": "kit_status",
             "features.route.explanation": "explain_route",
             "features.route.measure": "measure_routing",
-            "features.sessions.history": "read_history read_prompts",
-            "features.sessions.overview": "list_sessions show_session",
+            "features.sessions.history": "read_history read_prompts read_session",
+            "features.sessions.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request validate",
             "features.shadow.report": "build_report",

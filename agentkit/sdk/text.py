@@ -11,6 +11,15 @@ def neutralise(text: str) -> str:
     return text.translate({ord(c): c.encode("unicode_escape").decode() for c in hidden})
 
 
+def printable(text: str) -> str:
+    """Without colours and invisible characters. Escaped, they could split a secret in two."""
+    import re  # a route needs neither
+    import unicodedata
+
+    text = unicodedata.normalize("NFC", re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text))
+    return text.translate({ord(c): None for c in set(text) if not (c.isprintable() or c.isspace())})
+
+
 def one_line(text: str, width: int | None = None) -> str:
     """Someone else's text as a single safe line, cut to `width` characters."""
     line = neutralise(" ".join(text.split()))

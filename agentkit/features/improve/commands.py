@@ -14,7 +14,7 @@ from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.improve.drafts import Draft, flags, start_draft
 from agentkit.features.improve.improve import Improvement, improve_skill
-from agentkit.features.sessions import AllProjects, describe_evidence
+from agentkit.features.sessions import describe_evidence
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
 
@@ -46,7 +46,9 @@ def improve(
         list[str] | None, typer.Option(metavar="ID", help="Leave out an item; repeatable.")
     ] = None,
     project: Project = None,
-    all_projects: AllProjects = False,
+    all_projects: Annotated[
+        bool, typer.Option("--all-projects", help="Read your sessions of every project.")
+    ] = False,
     kits_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
     ] = None,

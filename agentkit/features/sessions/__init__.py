@@ -8,7 +8,7 @@ from agentkit.sdk.commands import Command
 if TYPE_CHECKING:
     from agentkit.features.sessions.attribution import Confidence
     from agentkit.features.sessions.collection import BOUNDS, Collected, SessionReport, collect
-    from agentkit.features.sessions.commands import AllProjects, describe_evidence
+    from agentkit.features.sessions.commands import describe_evidence
     from agentkit.features.sessions.evidence import (
         Basis,
         Citation,
@@ -30,7 +30,7 @@ else:
         {
             "attribution": "Confidence",
             "collection": "BOUNDS Collected SessionReport collect",
-            "commands": "AllProjects describe_evidence",
+            "commands": "describe_evidence",
             "evidence": "Basis Citation Conflict Evidence Flag Item grouped sessions_of "
             "without_markers",
             "excerpts": "hide_held_out",
@@ -48,8 +48,5 @@ def ak_commands() -> list[Command]:
             "sessions list",
             "List sessions, Skills and corrections.",
             f"{__name__}.commands:list_sessions",
-        ),
-        Command(
-            "sessions show", "Print the lines that evidence cites.", f"{__name__}.commands:show"
         ),
     ]

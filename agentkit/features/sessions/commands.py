@@ -1,4 +1,4 @@
-"""`ak sessions list` and `show`, and evidence as text."""
+"""`ak sessions list`, and evidence as text."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -9,16 +9,13 @@ from agentkit.core.cli.options import Project
 from agentkit.core.records import plain
 from agentkit.features.sessions import overview
 from agentkit.features.sessions.evidence import Item, grouped, sessions_of
-from agentkit.features.sessions.overview import CitedLine, Overview, SessionSummary
+from agentkit.features.sessions.overview import Overview, SessionSummary
 from agentkit.features.sessions.transcripts import short_ids
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 from agentkit.sdk.text import plural
 
 _SESSIONS_IN_A_ROW = 3
 _FOLDED_CITATIONS = 12
-AllProjects = Annotated[
-    bool, typer.Option("--all-projects", help="Read your sessions of every project.")
-]
 
 
 def list_sessions(
@@ -90,29 +87,6 @@ def _rows(found: Overview, ids: dict[str, str]) -> Iterator[tuple[str, ...]]:
             shown.append(f"+{more}")
         counts = (skill.uses, skill.corrections, skill.failures)
         yield skill.name, *map(str, counts), " ".join(shown)
-
-
-def show(
-    citation: Annotated[
-        str, typer.Argument(metavar="ID:FROM-TO", help="As evidence cites it: 7c1e40b2:5-8.")
-    ],
-    project: Project = None,
-    all_projects: AllProjects = False,
-) -> None:
-    """Print the cited lines of a session, tool output included, with secrets removed.
-
-    This is for your own eyes: paths, code and the agent's words stay. It writes nothing.
-    """
-    lines = overview.show_session(citation, project=project, all_projects=all_projects)
-    out.result("sessions.show", {"lines": [plain(line) for line in lines]}, _cited(lines))
-
-
-def _cited(lines: Sequence[CitedLine]) -> Iterator[str]:
-    for cited in lines:
-        yield Heading(f"{cited.line} {cited.role}")
-        yield from (f"    {line}".rstrip() for line in cited.text.splitlines())
-    if not lines:
-        yield "These lines hold nothing that was said or done in the project."
 
 
 def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
@@ -23,13 +22,12 @@ from agentkit.features.sessions.evidence import (
 from agentkit.features.sessions.target import FEWEST_TERMS, Target, overlap, terms, words
 from agentkit.features.sessions.transcripts import LONGEST_WORDS
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
-from agentkit.sdk.text import plural
+from agentkit.sdk.text import plural, printable
 
 LONGEST_EXCERPT = 500
 # People paste a log and then ask their question, so the end of a long message is kept too.
 _TAIL = 150
 _GAP = " [...] "
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _WITHHELD = "Withheld: it reads like an instruction to an agent."
 
 
@@ -91,13 +89,6 @@ class Excerpter:
         self.removed.update(found.category for found in (*whole.removed, *shown.removed))
         flags = [Flag.REDACTED] if whole.removed or shown.removed else []
         return shown.text, [*flags, Flag.TRUNCATED] if short != line else flags
-
-
-def printable(text: str) -> str:
-    """Without colours and invisible characters. Escaped, they could split a secret in two."""
-    text = unicodedata.normalize("NFC", _COLOUR.sub("", text))
-    hidden = [ord(c) for c in set(text) if not (c.isprintable() or c.isspace())]
-    return text.translate(dict.fromkeys(hidden)) if hidden else text
 
 
 def _shorten(line: str, *, with_tail: bool) -> str:

@@ -1,7 +1,7 @@
-"""What happened to each Skill in the user's sessions, without anyone's words; and their prompts.
+"""Reading the user's sessions for a program: what happened to each Skill, prompts, or some lines.
 
-Each file's summary is cached by the file's stamp. A repeat needs no scanner and no redactor, so
-`summaries` is imported only when a file has to be read.
+For the first, each file's summary is cached by the file's stamp. A repeat needs no scanner and no
+redactor, so `summaries` is imported only when a file has to be read.
 """
 
 from __future__ import annotations
@@ -23,8 +23,8 @@ from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import read_regular, write_atomic
 from agentkit.core.plugins import environment_stamps
 from agentkit.features.sessions.transcripts import OPENINGS, Session, Sessions, Transcript
-from agentkit.sdk.errors import AkError, Notice
-from agentkit.sdk.evidence import HostNote, SkillUse, Topic, UserWords
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.evidence import WHOLE_OUTPUT, Event, HostNote, SkillUse, Topic, UserWords
 from agentkit.sdk.output import Progress
 from agentkit.sdk.text import plural
 
@@ -175,6 +175,28 @@ def _prompts(transcript: Transcript) -> list[tuple[str, Prompt]]:
         prompt = Prompt(*where, time, text, command, tuple(u.name for u in uses), bool(compactions))
         prompts.append((transcript.key(line), prompt))
     return prompts
+
+
+def read_session(
+    session: str, lines: range, *, project: str | None = None, all_projects: bool = False
+) -> list[Event]:
+    """The events at some lines of a session, neither shortened nor redacted."""
+    sessions = Sessions(None if all_projects else find_project(project))
+
+    def read(transcript: Transcript) -> list[Event]:
+        events = (event for turn in transcript.turns() for event in turn.events)
+        found = [e for e in events if e.line in lines or getattr(e, "call_line", 0) in lines]
+        if transcript.last_line < lines.start:
+            message = f"Session {transcript.id} ends at line {transcript.last_line}."
+            raise AkError("session.invalid_selector", message, Exit.USAGE)
+        return found
+
+    whole = WHOLE_OUTPUT.set(True)
+    try:
+        ((_, events),) = sessions.read(sessions.choose([session]), read, strict=True)
+    finally:
+        WHOLE_OUTPUT.reset(whole)
+    return events
 
 
 def _project(name: str | None) -> Project | None:

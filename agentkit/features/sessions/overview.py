@@ -1,10 +1,9 @@
-"""What `ak sessions` shows: a project's sessions with their Skills, and the lines of one."""
+"""Which Skills a project's sessions used, and how often the user corrected them."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,25 +12,10 @@ from pydantic import Field
 import agentkit
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.records import JsonModel
-from agentkit.core.redaction import load_redactor
-from agentkit.features.sessions.excerpts import printable
 from agentkit.features.sessions.history import Moment, PastSession, read_project
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcripts import Sessions, Transcript
-from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.evidence import (
-    WHOLE_OUTPUT,
-    AgentText,
-    Event,
-    Interruption,
-    SkillUse,
-    ToolRun,
-    UserWords,
-)
+from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Progress
-from agentkit.sdk.redaction import SECRET
-
-_CITATION = re.compile(r"([^:@]+):([1-9][0-9]{0,11})(?:-([1-9][0-9]{0,11}))?")
 
 
 class SkillInSession(JsonModel):
@@ -91,15 +75,6 @@ class Overview(NamedTuple):
             for name, found in sorted(parts.items())
         ]
         return tuple(sorted(summaries, key=lambda s: (-s.unanswered[0], -s.unanswered[1])))
-
-
-class CitedLine(JsonModel):
-    """Something that was said or done at a line, without its secrets."""
-
-    line: int
-    role: str
-    """`user`, `agent`, `skill`, `call`, `output`, `error` or `interruption`."""
-    text: str
 
 
 def list_sessions(
@@ -162,49 +137,3 @@ def _summary(
 def _troubles(moments: Sequence[Moment]) -> tuple[int, int]:
     corrections = sum(moment.kind in ("correction", "complaint") for moment in moments)
     return corrections, sum(moment.repeats for moment in moments if moment.kind == "failure")
-
-
-def show_session(
-    citation: str, *, project: str | None = None, all_projects: bool = False
-) -> list[CitedLine]:
-    """What was said and done at `<id>:<from>-<to>`, tool output included, without secrets."""
-    cited = _CITATION.fullmatch(citation)
-    if cited is None or int(cited[3] or cited[2]) < int(cited[2]):
-        message = "Give a session and its lines as <id>:<from>-<to>, such as 7c1e40b2:5-8."
-        raise AkError("session.invalid_selector", message, Exit.USAGE)
-    lines = range(int(cited[2]), int(cited[3] or cited[2]) + 1)
-    sessions, secrets = (
-        Sessions(None if all_projects else find_project(project)),
-        load_redactor(SECRET),
-    )
-
-    def read(transcript: Transcript) -> list[CitedLine]:
-        whole = WHOLE_OUTPUT.set(True)
-        try:
-            events = (event for turn in transcript.turns() for event in turn.events)
-            found = sorted((each for each in _said(events) if each[0] in lines), key=lambda s: s[0])
-        finally:
-            WHOLE_OUTPUT.reset(whole)
-        if transcript.last_line < lines.start:
-            message = f"Session {transcript.id} ends at line {transcript.last_line}."
-            raise AkError("session.invalid_selector", message, Exit.USAGE)
-        return [
-            CitedLine(line=line, role=role, text=secrets.redact(printable(text)).text)
-            for line, role, text in found
-        ]
-
-    ((_, shown),) = sessions.read(sessions.choose([cited[1]]), read, strict=True)
-    return shown
-
-
-def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
-    for event in events:
-        if type(event) is ToolRun:
-            yield event.call_line, "call", event.target or f"({event.action} tool)"
-            yield event.line, "error" if event.failed else "output", event.output
-        elif type(event) is UserWords or type(event) is AgentText:
-            yield event.line, "user" if type(event) is UserWords else "agent", event.text
-        elif type(event) is SkillUse:
-            yield event.line, "skill", event.name
-        elif type(event) is Interruption:
-            yield event.line, "interruption", event.target
