@@ -7,7 +7,7 @@ from pathlib import Path
 from agentkit import load_redactor
 from tests.benchmarks import harness
 
-# Model-written after the rules, which were not changed for them. «This» must go; ⏎ ends a line.
+# Model-written, after the rules. «This» must go, and ⏎ ends a line.
 NUMBERS = """
 pay with «5200 8282 8282 8210», expiry 08/30, security code «271»
 my debit card is «4000056655665556»

@@ -20,6 +20,7 @@ from tests.benchmarks.passwords import typed_passwords
 HOSTILE = (
     *("a", "A1", " ", "\n", "a.", "a-", "a@", "/a", "a:", "1.", "`", "\\", '"', "aA0/", "%2F"),
     *("sk-", "eyJ", "eyJaaaaaaaaa-", "://a:", "password=", 'password="', "token: ", "bearer "),
+    *("pin 1234 ", "4111 ", "a,password\n", "1234567,", "log in as a ", "admin a1! "),
     *("password a1 ", "user a ", "/A A", "/a b "),
     *("curl ", "login ", "cookie: a=", "-----BEGIN PRIVATE KEY-----", "C:\\a ", "x = f(", "if a("),
 )
@@ -73,7 +74,7 @@ def seconds(function, text):
     return min(once() for _ in range(2))
 
 
-def growth(prose):
+def growth():
     redact = load_redactor().redact
     rows = []
     for unit in HOSTILE:
@@ -84,10 +85,6 @@ def growth(prose):
     print(f"\n10 kB to 100 kB of {len(rows)} hostile strings, every category")
     print(f"time grows {ratios[len(rows) // 2]:.1f}x at the median, {ratios[-1]:.1f}x at most")
     print(f"slowest: {slowest:.2f} s on {unit!r}")
-    if prose:
-        print(f"\nCPU seconds to scan {len(prose) / 1e6:.1f} MB of intents for credentials")
-        print(f"ak {seconds(load_redactor(SECRET).find, prose):.2f}", end=", ")
-        print(f"agentsweep {seconds(scan_text, prose):.2f}")
 
 
 def column(data, pattern, field):
@@ -112,7 +109,7 @@ def main():
         cases = list(samples(random.Random(options.seed), repeats=4))
         compare(list(typed_passwords(random.Random(options.seed))), {}, Path(folder))
         compare(cases, ordinary, Path(folder))
-    growth("\n".join(ordinary.get("intents", ())))
+    growth()
 
 
 if __name__ == "__main__":

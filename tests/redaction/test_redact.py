@@ -25,11 +25,11 @@ def test_redact_prints_the_text_and_lists_the_rules(ak):
 
 def test_a_long_file_is_redacted_as_if_it_were_read_whole(ak):
     prose = "Nothing of note happened on this line of the log.\n"
-    table = "user,password\n" + "someone-with-a-rather-long-name,swordfish\n" * 8000
-    text = prose * 5000 + table + "\n" + prose * 4000 + "```\n" + prose * 6000 + "```\n" + TEXT
+    table = "user,password\n" + "someone-with-a-rather-long-name,swordfish\n" * 14000
+    text = prose * 9000 + table + "\n" + prose * 4000 + "```\n" + prose * 24000 + "```\n" + TEXT
     redacted = ak("redact", input=text).stdout
     assert "fish" not in redacted
-    assert redacted.count(prose) == 9000
+    assert redacted.count(prose) == 13000
     assert redacted.endswith(
         "[redacted-code]\nUse [redacted-secret]\r\nand tell [redacted-email].\r\n"
     )
@@ -138,3 +138,15 @@ def test_credential_rules_alter_at_most_one_percent_of_real_intents(shared_data)
 def test_the_conformance_check_catches_a_quadratic_rule():
     with pytest.raises(AssertionError, match="grows faster"):
         check_redaction_rule(PatternRule("slow", SECRET, "a+@"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_text_that_is_full_of_numbers_settles(seed):
+    chance = random.Random(seed)
+    words = ["pin", "phone:", "code", "card", "and", "port", "\n", ",", "|", "-", "+1", "a@b.co"]
+    for _ in range(60):
+        pieces = [
+            chance.choice(words) if chance.random() < 0.3 else str(chance.randrange(10**size))
+            for size in chance.choices([2, 3, 4, 4, 4, 6, 10], k=60)
+        ]
+        assert EVERYTHING.find(EVERYTHING.redact(" ".join(pieces)).text) == ()

@@ -15,7 +15,7 @@ from agentkit.sdk.text import plural
 
 _LARGEST_INPUT = 16 << 20
 # Characters that are scanned at once, and how far past a cut the scan looks.
-_PIECE, _LOOKAHEAD = 1 << 18, 1 << 13
+_PIECE, _LOOKAHEAD = 1 << 19, 1 << 13
 
 
 def redact(
@@ -74,7 +74,7 @@ def _redact_pieces(redactor: Redactor, text: str) -> Iterator[Redacted]:
         cut = crossing[0].start if crossing else len(pending)
         after = {f.start - cut for f in found if cut <= f.start < cut + _LOOKAHEAD // 2}
         if cut and after <= {f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD])}:
-            before = [f._replace(end=min(f.end, cut)) for f in found if f.start < cut]
+            before = [f if f.end <= cut else f._replace(end=cut) for f in found if f.start < cut]
             yield redactor.redact(window[:cut], before)
             pending = pending[cut:]
         elif crossing and crossing[0].end == len(window):

@@ -25,10 +25,14 @@ def _is_card(digits: str) -> bool:
 
 
 def _is_iban(text: str) -> bool:
-    """The last group may be the next word of the sentence."""
-    ibans = (text[4:end] + text[:4] for end in {len(text), (len(text) - 1) // 4 * 4} if end >= 15)
+    """The last groups may be the next words of the sentence."""
+    ibans = (text[4:end] + text[:4] for end in (len(text), *range(16, len(text), 4)))
     numbers = ("".join(str(int(character, 36)) for character in iban) for iban in ibans)
-    return sum(map(str.isdigit, text)) >= 9 and any(int(n) % 97 == 1 for n in numbers)
+    return (
+        len(text) >= 15
+        and sum(map(str.isdigit, text)) >= 9
+        and any(int(n) % 97 == 1 for n in numbers)
+    )
 
 
 def _weighted(digits: str, weights: range | tuple[int, ...]) -> int:
@@ -69,6 +73,7 @@ def _has_digits(fewest: int, most: int) -> Callable[[str], bool]:
     return lambda digits: fewest <= len(digits) <= most and digits != "0123456789"
 
 
+_IBAN = r"[A-Z]{2}\d\d(?:_?[A-Z\d]{4}){2,7}(?:_?[A-Z\d]{1,3})?"
 _BORN = r"\d\d(?:0[1-9]|1[0-2])[0-3]\d"
 # Neither a date, nor the last groups of a longer number.
 _OWN_START = r"(?!\d\d[./-]\d\d[./-]\d{4})(?:(?<!\d{4} )|(?=\d{10}))"
@@ -79,7 +84,8 @@ FORMATS = (
         r"(?:[ ,|]{1,2}\d\d/\d{2,4}(?:[ ,|]{1,2}\d{3,4})?)?",
         _is_card,
     ),
-    Format("bank-account", r"(?i:[A-Z]{2}\d\d(?:_?[A-Z\d]{4}){2,7}(?:_?[A-Z\d]{1,3})?)", _is_iban),
+    Format("bank-account", _IBAN, _is_iban),
+    Format("bank-account", _IBAN.lower(), _is_iban),
     # The United States, Canada, Britain, France, Spain, Italy, Sweden and Switzerland
     Format("national-id", r"(?!000)\d{3}(?P<gap>_)(?!00)\d\d(?P=gap)(?!0000)\d{4}"),
     Format("national-id", r"\d{3}-\d{3}-\d{3}", _luhn),
@@ -97,7 +103,11 @@ FORMATS = (
     Format("national-id", r"\d{3}\.\d{3}\.\d{3}-\d\d", _is_cpf),
     Format("national-id", rf"[A-Z]{{4}}{_BORN}[HM][A-Z]{{5}}[A-Z\d]\d"),
     Format("national-id", rf"[1-8]\d{{5}}(?:19|20){_BORN}\d{{3}}[\dXx]", _is_chinese_id),
-    Format("national-id", r"\d{4}_\d{4}_\d{4}(?!_\d)", lambda n: _is_my_number(n) or _verhoeff(n)),
+    Format(
+        "national-id",
+        r"(?<!\d )\d{4}_\d{4}_\d{4}(?!_\d)",
+        lambda n: _is_my_number(n) or _verhoeff(n),
+    ),
     Format("national-id", rf"{_BORN} ?- ?[1-8]\d{{6}}"),
     Format("national-id", r"[A-Z]{3}[ABCFGHJLPT][A-Z]\d{4}[A-Z]"),
     # International; North American; with an area code in brackets; with a leading 0; Chinese
@@ -106,7 +116,7 @@ FORMATS = (
     Format("phone", r"(?:[18] ?)?\(\d{2,5}\) ?\d{3,5}(?:_\d{2,4}){1,2}", _has_digits(9, 12)),
     Format(
         "phone",
-        rf"{_OWN_START}0[1-9]\d{{0,3}}(?:(?:[ ./-]\d{{2,8}}){{1,4}}|\d{{5,6}})",
+        rf"{_OWN_START}0[1-9]\d{{0,3}}(?:(?:(?:[ ./-]| / )\d{{2,8}}){{1,4}}|\d{{5,6}})",
         _has_digits(10, 12),
     ),
     Format("phone", r"1[3-9]\d(?:_\d{4}_\d{4}|(?<=[\u4e00-\u9fff]\d{3})\d{8})"),

@@ -26,7 +26,7 @@ LABELS = (
         "bank-account",
         range(6, 31),
         """iban, [a-z]*bank, acct, a/c, account (?:number|num|no|nr), routing (?:number|no), aba,
-        bsb, sort code, checking account, savings, clabe, cbu, cuenta, conta, compte, rib, conto,
+        bsb, sort code, checking, savings, clabe, cbu, cuenta, conta, compte, rib, conto,
         konto\\w*, blz, rekening\\w*, сч[её]т\\w*, stk, so tai khoan, so tk, ngan hang,
         chuyen khoan, 账号, 帐号, 账户, 帳號, 口座, 계좌""",
     ),
@@ -45,6 +45,7 @@ LABELS = (
         주민등록, 주민번호, 여권""",
     ),
     Label("national-id", range(9, 10), "sin, tin, social", 1),
+    Label("national-id", range(4, 5), "ssn", 2),
     Label(
         "phone",
         range(7, 16),
@@ -75,7 +76,7 @@ LABELS = (
     Label(
         "pin",
         range(4, 13),
-        """pin(?! (?:to|it|the|at|this|that|version)\\b)(?: code)?, puk, nip, geheimzahl,
+        """pin(?! (?:it|the|at|this|that|version)\\b)(?: code)?, puk, nip, geheimzahl,
         ma pin, clave, пин, 暗証番号, ピン, 핀번호, 密码, 密碼, パスワード, 비밀번호, 비번,
         passwor[dt], contrasena, senha, mot de passe, парол\\w+, mat khau""",
     ),

@@ -15,10 +15,11 @@ from agentkit_redactor_personal.formats import FORMATS, compiled
 from agentkit_redactor_personal.labels import LABELS, Label
 
 # Groups of digits and capitals, from the first digit on. Hashes and ids have small letters too.
+_GROUP = r"[\dA-Z]*+(?![a-wyz]|-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})"
 _NUMBER = re.compile(
-    r"(?a)[0-9](?<![0-9].)(?:(?<![a-z].)|(?<=\\[nt].)|(?<=\b[a-z]{2}.)(?=\d{6}))"
+    r"(?a)[0-9](?<![0-9].)(?<![0-9a-f]{4}-[0-9a-f]{4}-.)(?<![0-9a-f]{8}-.)(?:(?<![a-z].)|(?<=\\[nt].)|(?<=\b[a-z]{2}.)(?=\d{6}))"
     r"(?=(?:[ ./()-]{0,3}+[\dA-Z]){2})(?!\d{0,3}+(?:→|\\t))"  # neither short, nor a line's number
-    r"[\dA-Z]*+(?:(?:[./-]| ?[ )-] ?| ?\()\d[\dA-Z]*+){0,12}+(?![a-wyz])"
+    rf"{_GROUP}(?:(?:[./-]| ?[ )-] ?| ?\(| / )\d{_GROUP})*+"
 )
 # Dates, fractions, versions, addresses and ranges of years.
 _NOT_PERSONAL = re.compile(
@@ -30,10 +31,10 @@ _UNIT = re.compile(
 )
 _LEAD = re.compile(r"(?a)(?:[+(]{1,2}|\b[A-Z]-|(?<!\\)\b[A-Za-z]{1,3})\Z")
 _NEXT_IN_LIST = r"[\s,;/*•-]*(?:and |or |\d\d?[.)] )?"
-_YEAR = r".*\b(?:in|since|from|of|by|until) (?:19|20)\d\d"
+_YEAR = r".*\b(?:in|since|from|of|by|to|until) (?:19|20)\d\d"
 _NAMED_AFTER = re.compile(r"(?: (?:is|as|es|est|ist|é|è|là) | ?[是为がは(（])([^.,;\n]{2,40})")
 # A full stop after a short word may only shorten it ("tel. no."). A name may end the line before.
-_CLAUSE_END = re.compile(r'[;!?。]|\.(?<=\w{5}\.) |",|\n(?=\W*\w)')
+_CLAUSE_END = re.compile(r'[;!?。]|\.(?<=\w{5}\.) |",|\[redacted-number\]|\n(?=\W*\w)')
 _CONTEXT = 64
 _DELIMITERS = "|\t,;"
 
@@ -64,7 +65,7 @@ def _labels(before: str, digits: int) -> list[Label]:
 
 @lru_cache(maxsize=1024)
 def _labels_of_clause(clause: str, digits: int) -> list[Label]:
-    words = _fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\\t|\[redacted-\w+\]", " ", clause))
+    words = _fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\\t|(?<=\[)redacted-\w+", " ", clause))
     return [label for label in LABELS if digits in label.digits and _pattern(label).search(words)]
 
 
@@ -89,7 +90,11 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
             span = first + match.start(), first + match.end()
             overlaps = span[0] < end and start < span[1] and first < span[0] + (not first)
             if overlaps and form.is_valid(re.sub(r"\W", "", match[0]).upper()):
-                yield form.kind, span
+                # In a long row of digits, who knows where it began? The rest would match in turn.
+                yield (
+                    form.kind,
+                    (min(start, span[0]), max(end, span[1])) if end - start > 40 else span,
+                )
 
 
 def _heading(text: str, start: int, end: int, headers: dict[str, str]) -> str:
@@ -134,6 +139,9 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
         digits = len(written) if written.isdigit() else sum(map(str.isdigit, written))
         if not (labels and digits in labels[0].digits and re.fullmatch(_NEXT_IN_LIST, before)):
             labels = _labels(before, digits)
+        first = written.partition(" ")[0]  # as in "cvv 123 12/27"
+        if not labels and first != written and (labels := _labels(before, len(first))):
+            end = number.start() + len(first)
         if not labels and digits > 3 and (after := _NAMED_AFTER.match(text, end)):
             labels = _labels(after[1], digits)
         if not labels and (heading := _heading(text, start, end, headers)):

@@ -6,11 +6,10 @@ a token that was pasted in part is still worth removing.
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets.shapes import long_runs
+from agentkit_redactor_secrets.shapes import long_words
 from agentkit_redactor_secrets.values import is_random, is_slug
 
 # A token also starts after `\n` in a JSON string, `%3D` in a URL or a colour code.
@@ -21,11 +20,6 @@ _BASE64 = "%+/=A-Za-z0-9_-"
 _ALNUM = "A-Za-z0-9"
 _UPPER = "A-Z0-9"
 _HEX = "0-9a-f"
-
-
-@lru_cache(maxsize=1)
-def _long_words(text: str) -> str:
-    return " ".join(long_runs(text))
 
 
 class Prefixed(NamedTuple):
@@ -39,7 +33,7 @@ class Prefixed(NamedTuple):
     certain: bool = True
 
     def find(self, text: str) -> Iterable[Span]:
-        words = _long_words(text)
+        words = long_words(text)
         if not words:
             return ()
         return [span for p in self.prefixes if p in words for span in self._spans(p, text)]

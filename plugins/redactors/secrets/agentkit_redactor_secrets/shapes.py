@@ -51,20 +51,29 @@ def long_runs(text: str) -> dict[str, list[int]]:
     return runs
 
 
+@lru_cache(maxsize=1)
+def long_words(text: str) -> str:
+    return " ".join(long_runs(text))
+
+
 class _Run(NamedTuple):
     """A pattern within a long run. Most are not certain, as hashes and ids look the same."""
 
     name: str
     pattern: str
     accept: Callable[[str], bool] | None = None
+    cue: str = ""
     certain: bool = False
     category: str = SECRET
 
     def find(self, text: str) -> Iterable[Span]:
+        runs = long_runs(text)
+        if not runs or self.cue not in long_words(text):
+            return ()
         pattern = re.compile(self.pattern)
         return [
             (place + match.start(), place + match.end())
-            for run, places in long_runs(text).items()
+            for run, places in runs.items()
             for match in pattern.finditer(run)
             if self.accept is None or self.accept(match[0])
             for place in places
@@ -76,6 +85,10 @@ def _is_opaque(run: str) -> bool:
     return re.search(r"[A-Za-z0-9+]{12}", run) is not None and is_random(unquote(run))
 
 
+def _token(name: str, pattern: str, cue: str) -> _Run:
+    return _Run(name, pattern, cue=cue, certain=True)
+
+
 def _shape(name: str, pattern: str, *cues: str) -> PatternRule:
     return PatternRule(name, SECRET, pattern, cues, by_line=True)
 
@@ -84,15 +97,15 @@ RULES = (
     PatternRule("private-key", SECRET, _PRIVATE_KEY, ("PRIVATE KEY",)),
     PatternRule("putty-key", SECRET, _PUTTY_KEY, ("Private-Lines",)),
     _shape("jwt", r"(?a)eyJ(?:[\w-](?!eyJ)){8,}+(?:\.[\w-]*+){1,4}(?<!\.)", "eyJ"),
-    _Run("airtable-token", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}", certain=True),
-    _shape("azure-client-secret", r"(?a)[\w~.-]{3}\dQ~[\w~.-]{30,}", "Q~"),
-    _shape("azure-key", r"(?a)\b\w{52}JQQJ9\w{23,}", "JQQJ9"),
-    _Run("discord-token", r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", certain=True),
-    _Run("mailchimp-key", r"[0-9a-f]{32}-us\d{1,2}", certain=True),
-    _shape("onepassword-key", r"A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}", "A3-"),
-    _shape("resend-key", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "re_"),
+    _token("airtable-token", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}", "pat"),
+    _token("azure-client-secret", r"(?a)[\w~.-]{3}\dQ~[\w~.-]{30,}", "Q~"),
+    _token("azure-key", r"(?a)\b\w{52}JQQJ9\w{23,}", "JQQJ9"),
+    _token("discord-token", r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", "."),
+    _token("mailchimp-key", r"[0-9a-f]{32}-us\d{1,2}", "-us"),
+    _token("onepassword-key", r"A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}", "A3-"),
+    _token("resend-key", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b", "re_"),
     _shape("telegram-token", r"(?a)\d{6,12}(?::|%3A)AA[\w-]{30,}", ":AA", "%3AAA"),
-    _shape("terraform-token", r"(?a)\w{14}\.atlasv1\.[\w=-]{40,}", ".atlasv1."),
+    _token("terraform-token", r"(?a)\w{14}\.atlasv1\.[\w=-]{40,}", ".atlasv1."),
     PatternRule("password-hash", SECRET, r"\$(?:2[aby]|argon2id?|[56y])\$[\w$./+=,]{40,}", ("$",)),
     PatternRule(
         "webhook-url",

@@ -1,6 +1,7 @@
 """Telling a credential from a name, a placeholder or a reference to one."""
 
 import re
+from functools import lru_cache
 
 from agentkit.sdk.terms import is_linking
 
@@ -8,7 +9,7 @@ _PIECE = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})\d{0,2}|\d{1,4}[a-z]{0,2}"
 _SLUG = rf"(?:{_PIECE})(?:[-_./]++(?:{_PIECE}))+[-_./]*"
 _CAMEL_CASE = r"[a-z]{0,12}(?:[A-Z][a-z]{2,14}){2,}"
 _PHRASE = r"(?:[a-z]{4,12}-){3,}[a-z]{4,12}|[a-z]{3,12}[._-][a-z]{3,12}[._-]?\d{2,4}"
-_INTERLEAVED = r"[A-Za-z](?:\d++[A-Za-z]{1,12}+){4}"
+_INTERLEAVED = re.compile(r"[A-Za-z](?:\d++[A-Za-z]{1,12}+){4}")
 _SYLLABLES = r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])"
 _UNSPEAKABLE = r"[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvwxz][bdfgjkmqvwxz]|[bfgkmp][jqvxz]"
 _REFERENCE = r"""(?x)
@@ -55,15 +56,16 @@ def is_slug(text: str) -> bool:
     return re.fullmatch(_SLUG, text) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_random(text: str) -> bool:
     """Whether digits keep breaking up the text, or less than half of it reads as words.
 
     Entropy cannot tell these apart at a key's length: a long identifier has as much.
     """
-    if re.fullmatch(_CAMEL_CASE, text) or _is_run_together(text):
-        return False
-    if re.search(_INTERLEAVED, text):
+    if _INTERLEAVED.search(text):
         return True
+    if text.isalpha() and (re.fullmatch(_CAMEL_CASE, text) or _is_run_together(text)):
+        return False
     readable = sum(
         len(word)
         for word in re.findall(_SYLLABLES, text)
@@ -74,7 +76,7 @@ def is_random(text: str) -> bool:
 
 def _is_run_together(text: str) -> bool:
     """`persistentvolumeclaim`: random letters are a fifth vowels, and words a third or more."""
-    one_case = text.isalpha() and (text.islower() or text.isupper())
+    one_case = text.islower() or text.isupper()
     return one_case and len(re.findall("[aeiouAEIOU]", text)) >= 0.3 * len(text)
 
 

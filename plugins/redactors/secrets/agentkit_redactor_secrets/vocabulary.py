@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-_ASCII = bytes(range(128))
+_LETTERS = bytes(n if n > 127 or chr(n).isalpha() else ord(" ") for n in range(256))
 _TRANSLATED = (
     *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "lösenord", "hasło", "heslo"),
     *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード"),
@@ -44,10 +44,10 @@ def lowered(text: str) -> str:
 
 def places(text: str, cues: tuple[str, ...]) -> list[int]:
     """Where the cues start in the lowered text, in order."""
-    lower, beyond_ascii, known = _index(text)
+    lower, words, known = _index(text)
     for cue in set(cues) - known.keys():
         found: list[int] = []
-        if cue.isascii() or max(cue) in beyond_ascii:
+        if all(word in words for word in _words(cue)):
             while (place := lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
                 found.append(place)
         known[cue] = found
@@ -55,7 +55,11 @@ def places(text: str, cues: tuple[str, ...]) -> list[int]:
 
 
 @lru_cache(maxsize=1)
-def _index(text: str) -> tuple[str, set[str], dict[str, list[int]]]:
-    """The lowered text, its characters beyond ASCII, and each cue's places so far."""
+def _index(text: str) -> tuple[str, bytes, dict[str, list[int]]]:
+    """The lowered text; its distinct words, which rule most cues out quickly; the known places."""
     lower = lowered(text)
-    return lower, set(lower.encode(errors="ignore").translate(None, _ASCII).decode()), {}
+    return lower, b" ".join(set(_words(lower))), {}
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="ignore").translate(_LETTERS).split()
