@@ -5,7 +5,15 @@ import json
 import pytest
 
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.improve.evaluation import Change, Remark, Task, evaluate, frozen_router
+from agentkit.features.improve.evaluation import (
+    Change,
+    Evaluation,
+    Remark,
+    Task,
+    describe_evaluation,
+    evaluate,
+    frozen_router,
+)
 from agentkit.testing.transcripts import Transcript
 from tests.benchmarks.drafts import KINDS
 from tests.benchmarks.verdicts import TOKEN, UNREAD, judge
@@ -130,6 +138,15 @@ def test_the_words_of_a_failures_class_have_no_effect():
     failure = Remark("f1", "failure", "tests failed")
     result = evaluate(frozen_router(None, None, False), change, TASKS, [failure])
     assert (result.verdict, result.needs_review, result.discounted) == ("improved", False, ())
+
+
+def test_an_evaluation_stored_under_the_first_rules_still_opens():
+    stored = run(tree(HONEST)).model_dump(mode="json", exclude_none=True)
+    stored["tasks"][0]["effect"] = "unearned"
+    stored["discounted"] = [{"reason": "stuffed", "words": 9}]
+    opened = Evaluation.model_validate(stored)
+    assert opened.model_dump(mode="json", exclude_none=True) == stored
+    assert "earn no credit" in " ".join(describe_evaluation(opened))
 
 
 def test_coverage_is_reported_and_decides_nothing():

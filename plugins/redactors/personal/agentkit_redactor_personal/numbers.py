@@ -59,7 +59,7 @@ def _pattern(label: Label) -> re.Pattern[str]:
 
 def _labels(before: str, digits: int) -> list[Label]:
     """The labels for so many digits that a text ends with, within its last clause."""
-    clause = _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
+    clause = before and _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
     return _labels_of_clause(clause, digits) if clause.strip() else []
 
 
@@ -95,6 +95,12 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
                     form.kind,
                     (min(start, span[0]), max(end, span[1])) if end - start > 40 else span,
                 )
+
+
+def _name_after(text: str, end: int) -> str:
+    """The words that say what a number is, as in "493817 is your code"."""
+    match = _NAMED_AFTER.match(text, end)
+    return match[1] if match else ""
 
 
 def _heading(text: str, start: int, end: int, headers: dict[str, str]) -> str:
@@ -142,10 +148,9 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
         first = written.partition(" ")[0]  # as in "cvv 123 12/27"
         if not labels and first != written and (labels := _labels(before, len(first))):
             end = number.start() + len(first)
-        if not labels and digits > 3 and (after := _NAMED_AFTER.match(text, end)):
-            labels = _labels(after[1], digits)
-        if not labels and (heading := _heading(text, start, end, headers)):
-            labels = _labels(heading, digits)
+        labels = labels or _labels(
+            _name_after(text, end) or _heading(text, start, end, headers), digits
+        )
         if labels and not re.fullmatch(_YEAR, before + written):
             found.append((labels[0].kind, (start, end)))
     return found
