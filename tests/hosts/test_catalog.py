@@ -83,7 +83,9 @@ def test_claude_code_lists_the_same_skills_with_entries_of_the_same_size(ak, cla
         assert catalog.find(name).offered == (f"Launching skill: {name}\n" in run.sent(number))
     entries = {name: text for name, text in claudes_entries(run).items() if name not in CLAUDES_OWN}
     sizes = [(name, len(f"- {text}".encode("utf-16-le")) // 2) for name, text in entries.items()]
-    assert list(read_listing(catalog.skills).sizes.items()) == sizes
+    assert read_listing(catalog.skills).sizes == dict(sizes)
+    # The plugins that lie among the Skills come last, in an order that the file system decides.
+    assert list(read_listing(catalog.skills).sizes.items())[:-2] == sizes[:-2]
 
 
 def test_claude_code_in_a_subfolder_reads_only_the_local_settings_above(ak, claude):

@@ -23,19 +23,18 @@ from agentkit.core.locations import StrPath, shorten
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.hosts import Header
-from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
+from agentkit.sdk.skills import SKILL_FILE, Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.frontmatter import Document
 
 _LARGEST_AS_HOST = 4 << 20
 """Of a SKILL.md. In the other view, the walk has already left out those past 256 KiB."""
-_LEAST_HIDDEN_FIRST = ("AUTO", "EXPLICIT", "INTERNAL")
 
 
 class Catalog(NamedTuple):
     skills: tuple[Skill, ...]
-    """The copies that count, sorted by alias."""
+    """The copies that count, sorted by name."""
     hidden: tuple[Skill, ...]
     """The copies that another one shadows, in order of precedence."""
     warnings: tuple[Notice, ...]
@@ -155,8 +154,9 @@ def read_catalog(
 
 def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Walk) -> Catalog:
     """Settle precedence among the Skills found, which come highest root first."""
-    notices = [*walk.warnings, *(_warning(s, summaries[s.location]) for s in found)]
-    usable = [describe(s, read, walk) for s in found if (read := summaries[s.location]).usable]
+    read = [(skill, summaries[skill.location]) for skill in found]
+    notices = walk.warnings + [_warning(*each) for each in read if each[1].problem]
+    usable = [describe(skill, summary, walk) for skill, summary in read if summary.usable]
     if walk.as_host:  # a copy that the host cannot load must not hide one that it can
         usable.sort(key=lambda skill: not skill.installed or bool(skill.withheld))
     claims: dict[str, list[Skill]] = {}
@@ -166,18 +166,17 @@ def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Wal
         rivals = claims.setdefault(name, [])
         if winner := next((rival for rival in rivals if _shadows(rival, skill, walk)), None):
             hidden.append(skill)
-            notices.append(_shadowed(winner, skill) if winner.exposure != skill.exposure else None)
+            if winner.exposure != skill.exposure:
+                both = (f"{each.location} ({each.exposure})" for each in (winner, skill))
+                notices.append(Notice("catalog.shadowed", f"{' hides '.join(both)}."))
         else:
             rivals.append(skill)
-    skills = sorted(
-        (s for rivals in claims.values() for s in rivals), key=lambda s: s.alias.lower()
-    )
+    skills = [skill for name in sorted(claims, key=str.lower) for skill in claims[name]]
     if not skills:
         example = shorten(f"{walk.host.user_skills()}/<name>/{SKILL_FILE}")
         message = f"No Skills were found. Add one as {example}, or pass --kits-dir."
         notices.append(Notice("catalog.empty", message))
-    warnings = tuple(dict.fromkeys(filter(None, notices)))
-    return Catalog(tuple(skills), tuple(hidden), warnings, walk.as_host)
+    return Catalog(tuple(skills), tuple(hidden), tuple(dict.fromkeys(notices)), walk.as_host)
 
 
 def _shadows(earlier: Skill, later: Skill, walk: Walk) -> bool:
@@ -187,26 +186,13 @@ def _shadows(earlier: Skill, later: Skill, walk: Walk) -> bool:
     return earlier.root != later.root or earlier[:2] == later[:2]
 
 
-def _shadowed(winner: Skill, loser: Skill) -> Notice:
-    return Notice(
-        "catalog.shadowed",
-        f"{winner.location} ({winner.exposure}) hides {loser.location} ({loser.exposure}).",
-    )
-
-
 class Summary(NamedTuple):
     """What a SKILL.md adds to the catalog. It depends on that file alone."""
 
     usable: bool
     problem: str = ""
-    exposure: Exposure = "AUTO"
-    name: str = ""
-    description: str = ""
-    when_to_use: str = ""
-    tools: tuple[str, ...] = ()
-    runs_commands: bool = False
-    model_only: bool = False
-    fork_of: str = ""
+    facts: Mapping[str, Any] = {}
+    """The fields of `Skill` that the text decides."""
     header: tuple[Any, ...] = ()
     """A `Header`, as the plain tuple that the index can store."""
     lasting: bool = True
@@ -237,48 +223,35 @@ def _misspelling(location: str) -> str:
 def summarise(document: Document, content: bytes) -> Summary:
     first_line = document.body[:4096].strip().partition("\n")[0]
     lead = content[:64].decode(errors="replace").partition("---")[0] if document.fields else ""
-    return Summary(
-        True,
-        document.problem,
-        document.exposure,
-        document.text("name"),
-        document.description,
-        document.text("when_to_use"),
-        allowed_tools(document),
-        runs_commands(document),
-        document.model_only,
-        document.fork_of,
-        tuple(Header(document.fields, lead, first_line, len(content))),
-    )
+    facts = {
+        "exposure": document.exposure,
+        "name": document.text("name"),
+        "description": document.description,
+        "when_to_use": document.text("when_to_use"),
+        "tools": allowed_tools(document),
+        "runs_commands": runs_commands(document),
+        "model_only": document.model_only,
+        "fork_of": document.fork_of,
+    }
+    return Summary(True, document.problem, facts, (document.fields, lead, first_line, len(content)))
 
 
 def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
     """The Skill that a folder and its SKILL.md make together, for this host."""
-    host, header = walk.host, Header(*summary.header)
-    ignored = walk.as_host and folder.installed and not host.obeys_exposure(header)
-    exposure = "AUTO" if ignored else summary.exposure
-    skill = folder._replace(
-        exposure=max(folder.exposure, exposure, key=_LEAST_HIDDEN_FIRST.index),
-        name=summary.name,
-        description=summary.description,
-        when_to_use=summary.when_to_use,
-        tools=summary.tools,
-        runs_commands=summary.runs_commands,
-        model_only=summary.model_only and folder.exposure == "AUTO" and not ignored,
-        fork_of=summary.fork_of,
-    )
+    host, header, skill = walk.host, Header(*summary.header), folder._replace(**summary.facts)
+    if walk.as_host and folder.installed and not host.obeys_exposure(header):
+        skill = skill._replace(exposure=folder.exposure, model_only=False)
+    elif folder.exposure != "AUTO":  # of the host's settings and the text, the stricter holds
+        stricter = "INTERNAL" if skill.exposure == "INTERNAL" else folder.exposure
+        skill = skill._replace(exposure=stricter, model_only=False)
     if folder.installed:
         with guard("host", host.name, quote=True):
             skill = host.load(walk, skill, header)
     return skill if skill.alias == folder.alias else identified(skill)
 
 
-def _warning(skill: Skill, summary: Summary) -> Notice | None:
-    if not summary.problem:
-        return None
+def _warning(skill: Skill, summary: Summary) -> Notice:
     if not summary.usable:
         return skipped(skill.path, f"{summary.problem}.")
-    return Notice(
-        "skill.exposure_unreadable",
-        f"{skill.path} is treated as {summary.exposure}: {summary.problem}.",
-    )
+    message = f"{skill.path} is treated as {summary.facts['exposure']}: {summary.problem}."
+    return Notice("skill.exposure_unreadable", message)

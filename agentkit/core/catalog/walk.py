@@ -61,16 +61,13 @@ def find_skills(places: Places) -> tuple[list[Skill], Walk]:
 
 def _once_each(found: list[Skill]) -> list[Skill]:
     """A file that links lead to is one Skill: where it really lies, under its first name."""
+    first = {skill.path: skill for skill in reversed(found)}
     unlinked = {skill.path: skill for skill in found if not skill.link}
-    skills: dict[str, Skill] = {}
-    for skill in found:
-        if skill.path not in skills:
-            real = unlinked.get(skill.path, skill)
-            named = real is skill or not skill.installed
-            skills[skill.path] = (
-                real if named else real._replace(command=skill.command, link=skill.link)
-            )
-    return list(skills.values())
+    return [
+        unlinked.get(skill.path, skill)._replace(command=skill.command, link=skill.link)
+        for skill in found
+        if first[skill.path] is skill
+    ]
 
 
 class Walk:
@@ -156,7 +153,7 @@ class Walk:
         try:
             if not self.exists(path):
                 return {}
-            real = self.resolve(path)
+            real = os.path.realpath(path)
             if not is_within(real, within or self._bound(path) or os.sep):
                 raise ValueError(f"it is a link that leads out of {within or 'the project'}")
             data = read_regular(real, _MAX_MANIFEST_BYTES) if self.exists(real) else b""

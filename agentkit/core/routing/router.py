@@ -130,11 +130,12 @@ class Router:
         """The Skills of that catalog that an intent may lead to."""
         return list(self.catalog.inferable(self._include_internal).values())
 
-    @property
-    def has_model_only(self) -> bool:
-        """Whether `include_internal` would infer more."""
+    def widened(self) -> Router | None:
+        """The router that `include_internal` would give; None if it would infer no more."""
         wider = self._reading(lambda: Offer(*self._index.store["offer/True"]))
-        return len(array("i", wider.positions)) > len(self._positions)
+        if len(array("i", wider.positions)) == len(self._positions):
+            return None
+        return Router(self._indexing, self.routers, self._index, True, self._substitutes)
 
     def route(self, intent: str, *, limit: int | None = None) -> Route:
         """Infer the Skill that fits an intent. A Skill's name in it is just a word."""

@@ -99,23 +99,16 @@ def load_router(
 
 
 def _hidden(router: Router, route: Route, intent: str, kits_dir: str | None) -> Iterator[Notice]:
-    """A warning if the host would offer a Skill that fits, and that this view passes over."""
-    skipped = any(warning.code == "catalog.entry_skipped" for warning in route.warnings)
-    sure = route.outcome == "selected" and route.candidates[0].confidence == "high"
-    if (skipped or router.has_model_only) and not sure:
-        seen = {candidate.skill.path for candidate in route.ranking}
-        for skill, *_ in (
-            load_router(route.runtime, kits_dir, as_host=True).route(intent).candidates[:1]
-        ):
-            if skill.path not in seen:
-                why = (
-                    "only the model may invoke it"
-                    if skill.model_only
-                    else "this view leaves it out"
-                )
-                yield Notice(
-                    "route.hidden_skill", f"{skill.command} fits, but {why}. See it with --as-host."
-                )
+    """A warning if a Skill that this view passes over fits best. A sure route does not look."""
+    if route.outcome == "NONE" and any("--as-host" in each.message for each in route.warnings):
+        wider: Router | None = load_router(route.runtime, kits_dir, as_host=True)
+    else:
+        sure = route.candidates and route.candidates[0].confidence == "high"
+        wider = None if sure else router.widened()
+    for skill, *_ in wider.route(intent).candidates[:1] if wider else ():
+        if skill.offered and skill.path not in (each.skill.path for each in route.ranking):
+            why = "only the model may invoke it" if skill.model_only else "this view leaves it out"
+            yield Notice("route.hidden_skill", f"{skill.alias} fits, but {why}. Use --as-host.")
 
 
 def warn_briefly(warnings: Sequence[Notice]) -> None:

@@ -35,8 +35,7 @@ _ALWAYS_DESCRIBED = {
     "plugin-authoring": 275,
 }
 _LISTED_LAST = {"init": 67, "security-review": 90}
-_PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-_COLLATION = {ord(mark): place for place, mark in enumerate(_PUNCTUATION)}
+_COLLATION = {ord(mark): n for n, mark in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
 """The host sorts as Unicode collates: punctuation in this order, digits, letters of either case."""
 _OPENING_LINES = 48
 _WEEK = 7 * 24 * 3600
@@ -157,7 +156,10 @@ def _model(disk: Disk, home: str, settings: Mapping[str, object]) -> tuple[str, 
     """The newest session's model, unless the settings have named one since; and which it was."""
     chosen = str(_variable(settings, "ANTHROPIC_MODEL") or dig(settings, str, "model"))
     changed = _modified(f"{home}/settings.json") if chosen else 0
-    for transcript in _newest_sessions(disk, home):
+    # This project's sessions come first, and then those of the projects last worked in.
+    own = [f"{home}/projects/{re.sub('[^A-Za-z0-9]', '-', folder)}" for folder in disk.project]
+    folders = own + _newest(f"{home}/projects", "")
+    for transcript in (path for folder in folders for path in _newest(folder, ".jsonl")):
         if _modified(transcript) < changed:
             break
         for record in _opening(transcript, b'"model"'):
@@ -168,15 +170,6 @@ def _model(disk: Disk, home: str, settings: Mapping[str, object]) -> tuple[str, 
             if model:
                 return model, "your newest session"
     return chosen, "your settings" * bool(chosen)
-
-
-def _newest_sessions(disk: Disk, home: str) -> Iterator[str]:
-    """A few of this project's, and then of the project that last began a session."""
-    own = (re.sub(r"[^A-Za-z0-9]", "-", folder) for folder in disk.project)
-    for folder in own:
-        yield from _newest(f"{home}/projects/{folder}", ".jsonl")
-    for folder in _newest(f"{home}/projects", ""):
-        yield from _newest(folder, ".jsonl")
 
 
 def _newest(folder: str, suffix: str) -> list[str]:

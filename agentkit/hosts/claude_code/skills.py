@@ -188,8 +188,10 @@ class _Plugins:
     def _entry(self, key: str, root: str, copy: str) -> tuple[str, object]:
         """The folder that the host reads a plugin from, and its entry in its marketplace."""
         disk, (name, _, marketplace) = self._disk, key.partition("@")
-        known = dig(disk.read(f"{root}/known_marketplaces.json"), dict, marketplace)
-        local = disk.as_host and dig(known, str, "source", "source") == "directory"
+        known = dig(
+            disk.as_host and disk.read(f"{root}/known_marketplaces.json"), dict, marketplace
+        )
+        local = dig(known, str, "source", "source") == "directory"
         top = self._real(root, known, "installLocation") if local else ""
         top = top or disk.inside(root, f"marketplaces/{marketplace}") or copy
         top = top if disk.exists(top) else copy

@@ -57,22 +57,18 @@ class Codex(Host):
     def listing(
         self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
     ) -> Listing:
-        """By default only names and paths. Else descriptions too, cut evenly to fit."""
+        """By default only names and paths. Descriptions are all cut short if they overrun."""
         # One line decides, and tomllib is too slow to import before a prompt.
         config = str(disk.read(f"{self.home()}/config.toml", str))
         shown = self.longest_entry if re.search(_DESCRIPTIONS_ON, config) else 0
         budget = (context_tokens or _CONTEXT_TOKENS) * 4 // 50  # 2%, at 4 characters a token
-        listed = list(skills)
-        names = {s.command: len(f"- {s.command}: (file: r0/{s.alias}/SKILL.md)\n") for s in listed}
-        texts = {skill.command: len(skill.description[:shown]) for skill in listed if shown}
-        sizes = {name: size + texts.get(name, 0) for name, size in names.items()}
-        room, described = budget - sum(names.values()), set[str]()
-        for name in sorted(texts, key=texts.__getitem__):
-            if texts[name] * (len(texts) - len(described)) <= room:
-                room -= texts[name]
-                described.add(name)
+        sizes = {
+            s.command: len(f"- {s.command}: {s.description[:shown]} (file: r0/{s.alias}/SKILL.md)")
+            for s in skills
+        }
         total = sum(sizes.values())
-        return Listing(frozenset(described), sizes, total, budget, shown, basis="Codex's default")
+        described = frozenset(sizes if shown and total <= budget else ())
+        return Listing(described, sizes, total, budget, shown, basis="Codex's default")
 
 
 def ak_hosts() -> list[Host]:
