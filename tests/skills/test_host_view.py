@@ -193,3 +193,10 @@ def test_the_hosts_own_record_of_uses_is_read(ak):
     uses = {"deploy": {"usageCount": 2, "lastUsedAt": 5000}, "odd": None}
     ak.write(ak.home / ".claude.json", json.dumps({"skillUsage": uses}))
     assert (read_last_uses()["deploy"], read_last_uses("codex")) == (5, {})
+
+
+def test_hosts_that_name_one_folder_differently_do_not_share_an_index(ak):
+    plugin = ak.claude_home / "skills/ops"
+    ak.write(plugin / ".claude-plugin/plugin.json", '{"name": "ops"}')
+    link(ak.home / ".codex/skills/all", skill(ak, plugin / "skills/folder", name="label").parent)
+    assert (offered(), offered(runtime="codex")) == (["ops:folder"], ["ops:label"])

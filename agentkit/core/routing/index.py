@@ -111,7 +111,7 @@ class Indexing(NamedTuple):
 
     @property
     def path(self) -> str:
-        return cache_path("index", self.scorers_key, self.places_key)
+        return cache_path("index", self.scorers_key, self.places.runtime, self.places_key)
 
 
 class Head(NamedTuple):

@@ -58,7 +58,7 @@ _Files = dict[tuple[str, str], _File]
 
 
 def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
-    """Start from the stored index or, in a new project, from the newest of another project."""
+    """Start from the stored index or, in a new project, from another project's for the same host."""
     same_scorers = indexing.path.rpartition("-")[0]
     for path, _ in newest_first(os.path.dirname(indexing.path)):
         if not stored and path.startswith(same_scorers):
@@ -80,7 +80,10 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     # Past half dead slots, starting afresh costs less than carrying them.
     if earlier and earlier.head.slot_count > 2 * len(known) + 16:
         earlier, known = None, {}
-    files = {key: f for key, f in known.items() if f.stamp and f.stamp == _stamp(f.path)}
+    ways = {way for folder in folders for way in (folder.link or folder.path, folder.location)}
+    files = {
+        k: f for k, f in known.items() if f.path in ways and f.stamp and f.stamp == _stamp(f.path)
+    }
     changed = [key for key in wanted if key not in files]
     if indexing.most_changes is not None and len(changed) > indexing.most_changes:
         raise StaleIndexError
