@@ -58,7 +58,7 @@ _Files = dict[tuple[str, str], _File]
 
 
 def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
-    """Start from the stored index or, in a new project, from another project's for the same host."""
+    """Start from the stored index or, in a new project, from the same host's newest."""
     same_scorers = indexing.path.rpartition("-")[0]
     for path, _ in newest_first(os.path.dirname(indexing.path)):
         if not stored and path.startswith(same_scorers):
