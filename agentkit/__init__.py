@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
     from agentkit.core.routing.cases import read_cases
+    from agentkit.core.routing.examples import Example, change_examples, read_examples
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
     from agentkit.features.config.preferences import set_preference, unset_preference
@@ -68,6 +69,7 @@ else:
             "core.plugins": "list_plugins",
             "core.redaction": "Redactor load_redactor",
             "core.routing.cases": "read_cases",
+            "core.routing.examples": "Example change_examples read_examples",
             "core.routing.router": "Router",
             "core.routing.scoring": "Route",
             "features.config.preferences": "set_preference unset_preference",

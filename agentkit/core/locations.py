@@ -33,6 +33,10 @@ def claude_home() -> str:
     return absolute(chosen or "~/.claude")
 
 
+def examples_path() -> str:
+    return os.path.join(agentkit_home(), "examples.json")
+
+
 def cache_dir() -> str:
     """Our disposable cache. As XDG asks, a relative `XDG_CACHE_HOME` is ignored."""
     base = os.environ.get("XDG_CACHE_HOME", "")

@@ -16,7 +16,7 @@ from agentkit.core.plugins import REDACTORS, PluginError, guard, load
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRule
 
-_MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
+MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
 # A marker can put a word boundary where there was none, and so uncover a neighbour.
 _ROUNDS = 3
 # Shorter "keys" are the `test` and `none` of local servers: ordinary words, not secrets.
@@ -121,7 +121,7 @@ class Redactor:
 
 def _within_marker(text: str, start: int, end: int) -> bool:
     opening = text.rfind("[", max(0, start - 32), start + 1)
-    marker = _MARKER.match(text, opening) if opening >= 0 else None
+    marker = MARKER.match(text, opening) if opening >= 0 else None
     return marker is not None and end <= marker.end()
 
 

@@ -29,7 +29,10 @@ class SkillText(NamedTuple):
     """`when_to_use`, `keywords`, `tags` and `triggers`, also from under `metadata`."""
     body: str
     examples: tuple[str, ...] = ()
-    """Requests that should reach it, which the user gave to `ak skills examples add`."""
+    """Requests that should reach it, which the user gave to `ak skills examples add`.
+
+    A marker such as `[redacted-path]` stands for what was removed from one.
+    """
 
 
 class Analysis(NamedTuple):

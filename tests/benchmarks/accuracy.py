@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-import bm25s
 import Stemmer
 
-from agentkit import Router, measure_routing
+from agentkit import Example, Router, change_examples, measure_routing
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.routing.scoring import installed_routers
 from agentkit.features.route.measure import CONFIDENCES, Measurement, Trial
@@ -27,9 +26,12 @@ def installed(catalog):
         yield box
 
 
-def by_ak(suite, expanders=True, internal=True):
+def by_ak(suite, expanders=True, internal=True, examples=None):
     """With `internal` every Skill may be inferred, as the labels and the peers assume."""
     with installed(suite.catalog) as box:
+        given = [(name, text) for name, texts in (examples or {}).items() for text in texts]
+        if given:
+            change_examples(lambda _: [Example(skill=n.lower(), root="", text=t) for n, t in given])
         routers = installed_routers()
         routers = routers if expanders else routers._replace(expanders=())
         router = Router.load(box.project, routers=routers, include_internal=internal)
@@ -38,6 +40,8 @@ def by_ak(suite, expanders=True, internal=True):
 
 def by_bm25s(suite):
     """Whole SKILL.md files. It offers whatever shares a word."""
+    import bm25s
+
     options = {"stemmer": Stemmer.Stemmer("english"), "show_progress": False}
     index = bm25s.BM25()
     index.index(bm25s.tokenize(list(suite.catalog.values()), **options), show_progress=False)
@@ -129,10 +133,41 @@ def languages(data):
         yield [label, *map(figures, runs)]
 
 
+def with_examples(data):
+    """With none, with all, and the other Skills' cases when every second Skill has examples."""
+    tools, coding = read_suite(data, "tools"), read_suite(data, "coding")
+    for label, suite, name in (
+        ("tools", tools, "tools"),
+        (
+            "coding, in Vietnamese",
+            Suite(coding.catalog, suites.vietnamese_cases(data)),
+            "vietnamese",
+        ),
+        ("coding, with those Vietnamese examples", coding, "vietnamese"),
+    ):
+        examples = suites.read_examples(name)
+        half = {skill: examples[skill] for skill in sorted(examples)[::2]}
+        others = Suite(
+            suite.catalog,
+            {n: c for n, c in suite.cases.items() if half.keys().isdisjoint(c.expect)},
+        )
+        runs = ((suite, None), (suite, examples), (others, None), (others, half))
+        yield [label, *(figures(by_ak(cases, examples=given)) for cases, given in runs)]
+
+
+def east_asian(clones, half):
+    for language in suites.REPOSITORIES:
+        suite = suites.language_suite(clones, language, half)
+        runs = (figures(by_ak(suite, expanders)) for expanders in (True, False))
+        yield [language, len(suite.catalog), *runs]
+
+
 def main():
-    parts = ("suites", "variations", "languages")
+    parts = ("suites", "variations", "languages", "examples", "east-asian")
     parser = harness.parser(__doc__)
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--clones", type=Path, help="the folder that holds the East Asian catalogs")
+    parser.add_argument("--half", choices=("development", "held-out"), default="development")
     arguments = parser.parse_args()
     chosen = [arguments.only] if arguments.only else parts
     print("Top-1 / false offers, in percent\n")
@@ -144,6 +179,14 @@ def main():
     if "languages" in chosen:
         header = ["coding", "English", "No glossary", "Vietnamese", "No glossary"]
         harness.print_table(header, list(languages(arguments.data)))
+    if "examples" in chosen:
+        header = ["Suite", "None", "All Skills", "The others, none", "The others, half"]
+        harness.print_table(header, list(with_examples(arguments.data)))
+    if "east-asian" in chosen and arguments.clones:
+        header = [f"{arguments.half} half", "Skills", "ak", "No glossary"]
+        harness.print_table(header, list(east_asian(arguments.clones, arguments.half)))
+    elif "east-asian" in chosen:
+        print("Chinese, Japanese and Korean are skipped for lack of --clones.")
 
 
 if __name__ == "__main__":

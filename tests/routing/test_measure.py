@@ -123,4 +123,4 @@ def test_real_catalogs_are_routed_as_well_as_promised(ak, shared_data, name, top
     assert measure_routing(router, suite.cases).shortfalls(top1, None, false_offers) == ()
     if name == "coding":
         vietnamese = suites.vietnamese_cases(shared_data)
-        assert measure_routing(router, vietnamese).shortfalls(60, None, 12) == ()
+        assert measure_routing(router, vietnamese).shortfalls(68, None, 8) == ()

@@ -100,6 +100,8 @@ class Indexing(NamedTuple):
     write: bool = True
     progress: Progress | None = None
     most_changes: int | None = None
+    examples: str = ""
+    """The file of examples, if there is one and it is to count."""
 
     @property
     def scorers_key(self) -> str:
@@ -107,7 +109,7 @@ class Indexing(NamedTuple):
 
     @property
     def places_key(self) -> str:
-        return ascii(tuple(self.places))
+        return ascii((*self.places, self.examples))
 
     @property
     def path(self) -> str:

@@ -32,7 +32,7 @@ from agentkit.core.routing.index import (
     Store,
     bucket_of,
 )
-from agentkit.sdk.errors import Notice
+from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.routing import Analysis
 from agentkit.sdk.skills import Skill
 
@@ -49,8 +49,8 @@ class _File(NamedTuple):
     summary: tuple[Any, ...]
     failures: Sequence[tuple[str, str]] = ()
     """A warning for each scorer that could not analyse it."""
-    name: str = ""
-    """The name that it was analysed under."""
+    context: tuple[str, ...] = ()
+    """The name and then the examples that it was analysed with."""
 
 
 _Files = dict[tuple[str, str], _File]
@@ -72,10 +72,12 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     """Index the Skills as they are now, keeping what still holds of an earlier index."""
     folders, walk = find_skills(indexing.places)
     wanted = {(folder.location, folder.alias): folder for folder in folders}
+    contexts = _Contexts(walk, indexing.examples)
     known = {
         key: file
         for key, fields in (earlier.store["files"].items() if earlier else ())
         if key in wanted and not (file := _File._make(fields)).failures
+        if file.slot == NO_SLOT or file.context == contexts.of(wanted[key], Summary(*file.summary))
     }
     # Past half dead slots, starting afresh costs less than carrying them.
     if earlier and earlier.head.slot_count > 2 * len(known) + 16:
@@ -91,7 +93,7 @@ def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogInde
     for done, key in enumerate(changed):
         if indexing.progress:
             indexing.progress(done, len(changed))
-        files[key] = reader.read(wanted[key], known.get(key), walk)
+        files[key] = reader.read(wanted[key], known.get(key), contexts)
 
     summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
     catalog = assemble(folders, summaries, walk)
@@ -123,6 +125,29 @@ def empty_index(indexing: Indexing) -> CatalogIndex:
     return CatalogIndex(Store().updated([("head", tuple(head)), *items]))
 
 
+class _Contexts:
+    """What an analysis depends on besides SKILL.md: the name that the host gives, and examples."""
+
+    def __init__(self, walk: Walk, examples: str) -> None:
+        self._walk = walk
+        self._texts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        if examples and walk.exists(walk.resolve(examples)):
+            from agentkit.core.routing.examples import read_examples, root_of
+
+            self._root_of = root_of
+            try:
+                for example in read_examples():
+                    self._texts[example.root, example.skill].append(example.text)
+            except AkError as error:
+                walk.warnings.append(Notice(error.code, str(error)))
+
+    def of(self, folder: Skill, summary: Summary) -> tuple[str, ...]:
+        """A fork of a user-wide Skill is inferred in its place, so it has its examples too."""
+        skill = describe(folder, summary, self._walk)
+        own = self._texts[self._root_of(skill), skill.alias.lower()] if self._texts else ()
+        return skill.bare_name, *own, *self._texts.get(("", skill.fork_of), ())
+
+
 class _Reader:
     """Reads the changed Skills, and collects each scorer's analyses of them."""
 
@@ -131,7 +156,7 @@ class _Reader:
         self._earlier = earlier
         self.next_slot = earlier.head.slot_count if earlier else 0
 
-    def read(self, folder: Skill, known: _File | None, walk: Walk) -> _File:
+    def read(self, folder: Skill, known: _File | None, contexts: _Contexts) -> _File:
         path = folder.link or folder.path
         if (taken := _stamp(path)) is None:
             path, taken = folder.location, _stamp(folder.location)
@@ -146,14 +171,15 @@ class _Reader:
 
         document = parse_skill(content)
         summary = summarise(document, content)
-        words = document.words(describe(folder, summary, walk).bare_name)
+        context = contexts.of(folder, summary)
+        words = document.words(context[0])._replace(examples=context[1:])
         slot, self.next_slot = self.next_slot, self.next_slot + 1
         failures: list[Notice] = []
         for scorer, analyses in self._analyses:
             analyses.add(slot, Analysis({}))
             with guard("router", scorer.name, quote=True, warnings=failures):
                 analyses.add(slot, scorer.analyze(words))
-        return _File(path, taken, digest, slot, tuple(summary), _plain(failures), words.name)
+        return _File(path, taken, digest, slot, tuple(summary), _plain(failures), context)
 
     def items(self) -> Iterator[tuple[str, object]]:
         """The keys and values that add these analyses to the earlier store."""
@@ -174,9 +200,10 @@ def _items(catalog: Catalog, files: _Files, slot_count: int) -> Iterator[tuple[s
     for start in range(0, len(catalog.skills), PAGE):
         yield f"skills/{start // PAGE}", _plain(catalog.skills[start : start + PAGE])
     yield "hidden", _plain(catalog.hidden)
+    yield "examples", [text for file in files.values() for text in file.context[1:]]
     yield "files", {key: tuple(file) for key, file in files.items()}
 
-    slot_of = {(location, file.name): file.slot for (location, _), file in files.items()}
+    slot_of = {(location, *file.context[:1]): file.slot for (location, _), file in files.items()}
     for include_internal in False, True:
         offered = catalog.inferable(include_internal)
         slots = [slot_of[skill.location, skill.bare_name] for skill in offered.values()]

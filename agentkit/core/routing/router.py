@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from array import array
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from agentkit.core.hosts import DEFAULT_HOST, find_places
-from agentkit.core.locations import StrPath
+from agentkit.core.locations import StrPath, examples_path
 from agentkit.core.routing.index import (
     Analyses,
     CatalogIndex,
@@ -75,6 +77,7 @@ class Router:
         kits_dir: StrPath | None = None,
         as_host: bool = False,
         include_internal: bool = False,
+        examples: bool = True,
         routers: Routers | None = None,
         write_cache: bool = True,
         progress: Progress | None = None,
@@ -84,12 +87,16 @@ class Router:
 
         `as_host` infers exactly the Skills that the host offers its model. `include_internal`
         also infers those that only the model may invoke and, with `as_host`, those that the host
-        lacks or withholds. `routers` replaces the installed ones. With `most_changes`,
-        StaleIndexError is raised rather than reading more than that many Skills.
+        lacks or withholds. Without `examples`, the user's are ignored. `routers` replaces the
+        installed ones. With `most_changes`, StaleIndexError is raised rather than reading more
+        than that many Skills.
         """
         places = find_places(cwd, runtime, kits_dir, as_host=as_host, write_cache=write_cache)
         routers = routers or installed_routers(remember=write_cache)
         indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
+        with suppress(AkError):  # a home that is refused holds no examples
+            if examples and os.path.lexists(examples_path()):
+                indexing = indexing._replace(examples=examples_path())
         index = CatalogIndex.open(indexing.path, indexing)
         if not (index and index.is_fresh(indexing)):
             from agentkit.core.routing.indexer import update_index
@@ -124,6 +131,11 @@ class Router:
                 self._indexing.places.as_host,
             )
         )
+
+    @property
+    def examples(self) -> list[str]:
+        """The example requests that are indexed with its Skills."""
+        return self._reading(lambda: list(self._index.store["examples"]))
 
     @property
     def inferable(self) -> list[Skill]:

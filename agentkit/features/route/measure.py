@@ -13,6 +13,7 @@ from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.locations import shorten
+from agentkit.core.redaction import MARKER, load_redactor
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Confidence
@@ -22,6 +23,7 @@ from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, Progress, out, table, width
 from agentkit.sdk.routing import SkillText
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.terms import words_of
 from agentkit.sdk.text import one_line, plural
 
 CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
@@ -135,10 +137,17 @@ def measure_routing(
     cases: Mapping[int, Case],
     progress: Progress | None = None,
 ) -> Measurement:
-    """Route each case, given by line number. Raises AkError if one expects an unknown Skill."""
+    """Route each case, given by line number, unless it is also an example.
+
+    Raises AkError if one expects an unknown Skill.
+    """
     skills = _expected_skills(router.catalog, cases)
     warnings = dict.fromkeys(_never_offered({*skills.values()} - {*router.inferable}))
     trials: list[Trial] = []
+    if taught := _examples_among(cases, router.examples):
+        message = f"Left out {plural(len(taught), 'case')} that the router has as examples."
+        warnings[Notice("eval.case_is_example", message)] = None
+    cases = {line: case for line, case in cases.items() if line not in taught}
     for line, case in cases.items():
         route = router.route(case.intent, limit=3)
         if route.errors:
@@ -152,6 +161,16 @@ def measure_routing(
         if progress:
             progress(len(trials), len(cases))
     return Measurement(tuple(trials), tuple(warnings))
+
+
+def _examples_among(cases: Mapping[int, Case], examples: Sequence[str]) -> set[int]:
+    """The cases that have an example's words, once they are redacted as it was."""
+    known = {tuple(words_of(example)) for example in examples}
+    intents = {line: case.intent for line, case in cases.items()} if known else {}
+    if any(map(MARKER.search, examples)):
+        redact = load_redactor().redact
+        intents = {line: redact(intent).text for line, intent in intents.items()}
+    return {line for line, intent in intents.items() if tuple(words_of(intent)) in known}
 
 
 def _expected_skills(catalog: Catalog, cases: Mapping[int, Case]) -> dict[str, Skill]:

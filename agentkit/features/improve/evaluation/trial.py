@@ -131,6 +131,7 @@ def frozen_router(
         runtime=runtime,
         kits_dir=kits_dir,
         include_internal=model_only,
+        examples=False,
         routers=routers,
         write_cache=write_cache,
     )

@@ -27,6 +27,7 @@ EXAMPLE = "~"
 _NOTED_BODY_WORDS = 3000
 _HEAD = ("name", "description", "triggers")
 _CLAUSE_END = r'[.,;:]\s|["()\n。、，；：（）「」“”]'
+_REDACTED = r"\[redacted-\w+\]"
 _OPENING_WORDS = 10
 SHORTEST_BEGINNING = 4
 # Further into a body, "do not use" is advice to the agent rather than a limit of the Skill.
@@ -140,7 +141,7 @@ def analyze(skill: SkillText) -> Analysis:
 
 def _examples(texts: Sequence[str]) -> list[list[str]]:
     """Each one's stems and, since people often type none, again without their diacritics."""
-    examples = [stems(without_refusals(text)) for text in texts]
+    examples = [stems(without_refusals(re.sub(_REDACTED, " ", text))) for text in texts]
     plain = [[*map(_without_marks, example)] for example in examples]
     return examples + [each for each in plain if each not in examples]
 

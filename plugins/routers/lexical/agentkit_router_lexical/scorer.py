@@ -64,6 +64,9 @@ _EXAMPLES, _REPEATED = 0.73, 0.44
 # More words match more by chance, so examples leave a Skill this much of its fit. Those in another
 # alphabet cannot, and cost a request in plain ASCII nothing.
 _CAUTION = 0.945
+# An example's own words have at least this fit, however common they are. It falls steeply until
+# the request and the example have only this share of their words in common.
+_VERBATIM, _NEARLY = 2.0, 0.6
 _EXPLAINED = 3
 """Reasons are given for this many Skills, and for any other that may be offered."""
 
@@ -142,7 +145,8 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
         if fit >= _CLOSE_RIVAL * best:
             reading.clues[skill] += body_clues(request, skill, profiles[skill].body)
     if like_examples:
-        _add_examples(reading, like_examples, request, index)
+        own = {word.stem for word in words if word.meaning or not word.source}
+        _add_examples(reading, like_examples, request, set(topical([*own])), index)
     return reading
 
 
@@ -179,8 +183,13 @@ def _against_examples(words: list[Word], request: Request, index: Index) -> Requ
     return found._replace(size=max(found.size, request.size))
 
 
-def _add_examples(reading: Reading, like: Request, request: Request, index: Index) -> None:
-    """Add what each Skill's examples say beyond its own words, and raise its bar in return."""
+def _add_examples(
+    reading: Reading, like: Request, request: Request, typed: set[str], index: Index
+) -> None:
+    """Add what each Skill's examples say beyond its own words, and raise its bar in return.
+
+    `typed` are the topical stems of the user's own words.
+    """
     is_plain = all(map(str.isascii, like.terms))
     for skill in reading.clues.keys() & index.postings(EXAMPLE).keys():
         examples = read_examples(index.note(skill))
@@ -190,7 +199,12 @@ def _add_examples(reading: Reading, like: Request, request: Request, index: Inde
         beyond = _EXAMPLES * amount * sqrt(request.size / like.size) - _REPEATED * own
         if not is_plain or all(map(str.isascii, examples.fields)):
             reading.scales[skill] *= _CAUTION
-        if beyond > 0:
+        shares = (
+            len(typed & {*each}) / len(typed | {*each}) for _, each in examples.clauses if each
+        )
+        if (overlap := max(shares, default=0.0)) >= _NEARLY:
+            beyond = max(beyond, _VERBATIM * overlap**4 / reading.scales[skill])
+        if beyond > 0 and amount:
             reading.clues[skill] += [(*each[:3], each[3] * beyond / amount) for each in clues]
 
 
