@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File
-    from agentkit.core.config.projects import add_project, list_projects, remove_project
+    from agentkit.core.config.projects import (
+        add_project,
+        find_project,
+        list_projects,
+        remove_project,
+    )
     from agentkit.core.config.switches import list_switches
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.instructions import suspect_passages
     from agentkit.features.doctor.layout import scan_folder
     from agentkit.features.doctor.problems import Problem
+    from agentkit.features.doctor.rivals import names_called
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import apply_candidate, roll_back
     from agentkit.features.improve.candidates import (
@@ -48,8 +54,14 @@ if TYPE_CHECKING:
     from agentkit.features.improve.kit_status import kit_status
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import measure_routing
-    from agentkit.features.sessions.history import read_history, read_prompts, read_session
-    from agentkit.features.sessions.overview import list_sessions
+    from agentkit.features.sessions.history import (
+        Moment,
+        PastSession,
+        read_history,
+        read_prompts,
+        read_session,
+    )
+    from agentkit.features.sessions.overview import list_sessions, show_session
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request, validate
     from agentkit.features.shadow.report import build_report
@@ -63,7 +75,7 @@ else:
             "core.catalog.catalog": "load_catalog",
             "core.catalog.permissions": "permissions_of",
             "core.catalog.tree": "File",
-            "core.config.projects": "add_project list_projects remove_project",
+            "core.config.projects": "add_project find_project list_projects remove_project",
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.plugins": "list_plugins",
@@ -84,6 +96,7 @@ else:
             "features.doctor.instructions": "suspect_passages",
             "features.doctor.layout": "scan_folder",
             "features.doctor.problems": "Problem",
+            "features.doctor.rivals": "names_called",
             "features.hook.settings": "hook_status install_hook uninstall_hook",
             "features.improve.apply": "apply_candidate roll_back",
             "features.improve.candidates": "evaluate_candidate get_candidate list_candidates",
@@ -93,8 +106,8 @@ else:
             "features.improve.kit_status": "kit_status",
             "features.route.explanation": "explain_route",
             "features.route.measure": "measure_routing",
-            "features.sessions.history": "read_history read_prompts read_session",
-            "features.sessions.overview": "list_sessions",
+            "features.sessions.history": "Moment PastSession read_history read_prompts read_session",
+            "features.sessions.overview": "list_sessions show_session",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request validate",
             "features.shadow.report": "build_report",

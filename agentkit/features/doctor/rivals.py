@@ -24,6 +24,8 @@ _FEWEST_SHARED = 3
 _SHORTEST, _LONGEST = 3, 400
 """A request, in words and in characters. A word or two could be any Skill's."""
 _FORMULA = terms_of("use skill user want ask need")  # "Use this skill when the user wants to"
+_NAME = re.compile(r"""(?<![\w/.:-])([/$`"'(]?)(\w++(?:[-:]\w++)*+)(?![/-]|\.\w)""")
+"""A word that is no part of a path, and the mark or quote before it."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )|。")
 _QUOTED = re.compile(r"""(?<!\w)["'“‘]([^"“”\n]{1,200}?)[,.]?["'”’](?!\w)""")
 # What follows names the requests that the Skill leaves to others.
@@ -110,13 +112,18 @@ def _compete(one: _Claim, two: _Claim) -> bool:
     )
 
 
+def names_called(skill: Skill) -> set[str]:
+    """What a Skill's text may call another Skill by, in lower case: `/deploy`, `run-checks`."""
+    found = _NAME.findall(text_of(skill).lower())
+    # A name of one plain word is also prose, so it counts only after a mark or in quotes.
+    return {name for mark, name in found if mark or not name.isalnum()}
+
+
 def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
     """The installed Skills whose text calls a Skill by this name, other than it and its forks."""
-    # A name of one plain word is also prose, so it counts only after a mark or in quotes.
-    before = r"(?<![\w/.])[/$`\"'(]" if name.isalnum() else r"(?<![\w.:-])(?<![\w.]/)"
-    call = re.compile(rf"(?i){before}{re.escape(name)}(?![\w/-]|\.\w)")
-    others = (s for s in skills if s.installed and name.lower() not in (s.alias.lower(), s.fork_of))
-    return [skill for skill in others if call.search(text_of(skill))]
+    name = name.lower()
+    others = (s for s in skills if s.installed and name not in (s.alias.lower(), s.fork_of))
+    return [skill for skill in others if name in names_called(skill)]
 
 
 def text_of(skill: Skill) -> str:
