@@ -27,10 +27,13 @@ class Crowding(NamedTuple):
 
 
 def advise(
-    skills: Sequence[SkillUsage], crowdings: Sequence[Crowding], waiting: Mapping[str, Skill]
+    skills: Sequence[SkillUsage],
+    crowdings: Sequence[Crowding],
+    waiting: Mapping[str, Skill],
+    sessions: int,
 ) -> list[Action]:
     """`waiting` holds the Skills that a kit offers and that are not installed, by name."""
-    return [*_undo(skills), *_fix(skills), *_prune(crowdings), *_install(skills, waiting)]
+    return [*_undo(skills), *_fix(skills), *_prune(crowdings, sessions), *_install(skills, waiting)]
 
 
 def _undo(skills: Sequence[SkillUsage]) -> Iterator[Action]:
@@ -61,22 +64,19 @@ def _fix(skills: Sequence[SkillUsage]) -> Iterator[Action]:
         yield Action(kind="fix", skills=[row.name], summary=summary, command=command)
 
 
-def _prune(crowdings: Sequence[Crowding]) -> Iterator[Action]:
+def _prune(crowdings: Sequence[Crowding], sessions: int) -> Iterator[Action]:
     worst = max(crowdings, key=lambda each: (len(each.pushed_out), len(each.unused)), default=None)
-    if worst is None or not worst.unused:
+    if worst is None or not worst.unused or not sessions:
         return
     unused = sorted(worst.unused, key=lambda row: (not row.described, -row.listing_characters))
     names, size = [row.name for row in unused], sum(row.listing_characters for row in unused)
-    cost = (
-        f"the model is not shown what {_some(worst.pushed_out)} "
-        f"{'is' if len(worst.pushed_out) == 1 else 'are'} for"
-        if worst.pushed_out
-        else f"every request carries up to {size:,} characters about {'them' if names[1:] else 'it'}"
-    )
-    summary = f"Remove or switch off {_some(names)}: never used, and {cost}."
-    command = _command(["doctor"], worst.host, worst.project if worst.pushed_out else None)
-    if not worst.pushed_out:
+    if worst.pushed_out:
+        gain = f"That makes room for the description of {_some(worst.pushed_out)}."
+        command = _command(["doctor"], worst.host, worst.project)
+    else:
+        gain = f"That saves up to {size:,} characters a request."
         command = _command(["show", names[0], "--as-host"], worst.host, unused[0].project)
+    summary = f"Remove {_some(names)}: not used in {plural(sessions, 'session')}. {gain}"
     yield Action(kind="prune", skills=names, summary=summary, command=command)
 
 
@@ -85,7 +85,7 @@ def _install(skills: Sequence[SkillUsage], waiting: Mapping[str, Skill]) -> Iter
     for row in sorted(wanted, key=lambda row: -row.refusals)[:_MOST_FIXES]:
         summary = f"{row.name} was asked for {plural(row.refusals, 'time')}, and is not installed."
         offer = waiting.get(row.name)
-        words = ["route", "--as-host", "--", row.name.replace("-", " ")]
+        words = ["route", row.name.replace("-", " ").strip(), "--as-host"]
         if offer and offer.kit:
             words = ["install", f"{offer.kit}/{offer.alias}"]
         yield Action(kind="install", skills=[row.name], summary=summary, command=_command(words))

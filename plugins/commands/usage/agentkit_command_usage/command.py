@@ -12,7 +12,7 @@ import typer
 
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, out, table, wrap
-from agentkit.sdk.text import one_line, plural
+from agentkit.sdk.text import one_line
 from agentkit_command_usage import wording
 from agentkit_command_usage.model import SkillUsage, Usage
 from agentkit_command_usage.report import skill_usage
@@ -67,10 +67,8 @@ def _lines(report: Usage) -> Iterator[str]:
             yield f"    $ {one_line(action.command)}"
         yield ""
     named = list(zip(wording.labels(report.skills), report.skills, strict=True))
-    if active := [(label, row) for label, row in named if _has_counts(row)]:
+    if active := [(label, row) for label, row in named if row.installed and _has_counts(row)]:
         yield from table(_COLUMNS, (_cells(label, row) for label, row in active))
-        if not all(row.installed for _, row in active):
-            yield "* is not installed now."
         yield ""
     if changed := [(label, row.change) for label, row in named if row.change]:
         yield Heading("Did it help?")
@@ -79,26 +77,29 @@ def _lines(report: Usage) -> Iterator[str]:
         yield ""
     quiet = [(label, row) for label, row in named if row.installed and not _has_counts(row)]
     groups = {
-        "Never used": [label for label, row in quiet if row.unused],
+        "Not used": [label for label, row in quiet if row.unused],
         "Called by other Skills": [label for label, row in quiet if row.called_by],
         "Last used earlier": [label for label, row in quiet if row.last_use and not row.called_by],
+        "Used, but not installed now": [
+            f"{n} ({row.uses})" for n, row in named if row.uses and not row.installed
+        ],
     }
     for title, names in groups.items():
         if names:
-            text = f"{title} ({plural(len(names), 'Skill')}): {one_line(', '.join(names))}"
+            text = f"{title} ({len(names):,}): {one_line(', '.join(names))}"
             yield from wrap(text, "", "  ")
     yield from filter(None, [wording.notes(report), wording.extent(report)])
 
 
 def _has_counts(row: SkillUsage) -> bool:
-    return bool(row.uses or row.troubles or row.misses or row.refusals)
+    return bool(row.uses or row.troubles or row.misses)
 
 
 def _cells(label: str, row: SkillUsage) -> list[str]:
     counts = row.by_user, row.by_model + row.by_skill, row.corrections, row.failures, row.misses
     size = f"{row.listing_characters:,}" if row.described else "name" * bool(row.listing_characters)
     return [
-        one_line(label, 40) + "*" * (not row.installed),
+        one_line(label, 40),
         *(f"{count:,}" if count else "-" for count in counts),
         f"{row.last_use:%Y-%m-%d}" if row.last_use else "-",
         size or "-",

@@ -75,16 +75,14 @@ class _Setting:
                 if row.path != caller.path and caller.command not in row.called_by:
                     row.called_by.append(caller.command)
 
-    def crowding(self) -> Crowding:
-        """The unused Skills that hold a description, and the used ones that would get theirs."""
-        described = self.listing.described
-        idle = [
-            name for name, row in self.rows.items() if row.unused and name in self.listing.sizes
-        ]
-        kept = [skill for skill in self.skills if skill.command not in set(idle)]
-        freed = read_listing(kept, self.project, runtime=self.host.name).described - described
-        rows = [self.rows[name] for name in idle]
-        return Crowding(self.host.name, self.project, rows, sorted(freed))
+    def crowding(self, own_only: bool) -> Crowding:
+        """What the unused Skills cost. One project's sessions can condemn only its own."""
+        listed = {name: row for name, row in self.rows.items() if name in self.listing.sizes}
+        idle = {n: row for n, row in listed.items() if row.unused and (row.project or not own_only)}
+        kept = [skill for skill in self.skills if skill.command not in idle]
+        described = read_listing(kept, self.project, runtime=self.host.name).described
+        freed = sorted(described - self.listing.described, key=lambda n: (-self.rows[n].uses, n))
+        return Crowding(self.host.name, self.project, list(idle.values()), freed)
 
 
 def skill_usage(
@@ -128,13 +126,13 @@ def skill_usage(
         setting.note_callers()
     skills = sorted(rows.values(), key=lambda row: (-row.uses, row.unused, row.name))
     waiting = {name: s for each in settings.values() for name, s in each.waiting.items()}
-    crowdings = [each.crowding() for each in settings.values()] if history.sessions else []
+    crowdings = [each.crowding(own_only=project is not None) for each in settings.values()]
     return Usage(
         sessions=len(history.sessions),
         projects=len({session.project for session in history.sessions}),
         first_activity=min((session.started for session in history.sessions), default=None),
         last_activity=max((session.ended for session in history.sessions), default=None),
-        actions=advise(skills, crowdings, waiting),
+        actions=advise(skills, crowdings, waiting, len(history.sessions)),
         skills=skills,
         weeks=_without_gaps(weeks),
         warnings=[warning.to_json() for warning in dict.fromkeys(warnings)],

@@ -10,6 +10,7 @@ from agentkit.testing.transcripts import Transcript
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install chromium, as .ci/run does")
 
+LONG = "-".join(["lengthy"] * 7)
 MARKUP = "\"'><img src=x onerror=document.title=1>"
 DESCRIPTION = "</small></script><script>document.title=1</script>{{ 7 * 7 }}\u202e" + "w" * 600
 
@@ -19,7 +20,7 @@ def test_the_page_shows_text_as_text_loads_nothing_fits_and_sorts(ak):
 
     ak.write(ak.claude_home / f"skills/{MARKUP}/SKILL.md", "---\ndescription: Odd.\n---\n")
     session = Transcript(ak.project, start=datetime(2026, 11, 2, tzinfo=UTC))
-    for name, uses in (("alpha", 2), ("beta", 10), ("long" * 15, 1)):
+    for name, uses in (("alpha", 2), ("beta", 10), (LONG, 1)):
         ak.skill(name, DESCRIPTION)
         for _ in range(uses):
             session.command(name).reject("no, use pnpm instead")
@@ -44,11 +45,11 @@ def test_the_page_shows_text_as_text_loads_nothing_fits_and_sorts(ak):
         def names():
             return page.locator("tbody b").all_inner_texts()
 
-        assert names() == ["beta", "alpha", "long" * 15, MARKUP]
+        assert names() == ["beta", "alpha", LONG, MARKUP]
         page.get_by_role("button", name="Uses").click()
-        assert names() == [MARKUP, "long" * 15, "alpha", "beta"]
+        assert names() == [MARKUP, LONG, "alpha", "beta"]
         page.get_by_role("button", name="Skill").click()
-        assert names() == [MARKUP, "alpha", "beta", "long" * 15]
+        assert names() == [MARKUP, "alpha", "beta", LONG]
         assert "{{ 7 * 7 }}\\u202e" in page.inner_text("tbody")
         assert (page.title(), page.locator("img").count()) == ("Skill usage", 0)
         assert (requests, complaints, len(colours)) == ([url], [], 2)

@@ -76,6 +76,12 @@ def test_a_bad_option_is_named(ak, options, exit_code, cause):
     assert (done.exit_code, cause in done.stderr) == (exit_code, True)
 
 
+def test_one_projects_sessions_condemn_only_its_own_skills(ak, checks):
+    ak.skill("deploy", "Deploy the service.", root=".claude/skills")
+    session(ak.project).prompt("hello").save(ak.claude_home)
+    assert skill_usage(project=".").actions[0].skills == ["deploy"]
+
+
 def test_without_a_session_nothing_is_called_dead_weight(ak, checks):
     report = skill_usage()
     assert (report.sessions, report.actions, len(report.skills)) == (0, [], 1)
@@ -169,7 +175,9 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     assert skill_usage().actions[0].kind == "fix"
     start_draft("run-checks", "draft")
     ak.write("draft/files/SKILL.md", (checks / "SKILL.md").read_text().replace("npm", "pnpm"))
-    made = improve_skill("run-checks", ["latest"], candidate="draft").candidate.candidate_id
+    made = improve_skill(
+        "run-checks", ["latest"], candidate="draft"
+    ).proposal.candidate.candidate_id
     apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
     use(*after, -1)
     report = skill_usage()
