@@ -61,7 +61,7 @@ if TYPE_CHECKING:
         read_prompts,
         read_session,
     )
-    from agentkit.features.sessions.overview import list_sessions, show_session
+    from agentkit.features.sessions.overview import list_sessions
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request, validate
     from agentkit.features.shadow.report import build_report
@@ -106,8 +106,9 @@ else:
             "features.improve.kit_status": "kit_status",
             "features.route.explanation": "explain_route",
             "features.route.measure": "measure_routing",
-            "features.sessions.history": "Moment PastSession read_history read_prompts read_session",
-            "features.sessions.overview": "list_sessions show_session",
+            "features.sessions.history": "Moment PastSession read_history read_prompts "
+            "read_session",
+            "features.sessions.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request validate",
             "features.shadow.report": "build_report",

@@ -175,9 +175,8 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     assert skill_usage().actions[0].kind == "fix"
     start_draft("run-checks", "draft")
     ak.write("draft/files/SKILL.md", (checks / "SKILL.md").read_text().replace("npm", "pnpm"))
-    made = improve_skill(
-        "run-checks", ["latest"], candidate="draft"
-    ).proposal.candidate.candidate_id
+    found = improve_skill("run-checks", ["latest"], candidate="draft", dry_run=False)
+    made = found.proposal.candidate.candidate_id
     apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
     use(*after, -1)
     report = skill_usage()
