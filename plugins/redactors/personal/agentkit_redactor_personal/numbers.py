@@ -24,7 +24,8 @@ _NUMBER = re.compile(
 # Dates, fractions, versions, addresses and ranges of years.
 _NOT_PERSONAL = re.compile(
     r"(?:(?:19|20)\d\d[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:19|20)\d\d)(?:[ T]\d\d?)?"
-    r"|\d+\.\d+Z?|\d\d?\.\d+\.\d\d?|\d{1,3}(?:\.[12]?\d?\d){3}|(?:19|20)\d\d ?- ?(?:19|20)\d\d"
+    r"|(?!\d{7,}\.0$)\d+\.\d+Z?|\d\d?\.\d+\.\d\d?|\d{1,3}(?:\.[12]?\d?\d){3}"
+    r"|(?:19|20)\d\d ?- ?(?:19|20)\d\d"
 )
 _UNIT = re.compile(
     r"[a-z_%]|-[a-z]| (?i:ms|s|seconds|times|bytes|[kmg]b|px|rows|lines|tokens|users)\b"
@@ -59,7 +60,7 @@ def _pattern(label: Label) -> re.Pattern[str]:
 
 def _labels(before: str, digits: int) -> list[Label]:
     """The labels for so many digits that a text ends with, within its last clause."""
-    clause = before and _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
+    clause = _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
     return _labels_of_clause(clause, digits) if clause.strip() else []
 
 
@@ -70,7 +71,8 @@ def _labels_of_clause(clause: str, digits: int) -> list[Label]:
 
 
 def _plain(text: str) -> str:
-    """With ASCII digits, blanks and dashes for their look-alikes, each in its place."""
+    """With ASCII digits, blanks, dashes and newlines for their look-alikes, each in its place."""
+    text = re.sub("\r(?!\n)", "\n", text)
     if text.isascii():
         return text
     for character in set(text.encode(errors="ignore").translate(None, bytes(range(128))).decode()):
@@ -97,30 +99,28 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
                 )
 
 
-def _name_after(text: str, end: int) -> str:
+def _name_after(text: str, end: int) -> list[str]:
     """The words that say what a number is, as in "493817 is your code"."""
     match = _NAMED_AFTER.match(text, end)
-    return match[1] if match else ""
+    return [match[1]] if match else []
 
 
-def _heading(text: str, start: int, end: int, headers: dict[str, str]) -> str:
-    """The heading over a number that fills a cell. `headers` keeps each delimiter's last header."""
+def _headings(text: str, start: int, end: int, headers: dict[str, list[str]]) -> list[str]:
+    """What may head a number that fills a cell. `headers` keeps the last lines without numbers."""
     right = text[end : end + 8].lstrip(" \"'`")[:1]
     if right not in f"{_DELIMITERS}\r\n" or text[start - 1 : start] == ":":  # or JSON's field
-        return ""
+        return []
     opening = text.rfind("\n", max(0, start - 1000), start) + 1
     left = text[max(opening, start - 1000) : start]
     delimiter = left.rstrip(" \"'`+(")[-1:] or right
     if not delimiter or delimiter not in _DELIMITERS or right not in f"{delimiter}\r\n":
-        return ""
-    for line in reversed(text[max(0, opening - 1000) : opening].splitlines()[-4:]):
-        if delimiter not in line:
-            break
-        if not re.search(r"\d{3}|---", line):
-            headers[delimiter] = line
-    cells = headers.get(delimiter, "").split(delimiter)
+        return []
+    above = text[max(0, opening - 1000) : opening].splitlines()[-4:]
+    if lines := [line for line in above if delimiter in line and not re.search(r"\d{3}|---", line)]:
+        headers[delimiter] = list(dict.fromkeys([*lines, *headers.get(delimiter, ())]))[:8]
     column = re.sub(r'"[^"]*"', "", left).count(delimiter)
-    return cells[column] if column < len(cells) else ""
+    cells = (line.split(delimiter)[column : column + 1] for line in headers.get(delimiter, ()))
+    return list(dict.fromkeys(heading for cell in cells for heading in cell))
 
 
 @lru_cache(maxsize=1)
@@ -129,7 +129,7 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
     text = _plain(text)
     found: list[tuple[str, Span]] = []
     labels: list[Label] = []
-    headers: dict[str, str] = {}
+    headers: dict[str, list[str]] = {}
     previous = 0
     for number in _NUMBER.finditer(text):
         (start, end), written = number.span(), number[0]
@@ -148,9 +148,9 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
         first = written.partition(" ")[0]  # as in "cvv 123 12/27"
         if not labels and first != written and (labels := _labels(before, len(first))):
             end = number.start() + len(first)
-        labels = labels or _labels(
-            _name_after(text, end) or _heading(text, start, end, headers), digits
-        )
+        if not labels:
+            names = _name_after(text, end) + _headings(text, start, end, headers)
+            labels = [label for name in names for label in _labels(name, digits)]
         if labels and not re.fullmatch(_YEAR, before + written):
             found.append((labels[0].kind, (start, end)))
     return found

@@ -53,6 +53,7 @@ def test_a_number_of_a_known_form_goes_whole_and_refuses_nothing(number):
         ("the PIN for my card is {}.", "4821"),
         ("set my PIN to {}", "2580"),
         ("refund to {} please", "BE68 5390 0754 7034"),
+        ("Staff,\nname,phone\n\nan,{}", "4155550132.0"),
         ("PIN={}", "1987"),
         ("{} is your verification code", "G-493817"),
         ("the code is {}", "493 817"),

@@ -9,7 +9,7 @@ from agentkit_redactor_secrets.values import could_be_password, is_literal, is_s
 
 _LONGEST_HEADER = 1000
 # A table may stand in a JSON string, with its line ends and tabs escaped.
-_LINE = r"((?:[^\n\\]++|\\[^n]|\\(?=\n))*+)(?:\n|\\n|\Z)"
+_LINE = r"((?:[^\r\n\\]++|\\[^\r\nn]|\\(?!n))*+)(?:\r\n?|\n|\\n|\Z)"
 _DELIMITERS = (r"(?<!\\)\||│", r"\t|\\t", ",", ";", r" {2,}")
 _NAME = rf"(?:{vocabulary.PASSWORD}s?|(?<![a-z])pass|{vocabulary.SECRET})"
 _COLUMN = rf"[\W_]*(?:\w[\w .-]{{0,31}}?)??{_NAME}(?:[ _-]?(?:hash|value|plain|\(.*\)))?[\W_]*"
@@ -17,7 +17,7 @@ _CELL_ENDS = r"[\w ()*\"'`-]{0,24}?(?:[|│,;\t\r\n]|\\[nrt\"]| {2})"
 _HEADING = (
     r"[\\]?[\"'*`]*+(?<!\\)(?=[^\W\d]|#)(?:(?:[^\s={};:()]{1,40}+|:(?= \S)|\([^()]*+\)) ?){1,8}+"
 )
-_RULE = r"[\s|:+=─-┿-]+"
+_RULE = r"[\s|:+=─-┿-]*"
 _SQL_VALUE = r"(?:'[^']{0,512}+'|\([^()]{0,512}+\)|[^'(),]{1,512}+){1,8}+"
 _ROW = rf"[\s,]*+\(((?:{_SQL_VALUE},?){{1,100}}+)\)"
 _PADDING = " \t\r\"'`\\"
@@ -39,14 +39,18 @@ class _Column:
             header = next(lines)
             read = header.end()
             delimiter, headings = _read_header(lower, header.span(1))
-            columns = _columns(headings)
+            columns, after_gap = _columns(headings), False
             for line in lines if columns else ():
-                if not re.fullmatch(_RULE, line[1].strip()):
-                    cells = _cells(lower, line.span(1), delimiter)
-                    if len(cells) <= max(min(columns), 1):
-                        break
-                    read = line.end()
-                    yield from _values(text, cells, columns, len(cells) - len(headings))
+                if re.fullmatch(_RULE, line[1]):
+                    after_gap = not line[1].strip()
+                    continue
+                cells = _cells(lower, line.span(1), delimiter)
+                extra = len(cells) - len(headings)
+                # After a blank line, only a row of the table's width and no prose goes on with it.
+                if len(cells) <= max(min(columns), 1) or (after_gap and (extra or ", " in line[1])):
+                    break
+                read, after_gap = line.end(), False
+                yield from _values(text, cells, columns, extra)
 
 
 class _Insert:
@@ -72,7 +76,9 @@ def _columns(headings: list[str]) -> dict[int, bool]:
 def _line_start(text: str, place: int) -> int:
     """After the last line end, plain or escaped, or the opening of a JSON field's string."""
     earliest = max(0, place - _LONGEST_HEADER)
-    openings = {mark: text.rfind(mark, earliest, place) for mark in ("\n", "\\n", '":"', '": "')}
+    openings = {
+        mark: text.rfind(mark, earliest, place) for mark in ("\n", "\r", "\\n", '":"', '": "')
+    }
     return max([earliest, *(at + len(mark) for mark, at in openings.items() if at >= 0)])
 
 
