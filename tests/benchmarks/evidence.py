@@ -2,8 +2,7 @@
 
     python -m tests.benchmarks.evidence --home DIR [--half held-out] [--unlabelled FILE]
 
-DIR holds the sessions in `.claude/projects` and their projects in `code/`. It runs through the
-documented API alone, one session and Skill at a time, so it can also measure an earlier release.
+DIR holds the sessions in `.claude/projects` and their projects in `code/`.
 """
 
 import argparse
@@ -59,7 +58,7 @@ def share(part, whole):
 def report(items, half):
     with open(LABELS, newline="") as file:
         labels = {tuple(row[:4]): row[4] == "1" for row in list(csv.reader(file))[1:]}
-    shown = {key(item): item for item in items if half_of(item["session"]) == half}
+    shown = {key(item): item for item in items if half in ("both", half_of(item["session"]))}
     for kind, title in KINDS.items():
         own = [each for each in shown if each[3] == kind]
         print(f"{title}: apt {share(sum(labels.get(each, False) for each in own), len(own))}")
@@ -74,7 +73,7 @@ def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--home", type=lambda text: Path(text).resolve(), required=True)
     # Each look at the held-out half makes it less of a test, so it must be asked for.
-    arguments.add_argument("--half", choices=HALVES, default=HALVES[0])
+    arguments.add_argument("--half", choices=(*HALVES, "both"), default=HALVES[0])
     arguments.add_argument("--unlabelled", type=lambda text: Path(text).resolve())
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -252,9 +252,22 @@ def test_a_skill_invoked_after_finished_work_is_the_next_step_not_a_miss(examine
     for _ in range(8):
         session.tool("Edit", {"file_path": "login.py"}, "ok")
     assert tasks(examine(session.reply().command("rollout"))) == []
-    del session.lines[-2:]
-    session.prompt("No, not like that").reply().command("rollout")
-    assert tasks(examine(session)) == ["Fix the flaky login test"]
+    session.reply().prompt("your explanation seems reasonable").reply().command("rollout")
+    assert tasks(examine(session)) == []
+
+
+@pytest.mark.parametrize(
+    ("correction", "found"),
+    [
+        ("the footer is still broken on small phones and tablets in the dark theme", 0),
+        ("please do not deploy on Fridays, the canary is not watched at weekends", 1),
+        ("No, not like that", 1),
+    ],
+)
+def test_after_a_last_step_only_objections_to_that_step_count(examine, session, correction, found):
+    session.prompt("Fix the footer").tool("Edit", {"file_path": "footer.css"}, "ok")
+    session.command("rollout").bash("helm up").reply().prompt(correction)
+    assert len(examine(session).items) == found
 
 
 def test_ruling_the_skill_out_is_not_a_miss(examine, session):

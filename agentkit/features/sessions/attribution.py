@@ -59,6 +59,8 @@ _FEW_RUNS = 5
 _LATE_STEP = 25
 # The share of terms from which two texts are taken to be about one task.
 _RELATED = 0.25
+# "No, keep it on one line" can only be about what just happened. A longer one names its subject.
+_REACTION_TERMS = 5
 # These show a fault in the work in hand, even if the Skill said to run the command.
 _CHECKS = (
     ErrorClass.TESTS_FAILED,
@@ -135,6 +137,9 @@ class Attribution:
         """Tool runs that went well since the use. An edit counts as many."""
         self._strayed = 0
         """Tool runs since the last sign of the Skill, outside its own turn."""
+        self._after_edits = False
+        self._is_last_step = False
+        """The use only finished earlier work, as a commit does, and most objections are to that."""
         self._request: _Request | None = None
         self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
 
@@ -158,7 +163,7 @@ class Attribution:
         return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
 
     def _read(self, turn: LazyTurn) -> None:
-        target, events = self.target, turn.events
+        target, events, self._after_edits = self.target, turn.events, turn.after_edits
         typed = [e.line for e in events if type(e) is SkillUse and e.by_user and self._is_own(e)]
         edits = [e for e in events if type(e) is ToolRun and e.action is Action.EDIT]
         edited = max((run.line for run in edits if target.touched_by(run.target)), default=0)
@@ -208,7 +213,7 @@ class Attribution:
             self._add(signal, Basis.COMPLAINT)
         elif mention is Mention.ASKED and not self._basis:
             self._add(signal, Basis.NAMED_BY_USER)
-        elif edits or (self._basis and signal.cue is not Cue.DISCUSSION):
+        elif edits or (signal.cue is not Cue.DISCUSSION and self._is_about_use(words.text)):
             self._add(signal, self._basis or Basis.TOUCHED_FILES)
         # A report of trouble may correct the agent, or be what the Skill is wanted for.
         waiting = request is not None and request.open
@@ -216,6 +221,13 @@ class Attribution:
             self._hold(words, Kind.CORRECTION)
         elif request and request.age <= 1 and words.place in OPENINGS:
             request.disputed = True
+
+    def _is_about_use(self, correction: str) -> bool:
+        if self._basis is Basis.FOLLOW_UP and self._is_last_step:
+            said = terms(correction)
+            at_once = self._turns_left == _FOLLOW_UP_TURNS - 1 and len(said) <= _REACTION_TERMS
+            return bool(said & self._topic) or (at_once and not stands_alone(correction))
+        return self._basis is not None
 
     def _ask(self, words: UserWords, *, insists: bool, typed: bool) -> None:
         """The user asks for the Skill. Was that for the request before?"""
@@ -225,9 +237,11 @@ class Attribution:
         wanted, own = terms(text), terms(words.text) - target.name_terms
         if len(own) > FEWEST_TERMS + 1:
             again = len(wanted & own) >= FEWEST_TERMS and overlap(wanted, own) >= 2 * _RELATED
-        elif typed and not request.disputed:
-            # A bare "/pdf" is mostly the next job, unless the agent only talked about the last.
-            again = not (request.age or request.effort) and states_task(text)
+        elif typed:
+            # A bare "/pdf" is mostly the next step, unless nothing has been done or it went wrong.
+            failed = request.disputed and request.effort <= _FEW_RUNS
+            unserved = request.open and (failed or not (request.age or request.effort))
+            again = unserved and states_task(text) and not (self._after_edits or request.served)
         else:
             again = request.open and states_task(text)
         fits = target.describes(text) or (request.open and target.name_terms <= wanted)
@@ -260,13 +274,14 @@ class Attribution:
                 request.served = True
             return
         self.uses.append(use)
-        self._steps, self._topic = 0, self.target.terms
+        self._steps, self._topic, self._is_last_step = 0, self.target.terms, self._after_edits
         self._resume(Basis.INVOKING_TURN)
         retry = request and request.during_use and request.taken_for is Kind.CORRECTION
         if request and (request.age == 0 or request.open) and not retry:
             self._request = None
             wanted = terms(request.words.text)
             self._topic |= wanted
+            self._is_last_step &= len(wanted) <= FEWEST_TERMS
             # In "/rollout staging first" the task is the command, and the words only qualify it.
             qualifies = request.words.place is Place.ARGUMENTS and len(wanted) <= FEWEST_TERMS
             task = request.effort <= _LATE_STEP and not qualifies
@@ -296,6 +311,9 @@ class Attribution:
             self._add(signal, self._basis, file=file if failed else None)
         if run.action is not Action.SKILL and not failed:
             self._steps += _FEW_RUNS if run.action is Action.EDIT else 1
+        works = run.action is Action.EDIT or self._steps > 3 * _FEW_RUNS
+        if works and self._basis is Basis.INVOKING_TURN:
+            self._is_last_step = False
         self._strayed = 0 if own or self._basis is Basis.INVOKING_TURN else self._strayed + 1
 
     def _is_step(self, run: ToolRun, failure: Signal) -> bool:

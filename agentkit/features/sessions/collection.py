@@ -19,7 +19,7 @@ from agentkit.features.sessions.excerpts import (
     item_id,
     mark_tasks,
 )
-from agentkit.features.sessions.scanning import LazyTurn, Scanners, unreadable_language
+from agentkit.features.sessions.scanning import Scanners, unreadable_language
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import (
     ALL,
@@ -102,8 +102,8 @@ def collect(
 
     def read(transcript: Transcript) -> _Reading:
         attribution = Attribution(target)
-        for turn in transcript.turns():
-            attribution.offer(LazyTurn(turn, scanners))
+        for turn in scanners.lazily(transcript.turns()):
+            attribution.offer(turn)
         findings = {transcript.key(f.first, *f.identity): f for f in attribution.finish(confidence)}
         uses = {transcript.key(use.line, use.name): use for use in attribution.uses}
         return _Reading(transcript, {**uses}, findings, attribution.unreadable)

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.evidence import Cue, ErrorClass, Event, HostNote, Kind, Signal, Turn, UserWords
+from agentkit.sdk.evidence import (
+    Action,
+    Cue,
+    ErrorClass,
+    Event,
+    HostNote,
+    Kind,
+    Signal,
+    ToolRun,
+    Turn,
+    UserWords,
+)
 from agentkit.sdk.text import plural
 
 
@@ -21,6 +32,13 @@ class Scanners:
         self._warnings = warnings
         warnings += installed.warnings
         self._working = installed.declarations
+
+    def lazily(self, turns: Iterable[Turn]) -> Iterator[LazyTurn]:
+        edited = False
+        for turn in turns:
+            yield LazyTurn(turn, self, after_edits=edited)
+            runs = (event for event in turn.events if type(event) is ToolRun)
+            edited = edited or any(run.action is Action.EDIT for run in runs)
 
     def scan(self, turn: Turn) -> dict[int, Signal]:
         """At most one signal for each event, by the event's `id`.
@@ -57,8 +75,10 @@ class Scanners:
 class LazyTurn:
     """A turn that is scanned only when its signals are needed: scanning costs more than reading."""
 
-    def __init__(self, turn: Turn, scanners: Scanners) -> None:
+    def __init__(self, turn: Turn, scanners: Scanners, *, after_edits: bool) -> None:
         self.events = turn.events
+        self.after_edits = after_edits
+        """Whether the agent edited a file in an earlier turn."""
         self._turn, self._scanners = turn, scanners
 
     @cached_property

@@ -55,7 +55,7 @@ class Summariser:
         followed: dict[str, Attribution] = {}
         recent: deque[LazyTurn] = deque(maxlen=LEAD_TURNS)
         rows: list[_Row] = []
-        for turn in (LazyTurn(turn, self._scanners) for turn in transcript.turns()):
+        for turn in self._scanners.lazily(transcript.turns()):
             rows += (new := list(self._rows(turn)))
             names = {row.skill for row in new if row.kind == "use"}
             spoken = {n for e in turn.events if type(e) is UserWords for n in spoken_of(e.text)}

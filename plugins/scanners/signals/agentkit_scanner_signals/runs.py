@@ -83,6 +83,7 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
         "hook failed",
         "hook declined",
         "hook error",
+        "denied this tool",
         "pre-commit",
         "husky",
         "rule violations",
@@ -136,7 +137,7 @@ _SYMPTOMS: dict[ErrorClass, tuple[str, ...]] = {
         "could not resolve host",
         "network is unreachable",
         "econnrefused",
-        "enotfound",
+        " enotfound",
     ),
     ErrorClass.FILE_NOT_FOUND: (
         "no such file",

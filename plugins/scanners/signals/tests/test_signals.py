@@ -312,6 +312,7 @@ def test_exit_status_and_quoted_results_prove_nothing(command, output):
         (Action.COMMAND, "git push", "! [rejected] (fetch first)", ErrorClass.BRANCH_BEHIND),
         (Action.COMMAND, "git pull", "CONFLICT (content): a.py", ErrorClass.MERGE_CONFLICT),
         (Action.COMMAND, "sh up.sh", "REGION: unbound variable", ErrorClass.SETTING_MISSING),
+        (Action.COMMAND, "./a.py", "FileNotFoundError: No such file", ErrorClass.FILE_NOT_FOUND),
         (Action.EDIT, "a.py", "String to replace not found", ErrorClass.EDIT_FAILED),
         (Action.SKILL, "ship", "Unknown skill: ship", ErrorClass.SKILL_NOT_LOADED),
         (Action.OTHER, "", "Bad gateway", ErrorClass.TOOL_FAILED),
