@@ -8,8 +8,9 @@ from agentkit_redactor_secrets import vocabulary
 from agentkit_redactor_secrets.values import could_be_password, is_literal, is_slug
 
 _LONGEST_HEADER = 1000
-# A table may stand in a JSON string, with its line ends and tabs escaped.
-_LINE = r"((?:[^\r\n\\]++|\\[^\r\nn]|\\(?!n))*+)(?:\r\n?|\n|\\n|\Z)"
+_QUOTED_CELL = r'"(?<![^,;\t\r\n]")(?:[^"]|""){0,2000}+"'
+# A quoted cell may hold line ends. A table may stand in a JSON string, with its own escaped.
+_LINE = rf'((?:{_QUOTED_CELL}|[^\r\n\\"]++|"|\\[^\r\nn]|\\(?!n))*+)(?:\r\n?|\n|\\n|\Z)'
 _DELIMITERS = (r"(?<!\\)\||│", r"\t|\\t", ",", ";", r" {2,}")
 _NAME = rf"(?:{vocabulary.PASSWORD}s?|(?<![a-z])pass|{vocabulary.SECRET})"
 _COLUMN = rf"[\W_]*(?:\w[\w .-]{{0,31}}?)??{_NAME}(?:[ _-]?(?:hash|value|plain|\(.*\)))?[\W_]*"

@@ -144,6 +144,7 @@ def test_a_typed_password_goes_whole_and_refuses_nothing(template, words):
         "Password;Login\r\n{0};an\r\n{0};bo\r\n",
         '"name","note","db_pass"\n"an","a, b","{0}"',
         "user,password\ran,{0}\r \rbo,{0}",
+        'note,password\n"two\nlines",{0}\nnone,{0}',
         ",user,password,\n0,an,{0},",
         "INSERT INTO users (name, password) VALUES ('a, b', '{0}'),\n(lower('C'), '{0}');",
         "host\tAPI key\ndb\t{0}",
