@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from agentkit.core.config.switches import list_switches
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
+    from agentkit.core.locations import agentkit_home
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
     from agentkit.core.routing.cases import read_cases
@@ -42,16 +43,17 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.problems import Problem
     from agentkit.features.doctor.rivals import names_called
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
-    from agentkit.features.improve.apply import apply_candidate, roll_back
+    from agentkit.features.improve.apply import Plan, apply_candidate, roll_back
     from agentkit.features.improve.candidates import (
-        evaluate_candidate,
+        discard_candidate,
         get_candidate,
         list_candidates,
     )
     from agentkit.features.improve.drafts import start_draft
-    from agentkit.features.improve.improve import improve_skill
+    from agentkit.features.improve.improve import Improvement, improve_skill
     from agentkit.features.improve.kit_install import apply_kit
     from agentkit.features.improve.kit_status import kit_status
+    from agentkit.features.improve.proposals import evaluate_candidate
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import measure_routing
     from agentkit.features.sessions.history import (
@@ -78,6 +80,7 @@ else:
             "core.config.projects": "add_project find_project list_projects remove_project",
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
+            "core.locations": "agentkit_home",
             "core.plugins": "list_plugins",
             "core.redaction": "Redactor load_redactor",
             "core.routing.cases": "read_cases",
@@ -98,12 +101,13 @@ else:
             "features.doctor.problems": "Problem",
             "features.doctor.rivals": "names_called",
             "features.hook.settings": "hook_status install_hook uninstall_hook",
-            "features.improve.apply": "apply_candidate roll_back",
-            "features.improve.candidates": "evaluate_candidate get_candidate list_candidates",
+            "features.improve.apply": "Plan apply_candidate roll_back",
+            "features.improve.candidates": "discard_candidate get_candidate list_candidates",
             "features.improve.drafts": "start_draft",
-            "features.improve.improve": "improve_skill",
+            "features.improve.improve": "Improvement improve_skill",
             "features.improve.kit_install": "apply_kit",
             "features.improve.kit_status": "kit_status",
+            "features.improve.proposals": "evaluate_candidate",
             "features.route.explanation": "explain_route",
             "features.route.measure": "measure_routing",
             "features.sessions.history": "Moment PastSession read_history read_prompts "

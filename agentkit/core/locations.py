@@ -28,11 +28,6 @@ def agentkit_home() -> str:
     return os.path.normpath(home)
 
 
-def claude_home() -> str:
-    chosen = os.environ.get("AGENTKIT_CLAUDE_HOME") or os.environ.get("CLAUDE_CONFIG_DIR")
-    return absolute(chosen or "~/.claude")
-
-
 def examples_path() -> str:
     return os.path.join(agentkit_home(), "examples.json")
 

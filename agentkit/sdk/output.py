@@ -33,7 +33,7 @@ class Output:
         self.quiet = False
         self.verbose = False
         self.yes = False
-        self.cancelled = "Cancelled."
+        self.interruption = AkError("cancelled", "Cancelled.")
         """What Ctrl-C says. A command that is past the point of no return changes it."""
         self._reserved: TextIO | None = None
 

@@ -55,10 +55,9 @@ def judge(sandbox, data, suite, part=slice(None)):
     catalog = harness.read_catalog(data, suite)
     harness.write_catalog(sandbox.claude_home / "skills", catalog)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
-        routers = [frozen_router(sandbox.project, None, True, model_only=m) for m in (False, True)]
+        router = frozen_router(sandbox.project, None, True)
     counts = Counter()
-    for subject in list(subjects(data, suite, catalog, routers[False]))[part]:
-        router = routers[subject.document.model_only]
+    for subject in list(subjects(data, suite, catalog, router))[part]:
         unchanged = Change(alias=subject.name, base=subject.base, candidate=subject.base)
         before = evaluate(router, unchanged, subject.tasks)
         for kind, label, draft, tasks in trials(subject, before):

@@ -30,4 +30,4 @@ def test_its_commands_drive_the_whole_loop(ak):
             if found := re.findall(pattern, run.stdout):
                 known[name] = found[-1]
         states.append("pnpm" in installed.read_text())
-    assert states == [False] * 5 + [True, False]
+    assert states == [False] * 4 + [True, False]

@@ -51,8 +51,7 @@ def catalog(ak):
 
 def run(candidate, tasks=TASKS, base=None, **change):
     change = Change(alias="ship", base=base or tree(), candidate=candidate, **change)
-    model_only = b"user-invocable" in change.base["SKILL.md"].content
-    router = frozen_router(None, None, False, model_only=model_only)
+    router = frozen_router(None, None, False)
     return evaluate(router, change, tasks, [CORRECTION])
 
 
@@ -284,7 +283,7 @@ def test_a_skill_that_only_the_model_may_invoke_can_improve_and_regress():
     head = "name: ship\nuser-invocable: false"
     assert run(tree(HONEST, head=head), base=tree(head=head)).verdict == "improved"
     assert run(tree("Bakes bread.", head=head), base=tree(head=head)).verdict == "regressed"
-    assert run(tree(head=head)).verdict == "regressed"
+    assert run(tree(head=head)).verdict == "inconclusive"  # the model still sees it
 
 
 def test_breaking_a_tie_is_a_gain_and_a_higher_score_alone_is_not(ak):

@@ -9,7 +9,7 @@ import pytest
 
 from agentkit import AkError, apply_candidate, apply_kit
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.candidates import propose
+from agentkit.features.improve.proposals import propose
 from agentkit.features.sessions import Basis, Citation, Evidence, Flag, Item
 from agentkit.sdk.evidence import Kind
 

@@ -26,7 +26,7 @@ from agentkit import (
     roll_back,
 )
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.candidates import propose
+from agentkit.features.improve.proposals import propose
 from agentkit.features.improve.writes import journal_file, lock_file
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import out
@@ -49,7 +49,7 @@ def start(action):
     except AkError as error:
         status = error.exit_code
     except KeyboardInterrupt:
-        status = TOO_LATE if "the change was made" in out.cancelled else CANCELLED
+        status = TOO_LATE if "the change was made" in out.interruption.message else CANCELLED
     finally:
         os._exit(status)
 
@@ -72,7 +72,7 @@ def run_with_fault(action, step, fault):
                 fault()
 
     def child():
-        out.cancelled = "Cancelled."
+        out.interruption = AkError("cancelled", "Cancelled.")
         sys.addaudithook(hook)
         action()
         return NO_FAULT

@@ -6,7 +6,7 @@ import pytest
 
 from agentkit import AkError, start_draft
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.candidates import propose
+from agentkit.features.improve.proposals import propose
 from tests.evolution.scene import EVIDENCE, Scene, failure
 
 INVALID = ("evolve.candidate_invalid", 2)
@@ -40,6 +40,12 @@ def test_a_new_draft_holds_the_skill_and_changes_nothing_yet(ak, scene, draft):
 def test_the_next_command_names_the_folder_as_a_shell_needs_it(ak, scene):
     folder = ak.home / "my draft"
     assert shlex.split(ak("skills", "draft", "ship", folder).stdout)[-1] == str(folder)
+
+
+@pytest.mark.parametrize("chosen", ["--session all", "--session 11111111@4 --session 22222222"])
+def test_the_next_command_keeps_the_sessions_that_the_user_chose(ak, scene, chosen):
+    words = chosen.split() if "@" in chosen else []
+    assert chosen in " ".join(shlex.split(ak("skills", "draft", "ship", "d", *words).stdout))
 
 
 def test_copies_that_were_left_alone_undo_no_later_edit(ak, scene, draft):

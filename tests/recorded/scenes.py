@@ -18,7 +18,7 @@ from agentkit.testing.sandbox import Sandbox
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
 # These depend on the clock, or on the scratch folder's path.
-VARYING = re.compile(r"At$|_at$|^backup|latency|duration|elapsed|^plan(Token|Digest)|^time$")
+VARYING = re.compile(r"At$|_at$|^backup|latency|duration|elapsed|^plan(Token|Digest)|^(time|at)$")
 
 
 def routing(ak, run, server):

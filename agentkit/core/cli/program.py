@@ -44,7 +44,7 @@ def _run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 1
     except KeyboardInterrupt:
-        failure = AkError("cancelled", out.cancelled)
+        failure = out.interruption
     except AkError as error:
         failure = error
         if out.verbose and isinstance(error, PluginError):

@@ -25,52 +25,20 @@ else:
 
 
 def ak_commands() -> list[Command]:
+    ours, more = f"{__name__}.commands", f"{__name__}.evolution_commands"
     return [
         Command(
-            "skills improve",
-            "Turn your sessions into evidence for a change.",
-            f"{__name__}.commands:improve",
+            "skills improve", "Turn your sessions into evidence for a change.", f"{ours}:improve"
         ),
-        Command(
-            "skills draft",
-            "Start a draft of a Skill, to edit in place.",
-            f"{__name__}.commands:draft",
-        ),
+        Command("skills draft", "Start a draft of a Skill, to edit in place.", f"{ours}:draft"),
         Command("skills evolution", "Review, apply and roll back candidates."),
-        Command(
-            "skills evolution list",
-            "List the candidates.",
-            f"{__name__}.evolution_commands:list_all",
-        ),
-        Command(
-            "skills evolution show",
-            "Show a candidate and its diff.",
-            f"{__name__}.evolution_commands:show",
-        ),
-        Command(
-            "skills evolution evaluate",
-            "Evaluate a candidate again.",
-            f"{__name__}.evolution_commands:evaluate",
-        ),
-        Command(
-            "skills evolution apply",
-            "Preview or apply a candidate.",
-            f"{__name__}.evolution_commands:apply",
-        ),
-        Command(
-            "skills evolution rollback",
-            "Undo an applied candidate.",
-            f"{__name__}.evolution_commands:rollback",
-        ),
+        Command("skills evolution list", "List the candidates.", f"{more}:list_all"),
+        Command("skills evolution show", "Show a candidate and its diff.", f"{more}:show"),
+        Command("skills evolution evaluate", "Evaluate a candidate again.", f"{more}:evaluate"),
+        Command("skills evolution apply", "Preview or apply a candidate.", f"{more}:apply"),
+        Command("skills evolution rollback", "Undo an applied candidate.", f"{more}:rollback"),
+        Command("skills evolution discard", "Delete a candidate.", f"{more}:discard"),
         Command("skills kit", "Your personal kit of changed Skills.", switch="skill_overlays"),
-        Command(
-            "skills kit status",
-            "Show your personal kits.",
-            f"{__name__}.evolution_commands:kit_show",
-        ),
-        Command(
-            "skills kit apply",
-            "Install a personal kit for the host.",
-            f"{__name__}.evolution_commands:kit_apply",
-        ),
+        Command("skills kit status", "Show your personal kits.", f"{more}:kit_show"),
+        Command("skills kit apply", "Install a personal kit for the host.", f"{more}:kit_apply"),
     ]

@@ -13,16 +13,10 @@ from agentkit.core.catalog.grants import PermissionChange
 from agentkit.core.catalog.tree import Tree, locate
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import StrPath
-from agentkit.core.records import JsonModel
+from agentkit.core.records import JsonModel, Notices
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up
-from agentkit.features.improve.candidates import (
-    ROLLBACK_FILE,
-    Candidate,
-    Record,
-    find_record,
-    reevaluate,
-)
+from agentkit.features.improve.candidates import ROLLBACK_FILE, Candidate, Record, find_record
 from agentkit.features.improve.evaluation import Evaluation
 from agentkit.features.improve.forks import forked
 from agentkit.features.improve.kits import (
@@ -37,6 +31,7 @@ from agentkit.features.improve.origins import (
     installed_copies,
 )
 from agentkit.features.improve.overlays import FileDiff, is_dropping
+from agentkit.features.improve.proposals import reevaluate
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
     FileChange,
@@ -198,6 +193,7 @@ class Plan(JsonModel):
     next: tuple[str, ...]
     side_effects: SideEffects
     approval: Approval | None = None
+    warnings: Notices = ()
 
 
 def apply_candidate(
@@ -213,10 +209,10 @@ def apply_candidate(
         record = find_record(ref)
         if record.candidate.apply.state == "applied":
             raise _conflict(record.candidate, "is applied already")
-        fresh = reevaluate(record, kits_dir)
-        record, candidate = fresh.record, fresh.record.candidate
-        writes, rollback = land(candidate.candidate_id, fresh.base, fresh.result, into)
-        approval = _approval(candidate, fresh.base, writes)
+        record, base, tree = reevaluate(record, kits_dir)
+        candidate = record.candidate
+        writes, rollback = land(candidate.candidate_id, base, tree, into)
+        approval = _approval(candidate, base, writes)
         place = rollback.place
         result = _plan("apply", record, place, writes, done=confirm).model_copy(
             update={
@@ -224,6 +220,7 @@ def apply_candidate(
                 "evaluation": candidate.evaluation,
                 "diff": candidate.diff,
                 "findings": candidate.findings,
+                "warnings": base.warnings,
                 "permission_delta": candidate.evaluation.permission_delta,
             }
         )

@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentkit.core.catalog.catalog import read_catalog
-from agentkit.core.catalog.identity import parse_reference
+from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.catalog.tree import Tree, TreeError, read_skill
 from agentkit.core.catalog.walk import find_skills
 from agentkit.core.files import read_regular
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
-from agentkit.features.doctor import document_of
+from agentkit.features.doctor import callers_of, document_of
 from agentkit.features.improve.forks import fork_alias, forked
 from agentkit.features.improve.kits import (
     USER_WIDE,
@@ -97,8 +97,7 @@ class Base:
         from agentkit.features.improve.evaluation import frozen_router  # a draft needs none
 
         cwd, kits_dir, runtime = self.where
-        model_only = document_of(self.tree).model_only
-        return frozen_router(cwd, kits_dir, False, model_only=model_only, runtime=runtime)
+        return frozen_router(cwd, kits_dir, write_cache=False, runtime=runtime)
 
     @property
     def digests(self) -> BaseDigests:
@@ -141,19 +140,17 @@ def resolve_base(
 
 def look_up(ref: str, where: Where) -> Lookup | AkError:
     """One Skill, without reading all the rest; or why there is none."""
-    folders, walk = find_skills(find_places(where.cwd, where.runtime, where.kits_dir))
+    folders, walk = find_skills(find_places(where.cwd, where.runtime, where.kits_dir, as_host=True))
     word = re.split("[/:$]", ref.lower())[-1]
     # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
     likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
-    try:
+    for some in (likely, folders):
         try:
-            skill = (catalog := read_catalog(likely, walk)).find(ref)
-        except AkError:
-            skill = (catalog := read_catalog(folders, walk)).find(ref)
-    except AkError as error:
-        if error.exit_code == Exit.USAGE:
-            raise
-        return error
+            skill = (catalog := read_catalog(some, walk)).find(ref)
+            break
+        except AkError as error:
+            if some is folders:
+                return error
     every = (skill, *catalog.skills, *catalog.hidden)
     loaded = next((each for each in every if each.installed and each.alias == skill.alias), skill)
     copies = [each for each in every if _same(skill, each)]
@@ -208,9 +205,9 @@ def _resolve(ref: str, where: Where) -> Base:
     visible = [p for origin in seen for p in packages if p.entry.origin == origin]
 
     if isinstance(found, AkError):
-        if not (prior := _named(ref, visible)):
-            raise _unresolved(found.message, found.remedy)
-        return _on_top_of(prior, ref, where, warnings)
+        if prior := _named(ref, visible):
+            return _on_top_of(prior, ref, where, warnings)
+        raise found if found.exit_code == Exit.USAGE else _unresolved(found.message, found.remedy)
     origin = _origin(found, where)
     if prior := _prior(found, origin, visible, copies, where.runtime):
         return _on_top_of(prior, ref, where, warnings + outdated(prior, found, where.runtime))
@@ -220,9 +217,9 @@ def _resolve(ref: str, where: Where) -> Base:
     if skill.scope == "kit" and not found.shared:
         landing = "overlay"
     # A fork that was rolled back keeps no claim on its alias, even while still installed.
-    others = (
+    others = [
         s for s in found.folders if Path(s.location) not in copies and os.path.lexists(s.path)
-    )
+    ]
     taken = [name for other in others for name in (other.alias, other.command)]
     taken += [package.alias for package in (packages if origin == USER_WIDE else visible)]
     fork = fork_alias(skill.alias, taken) if landing == "fork" else None
@@ -235,7 +232,8 @@ def _resolve(ref: str, where: Where) -> Base:
         shared=found.shared,
         fork=fork,
     )
-    warnings += _copy_warnings(skill, tree, fork, where.runtime) if landing != "in_place" else ()
+    if landing != "in_place":
+        warnings += _copy_warnings(skill, tree, fork, others, where.runtime)
     folder = Path(skill.location)
     return Base(info, tree, landing, folder, skill.file, None, origin, where, tuple(warnings))
 
@@ -253,8 +251,7 @@ def _origin(found: Lookup, where: Where) -> str:
     skill = found.loaded if _same_text(found.loaded, found.skill) else found.skill
     if skill.scope == "user":
         return USER_WIDE
-    folder = skill.root if skill.scope == "project" else skill.location
-    return origin_of(folder, skill.kit, where.cwd, where.kits_dir, where.runtime)
+    return origin_of(skill.link or skill.path, skill.kit, where.cwd, where.kits_dir, where.runtime)
 
 
 def _prior(
@@ -282,16 +279,18 @@ def _prior(
 
 def _named(ref: str, packages: list[Package]) -> Package | None:
     """The package of that name, for a Skill that is not installed yet or whose original is gone."""
-    reference = parse_reference(ref)
+    name = canonical_alias(ref.lstrip("/$"))
     for package in packages:
         original = package.entry.original
         names = (package.alias, package.identity, original.alias, original.identity)
-        if (reference.identity or reference.alias) in map(str.lower, names):
+        if name in map(str.lower, names):
             return package
     return None
 
 
-def _copy_warnings(skill: Skill, tree: Tree, fork: str | None, runtime: str) -> Iterator[Notice]:
+def _copy_warnings(
+    skill: Skill, tree: Tree, fork: str | None, others: list[Skill], runtime: str
+) -> Iterator[Notice]:
     """What an overlay or a fork would lack."""
     variable = find_host(runtime).plugin_variable if skill.scope == "plugin" else ""
     if variable and any(variable.encode() in file.content for file in tree.values()):
@@ -305,6 +304,13 @@ def _copy_warnings(skill: Skill, tree: Tree, fork: str | None, runtime: str) -> 
             "evolve.fork_unmarked",
             f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
             "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
+        )
+    rest = (other for other in others if fork and other.location != skill.location)
+    if callers := ", ".join(each.alias for each in callers_of(skill.command or skill.alias, rest)):
+        yield Notice(
+            "evolve.fork_bypassed",
+            f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
+            "Change them too, or the original still runs there.",
         )
     if tree.aside:
         yield Notice(

@@ -14,9 +14,16 @@ from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.improve.drafts import Draft, flags, start_draft
 from agentkit.features.improve.improve import Improvement, improve_skill
-from agentkit.features.sessions import describe_evidence
+from agentkit.features.sessions import ALL, describe_evidence
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
+
+AllProjects = Annotated[
+    bool, typer.Option("--all-projects", help="Read your sessions of every project.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="Leave out an item of evidence; repeatable.")
+]
 
 
 def improve(
@@ -42,13 +49,9 @@ def improve(
         Path | None,
         typer.Option(metavar="FILE", help="Your own routing tasks (JSON Lines), for --candidate."),
     ] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Leave out an item; repeatable.")
-    ] = None,
+    exclude: Exclude = None,
     project: Project = None,
-    all_projects: Annotated[
-        bool, typer.Option("--all-projects", help="Read your sessions of every project.")
-    ] = False,
+    all_projects: AllProjects = False,
     kits_dir: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where kits are, for --brief or --candidate.")
     ] = None,
@@ -136,14 +139,21 @@ def _next(result: Improvement) -> Iterator[str]:
     elif result.proposal:
         yield f"  ak skills evolution apply {result.proposal.candidate.short_id}"
     elif result.base and result.evidence.scored and not result.brief:
-        words = [result.reference, *result.options, "--dry-run", "--brief"]
-        yield from pasteable(["ak", "skills", "improve", *words])
+        words = [result.reference, *result.options]
+        yield from pasteable(["ak", "skills", "draft", words[0], "draft", *words[1:]])
+        yield from pasteable(["ak", "skills", "improve", *words, "--dry-run", "--brief"])
 
 
 def draft(
     skill: Annotated[str, typer.Argument(help="The Skill to change.")],
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    session: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="The sessions that the next step names. Default: all."),
+    ] = None,
+    exclude: Exclude = None,
     project: Project = None,
+    all_projects: AllProjects = False,
     kits_dir: KitsDir = None,
     runtime: Runtime = DEFAULT_HOST,
 ) -> None:
@@ -154,8 +164,15 @@ def draft(
     """
     started = start_draft(skill, folder, project=project, kits_dir=kits_dir, runtime=runtime)
     out.warn(*started.warnings)
-    # The folder is given as typed, since a shell leaves a quoted `~` alone.
-    options = flags(candidate=folder, project=project, kits_dir=kits_dir, runtime=runtime)
+    options = flags(
+        session=session or [ALL],
+        all_projects=all_projects,
+        exclude=exclude,
+        project=project,
+        kits_dir=kits_dir,
+        runtime=runtime,
+        candidate=folder,  # as typed, since a shell leaves a quoted `~` alone
+    )
     out.result("skills.draft", plain(started), _describe_draft(started, options))
 
 
@@ -163,5 +180,4 @@ def _describe_draft(started: Draft, options: list[str]) -> Iterator[str]:
     folder = shorten(started.dir)
     yield f"Copied {plural(len(started.files), 'file')} of {started.skill.alias} to {folder}/files."
     yield "Edit, add, rename or remove files there. Then run:"
-    words = [started.skill.ref, "--session", "latest", *options]
-    yield from pasteable(["ak", "skills", "improve", *words])
+    yield from pasteable(["ak", "skills", "improve", started.skill.ref, *options])

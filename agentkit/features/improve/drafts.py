@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -102,10 +101,14 @@ def start_draft(
     )
 
 
-def flags(**options: StrPath | None) -> list[str]:
+def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
     """The words that repeat these options in a command, less those that are not set."""
-    given = {k: v for k, v in options.items() if v and (k, v) != ("runtime", DEFAULT_HOST)}
-    return [word for k, v in given.items() for word in (f"--{k.replace('_', '-')}", os.fspath(v))]
+    words = []
+    for name, value in options.items():
+        for each in value if isinstance(value, list) else [value]:
+            if each and (name, each) != ("runtime", DEFAULT_HOST):
+                words += [f"--{name.replace('_', '-')}"] + [str(each)] * (each is not True)
+    return words
 
 
 def read_draft(folder: StrPath, base: Base) -> Overlay:

@@ -16,7 +16,7 @@ from agentkit.features.doctor import Finding, describe_findings
 from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
 from agentkit.features.improve.candidates import (
     Candidate,
-    evaluate_candidate,
+    discard_candidate,
     get_candidate,
     list_candidates,
     short_id,
@@ -28,6 +28,7 @@ from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import Scope
 from agentkit.features.improve.overlays import FileDiff
+from agentkit.features.improve.proposals import evaluate_candidate
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 from agentkit.sdk.text import plural
@@ -83,6 +84,7 @@ def apply(
     """
     confirm = out.yes and not dry_run
     result = apply_candidate(ref, into=into, plan=plan, kits_dir=kits_dir, confirm=confirm)
+    out.warn(*result.warnings)
     options = flags(into=into, kits_dir=kits_dir)
     out.result("skills.evolution.apply", plain(result), _describe_apply(result, options))
 
@@ -91,6 +93,12 @@ def rollback(ref: Ref, dry_run: DryRun = False) -> None:
     """Undo an applied candidate: every byte and mode, or nothing if a file was edited since."""
     result = roll_back(ref, dry_run=dry_run)
     out.result("skills.evolution.rollback", plain(result), _describe_rollback(result))
+
+
+def discard(ref: Ref) -> None:
+    """Delete a candidate that is not applied. Its draft and the Skill stay as they are."""
+    name = discard_candidate(ref)
+    out.result("skills.evolution.discard", {"candidateId": name}, [f"Discarded {short_id(name)}."])
 
 
 def describe_candidate(candidate: Candidate) -> Iterator[str]:
@@ -181,7 +189,10 @@ def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
     if approval.refused:
         yield f"It cannot be applied: {reasons}."
     elif reasons:
-        yield from wrap(f"Read the diff first: {reasons}. To apply:")
+        usual = reasons == "the verdict is inconclusive"  # which calls for no warning
+        yield from wrap(
+            ("" if usual else f"Read the diff first: {reasons}. ") + "To apply exactly this:"
+        )
         yield from pasteable([*command, "--plan", approval.plan_token])
     else:
         yield from pasteable(command, "To apply: ")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, shorten
+from agentkit.core.locations import StrPath, project_folders, shorten
 from agentkit.core.records import plain
 from agentkit.core.redaction import load_redactor
 from agentkit.features.improve.base import Base, resolve_base
@@ -21,7 +23,6 @@ from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.sessions import (
     ALL,
     BOUNDS,
-    Collected,
     Confidence,
     Evidence,
     Flag,
@@ -39,7 +40,7 @@ from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.candidates import Proposal
+    from agentkit.features.improve.proposals import Proposal
 
 Stage = Literal["not_run", "not_available", "ready"]
 
@@ -168,11 +169,12 @@ def improve_skill(
     `candidate` is given and `dry_run` is false.
     """
     _check_options(brief, candidate, cases, kits_dir, dry_run)
-    named, place = Target.from_reference(skill), find_project(project)
+    at_home = all_projects and not (project or project_folders(os.getcwd()))
+    place = Project("", Path.cwd(), registered=False) if at_home else find_project(project)
     selectors = [ALL] if all_projects and not sessions else sessions
     cwd = place.dir if project else Path.cwd()
     base, warnings = _base(skill, kits_dir, cwd, runtime, needed=brief or candidate is not None)
-    target = _target(base) if base else named
+    target = _target(base) if base else Target.from_reference(skill)
     if all_projects and base and base.origin != USER_WIDE:
         message = f"{target.name} is this project's own, so other projects' sessions were not read."
         warnings.append(Notice("evidence.project_skill", message))
@@ -185,7 +187,13 @@ def improve_skill(
         exclude=exclude,
         progress=progress,
     )
-    options = (*_options(found, selectors, project, all_projects, exclude), *flags(runtime=runtime))
+    options = flags(
+        session=[ALL] if ALL in selectors else [session.pin for session in found.sessions],
+        all_projects=all_projects,
+        project=project,
+        exclude=sorted(set(exclude)),
+        runtime=runtime,
+    )
     return Improvement(
         skill,
         base,
@@ -194,8 +202,8 @@ def improve_skill(
         found.evidence,
         found.redactions,
         (*warnings, *found.warnings),
-        options,
-        _brief(base, found.evidence, options, project) if base and brief else None,
+        tuple(options),
+        _brief(base, found.evidence, options) if base and brief else None,
         _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
     )
 
@@ -266,25 +274,9 @@ def _confidence(target: Target, base: Base | None) -> Confidence:
     return confidence
 
 
-def _options(
-    found: Collected,
-    selectors: Sequence[str],
-    project: str | None,
-    everywhere: bool,
-    exclude: Sequence[str],
-) -> tuple[str, ...]:
-    chosen = [ALL] if ALL in selectors else [session.pin for session in found.sessions]
-    pairs: list[tuple[str, ...]] = [("--session", each) for each in chosen]
-    pairs += [("--all-projects",)] if everywhere else []
-    pairs += [("--project", project)] if project else []
-    pairs += [("--exclude", identifier) for identifier in sorted(set(exclude))]
-    return tuple(word for pair in pairs for word in pair)
-
-
-def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str | None) -> Brief:
-    draft = f"{base.skill.alias.replace(':', '-')}-draft"
+def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
+    draft = re.sub(r"[^\w]+", "-", f"{base.skill.alias} draft").strip("-")
     kits = flags(kits_dir=base.where.kits_dir and shorten(base.where.kits_dir))
-    where = flags(project=project, runtime=base.where.runtime)
     file = base.tree.get(SKILL_FILE)
     text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
     return Brief(
@@ -299,7 +291,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str 
         skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
         evidence=hide_held_out(evidence.items),
         conflicts=evidence.conflicts,
-        draft_command=command("draft", base.skill.ref, draft, *where, *kits),
+        draft_command=command("draft", base.skill.ref, draft, *options, *kits),
         next_command=command("improve", base.skill.ref, *options, *kits, "--candidate", draft),
     )
 
@@ -307,7 +299,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str], project: str 
 def _propose(
     base: Base, draft: StrPath, evidence: Evidence, cases: StrPath | None, dry_run: bool
 ) -> Proposal:
-    from agentkit.features.improve.candidates import (
+    from agentkit.features.improve.proposals import (
         propose,  # a preview need not import the evaluation
     )
 

@@ -73,19 +73,21 @@ def origins_here(cwd: StrPath) -> dict[str, str]:
     return {str(Project("", Path(up), registered=False).main): up for up in folders}
 
 
-def origin_of(folder: str, kit: str, cwd: Path, kits_dir: Path | None, runtime: str) -> str:
-    """Where the Skill in `folder`, of that kit or plugin, belongs when found from `cwd`.
+def origin_of(path: str, kit: str, cwd: Path, kits_dir: Path | None, runtime: str) -> str:
+    """Where the Skill at `path`, of that kit or plugin, belongs when found from `cwd`.
 
     It is user-wide if it lies outside the project and is also found from the home directory.
     """
     here = origins_here(cwd)
-    if holder := next((origin for origin, up in here.items() if is_within(folder, up)), None):
+    if holder := next((origin for origin, up in here.items() if is_within(path, up)), None):
         return holder
     if kits_dir and any(os.path.lexists(f"{up}/.git") for up in project_folders(str(kits_dir))):
         kits_dir = None  # another repository's kits were brought here, and go no further
-    skills, _ = find_skills(find_places(user_home(), runtime, kits_dir))
-    updated = kit and not os.path.exists(folder)  # each version of a plugin has its own folder
-    everywhere = any(s.location == folder or (updated and s.kit == kit) for s in skills)
+    skills, _ = find_skills(find_places(user_home(), runtime, kits_dir, as_host=True))
+    updated = kit and not os.path.exists(path)  # each version of a plugin has its own folder
+    everywhere = any(
+        path in (s.location, s.link, s.path) or (updated and s.kit == kit) for s in skills
+    )
     return USER_WIDE if everywhere or not here else list(here)[-1]
 
 

@@ -111,7 +111,7 @@ def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
         if not staged or staging_file().exists():
             _discard(journal)
         elif isinstance(error, KeyboardInterrupt):
-            out.cancelled = f"Interrupted. {_COMMITTED}"
+            out.interruption = AkError("interrupted", f"Interrupted. {_COMMITTED}")
             _finish(journal)
         raise
 
@@ -151,7 +151,7 @@ def _finish(journal: Journal) -> None:
         _sync_folders(step.path for step in journal.steps)
         _remove_if_empty(journal.prune)
         journal_file().unlink(missing_ok=True)
-        out.cancelled = "Interrupted too late to cancel: the change was made."
+        out.interruption = AkError("interrupted", "Interrupted too late: the change was made.")
     if edited:
         raise AkError(
             "evolve.apply_conflict",
@@ -183,9 +183,9 @@ def _recover() -> None:
     if journal_file().exists():
         import logging  # without a handler it writes to stderr
 
-        cancelled = out.cancelled
+        before = out.interruption
         _finish(load(journal_file(), Journal))
-        out.cancelled = cancelled
+        out.interruption = before  # that was not this command's change
         logging.getLogger("agentkit").warning("Finished the change of an interrupted ak command.")
     elif staging_file().exists():
         try:

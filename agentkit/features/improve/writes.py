@@ -13,6 +13,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -24,41 +25,27 @@ from agentkit.core.locations import StrPath, absolute, agentkit_home, shorten
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.sdk.errors import AkError, Exit
 
+Model = TypeVar("Model", bound=BaseModel)
+
 
 def real_home() -> Path:
     """Resolved, because the home may be a link and nothing is written through one."""
     return Path(agentkit_home()).resolve()
 
 
-def lock_file() -> Path:
-    return _state() / "lifecycle.lock"
-
-
-def staging_file() -> Path:
-    return _state() / "journal.staging"
-
-
-def journal_file() -> Path:
-    return _state() / "journal.json"
-
-
-def candidates_folder() -> Path:
-    return _state() / "candidates"
-
-
-def receipts_folder() -> Path:
-    return _state() / "installed"
-
-
 def kits_folder() -> Path:
     return (real_home() / "kits/personal").resolve()
 
 
-def _state() -> Path:
-    return (real_home() / "state/skill-evolve").resolve()
+def _state(name: str) -> Path:
+    return (real_home() / "state/skill-evolve").resolve() / name
 
 
-Model = TypeVar("Model", bound=BaseModel)
+lock_file = partial(_state, "lifecycle.lock")
+staging_file = partial(_state, "journal.staging")
+journal_file = partial(_state, "journal.json")
+candidates_folder = partial(_state, "candidates")
+receipts_folder = partial(_state, "installed")
 
 
 def encode(value: JsonValue) -> bytes:

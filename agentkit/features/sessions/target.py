@@ -87,6 +87,8 @@ class Target:
     @classmethod
     def from_reference(cls, reference: str) -> Target:
         """A Skill of which only the name is known."""
+        if bare := re.fullmatch("[/$]?([^/@]+)", reference):  # a host takes any name
+            return cls(canonical_alias(bare[1]), any_plugin=True)
         named = parse_reference(reference)
         publisher, _, name = named.identity.partition("/")
         prefix = KIT_PREFIX if publisher == "@agentkit" else ""

@@ -110,12 +110,11 @@ def frozen_router(
     kits_dir: Path | None,
     write_cache: bool,
     *,
-    model_only: bool = False,
     runtime: str = DEFAULT_HOST,
 ) -> Router:
     """The lexical scorer and the expanders. No other scorer may change a verdict.
 
-    A Skill that is `model_only` competes where the host's model sees it: beside its like.
+    It routes over the host's view, and over the kits' Skills that may yet be installed.
     """
     installed = installed_routers(remember=write_cache)
     scorers = tuple(scorer for scorer in installed.scorers if scorer.name == "lexical")
@@ -130,7 +129,8 @@ def frozen_router(
         cwd,
         runtime=runtime,
         kits_dir=kits_dir,
-        include_internal=model_only,
+        as_host=True,
+        include_internal=True,
         examples=False,
         routers=routers,
         write_cache=write_cache,

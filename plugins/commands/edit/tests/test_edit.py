@@ -1,0 +1,121 @@
+"""`ak skills edit`, on a real terminal."""
+
+import pexpect
+import pytest
+
+from agentkit import list_candidates
+from agentkit.testing.transcripts import Transcript
+
+TO_PNPM = "perl -pi -e 's/Run npm/Run pnpm/'"
+
+
+@pytest.fixture
+def text(ak):
+    session = Transcript(ak.project, "22222222-0000-4000-8000-000000000000")
+    session.prompt("get the branch ready").skill("checks").reject("no, use pnpm instead of npm")
+    session.save(ak.claude_home)
+    return ak.skill("checks", "Run the tests.", "Run npm test.\n") / "SKILL.md"
+
+
+def start(ak, editor, *arguments, **env):
+    words = ["skills", "edit", *(arguments or ["checks"])]
+    env = ak.env | {"EDITOR": editor, "TERM": "xterm", **env}
+    return pexpect.spawn(
+        ak.command[0], words, env=env, cwd=ak.project, encoding="utf-8", timeout=120
+    )
+
+
+def answer(terminal, keys):
+    """Answer the next question, and return what was shown before it."""
+    terminal.expect(r"\[\w(/\w)+\] ")
+    terminal.send(keys)
+    return terminal.before
+
+
+def finish(terminal, status=0):
+    rest = terminal.read()
+    terminal.close()
+    assert terminal.exitstatus == status and "Traceback" not in rest, rest
+    return rest
+
+
+def test_yes_applies_the_change_and_the_printed_undo_takes_it_back(ak, text):
+    shown = answer(terminal := start(ak, TO_PNPM), "y\n")
+    assert shown.index("use pnpm instead of npm") < shown.index("+Run ") < shown.index("Verdict")
+    assert "\x1b[7;32mpnpm\x1b[0m" in shown
+    undo = finish(terminal).split("ak skills")[-1].split()
+    assert "Run pnpm" in text.read_text()
+    assert list((ak.agentkit_home / "drafts").iterdir()) == []
+    assert ak("skills", *undo).exit_code == 0
+    assert "Run npm" in text.read_text()
+
+
+@pytest.mark.parametrize(("keys", "status"), [("n\n", 0), ("\n", 0), ("\x03", 1), ("\x04", 1)])
+def test_refusing_or_quitting_keeps_the_draft_for_the_next_run(ak, text, keys, status):
+    answer(terminal := start(ak, TO_PNPM), keys)
+    assert "Nothing was applied" in finish(terminal, status)
+    assert "pnpm" not in text.read_text() and list_candidates().candidates == ()
+    terminal = start(ak, "true")
+    assert "Going on with your draft" in answer(terminal, "y\n")
+    finish(terminal)
+    assert "Run pnpm" in text.read_text()
+
+
+def test_a_kept_draft_does_not_undo_a_later_edit(ak, text):
+    answer(terminal := start(ak, TO_PNPM), "n\n")
+    finish(terminal)
+    text.write_text(text.read_text() + "Later.\n")
+    terminal = start(ak, TO_PNPM)
+    assert "has changed since your draft" in answer(terminal, "y\n")
+    finish(terminal)
+    assert text.read_text().endswith("Run pnpm test.\nLater.\n")
+
+
+@pytest.mark.parametrize("editor", ["true", "false", "no-such-program"])
+def test_without_an_edit_nothing_is_left_behind(ak, text, editor):
+    assert "Nothing was changed" in finish(start(ak, editor), 0 if editor == "true" else 1)
+    assert list((ak.agentkit_home / "drafts").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "said"),
+    [
+        ("s/Run npm/ghp" + "_" + "a1B2c3D4e5F6" * 3 + "/", "secret"),
+        ("s/^description.*//", "blocked"),
+    ],
+)
+def test_a_draft_that_cannot_be_applied_is_opened_again(ak, text, mistake, said):
+    right = ak.write("right.md", text.read_text() + "More.\n")
+    script = f"if [ -e once ]; then cp {right} $1; else touch once; perl -pi -e '{mistake}' $1; fi"
+    terminal = start(ak, f"sh {ak.write('fix.sh', script)}")
+    assert said in answer(terminal, "y\n")  # yes is no answer here
+    answer(terminal, "\n")
+    answer(terminal, "y\n")
+    finish(terminal)
+    assert text.read_text().endswith("More.\n")
+    assert [each.apply.state for each in list_candidates().candidates] == ["applied"]
+
+
+def test_a_kits_skill_is_installed_too_with_no_history(ak):
+    ak.write("kits/team/kit.yaml", "name: team\n")
+    ak.skill("deploy", "Deploy.", "Run npm \x1b[2Jtest.\n", root="kits/team/skills")
+    terminal = start(ak, TO_PNPM, "deploy", NO_COLOR="1")
+    shown = answer(terminal, "y\n")
+    assert "\x1b[2J" not in shown and "32m" not in shown
+    assert "&& ak skills kit apply mine" in finish(terminal)
+    assert "Run pnpm" in (ak.project / ".claude/skills/deploy/SKILL.md").read_text()
+
+
+def test_a_full_screen_editor_waits_until_the_evidence_is_read(ak, text):
+    (vim := ak.write("bin/vim", f'#!/bin/sh\n{TO_PNPM} "$1"\n')).chmod(0o755)
+    terminal = start(ak, str(vim))
+    assert "use pnpm instead" in answer(terminal, "\n")
+    answer(terminal, "y\n")
+    finish(terminal)
+    assert "Run pnpm" in text.read_text()
+
+
+def test_it_needs_a_terminal(ak, text):
+    before = ak.files()
+    run = ak("skills", "edit", "checks", input="y\n", env={"EDITOR": TO_PNPM})
+    assert (run.exit_code, ak.files()) == (2, before)
