@@ -121,6 +121,8 @@ def test_the_descriptions_that_claude_code_keeps_are_foreseen(ak, claude, shared
         kept = {name for name, entry in entries.items() if ": " in entry} & ours
         listing = read_listing(skills)
         assert (listing.described, listing.budget, listing.certain) == (kept, budget, True)
+        report = ak("skills", "doctor", "--json").data["listing"]
+        assert set(report["undescribed"]) == (entries.keys() & ours) - kept
         newest = max(ak.claude_home.glob("projects/*/*.jsonl"), key=lambda p: p.stat().st_mtime)
         assert read_listing((), transcript=str(newest)).described & ours == kept
 

@@ -156,6 +156,11 @@ def router_effect(ak, loopback):
     return ak("skills", "route", "sev1", "--json").data["outcome"] == "selected"
 
 
+def host_effect(ak, loopback):
+    ak.skill("notes", "Write release notes.", root=".acme/skills")
+    return "notes" in ak("skills", "list", "--runtime", "acme").stdout
+
+
 def redactor_effect(ak, loopback):
     return "20481" not in ak("redact", input="See TICKET-20481").stdout
 
@@ -186,7 +191,7 @@ def provider_effect(ak, loopback):
 
 
 @needs_wheels
-@pytest.mark.parametrize("kind", ["provider", "consumer", "redactor", "scanner", "router"])
+@pytest.mark.parametrize("kind", ["provider", "consumer", "redactor", "scanner", "router", "host"])
 def test_a_scaffolded_plugin_installs_passes_its_test_and_takes_effect(
     ak, venv, wheels, offline, loopback, kind
 ):

@@ -200,3 +200,8 @@ def test_hosts_that_name_one_folder_differently_do_not_share_an_index(ak):
     ak.write(plugin / ".claude-plugin/plugin.json", '{"name": "ops"}')
     link(ak.home / ".codex/skills/all", skill(ak, plugin / "skills/folder", name="label").parent)
     assert (offered(), offered(runtime="codex")) == (["ops:folder"], ["ops:label"])
+
+
+def test_a_name_from_a_skills_text_stays_one_plain_line(ak):
+    skill(ak, ak.home / ".gemini/skills/odd", name="a\nb\x1b[2J")
+    assert offered(runtime="gemini") == ["a b\\x1b[2J"]

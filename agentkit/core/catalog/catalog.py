@@ -24,6 +24,7 @@ from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.hosts import Header
 from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.frontmatter import Document
@@ -155,8 +156,8 @@ def read_catalog(
 def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Walk) -> Catalog:
     """Settle precedence among the Skills found, which come highest root first."""
     read = [(skill, summaries[skill.location]) for skill in found]
-    notices = walk.warnings + [_warning(*each) for each in read if each[1].problem]
     usable = [describe(skill, summary, walk) for skill, summary in read if summary.usable]
+    notices = walk.warnings + [_warning(*each) for each in read if each[1].problem]
     if walk.as_host:  # a copy that the host cannot load must not hide one that it can
         usable.sort(key=lambda skill: not skill.installed or bool(skill.withheld))
     claims: dict[str, list[Skill]] = {}
@@ -247,6 +248,8 @@ def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
     if folder.installed:
         with guard("host", host.name, quote=True):
             skill = host.load(walk, skill, header)
+    if not (skill.alias + skill.command).isprintable():  # a file's text may have named it
+        skill = skill._replace(alias=one_line(skill.alias), command=one_line(skill.command))
     return skill if skill.alias == folder.alias else identified(skill)
 
 
