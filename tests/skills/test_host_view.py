@@ -85,7 +85,7 @@ def test_the_index_follows_every_change_to_a_link(ak):
     assert offered() == ["deploy", "git:push", "plain"]
 
 
-def test_a_hostile_clone_has_nothing_outside_it_read(ak):
+def test_a_hostile_clone_has_nothing_outside_it_read_or_written(ak):
     outside = ak.folder / "outside"
     secret = skill(ak, outside / "skills/canary")
     for name in ("plugin.json", "settings.json", "openai.yaml", "kit.yaml", "canary.md"):
@@ -119,6 +119,15 @@ def test_a_hostile_clone_has_nothing_outside_it_read(ak):
         done = subprocess.run(command, cwd=cwd, env=ak.env, capture_output=True, text=True)
         assert (done.stdout, done.stderr) == ("", "")
     assert ak("skills", "list", "--as-host", "--json").exit_code == 0
+
+    before = sorted(outside.rglob("*"))
+    assert ak("skills", "draft", "folder", ak.folder / "draft").exit_code == 5
+    web = ak.project / "web"
+    (web / ".git").mkdir()
+    ak.skill("planted", NOTES, root=web / "kits/team/skills")
+    for command in (("hook", "install", "--scope", "project"), ("skills", "install", "planted")):
+        assert ak(*command, cwd=web).exit_code == 7
+    assert sorted(outside.rglob("*")) == before
 
 
 @pytest.mark.parametrize("hidden", ["linked", "model-only"])
