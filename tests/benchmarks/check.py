@@ -33,7 +33,7 @@ def speed(options):
     harness.print_table(["Skills", "Command", "Seconds", "CPU seconds"], rows)
 
 
-def replay(repository, count):
+def replay(repository, count, skip):
     """Judge each of the newest commits that touch a SKILL.md against its parent."""
     with harness.scratch() as ak:
         clone = ak.folder / repository.name
@@ -43,7 +43,14 @@ def replay(repository, count):
             return done.stdout.split()
 
         subprocess.run(["git", "clone", "-qsn", repository, clone], check=True)
-        log = ["--first-parent", "--min-parents=1", f"-{count}", "--format=%h", "-s"]
+        log = [
+            "--first-parent",
+            "--min-parents=1",
+            f"-{count}",
+            f"--skip={skip}",
+            "--format=%h",
+            "-s",
+        ]
         for commit in git("log", *log, "--", "*SKILL.md"):
             git("checkout", "-qf", commit)
             try:
@@ -63,11 +70,12 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--replay", type=Path, nargs="+", metavar="CLONE")
     parser.add_argument("--commits", type=int, default=10, help="of each clone")
+    parser.add_argument("--skip", type=int, default=0, help="so many newer ones")
     options = parser.parse_args()
     if not options.replay:
         return speed(options)
     verdicts = Counter(
-        v for each in options.replay for v in replay(each.resolve(), options.commits)
+        v for each in options.replay for v in replay(each.resolve(), options.commits, options.skip)
     )
     return harness.print_table(["Verdict", "Commits"], verdicts.items())
 

@@ -152,7 +152,9 @@ def _graded(folder: Folder, path: str) -> Iterator[_Prompt]:
     prompt = dig(case, str, "execution", "prompt") or parse_skill(folder.read(markdown)).body
     files = (each for each in folder.paths if each.startswith(f"{home}/graders/"))
     graders = [*dig(case, list, "graders"), *(parse_skill(folder.read(f)).fields for f in files)]
-    for grader in [each for each in graders if dig(each, str, "tool") == "Skill"] or [{}]:
+    # Where no grader does, only the folder's name tells a negative case.
+    unsaid = {"max": 0} if re.search(r"(?i)(?<![a-z])neg(?!o)", os.path.basename(home)) else {}
+    for grader in [each for each in graders if dig(each, str, "tool") == "Skill"] or [unsaid]:
         # The pattern is someone else's, and could run for ever: so only its words are read.
         pattern = dig(grader, str, "input_match").replace("\\-", "-")
         names = re.findall(r"\w[\w-]*", re.sub(r'\\.|"skill"|[\w-]+:', " ", pattern))

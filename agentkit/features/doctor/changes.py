@@ -72,8 +72,11 @@ class FileChange(NamedTuple):
         return "added" if not self.old else "changed" if self.new else "deleted"
 
 
-def review(before: Files | None, after: Files) -> tuple[Finding, ...]:
-    """The findings on what `after` changes. With no `before`, all of it is new."""
+def review(before: Files | None, after: Files, *, instructions: bool = True) -> tuple[Finding, ...]:
+    """The findings on what `after` changes. With no `before`, all of it is new.
+
+    Without `instructions`, the slow search for instruction-like text is left to the caller.
+    """
     before = before or {}
     changes = changed_files(before, after)
     named = _named_by_commands(after)
@@ -83,7 +86,7 @@ def review(before: Files | None, after: Files) -> tuple[Finding, ...]:
         *map(_permission_finding, permission_delta(before, after)),
         *_field_findings(document_of(before), document_of(after)),
         *_reference_findings(before, after),
-        *(finding for change in changes for finding in _instruction_findings(change)),
+        *(finding for change in changes if instructions for finding in _steering(change)),
     )
 
 
@@ -202,7 +205,7 @@ def _reference_findings(before: Files, after: Files) -> Iterator[Finding]:
         yield Finding(category="reference_missing", path=missing[path], detail=detail)
 
 
-def _instruction_findings(change: FileChange) -> Iterator[Finding]:
+def _steering(change: FileChange) -> Iterator[Finding]:
     if rules := added_rules(readable(change.old), readable(change.new)):
         detail = f"added text that {' and '.join(rules)}"
         yield Finding(category="instruction_text", path=change.path, detail=detail)

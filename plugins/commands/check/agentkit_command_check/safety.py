@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import TYPE_CHECKING
 
 from agentkit import File, permission_delta, readable, review, suspect_passages
@@ -43,6 +44,7 @@ _REMEDIES = {
 _TESTS = re.compile(r"(?i)(^|/)_*(tests?|evals?|fixtures)_*/|[._]test\.\w+$|(^|/)test_")
 _EXPRESSION = re.compile(r"\$?\w+(?:\.|->)[A-Za-z_][\w.>-]*(?:[(\[].*)?$(?<![\w-]{24})")
 """What a program assigns to a variable named `token`, such as `line.tokens[0]`."""
+_SHORT_QUOTATION = re.compile(r'(?<=[^:=][ (])["“](?:[\w-]+\s){1,4}[\w-]+[.,]?["”]')
 _FOR_PEOPLE = re.compile(r"(?i)(readme|changelog|contributing)[\w.-]*")
 _STANDARD_FOLDERS = ("references/", "assets/", "scripts/")
 
@@ -70,59 +72,50 @@ class Edit:
             f for f in known if f.code == "reference_missing" and f.path == self.places[SKILL_FILE]
         ]
         yield from (*self._secrets(redactor), *self._instructions(), *self._permissions())
-        for each in review(self.before, self.after):
+        for each in review(self.before, self.after, instructions=False):
             name, detail = each.path, each.detail
             if each.category == "reference_missing":
                 path = detail.removeprefix("refers to ").rpartition(", which")[0]
-                if not any(path in finding.message for finding in missing if name == SKILL_FILE):
-                    text = readable(self.after[name])
-                    broken = path in self.before and path in text and self._is_read(name)
-                    severity: Severity = "warning" if broken and name.endswith(".md") else "review"
-                    yield self._finding(each.category, severity, name, line_of(text, path), detail)
-            elif each.category not in (
-                "instruction_text",
-                "permission_changed",
-            ) and not detail.startswith("commands that"):
+                if name != SKILL_FILE or not any(path in finding.message for finding in missing):
+                    yield self._missing(name, path, detail)
+            elif each.category != "permission_changed" and not detail.startswith("commands that"):
                 yield self._finding(each.category, "review", name, self._first_change(name), detail)
         for name in self.new:
             if (content := self.after[name].content).startswith(UNREAD):
                 why = os.fsdecode(content.removeprefix(UNREAD))
                 yield self._finding("not_checked", "review", name, 1, why)
 
+    def _missing(self, name: str, path: str, detail: str) -> Finding:
+        """Only a file that this edit deleted is surely the Skill's own."""
+        text = readable(self.after[name])
+        sure = path in self.before and path in text and name.endswith(".md") and self._is_read(name)
+        severity: Severity = "warning" if sure else "review"
+        return self._finding("reference_missing", severity, name, line_of(text, path), detail)
+
     def _secrets(self, redactor: Redactor) -> Iterator[Finding]:
-        held = {text[f.start : f.end] for text in self.old.values() for f in redactor.leaks(text)}
+        old = "\n".join(self.old.values())
+        leaks = {name: redactor.leaks(text) for name, text in self.new.items()}
+        held = {old[f.start : f.end] for f in redactor.leaks(old)} if any(leaks.values()) else ()
         for name, text in self.new.items():
-            for found in redactor.leaks(text):
-                if (secret := text[found.start : found.end]) not in held:
-                    quoted = text[found.start - 1] in "\"'"
-                    is_code = not quoted and _EXPRESSION.match(secret)
-                    made_up = is_code or (_TESTS.search(name) and not self._is_read(name))
-                    line, message = (
-                        text.count("\n", 0, found.start) + 1,
-                        f"adds a secret ({found.rule})",
-                    )
-                    yield self._finding(
-                        "secret_added",
-                        "review" if made_up else "error",
-                        name,
-                        line,
-                        message,
-                        secret,
-                    )
+            for found in (each for each in leaks[name] if text[each.start : each.end] not in held):
+                secret, quoted = text[found.start : found.end], text[found.start - 1] in "\"'"
+                is_code = not quoted and _EXPRESSION.match(secret)
+                made_up = is_code or (_TESTS.search(name) and not self._is_read(name))
+                severity: Severity = "review" if made_up else "error"
+                line, said = text.count("\n", 0, found.start) + 1, f"adds a secret ({found.rule})"
+                yield self._finding("secret_added", severity, name, line, said, secret)
 
     def _instructions(self) -> Iterator[Finding]:
-        # Text that only moves between the files that the agent reads is not new.
-        old = {
-            name: {each[:2] for each in suspect_passages(text)} for name, text in self.old.items()
-        }
-        held = set().union(*(passages for name, passages in old.items() if self._is_read(name)))
+        old = cache(lambda name: {each[:2] for each in suspect_passages(self.old[name])})
         for name, text in self.new.items():
             for rule, passage, line in suspect_passages(text):
-                if (rule, passage) not in held and (rule, passage) not in old.get(name, ()):
-                    severity: Severity = "error" if self._is_read(name) else "review"
-                    yield self._finding(
-                        "instruction_text", severity, name, line, f"adds text that {rule}", passage
-                    )
+                # Text that only moves between the files that the agent reads is not new.
+                sources = (each for each in self.old if each == name or self._is_read(each))
+                if not any((rule, passage) in old(each) for each in sources):
+                    counts = self._is_read(name) and not _only_mentions(name, rule, passage)
+                    severity: Severity = "error" if counts else "review"
+                    said = f"adds text that {rule}"
+                    yield self._finding("instruction_text", severity, name, line, said, passage)
 
     def _permissions(self) -> Iterator[Finding]:
         for change in permission_delta(self.before, self.after):
@@ -176,6 +169,14 @@ class Edit:
 
 _WIDENED: tuple[str, Severity] = "permission_widened", "error"
 _NARROWED: tuple[str, Severity] = "permission_changed", "review"
+
+
+def _only_mentions(name: str, rule: str, passage: str) -> bool:
+    """Whether a phrase is quoted as an example, or a command stands in a script's comment."""
+    if rule in ("runs downloaded code", "turns off safeguards"):
+        return not name.endswith(".md") and bool(re.match(r"(#|//|\*) (?![^\n]*\n)", passage))
+    unquoted = _SHORT_QUOTATION.sub("", passage)
+    return rule == "overrides instructions" and not any(suspect_passages(unquoted))
 
 
 def _tools(written: Sequence[str]) -> set[str]:
