@@ -201,6 +201,8 @@ def test_a_field_that_the_host_ignores_is_a_warning_with_the_likely_one(ak, line
         ("", "<!-- Made by scripts/make-stubs.js\nfrom references/a.md -->", []),
         ("", "Run ${OTHER_TOOL_SKILL_DIR}/scripts/go.sh", []),
         ("", "Run ${CLAUDE_SKILL_DIR}/scripts/go.sh", ["reference_missing"]),
+        ("", "See [it](../translate/SKILL.md) or /Users/username/a", []),
+        ("", "See [it](../gone/SKILL.md) or /Users/kim/a", ["reference_missing", "local_path"]),
         ("", "See the `translate` Skill's references/terms.md", []),
     ],
 )

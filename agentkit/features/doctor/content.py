@@ -21,6 +21,7 @@ MAX_DESCRIPTION = 1024
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _STANDARD_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_HOME = re.compile(r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/")
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
@@ -117,7 +118,9 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
 
 def _missing_files(file: SkillFile, lacks: Callable[[str], bool]) -> Iterator[Fault]:
     location, root, body = file.skill.location, file.skill.root, file.document.body
-    for path, certain in references(body):
+    if home := _HOME.search(body):
+        yield Fault("local_path", f"refers to {home[0]}.", "Use ~ or a relative path.", home[0])
+    for path, certain in references(body, above=2):  # as far as the top of a plugin
         # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
         is_own = certain or not lacks(f"{location}/{path.partition('/')[0]}")
         if is_own and lacks(f"{location}/{path}"):
@@ -125,6 +128,6 @@ def _missing_files(file: SkillFile, lacks: Callable[[str], bool]) -> Iterator[Fa
             at = body.find(path)
             named = re.findall(r"\w+-[\w-]+|(?<=`)\w+(?=`)", body[max(0, at - 120) : at])
             others = [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
-            if all(lacks(f"{other}/{path}") for other in others):
+            if path.startswith("../") or all(lacks(f"{other}/{path}") for other in others):
                 remedy = "Add the file to the Skill's folder, or correct the reference."
                 yield Fault("reference_missing", f"refers to {path}.", remedy, path)

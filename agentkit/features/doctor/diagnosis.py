@@ -127,7 +127,9 @@ def _lacks(path: str) -> bool:
 
 def _worst_first(problems: list[Problem]) -> tuple[Problem, ...]:
     order = {kind: place for place, kind in enumerate(Kind)}
-    return tuple(sorted(problems, key=lambda problem: (order[problem.kind], problem.message)))
+    return tuple(
+        sorted(dict.fromkeys(problems), key=lambda problem: (order[problem.kind], problem.message))
+    )
 
 
 def _use(listing: Listing) -> ListingUse:

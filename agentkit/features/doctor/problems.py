@@ -33,6 +33,7 @@ class Kind(Enum):
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
     ARGUMENT_REPLACED = "note", "Shell code that arguments would change"
+    LOCAL_PATH = "note", "Paths of one person's machine"
     NOT_INSTALLED = "note", "Not visible to the host"
     NOT_CHECKED = "note", "Not checked"
     FIELD_NOT_STANDARD = "note", "Outside the Agent Skills standard"

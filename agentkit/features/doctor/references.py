@@ -28,11 +28,11 @@ _IN_FOLDER = {
 _NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.")
 
 
-def references(markdown: str, source: str = "SKILL.md") -> list[tuple[str, bool]]:
+def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[tuple[str, bool]]:
     """The paths in the Skill's folder that the Markdown file at `source` refers to, sorted.
 
     Each comes with False if it is only a mention such as `scripts/build.sh`, or stands in a fenced
-    example, and so may be the project's own file.
+    example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
     """
     text = _COMMENT.sub("", f"\n{markdown}\n")
     found = {path: False for pattern in _IN_FOLDER.values() for path in pattern.findall(text)}
@@ -43,7 +43,7 @@ def references(markdown: str, source: str = "SKILL.md") -> list[tuple[str, bool]
         prose = _FENCED.sub("", text)
         certain += [*found.keys() & _IN_FOLDER["references"].findall(prose), *_links(prose, source)]
     found |= {posixpath.normpath(path): True for path in certain}
-    return sorted(item for item in found.items() if not item[0].startswith("../"))
+    return sorted(item for item in found.items() if item[0].count("../") <= above)
 
 
 def _links(prose: str, source: str) -> Iterator[str]:
