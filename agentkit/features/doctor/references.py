@@ -25,7 +25,7 @@ _IN_FOLDER = {
     for name in ("references", "scripts", "assets")
 }
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
-_NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.")
+_NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\.")
 
 
 def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[tuple[str, bool]]:
@@ -35,7 +35,8 @@ def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[
     example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
     """
     text = _COMMENT.sub("", f"\n{markdown}\n")
-    found = {path: False for pattern in _IN_FOLDER.values() for path in pattern.findall(text)}
+    mentions = (path for pattern in _IN_FOLDER.values() for path in pattern.findall(text))
+    found = {path: False for path in mentions if not _NOT_A_FILE.search(path)}
     if found and text.count("SKILL.md") > 2:  # it is about writing Skills, so those are examples
         found = {}
     certain = [path for pattern in _FROM_SKILL_DIR for path in pattern.findall(text)]
