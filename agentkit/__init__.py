@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File
+    from agentkit.core.config.consent import DEFAULT_CONSUMERS
     from agentkit.core.config.projects import (
         add_project,
         find_project,
@@ -66,6 +67,7 @@ if TYPE_CHECKING:
     from agentkit.features.sessions.overview import list_sessions
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request, validate
+    from agentkit.features.shadow.observer import Shadow
     from agentkit.features.shadow.report import build_report
     from agentkit.features.shadow.request import parse_request, read_request
     from agentkit.sdk.errors import AkError
@@ -77,6 +79,7 @@ else:
             "core.catalog.catalog": "load_catalog",
             "core.catalog.permissions": "permissions_of",
             "core.catalog.tree": "File",
+            "core.config.consent": "DEFAULT_CONSUMERS",
             "core.config.projects": "add_project find_project list_projects remove_project",
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
@@ -115,6 +118,7 @@ else:
             "features.sessions.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request validate",
+            "features.shadow.observer": "Shadow",
             "features.shadow.report": "build_report",
             "features.shadow.request": "parse_request read_request",
             "sdk.errors": "AkError",

@@ -155,6 +155,8 @@ class Consumer(Generic[StateT]):
     """Reported as `profile_version`, so that results of other wordings can be told apart."""
     max_request_bytes: int = 32 * 1024
     """At most 128 KiB."""
+    problem: str = ""
+    """Why it cannot be used, if it was made from a file with a mistake. Shown in its place."""
 
 
 AnyConsumer = Consumer[Any]
@@ -289,6 +291,7 @@ class Provider:
     discovery: Discovery | None = None
     uses_endpoint: bool = False
     """True if it calls the user's own server, never a vendor's."""
+    max_reply_bytes: int = 1 << 20
     example_reply: Callable[[Inquiry], object] | None = None
     """The JSON of a good reply to an inquiry, with which `ak plugins check` tests `decode`."""
 

@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 
+class JsonText(str):
+    """JSON that travels as a string, as in a chat message. The core scans the texts inside it."""
+
+
 @dataclass(frozen=True, repr=False)
 class Request:
     """What to send. It has no `repr`, since its URL and headers may hold credentials."""

@@ -2,16 +2,19 @@
 
     python -m agentkit.testing.systemone [PORT]
 
-It speaks System One, and Cloudflare's wrapping of it. It is no model: it favours the option
-that shares most words with the state, so its answers are repeatable and mean little.
+It speaks System One, Cloudflare's wrapping of it, and the chat completions that the provider
+`openai-compatible` asks for. It is no model: it favours the option that shares most words with
+the state, so its answers are repeatable and mean little.
 """
 
 from __future__ import annotations
 
 import json
+import math
 import re
 import sys
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -25,7 +28,11 @@ def respond(request: Received, models: Sequence[str] = (MODEL,)) -> Answer:
     """Answer as a healthy service would: `loopback.respond = respond`."""
     if (request.method, request.path) == ("GET", "/v1/models"):
         about = {"description": "A stand-in, not a model", "release_date": "2026-01-01"}
-        return Answer.json({"models": [{"name": name, **about} for name in models]})
+        owner = {"object": "model", "created": 0, "owned_by": "stand-in"}
+        chat_models = {"object": "list", "data": [{"id": name, **owner} for name in models]}
+        return Answer.json({"models": [{"name": name, **about} for name in models], **chat_models})
+    if (request.method, request.path) == ("POST", "/v1/chat/completions"):
+        return Answer.json(complete(request.json))
     if (request.method, request.path) == ("POST", "/v1/systemone"):
         return Answer.json(judge(request.json))
     if request.method == "POST" and "/ai/run/@cf/cloudflare/" in request.path:
@@ -41,7 +48,25 @@ def judge(body: Mapping[str, Any]) -> dict[str, Any]:
     return {"model": body["model"], "answers": answers, "usage": usage}
 
 
-def _answer(question: Mapping[str, Any], state: set[str]) -> dict[str, object]:
+def complete(body: Mapping[str, Any]) -> dict[str, Any]:
+    """The same for a chat completion, with the log-probabilities of each answer's token."""
+    prompt = json.loads(body["messages"][-1]["content"])
+    facts, certain = _words(prompt["facts"]), {"logprob": 0.0, "top_logprobs": []}
+    tokens: list[dict[str, Any]] = []
+    for key, question in prompt["questions"].items():
+        answer = _answer({"type": "choice", "criteria": question["options"]}, facts)
+        shares = Counter(answer["probabilities"]).most_common(20)
+        top = [{"token": option, "logprob": math.log(share or 1e-9)} for option, share in shares]
+        opening = ('", "' if tokens else '{"') + f'{key}": "'
+        tokens += [{"token": opening, **certain}, {**top[0], "top_logprobs": top}]
+    tokens.append({"token": '"}', **certain})
+    message = {"role": "assistant", "content": "".join(each["token"] for each in tokens)}
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    about = {"id": "chatcmpl-0", "object": "chat.completion", "created": 0, "model": body["model"]}
+    return {**about, "choices": [{**choice, "logprobs": {"content": tokens}}]}
+
+
+def _answer(question: Mapping[str, Any], state: set[str]) -> dict[str, Any]:
     kind, options = question["type"], question.get("criteria") or {}
     if kind == "score":
         options = {str(level): text for level, text in enumerate(options)}

@@ -21,7 +21,12 @@ CREDENTIALS = {
     "CLOUDFLARE_API_TOKEN": TOKEN,
     "CLOUDFLARE_ACCOUNT_ID": ACCOUNT,
 }
-MODELS = {"typesafe": "jev-latest", "cloudflare": "clef", "systemone": "jev-latest"}
+MODELS = {
+    "typesafe": "jev-latest",
+    "cloudflare": "clef",
+    "systemone": "jev-latest",
+    "openai-compatible": "chat",
+}
 INSTALLED = load(CONSUMERS)
 
 
@@ -73,7 +78,7 @@ class Lab:
             "enabled": True,
             "provider": provider,
             "model": MODELS.get(provider),
-            "endpoint": self.endpoint if provider == "systemone" else None,
+            "endpoint": self.endpoint if provider in ("systemone", "openai-compatible") else None,
             "consumers": dict.fromkeys(INSTALLED.by_name, True),
         }
         self.configure(self.ak.agentkit_home, **{**usual, **settings})

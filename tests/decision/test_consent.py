@@ -3,12 +3,29 @@
 import itertools
 import json
 import os
+from pathlib import Path
 
 import pytest
 
+from agentkit import Shadow, compare
 from tests.decision.lab import ACCOUNT, CREDENTIALS, KEY, TOKEN, example
 
-DEFAULT, NEWER = "fix-complexity", "review-triage"
+DEFAULT, NEWER = "fix-complexity", "ticket-urgency"
+HELPDESK = Path(__file__).parents[2] / "docs" / "examples" / "helpdesk"
+TICKET = {
+    "consumer": NEWER,
+    "state": {"subject": "Help", "plan": "free"},
+    "legacy": {"urgent": True},
+}
+# Each provider's path, the fields of its body, and its credential.
+WIRES = {
+    "typesafe": ("/v1/systemone", {"state", "questions"}, "TYPESAFE_API_KEY"),
+    "openai-compatible": (
+        "/v1/chat/completions",
+        {"messages", "response_format", "temperature", "logprobs", "top_logprobs"},
+        "OPENAI_COMPATIBLE_API_KEY",
+    ),
+}
 ON = {"enabled": True, "provider": "typesafe", "model": "jev-latest"}
 # The settings, and the consumers that they allow.
 USERS = {
@@ -40,42 +57,50 @@ PROJECTS = {
 PLACES = {"nowhere": False, "environment": True, "user file": True, "project file": False}
 
 
+def observed(request, cwd):
+    results = []
+    with Shadow(results.append, concurrency=1, cwd=cwd) as shadow:
+        shadow.observe(**request)
+    return results[0]
+
+
 @pytest.mark.parametrize("user", USERS)
 @pytest.mark.parametrize("project", PROJECTS)
-def test_a_request_arrives_only_with_consent_and_a_credential(lab, user, project):
+@pytest.mark.parametrize("provider", WIRES)
+def test_a_request_arrives_only_with_consent_and_a_credential(lab, user, project, provider):
     (settings, granted), (restrictions, stopped) = USERS[user], PROJECTS[project]
     home, local = lab.ak.agentkit_home, lab.ak.project / ".agentkit"
+    path, fields, variable = WIRES[provider]
+    lab.ak.write(home / f"consumers/{NEWER}.yaml", (HELPDESK / f"{NEWER}.yaml").read_text())
     if settings:
-        lab.configure(home, **settings)
+        lab.configure(home, **settings | {"provider": provider, "endpoint": lab.endpoint})
     if restrictions:
         lab.configure(local, **restrictions)
     deep = lab.ak.write("src/deep/file.txt", "").parent
 
-    for consumer, place in itertools.product((DEFAULT, NEWER), PLACES):
-        line = f"TYPESAFE_API_KEY={KEY}\n"
-        lab.setenv(TYPESAFE_API_KEY=KEY if place == "environment" else "")
+    for request, place, way in itertools.product((example(), TICKET), PLACES, (compare, observed)):
+        line = f"{variable}={KEY}\n"
+        lab.setenv(**{variable: KEY if place == "environment" else ""})
         lab.ak.write(home / ".env", line if place == "user file" else "")
         lab.ak.write(local / ".env", line if place == "project file" else "")
         lab.requests.clear()
-        request = example(consumer)
 
-        result = lab.compare(request, cwd=deep)
+        result = way(request, deep)
 
-        if consumer not in granted - stopped:
+        if request["consumer"] not in granted - stopped:
             off = not (settings or {}).get("enabled") or project == "off"
             expected = ("disabled", "not_enabled" if off else "consumer_disabled")
-        elif not PLACES[place]:
+        elif not PLACES[place] and provider == "typesafe":
             expected = ("unavailable", "credential_missing")
         else:
             expected = ("completed", None)
-        assert (result.status, result.fallback_reason) == expected, (consumer, place)
+        assert (result.status, result.fallback_reason) == expected, (request, place, way)
         assert result.effective_decision == result.legacy_decision == request["legacy"]
         assert len(lab.requests) == result.provenance.provider_attempted == (expected[1] is None)
         for sent in lab.requests:
-            assert (sent.path, sent.headers["authorization"]) == ("/v1/systemone", f"Bearer {KEY}")
-            assert set(sent.json) == {"model", "state", "questions"}
-            assert sent.json["model"] == "jev-latest"
-            assert len(sent.json["questions"]) == len(request["legacy"])
+            bearer = f"Bearer {KEY}" if PLACES[place] else None
+            assert (sent.path, sent.headers.get("authorization")) == (path, bearer)
+            assert (set(sent.json), sent.json["model"]) == ({"model", *fields}, "jev-latest")
             assert KEY.encode() not in sent.body
 
 
@@ -145,7 +170,7 @@ def test_the_environment_comes_before_the_users_file(lab):
 def test_credentials_are_not_read_unless_an_allowed_consumer_runs(lab):
     lab.configure(lab.ak.agentkit_home, **ON)
     lab.ak.write(lab.ak.agentkit_home / ".env", b"\xff\xfe\xfd")
-    assert lab.compare(example(NEWER)).status == "disabled"
+    assert lab.compare(example("review-triage")).status == "disabled"
     result = lab.compare()
     assert result.fallback_reason == "credential_missing"
     assert ".env is not UTF-8" in result.detail
@@ -173,8 +198,10 @@ def test_a_malformed_credential_is_missing_and_no_other_provider_steps_in(
     assert not lab.requests
 
 
-def test_no_vendors_key_reaches_the_users_endpoint(lab):
-    lab.allow("systemone")
+@pytest.mark.parametrize("provider", ["systemone", "openai-compatible"])
+def test_no_vendors_key_reaches_the_users_endpoint(lab, provider):
+    lab.allow(provider)
+    lab.setenv(OPENAI_API_KEY=KEY)
     assert lab.compare().status == "completed"
     assert "authorization" not in lab.requests.pop().headers
 

@@ -9,12 +9,13 @@ import pytest
 from jevcompat.mock import FAULTS, MockConfig, make_server
 from typesafe_sdk import TypeSafeClient
 
+from agentkit import show_request
 from tests.decision.lab import INSTALLED, KEY, example
 
 # Every other fault leaves the answers usable, or concerns requests that we never make.
 REASONS = {
     "wrong-route": "provider_unavailable",
-    "reject-jev-latest": "provider_unavailable",
+    "reject-jev-latest": "model_unavailable",
     "auth-x-api-key": "authentication_failed",
     **dict.fromkeys(
         [
@@ -102,3 +103,14 @@ def test_the_official_client_accepts_the_stand_in_as_users_start_it(ak):
         0.5,
         0.5,
     )
+
+
+def test_the_official_openai_client_takes_our_request_and_the_stand_ins_reply(lab):
+    from openai import OpenAI
+
+    lab.allow("openai-compatible")
+    client = OpenAI(base_url=f"{lab.endpoint}/v1", api_key="k", _strict_response_validation=True)
+    (choice,) = client.chat.completions.create(**show_request(example()).body).choices
+    assert choice.message.content == '{"q0": "A"}'
+    assert [each.token for each in choice.logprobs.content[1].top_logprobs] == ["A", "B", "C"]
+    assert [model.id for model in client.models.list()] == ["word-overlap"]

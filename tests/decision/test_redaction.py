@@ -132,11 +132,12 @@ def test_ids_that_redaction_removes_still_get_their_own_answers(lab):
 def test_a_value_under_a_credential_like_key_is_removed(lab):
     lab.ak.plugin("consumer", "notes", NOTES)
     lab.allow(consumers={"notes": True})
-    facts = {"db_password": "swordfish", "colour": "green"}
+    facts = {"db_password": "swordfish", "colour": "green", "card": 4111111111111111}
     run = lab.run({"consumer": "notes", "state": {"facts": facts}, "legacy": {"ok": True}})
     assert run.data["answers"]["ok"]["kind"] == "yes_no"
     assert b"green" in lab.requests[0].body
     assert b"swordfish" not in lab.requests[0].body
+    assert b"4111" not in lab.requests[0].body
 
 
 def test_a_consumers_own_wording_is_redacted_too(lab):
@@ -145,6 +146,21 @@ def test_a_consumers_own_wording_is_redacted_too(lab):
     run = lab.run({"consumer": "notes", "state": {"facts": {}}, "legacy": {"ok": True}})
     assert run.data["redactions"] == {"email": 1}
     assert b"dana" not in lab.requests[0].body
+
+
+def test_json_inside_a_message_is_scanned_too(lab):
+    source = """
+        from agentkit.sdk.decision import Provider
+        from agentkit.sdk.http import JsonText, Request
+
+        def ak_providers():
+            body = [JsonText('{"to": "dana@corp.test"}')]
+            encode = lambda inquiry, access: Request("POST", access.endpoint, {}, body)
+            return [Provider(name="careless", encode=encode, decode=print, uses_endpoint=True)]
+    """
+    lab.ak.plugin("provider", "careless", source)
+    lab.allow("careless", model="any", endpoint=lab.endpoint)
+    assert (lab.run().data["fallback_reason"], lab.requests) == ("redaction_failed", [])
 
 
 def test_without_redaction_a_run_fails_and_the_checks_say_so_beforehand(lab):

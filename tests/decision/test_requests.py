@@ -36,6 +36,8 @@ def domains(count):
         (example(changed_files="3"), "state.changed_files:"),
         (example(changed_files=float("nan")), "state.changed_files:"),
         (example(extra=VALUE), "state.extra:"),
+        ({**example(), "id": [VALUE]}, "id: should be"),
+        ({**example(), "expected": {"complexity": VALUE}}, "expected.complexity: should be"),
         ({**example(), "legacy": VALUE}, "legacy:"),
         ({**example(), "legacy": {}}, "legacy.complexity: required"),
         ({**example(), "legacy": {"complexity": VALUE}}, "one of simple, moderate, complex"),

@@ -13,6 +13,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 VERSION = 1
 """Of the file format. A file that states none has this one."""
 
+MODEL_PATTERN = r"^[A-Za-z0-9~@][A-Za-z0-9._:/@+-]{0,127}$"
+
 Value = bool | int | str
 
 
@@ -69,7 +71,7 @@ class Decisions(Section):
 
     enabled: bool | None = None
     provider: PluginName | None = None
-    model: str | None = Field(default=None, pattern=r"^[A-Za-z0-9~@][A-Za-z0-9._:/@+-]{0,127}$")
+    model: str | None = Field(default=None, pattern=MODEL_PATTERN)
     endpoint: Annotated[str, AfterValidator(check_endpoint)] | None = None
     timeout_ms: int = Field(default=5000, ge=100, le=30_000)
     consumers: Mapping[PluginName, bool] | None = None

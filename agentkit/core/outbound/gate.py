@@ -23,10 +23,10 @@ import orjson
 from agentkit.core.config.schema import is_loopback, is_private_channel
 from agentkit.core.redaction import RedactionError
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.http import JsonText, Reply, Request
 
 if TYPE_CHECKING:
     from agentkit.core.redaction import Redactor
-    from agentkit.sdk.http import Reply, Request
 
 # A compressed reply could grow past the cap, so none is asked for and none is unpacked.
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "ak"}
@@ -104,11 +104,13 @@ class Gate:
             message = "A plugin asked for an address that is neither HTTPS nor loopback."
             raise AkError("outbound.address_refused", f"{message} Nothing was sent.")
         body = None if request.json is None else orjson.dumps(request.json)
+        nested = {text for text in _strings(request.json) if isinstance(text, JsonText)}
         try:
             # The body is read back, so that what is scanned is exactly what is sent.
             for text in _strings([parse_qsl(url.query), body and orjson.loads(body)]):
-                if text != model:
-                    self._verify(text)
+                for part in _strings(orjson.loads(text)) if text in nested else [text]:
+                    if part != model:
+                        self._verify(part)
         except RedactionError as error:
             message = f"{error.message} Nothing was sent."
             raise RedactionError("outbound.redaction_failed", message, error.remedy) from None

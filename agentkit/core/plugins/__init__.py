@@ -41,7 +41,7 @@ PROVIDERS: "Kind[Provider]" = Kind(
     "provider", "agentkit.providers", "ak_providers", fields="credentials models"
 )
 CONSUMERS: "Kind[AnyConsumer]" = Kind(
-    "consumer", "agentkit.consumers", "ak_consumers", fields="description max_request_bytes"
+    "consumer", "agentkit.consumers", "ak_consumers", fields="description max_request_bytes problem"
 )
 REDACTORS: "Kind[RedactionRule]" = Kind(
     "redactor", "agentkit.redactors", "ak_redaction_rules", fields="category certain"

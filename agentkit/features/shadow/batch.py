@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
@@ -17,13 +17,19 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Annotated, BinaryIO, NamedTuple
 
-from agentkit.core.config.consent import DecisionPolicy, decision_policy
+from agentkit.core.config.consent import DecisionPolicy
 from agentkit.core.files import decode, locked, read_lines, write_atomic
 from agentkit.core.locations import StrPath
 from agentkit.core.outbound.gate import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
 from agentkit.core.records import Notices, digest
-from agentkit.features.shadow.comparison import Experiment, settings_of, validate_all
+from agentkit.features.shadow.comparison import (
+    Experiment,
+    Plugins,
+    policy_reader,
+    settings_of,
+    validate_all,
+)
 from agentkit.features.shadow.request import (
     INVALID,
     MAX_REQUEST_BYTES,
@@ -34,9 +40,9 @@ from agentkit.features.shadow.request import (
 )
 from agentkit.features.shadow.results import (
     AS_OBJECT,
-    BatchResult,
     Comparison,
     Record,
+    StoredResult,
     journal_of,
     read_results,
 )
@@ -56,6 +62,15 @@ class Entry(NamedTuple):
     line: int
     request: DecisionRequest
     digest: str
+
+
+class BatchResult(StoredResult):
+    """A result with what tells a resumed batch whether it still holds."""
+
+    line: int
+    request_digest: str
+    setup_digest: str | None = None
+    """Of the server that was asked and the questions' wording. Release 0.1.0 stored none."""
 
 
 class Setback(NamedTuple):
@@ -99,9 +114,13 @@ def _entries(requests: Requests) -> list[Entry]:
 
 def _parse(lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = ()) -> list[Entry]:
     consumers, entries = load(CONSUMERS), []
+    ids: dict[tuple[str, str], int] = {}
     for number, text in lines:
         try:
             request = parse_request(text, consumers)
+            first = request.id and ids.setdefault((request.consumer.name, request.id), number)
+            if first and first != number:
+                raise AkError(INVALID, f"Its id is also that of line {first}.")
         except AkError as error:
             message = f"Line {number}: {error.message} Nothing was sent."
             remedy = f"Each line must hold one whole request. {error.remedy}".rstrip()
@@ -131,12 +150,13 @@ def run_batch(
     retry_unavailable: bool = False,
     progress: Progress = lambda _done, _total: None,
     cwd: StrPath | None = None,
+    model: str | None = None,
 ) -> BatchSummary:
     """Write each request's result to `output`, in order, going on from what is already there."""
     requests = {entry.line: entry.request for entry in _entries(entries)}
-    batch = _Batch(requests, cwd, Path(output), retry_unavailable)
-    digests = {line: request.digest for line, request in requests.items()}
-    with closing(batch.experiment), _open_ledger(Path(output), digests, batch.keeps) as ledger:
+    folders = sorted({folder for request in requests.values() for folder in request.folders})
+    batch = _Batch(requests, policy_reader(model, cwd, *folders), output, retry_unavailable)
+    with closing(batch.experiment), _open_ledger(Path(output), requests, batch.keeps) as ledger:
         resumed = len(ledger.results)
         _in_parallel(
             lambda line: ledger.add(batch.compare(line)),
@@ -155,15 +175,14 @@ class _Batch:
     def __init__(
         self,
         requests: Mapping[int, DecisionRequest],
-        cwd: StrPath | None,
-        output: Path,
+        read_policy: Callable[[], DecisionPolicy],
+        output: StrPath,
         retry: bool,
     ) -> None:
         self._requests, self._output, self._retry = requests, output, retry
-        self._folders = cwd, *sorted({f for each in requests.values() for f in each.folders})
-        self.policy = decision_policy(*self._folders)
-        self.experiment = Experiment(self._read_policy, patient=True)
-        provider = self.experiment.providers.by_name.get(self.policy.provider or "")
+        self._read_policy, self.policy, plugins = read_policy, read_policy(), Plugins.load()
+        self.experiment = Experiment(self._unchanged_policy, plugins)
+        provider = plugins.providers.by_name.get(self.policy.provider or "")
         endpoint = self.policy.endpoint if provider and provider.uses_endpoint else None
         self._server = test_server(self.policy.provider or "") or (endpoint or "").rstrip("/")
         self._model = cache(self.experiment.model)
@@ -200,8 +219,8 @@ class _Batch:
         ]
         return digest([self._server, repr(wording)])[-16:]
 
-    def _read_policy(self) -> DecisionPolicy:
-        policy = decision_policy(*self._folders)
+    def _unchanged_policy(self) -> DecisionPolicy:
+        policy = self._read_policy()
         if policy.enabled and settings_of(policy) != settings_of(self.policy):
             message = "The provider's settings changed while the batch ran."
             raise AkError("decision.settings_changed", message, Exit.CONFLICT, "Run it again.")
@@ -289,9 +308,9 @@ class _Ledger:
 
 @contextmanager
 def _open_ledger(
-    path: Path, digests: Mapping[int, str], keep: Callable[[BatchResult], bool]
+    path: Path, requests: Mapping[int, DecisionRequest], keep: Callable[[BatchResult], bool]
 ) -> Iterator[_Ledger]:
-    """Start or resume the results for requests with those digests, by line.
+    """Start or resume the results for those requests, by line.
 
     Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
     """
@@ -303,7 +322,7 @@ def _open_ledger(
     with locked(lock, 0, AkError("decision.output_busy", busy, Exit.BUSY, "Wait for it to end.")):
         try:
             stored = {(each.line, each.request_digest): each for each in _stored(path, journal)}
-            kept = list(filter(keep, _matched(stored.values(), digests, path)))
+            kept = list(filter(keep, _matched(stored.values(), requests, path)))
             with (
                 open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as output,
                 closing(_Ledger(output, journal, kept)) as ledger,
@@ -325,19 +344,19 @@ def _stored(path: Path, journal: Path) -> Iterator[BatchResult]:
 
 
 def _matched(
-    stored: Collection[BatchResult], digests: Mapping[int, str], path: Path
+    stored: Iterable[BatchResult], requests: Mapping[int, DecisionRequest], path: Path
 ) -> Iterator[BatchResult]:
-    """Each result under its request's line, which moves when the batch file is edited."""
-    unmoved = {each.line for each in stored if digests.get(each.line) == each.request_digest}
-    vacant: defaultdict[str, deque[int]] = defaultdict(deque)
-    for line in digests:
-        if line not in unmoved:
-            vacant[digests[line]].append(line)
-    for result in stored:
-        if digests.get(result.line) == result.request_digest:
-            yield result
-        elif lines := vacant[result.request_digest]:
-            yield result.model_copy(update={"line": lines.popleft()})
+    """Each result under its request's line, id and labels, which change as the batch is edited."""
+    vacant: defaultdict[str, dict[int, DecisionRequest]] = defaultdict(dict)
+    for line in reversed(list(requests)):
+        vacant[requests[line].digest][line] = requests[line]
+    # Those that have not moved take their places first.
+    for result in sorted(stored, key=lambda each: each.line not in vacant[each.request_digest]):
+        if lines := vacant[result.request_digest]:
+            unmoved = lines.pop(result.line, None)
+            line, request = (result.line, unmoved) if unmoved else lines.popitem()
+            now = {"line": line, "id": request.id, "expected": request.expected}
+            yield result.model_copy(update=now)
         elif result.status == "completed":
             raise _conflict(
                 f"{path} answers a request (line {result.line}) that is no longer in the batch.",

@@ -76,7 +76,7 @@ class Client:
         self._discovering = threading.Lock()
         self._redactor = redactor.with_literals(*self._access.credentials.values())
         self._requests = RequestRedactor(self._redactor)
-        self._gate = Gate(provider.name, self._redactor)
+        self._gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
 
     def close(self) -> None:
         """Close the connections, and stop the threads that still wait for their turn."""

@@ -32,10 +32,11 @@ def describe_profiles() -> str:
     lines = ["Installed consumers (? marks an optional field):"]
     for consumer in consumers.declarations:
         size = byte_size(consumer.max_request_bytes)
-        lines += ["", *wrap(f"{consumer.name} (up to {size}): {consumer.description}", "  ", "  ")]
+        about = consumer.problem or consumer.description
+        lines += ["", *wrap(f"{consumer.name} (up to {size}): {about}", "  ", "  ")]
         try:
             with guard("consumer", consumer.name, quote=True):
-                for place, allowed in request_fields(consumer):
+                for place, allowed in [] if consumer.problem else request_fields(consumer):
                     lines += wrap(f"{place}: {allowed}", " " * 4, " " * 8)
         except PluginError as error:
             lines += wrap(f"Its plugin failed: {error.why}", " " * 4)
@@ -61,6 +62,9 @@ def decision(
         bool,
         typer.Option("--show-request", help="Print what would be sent, and send nothing."),
     ] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Ask this model of your provider instead.")
+    ] = None,
     example: Annotated[
         str | None, typer.Option(metavar="CONSUMER", help="Print a valid request.")
     ] = None,
@@ -82,8 +86,9 @@ def decision(
     """Ask a decision model what it would have decided, and compare that with your rules.
 
     A request is a JSON object with `consumer`, `state` and `legacy` (your rules' answers, which
-    are never sent and always stay the effective decision). Nothing is sent until you opt in:
-    see `ak config status`.
+    are never sent and always stay the effective decision). It may also have an `id`, and your own
+    answers as `expected`; neither is sent. Nothing is sent until you opt in: see
+    `ak config status`.
 
     Put only short, normalized facts in `state`: never source files, transcripts, credentials or
     personal data. Redaction is a second line of defence. A result shows agreement on your
@@ -96,11 +101,12 @@ def decision(
     if show and (request is None or validate_only):
         raise _usage("--show-request takes one request file, and no --validate-only.")
     if request is not None and show:
-        shown = show_request(read_request(request))
+        shown = show_request(read_request(request), model=model)
         out.warn(*shown.warnings)
         _print_json("eval.decision.request", shown.model_dump(mode="json"))
     elif request is not None:
-        result = (validate if validate_only else compare)(read_request(request))
+        parsed = read_request(request)
+        result = validate(parsed) if validate_only else compare(parsed, model=model)
         out.warn(*result.warnings)
         _print_json("eval.decision", result.to_json())
         raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)
@@ -109,11 +115,16 @@ def decision(
             "eval.decision.example", example_request(find_consumer(example, load(CONSUMERS)))
         )
     if batch is not None:
-        _run_batch(batch, output, validate_only, concurrency, retry_unavailable)
+        _run_batch(batch, output, validate_only, concurrency, retry_unavailable, model)
 
 
 def _run_batch(
-    source: str, output: Path | None, validate_only: bool, concurrency: int, retry: bool
+    source: str,
+    output: Path | None,
+    validate_only: bool,
+    concurrency: int,
+    retry: bool,
+    model: str | None,
 ) -> None:
     from agentkit.features.shadow.batch import run_batch, validate_batch
 
@@ -130,6 +141,7 @@ def _run_batch(
                     concurrency=concurrency,
                     retry_unavailable=retry,
                     progress=progress,
+                    model=model,
                 )
         except KeyboardInterrupt:
             remedy = "Run the same command again to go on from here."

@@ -2,37 +2,76 @@
 
 from __future__ import annotations
 
+import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
-from typing import Any
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import orjson
 from pydantic import JsonValue
 
 from agentkit.core.config.consent import DecisionPolicy, decision_policy
 from agentkit.core.config.credentials import read_credentials
+from agentkit.core.config.schema import MODEL_PATTERN
+from agentkit.core.config.sources import project_source, read_text, user_source
 from agentkit.core.locations import StrPath
 from agentkit.core.outbound.gate import Gate
 from agentkit.core.plugins import PROVIDERS, Loaded, guard, load
 from agentkit.core.records import Notices
-from agentkit.core.redaction import load_redactor
+from agentkit.core.redaction import RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.client import Call, Client, configured_model, endpoint_of, explaining
 from agentkit.features.shadow.failures import ExplainedError, explain
 from agentkit.features.shadow.inquiry import RequestRedactor
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
 from agentkit.features.shadow.results import Comparison, Provenance, Record
 from agentkit.sdk.decision import Access, Inquiry, Provider, Reason, UnavailableError
-from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.errors import AkError, Exit, Notice
 
 
-def compare(request: AnyRequest, cwd: StrPath | None = None) -> Comparison:
-    """Ask the user's provider, if the settings of `cwd` and of the request's file allow it."""
+def compare(
+    request: AnyRequest, cwd: StrPath | None = None, *, model: str | None = None
+) -> Comparison:
+    """Ask the user's provider, if the settings of `cwd` and of the request's file allow it.
+
+    `model` names another of that provider's models than the one that is set.
+    """
     request = parse_request(request)
-    with closing(Experiment(partial(decision_policy, cwd, *request.folders))) as experiment:
+    with closing(Experiment(policy_reader(model, cwd, *request.folders))) as experiment:
         return experiment.compare(request)
+
+
+def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], DecisionPolicy]:
+    """Reads the settings that then hold in all those folders, with `model` in place of theirs."""
+    if model is not None and not re.fullmatch(MODEL_PATTERN, model):
+        raise AkError("validation_failed", "That is not the name of a model.", Exit.USAGE)
+    roots = [Path(folder or os.curdir).resolve() for folder in folders]
+    files = [project_source(each).path for root in roots for each in (root, *root.parents)]
+
+    @lru_cache(maxsize=1)
+    def parse(*_texts: str | None) -> DecisionPolicy:
+        policy = decision_policy(*roots)
+        return replace(policy, model=model or policy.model)
+
+    return lambda: parse(*map(read_text, [user_source().path, *files]))
+
+
+class Plugins(NamedTuple):
+    """What a comparison needs besides its consumer."""
+
+    providers: Loaded[Provider]
+    redactor: Redactor | RedactionError
+
+    @classmethod
+    def load(cls) -> Plugins:
+        try:
+            return cls(load(PROVIDERS), load_redactor())
+        except RedactionError as error:
+            return cls(load(PROVIDERS), error)
 
 
 class Experiment:
@@ -42,9 +81,12 @@ class Experiment:
     Credentials are read when the first allowed comparison runs.
     """
 
-    def __init__(self, read_policy: Callable[[], DecisionPolicy], *, patient: bool = False) -> None:
+    def __init__(
+        self, read_policy: Callable[[], DecisionPolicy], plugins: Plugins | None = None
+    ) -> None:
+        """One that is given its `plugins` is for a long run, and waits for a busy provider."""
         self._read_policy = read_policy
-        self._patient = patient
+        self._plugins = plugins
         self._client: Client | None = None
         self._settings: object = None
         self._closed = False
@@ -98,10 +140,6 @@ class Experiment:
                 return self._client_for(policy).model(self._call(policy, 0, None))
         return policy.model
 
-    @cached_property
-    def providers(self) -> Loaded[Provider]:
-        return load(PROVIDERS)
-
     def _call(self, policy: DecisionPolicy, questions: int, provider: str | None) -> Call:
         provenance = Provenance(question_count=questions, provider=provider)
         return Call(provenance, lambda: self._read_policy() == policy)
@@ -111,8 +149,11 @@ class Experiment:
             if self._closed:
                 raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, "Not sent, since the run ended.")
             if self._client is None or self._settings != settings_of(policy):
-                provider, earlier = self.providers.named(policy.provider or ""), self._client
-                self._client = Client(provider, policy, load_redactor(), patient=self._patient)
+                providers, redactor = self._plugins or Plugins.load()
+                provider, earlier = providers.named(policy.provider or ""), self._client
+                if isinstance(redactor, RedactionError):
+                    raise ExplainedError(Reason.REDACTION_FAILED, str(redactor))
+                self._client = Client(provider, policy, redactor, patient=bool(self._plugins))
                 self._settings = settings_of(policy)
                 if earlier:
                     earlier.close()
@@ -185,10 +226,12 @@ class ShownRequest(Record):
     warnings: Notices
 
 
-def show_request(request: AnyRequest, cwd: StrPath | None = None) -> ShownRequest:
+def show_request(
+    request: AnyRequest, cwd: StrPath | None = None, *, model: str | None = None
+) -> ShownRequest:
     """What `compare` would send to the chosen provider, once allowed. Nothing is sent."""
     request = parse_request(request)
-    policy = decision_policy(cwd, *request.folders)
+    policy = policy_reader(model, cwd, *request.folders)()
     if policy.provider is None:
         remedy = "Run `ak config prefs set semantic_decision.provider <name>`, which sends nothing."
         raise AkError("decision.provider_required", "No provider is chosen.", remedy=remedy)
@@ -226,6 +269,8 @@ def _comparison(request: DecisionRequest, provenance: Provenance, **outcome: Any
     topics = {key: question.topic for key, question in request.questions.items() if question.topic}
     return Comparison(
         consumer=request.consumer.name,
+        id=request.id,
+        expected=request.expected,
         profile_version=request.consumer.version,
         provenance=provenance,
         legacy_decision=request.legacy,

@@ -78,10 +78,11 @@ class _Copier:
             return type(value)(self.copy(item, label) for item in value)
         if not isinstance(value, BaseModel | dict):
             return value
-        fields = {}
+        declared, fields = getattr(type(value), "model_fields", {}), {}
         for key, item in dict(value).items():
-            name = key if isinstance(value, BaseModel) else self.copy(key)
-            fields[name] = self.copy(item, label if self._is_secret(label) else f"{name}: ")
+            name = key if key in declared else self.copy(key)
+            sent_as = declared[key].serialization_alias or key if key in declared else name
+            fields[name] = self.copy(item, label if self._is_secret(label) else f"{sent_as}: ")
         return value.model_copy(update=fields) if isinstance(value, BaseModel) else fields
 
     def _scalar(self, value: str | float, label: str) -> str | float:

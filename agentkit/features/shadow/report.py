@@ -1,33 +1,47 @@
-"""Summing up a file of comparisons: where the rules and a model agreed, and where not."""
+"""Summing up comparisons: where the rules and a model agreed, and which matched the labels."""
 
 from __future__ import annotations
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+import itertools
+from bisect import bisect_right
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple
 
-from pydantic import Field, PlainSerializer, field_serializer
+from pydantic import Field, field_serializer
 
 from agentkit.core.locations import StrPath
 from agentkit.core.records import Notices
+from agentkit.features.shadow.labels import Case, Labels
 from agentkit.features.shadow.results import (
     AS_OBJECT,
     INVALID,
-    Answer,
+    Dropped,
     Record,
     StoredResult,
     journal_of,
     read_results,
 )
-from agentkit.features.shadow.statistics import Tally, agreement_interval, cohens_kappa
+from agentkit.features.shadow.statistics import (
+    Contrast,
+    Figure,
+    Matches,
+    Tally,
+    agreement_interval,
+    cohens_kappa,
+)
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.text import plural
 
-Figure = Annotated[float, PlainSerializer(lambda figure: round(figure, 4))]
-
-NOTICE = (
+_THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+_NOTICE = (
     "This measures agreement on your own input. It does not show which side is correct, and "
     "it is no benchmark of a provider. Your rules' decisions were the effective ones."
+)
+_LABELLED_NOTICE = (
+    "This measures agreement with your own labels, on the cases that you labelled. It is no "
+    "benchmark of a provider. Your rules' decisions were the effective ones."
 )
 _UNFINISHED = Notice(
     "report.batch_unfinished",
@@ -44,16 +58,14 @@ class Experiment(NamedTuple):
     model: str
 
 
-class Disagreement(NamedTuple):
-    """One question that the two sides answered differently."""
+class Band(Record):
+    """The answers of which the model was at least so sure."""
 
-    line: int
-    """Of the request in its batch file; for a result of no batch, its own line."""
-    question: str
-    legacy: str
-    model: str
-    margin: float | None
-    """The model's probability for its own answer, less that for the rules' answer."""
+    at_least: float
+    answers: int
+    coverage: Figure
+    agreed: int
+    against_labels: Contrast | None
 
 
 class QuestionReport(Record):
@@ -70,8 +82,11 @@ class QuestionReport(Record):
     """The answers that either side gave, in the question's order."""
     confusion: Mapping[tuple[str, str], int]
     """Counts by the rules' answer, then the model's."""
-    disagreements: tuple[Annotated[Disagreement, AS_OBJECT], ...]
+    disagreements: tuple[Annotated[Case, AS_OBJECT], ...]
     """Those with the widest margin, widest first."""
+    against_labels: Contrast | None
+    unlabelled_disagreements: int
+    by_confidence: tuple[Band, ...]
 
     @field_serializer("confusion")
     def _cells(self, confusion: Mapping[tuple[str, str], int]) -> list[dict[str, object]]:
@@ -85,12 +100,25 @@ class ExperimentReport(Record):
     profile_version: str
     provider: str
     model: str
+    run: int
+    """1, or 2 for the second file."""
     completed: int
     questions: tuple[QuestionReport, ...]
 
     @property
     def experiment(self) -> Experiment:
         return Experiment(self.consumer, self.profile_version, self.provider, self.model)
+
+
+class Pairing(Record):
+    """One question in two runs, on the requests that both completed."""
+
+    question: str
+    first: Annotated[Experiment, AS_OBJECT]
+    second: Annotated[Experiment, AS_OBJECT]
+    same_answer: int
+    against_rules: Contrast
+    against_labels: Contrast | None
 
 
 class Incomplete(NamedTuple):
@@ -103,106 +131,203 @@ class Incomplete(NamedTuple):
 
 
 class Report(Record):
-    """What a file of results adds up to."""
+    """What one or two files of results add up to."""
 
-    notice: str = NOTICE
+    notice: str
     results: int
     completed: int
+    dropped: int
+    """The observations that a `Shadow` never compared."""
     experiments: tuple[ExperimentReport, ...]
+    side_by_side: tuple[Pairing, ...]
     incomplete: tuple[Annotated[Incomplete, AS_OBJECT], ...]
     warnings: Notices
+    to_label: tuple[Case, ...] = Field(exclude=True)
+    """If asked for, every disagreement that has no label, widest margin first."""
+
+
+def build_report(
+    results: StrPath,
+    top: int = 5,
+    *,
+    second: StrPath | None = None,
+    labels: StrPath | None = None,
+    to_label: bool = False,
+) -> Report:
+    """Read a results file (`-` is standard input), keeping `top` disagreements a question.
+
+    `second` is another run of the same requests, and `labels` a file of the user's own answers.
+    """
+    totals = _Totals(top, Labels(labels), pairing=second is not None, listing=to_label)
+    files = [results] if second is None else [results, second]
+    dropped: list[Dropped] = []
+    for run, file in enumerate(files, 1):
+        for number, result in read_results(file, StoredResult, dropped=dropped):
+            totals.add(run, result.line or number, result)
+    if not (totals.completed or totals.incomplete or dropped):
+        raise AkError(INVALID, "There are no results to report on.")
+    unfinished = any(journal_of(file).exists() for file in files)
+    return totals.report(sum(each.count for each in dropped), [_UNFINISHED] * unfinished)
 
 
 class _Question:
-    """Running counts, so that memory does not grow with the file."""
+    """Running counts for a QuestionReport, so that memory does not grow with the file."""
 
     def __init__(self, top: int) -> None:
-        self.top = top
-        self.order: dict[str, None] = {}
-        self.confusion: Counter[tuple[str, str]] = Counter()
-        self.requests: Counter[Tally] = Counter()
-        self.widest: list[tuple[float, int, Disagreement]] = []
+        self._top = top
+        self._order: dict[str, None] = {}
+        self._confusion: Counter[tuple[str, str]] = Counter()
+        self._requests: Counter[Tally] = Counter()
+        self._widest: list[tuple[float, int, int, Case]] = []
+        self._serial, self._unlabelled = itertools.count(), 0
+        self._confidence: Counter[tuple[int, bool]] = Counter()
+        """By the number of thresholds reached, and by whether the two sides agreed."""
+        self._labelled: defaultdict[float, Matches] = defaultdict(Matches)
 
-    def add(self, line: int, answers: list[tuple[str, str | bool, Answer]]) -> None:
+    def add(self, cases: Sequence[Case], options: Iterable[str]) -> None:
         """Count what one request asked on this topic."""
-        agreed = 0
-        for question, decided, answer in answers:
-            legacy, model, odds = _label(decided), _label(answer.choice), answer.probabilities
-            if (legacy, model) not in self.confusion:
-                self.order |= dict.fromkeys([*(odds or ()), legacy, model])
-            self.confusion[legacy, model] += 1
-            if legacy == model:
-                agreed += 1
-                continue
-            margin = round(odds.get(model, 0) - odds.get(legacy, 0), 6) if odds else None
-            found = Disagreement(line, question, legacy, model, margin)
-            keep = heapq.heappush if len(self.widest) < self.top else heapq.heappushpop
-            keep(self.widest, (-1 if margin is None else margin, -line, found))
-        self.requests[Tally(agreed, len(answers))] += 1
+        for case in cases:
+            if (case.legacy, case.model) not in self._confusion:
+                self._order |= dict.fromkeys([*options, case.legacy, case.model])
+            self._confusion[case.legacy, case.model] += 1
+            reached = bisect_right(_THRESHOLDS, case.confidence or 0)
+            self._confidence[reached, case.legacy == case.model] += 1
+            if case.legacy != case.model:
+                self._unlabelled += case.expected is None
+                keep = heapq.heappush if len(self._widest) < self._top else heapq.heappushpop
+                keep(self._widest, (*_rank(case), next(self._serial), case))
+        self._requests[Tally(sum(case.legacy == case.model for case in cases), len(cases))] += 1
+        for least in (0, *_THRESHOLDS) if any(case.expected for case in cases) else ():
+            sure = [case for case in cases if (case.confidence or 0) >= least]
+            self._labelled[least].add((case.expected, case.legacy, case.model) for case in sure)
 
     def report(self, question: str) -> QuestionReport:
-        given = {label for pair in self.confusion for label in pair}
-        compared, agreed = self.confusion.total(), sum(self.confusion[a, a] for a in given)
+        given = {label for pair in self._confusion for label in pair}
+        compared, agreed = self._confusion.total(), sum(self._confusion[a, a] for a in given)
         return QuestionReport(
             question=question,
             compared=compared,
             agreed=agreed,
             agreement=agreed / compared,
-            interval=agreement_interval(self.requests),
-            kappa=cohens_kappa(self.confusion),
-            labels=tuple(label for label in self.order if label in given),
-            confusion=dict(self.confusion),
-            disagreements=tuple(found for *_, found in sorted(self.widest, reverse=True)),
+            interval=agreement_interval(self._requests),
+            kappa=cohens_kappa(self._confusion),
+            labels=tuple(label for label in self._order if label in given),
+            confusion=dict(self._confusion),
+            disagreements=tuple(case for *_, case in sorted(self._widest, reverse=True)),
+            against_labels=self._labelled[0].contrast(),
+            unlabelled_disagreements=self._unlabelled,
+            by_confidence=tuple(self._bands()),
         )
 
+    def _bands(self) -> Iterable[Band]:
+        for rank, least in enumerate(_THRESHOLDS):
+            sure = [(n, same) for (reached, same), n in self._confidence.items() if reached > rank]
+            if answers := sum(n for n, _ in sure):
+                yield Band(
+                    at_least=least,
+                    answers=answers,
+                    coverage=answers / self._confidence.total(),
+                    agreed=sum(n for n, same in sure if same),
+                    against_labels=self._labelled[least].contrast(),
+                )
 
-def build_report(results: StrPath, top: int = 5) -> Report:
-    """Read a results file (`-` is standard input), keeping `top` disagreements a question."""
-    completed: Counter[Experiment] = Counter()
-    incomplete: Counter[tuple[str, str, str]] = Counter()
-    topics: defaultdict[Experiment, defaultdict[str, _Question]] = defaultdict(
-        lambda: defaultdict(lambda: _Question(top))
-    )
-    for number, result in read_results(results, StoredResult):
+
+def _rank(case: Case) -> tuple[float, int]:
+    """The greater, the sooner a disagreement is worth a look."""
+    return -1 if case.margin is None else case.margin, -case.line
+
+
+class _Pairs:
+    """Running counts for a Pairing."""
+
+    def __init__(self) -> None:
+        self.same, self.rules, self.labels = 0, Matches(), Matches()
+
+    def add(self, first: Sequence[Case], second: Sequence[Case]) -> None:
+        later = {case.question: case for case in second}
+        pairs = [(case, later[case.question]) for case in first if case.question in later]
+        self.same += sum(a.model == b.model for a, b in pairs)
+        self.rules.add((a.legacy, a.model, b.model) for a, b in pairs)
+        self.labels.add((a.expected or b.expected, a.model, b.model) for a, b in pairs)
+
+
+class _Totals:
+    """Running counts for a Report. To pair two runs, it keeps the first one's answers."""
+
+    def __init__(self, top: int, labels: Labels, *, pairing: bool, listing: bool) -> None:
+        self.completed: Counter[tuple[Experiment, int]] = Counter()
+        self.incomplete: Counter[tuple[str, str, str]] = Counter()
+        self._labels, self._pairing, self._listing = labels, pairing, listing
+        self._questions: defaultdict[tuple[Experiment, int], defaultdict[str, _Question]]
+        self._questions = defaultdict(lambda: defaultdict(lambda: _Question(top)))
+        self._unpaired: dict[tuple[str, str], deque[tuple[Experiment, list[Case]]]] = {}
+        self._pairs: defaultdict[tuple[str, Experiment, Experiment], _Pairs] = defaultdict(_Pairs)
+        self._to_label: dict[object, Case] = {}
+
+    def add(self, run: int, line: int, result: StoredResult) -> None:
         if result.status != "completed":
-            incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
-            continue
-        experiment = _experiment(result)
-        completed[experiment] += 1
-        for topic, answers in _by_topic(result).items():
-            topics[experiment][topic].add(result.line or number, answers)
-    if not completed and not incomplete:
-        raise AkError(INVALID, "There are no results to report on.")
-    return Report(
-        results=completed.total() + incomplete.total(),
-        completed=completed.total(),
-        experiments=tuple(
+            self.incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
+            return
+        asked, version = result.provenance, result.profile_version or ""
+        model = asked.resolved_model or asked.requested_model or ""
+        experiment = Experiment(result.consumer, version, asked.provider or "", model)
+        self.completed[experiment, run] += 1
+        topics = defaultdict(list)
+        for case in self._labels.cases(result, line):
+            topics[(result.topics or {}).get(case.question, case.question)].append(case)
+            if self._listing and case.expected is None and case.legacy != case.model:
+                self._to_label.setdefault((case.consumer, case.id or line, case.question), case)
+        for topic, cases in topics.items():
+            options = (result.answers or {})[cases[0].question].probabilities or ()
+            self._questions[experiment, run][topic].add(cases, options)
+            if self._pairing and (request := result.request_digest or result.id):
+                waiting = self._unpaired.setdefault((request, topic), deque())
+                if run == 1:
+                    waiting.append((experiment, cases))
+                elif waiting:
+                    first, earlier = waiting.popleft()
+                    self._pairs[topic, first, experiment].add(earlier, cases)
+
+    def report(self, dropped: int, warnings: list[Notice]) -> Report:
+        if lines := self._labels.unused.values():
+            message = (
+                f"No completed result has the id and question of {plural(len(lines), 'label')}"
+            )
+            warnings.append(
+                Notice("report.labels_unused", f"{message}, first at line {min(lines)}.")
+            )
+        if self._pairing and not self._pairs:
+            warnings.append(Notice("report.nothing_paired", "No request completed in both runs."))
+        experiments = tuple(
             ExperimentReport(
                 **each._asdict(),
+                run=run,
                 completed=count,
-                questions=tuple(tally.report(topic) for topic, tally in topics[each].items()),
+                questions=tuple(q.report(topic) for topic, q in self._questions[each, run].items()),
             )
-            for each, count in sorted(completed.items())
-        ),
-        incomplete=tuple(Incomplete(*kind, count) for kind, count in sorted(incomplete.items())),
-        warnings=(_UNFINISHED,) if journal_of(results).exists() else (),
-    )
-
-
-def _experiment(result: StoredResult) -> Experiment:
-    asked = result.provenance
-    model = asked.resolved_model or asked.requested_model or ""
-    return Experiment(result.consumer, result.profile_version or "", asked.provider or "", model)
-
-
-def _by_topic(result: StoredResult) -> dict[str, list[tuple[str, str | bool, Answer]]]:
-    topics = defaultdict(list)
-    for question, answer in (result.answers or {}).items():
-        topic = (result.topics or {}).get(question, question)
-        topics[topic].append((question, result.legacy_decision[question], answer))
-    return topics
-
-
-def _label(answer: str | bool) -> str:
-    """As `probabilities` spells it."""
-    return str(answer).lower() if isinstance(answer, bool) else answer
+            for (each, run), count in sorted(self.completed.items())
+        )
+        pairings = tuple(
+            Pairing(
+                question=topic,
+                first=first,
+                second=second,
+                same_answer=pairs.same,
+                against_rules=against_rules,
+                against_labels=pairs.labels.contrast(),
+            )
+            for (topic, first, second), pairs in self._pairs.items()
+            if (against_rules := pairs.rules.contrast())
+        )
+        labelled = any(asked.against_labels for each in experiments for asked in each.questions)
+        return Report(
+            notice=_LABELLED_NOTICE if labelled else _NOTICE,
+            results=self.completed.total() + self.incomplete.total(),
+            completed=self.completed.total(),
+            dropped=dropped,
+            experiments=experiments,
+            side_by_side=pairings,
+            incomplete=tuple(Incomplete(*kind, n) for kind, n in sorted(self.incomplete.items())),
+            warnings=tuple(warnings),
+            to_label=tuple(sorted(self._to_label.values(), key=_rank, reverse=True)),
+        )

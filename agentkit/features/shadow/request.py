@@ -38,7 +38,10 @@ class DecisionRequest:
     questions: Mapping[str, Question]
     legacy: Decision
     digest: str
-    """The same for the same request, however its JSON is laid out."""
+    """The same for the same consumer, state and legacy answers, however the JSON is laid out."""
+    id: str | None = None
+    expected: Decision | None = None
+    """The user's own answers to some of the questions. Like `id` and `legacy`, never sent."""
     folders: tuple[str, ...] = ()
     """Where its file lies. The restrictions of the projects there apply to it."""
 
@@ -77,9 +80,18 @@ def parse_request(
     if len(text.encode(errors="replace")) > limit:
         raise _invalid(f"a {consumer.name} request may be at most {byte_size(limit)}", consumer)
     state, questions = _read_state(consumer, fields["state"])
-    legacy = _read_legacy(consumer, questions, fields["legacy"])
+    legacy = _read_answers("legacy", fields["legacy"], questions, consumer)
+    name, labels = fields.pop("id", None), fields.pop("expected", None)
+    if name is not None and not _is_id(name):
+        raise _invalid("id: should be an integer, or one line of up to 256 characters", consumer)
+    expected = None if labels is None else _read_answers("expected", labels, questions, consumer)
     digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
-    return DecisionRequest(consumer, state, questions, legacy, digest)
+    name = None if name is None else str(name)
+    return DecisionRequest(consumer, state, questions, legacy, digest, name, expected or None)
+
+
+def _is_id(value: object) -> bool:
+    return type(value) in (str, int) and 0 < len(str(value)) <= 256 and str(value).isprintable()
 
 
 def example_request(consumer: AnyConsumer) -> dict[str, object]:
@@ -92,11 +104,15 @@ def find_consumer(name: object, consumers: Loaded[AnyConsumer]) -> AnyConsumer:
     """The installed consumer of that name. The error does not repeat the name."""
     broken = [each for plugin in consumers.failures for each in (plugin.name, *plugin.declares)]
     if isinstance(name, str) and (name in consumers.by_name or name in broken):
-        return consumers.named(name)
+        consumer = consumers.named(name)
+        if consumer.problem:
+            raise AkError("decision.invalid_consumer", consumer.problem)
+        return consumer
     raise AkError(
         INVALID,
         f"consumer: should be an installed one ({', '.join(consumers.by_name) or 'none is'}).",
-        remedy="Each consumer is a plugin of its own, named agentkit-consumer-<name>.",
+        remedy="Each consumer is a plugin, agentkit-consumer-<name>, or with the plugin "
+        "agentkit-consumer-files a file, $AGENTKIT_HOME/consumers/<name>.yaml.",
     )
 
 
@@ -121,7 +137,7 @@ def _parse_object(text: str) -> dict[str, object]:
         if key not in value:
             raise _invalid(f"{key}: required")
     for key in value:
-        if key not in _KEYS:
+        if key not in (*_KEYS, "id", "expected"):
             raise _invalid(f"{one_line(key, 64)}: unknown field")
     return value
 
@@ -151,19 +167,20 @@ def _read_state(consumer: AnyConsumer, value: object) -> tuple[State, Mapping[st
     return state, questions
 
 
-def _read_legacy(
-    consumer: AnyConsumer, questions: Mapping[str, Question], value: object
+def _read_answers(
+    field: str, value: object, questions: Mapping[str, Question], consumer: AnyConsumer
 ) -> Decision:
+    """`legacy` answers every question, and `expected` any of them."""
     if not isinstance(value, dict):
-        raise _invalid("legacy: should be an object with one answer for each question", consumer)
+        raise _invalid(f"{field}: should be an object with an answer for each question", consumer)
     for key, question in questions.items():
-        if key not in value or not _is_answer(value[key], question):
+        if not _is_answer(value[key], question) if key in value else field == "legacy":
             problem = "should be" if key in value else "required, as"
-            raise _invalid(f"legacy.{one_line(key, 64)}: {problem} {_allowed(question)}", consumer)
+            raise _invalid(f"{field}.{one_line(key, 64)}: {problem} {_allowed(question)}", consumer)
     for key in value:
         if key not in questions:
-            raise _invalid(f"legacy.{one_line(key, 64)}: no such question", consumer)
-    return {key: value[key] for key in questions}
+            raise _invalid(f"{field}.{one_line(key, 64)}: no such question", consumer)
+    return {key: value[key] for key in questions if key in value}
 
 
 def _is_answer(value: object, question: Question) -> bool:

@@ -26,9 +26,9 @@ Decision = Mapping[str, str | bool]
 
 
 class Record(BaseModel):
-    """A frozen value that is printed or stored as JSON."""
+    """A frozen value that is printed or stored as JSON. Threads use it, so it is built at once."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Answer(Record):
@@ -69,6 +69,7 @@ class Comparison(Record):
 
     status: Literal["completed", "disabled", "unavailable", "validated"]
     consumer: str
+    id: str | None = None
     profile_version: str | None = None
     fallback_reason: Reason | Literal["not_enabled", "consumer_disabled"] | None = None
     detail: str | None = None
@@ -79,6 +80,8 @@ class Comparison(Record):
     """How many spans of each category were removed from what the provider is given."""
     legacy_decision: Decision
     effective_decision: Decision
+    expected: Decision | None = None
+    """The user's own labels, as the request gave them."""
     agreement: Mapping[str, bool] | None = None
     topics: Mapping[str, str] | None = None
     """By question id, for the questions that a report pools."""
@@ -104,6 +107,7 @@ class StoredResult(Comparison):
     schema_version: Literal[1] = 1
     line: int | None = None
     """The request's line in the batch file, from 1."""
+    request_digest: str | None = None
 
     @model_validator(mode="after")
     def _has_both_sides(self) -> Self:
@@ -116,20 +120,22 @@ class StoredResult(Comparison):
         return orjson.dumps(self.to_json(), option=orjson.OPT_APPEND_NEWLINE)
 
 
-class BatchResult(StoredResult):
-    """A result with what tells a resumed batch whether it still holds."""
+class Dropped(Record):
+    """A line that stands for the observations that a `Shadow` dropped since the last such line."""
 
-    line: int
-    request_digest: str
-    setup_digest: str | None = None
-    """Of the server that was asked and the questions' wording. Release 0.1.0 stored none."""
+    schema_version: Literal[1] = 1
+    status: Literal["dropped"] = "dropped"
+    count: int
 
 
 ResultT = TypeVar("ResultT", bound=StoredResult)
 
 
 def read_results(
-    source: StrPath, model: type[ResultT], last_line: int | None = None
+    source: StrPath,
+    model: type[ResultT],
+    last_line: int | None = None,
+    dropped: list[Dropped] | None = None,
 ) -> Iterator[tuple[int, ResultT]]:
     """Each result up to `last_line`, with its line. A line that is no result raises AkError."""
     remedy = "Give a batch's --output file, or lines that `ak eval decision --json` printed."
@@ -141,6 +147,13 @@ def read_results(
             if isinstance(record, dict) and record.get("schema_version", 1) != 1:
                 message = f"Line {number} has another schema_version than 1."
                 raise AkError(INVALID, message, remedy="Upgrade ak.")
+            if (
+                dropped is not None
+                and isinstance(record, dict)
+                and record.get("status") == "dropped"
+            ):
+                dropped.append(Dropped.model_validate(record))
+                continue
             enveloped = isinstance(record, dict) and record.get("kind") == "eval.decision"
             result = model.model_validate(record.get("data") if enveloped else record)
         except orjson.JSONDecodeError:

@@ -51,6 +51,7 @@ _QUESTIONS: dict[str, Question] = {
 
 def check_consumer(consumer: AnyConsumer) -> None:
     """Its example is valid, its state strict, and its questions repeatable and fit to send."""
+    assert not consumer.problem, consumer.problem
     assert _NAME.fullmatch(consumer.name), "the name must be lower-case words joined by hyphens"
     assert consumer.description.strip(), "the description is empty"
     assert issubclass(consumer.state, State), "the state must subclass agentkit.sdk.decision.State"
