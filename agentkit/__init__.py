@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.layout import scan_folder
     from agentkit.features.doctor.problems import Problem
     from agentkit.features.doctor.rivals import names_called
+    from agentkit.features.hook.memory import mute_skill
+    from agentkit.features.hook.reminders import Reminder
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import Plan, apply_candidate, roll_back
     from agentkit.features.improve.candidates import (
@@ -56,7 +58,7 @@ if TYPE_CHECKING:
     from agentkit.features.improve.kit_status import kit_status
     from agentkit.features.improve.proposals import evaluate_candidate
     from agentkit.features.route.explanation import explain_route
-    from agentkit.features.route.measure import measure_routing
+    from agentkit.features.route.measure import load_cases, measure_routing
     from agentkit.features.sessions.history import (
         Moment,
         PastSession,
@@ -70,6 +72,7 @@ if TYPE_CHECKING:
     from agentkit.features.shadow.observer import Shadow
     from agentkit.features.shadow.report import build_report
     from agentkit.features.shadow.request import parse_request, read_request
+    from agentkit.features.shadow.statistics import Tally, agreement_interval
     from agentkit.sdk.errors import AkError
     from agentkit.testing.conformance import check_plugins
 else:
@@ -103,6 +106,8 @@ else:
             "features.doctor.layout": "scan_folder",
             "features.doctor.problems": "Problem",
             "features.doctor.rivals": "names_called",
+            "features.hook.memory": "mute_skill",
+            "features.hook.reminders": "Reminder",
             "features.hook.settings": "hook_status install_hook uninstall_hook",
             "features.improve.apply": "Plan apply_candidate roll_back",
             "features.improve.candidates": "discard_candidate get_candidate list_candidates",
@@ -112,7 +117,7 @@ else:
             "features.improve.kit_status": "kit_status",
             "features.improve.proposals": "evaluate_candidate",
             "features.route.explanation": "explain_route",
-            "features.route.measure": "measure_routing",
+            "features.route.measure": "load_cases measure_routing",
             "features.sessions.history": "Moment PastSession read_history read_prompts "
             "read_session",
             "features.sessions.overview": "list_sessions",
@@ -121,6 +126,7 @@ else:
             "features.shadow.observer": "Shadow",
             "features.shadow.report": "build_report",
             "features.shadow.request": "parse_request read_request",
+            "features.shadow.statistics": "Tally agreement_interval",
             "sdk.errors": "AkError",
             "testing.conformance": "check_plugins",
         },

@@ -134,6 +134,16 @@ class PromptHook(NamedTuple):
     """What the user must do before the host runs a new hook, as a sentence."""
     timeout: int = 5
     """Five seconds, in the host's unit."""
+    subfolders: bool = False
+    """Whether the project's settings apply when the host is started below the project's top."""
+    start_variable: str = ""
+    """The variable that names the folder where it started, if the event's `cwd` can move."""
+    plugin: str = ""
+    """The key under `enabledPlugins` of a plugin that brings the hook."""
+    compaction: str = ""
+    """Text that its transcript gains when it replaces the conversation with a summary."""
+    use: str = ""
+    """A pattern for what its transcript gains when the model loads the Skill `NAME`."""
 
     def reply(self, note: str) -> dict[str, object]:
         """The JSON that puts a note before the model."""
@@ -149,6 +159,27 @@ class Fault(NamedTuple):
     quote: str = ""
     """Text of the file that shows the place."""
     path: str = ""
+
+
+class Probe:
+    """How to put one request to the host's model with no hook or tool run, and no session kept."""
+
+    program: str
+    prompt = "{request}"
+    """What the program reads on standard input."""
+    noted = "{request}\n\n{note}"
+    """The same with our hook's note."""
+
+    def arguments(self, project: str) -> list[str]:
+        """The program's arguments, which make it print its events as JSON Lines."""
+        raise NotImplementedError
+
+    def choice(self, events: Iterable[Any]) -> list[str] | None:
+        """The Skills that the model loads first, by name or folder. The program is then stopped.
+
+        Returns None if the events end before an answer. Raises RuntimeError for a failure.
+        """
+        raise NotImplementedError
 
 
 class Host:
@@ -204,7 +235,7 @@ class Host:
         """Where a Skill is installed for all of the user's projects."""
         return os.path.join(self.home(), "skills")
 
-    def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
+    def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
         """What would keep it from running a hook, given a settings file and its content."""
         return []
 
@@ -246,6 +277,10 @@ class Host:
     def read_layout(self, folder: Folder) -> tuple[Sequence[str], Sequence[Fault]]:
         """The commands and Skills that its manifests name in a repository, and their faults."""
         return (), ()
+
+    def probe(self) -> Probe | None:
+        """What `ak eval routing --host` asks it with, if it can be asked."""
+        return None
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

@@ -141,6 +141,25 @@ class Codex(Host):
         options = ["--skip-git-repo-check", "--sandbox", "danger-full-access", *flags]
         return ["codex", "exec", *options, *["resume", "--last"] * resume, prompt]
 
+    def trust_hooks(self):
+        """Record what the user's review in the interactive client would, with its hashes."""
+        hello = {"clientInfo": {"name": "test", "version": "1"}}
+        calls = [
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.ak.project)]}},
+        ]
+        # The server stops when its input ends, so that stays open until the answer is in.
+        talk = (
+            '(printf "%s\\n" "$@"; until grep -qs currentHash /run/out; do sleep 0.05; done) '
+            "| codex app-server > /run/out; grep currentHash /run/out"
+        )
+        answer = json.loads(self.run("sh", "-c", talk, "sh", *map(json.dumps, calls)).stdout)
+        with self.config.open("a") as config:
+            for hook in answer["result"]["data"][0]["hooks"]:
+                config.write(f'[hooks.state."{hook["key"]}"]\n')
+                config.write(f'trusted_hash = "{hook["currentHash"]}"\n')
+
     def use(self, skill, **options):
         """The reply with which the model loads a Skill, given its folder."""
         return self.shell(f"cat '{skill}/SKILL.md'", **options)

@@ -119,13 +119,19 @@ class Router:
         return router
 
     @property
+    def skills(self) -> tuple[Skill, ...]:
+        """The catalog's Skills, for a caller that cannot wait for `Catalog` to be imported."""
+        places = range(self._index.head.entries)
+        return self._reading(lambda: tuple(map(self._index.skill, places))) or self._given
+
+    @property
     def catalog(self) -> Catalog:
         """The catalog on disk, without substitutions."""
         from agentkit.core.catalog.catalog import Catalog
 
         return self._reading(
             lambda: Catalog(
-                tuple(map(self._index.skill, range(self._index.head.entries))) or self._given,
+                self.skills,
                 tuple(map(Skill._make, self._index.store["hidden"])),
                 tuple(map(Notice._make, self._index.head.warnings)),
                 self._indexing.places.as_host,

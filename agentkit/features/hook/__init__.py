@@ -10,5 +10,7 @@ def ak_commands() -> list[Command]:
         Command("hook install", "Add the hook to the host's settings.", f"{at}:install"),
         Command("hook uninstall", "Remove the hook from the settings.", f"{at}:uninstall"),
         Command("hook status", "Show where the hook is installed.", f"{at}:status"),
+        Command("hook mute", "Keep the hook from mentioning a Skill.", f"{at}:mute"),
+        Command("hook unmute", "Let it mention the Skill again.", f"{at}:unmute"),
         Command("hook prompt", "Answer one prompt, for the host.", f"{at}:prompt", shortcut=quick),
     ]

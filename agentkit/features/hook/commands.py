@@ -1,5 +1,6 @@
 """`ak hook`."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -8,11 +9,13 @@ from agentkit.core.cli.options import Runtime
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.features.hook import settings
+from agentkit.features.hook.memory import mute_skill, muted_skills
 from agentkit.features.hook.prompt import main
 from agentkit.features.hook.settings import HookStatus, Scope
 from agentkit.sdk.output import out
 
 _Scope = Annotated[Scope, typer.Option(help="Your own settings, or the repository's shared ones.")]
+_Skill = Annotated[str, typer.Argument(help="The Skill's name.")]
 
 
 def install(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
@@ -25,7 +28,7 @@ def install(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None
     state = settings.install_hook(scope, runtime)
     # Indexed now, the very first prompt can get a note.
     with out.progress("Indexing Skills") as progress:
-        Router.load(runtime=runtime, progress=progress)
+        Router.load(runtime=runtime, as_host=True, progress=progress)
     _report(
         "install", state, "Installed the hook in" if state.changed else "The hook is already in"
     )
@@ -44,14 +47,32 @@ def status(
 ) -> None:
     """Show where the prompt hook is installed, and whether it can run."""
     states = settings.hook_status(scope, runtime)
-    lines = [
-        f"{each.scope:<9}{'installed' if each.command else 'not installed':<15}{shorten(each.path)}"
-        for each in states
-    ]
-    if not any(state.command for state in states):
-        lines.append("Add it with `ak hook install`.")
-    out.result("hook.status", {"scopes": list(map(_json, states))}, lines)
+    muted, lines = muted_skills(), []
+    for state in states:
+        word = (
+            "installed" if state.command else "by the plugin" if state.plugin else "not installed"
+        )
+        lines.append(f"{state.scope:<9}{word:<15}{shorten(state.path)}")
+    if not any(state.command or state.plugin for state in states):
+        flag = "" if runtime == DEFAULT_HOST else f" --runtime {runtime}"
+        lines.append(f"Add it with `ak hook install{flag}`.")
+    if muted:
+        lines.append(f"Muted: {', '.join(muted)}")
+    out.result("hook.status", {"scopes": list(map(_json, states)), "muted": muted}, lines)
     out.warn(*(warning for state in states for warning in state.warnings))
+
+
+def mute(skill: _Skill, runtime: Runtime = DEFAULT_HOST) -> None:
+    """Keep the hook from ever mentioning a Skill. The host still lists and loads it."""
+    name = mute_skill(skill, runtime)
+    undo = shlex.join(["ak", "hook", "unmute", name])
+    out.result("hook.mute", {"skill": name}, [f"Muted {name}. To undo: {undo}"])
+
+
+def unmute(skill: _Skill, runtime: Runtime = DEFAULT_HOST) -> None:
+    """Let the hook mention a muted Skill again."""
+    name = mute_skill(skill, runtime, muted=False)
+    out.result("hook.unmute", {"skill": name}, [f"The hook may mention {name}."])
 
 
 def prompt(runtime: Runtime = DEFAULT_HOST) -> None:
@@ -66,10 +87,12 @@ def _report(verb: str, state: HookStatus, outcome: str) -> None:
     lines = [f"{outcome} {shorten(state.path)}."]
     if state.backup:
         lines.append(f"Backup: {shorten(state.backup)}")
+    if state.plugin and not state.command:
+        lines.append("The host's ak plugin still brings it. Disable that in the host.")
     out.result(f"hook.{verb}", _json(state), lines)
     out.warn(*state.warnings)
 
 
 def _json(state: HookStatus) -> dict[str, object]:
     warnings = [warning.to_json() for warning in state.warnings]
-    return vars(state) | {"installed": bool(state.command), "warnings": warnings}
+    return vars(state) | {"installed": bool(state.command or state.plugin), "warnings": warnings}

@@ -3,15 +3,20 @@
 Most prompts are no new request, and are turned away here before any index is opened.
 """
 
+from __future__ import annotations
+
 import json
+import os
 import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.sdk.hosts import Host
 from agentkit.sdk.output import out
+
+if TYPE_CHECKING:
+    from agentkit.sdk.hosts import Host
 
 _LARGEST_EVENT = 32 * 1024 * 1024
 # A request is stated early, and a route takes 8 KiB: this many characters of any script.
@@ -32,7 +37,7 @@ _MUSINGS = frozenset({"what if", "what about", "how about", "i mean", "i meant",
 _CHECKS = frozenset({"right", "yes", "yeah", "no", "or", "correct"})
 """Closing a question, these ask whether the user has understood: "it is cached, right?"."""
 
-_FILLERS = frozenset(
+FILLERS = frozenset(
     """
     ok okay alright sure so and also now well please thanks thank cool great good nice perfect fine
     hi hello hey lgtm go ahead on continue proceed keep going done try retry next do did does let's
@@ -49,16 +54,26 @@ def main(arguments: Sequence[str] = ()) -> int:
     """Read the event from stdin, and print a note or nothing. It never fails."""
     # Exit status 2 would block the prompt, and any other but 0 shows an error beside it.
     with suppress(BaseException):
-        runtime = " ".join(arguments).partition("--runtime")[2].replace("=", " ").split()
-        host = find_host(runtime[0] if runtime else DEFAULT_HOST, write_cache=True)
         event = json.loads(sys.stdin.buffer.read(_LARGEST_EVENT))
-        invoked, request = _invoked_in(event["prompt"], host), request_in(event["prompt"], host)
-        if host.hook and (invoked or request):
-            from agentkit.features.hook.reminders import note_for
-
-            if note := note_for(request, invoked, event.get("cwd"), event.get("session_id"), host):
-                out.document(host.hook.reply(note))
+        if not _is_chatter(event["prompt"].lstrip()[:_LONGEST].rstrip()):
+            _answer(event, " ".join(arguments).partition("--runtime")[2].replace("=", " ").split())
     return 0
+
+
+def _answer(event: dict[str, str], runtime: list[str]) -> None:
+    from agentkit.core.hosts import find_host
+    from agentkit.features.hook.memory import Log
+
+    host = find_host(*runtime[:1], write_cache=True)
+    log = Log(host, event.get("session_id") or "", event.get("transcript_path") or "")
+    if invoked := _invoked_in(event["prompt"], host):
+        log.add({invoked: 0})
+    elif request := request_in(event["prompt"], host):
+        from agentkit.features.hook.reminders import answer
+
+        cwd = os.environ.get(log.hook.start_variable) or event.get("cwd") or os.getcwd()
+        if note := answer(request, host.name, cwd, log):
+            out.document(log.hook.reply(note))
 
 
 def request_in(prompt: str, host: Host) -> str:
@@ -71,11 +86,7 @@ def request_in(prompt: str, host: Host) -> str:
     text = prompt.strip()[:_LONGEST]
     if text.startswith("!") or host.is_machine_turn(prompt.strip()) or _invoked_in(text, host):
         return ""
-    words = [word.strip('.,!?:;()"*-') for word in text.lower().replace("’", "'").split()]
-    topics = [word for word in words if word not in _FILLERS and any(map(str.isalpha, word))]
-    if not topics or _follows_up(text, words):
-        return ""
-    return text.encode(errors="replace").decode()
+    return "" if _is_chatter(text) else text.encode(errors="replace").decode()
 
 
 def _invoked_in(prompt: str, host: Host) -> str:
@@ -84,7 +95,15 @@ def _invoked_in(prompt: str, host: Host) -> str:
     return first[1:] if first.startswith(("/", host.mark)) and "/" not in first[1:] else ""
 
 
-def _follows_up(text: str, words: list[str]) -> bool:
+def words_of(text: str) -> list[str]:
+    return [word.strip('.,!?:;()"*-') for word in text.lower().replace("’", "'").split()]
+
+
+def _is_chatter(text: str) -> bool:
+    """Whether a prompt names nothing to work on, or follows up on what the agent said."""
+    words = words_of(text)
+    if not any(word not in FILLERS and any(map(str.isalpha, word)) for word in words):
+        return True
     opening = words[1:3] if words[0] in ("ok", "okay", "so", "and", "well") else words[:2]
     return (
         not _REACTIONS.isdisjoint(opening[:1])

@@ -1,87 +1,155 @@
-"""Choosing the Skill to mention, once a session, without waiting for a large index."""
+"""Choosing the Skills to remind the model of, and wording the note. The model picks among them."""
 
+import json
 import os
-import re
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 from agentkit.core.files import locked
+from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
 from agentkit.core.locations import cache_dir
 from agentkit.core.routing.index import StaleIndexError
 from agentkit.core.routing.router import Router
+from agentkit.core.routing.scoring import Candidate
+from agentkit.features.hook.memory import KEPT_SECONDS, Log, muted_skills
+from agentkit.features.hook.prompt import FILLERS, request_in, words_of
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.hosts import Host
+from agentkit.sdk.skills import Skill
+from agentkit.sdk.text import one_line
 
-CUT_OFF = 0.71
-"""Stricter than a route's. Nobody asked for this advice, so a wrong one costs more than none."""
+_MOST_SKILLS = 3
+_BAR_IF_LEFT_OUT = 0.45
+"""Low, since without the note the model has only the Skill's name to go by."""
+_BAR_IF_LISTED = 0.71
+"""High, since the model has the description already, and a needless note costs more than none."""
+_RISE = 0.09
+"""Added to that for each sign of mere talk: a long prompt, or one that opens on another matter."""
+_UNUSED_NOTES = 3
+_SHORT_BYTES = 60
+"""A prompt this short is about what it matches. A longer one may only mention it."""
+_LONGEST_DESCRIPTION = 300
+_LONGEST_NAME = 128
 # Reading this many Skills takes about a tenth of a second.
 _MOST_CHANGES = 32
-_NAME = r"[A-Za-z0-9_][A-Za-z0-9._:-]{0,127}"
-# A host deletes a session after 30 days, so it cannot be resumed later than that.
-_KEPT_SECONDS = 30 * 24 * 3600
-_NOTE = (
-    'The installed Skill "{}" may fit this request. '
-    "If its description agrees, {}; otherwise ignore this note."
-)
+_OPENING = "Skills that may bear on this request. If one fits, {}; otherwise ignore this note."
 
 
-def note_for(request: str, invoked: str, cwd: str | None, session: str | None, host: Host) -> str:
-    """The note for a request, or nothing. A Skill that the user invoked is only remembered."""
-    if invoked:
-        _mention(session, invoked)
-        return ""
-    cwd = cwd or os.getcwd()
-    try:
-        router = Router.load(
-            cwd, runtime=host.name, include_internal=True, most_changes=_MOST_CHANGES
+class Memory(Protocol):
+    """What is known of earlier notes: the hook's `Log`, or a replay's own."""
+
+    def came_up(self, skill: str) -> bool:
+        """Whether the model still has the Skill in mind from earlier in this session."""
+
+    def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
+        """For each note of the Skill, newest first: its score, and whether a use followed."""
+
+
+class Note(NamedTuple):
+    text: str
+    """Empty if the hook stays silent."""
+    scores: dict[str, float]
+    """The Skills in it, by the host's names, and how well each matched."""
+
+
+class Reminder:
+    """Writes the hook's notes for one host in one directory. It records nothing."""
+
+    MEMORY_SECONDS = KEPT_SECONDS
+
+    def __init__(
+        self,
+        runtime: str = DEFAULT_HOST,
+        cwd: str | None = None,
+        *,
+        transcript: str = "",
+        most_changes: int | None = None,
+    ) -> None:
+        self.host, self.cwd, self.transcript = find_host(runtime), cwd, transcript
+        self.router = Router.load(cwd, runtime=runtime, as_host=True, most_changes=most_changes)
+        self.muted = muted_skills()
+
+    @cached_property
+    def listed(self) -> Container[str]:
+        """The Skills whose descriptions the host is known to show its model."""
+
+        def skills() -> Iterator[Skill]:
+            yield from self.router.skills
+
+        listing = read_listing(
+            skills(), self.cwd, runtime=self.host.name, transcript=self.transcript
         )
+        return listing.described if listing.certain else ()
+
+    def note(self, prompt: str, memory: Memory | None = None) -> Note:
+        """The note for a prompt. Without `memory`, as on the hook's very first."""
+        request = request_in(prompt, self.host)
+        ranking = self.router.route(request).ranking if request else ()
+        matches = (each for each in ranking if each.skill.command not in self.muted)
+        long, lines, scores = len(request.encode()) > _SHORT_BYTES, [], {}
+        for rank, match in enumerate(islice(matches, _MOST_SKILLS)):
+            skill, name = match.skill, match.skill.command
+            if match.score < _BAR_IF_LEFT_OUT or len(name) > _LONGEST_NAME:
+                continue
+            if memory and (memory.came_up(name) or (long and _is_talk(name, match.score, memory))):
+                continue
+            if not skill.name_only and name not in self.listed:
+                description = " - ".join(filter(None, [skill.description, skill.when_to_use]))
+                lines.append(f"- {_quoted(name)}: {_quoted(description)}")
+            elif not rank and match.score >= _BAR_IF_LISTED + _RISE * (
+                long + _opens_elsewhere(request, match)
+            ):
+                lines.append(f"- {_quoted(name)}")
+            else:
+                continue
+            scores[name] = match.score
+        if not lines or not self.host.hook:
+            return Note("", {})
+        return Note("\n".join([_OPENING.format(self.host.hook.usage), *lines]), scores)
+
+
+def _opens_elsewhere(request: str, match: Candidate) -> bool:
+    """Whether its first real word is unmatched, as "link the PR" is by a Skill that opens PRs."""
+    first = next((word for word in words_of(request) if word not in FILLERS), "")
+    return not any(first in reason.term.lower().split() for reason in match.reasons)
+
+
+def _is_talk(skill: str, score: float, memory: Memory) -> bool:
+    """Whether a long prompt matches no better than the Skill's last notes, none of them taken up.
+
+    Someone who builds a Git tool says "commit" all day, and means the Skill only in "commit this".
+    """
+    last = list(islice(memory.outcomes(skill), _UNUSED_NOTES))
+    return (
+        len(last) == _UNUSED_NOTES and not any(used for _, used in last) and score <= max(last)[0]
+    )
+
+
+def _quoted(text: str) -> str:
+    """A Skill's own words on one short line. They can close neither the quotes nor a host's tag."""
+    quoted = json.dumps(one_line(text, _LONGEST_DESCRIPTION), ensure_ascii=False)
+    return quoted.replace("<", "\\u003c")
+
+
+def answer(request: str, runtime: str, cwd: str, log: Log) -> str:
+    """The hook's note. It never waits for a large index, which it leaves to another process."""
+    try:
+        reminder = Reminder(runtime, cwd, transcript=log.transcript, most_changes=_MOST_CHANGES)
     except StaleIndexError:
-        _start_indexing(cwd, host.name)
+        from subprocess import DEVNULL, Popen
+
+        # Without -P, a clone's own `agentkit` folder would be imported.
+        command = [sys.executable, "-P", "-m", __name__, cwd, runtime]
+        # The host waits until the hook's pipes close, so the child must not hold them.
+        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
         return ""
-    skill = choose(router, request)
-    return _NOTE.format(skill, host.hook.usage) if host.hook and _mention(session, skill) else ""
-
-
-def choose(router: Router, request: str) -> str:
-    """The name of the best Skill that the host can load, if it fits well enough."""
-    for candidate in router.route(request).candidates:
-        if candidate.score >= CUT_OFF and re.fullmatch(_NAME, candidate.skill.command):
-            return candidate.skill.command
-    return ""
-
-
-def _mention(session: str | None, skill: str) -> bool:
-    """Record that the Skill came up in the session, and tell whether it is the first time."""
-    if not session or not skill:
-        return bool(skill)
-    folder = os.path.join(cache_dir(), "sessions")
-    os.makedirs(folder, 0o700, exist_ok=True)
-    path = os.path.join(folder, session.encode(errors="replace")[:120].hex())
-    with open(path, "a+b") as file:
-        file.seek(0)
-        earlier = file.read().splitlines()
-        if skill.encode() in earlier:
-            return False
-        file.write(f"{skill}\n".encode())
-    for entry in () if earlier else os.scandir(folder):
-        with suppress(FileNotFoundError):
-            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                os.unlink(entry)
-    return True
-
-
-def _start_indexing(cwd: str, runtime: str) -> None:
-    """Run this module in a process that the host does not wait for."""
-    from subprocess import DEVNULL, Popen
-
-    # Without -P, a clone's own `agentkit` folder would be imported.
-    command = [sys.executable, "-P", "-m", __name__, cwd, runtime]
-    # The host waits until the hook's pipes close, so the child must not hold them.
-    Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    note, scores = reminder.note(request, log)
+    return note if note and log.add(scores) else ""
 
 
 if __name__ == "__main__":
     os.nice(10)
     with locked(os.path.join(cache_dir(), "rebuild.lock"), 0, AkError("hook.busy", "Indexing.")):
-        Router.load(sys.argv[1], runtime=sys.argv[2])
+        Router.load(sys.argv[1], runtime=sys.argv[2], as_host=True)

@@ -54,6 +54,8 @@ class HookStatus:
     changed: bool = False
     backup: str | None = None
     """Where the file's earlier content is kept, if it was changed."""
+    plugin: bool = False
+    """Whether the file switches on the host's plugin that brings the hook."""
 
 
 class _Entry(BaseModel):
@@ -182,7 +184,14 @@ class _Settings:
 
     def status(self) -> HookStatus:
         command, values = next((line for _, line in self.ours()), None), self.parse()
+        plugins = values.get("enabledPlugins")
+        plugin = isinstance(plugins, dict) and plugins.get(self.hook.plugin) is True
         warnings = self.host.hook_obstacles(self.path, values)
+        if (command or plugin) and self.scope == Scope.PROJECT and not self.hook.subfolders:
+            message = f"{self.host.title} skips {self.name} when it is started in a subfolder."
+            warnings.append(Notice("hook.not_in_subfolders", f"{message} --scope user covers all."))
+        if command and self.text != self.saved and self.hook.trust:
+            warnings.append(Notice("hook.untrusted", self.hook.trust))
         if command and not _can_run(command):
             fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
             message = f"The hook's program in {self.name} was not found. {fix}."
@@ -193,7 +202,9 @@ class _Settings:
         if command and not _can_write(cache_dir()):
             message = f"The hook stays silent while it cannot write {shorten(cache_dir())}."
             warnings.append(Notice("hook.cache_unwritable", f"{message} Set XDG_CACHE_HOME."))
-        return HookStatus(self.scope, self.path, command, tuple(warnings))
+        return HookStatus(
+            self.scope, self.path, command, (*dict.fromkeys(warnings),), plugin=plugin
+        )
 
 
 def _in_project(relative: str) -> str:

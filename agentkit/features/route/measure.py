@@ -12,7 +12,9 @@ import typer
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.hosts import DEFAULT_HOST, find_host
+from agentkit.core.lazy import resolve
 from agentkit.core.locations import shorten
+from agentkit.core.plugins import COMMANDS, load
 from agentkit.core.redaction import MARKER, load_redactor
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
@@ -217,6 +219,15 @@ def routing(
     as_host: AsHost = False,
     runtime: Runtime = DEFAULT_HOST,
     kits_dir: KitsDir = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Ask this host's own model instead.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, max=100, help="With --host: runs of each case.")] = 1,
+    jobs: Annotated[int, typer.Option(min=1, max=16, help="With --host: requests at once.")] = 4,
+    timeout: Annotated[int, typer.Option(min=1, max=3600, help="With --host: seconds each.")] = 120,
+    compare_hook: Annotated[
+        bool, typer.Option("--compare-hook", help="With --host: also ask with the hook's note.")
+    ] = False,
 ) -> None:
     """Measure routing on your own cases.
 
@@ -224,7 +235,15 @@ def routing(
     means that no Skill should be offered. evals.json, trigger sets and plugin eval folders are read
     too. Exits 1 if a threshold is missed, 2 for a bad case.
     """
-    read, around = _load_cases(cases, skill, runtime)
+    if host:
+        if not (probe := load(COMMANDS).by_name.get("eval host")):
+            raise AkError("plugin.not_installed", "--host needs the agentkit-command-probe plugin.")
+        limits = min_top1, min_top3, max_false_offers
+        resolve(probe.function)(host, cases, skill, runs, jobs, timeout, compare_hook, *limits)
+        return
+    if compare_hook or runs > 1:
+        raise AkError("validation_failed", "--runs and --compare-hook need --host.", Exit.USAGE)
+    read, around = load_cases(cases, skill, runtime)
     router = (
         Router.over(around) if around else load_router(runtime, kits_dir, include_internal, as_host)
     )
@@ -237,8 +256,8 @@ def routing(
         raise SystemExit(Exit.FAILURE)
 
 
-def _load_cases(
-    source: str, owner: str, runtime: str
+def load_cases(
+    source: str, owner: str = "", runtime: str = DEFAULT_HOST
 ) -> tuple[dict[int, Case], list[tuple[Skill, SkillText]]]:
     """The cases; and their repository's Skills, if they are for ones that are not installed."""
     if not is_shipped(source):

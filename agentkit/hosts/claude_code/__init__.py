@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.folder import Folder
-from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, PromptHook, Root
+from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, Probe, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -43,7 +43,14 @@ class ClaudeCode(Host):
     plugin_variable = "CLAUDE_PLUGIN_ROOT"
 
     hook = PromptHook(
-        "UserPromptSubmit", "settings.json", ".claude/settings.json", "use it with the Skill tool"
+        "UserPromptSubmit",
+        "settings.json",
+        ".claude/settings.json",
+        "use it with the Skill tool",
+        start_variable="CLAUDE_PROJECT_DIR",
+        plugin="ak@agentkit",
+        compaction='"compact_boundary"',
+        use='skill": ?"NAME"',
     )
     machine_openings = (
         "[Request interrupted by user",
@@ -102,6 +109,11 @@ class ClaudeCode(Host):
         from agentkit.hosts.claude_code.checks import read_layout
 
         return read_layout(folder)
+
+    def probe(self) -> Probe:
+        from agentkit.hosts.claude_code.probe import ClaudeCodeProbe
+
+        return ClaudeCodeProbe()
 
 
 def ak_hosts() -> list[Host]:

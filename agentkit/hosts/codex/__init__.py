@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
-from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root, dig
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.hosts import Disk, Header, Host, Listing, Probe, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
 
 _DEPTH = 6
@@ -29,12 +32,15 @@ class Codex(Host):
         "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill")
     }
 
-    hook = PromptHook(
+    hook: PromptHook = PromptHook(
         "UserPromptSubmit",
         "hooks.json",
         ".codex/hooks.json",
         "read its SKILL.md and follow it",
         "Codex skips a new hook until you trust it: start `codex`, and review it under /hooks.",
+        subfolders=True,
+        compaction='"compacted"',
+        use=r"CommandExecution.{0,999}/NAME/SKILL\.md",
     )
     machine_openings = ("# AGENTS.md instructions",)
     machine_tags = r"[a-z]+_\w+|skill"
@@ -90,6 +96,21 @@ class Codex(Host):
         total = sum(sizes.values())
         described = frozenset(sizes if shown and total <= budget else ())
         return Listing(described, sizes, total, budget, shown, basis="Codex's default")
+
+    def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
+        groups = enumerate(settings.get("hooks", {}).get(self.hook.event, []))
+        ours = [
+            f"{path}:user_prompt_submit:{n}:" for n, each in groups if "hook prompt" in str(each)
+        ]
+        with suppress(OSError), open(os.path.join(self.home(), "config.toml"), "rb") as file:
+            config = file.read()
+            ours = [key for key in ours if os.fsencode(key) not in config]
+        return [Notice("hook.untrusted", self.hook.trust)] if ours else []
+
+    def probe(self) -> Probe:
+        from agentkit.hosts.codex.probe import CodexProbe
+
+        return CodexProbe()
 
 
 def _config(disk: Disk, home: str) -> object:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
 
 
@@ -22,6 +24,8 @@ class Gemini(Host):
         ".gemini/settings.json",
         "load it with activate_skill",
         timeout=5000,
+        compaction="Got it. Thanks for the additional context!",
+        use='activate_skill","args":{"name":"NAME"',
     )
     machine_openings = ("I ran the following shell command:",)
     machine_tags = inset_tags = "session_context|hook_context"
@@ -29,6 +33,10 @@ class Gemini(Host):
     def home(self) -> str:
         moved = os.environ.get("GEMINI_CLI_HOME")
         return os.path.abspath(f"{moved}/.gemini") if moved else super().home()
+
+    def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
+        off = dig(settings, dict, "hooksConfig").get("enabled") is False
+        return [Notice("hook.disabled", f"{path} sets hooksConfig.enabled to false.")] * off
 
     def roots(self, disk: Disk) -> Iterable[Root]:
         # It looks in the folder that it was started in, and in none above.

@@ -1,0 +1,137 @@
+"""What the hook remembers: the Skills that came up, and those that the user muted. No prompt.
+
+Each mention is a line of one log, with the size that the session's transcript had then. What the
+host wrote after that point tells whether the Skill was used, or the conversation compacted.
+"""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from agentkit.core.files import locked, read_input, require_writable, write_atomic
+from agentkit.core.hosts import DEFAULT_HOST
+from agentkit.core.locations import agentkit_home, cache_dir, shorten
+from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.hosts import Host
+
+# Hosts delete a session after 30 days, and with it the sign of a use.
+KEPT_SECONDS = 30 * 24 * 3600
+_KEPT_BYTES = 256 * 1024
+# A model loads a Skill first thing, but a host may log its whole system prompt before that.
+_USE_WITHIN = 384 * 1024
+# No model's context outlasts this much transcript.
+_COMPACTED_AFTER = 8 * 1024 * 1024
+
+
+class Mention(NamedTuple):
+    time: float
+    session: str
+    transcript: str
+    offset: int
+    scores: dict[str, float]
+    """The Skills of a note, and how well each matched; 0 for one that the user invoked."""
+
+
+class Log:
+    """The mentions of the last 30 days, as seen from one prompt. It is a `reminders.Memory`."""
+
+    def __init__(self, host: Host, session: str, transcript: str) -> None:
+        assert host.hook
+        self.hook, self.session, self.transcript = host.hook, session, transcript
+        self.path = os.path.join(cache_dir(), f"mentions-{host.name}-1.jsonl")
+        self.text = _read(self.path, 0, 4 * _KEPT_BYTES)
+
+    def came_up(self, skill: str) -> bool:
+        last = next((each for each in self._about(skill) if each.session == self.session), None)
+        if not last or not self.session:
+            return False
+        if _size(self.transcript) > last.offset + _COMPACTED_AFTER:
+            return False
+        mark = self.hook.compaction.encode()
+        return not mark or mark not in _read(self.transcript, last.offset, _COMPACTED_AFTER)
+
+    def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
+        invoked_in = set()
+        for mention in self._about(skill):
+            if not mention.scores[skill]:
+                invoked_in.add(mention.session)
+                continue
+            after = _read(mention.transcript, mention.offset, _USE_WITHIN)
+            use = self.hook.use.replace("NAME", re.escape(skill)).encode()
+            loaded = use and after and re.search(use, after)
+            yield mention.scores[skill], mention.session in invoked_in or bool(loaded)
+
+    def add(self, scores: dict[str, float]) -> bool:
+        """Record a mention. False if a second copy of the hook has just answered this prompt."""
+        if not self.session:
+            return True
+        mention = Mention(
+            time.time(), self.session, self.transcript, _size(self.transcript), scores
+        )
+        line = f"{json.dumps(mention)}\n".encode()
+        os.makedirs(cache_dir(), 0o700, exist_ok=True)
+        with open(self.path, "ab", 0, opener=partial(os.open, mode=0o600)) as file:
+            file.write(line)
+            start = file.tell() - len(line)
+        # An append is atomic, so of two copies the later one finds the other's line before its own.
+        meanwhile = _read(self.path, len(self.text), max(0, start - len(self.text)))
+        if start > 2 * _KEPT_BYTES:
+            write_atomic(self.path, self.text[-_KEPT_BYTES:] + meanwhile + line, durable=False)
+        return json.dumps(self.session).encode() not in meanwhile
+
+    def _about(self, skill: str) -> Iterator[Mention]:
+        key = f"{json.dumps(skill)}:".encode()
+        for line in reversed(self.text.splitlines()):
+            if key in line:
+                with suppress(ValueError, TypeError):  # a line that was cut short
+                    mention = Mention(*json.loads(line))
+                    if mention.time > time.time() - KEPT_SECONDS and skill in mention.scores:
+                        yield mention
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def _read(path: str, offset: int, size: int) -> bytes:
+    if _size(path) <= offset:
+        return b""
+    with open(path, "rb", 0) as file:
+        return os.pread(file.fileno(), min(size, _size(path) - offset), offset)
+
+
+def muted_skills() -> list[str]:
+    """The names of the Skills that the hook never mentions."""
+    if not os.path.exists(path := _muted_path()):
+        return []
+    text = read_input(path, 1 << 20, "hook.muted_invalid")
+    with suppress(ValueError, TypeError, KeyError):
+        if (stored := json.loads(text))["version"] == 1:
+            return sorted(map(str.strip, stored["skills"]))
+    message = f"{shorten(path)} is damaged, or from a newer ak."
+    raise AkError("hook.muted_invalid", message, remedy="Fix it or delete it.")
+
+
+def mute_skill(skill: str, runtime: str = DEFAULT_HOST, *, muted: bool = True) -> str:
+    """Mute a Skill in every project, or stop doing so. Returns the host's name for it."""
+    from agentkit.core.catalog.catalog import load_catalog
+
+    if skill not in muted_skills():  # a muted one may have been removed since
+        found = load_catalog(runtime=runtime, as_host=True).find(skill)
+        skill = found.command or found.alias
+    busy = AkError("hook.busy", "Another `ak hook mute` is running.", Exit.BUSY)
+    with locked(f"{_muted_path()}.lock", 5, busy):
+        names = {*muted_skills(), skill} if muted else {*muted_skills()} - {skill}
+        stored = json.dumps({"version": 1, "skills": sorted(names)}, indent=2)
+        require_writable(_muted_path(), "hook.muted_invalid")
+        write_atomic(os.path.realpath(_muted_path()), f"{stored}\n".encode())
+    return skill
+
+
+def _muted_path() -> str:
+    return os.path.join(agentkit_home(), "muted.json")
