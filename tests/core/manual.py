@@ -21,6 +21,16 @@ REFERENCE = CHECKOUT / "docs/cli.md"
 API = CHECKOUT / "docs/python-api.md"
 MARK = "<!-- Generated from the code by `python -m tests.core.manual`. -->\n"
 REPLAYED = ["README.md", "docs/routing.md", "docs/writing-plugins.md"]
+API_SECTIONS = {
+    **dict.fromkeys(["catalog", "routing", "route", "directory"], "Skills and routing"),
+    **dict.fromkeys(["hosts", "hook"], "Hosts and the hook"),
+    "doctor": "Checking Skills",
+    "sessions": "Sessions",
+    "improve": "Improving a Skill",
+    **dict.fromkeys(["shadow", "redaction"], "Shadow decisions and redaction"),
+    **dict.fromkeys(["config", "locations"], "Configuration"),
+    **dict.fromkeys(["plugins", "devkit", "testing", "sdk"], "Plugins and errors"),
+}
 SHARED_FLAGS = {"json", "yes", "quiet", "verbose", "no_interactive"}
 
 
@@ -51,17 +61,27 @@ def _section(path):
 def api_reference():
     """docs/python-api.md: its opening as it stands, then every name and the types it returns."""
     lines, shown = [API.read_text().partition(MARK)[0] + MARK], set()
+    sections = {title: [] for title in dict.fromkeys(API_SECTIONS.values())}
     for name in sorted(agentkit.__all__, key=str.lower):
-        value = getattr(agentkit, name)
-        lines += [f"### {name}", "", _summary(value), "", "```text"]
-        if inspect.isclass(value):
-            lines += _members(value, shown)
-        else:
-            lines.append(_signature(name, value))
-            for result in _classes(_result_type(value)):
-                lines += _members(result, shown)
-        lines += ["```", ""]
+        module = getattr(getattr(agentkit, name), "__module__", "agentkit.core.config")
+        sections[next(API_SECTIONS[p] for p in module.split(".") if p in API_SECTIONS)].append(name)
+    for title, names in sections.items():
+        entries = ["\n".join(_entry(name, getattr(agentkit, name), shown)) for name in names]
+        lines += [f"### {title}", "", "```text", "\n\n".join(filter(None, entries)), "```", ""]
     return "\n".join(lines)
+
+
+def _entry(name, value, shown):
+    if not callable(value):
+        return [f"{name} = {value!r}"]
+    if inspect.isclass(value):
+        return _members(value, shown) and [f"# {_summary(value)}", *_members(value, set())]
+    results = [line for each in _classes(_result_type(value)) for line in _members(each, shown)]
+    return [
+        *filter(None, [value.__doc__ and f"# {_summary(value)}"]),
+        _signature(name, value),
+        *results,
+    ]
 
 
 def _result_type(function):
