@@ -78,7 +78,8 @@ class Skill(NamedTuple):
     @property
     def listed(self) -> bool:
         """Whether the host tells its model of it."""
-        return self.installed and self.is_inferable(True) and (self.denied or not self.withheld)
+        shown = self.exposure == "AUTO" or self.model_only
+        return shown and self.command != "" and (self.denied or not self.withheld)
 
     @property
     def offered(self) -> bool:

@@ -1,7 +1,5 @@
 """The names of Skills: identities, aliases, and the references that users type."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from typing import NamedTuple

@@ -35,7 +35,7 @@ _ALWAYS_DESCRIBED = {
     "plugin-authoring": 275,
 }
 _LISTED_LAST = {"init": 67, "security-review": 90}
-_COLLATION = {ord(mark): n for n, mark in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
+_COLLATION = bytes.maketrans(b" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$", bytes(range(33)))
 """The host sorts as Unicode collates: punctuation in this order, digits, letters of either case."""
 _OPENING_LINES = 48
 _WEEK = 7 * 24 * 3600
@@ -63,7 +63,7 @@ def predicted(
     settings = read_settings(disk, home)
     longest = max(dig(settings, int, "skillListingMaxDescChars"), 0) or host.longest_entry
     plugins = [key.partition("@")[0] for key in dig(settings, dict, "enabledPlugins")]
-    roots = [disk.resolve(root.path) + "/" for root in host.roots(disk)]
+    roots = {disk.resolve(root.path): place for place, root in enumerate(host.roots(disk))}
     entries = _entries(sorted(skills, key=lambda skill: _place(skill, roots, plugins)), longest)
     sizes = {name: whole for name, (_, whole) in entries.items()}
     entries |= {name: (size, size) for name, size in _ALWAYS_DESCRIBED.items() if name not in sizes}
@@ -84,7 +84,7 @@ def predicted(
     room = budget - sum(bare + 1 for bare, _ in entries.values()) + 1
     favour = _favour(disk, home) if total > budget else {}
     described = set()
-    for name in sorted(entries, key=lambda name: -favour.get(name, 0)):
+    for name in sorted(entries, key=lambda name: -favour.get(name, 0)) if room > 0 else ():
         bare, whole = entries[name]
         if 0 < whole - bare <= room:
             room -= whole - bare
@@ -109,37 +109,31 @@ def _favour(disk: Disk, home: str) -> dict[str, float]:
     }
 
 
-def _place(skill: Skill, roots: list[str], plugins: list[str]) -> tuple[int, int, str]:
+def _place(skill: Skill, roots: dict[str, int], plugins: list[str]) -> tuple[int, int, bytes]:
     """The user's Skills, the project's, command files, and then each plugin's of both kinds."""
-    name = skill.command.lower().translate(_COLLATION)
     if skill.kit:
         plugin = plugins.index(skill.kit) if skill.kit in plugins else len(plugins)
-        return 4 - skill.is_command_file, plugin, f"{skill.rank:06}"
-    reached = skill.link or skill.path
-    if skill.is_command_file or skill.root.endswith("/commands"):
-        return 2, 0, name
-    found = (place for place, root in enumerate(roots) if reached.startswith(root))
-    return 1, next(found, len(roots)), name
+        return 4 - skill.is_command_file, plugin, b"%06d" % skill.rank
+    name = skill.command.lower().encode().translate(_COLLATION)
+    root = skill.link.rsplit("/", 2)[0] if skill.scope == "shared" else skill.root
+    command = skill.is_command_file or root.endswith("/commands")
+    return (2, 0, name) if command else (1, roots.get(root, len(roots)), name)
 
 
 def _entries(skills: list[Skill], longest: int) -> dict[str, tuple[int, int]]:
     """The size of each entry, without and with its description."""
     entries, taken = {}, {skill.command for skill in skills}
     for skill in skills:
-        label = skill.command
+        label, text = skill.command, skill.description
+        other = skill.alias if skill.kit else skill.name
         if skill.is_command_file:
             other = f"{skill.kit}:{skill.name}" if skill.kit and skill.name else ""
-        else:
-            other = skill.alias if skill.kit else skill.name
         if other and other not in taken:
             taken.add(other)
             label += f" ({other})"
-        text = " - ".join(filter(None, (skill.description, skill.when_to_use)))
         bare = 2 + _units(label)
-        entries[skill.command] = (
-            bare,
-            bare + (2 + min(_units(text), longest)) * (not skill.name_only),
-        )
+        size = _units(f"{text} - {skill.when_to_use}" if skill.when_to_use else text)
+        entries[skill.command] = bare, bare if skill.name_only else bare + 2 + min(size, longest)
     return entries
 
 
