@@ -14,18 +14,18 @@ from agentkit.sdk.text import one_line
 
 DEFAULT_HOST = "claude-code"
 
-_loaded: dict[bool, Loaded[Host]] = {}
+_loaded: dict[tuple[bool, str], Loaded[Host]] = {}
 """The hosts of this process, by whether the cache was written."""
 
 
 def list_hosts() -> tuple[Host, ...]:
     """Every installed host that works, sorted by name."""
-    return _hosts(False).declarations
+    return _hosts(False, "").declarations
 
 
 def find_host(name: str = DEFAULT_HOST, *, write_cache: bool = False) -> Host:
     """The host that `--runtime` names. With `write_cache`, the next start finds it at once."""
-    hosts = _hosts(write_cache)
+    hosts = _hosts(write_cache, name)
     if name in hosts.by_name or any(name in (p.name, *p.declares) for p in hosts.failures):
         return hosts.named(name)
     raise AkError(
@@ -36,10 +36,10 @@ def find_host(name: str = DEFAULT_HOST, *, write_cache: bool = False) -> Host:
     )
 
 
-def _hosts(write_cache: bool) -> Loaded[Host]:
-    if True not in _loaded and write_cache not in _loaded:
-        _loaded[write_cache] = load_quickly(HOSTS, write_cache=write_cache)
-    return _loaded[max(_loaded)]
+def _hosts(write_cache: bool, only: str) -> Loaded[Host]:
+    if (True, only) not in _loaded and (write_cache, only) not in _loaded:
+        _loaded[write_cache, only] = load_quickly(HOSTS, write_cache=write_cache, only=only)
+    return _loaded.get((True, only)) or _loaded[False, only]
 
 
 class Places(NamedTuple):

@@ -7,11 +7,13 @@ and import what is slow inside the method that needs it.
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.folder import Folder
 from agentkit.sdk.skills import Scope, Skill
+
+if TYPE_CHECKING:
+    from agentkit.sdk.folder import Folder
 
 T = TypeVar("T")
 
@@ -274,7 +276,7 @@ class Host:
         """What it would misread in a Skill, given the file's text and its frontmatter as text."""
         return ()
 
-    def read_layout(self, folder: Folder) -> tuple[Sequence[str], Sequence[Fault]]:
+    def read_layout(self, folder: "Folder") -> tuple[Sequence[str], Sequence[Fault]]:
         """The commands and Skills that its manifests name in a repository, and their faults."""
         return (), ()
 

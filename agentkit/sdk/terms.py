@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+from typing import Literal
 
 from Stemmer import Stemmer
 
@@ -42,9 +42,18 @@ STOP_WORDS = ENGLISH_STOP_WORDS.union(_OTHER_LANGUAGES.split())
 """Grammar and courtesy, in lower case: these words say nothing about a topic."""
 
 
+def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """As `unicodedata.normalize`, whose tables an ASCII prompt need not load."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize(form, text)
+
+
 def words_of(text: str) -> list[str]:
     """The words in order, without case or punctuation."""
-    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return re.findall(r"[^\W_]+", normalized("NFKC", text).casefold())
 
 
 def stems_of(words: list[str]) -> list[str]:

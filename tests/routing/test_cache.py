@@ -157,6 +157,16 @@ def test_only_changed_skills_are_read_again_even_in_a_new_project(ak, skills):
     assert len(Router.load(other, most_changes=1).catalog.skills) == 4
 
 
+def test_an_edit_anywhere_in_a_large_catalog_is_seen(ak):
+    folders = [ak.skill(f"skill-{number:04}", "Idle.") for number in range(3100)]
+    for folder in None, folders[0], folders[300]:
+        if folder:
+            ak.skill(folder.name, INTENT)
+        settle()
+        aliases = [each["alias"] for each in route(ak).data["candidates"]]
+        assert folder.name in aliases if folder else not aliases
+
+
 def test_the_cache_stays_bounded(ak, skills):
     for number in range(80):
         Router.load(ak.write(ak.folder / f"project-{number}" / "file", "").parent)
@@ -173,6 +183,6 @@ def test_a_warm_route_imports_nothing_heavy(ak, skills):
         command, env=ak.env | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
-    assert "sqlite3" in imported
+    assert "_sqlite3" in imported
     heavy = {"typer", "stevedore", "pluggy", "pydantic", "yaml", "httpx", "rich", "numpy"}
     assert not imported & (heavy | {"dataclasses", "inspect"})

@@ -7,6 +7,9 @@ import io
 import os
 import sys
 
+# Start-up allocates many objects and frees none, so early collections are wasted time.
+gc.set_threshold(100_000, 20, 100)
+
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load
 from agentkit.core.plugins.memory import recall, remember
@@ -15,9 +18,10 @@ from agentkit.sdk.output import out
 
 
 def main() -> None:
-    # Start-up allocates many objects and frees none, so early collections are wasted time.
-    gc.set_threshold(100_000, 20, 100)
     status = _run(sys.argv[1:])
+    if "atexit" not in sys.modules and "threading" not in sys.modules:
+        # Nothing waits for the end, and freeing every module is a twentieth of a route's time.
+        os._exit(status)
     gc.freeze()  # nor is there any point in collecting on the way out
     sys.exit(status)
 

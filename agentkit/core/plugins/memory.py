@@ -20,12 +20,13 @@ from agentkit.sdk.commands import Command
 T = TypeVar("T")
 
 
-def load_quickly(kind: Kind[T], *, write_cache: bool = False) -> Loaded[T]:
+def load_quickly(kind: Kind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
     """As `load`, but from memory where it holds and no plugin was broken.
 
-    Without `write_cache`, nothing is written.
+    Without `write_cache`, nothing is written. With `only`, plugins that do not declare that name
+    may be left out, and not imported.
     """
-    recalled = recall(kind)
+    recalled = recall(kind, only)
     if recalled and not recalled.failures:
         return recalled
     loaded = load(kind)
@@ -34,7 +35,7 @@ def load_quickly(kind: Kind[T], *, write_cache: bool = False) -> Loaded[T]:
     return loaded
 
 
-def recall(kind: Kind[T]) -> Loaded[T] | None:
+def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:
     """What was last loaded, if all is as it was. Commands are recalled without any import."""
     with guard(kind.name, "", warnings=[]):  # discovery will meet the same fault, and explain it
         # zlib is here for its checksum.
@@ -43,7 +44,8 @@ def recall(kind: Kind[T]) -> Loaded[T] | None:
         if key != _key() or any(stamp(file) != taken for file, taken in sources):
             return None
         plugins = [Plugin(*each) for each in fields]
-        declared: list[Any] = [Command(*each) for each in commands] or _declared(kind, plugins)
+        needed = [each for each in plugins if only in each.declares] or plugins
+        declared: list[Any] = [Command(*each) for each in commands] or _declared(kind, needed)
         return Loaded(kind, plugins, {each.name: each for each in declared})
     return None
 

@@ -8,15 +8,14 @@ Each analysed SKILL.md has a slot, and each term lists the slots that hold it. A
 a new slot, and its old postings stay behind, unused, until the index is next built afresh.
 """
 
+import _sqlite3 as sqlite3  # all that we use, without the import of `datetime` that `sqlite3` adds
 import marshal
 import os
-import sqlite3
-import struct
+import sys
 import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 from agentkit.core.cache import STAMP, Stamp, cache_path, stamp, versioned
@@ -32,7 +31,7 @@ BUCKETS = 1024
 """Terms are hashed into this many values. All exist, so damage cannot pass for an absent term."""
 NO_SLOT = -1
 
-_POSTING = struct.Struct("If")
+_MANY_FILES = 3000
 _MOST_HELD = 500_000
 """Postings kept in memory between queries: a batch gains speed, at about 60 bytes each."""
 _TABLE = "CREATE TABLE IF NOT EXISTS item (key TEXT PRIMARY KEY, crc INT, value BLOB)"
@@ -186,20 +185,37 @@ class CatalogIndex:
                 and head.watched is not None
                 and all(stamp(path) == taken for path, taken in head.watched.items())
                 and all(os.path.realpath(path) == real for path, real in head.resolved.items())
-                and all(_hash_of_stamps(*files) == was for *files, was in self.store["stamps"])
+                and _are_unchanged(self.store["stamps"])
             )
         except (OSError, DamagedIndexError):
             return False
 
 
-def _hash_of_stamps(folder: str, paths: bytes) -> int:
-    """This is most of a large catalog's warm route, so no Python runs for each file."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+def _are_unchanged(batches: Sequence[tuple[str, bytes, int]]) -> bool:
+    """This is most of a large catalog's warm route, so a second process then takes half of it."""
+    if sum(paths.count(0) for _, paths, _ in batches) < _MANY_FILES or "threading" in sys.modules:
+        return all(map(_is_unchanged, batches))
+    if not (child := os.fork()):
+        try:
+            os._exit(not all(map(_is_unchanged, batches[::2])))
+        finally:
+            os._exit(1)
     try:
-        statuses = map(partial(os.stat, dir_fd=descriptor), paths.split(b"\0"))
-        return hash(tuple(map(hash, map(STAMP, statuses))))
+        unchanged = all(map(_is_unchanged, batches[1::2]))
     finally:
-        os.close(descriptor)
+        _, status = os.waitpid(child, 0)
+    return unchanged and not status
+
+
+def _is_unchanged(batch: tuple[str, bytes, int]) -> bool:
+    """A batch is a folder, some paths in it, and the hash of their stamps."""
+    folder, paths, expected = batch
+    top = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        stamps = [hash(STAMP(os.stat(path, dir_fd=top))) for path in paths.split(b"\0")]
+        return hash(tuple(stamps)) == expected
+    finally:
+        os.close(top)
 
 
 def bucket_of(term: str) -> int:
@@ -215,8 +231,10 @@ class Analyses:
 
     def add(self, slot: int, analysis: Analysis) -> None:
         """Raises, with nothing added, if the analysis is not of the promised types."""
+        from struct import pack  # a warm route adds nothing
+
         terms, note = analysis.terms, bytes(analysis.note)
-        packed = [_POSTING.pack(slot, weight) for weight in terms.values()]
+        packed = [pack("If", slot, weight) for weight in terms.values()]
         "".join(terms)  # the quickest proof that every term is a string
         postings = self.postings
         for term, posting in zip(terms, packed, strict=True):

@@ -210,13 +210,13 @@ def _items(catalog: Catalog, files: _Files, slot_count: int) -> Iterator[tuple[s
         yield f"offer/{include_internal}", tuple(Offer.of(offered, slots, slot_count))
 
     # Stamps are taken relative to an open folder, which spares the kernel most of each path.
-    by_parent: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for file in files.values():
-        parent = file.path.rsplit("/", 2)[0]
-        by_parent[parent][file.path[len(parent) + 1 :]] = hash(file.stamp or ())
+    batches: defaultdict[tuple[str, int], dict[str, int]] = defaultdict(dict)
+    for number, file in enumerate(files.values()):
+        top = file.path.rsplit("/", 2)[0]
+        batches[top, number // 256][file.path[len(top) + 1 :]] = hash(file.stamp or ())
     stamps = [
-        (f"{parent}/", os.fsencode("\0".join(held)), hash(tuple(held.values())))
-        for parent, held in by_parent.items()
+        (f"{top}/", os.fsencode("\0".join(held)), hash(tuple(held.values())))
+        for (top, _), held in batches.items()
     ]
     yield "stamps", stamps
 

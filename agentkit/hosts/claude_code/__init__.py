@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, Probe, PromptHook, Root
 from agentkit.sdk.skills import Skill
+
+if TYPE_CHECKING:
+    from agentkit.sdk.folder import Folder
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
 _EXPOSURES = ("disable-model-invocation", "user-invocable", "paths")

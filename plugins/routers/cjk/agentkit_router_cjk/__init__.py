@@ -4,6 +4,7 @@ import os
 from functools import cache
 
 from agentkit.sdk.routing import Expander, Phrase
+from agentkit.sdk.terms import normalized
 
 _LONGEST_ENTRY = 10
 # An entry's first translation is the usual one. The others, and a lone letter's, are guesses.
@@ -20,9 +21,7 @@ class CjkExpander:
         """The English for the longest entries, left to right."""
         if intent.isascii():
             return []
-        from unicodedata import normalize
-
-        text = normalize("NFKC", intent)
+        text = normalized("NFKC", intent)
         phrases: list[Phrase] = []
         done = 0
         for start in range(len(text)):

@@ -15,7 +15,7 @@ _LONG_HEAD = 100
 def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     """Each shared topical word, and again where its place in the Skill or the request tells."""
     clues: list[Clue] = []
-    name, opening, fields, _, _, by_start, _ = profile
+    name, opening, fields, starts = profile.name, profile.opening, profile.fields, profile.starts
     for stem, (spelling, weight, worth, postings) in request.terms.items():
         if skill in postings:
             field = fields.get(stem, "body")
@@ -26,10 +26,10 @@ def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
                 clues.append(("name", spelling, field, weight / len(name)))
             if stem in opening:
                 clues.append(("opening", spelling, "description", worth))
-        if stem[:SHORTEST_BEGINNING] in by_start and stem not in fields:
-            for other in by_start[stem[:SHORTEST_BEGINNING]]:
+        if (start := stem[:SHORTEST_BEGINNING]) in starts and stem not in fields:
+            for other in fields:
                 # One begins the other, as "auth" does "authentication".
-                if other.startswith(stem) or stem.startswith(other):
+                if other.startswith(stem) or (stem.startswith(other) and other.startswith(start)):
                     clues.append(("beginning", spelling, fields[other], worth * _damping(profile)))
                     break
     return clues

@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
-from unicodedata import normalize
 from zlib import crc32
 
 from agentkit.sdk.routing import Analysis, Index, SkillText
+from agentkit.sdk.terms import normalized
 
 from .wording import without_exclusions, without_refusals
 from .words import stems, topical
@@ -34,54 +33,54 @@ SHORTEST_BEGINNING = 4
 _INTRODUCTION = 1500
 
 
-class Profile(NamedTuple):
-    """A Skill's wording, as read back from its note."""
+class Profile:
+    """A Skill's wording, as read back from its note. Phrases are read only when asked for."""
 
-    name: frozenset[str]
-    opening: list[str]
-    """The first topical stems of the description."""
-    fields: dict[str, str]
-    """For each topical stem of the name, description and triggers, the first field it is in."""
-    pairs: dict[tuple[str, str], str]
-    """The same for each two stems that stand side by side."""
-    clauses: list[tuple[str, tuple[str, ...]]]
-    """The field and the topical stems of each clause of those fields."""
-    by_start: dict[str, list[str]]
-    """The stems of `fields`, by their first letters."""
-    body: str
-    """The `letter` of each word."""
+    def __init__(self, written: Iterable[tuple[str, bytes]], body: bytes) -> None:
+        self._written = texts = {field: text.decode() for field, text in written}
+        self._body = body
+        held = {field: topical(text.split()) for field, text in texts.items()}
+        self.name = frozenset(held["name"])
+        self.opening = held.get("description", [])[:_OPENING_WORDS]
+        """The first topical stems of the description."""
+        self.fields: dict[str, str] = {}
+        """For each topical stem of the name, description and triggers, the first field it is in."""
+        for field in reversed(held):
+            self.fields |= dict.fromkeys(held[field], field)
+        self.starts = {stem[:SHORTEST_BEGINNING] for stem in self.fields}
+
+    @cached_property
+    def _lines(self) -> list[tuple[str, list[str]]]:
+        written = self._written.items()
+        return [(field, line.split()) for field, text in written for line in text.split("\n")]
+
+    @cached_property
+    def pairs(self) -> dict[tuple[str, str], str]:
+        """For each two stems that stand side by side, the first field that they are in."""
+        return {pair: field for field, stems in reversed(self._lines) for pair in pairwise(stems)}
+
+    @cached_property
+    def clauses(self) -> list[tuple[str, tuple[str, ...]]]:
+        """The field and the topical stems of each clause."""
+        return [(field, tuple(dict.fromkeys(topical(stems)))) for field, stems in self._lines]
+
+    @cached_property
+    def body(self) -> str:
+        """The `letter` of each word."""
+        return self._body.decode("utf-16-le")
 
 
 @lru_cache(2048)
 def read_profile(note: bytes) -> Profile:
     """The Skill's own wording."""
     _, *written, body = note.split(b"\0", 1 + len(_HEAD))
-    return _profile(zip(_HEAD, written, strict=True), body)
+    return Profile(zip(_HEAD, written, strict=True), body)
 
 
 @lru_cache(2048)
 def read_examples(note: bytes) -> Profile:
     """The wording of its examples, each as a clause."""
-    return _profile([("name", b""), ("examples", note.partition(b"\0")[0])], b"")
-
-
-def _profile(written: Iterable[tuple[str, bytes]], body: bytes) -> Profile:
-    head = [(field, line.split()) for field, text in written for line in text.decode().split("\n")]
-    clauses = [(field, topical(stems)) for field, stems in head]
-    described = [stem for field, stems in clauses if field == "description" for stem in stems]
-    fields = {stem: field for field, stems in reversed(clauses) for stem in stems}
-    by_start: dict[str, list[str]] = {}
-    for stem in fields:
-        by_start.setdefault(stem[:SHORTEST_BEGINNING], []).append(stem)
-    return Profile(
-        frozenset(clauses[0][1]),
-        described[:_OPENING_WORDS],
-        fields,
-        {pair: field for field, stems in reversed(head) for pair in pairwise(stems)},
-        [(field, tuple(dict.fromkeys(stems))) for field, stems in clauses],
-        by_start,
-        body.decode("utf-16-le"),
-    )
+    return Profile([("name", b""), ("examples", note.partition(b"\0")[0])], b"")
 
 
 class _ExampleIndex:
@@ -148,7 +147,7 @@ def _examples(texts: Sequence[str]) -> list[list[str]]:
 
 def _without_marks(stem: str) -> str:
     # Unicode does not take the stroke of đ for a mark.
-    plain = re.sub(r"[\u0300-\u036f]", "", normalize("NFD", stem)).replace("đ", "d")
+    plain = re.sub(r"[\u0300-\u036f]", "", normalized("NFD", stem)).replace("đ", "d")
     return plain if plain.isascii() else stem
 
 

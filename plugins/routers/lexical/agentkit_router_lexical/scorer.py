@@ -5,9 +5,9 @@ from heapq import nlargest
 from itertools import compress
 from math import sqrt
 from typing import NamedTuple
-from unicodedata import normalize
 
 from agentkit.sdk.routing import CLOSE, CUT_OFF, MOST_MATCHES, Index, Match, Query, Reason
+from agentkit.sdk.terms import normalized
 
 from .clues import Clue, body_clues, phrase_clues, word_clues
 from .intent import Word, read_words
@@ -107,7 +107,7 @@ def score(query: Query, index: Index, constants: Constants = FITTED) -> dict[int
 
 def readings(query: Query, index: Index) -> list[Reading]:
     """The whole intent, and what was typed alone: a pasted log may be the point, or noise."""
-    whole = normalize("NFC", query.text)
+    whole = normalized("NFC", query.text)
     wanted = without_refusals(whole)
     phrases = [each for each in query.phrases if wanted == whole or each.source in wanted.lower()]
     subject = set(topical(stems(asked_about(wanted)))) - {"skill"}

@@ -1,7 +1,8 @@
 """The parts of a text that do not say what is wanted: exclusions, refusals and pasted logs."""
 
 import re
-from unicodedata import normalize
+
+from agentkit.sdk.terms import normalized
 
 # An exclusion runs from one of these to the end of its sentence.
 _EXCLUDING = r"""(?ix)(?:\b(?:
@@ -63,7 +64,7 @@ _OPENINGS = ("```", "    ", "\t", "Traceback (")
 def without_exclusions(text: str) -> str:
     """A Skill's text, less what it says it is not for: "Do not use for invoices."."""
     if not text.isascii() or "nicht" in text:
-        text = normalize("NFC", text)
+        text = normalized("NFC", text)
         sentences = re.split(_SENTENCE_END, text)
         text = "".join("\n" if re.search(_EXCLUDED, each.strip()) else each for each in sentences)
     return re.sub(_EXCLUDING, "\n", text)

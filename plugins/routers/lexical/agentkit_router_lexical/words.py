@@ -7,7 +7,7 @@ from itertools import chain, groupby
 
 from Stemmer import Stemmer
 
-from agentkit.sdk.terms import ENGLISH_STOP_WORDS, STOP_WORDS
+from agentkit.sdk.terms import ENGLISH_STOP_WORDS, STOP_WORDS, normalized
 
 from . import cjk, vocabulary
 
@@ -94,10 +94,8 @@ def _words_of(piece: bytes) -> list[str]:
     if piece.isalnum():
         return [text] if len(text) <= _LONGEST_WORD else []
 
-    from unicodedata import normalize  # Most requests never get this far.
-
     words: list[str] = []
-    for script, letters in groupby(normalize("NFKC", text).lower(), _script):
+    for script, letters in groupby(normalized("NFKC", text).lower(), _script):
         run = "".join(letters)
         if script == "spaced" and len(run) <= _LONGEST_WORD:
             words += vocabulary.SHORT_FORMS.get(run, run).split()
