@@ -80,7 +80,7 @@ def wording_doubts(
 ) -> Iterator[str]:
     """How `added_text` looks written for a router, not a reader. `neighbours` are descriptions."""
     listed, _ = added
-    asked = _terms(" ".join(tasks))
+    asked = _terms(" ".join(tasks)) | terms_of(" ".join(tasks))  # PowerShell, in parts and whole
     for text in added:
         terms = _terms(text)
         length = len(_words(text))
