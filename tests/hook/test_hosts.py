@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentkit import find_host
+from agentkit import find_host, read_history
 from tests.hosts.rig import say
 
 REPOSITORY = Path(__file__).parents[2]
@@ -38,6 +38,8 @@ def test_the_note_reaches_the_model_in_the_hosts_own_terms(ak, host):
     assert f"{NOTE} If one fits, {find_host(host.name).hook.usage};" in sent
     assert '\n- "release-notes"' in sent
     assert warnings(ak, host) == []
+    (session,) = read_history().sessions
+    assert [(each.kind, each.skill) for each in session.moments] == [("note", "release-notes")]
 
 
 def test_status_says_whether_a_projects_hook_runs_from_a_subfolder(ak, host):

@@ -83,6 +83,18 @@ def test_the_sessions_own_listing_says_what_was_left_out(ak, skills):
     assert note(ak, "speed up slow SQL queries", transcript_path=path) == {"sql-tuning": None}
 
 
+def test_a_listed_skill_needs_a_stronger_match_in_a_prompt_that_opens_on_another_matter(ak, skills):
+    assert suggested(ak, "link the changelog", env=budget(30_000)) is None
+    assert suggested(ak, "slow queries, archived", env=budget(30_000)) == "sql-tuning"
+
+
+def test_it_routes_from_where_the_host_started_though_the_shell_has_moved(ak):
+    ak.skill("release-notes", SKILLS["release-notes"], root=".claude/skills")
+    env = {"CLAUDE_PROJECT_DIR": str(ak.project)}
+    assert suggested(ak, cwd=str(ak.folder)) is None
+    assert suggested(ak, cwd=str(ak.folder), env=env) == "release-notes"
+
+
 def test_a_name_only_skill_stays_so(ak, skills):
     ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"release-notes": "name-only"}}')
     assert note(ak, env=budget(100)) == {"release-notes": None}

@@ -20,6 +20,7 @@ from agentkit.sdk.output import Progress
 from agentkit.sdk.text import one_line
 
 _MOST_FAILURES = 5
+_GRACE_SECONDS = 3
 
 
 class HostAnswer(NamedTuple):
@@ -71,7 +72,7 @@ class HostProbe:
         try:
             command = [self._probe.program, *self._probe.arguments(self._project)]
             # One goes alone, so that a refused login costs one request.
-            answers = [pool.submit(run, prompts[0]).result()]
+            answers = list(pool.map(run, prompts[:1]))
             if failures:
                 raise RuntimeError(answers[0].error)
             for answer in pool.map(run, prompts[1:]):
@@ -112,6 +113,10 @@ class HostProbe:
                 return HostAnswer(error=one_line(str(error) or repr(error), 300))
             finally:
                 clock.cancel()
+                # Asked first, a host can finish writing its own settings.
+                _stop(process.pid, signal.SIGTERM)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_GRACE_SECONDS)
                 _stop(process.pid)
                 self._running.remove(process.pid)
                 process.communicate()
@@ -124,6 +129,6 @@ class HostProbe:
             return HostAnswer(error=one_line(said) or "It ended without an answer.")
 
 
-def _stop(group: int) -> None:
+def _stop(group: int, how: signal.Signals = signal.SIGKILL) -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+        os.killpg(group, how)
