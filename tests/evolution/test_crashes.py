@@ -49,7 +49,7 @@ def start(action):
     except AkError as error:
         status = error.exit_code
     except KeyboardInterrupt:
-        status = TOO_LATE if "the change was made" in out.interruption.message else CANCELLED
+        status = TOO_LATE if "too late" in out.interruption.message else CANCELLED
     finally:
         os._exit(status)
 
@@ -188,7 +188,7 @@ def test_the_command_says_that_ctrl_c_came_too_late(ak):
     )
     site = {"PYTHONPATH": str(ak.folder / "site")}
     run = ak("skills", "evolution", "apply", name, "--yes", env=site)
-    assert (run.exit_code, "the change was made" in run.stderr) == (1, True)
+    assert (run.exit_code, "the change was applied" in run.stderr) == (1, True)
     assert AFTER in (scene.folder / "SKILL.md").read_text()
 
 

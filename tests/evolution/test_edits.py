@@ -61,6 +61,12 @@ def test_a_private_file_stays_out_of_the_draft_and_unchanged(
         record(ak, "ship", files)
 
 
+def test_a_private_file_that_was_put_in_a_draft_is_refused(ak, own):
+    ak.write((files := draft(ak, "ship")) / ".env", "A=1\n").chmod(0o600)
+    with pytest.raises(AkError, match="is private"):
+        record(ak, "ship", files)
+
+
 def test_a_user_who_keeps_every_file_private_gets_a_private_draft(ak, own):
     for file in own.rglob("*.md"):
         file.chmod(0o600)

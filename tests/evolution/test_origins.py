@@ -110,8 +110,14 @@ def test_a_project_that_was_asked_to_take_a_user_wide_change_keeps_it(ak):
     assert installed(ak.home) == {}
 
 
-def test_a_plugin_of_one_project_is_forked_into_that_project(ak):
-    plugin_skill(ak, scope="project", projectPath=str(ak.project))
+@pytest.mark.parametrize("how", ["installed", "enabled"])
+def test_a_plugin_of_one_project_is_forked_into_that_project(ak, how):
+    plugin_skill(
+        ak, **{"scope": "project", "projectPath": str(ak.project)} if how == "installed" else {}
+    )
+    ak.write(".claude/settings.json", '{"enabledPlugins": {"ops@acme": true}}')
+    if how == "enabled":
+        ak.write(ak.claude_home / "settings.json", '{"enabledPlugins": {"ops@acme": false}}')
     change(ak, "ops:ship", "Mine.\n")
     install()
     assert (list(installed(ak.project)), installed(ak.home)) == (["my-ship"], {})

@@ -18,7 +18,6 @@ from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up
 from agentkit.features.improve.candidates import ROLLBACK_FILE, Candidate, Record, find_record
 from agentkit.features.improve.evaluation import Evaluation
-from agentkit.features.improve.forks import forked
 from agentkit.features.improve.kits import (
     DEFAULT_KIT,
     Entry,
@@ -26,6 +25,7 @@ from agentkit.features.improve.kits import (
     Package,
     PersonalKit,
     files_in,
+    forked,
 )
 from agentkit.features.improve.origins import (
     installed_copies,
@@ -230,7 +230,8 @@ def apply_candidate(
         record = record.after("applied", kind=result.kind, personal_kit=result.personal_kit or None)
         backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
         emptied = [up for write in writes if not write.after for up in write.path.parents]
-        commit([backup, *writes, *record.writes()], (up for up in emptied if place in up.parents))
+        inside = (up for up in emptied if place in up.parents)
+        commit([backup, *writes, *record.writes()], inside, "the change was applied")
     return result.model_copy(update={"backup": backup.path})
 
 
@@ -247,7 +248,11 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
             rollback = rollback.followed(candidate.skill.alias, record.setting.runtime)
             writes, folders = take_back(rollback)
             if not dry_run:
-                commit([*writes, *record.after("rolled_back").writes()], folders)
+                commit(
+                    [*writes, *record.after("rolled_back").writes()],
+                    folders,
+                    "the change was rolled back",
+                )
     return _plan("rollback", record, rollback.place, writes, done=not dry_run)
 
 

@@ -21,11 +21,12 @@ from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.doctor import callers_of, document_of
-from agentkit.features.improve.forks import fork_alias, forked
 from agentkit.features.improve.kits import (
     USER_WIDE,
     Original,
     Package,
+    fork_alias,
+    forked,
     personal_kits,
 )
 from agentkit.features.improve.origins import (

@@ -166,6 +166,10 @@ def _edits(entries: Mapping[str, File], start: Start, base: Tree) -> dict[str, F
         same = file.sha256 == start.sha256.get(path)
         if same:
             del edits[f"files/{path}"]
+        if path not in base and not file.permissions & 0o044 and not Tree({path: file}).shareable:
+            raise AkError(
+                "overlay.invalid", f"files/{path} is private. Put it in the Skill itself."
+            )
         was = path in (start.executable or ()) if exact else path in base
         if file.executable and not was and (exact or file.content.startswith(b"#!")):
             modes.append(("100755", path))
@@ -226,7 +230,7 @@ def without_secrets(model: Model, texts: Iterable[str]) -> Model:
     longest_first = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
     # A long value may be quoted cut short, so its opening counts too.
     openings = "".join(rf"|{re.escape(s[:12])}[^\s]*?(?=…|\.\.\.)" for s in secrets if len(s) > 12)
-    pattern = re.compile(rf"(?<![^\W_])(?:{longest_first}{openings})")
+    pattern = re.compile(rf"(?<![^\W_])(?:(?:{longest_first})(?![^\W_]){openings})")
 
     def hide(value: JsonValue) -> JsonValue:
         if isinstance(value, dict):

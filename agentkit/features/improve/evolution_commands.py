@@ -1,15 +1,12 @@
-"""`ak skills evolution` and `ak skills kit`."""
+"""`ak skills evolution`."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import PlanOnly, PlanToken, Runtime
-from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import Finding, describe_findings
@@ -23,15 +20,10 @@ from agentkit.features.improve.candidates import (
 )
 from agentkit.features.improve.drafts import flags
 from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
-from agentkit.features.improve.kit_install import Installation, apply_kit
-from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
-from agentkit.features.improve.kits import USER_WIDE
-from agentkit.features.improve.origins import Scope
 from agentkit.features.improve.overlays import FileDiff
 from agentkit.features.improve.proposals import evaluate_candidate
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
-from agentkit.sdk.text import plural
 
 Ref = Annotated[
     str, typer.Argument(metavar="CANDIDATE", help="Its id, or the first 8 or more hex digits.")
@@ -163,9 +155,10 @@ def _describe_file(file: FileDiff) -> Iterator[str]:
 
 def _converts(diff: str) -> bool:
     """Whether CRLF goes or comes, which the lines themselves do not show."""
-    return bool(re.search(r"(?m)^-.*\r$", diff)) != bool(re.search(r"(?m)^\+.*\r$", diff)) and (
-        "\n-" in diff and diff.count("\n+") > 1
-    )
+    ends = {
+        (line[0], line[-1] == "\r") for line in diff.split("\n")[2:] if line.startswith(("-", "+"))
+    }
+    return len(ends) == len({sign for sign, _ in ends}) == len({cr for _, cr in ends}) == 2
 
 
 def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
@@ -224,91 +217,3 @@ def _target(plan: Plan) -> str:
 
 def _words(state: str) -> str:
     return state.replace("_", " ")
-
-
-UpdatedKits = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="Where the kits are, to notice updates. Default: ./kits."),
-]
-
-_DONE = {
-    "install": "Installed",
-    "update": "Updated",
-    "remove": "Took out",
-    "restore": "Restored",
-    "none": "Up to date:",
-}
-
-
-def kit_show(kits_dir: UpdatedKits = None, runtime: Runtime = DEFAULT_HOST) -> None:
-    """Show your personal kits, and where their Skills are installed."""
-    kits = kit_status(kits_dir=kits_dir, runtime=runtime)
-    out.result("skills.kit.status", plain(kits), _describe_kits(kits))
-
-
-def kit_apply(
-    name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
-    scope: Annotated[
-        Scope | None,
-        typer.Option(help="Touch only these Skills. `project` also takes user-wide changes."),
-    ] = None,
-    runtime: Runtime = DEFAULT_HOST,
-    plan: PlanToken = None,
-    dry_run: PlanOnly = False,
-    kits_dir: UpdatedKits = None,
-) -> None:
-    """Install a personal kit for the host.
-
-    Each changed Skill is copied to where it belongs: this project's into this project, and a
-    user-wide one among the user's Skills. An unedited copy that is already there is taken over,
-    and comes back once the kit no longer holds that Skill. Run it after every `evolution apply`
-    and `evolution rollback` that changes the kit.
-    """
-    done = apply_kit(
-        name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run, runtime=runtime
-    )
-    out.warn(*done.plan.warnings)
-    command = ["ak", "skills", "kit", "apply", name, *flags(scope=scope, runtime=runtime)]
-    out.result("skills.kit.apply", plain(done), _describe_installation(done, command))
-
-
-def _describe_kits(kits: Kits) -> Iterator[str]:
-    if not kits.kits:
-        yield "No personal kit yet. `ak skills evolution apply` makes one when it is needed."
-    for kit in kits.kits:
-        yield Heading(f"{kit.personal_kit} in {shorten(kits.root / kit.name)}")
-        yield from wrap(kit.error, "  ") if kit.error else _describe_kit(kit)
-
-
-def _describe_kit(kit: KitStatus) -> Iterator[str]:
-    rows = []
-    for skill in kit.skills:
-        kind = f"fork of {skill.original}" if skill.kind == "fork" else skill.kind
-        owner = "all projects" if skill.origin == USER_WIDE else shorten(skill.origin or "?")
-        own = (i for i in kit.scopes if i.overlay_dir == skill.overlay_dir)
-        copies = [(shorten(i.folder.parent), i.current) for i in own] or [("-", False)]
-        rows += [(skill.alias, kind, owner, *copy) for copy in copies]
-    strays = (i for i in kit.scopes if not i.overlay_dir)
-    rows += [(i.alias, "to take out", "-", shorten(i.folder.parent), False) for i in strays]
-    cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
-    yield from table(("SKILL", "KIND", "BELONGS TO", "INSTALLED IN", "STATE"), cells)
-    yield from (line for warning in kit.warnings for line in wrap(warning.message))
-    if not all(current for *_, current in rows):
-        yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"
-
-
-def _describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
-    if done.plan.dry_run:
-        yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
-    for target in done.plan.targets:
-        verb = _DONE[target.action]
-        if done.plan.dry_run and target.action != "none":
-            verb = f"Would {target.action}"
-        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
-        yield f"{verb} {shorten(target.folder)}{files}"
-    if not done.plan.targets:
-        yield "Nothing to install here."
-    if done.plan.dry_run and done.findings:
-        yield from describe_findings(done.findings)
-        yield "To approve:"
-        yield from pasteable([*command, "--plan", done.plan_token])

@@ -279,6 +279,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
     kits = flags(kits_dir=base.where.kits_dir and shorten(base.where.kits_dir))
     file = base.tree.get(SKILL_FILE)
     text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
+    hidden = not text or load_redactor(SECRET).find(text) or load_redactor(PATH).leaks(text)
     return Brief(
         skill=base.skill.alias,
         base_tree_digest=base.tree.digest,
@@ -288,7 +289,7 @@ def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
             SkillFile(path=path, mode=file.mode, size=len(file.content))
             for path, file in base.tree.shareable.items()
         ),
-        skill_text=None if text is None or load_redactor(SECRET, PATH).leaks(text) else text,
+        skill_text=None if hidden else text,
         evidence=hide_held_out(evidence.items),
         conflicts=evidence.conflicts,
         draft_command=command("draft", base.skill.ref, draft, *options, *kits),

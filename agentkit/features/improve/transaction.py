@@ -88,10 +88,13 @@ def _locked(patience: float) -> Iterator[None]:
         yield
 
 
-def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
+def commit(
+    writes: Sequence[Write], prune: Iterable[Path] = (), done: str = "its files were written"
+) -> None:
     """Make all the writes or none, then remove those `prune` folders that are empty.
 
-    The caller holds the lock. A Ctrl-C that comes after the commit is raised once it is finished.
+    The caller holds the lock. A Ctrl-C that comes after the commit is raised once it is finished,
+    and then tells the user what was `done`.
     """
     # The host finds a Skill by its SKILL.md, so that comes last, and goes first.
     writes = sorted(writes, key=lambda w: (w.path.name == "SKILL.md") * (1 if w.after else -1))
@@ -106,13 +109,13 @@ def commit(writes: Sequence[Write], prune: Iterable[Path] = ()) -> None:
             _stage(journal, writes)
             staged = True
             os.replace(staging_file(), journal_file())
-        _finish(journal)
+        _finish(journal, done)
     except BaseException as error:
         if not staged or staging_file().exists():
             _discard(journal)
         elif isinstance(error, KeyboardInterrupt):
             out.interruption = AkError("interrupted", f"Interrupted. {_COMMITTED}")
-            _finish(journal)
+            _finish(journal, done)
         raise
 
 
@@ -144,14 +147,15 @@ def _discard(journal: Journal) -> None:
     staging_file().unlink(missing_ok=True)
 
 
-def _finish(journal: Journal) -> None:
+def _finish(journal: Journal, done: str = "") -> None:
     with _reporting(_COMMITTED):
         _sync_folders([journal_file()])
         edited = [shorten(step.path) for step in journal.steps if not _take(step)]
         _sync_folders(step.path for step in journal.steps)
         _remove_if_empty(journal.prune)
         journal_file().unlink(missing_ok=True)
-        out.interruption = AkError("interrupted", "Interrupted too late: the change was made.")
+        if done:
+            out.interruption = AkError("interrupted", f"Interrupted too late: {done}.")
     if edited:
         raise AkError(
             "evolve.apply_conflict",
@@ -183,9 +187,7 @@ def _recover() -> None:
     if journal_file().exists():
         import logging  # without a handler it writes to stderr
 
-        before = out.interruption
         _finish(load(journal_file(), Journal))
-        out.interruption = before  # that was not this command's change
         logging.getLogger("agentkit").warning("Finished the change of an interrupted ak command.")
     elif staging_file().exists():
         try:
