@@ -20,7 +20,7 @@ from agentkit.core.files import read_regular
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
-from agentkit.features.doctor import callers_of, document_of
+from agentkit.features.doctor import document_of
 from agentkit.features.improve.kits import (
     USER_WIDE,
     Original,
@@ -306,13 +306,16 @@ def _copy_warnings(
             f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
             "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
         )
-    rest = (other for other in others if fork and other.location != skill.location)
-    if callers := ", ".join(each.alias for each in callers_of(skill.command or skill.alias, rest)):
-        yield Notice(
-            "evolve.fork_bypassed",
-            f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
-            "Change them too, or the original still runs there.",
-        )
+    if fork:
+        from agentkit.features.doctor import callers_of  # slow to import, and only a fork needs it
+
+        rest = (other for other in others if other.location != skill.location)
+        if callers := ", ".join(s.alias for s in callers_of(skill.command or skill.alias, rest)):
+            yield Notice(
+                "evolve.fork_bypassed",
+                f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
+                "Change them too, or the original still runs there.",
+            )
     if tree.aside:
         yield Notice(
             "evolve.not_copied",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,11 +12,13 @@ from agentkit.core.cli.options import KitsDir, Project, Runtime
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
+from agentkit.features import sessions  # loads each name when it is first used
 from agentkit.features.improve.drafts import Draft, flags, start_draft
-from agentkit.features.improve.improve import Improvement, improve_skill
-from agentkit.features.sessions import ALL, describe_evidence
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
+
+if TYPE_CHECKING:
+    from agentkit.features.improve.improve import Improvement
 
 AllProjects = Annotated[
     bool, typer.Option("--all-projects", help="Read your sessions of every project.")
@@ -64,6 +66,8 @@ def improve(
 
     Start with: ak skills improve <skill> --session all --dry-run
     """
+    from agentkit.features.improve.improve import improve_skill  # `draft` starts without it
+
     with out.progress("Reading sessions") as progress:
         result = improve_skill(
             skill,
@@ -106,7 +110,7 @@ def _summary(result: Improvement) -> Iterator[str]:
 
 def _evidence(result: Improvement) -> Iterator[str]:
     # Once there is a brief or a candidate, that is what the reader came for.
-    return describe_evidence(result.items, quote=not (result.brief or result.proposal))
+    return sessions.describe_evidence(result.items, quote=not (result.brief or result.proposal))
 
 
 def _cautions(result: Improvement) -> Iterator[str]:
@@ -165,7 +169,7 @@ def draft(
     started = start_draft(skill, folder, project=project, kits_dir=kits_dir, runtime=runtime)
     out.warn(*started.warnings)
     options = flags(
-        session=session or [ALL],
+        session=session or ["all"],
         all_projects=all_projects,
         exclude=exclude,
         project=project,
