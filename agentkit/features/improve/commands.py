@@ -103,7 +103,9 @@ def _summary(result: Improvement) -> Iterator[str]:
         chosen = f"all sessions ({len(result.sessions)} with the Skill)"
     where = "all projects" if result.all_projects else f'project "{result.project.name}"'
     yield from wrap(f"Consent: {chosen}, {where}, owner you")
-    for session in result.sessions:
+    # Months of sessions would push the evidence off the screen.
+    folded = len(result.sessions) > sessions.BOUNDS["maxSessions"] and not out.verbose
+    for session in () if folded else result.sessions:
         counts = f"{plural(session.turns, 'turn')}, {plural(session.skill_uses, 'use')}"
         yield f"  {session.pin}  {session.host}, {counts}"
 

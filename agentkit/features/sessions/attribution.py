@@ -226,7 +226,7 @@ class Attribution:
         if self._basis is Basis.FOLLOW_UP and self._is_last_step:
             said = terms(correction)
             at_once = self._turns_left == _FOLLOW_UP_TURNS - 1 and len(said) <= _REACTION_TERMS
-            return bool(said & self._topic) or (at_once and not stands_alone(correction))
+            return bool(said & self.target.terms) or (at_once and not stands_alone(correction))
         return self._basis is not None
 
     def _ask(self, words: UserWords, *, insists: bool, typed: bool) -> None:

@@ -98,15 +98,15 @@ def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[
         recurs = sessions_of(group) > 1
         if recurs:
             yield f"  In {sessions_of(group)} sessions:"
+        said = ""
         for item in group:
             cited, indent = item.citation.text(ids[item.citation.session]), "  " * (1 + recurs)
             if not (item.is_trouble or out.verbose):
                 folded.append(cited)
                 continue
             yield f"{indent}{item.id}  {item.kind:<16}  {cited:<18}  {item.basis}"
-            flags = f" [{', '.join(item.flags)}]" if item.flags else ""
-            text = f'"{item.summary}"' if item.excerpt else item.summary
-            yield from wrap(text + flags, f"{indent}    ") if quote else ()
+            if quote and said != (said := _words(item)):
+                yield from wrap(said, f"{indent}    ")
     if folded:
         more = ["..."] if folded[_FOLDED_CITATIONS:] else []
         counted = f"{plural(len(folded), 'item')} of requests and successes, shown with --verbose:"
@@ -114,3 +114,8 @@ def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[
     if quote and (failure := next((item for item in items if item.error), None)):
         cited = failure.citation.text(ids[failure.citation.session])
         yield f"  To see what a failure printed: ak sessions show {cited}"
+
+
+def _words(item: Item) -> str:
+    flags = f" [{', '.join(item.flags)}]" if item.flags else ""
+    return (f'"{item.summary}"' if item.excerpt else item.summary) + flags

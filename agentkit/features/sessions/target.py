@@ -81,6 +81,7 @@ class Target:
         self._short = {each.rpartition(":")[2] for each in self._names}
         self.name_terms = terms(" ".join(self._short))
         self.terms = self.name_terms | terms(about)
+        self._starts = [term[:-1] or term for term in self.terms]
         self._files = sorted(files, key=lambda path: (-len(path), path))
         self._ends = {_parts(each)[-1] for each in self._short}
 
@@ -133,7 +134,10 @@ class Target:
 
     def describes(self, request: str) -> bool:
         """Whether the Skill's name and description hold half of a request's terms, and three."""
-        wanted = terms(request) if len(request) <= _LONGEST_REQUEST else frozenset()
+        lower = request.lower() if len(request) <= _LONGEST_REQUEST else ""
+        if sum(map(lower.__contains__, self._starts)) < FEWEST_TERMS:
+            return False  # every message comes through here, and stemming is slow
+        wanted = terms(request)
         shared = len(wanted & self.terms)
         named = len(self.name_terms) >= FEWEST_TERMS and self.name_terms <= wanted
         return (shared > FEWEST_TERMS or named) and 2 * shared >= len(wanted)

@@ -349,7 +349,8 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
 
 
 def _shortened(words: UserWords) -> UserWords:
-    return words if WHOLE_OUTPUT.get() else words._replace(text=words.text[:LONGEST_WORDS])
+    whole = len(words.text) <= LONGEST_WORDS or WHOLE_OUTPUT.get()
+    return words if whole else words._replace(text=words.text[:LONGEST_WORDS])
 
 
 def _unreadable(session: str, cause: str | None) -> AkError:

@@ -126,6 +126,8 @@ class Conversation:
 
     def _invocations(self) -> list[Event]:
         """The slash command and the calls of Skills that nothing has refused."""
+        if not (self._command or self._loading):
+            return []
         events: list[Event] = [*self._loading.values()]
         if command := self._command:
             if command.prompt:
@@ -222,7 +224,7 @@ class Conversation:
                 return self._command_output(text)
             elif text in words.INTERRUPTED:
                 events += [*self._invocations(), Interruption(line)]
-            elif text.startswith((words.PLAN_HAND_OFF, "<pasted_content")):
+            elif words.opens_turn(text):
                 opens = True
         if said or opens:
             events += self._settle()
@@ -311,7 +313,8 @@ class Conversation:
 
 
 def _info(line: int, record: Record) -> LineInfo:
-    return LineInfo(line, *(str(record.get(key) or "") for key in ("uuid", "timestamp", "version")))
+    get = record.get
+    return LineInfo(line, str(get("uuid") or ""), str(get("timestamp")), str(get("version")))
 
 
 def _real_name(called: str, body: str) -> str:

@@ -21,6 +21,8 @@ _INSET = re.compile(rf"{_TAG}({_INSET_NAMES})( id=\"[^\"<>]*\")?(?:\s[^<>]*)?>")
 _INSET_END = re.compile(rf"{_TAG}/(?:{_INSET_NAMES})(?:\s[^<>]*)?>")
 _HOST_TAG = re.compile(rf"<(?:{HOST.machine_tags})[\s/>]")
 _ANY_END = re.compile(r"</[^<>]*>")
+# Programs that drive the host put elements of their own before the user's words.
+_PREAMBLE = re.compile(r"\A(?:<([a-z]+[-_][\w-]+)[\s>].*?</\1>\s*)++", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]\n]{0,40}\]")
 _MEMORY = re.compile(r"<user-memory-input>(.*)</user-memory-input>", re.DOTALL)
 _FEEDBACK = "To tell you how to proceed, the user said:\n"
@@ -61,9 +63,18 @@ def own_words(text: str) -> str:
         text = "".join(_between_insets(text)).strip()
         if memory := _MEMORY.fullmatch(text):
             return memory[1].strip()
+        if not _HOST_TAG.match(text):
+            text = _PREAMBLE.sub("", text)
     if HOST.is_machine_turn(text):
         return ""
     return _PLACEHOLDER.sub("", text).strip() if "[" in text else text
+
+
+def opens_turn(text: str) -> bool:
+    """Whether a block without any words of the user's was still sent by them."""
+    if text.startswith((PLAN_HAND_OFF, "<pasted_content")):
+        return True
+    return bool(_PREAMBLE.match(text)) and not (_HOST_TAG.match(text) or _INSET.match(text))
 
 
 def _between_insets(text: str) -> Iterator[str]:

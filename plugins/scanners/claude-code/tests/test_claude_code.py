@@ -71,6 +71,7 @@ def test_it_conforms(session):
         ("prompt", lambda s: s.prompt(f'<pasted_content id="k">a</pasted_content id="k">{WORDS}')),
         ("prompt", lambda s: s.prompt(f"<user-memory-input>{WORDS}</user-memory-input>")),
         ("prompt", lambda s: queue(queue(s, "enqueue", content=WORDS), "dequeue").prompt(WORDS)),
+        ("prompt", lambda s: s.prompt(f"<app_note>a</app_note>\n<app_note>b</app_note>\n{WORDS}")),
         ("arguments", lambda s: s.command("rollout", WORDS)),
         ("arguments", lambda s: built_in(s, "goal", WORDS).reply()),
         ("rejection", lambda s: s.reject(f"{WORDS}\n\nNote: The user's next message may differ")),

@@ -57,7 +57,8 @@ class Wording:
 
     def blame(self) -> float:
         """The points for its finding fault with a Skill."""
-        found = self._find(lambda language: language.complaints)
+        named = "skill" in self._words or "habilidad" in self._words
+        found = self._find(lambda language: language.complaints) if named else []
         if found or (self._unspaced and self._unspaced.names_a_skill()):
             return max((each.points for each in found), default=0) + self.objection()
         return 0
