@@ -82,6 +82,11 @@ def test_a_follow_up_ends_after_some_turns_or_other_work(examine, used, turns, r
     assert len(examine(used.prompt(CORRECTION)).items[1:]) == found
 
 
+def test_a_complaint_about_another_skill_is_not_this_one_s(examine, session):
+    session.command("charts").reply().command("rollout").reply()
+    assert examine(session.prompt("The charts skill never labels its axes")).items == ()
+
+
 def test_a_debate_about_the_work_is_not_about_the_skill(examine, used):
     used.reject("are we sure that we need a cache here?").reply()
     assert [item.kind for item in examine(used).items] == ["intended_outcome"]

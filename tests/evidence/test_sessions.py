@@ -237,7 +237,7 @@ def test_what_recurs_comes_first_and_requests_are_folded(ak, skill):
     corrected(ak, ak.project, "wrong, use pnpm and not npm", "The rollout skill is wrong")
     command = ("skills", "improve", "rollout", "--session", "all", "--dry-run")
     text = ak(*command).stdout
-    parts = ["In 2 sessions", "pnpm", "skill is wrong", "canary", "4 items of requests"]
+    parts = ["In 2 sessions", "pnpm", "skill is wrong", "canary", "successes (4)"]
     assert sorted(parts, key=text.index) == parts and text.rindex("pnpm") < text.index(parts[2])
     assert "new build" not in text and "new build" in ak(*command, "--verbose").stdout
     data = ak(*command, "--json").data

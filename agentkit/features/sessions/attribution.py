@@ -21,6 +21,7 @@ from agentkit.features.sessions.target import (
     is_given,
     is_question,
     overlap,
+    spoken_of,
     stands_alone,
     states_task,
     terms,
@@ -137,7 +138,7 @@ class Attribution:
         """Tool runs that went well since the use. An edit counts as many."""
         self._strayed = 0
         """Tool runs since the last sign of the Skill, outside its own turn."""
-        self._after_edits = False
+        self._after_edits, self._used = False, frozenset[str]()
         self._is_last_step = False
         """The use only finished earlier work, as a commit does, and most objections are to that."""
         self._request: _Request | None = None
@@ -163,7 +164,8 @@ class Attribution:
         return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
 
     def _read(self, turn: LazyTurn) -> None:
-        target, events, self._after_edits = self.target, turn.events, turn.after_edits
+        target, events = self.target, turn.events
+        self._after_edits, self._used = turn.after_edits, turn.used
         typed = [e.line for e in events if type(e) is SkillUse and e.by_user and self._is_own(e)]
         edits = [e for e in events if type(e) is ToolRun and e.action is Action.EDIT]
         edited = max((run.line for run in edits if target.touched_by(run.target)), default=0)
@@ -223,6 +225,8 @@ class Attribution:
             request.disputed = True
 
     def _is_about_use(self, correction: str) -> bool:
+        if not all(map(self.target.is_named, spoken_of(correction) & self._used)):
+            return False  # it names another Skill
         if self._basis is Basis.FOLLOW_UP and self._is_last_step:
             said = terms(correction)
             at_once = self._turns_left == _FOLLOW_UP_TURNS - 1 and len(said) <= _REACTION_TERMS

@@ -12,7 +12,6 @@ from agentkit.features.sessions.evidence import Item, grouped, sessions_of
 from agentkit.features.sessions.overview import Overview, SessionSummary
 from agentkit.features.sessions.transcripts import short_ids
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
-from agentkit.sdk.text import plural
 
 _SESSIONS_IN_A_ROW = 3
 _FOLDED_CITATIONS = 12
@@ -109,7 +108,7 @@ def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[
                 yield from wrap(said, f"{indent}    ")
     if folded:
         more = ["..."] if folded[_FOLDED_CITATIONS:] else []
-        counted = f"{plural(len(folded), 'item')} of requests and successes, shown with --verbose:"
+        counted = f"Requests and successes ({len(folded)}), shown with --verbose:"
         yield from wrap(" ".join([counted, *folded[:_FOLDED_CITATIONS], *more]), "  ")
     if quote and (failure := next((item for item in items if item.error), None)):
         cited = failure.citation.text(ids[failure.citation.session])

@@ -15,6 +15,7 @@ from agentkit.sdk.evidence import (
     HostNote,
     Kind,
     Signal,
+    SkillUse,
     ToolRun,
     Turn,
     UserWords,
@@ -34,11 +35,14 @@ class Scanners:
         self._working = installed.declarations
 
     def lazily(self, turns: Iterable[Turn]) -> Iterator[LazyTurn]:
-        edited = False
+        edited, used = False, frozenset[str]()
         for turn in turns:
-            yield LazyTurn(turn, self, after_edits=edited)
-            runs = (event for event in turn.events if type(event) is ToolRun)
-            edited = edited or any(run.action is Action.EDIT for run in runs)
+            yield LazyTurn(turn, self, edited, used)
+            for event in turn.events:
+                if type(event) is ToolRun:
+                    edited = edited or event.action is Action.EDIT
+                elif type(event) is SkillUse:
+                    used |= {event.name.lower().rpartition(":")[2]}
 
     def scan(self, turn: Turn) -> dict[int, Signal]:
         """At most one signal for each event, by the event's `id`.
@@ -75,10 +79,14 @@ class Scanners:
 class LazyTurn:
     """A turn that is scanned only when its signals are needed: scanning costs more than reading."""
 
-    def __init__(self, turn: Turn, scanners: Scanners, *, after_edits: bool) -> None:
+    def __init__(
+        self, turn: Turn, scanners: Scanners, after_edits: bool, used: frozenset[str]
+    ) -> None:
         self.events = turn.events
         self.after_edits = after_edits
         """Whether the agent edited a file in an earlier turn."""
+        self.used = used
+        """The Skills of earlier turns, without their plugins' names."""
         self._turn, self._scanners = turn, scanners
 
     @cached_property
