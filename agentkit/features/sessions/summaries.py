@@ -18,7 +18,7 @@ from agentkit.features.sessions.target import Target, spoken_of
 from agentkit.features.sessions.transcripts import Transcript
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import HostNote, Kind, SkillUse, Topic, UserWords
-from agentkit.sdk.redaction import SECRET
+from agentkit.sdk.redaction import NUMBER, SECRET
 
 _MOST_FOLLOWED = 200
 # A name that the host loaded may hold spaces. One that it refused may be anything at all.
@@ -47,7 +47,7 @@ class Summariser:
 
     def __init__(self, warnings: list[Notice], *, whole: bool) -> None:
         self._scanners, self._whole = Scanners(warnings), whole
-        secrets = load_redactor(SECRET)
+        secrets = load_redactor(SECRET, NUMBER)
         self._is_name = cache(lambda name: _LOADED_NAME.fullmatch(name) and not secrets.find(name))
 
     def summarise(self, transcript: Transcript) -> Summary:

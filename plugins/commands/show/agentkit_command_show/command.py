@@ -10,7 +10,7 @@ from agentkit import load_redactor, read_session
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import AgentText, Event, Interruption, SkillUse, ToolRun, UserWords
 from agentkit.sdk.output import Heading, out
-from agentkit.sdk.redaction import SECRET
+from agentkit.sdk.redaction import NUMBER, SECRET
 from agentkit.sdk.text import printable
 
 _CITATION = re.compile(r"([^:@]+):([1-9][0-9]{0,11})(?:-([1-9][0-9]{0,11}))?")
@@ -34,7 +34,7 @@ def show_session(
         message = "Give a session and its lines as <id>:<from>-<to>, such as 7c1e40b2:5-8."
         raise AkError("session.invalid_selector", message, Exit.USAGE)
     events = read_session(cited[1], lines, project=project, all_projects=all_projects)
-    secrets = load_redactor(SECRET)
+    secrets = load_redactor(SECRET, NUMBER)
     return [
         CitedLine(line, role, secrets.redact(printable(text)).text)
         for line, role, text in sorted(_said(events), key=lambda said: said[0])

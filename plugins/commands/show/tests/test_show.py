@@ -15,13 +15,14 @@ def used(ak):
 def test_show_prints_the_cited_lines_whole_and_without_secrets(ak, used):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     output = f"{'x ' * 985}{token}\n\x1b]0;t\x07{'y ' * 3000}\nhelm: command not found"
+    output = f"card {'4111 ' + '1111 ' * 3}\n{output}"
     used.bash("helm up", output, failed=True).prompt("No, later").save(ak.claude_home)
     hint = ak("skills", "improve", "rollout", "--session", "latest", "--dry-run").stdout
     assert f"ak sessions show {used.id[:8]}:6-7" in hint
     text = ak("sessions", "show", f"{used.id[:8]}:6-7").stdout
     assert text.startswith("6 call\n    helm up\n7 error\n") and text.count("y ") >= 2999
     assert text.endswith("command not found\n") and "[redacted-secret]" in text
-    assert "a1B2" not in text and "\x1b" not in text
+    assert "a1B2" not in text and "4111" not in text and "\x1b" not in text
     assert [(each.role, each.text) for each in show_session(f"{used.id}:8")] == [
         ("user", "No, later")
     ]
