@@ -11,14 +11,20 @@ from agentkit.features.route.measure import Measurement, Trial
 from agentkit.sdk.routing import MOST_MATCHES, Query
 from agentkit.testing.checks.routing import MemoryIndex
 from agentkit_router_lexical import LexicalScorer
-from agentkit_router_lexical.scorer import FITTED, Constants, readings
+from agentkit_router_lexical.clues import WEIGHTS
+from agentkit_router_lexical.scorer import ENOUGH, readings
 from tests.benchmarks import harness
 from tests.benchmarks.suites import SUITES, figures, read_suite, subsets
 
-KINDS = list(FITTED.weights)
+KINDS = list(WEIGHTS)
 # The goals are 10%, and 15% on the hard negatives of vendor. A tenth of each is left to spare.
 MOST_FALSE_OFFERS = {"coding": 0.09, "vendor": 0.135, "tools": 0.09}
 RIDGE = 0.2
+
+
+class Constants(NamedTuple):
+    weights: dict[str, float]
+    enough: float
 
 
 class Example(NamedTuple):
@@ -35,9 +41,12 @@ def examples(suite):
     index = MemoryIndex(LexicalScorer(), skills)
     for case in suite.cases.values():
         rows = [
-            (names[n], [sum(c[-1] for c in clues if c[0] == kind) * scales[n] for kind in KINDS])
-            for shortlist, scales in readings(Query(case.intent), index)
-            for n, clues in shortlist.items()
+            (
+                names[n],
+                [sum(c[-1] for c in clues if c[0] == kind) * each.scales[n] for kind in KINDS],
+            )
+            for each in readings(Query(case.intent), index)
+            for n, clues in each.clues.items()
             if clues
         ]
         clues = np.array([row for _, row in rows]).reshape(-1, len(KINDS))
@@ -113,7 +122,7 @@ def main():
         for (name, size), held in sets.items()
     ]
     harness.print_table(["Suite", "Fitted without it", "That fit's cut-off", "Fitted on all"], rows)
-    print(everything, "is what ships." if everything == FITTED else "differs from what ships.")
+    print(f"Fitted: {everything}\nShipped: {Constants(WEIGHTS, ENOUGH)}")
 
 
 if __name__ == "__main__":

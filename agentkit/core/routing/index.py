@@ -25,7 +25,7 @@ from agentkit.sdk.output import Progress
 from agentkit.sdk.routing import Analysis, Scorer
 from agentkit.sdk.skills import Skill
 
-PAGE = 32
+PAGE = 16
 """Skills stored in one value. A route reads only its candidates' pages."""
 BUCKETS = 1024
 """Terms are hashed into this many values. All exist, so damage cannot pass for an absent term."""

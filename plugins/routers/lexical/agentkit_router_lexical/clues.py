@@ -8,8 +8,35 @@ from .request import NEAR, Request
 Clue = tuple[str, str, str, float]
 """Its kind, the request's words, the Skill's field, and how much of it there is."""
 
+WEIGHTS = {
+    "word": 1.0,
+    "name": 0.65,
+    "opening": 0.22,
+    "first word": 0.36,
+    "beginning": 0.43,
+    "clause": 0.66,
+    "phrase": 0.32,
+    "body phrase": 0.17,
+    "near": 0.1,
+}
+"""What each kind of clue counts for, as `tests/benchmarks/constants.py` fits it."""
+
 # More distinct words than this in a name, description and triggers match by sheer number.
 _LONG_HEAD = 100
+
+
+class Reading:
+    """The clues for the likeliest Skills, and what turns the sum of each one's into its fit."""
+
+    def __init__(self, clues: dict[int, list[Clue]], scales: dict[int, float]) -> None:
+        self.clues, self.scales = clues, scales
+
+    def fits(self) -> dict[int, float]:
+        return {n: weighed(clues) * self.scales[n] for n, clues in self.clues.items() if clues}
+
+
+def weighed(clues: list[Clue]) -> float:
+    return sum([WEIGHTS[clue[0]] * clue[3] for clue in clues])
 
 
 def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentkit.sdk.routing import Index, Phrase
 
 from .cjk import script_of
-from .usage import usage
+from .usage import familiarity
 from .words import is_common, spellings, stems, topical
 
 # English seldom goes this many words without a common one, or one that a Skill is about.
@@ -71,7 +71,7 @@ def _without_foreign(words: list[Word], index: Index) -> list[Word]:
     """Amid English, a stretch of another language says nothing but for words that a Skill has."""
 
     def is_understood(word: Word) -> bool:
-        return _is_english(word) or usage(word.stem, index).known >= _KNOWN
+        return _is_english(word) or familiarity(word.stem, index) >= _KNOWN
 
     if not any(map(_is_english, words)):
         return words

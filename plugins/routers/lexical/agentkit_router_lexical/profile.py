@@ -1,13 +1,14 @@
 """What is remembered about one Skill: weighted stems, and a note of its wording."""
 
 import re
+from codecs import utf_16_le_decode
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from zlib import crc32
 
-from agentkit.sdk.routing import Analysis, Index, SkillText
+from agentkit.sdk.routing import Analysis, SkillText
 from agentkit.sdk.terms import normalized
 
 from .wording import without_exclusions, without_refusals
@@ -67,7 +68,7 @@ class Profile:
     @cached_property
     def body(self) -> str:
         """The `letter` of each word."""
-        return self._body.decode("utf-16-le")
+        return utf_16_le_decode(self._body)[0]  # `decode` would import a module for it
 
 
 @lru_cache(2048)
@@ -75,25 +76,6 @@ def read_profile(note: bytes) -> Profile:
     """The Skill's own wording."""
     _, *written, body = note.split(b"\0", 1 + len(_HEAD))
     return Profile(zip(_HEAD, written, strict=True), body)
-
-
-@lru_cache(2048)
-def read_examples(note: bytes) -> Profile:
-    """The wording of its examples, each as a clause."""
-    return Profile([("name", b""), ("examples", note.partition(b"\0")[0])], b"")
-
-
-class _ExampleIndex:
-    """An index, as if its Skills held no terms but their examples'."""
-
-    def __init__(self, index: Index) -> None:
-        self._index, self.size, self.note = index, index.size, index.note
-
-    def postings(self, term: str) -> Mapping[int, float]:
-        return self._index.postings(EXAMPLE + term)
-
-
-examples_of = lru_cache(4)(_ExampleIndex)
 
 
 @lru_cache(1 << 16)

@@ -11,7 +11,7 @@ from agentkit.sdk.routing import Index
 from .cjk import GRAMMAR, script_of
 from .intent import Word
 from .profile import letter
-from .usage import usage
+from .usage import familiarity, postings_of
 from .words import commonness
 
 NEAR = 3
@@ -42,13 +42,11 @@ class Term(NamedTuple):
     postings: Mapping[int, float]
 
 
-class Pair(NamedTuple):
-    """Two words of the request."""
+class Pair:
+    """Two words of the request, and the `letters` that spell them in a profile's body."""
 
-    spelling: str
-    worth: float
-    letters: str
-    """How a profile's body spells them."""
+    def __init__(self, spelling: str, worth: float, letters: str) -> None:
+        self.spelling, self.worth, self.letters = spelling, worth, letters
 
 
 class Request(NamedTuple):
@@ -71,7 +69,7 @@ def read_request(words: list[Word], index: Index) -> Request:
     terms: dict[str, Term] = {}
     for stem, spelling, weight, _, meaning in words:
         if stem[0] != "." and (stem not in terms or terms[stem].weight < weight):
-            postings, users, _ = usage(stem, index)
+            postings, users = postings_of(stem, index)
             worth = weight * scarcity * _rarity(commonness(meaning or stem), users, index.size)
             terms[stem] = Term(spelling, weight, worth, postings)
     translated = any(word.meaning for word in words)
@@ -111,16 +109,20 @@ def _size(words: list[Word], terms: Mapping[str, Term], translated: bool, index:
     known: dict[str, float] = {}
     stray: dict[str, float] = {}
     for word in {word.stem: word for word in words if word.stem in terms}.values():
-        worth, share = terms[word.stem].worth, usage(word.stem, index).known
+        worth, share = terms[word.stem].worth, familiarity(word.stem, index)
         idea = word.source or word.stem
         known[idea] = max(known.get(idea, 0.0), worth * share)
-        english = word.stem.isascii() and not word.meaning
-        if english and (word.source or word.weight > 1 or not translated):
-            stray[idea] = min(stray.get(idea, worth), worth * (1 - share))
-        elif not word.meaning:
-            stray[idea] = 0.0 if script_of(word.stem[0]) else _FOREIGN_STRAY * worth * (1 - share)
+        unknown = worth * (1 - share)
+        if (
+            word.stem.isascii()
+            and not word.meaning
+            and (word.source or word.weight > 1 or not translated)
+        ):
+            stray[idea] = min(stray.get(idea, worth), unknown)
+        elif not word.meaning:  # most pairs of Chinese letters are no word, and tell nothing
+            stray[idea] = 0.0 if script_of(word.stem[0]) else _FOREIGN_STRAY * unknown
         elif share:
-            stray[idea] = min(stray.get(idea, worth), worth * (1 - share))
+            stray[idea] = min(stray.get(idea, worth), unknown)
     return 1 + sum(known.values()) + min(_MOST_STRAY, _STRAY_SHARE * sum(stray.values()))
 
 

@@ -4,45 +4,21 @@ from collections.abc import Mapping
 from heapq import nlargest
 from itertools import compress
 from math import sqrt
-from typing import NamedTuple
 
 from agentkit.sdk.routing import CLOSE, CUT_OFF, MOST_MATCHES, Index, Match, Query, Reason
 from agentkit.sdk.terms import normalized
 
-from .clues import Clue, body_clues, phrase_clues, word_clues
+from .clues import WEIGHTS, Clue, Reading, body_clues, phrase_clues, word_clues
 from .intent import Word, read_words
-from .profile import EXAMPLE, Profile, examples_of, read_examples, read_profile
+from .profile import EXAMPLE, Profile, read_profile
 from .request import Request, read_request
 from .spelling import respelt
 from .vocabulary import ACTIONS
 from .wording import asked_about, typed_part, without_refusals
 from .words import stems, topical
 
-
-class Constants(NamedTuple):
-    """What is fitted to labelled requests, by `tests/benchmarks/constants.py`."""
-
-    weights: Mapping[str, float]
-    """What each kind of clue counts for."""
-    enough: float
-    """The fit from which a Skill is offered. Lower finds more, and offers more in vain."""
-
-
-FITTED = Constants(
-    {
-        "word": 1.0,
-        "name": 0.65,
-        "opening": 0.22,
-        "first word": 0.36,
-        "beginning": 0.43,
-        "clause": 0.66,
-        "phrase": 0.32,
-        "body phrase": 0.17,
-        "near": 0.1,
-    },
-    enough=0.531,
-)
-
+ENOUGH = 0.531
+"""The fit from which a Skill is offered. Lower finds more, and offers more in vain."""
 # The best of many Skills fits better by chance than the best of few.
 _CHANCE_GROWTH = 0.1
 # Words that this many Skills have are slow to add up. Worth less than this share of the request's
@@ -54,53 +30,27 @@ _RIVAL, _CLOSE_RIVAL = 0.55, 0.72
 # What is left of the fit of a Skill that does something else to the same thing; and when another
 # Skill does what is asked.
 _OTHER_ACTION, _OUTDONE = 0.7, 0.2
-_ACTION_OF = {
-    stem: frozenset(stems(f"{clear} {loose}"))
-    for clear, loose in ACTIONS.items()
-    for stem in stems(clear)
-}
-# Examples count for this much, less the share of the Skill's own clues that they merely repeat.
-_EXAMPLES, _REPEATED = 0.73, 0.44
-# More words match more by chance, so examples leave a Skill this much of its fit. Those in another
-# alphabet cannot, and cost a request in plain ASCII nothing.
-_CAUTION = 0.945
-# An example's own words have at least this fit, however common they are. It falls steeply until
-# the request and the example have only this share of their words in common.
-_VERBATIM, _NEARLY = 2.0, 0.6
+_ACTION_OF = {stem: clear for clear in ACTIONS for stem in stems(clear)}
 _EXPLAINED = 3
 """Reasons are given for this many Skills, and for any other that may be offered."""
 
 
-class Reading(NamedTuple):
-    """The clues for the likeliest Skills, and what turns the sum of each one's into its fit."""
-
-    clues: dict[int, list[Clue]]
-    scales: dict[int, float]
-
-    def fits(self, weights: Mapping[str, float]) -> dict[int, float]:
-        return {
-            skill: _sum(clues, weights) * self.scales[skill]
-            for skill, clues in self.clues.items()
-            if clues
-        }
-
-
-def score(query: Query, index: Index, constants: Constants = FITTED) -> dict[int, Match]:
+def score(query: Query, index: Index) -> dict[int, Match]:
     """The best Skill's score tells how sure the scorer is. The others are in proportion."""
     reading, fits = max(
-        ((reading, reading.fits(constants.weights)) for reading in readings(query, index)),
+        ((reading, reading.fits()) for reading in readings(query, index)),
         key=lambda each: max(each[1].values(), default=0.0),
     )
     if not fits:
         return {}
     ranked = sorted(fits, key=lambda skill: (-fits[skill], skill))[:MOST_MATCHES]
     best, second, *_ = *map(fits.__getitem__, ranked), 0.0
-    sureness = _sureness(best / constants.enough, second / best)
+    sureness = _sureness(best / ENOUGH, second / best)
     matches = {}
     for place, skill in enumerate(ranked):
         share = sureness * fits[skill] / best
         shown = place < _EXPLAINED or share >= CLOSE * CUT_OFF
-        reasons = _reasons(reading.clues[skill], constants.weights) if shown else []
+        reasons = _reasons(reading.clues[skill]) if shown else []
         matches[skill] = Match(share, reasons)
     return matches
 
@@ -123,8 +73,10 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
     if (meant := respelt(words, known, index)) != words:
         request = read_request(meant, index)
         shortlist = _shortlist(request, index)
-    like_examples = _against_examples(words, request, index) if index.postings(EXAMPLE) else None
-    if like_examples:
+    if taught := index.postings(EXAMPLE):
+        from .examples import add_examples, against_examples  # most users have none
+
+        like_examples = against_examples(words, request, index)
         shortlist += _shortlist(like_examples, index)
     profiles = {
         skill: profiles.get(skill) or read_profile(index.note(skill)) for skill in shortlist
@@ -137,16 +89,15 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
         {skill: word_clues(request, skill, each) for skill, each in profiles.items()},
         {skill: each / unit for skill, each in _for_action(request.first, profiles).items()},
     )
-    fits = reading.fits(FITTED.weights)
+    fits = reading.fits()
     best = max(fits.values(), default=0.0)
     for skill, fit in fits.items():
         if fit >= _RIVAL * best:
             reading.clues[skill] += phrase_clues(request, profiles[skill])
         if fit >= _CLOSE_RIVAL * best:
             reading.clues[skill] += body_clues(request, skill, profiles[skill].body)
-    if like_examples:
-        own = {word.stem for word in words if word.meaning or not word.source}
-        _add_examples(reading, like_examples, request, set(topical([*own])), index)
+    if taught:
+        add_examples(reading, words, request, like_examples, index)
     return reading
 
 
@@ -168,48 +119,11 @@ def _for_action(verb: str, profiles: Mapping[int, Profile]) -> dict[int, float]:
     factors = dict.fromkeys(profiles, 1.0)
     if asked := _ACTION_OF.get(verb):
         does = {skill: _ACTION_OF.get("".join(p.opening[:1])) for skill, p in profiles.items()}
+        verbs = set(stems(f"{asked} {ACTIONS[asked]}"))
         for skill, profile in profiles.items():
-            if does[skill] and asked.isdisjoint(profile.fields):
+            if does[skill] and verbs.isdisjoint(profile.fields):
                 factors[skill] = _OUTDONE if asked in does.values() else _OTHER_ACTION
     return factors
-
-
-def _against_examples(words: list[Word], request: Request, index: Index) -> Request:
-    """The request as the examples know it. A word is no rarer there than in the Skills."""
-    found = read_request(words, examples_of(index))
-    for stem in found.terms.keys() & request.terms.keys():
-        worth = min(found.terms[stem].worth, request.terms[stem].worth)
-        found.terms[stem] = found.terms[stem]._replace(worth=worth)
-    return found._replace(size=max(found.size, request.size))
-
-
-def _add_examples(
-    reading: Reading, like: Request, request: Request, typed: set[str], index: Index
-) -> None:
-    """Add what each Skill's examples say beyond its own words, and raise its bar in return.
-
-    `typed` are the topical stems of the user's own words.
-    """
-    is_plain = all(map(str.isascii, like.terms))
-    for skill in reading.clues.keys() & index.postings(EXAMPLE).keys():
-        examples = read_examples(index.note(skill))
-        clues = word_clues(like, skill, examples)
-        clues += phrase_clues(like, examples) if clues else []
-        amount, own = _sum(clues, FITTED.weights), _sum(reading.clues[skill], FITTED.weights)
-        beyond = _EXAMPLES * amount * sqrt(request.size / like.size) - _REPEATED * own
-        if not is_plain or all(map(str.isascii, examples.fields)):
-            reading.scales[skill] *= _CAUTION
-        shares = (
-            len(typed & {*each}) / len(typed | {*each}) for _, each in examples.clauses if each
-        )
-        if (overlap := max(shares, default=0.0)) >= _NEARLY:
-            beyond = max(beyond, _VERBATIM * overlap**4 / reading.scales[skill])
-        if beyond > 0 and amount:
-            reading.clues[skill] += [(*each[:3], each[3] * beyond / amount) for each in clues]
-
-
-def _sum(clues: list[Clue], weights: Mapping[str, float]) -> float:
-    return sum([weights[clue[0]] * clue[3] for clue in clues])
 
 
 def _sureness(strength: float, rivalry: float) -> float:
@@ -220,9 +134,9 @@ def _sureness(strength: float, rivalry: float) -> float:
     return CUT_OFF + (1 - CUT_OFF) * lead / (lead + 0.35)
 
 
-def _reasons(clues: list[Clue], weights: Mapping[str, float]) -> list[Reason]:
+def _reasons(clues: list[Clue]) -> list[Reason]:
     parts: dict[tuple[str, str], float] = {}
     for kind, term, field, amount in clues:
-        parts[term, field] = parts.get((term, field), 0.0) + weights[kind] * amount
+        parts[term, field] = parts.get((term, field), 0.0) + WEIGHTS[kind] * amount
     whole = sum(parts.values())
     return [Reason(term, field, part / whole) for (term, field), part in parts.items()]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 from agentkit.sdk.routing import Index
 
@@ -13,21 +12,26 @@ from .words import is_common
 _BOILERPLATE, _FEW = 0.6, 20
 
 
-class Usage(NamedTuple):
-    """The Skills that have a stem, and how much they are about it."""
+def postings_of(stem: str, index: Index) -> tuple[Mapping[int, float], float]:
+    """The Skills that have a stem, and how many they are if a passing mention is a part of one."""
+    usual, users, _ = _usage(stem, index)
+    return _above(usual, index.postings(stem)), users
 
-    postings: Mapping[int, float]
-    users: float
-    """The Skills that have it, where a passing mention is a fraction of one."""
-    known: float
+
+def familiarity(stem: str, index: Index) -> float:
     """From 0 to 1. One mention in a description makes a word fully known."""
+    return _usage(stem, index)[2]
 
 
-@lru_cache(1 << 12)
-def usage(stem: str, index: Index) -> Usage:
-    postings = index.postings(stem)
+@lru_cache(1 << 14)
+def _usage(stem: str, index: Index) -> tuple[float, float, float]:
+    postings, usual = index.postings(stem), 0.0
     if len(postings) > max(_FEW, _BOILERPLATE * index.size) and not is_common(stem):
         usual = sorted(postings.values())[len(postings) * 3 // 4]
-        postings = {skill: about for skill, about in postings.items() if about > usual} or postings
-    users = min(len(postings), 3 * sum(postings.values()))
-    return Usage(postings, users, min(1.0, 2 * max(postings.values(), default=0.0)))
+    weights = _above(usual, postings).values()
+    return usual, min(len(weights), 3 * sum(weights)), min(1.0, 2 * max(weights, default=0.0))
+
+
+def _above(usual: float, postings: Mapping[int, float]) -> Mapping[int, float]:
+    above = {skill: about for skill, about in postings.items() if about > usual} if usual else {}
+    return above or postings

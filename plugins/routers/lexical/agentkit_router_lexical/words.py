@@ -36,8 +36,8 @@ def _americanised(stem: str) -> str:
     return stem
 
 
-_EVERYDAY = frozenset(_stem_all(vocabulary.EVERYDAY.split()))
-_FAMILIAR = frozenset(_stem_all(vocabulary.FAMILIAR.split()))
+_SHARES = ((vocabulary.FAMILIAR, 0.15), (vocabulary.EVERYDAY, 0.4))
+_RARE = 0.01
 
 
 def stems(text: str) -> list[str]:
@@ -55,18 +55,31 @@ def topical(sequence: list[str]) -> list[str]:
     return [stem for stem in sequence if stem[0] != "."]
 
 
+@lru_cache(1 << 14)
 def commonness(stem: str) -> float:
     """The share of all texts in which one would expect this stem, knowing no catalog."""
-    if stem in _EVERYDAY or (stem >= "\u3040" and cjk.is_weak(stem)):
-        return 0.4
-    return 0.15 if stem in _FAMILIAR else 0.01
+    if stem >= "\u3040" and cjk.is_weak(stem):
+        return _SHARES[-1][1]
+    return _listed(stem[:2]).get(stem, _RARE)
+
+
+@lru_cache(1 << 10)
+def _listed(start: str) -> dict[str, float]:
+    """The vocabulary's stems that start so. Stemming it all would slow every prompt."""
+    shares: dict[str, float] = {}
+    for text, share in _SHARES:
+        pieces = text.replace("\n", " ").split(f" {start}")[1:]
+        shares |= dict.fromkeys(
+            _stem_all([start + each.partition(" ")[0] for each in pieces]), share
+        )
+    return shares
 
 
 def is_common(stem: str) -> bool:
-    """Whether this is known to be English, whatever the catalog holds."""
+    """Whether this is a common word, whatever the catalog holds. Foreign grammar is none."""
     if stem[0] == ".":
         return stem[1:] in ENGLISH_STOP_WORDS or stem[1:].isdigit()
-    return stem in _EVERYDAY or stem in _FAMILIAR
+    return stem in _listed(stem[:2])
 
 
 def _pieces(text: str) -> list[bytes]:
