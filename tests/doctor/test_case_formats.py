@@ -60,6 +60,7 @@ def test_a_set_that_names_no_skill_needs_one(ak):
     [
         ('[\n{"query": "a",]', "line 2"),
         ('{"prompt": 1}', "no cases"),
+        ('[{"query": null, "should_trigger": true}]', "intent"),
         ("[]".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -14,9 +14,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.files import read_regular
 from agentkit.core.locations import is_within, shorten
+from agentkit.core.records import describe
 from agentkit.core.routing.cases import Case
 from agentkit.core.routing.router import MAX_INTENT_BYTES
 from agentkit.core.yamltext import load_yaml
@@ -26,6 +29,7 @@ from agentkit.sdk.errors import Notice
 from agentkit.sdk.folder import LARGEST_FILE, Folder
 from agentkit.sdk.hosts import Host, dig
 from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.text import one_line
 
 _CASE_FILE = re.compile(r"(?i)(eval|trigger|cases).*(\.jsonl?|/prompt\.md|/case\.yaml)$")
 _PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
@@ -91,16 +95,14 @@ def find_cases(
         named_after = (aliases[part] for part in parts if part in aliases and inside == folder.top)
         default = owner or next(named_after, places.get(inside, ""))
         try:
-            cases += _cases(folder, path, aliases, default)
+            cases += [*_cases(folder, path, aliases, default)]
         except LookupError:
             notices.append(Notice("eval.no_skill", f"{shorten(path)} names no known Skill."))
         except (OSError, ValueError, RecursionError) as error:
             why = (
-                f"is invalid JSON (line {error.lineno})"
-                if hasattr(error, "lineno")
-                else "cannot be read"
+                describe(error) if isinstance(error, ValidationError) else one_line(str(error), 99)
             )
-            notices.append(Notice("eval.cases_invalid", f"{shorten(path)} {why}."))
+            notices.append(Notice("eval.cases_invalid", f"Cannot read {shorten(path)}: {why}."))
     return cases, notices
 
 
@@ -134,10 +136,10 @@ def _listed(text: str) -> Iterator[_Prompt]:
     evals = dig(content, list, "evals")
     for item in evals or dig(content, list) or [content]:
         prompt = dig(item, str, "query") or dig(item, str, "prompt") or dig(item, str, "intent")
-        if prompt.strip() and "expect" in item:
+        if prompt and "expect" in item:
             expect = dig(item, list, "expect") or [item["expect"]]
             yield _Prompt(prompt, [str(name) for name in expect if name], None)
-        elif prompt.strip() and (evals or "should_trigger" in item):
+        elif isinstance(item, dict) and (evals or "should_trigger" in item):
             wanted = str(item.get("should_trigger")).lower() != "false"
             yield _Prompt(prompt, [dig(content, str, "skill_name")], wanted)
 

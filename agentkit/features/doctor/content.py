@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from agentkit.core.catalog.frontmatter import Document
@@ -21,6 +22,7 @@ MAX_DESCRIPTION = 1024
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _STANDARD_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_MOST_MISSING = 50
 _HOME = re.compile(r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/")
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
@@ -48,7 +50,7 @@ def content_problems(
     else:
         faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
         faults += () if skill.is_command_file else _against_the_standard(file)
-    faults += () if skill.is_command_file else _missing_files(file, lacks)
+    faults += () if skill.is_command_file else islice(_missing_files(file, lacks), _MOST_MISSING)
     return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 

@@ -32,6 +32,7 @@ class Kind(Enum):
     FRONTMATTER_NOT_PORTABLE = "warning", "Frontmatter that other hosts reject"
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
+    HOST_SPECIFIC = "warning", "What the host's plugin finds"
     ARGUMENT_REPLACED = "note", "Shell code that arguments would change"
     LOCAL_PATH = "note", "Paths of one person's machine"
     NOT_INSTALLED = "note", "Not visible to the host"
@@ -58,7 +59,7 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, fault: Fault, subject: str, *skills: str) -> Problem:
         message = one_line(f"{subject}: {fault.message}", 400)
-        kind = Kind[fault.code.upper()]
+        kind = Kind.__members__.get(fault.code.upper(), Kind.HOST_SPECIFIC)
         return cls(kind, message, fault.remedy, skills, (fault.path,), fault.quote)
 
     @property
