@@ -1,30 +1,29 @@
-"""`ak skills doctor` on the pool: its time beside a cold route, and what it finds."""
+"""`ak skills doctor` on the pool and on four times as many Skills, beside a cold route."""
 
 import shutil
-from collections import Counter
+from functools import partial
 
 from tests.benchmarks import harness
-from tests.benchmarks.evaluation import print_beside_first
+
+
+def cold(ak, *arguments):
+    shutil.rmtree(ak.cache, ignore_errors=True)
+    return harness.time_once([*ak.command, "skills", *arguments], ak, ok=(0, 1))
 
 
 def main():
-    options = harness.parser(__doc__).parse_args()
-    with harness.scratch() as ak:
-        harness.write_catalog(ak.claude_home / "skills", harness.read_catalog(options.data, "pool"))
-
-        def cold(*arguments):
-            shutil.rmtree(ak.cache, ignore_errors=True)
-            return harness.time_once([*ak.command, "skills", *arguments], ak, ok=(0, 1))
-
+    pool = harness.read_catalog(harness.parser(__doc__).parse_args().data, "pool")
+    with harness.scratch() as small, harness.scratch() as large:
+        for ak, size in ((small, 1000), (large, 4000)):
+            harness.write_catalog(ak.claude_home / "skills", harness.resized(pool, size))
         runs = {
-            "`route`, no index": lambda: cold("route", "review my pull request"),
-            "`doctor`, no index": lambda: cold("doctor"),
+            "`route`, 1,000 Skills": partial(cold, small, "route", "review my pull request"),
+            "`doctor`, 1,000 Skills": partial(cold, small, "doctor"),
+            "`doctor`, 4,000 Skills": partial(cold, large, "doctor"),
         }
-        print_beside_first(harness.side_by_side(runs, 5))
-        findings = ak("skills", "doctor", "--json").data["findings"]
-    harness.print_table(["Code", "Findings"], Counter(each["code"] for each in findings).items())
-    for number, finding in enumerate(findings[:20], 1):
-        print(f"{number:>2}. {finding['message']}")
+        timings = harness.side_by_side(runs, 3)
+    rows = ([label, f"{t.seconds:.2f}", f"{t.cpu_seconds:.2f}"] for label, t in timings.items())
+    harness.print_table(["Command", "Seconds", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":
