@@ -14,7 +14,6 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -72,8 +71,7 @@ class Gate:
         from agentkit.core.outbound.transport import Transport  # httpx is slow to import
 
         self._test_server = test_server(service)
-        # A batch repeats its questions' wording in every request.
-        self._verify = lru_cache(maxsize=4096)(redactor.verify)
+        self._verify = redactor.verify
         self._transport = Transport(max_reply_bytes)
 
     def __enter__(self) -> Self:

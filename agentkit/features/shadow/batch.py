@@ -64,7 +64,7 @@ class Entry(NamedTuple):
     digest: str
 
 
-class BatchResult(StoredResult):
+class BatchResult(StoredResult, defer_build=False):
     """A result with what tells a resumed batch whether it still holds."""
 
     line: int

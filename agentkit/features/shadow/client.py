@@ -17,7 +17,7 @@ from agentkit.core.outbound.gate import Deadline, Gate
 from agentkit.core.plugins import PluginError, guard
 from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.features.shadow.failures import Backoff, ExplainedError, doubling_wait, explain
-from agentkit.features.shadow.inquiry import RequestRedactor, read_answers
+from agentkit.features.shadow.inquiry import inquiry_about, read_answers, remembering
 from agentkit.features.shadow.request import DecisionRequest
 from agentkit.features.shadow.results import Answer, Provenance, Usage
 from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError, failure_by_status
@@ -74,8 +74,7 @@ class Client:
         self._timeout = policy.timeout_ms / 1000
         self._patient = patient
         self._discovering = threading.Lock()
-        self._redactor = redactor.with_literals(*self._access.credentials.values())
-        self._requests = RequestRedactor(self._redactor)
+        self._redactor = remembering(redactor.with_literals(*self._access.credentials.values()))
         self._gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
 
     def close(self) -> None:
@@ -87,7 +86,7 @@ class Client:
 
     def ask(self, request: DecisionRequest, call: Call) -> dict[str, Answer]:
         """The model's answers, by the caller's question ids."""
-        inquiry, removed = self._requests.inquiry(request)
+        inquiry, removed = inquiry_about(request, self._redactor)
         call.redactions = removed or None
         inquiry = replace(inquiry, model=self.model(call))
         call.note(requested_model=inquiry.model)

@@ -26,7 +26,7 @@ from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.client import Call, Client, configured_model, endpoint_of, explaining
 from agentkit.features.shadow.failures import ExplainedError, explain
-from agentkit.features.shadow.inquiry import RequestRedactor
+from agentkit.features.shadow.inquiry import inquiry_about, remembering
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
 from agentkit.features.shadow.results import Comparison, Provenance, Record
 from agentkit.sdk.decision import Access, Inquiry, Provider, Reason, UnavailableError
@@ -177,13 +177,13 @@ def validate_all(
     requests: Iterable[DecisionRequest], providers: Loaded[Provider]
 ) -> list[Comparison]:
     """`validate` for many requests, with the redaction rules loaded once."""
-    redactor = cache(lambda: RequestRedactor(load_redactor()))
+    redactor = cache(lambda: remembering(load_redactor()))
     results = []
     for request in requests:
         warnings = list(providers.warnings)
         try:
             with explaining(""):
-                inquiry, removed = redactor().inquiry(request)
+                inquiry, removed = inquiry_about(request, redactor())
             for provider in providers.declarations:
                 with guard("provider", provider.name, passing=(ExplainedError,), warnings=warnings):
                     _check_fit(provider, inquiry)
@@ -212,7 +212,7 @@ def made_up_access(provider: Provider) -> Access:
     return Access(credentials, "http://127.0.0.1" if provider.uses_endpoint else "")
 
 
-class ShownRequest(Record):
+class ShownRequest(Record, defer_build=True):
     """What a comparison would send. Each credential's name stands in its place."""
 
     method: str
@@ -239,7 +239,7 @@ def show_request(
     known = read_credentials(each.name for each in provider.credentials)
     used = [each.name for each in provider.credentials if each.required or each.name in known]
     redactor = load_redactor().with_literals(*known.values())
-    inquiry, removed = RequestRedactor(redactor).inquiry(request)
+    inquiry, removed = inquiry_about(request, redactor)
     try:
         with explaining(provider.name), Gate(provider.name, redactor) as gate:
             access = Access({name: f"<{name}>" for name in used}, endpoint_of(provider, policy))

@@ -6,6 +6,7 @@ so that the caller's names tell the model nothing.
 
 from __future__ import annotations
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -35,28 +36,28 @@ _ROUNDING = 0.005
 _LEAST_SLACK = 0.051
 
 
-class RequestRedactor:
-    """Turns requests into inquiries. Threads may share it."""
+def remembering(redactor: Redactor) -> Redactor:
+    """A copy that searches no text twice: a batch repeats its wording, and the gate scans again."""
+    redactor = copy.copy(redactor)
+    redactor.find = lru_cache(maxsize=4096)(redactor.find)  # type: ignore[method-assign]
+    return redactor
 
-    def __init__(self, redactor: Redactor) -> None:
-        # A batch repeats its catalog and its wording in every request.
-        self._redact = lru_cache(maxsize=4096)(redactor.redact)
 
-    def inquiry(self, request: DecisionRequest) -> tuple[Inquiry, dict[str, int]]:
-        """What may be sent, as yet to no model, and how much of each category was removed."""
-        copier = _Copier(self._redact)
-        state = copier.copy(request.state)
-        with suppress(PluginError), guard("consumer", "", passing=(RedactionError,)):
-            questions = list(request.consumer.questions(state).values())
-            facts = state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
-            asked = {f"q{n}": _opaque(each, copier.copy) for n, each in enumerate(questions)}
-            if list(map(_shape, questions)) == list(map(_shape, request.questions.values())):
-                return Inquiry("", facts, asked), dict(sorted(copier.removed.items()))
-        raise RedactionError(
-            "redaction.unverified",
-            "The consumer cannot ask the same questions about the redacted state.",
-            "Take what `ak redact` removes out of the request.",
-        )
+def inquiry_about(request: DecisionRequest, redactor: Redactor) -> tuple[Inquiry, dict[str, int]]:
+    """What may be sent, as yet to no model, and how much of each category was removed."""
+    copier = _Copier(redactor.redact)
+    state = copier.copy(request.state)
+    with suppress(PluginError), guard("consumer", "", passing=(RedactionError,)):
+        questions = list(request.consumer.questions(state).values())
+        facts = state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+        asked = {f"q{n}": _opaque(each, copier.copy) for n, each in enumerate(questions)}
+        if list(map(_shape, questions)) == list(map(_shape, request.questions.values())):
+            return Inquiry("", facts, asked), dict(sorted(copier.removed.items()))
+    raise RedactionError(
+        "redaction.unverified",
+        "The consumer cannot ask the same questions about the redacted state.",
+        "Take what `ak redact` removes out of the request.",
+    )
 
 
 class _Copier:

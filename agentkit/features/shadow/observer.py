@@ -73,7 +73,8 @@ class Shadow:
         for each in self._consumers.declarations:
             with guard("consumer", each.name, warnings=[]):
                 each.state.model_rebuild()
-        Decisions.model_rebuild()
+        for record in (Decisions, StoredResult, Dropped):
+            record.model_rebuild()
         Transport(0), resolve("dotenv"), resolve("encodings.idna")
         self._processes: dict[int, _Process] = {}
         self._append(b"")

@@ -26,7 +26,7 @@ Decision = Mapping[str, str | bool]
 
 
 class Record(BaseModel):
-    """A frozen value that is printed or stored as JSON. Threads use it, so it is built at once."""
+    """A frozen value that is printed or stored as JSON."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -102,7 +102,7 @@ class Comparison(Record):
 class StoredResult(Comparison):
     """One line of a results file. Fields that the user added are kept."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
     schema_version: Literal[1] = 1
     line: int | None = None
@@ -120,7 +120,7 @@ class StoredResult(Comparison):
         return orjson.dumps(self.to_json(), option=orjson.OPT_APPEND_NEWLINE)
 
 
-class Dropped(Record):
+class Dropped(Record, defer_build=True):
     """A line that stands for the observations that a `Shadow` dropped since the last such line."""
 
     schema_version: Literal[1] = 1

@@ -11,7 +11,7 @@ from agentkit.core.plugins import CONSUMERS, Loaded
 from agentkit.core.redaction import Redactor
 from agentkit.features.shadow.client import is_mistake
 from agentkit.features.shadow.comparison import made_up_access
-from agentkit.features.shadow.inquiry import RequestRedactor, read_answers
+from agentkit.features.shadow.inquiry import inquiry_about, read_answers
 from agentkit.features.shadow.request import (
     INVALID,
     MAX_REQUEST_BYTES,
@@ -70,7 +70,7 @@ def check_consumer(consumer: AnyConsumer) -> None:
     assert list(questions.items()) == list(request.questions.items()), (
         "the same state must give the same questions, in the same order"
     )
-    inquiry, _ = RequestRedactor(Redactor(())).inquiry(request)
+    inquiry, _ = inquiry_about(request, Redactor(()))
     assert inquiry.state, "no field of the state would be sent"
     for key, question in questions.items():
         texts = list(question.options.values())

@@ -25,7 +25,7 @@ from agentkit.sdk.decision import (
     failure_by_status,
 )
 from agentkit.sdk.http import JsonText, Reply, Request
-from agentkit_provider_openai_compatible.completion import Completion, Usage, probabilities
+from agentkit_provider_openai_compatible.logprobs import probabilities
 
 KEY = "OPENAI_COMPATIBLE_API_KEY"
 INSTRUCTIONS = (
@@ -118,15 +118,16 @@ def _encode(inquiry: Inquiry, access: Access) -> Request:
 def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
     if reply.status != 200:
         raise _failure(reply.status, reply.body)
-    completion = Completion.model_validate_json(reply.body)
+    # Without pydantic's models, which every comparison would wait for, whoever its provider is.
+    completion = json.loads(reply.body)
     # OpenRouter answers 200 to a failure that came after the model had started.
-    if error := completion.error or completion.choices[0].error:
-        raise _failure(error.code, reply.body)
-    choice, usage = completion.choices[0], completion.usage or Usage()
-    if choice.finish_reason == "length" or _was_cut(inquiry, usage.prompt_tokens):
+    if error := completion.get("error") or completion["choices"][0].get("error"):
+        raise _failure(int(error["code"]), reply.body)
+    choice, usage = completion["choices"][0], completion.get("usage") or {}
+    if choice.get("finish_reason") == "length" or _was_cut(inquiry, usage.get("prompt_tokens")):
         raise UnavailableError(Reason.REQUEST_TOO_LARGE)
-    picked = json.loads((choice.message and choice.message.content) or "")
-    tokens = (choice.logprobs and choice.logprobs.content) or []
+    picked = json.loads(choice["message"]["content"])
+    tokens = (choice.get("logprobs") or {}).get("content") or []
     estimates = {}
     for key, question in inquiry.questions.items():
         ids, letter = _lettered(question), picked[key]
@@ -137,10 +138,10 @@ def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
             confidence=round(shares[letter], 6) if shares else None,
         )
     return Judgment(
-        model=completion.model or inquiry.model,
+        model=completion.get("model") or inquiry.model,
         estimates=estimates,
-        input_tokens=usage.prompt_tokens,
-        output_tokens=usage.completion_tokens,
+        input_tokens=usage.get("prompt_tokens"),
+        output_tokens=usage.get("completion_tokens"),
     )
 
 

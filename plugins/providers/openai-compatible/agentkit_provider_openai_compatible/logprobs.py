@@ -1,62 +1,22 @@
-"""A chat completion, and the options' probabilities where its log-probabilities give them."""
+"""The options' probabilities, where a completion's log-probabilities are enough to give them."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Collection, Sequence
-
-from pydantic import BaseModel, ConfigDict
+from typing import TypedDict
 
 _MOST_UNKNOWN = 0.02
 """The share of the options' probability that a token's list of alternatives may leave open."""
 
 
-class _Wire(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Token(_Wire):
+class Token(TypedDict):
     """A token that the model wrote, or might have written in its place."""
 
     token: str
-    logprob: float | None = None
-    top_logprobs: list[Token] | None = None
-
-
-class _Error(_Wire):
-    code: int
-
-
-class _Message(_Wire):
-    content: str | None = None
-
-
-class _Logprobs(_Wire):
-    content: list[Token] | None = None
-
-
-class _Choice(_Wire):
-    message: _Message | None = None
-    finish_reason: str | None = None
-    logprobs: _Logprobs | None = None
-    error: _Error | None = None
-
-
-class Usage(_Wire):
-    """The tokens that the server counted."""
-
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class Completion(_Wire):
-    """The parts of a reply that are read. Servers add others freely."""
-
-    model: str = ""
-    choices: tuple[_Choice, ...] = ()
-    usage: Usage | None = None
-    error: _Error | None = None
+    logprob: float | None
+    top_logprobs: list[Token] | None
 
 
 def probabilities(
@@ -68,7 +28,9 @@ def probabilities(
     letters are scaled to sum to 1. A letter that is not listed gets 0, if it must be that small.
     """
     opening, alternatives = _answer_token(tokens, key, picked)
-    listed = [(t.token, math.exp(t.logprob)) for t in alternatives if t.logprob is not None]
+    listed = [
+        (t["token"], math.exp(t["logprob"])) for t in alternatives if t["logprob"] is not None
+    ]
     if not listed or any(len(letter) > 1 for letter in letters):
         return None
     shares, unknown = dict.fromkeys(letters, 0.0), 0.0
@@ -89,12 +51,12 @@ def probabilities(
 
 def _answer_token(tokens: Sequence[Token], key: str, picked: str) -> tuple[str, list[Token]]:
     """What that token holds before the answer, such as a quotation mark, and its alternatives."""
-    text = "".join(each.token for each in tokens)
+    text = "".join(each["token"] for each in tokens)
     # The last one, since a model that thinks aloud may draft its reply.
     places = list(re.finditer(rf'"{key}"\s*:\s*"(?={re.escape(picked)}")', text))
     offset = places[-1].end() if places else len(text)
     for each in tokens:
-        if offset < len(each.token):
-            return each.token[:offset], each.top_logprobs or []
-        offset -= len(each.token)
+        if offset < len(each["token"]):
+            return each["token"][:offset], each.get("top_logprobs") or []
+        offset -= len(each["token"])
     return "", []
