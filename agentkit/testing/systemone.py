@@ -32,7 +32,9 @@ def respond(request: Received, models: Sequence[str] = (MODEL,)) -> Answer:
         chat_models = {"object": "list", "data": [{"id": name, **owner} for name in models]}
         return Answer.json({"models": [{"name": name, **about} for name in models], **chat_models})
     if (request.method, request.path) == ("POST", "/v1/chat/completions"):
-        return Answer.json(complete(request.json))
+        with suppress(ValueError, LookupError, TypeError):
+            return Answer.json(complete(request.json))
+        return Answer.json({"error": {"message": "The stand-in answers only ak's prompts."}}, 400)
     if (request.method, request.path) == ("POST", "/v1/systemone"):
         return Answer.json(judge(request.json))
     if request.method == "POST" and "/ai/run/@cf/cloudflare/" in request.path:

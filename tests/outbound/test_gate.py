@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from agentkit import AkError, load_redactor
-from agentkit.core.outbound.gate import Deadline, Gate
+from agentkit.core.outbound import Deadline, Gate
 from agentkit.sdk.http import Request
 from agentkit.sdk.redaction import EMAIL
 from agentkit.testing.loopback import Answer, Loopback

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
     from urllib.parse import SplitResult
 
-    from agentkit.core.outbound.gate import Deadline, Outgoing
+    from agentkit.core.outbound import Deadline, Outgoing
 
 
 class Transport:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from agentkit.core.outbound.gate import Consent, Deadline, Gate
+from agentkit.core.outbound import Consent, Deadline, Gate
 from agentkit.core.plugins import DIRECTORIES, guard, load
 from agentkit.core.redaction import Redactor
 from agentkit.sdk.directory import ID_PATTERN, Entry, Listing, SkillDirectory

@@ -20,7 +20,7 @@ from typing import Annotated, BinaryIO, NamedTuple
 from agentkit.core.config.consent import DecisionPolicy
 from agentkit.core.files import decode, locked, read_lines, write_atomic
 from agentkit.core.locations import StrPath
-from agentkit.core.outbound.gate import test_server
+from agentkit.core.outbound import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
 from agentkit.core.records import Notices, digest
 from agentkit.features.shadow.comparison import (

@@ -20,12 +20,19 @@ from agentkit.core.config.credentials import read_credentials
 from agentkit.core.config.schema import MODEL_PATTERN
 from agentkit.core.config.sources import project_source, read_text, user_source
 from agentkit.core.locations import StrPath
-from agentkit.core.outbound.gate import Gate
+from agentkit.core.outbound import Gate
 from agentkit.core.plugins import PROVIDERS, Loaded, guard, load
 from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, Redactor, load_redactor
-from agentkit.features.shadow.client import Call, Client, configured_model, endpoint_of, explaining
-from agentkit.features.shadow.failures import ExplainedError, explain
+from agentkit.features.shadow.client import (
+    Call,
+    Client,
+    ExplainedError,
+    configured_model,
+    endpoint_of,
+    explain,
+    explaining,
+)
 from agentkit.features.shadow.inquiry import inquiry_about, remembering
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
 from agentkit.features.shadow.results import Comparison, Provenance, Record
