@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -11,6 +12,7 @@ from pydantic import Field
 
 import agentkit
 from agentkit.core.config.projects import Project, find_project
+from agentkit.core.locations import agentkit_home
 from agentkit.core.records import JsonModel
 from agentkit.features.sessions.history import Moment, PastSession, read_project
 from agentkit.features.sessions.target import Target
@@ -95,6 +97,8 @@ def list_sessions(
 
 def _last_changes(project: Project) -> dict[str, datetime]:
     """When each Skill of this project or of the user was changed, by its name without a plugin."""
+    if not os.path.isdir(os.path.join(agentkit_home(), "state")):
+        return {}  # no change was ever recorded, and the store is slow to import
     in_force = {event.candidate_id: event for event in agentkit.list_candidates().history}
     return {
         name.lower().rpartition(":")[2]: event.at

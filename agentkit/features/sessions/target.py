@@ -28,7 +28,7 @@ _TRANSITIONS = frozenset(
 _OPENING = 1000
 # A longer message is not half made of a description's words.
 _LONGEST_REQUEST = 300
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
 _SKILL = "skill|技能|スキル|스킬"
 _SPOKEN_OF = re.compile(
     rf"([\w:.-]+)[`\"']? ?(?:{_SKILL})|(?:(?:skill|invoke|habilidad|kỹ năng) [`\"']?|(?<!\S)[/$])"
@@ -213,7 +213,7 @@ def terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def _terms_of_word(word: str) -> list[str]:
-    if _UNSPACED.search(word):
+    if not word.isascii() and re.search(_UNSPACED, word):
         return [word[at : at + 2] for at in range(len(word) - 1)]
     return [] if word in _FILLER or is_linking(word) else stems_of([word])
 

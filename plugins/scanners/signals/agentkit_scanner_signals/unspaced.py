@@ -1,11 +1,14 @@
-"""Chinese, Japanese and Korean, where a sign is part of a word and so is found by a pattern."""
+"""Chinese, Japanese and Korean, where a sign is part of a word and so is found by a pattern.
+
+The patterns are slow to compile, so they stay strings until a message needs them.
+"""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 
-LETTERS = re.compile("[\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af]")
+LETTERS = "[\u1100-\u11ff\u3040-\u30ff\u3130-\u318f\u3400-\u9fff\uac00-\ud7af]"
 
 # A reaction comes first. Later in a message a sign is worth less, as in the other languages.
 _FIRST_LETTERS = 30
@@ -42,23 +45,17 @@ _SIGNS = {
     """,
 }
 # These look like signs and are none: "not bad", "is that right?", "if it is wrong", "don't forget".
-_HARMLESS = re.compile(
-    r"""
+_HARMLESS = r"""(?x)
     不[错錯]|[没沒][错錯]|[没沒]有?[问問][题題]|[对對]不[对對]|是不是|不用[了谢謝]
     | 不要忘|[别別]忘|(?:如果|要是)[^,。]*
     | 問題(?:ない|ありません)|忘れないで|いいえ、?(?:大丈夫|結構)|[^、。]*(?:たら|場合|ときは?)
     | 아니(?:요|야)?,?\s?(?:괜찮|됐)|잊지\s?마|[^,.]*[으되리다]면\s
-    """,
-    re.VERBOSE,
-)
-_GO_AHEAD = re.compile(
-    r"""(?:[\W_]|好的?|可以|是的?|[对對]的?|嗯|[继繼][续續]|[谢謝]|吧|了|ok
+    """
+_GO_AHEAD = r"""(?x)(?:[\W_]|好的?|可以|是的?|[对對]的?|嗯|[继繼][续續]|[谢謝]|吧|了|ok
     |はい|うん|いいね|いいです|了解|続けて|進めて|お願い|します|ください|ありがとう|ございます|それで|です
-    |네|응|예|좋아요?|계속|진행|해줘|해\s?주세요|고마워요?|감사합니다)*""",
-    re.VERBOSE,
-)
-_ASKS = re.compile(r"[?？]|[吗嗎呢]。?$|ですか|ますか|[나까]요")
-_SKILL = re.compile("技能|スキル|스킬|skill")
+    |네|응|예|좋아요?|계속|진행|해줘|해\s?주세요|고마워요?|감사합니다)*"""
+_ASKS = r"[?？]|[吗嗎呢]。?$|ですか|ますか|[나까]요"
+_SKILL = "技能|スキル|스킬|skill"
 
 
 class Unspaced:
@@ -69,7 +66,7 @@ class Unspaced:
 
     def objection(self) -> int:
         """The points of its strongest sign, and one more if it has signs of both strengths."""
-        text = _HARMLESS.sub(lambda found: "_" * len(found[0]), self._text)
+        text = re.sub(_HARMLESS, lambda found: "_" * len(found[0]), self._text)
         points = [
             worth - _LATE * (found.start() > _FIRST_LETTERS)
             for worth, signs in _SIGNS.items()
@@ -79,11 +76,11 @@ class Unspaced:
 
     def is_go_ahead(self) -> bool:
         """It says no more than yes, thanks or go on."""
-        found = _GO_AHEAD.match(self._text)
+        found = re.match(_GO_AHEAD, self._text)
         return found is not None and found.end() == len(self._text)
 
     def asks(self) -> bool:
-        return bool(_ASKS.search(self._text))
+        return bool(re.search(_ASKS, self._text))
 
     def names_a_skill(self) -> bool:
-        return bool(_SKILL.search(self._text))
+        return bool(re.search(_SKILL, self._text))

@@ -27,7 +27,7 @@ _WONDERING = frozenset({"?", "think", "maybe", "perhaps", "could"})
 _SHELL_PROMPTS = ("$ ", "% ", "\u276f ", "\u279c ")
 _MIXED_IN = ((vietnamese.MARKERS, vietnamese.VIETNAMESE), (spanish.MARKERS, spanish.SPANISH))
 # Greek to Georgian: the alphabets of Europe, the Middle East and South Asia.
-_OTHER_SCRIPT = re.compile("[\u0370-\u10ff]{3}")
+_OTHER_SCRIPT = "[\u0370-\u10ff]{3}"
 # Everyday words of French, German, Portuguese, Italian, Dutch, Polish, Turkish and Indonesian
 # that none of the known languages has.
 _OTHER_WORDS = frozenset(
@@ -48,11 +48,11 @@ class Wording:
         self._words = words_of(text)
         mixed = (language for marks, language in _MIXED_IN if not marks.isdisjoint(self._words))
         self._languages = (*mixed, ENGLISH)
-        self._unspaced = Unspaced(text) if not text.isascii() and LETTERS.search(text) else None
+        self._unspaced = Unspaced(text) if not text.isascii() and re.search(LETTERS, text) else None
 
     def is_readable(self) -> bool:
         """It is in one of the known languages, as far as its letters and small words tell."""
-        foreign = sum(bool(_OTHER_SCRIPT.search(w)) or w in _OTHER_WORDS for w in {*self._words})
+        foreign = sum(map(_is_foreign, set(self._words)))
         return foreign < 2 or foreign * 10 < len(self._words)
 
     def blame(self) -> float:
@@ -175,3 +175,7 @@ class Wording:
                 end = self._next(closers, lead.end + 1)
                 starts[end] = max(lead.end, starts.get(end, 0))
         return [range(start, end) for end, start in starts.items() if end - start <= _THING]
+
+
+def _is_foreign(word: str) -> bool:
+    return word in _OTHER_WORDS or not (word.isascii() or re.search(_OTHER_SCRIPT, word) is None)
