@@ -75,7 +75,9 @@ class Shadow:
                 each.state.model_rebuild()
         for record in (Decisions, StoredResult, Dropped):
             record.model_rebuild()
-        Transport(0), resolve("dotenv"), resolve("encodings.idna")
+        for module in ("dotenv", "encodings.idna", "encodings.utf_8_sig"):
+            resolve(module)
+        Transport(0)  # httpx imports the rest of itself
         self._processes: dict[int, _Process] = {}
         self._append(b"")
 
