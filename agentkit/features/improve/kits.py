@@ -59,7 +59,7 @@ USER_WIDE = "user"
 _FORMAT = "agentkit.personal-kit/v2"
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-FolderName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,135}$")]
+FolderName = Annotated[str, StringConstraints(pattern=r"^[^./\x00-\x1f][^/\x00-\x1f]*$")]
 
 
 class Original(JsonModel):
