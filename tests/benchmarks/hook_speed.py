@@ -17,10 +17,12 @@ PROMPTS = {
 SESSIONS = itertools.count()
 
 
-def write_transcript(path, data, megabytes):
-    """Real sessions, one after another."""
+def write_transcript(path, data, names, megabytes):
+    """A list of the Skills, as a host records it, and then real sessions one after another."""
+    listing = {"type": "skill_listing", "content": "\n".join(f"- {name}" for name in names)}
+    head = json.dumps({"type": "attachment", "attachment": listing}).encode() + b"\n"
     real = b"".join(map(type(path).read_bytes, sorted(data.glob("transcripts/????????-*.jsonl"))))
-    path.write_bytes(real * (1 + megabytes * 10**6 // len(real)))
+    path.write_bytes(head + real * (1 + megabytes * 10**6 // len(real)))
 
 
 def timer(program, sandbox, event):
@@ -51,7 +53,7 @@ def main():
         with harness.scratch() as sandbox:
             catalog = harness.resized(harness.read_catalog(options.data, "coding"), size)
             harness.write_catalog(sandbox.claude_home / "skills", catalog)
-            write_transcript(big := sandbox.folder / "big.jsonl", options.data, 100)
+            write_transcript(big := sandbox.folder / "big.jsonl", options.data, catalog, 100)
             sandbox.env["SLASH_COMMAND_TOOL_CHAR_BUDGET"] = "30000"
             time.sleep(0.1)  # until the files are old enough to be trusted by their times
             for label, prompt in PROMPTS.items():

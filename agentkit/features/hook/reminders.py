@@ -95,12 +95,12 @@ class Reminder:
                 continue
             if memory and (memory.came_up(name) or (long and _is_talk(name, match.score, memory))):
                 continue
+            bar = _BAR_IF_LISTED + _RISE * (long + _opens_elsewhere(request, match))
             if not skill.name_only and name not in self.listed:
-                description = " - ".join(filter(None, [skill.description, skill.when_to_use]))
+                more = skill.when_to_use if "when_to_use" in self.host.fields else ""
+                description = " - ".join(filter(None, [skill.description, more]))
                 lines.append(f"- {_quoted(name)}: {_quoted(description)}")
-            elif not rank and match.score >= _BAR_IF_LISTED + _RISE * (
-                long + _opens_elsewhere(request, match)
-            ):
+            elif not rank and match.score >= bar:
                 lines.append(f"- {_quoted(name)}")
             else:
                 continue
@@ -113,7 +113,10 @@ class Reminder:
 def _opens_elsewhere(request: str, match: Candidate) -> bool:
     """Whether its first real word is unmatched, as "link the PR" is by a Skill that opens PRs."""
     first = next((word for word in words_of(request) if word not in FILLERS), "")
-    return not any(first in reason.term.lower().split() for reason in match.reasons)
+    # In other scripts the action may come last, or no space may end a word.
+    return first.isascii() and not any(
+        first in reason.term.lower().split() for reason in match.reasons
+    )
 
 
 def _is_talk(skill: str, score: float, memory: Memory) -> bool:
