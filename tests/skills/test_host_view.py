@@ -214,3 +214,12 @@ def test_hosts_that_name_one_folder_differently_do_not_share_an_index(ak):
 def test_a_name_from_a_skills_text_stays_one_plain_line(ak):
     skill(ak, ak.home / ".gemini/skills/odd", name="a\nb\x1b[2J")
     assert offered(runtime="gemini") == ["a b\\x1b[2J"]
+
+
+def test_a_manifest_makes_a_plugin_of_a_folder_that_is_already_indexed(ak):
+    folder = skill(ak, ak.claude_home / "skills/ops")
+    skill(ak, folder / "skills/rollout")
+    (folder / ".claude-plugin").mkdir()
+    assert offered() == ["ops"]
+    ak.write(folder / ".claude-plugin/plugin.json", '{"name": "ops"}')
+    assert offered() == ["ops", "ops:rollout"]

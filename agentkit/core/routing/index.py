@@ -18,7 +18,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from agentkit.core.cache import STAMP, Stamp, cache_path, stamp, versioned
+from agentkit.core.cache import STAMP, Stamp, cache_path, holds, versioned
 from agentkit.core.files import write_atomic
 from agentkit.core.hosts import Places
 from agentkit.sdk.output import Progress
@@ -183,7 +183,7 @@ class CatalogIndex:
             return (
                 head.places_key == indexing.places_key
                 and head.watched is not None
-                and all(stamp(path) == taken for path, taken in head.watched.items())
+                and all(holds(path, taken) for path, taken in head.watched.items())
                 and all(os.path.realpath(path) == real for path, real in head.resolved.items())
                 and _are_unchanged(self.store["stamps"])
             )

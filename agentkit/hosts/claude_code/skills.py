@@ -46,11 +46,10 @@ def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]
     skills = [*found, *(_commands_and_added(disk, home) if disk.as_host else ())]
     skills += plugins.installed()
     for folder in (skill for skill in found if skill.installed):
-        # To watch every Skill for a manifest that it may gain would double a warm route's work.
         bare = not os.path.lexists(folder.path)
         if (folder.scope, folder.alias, bare) == ("user", "synced", True):
             skills += _downloads(disk, folder.location)
-        elif bare or (disk.as_host and os.path.lexists(f"{folder.location}/{_MANIFEST}")):
+        elif bare or disk.as_host:
             skills += plugins.among_skills(folder)
     rules = [rule for rule in settings["permissions"]["deny"] if str(rule).startswith("Skill")]
     for skill in skills:
