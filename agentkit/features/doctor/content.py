@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 from itertools import islice
@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.problems import Problem
+from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import Skill
 
@@ -45,6 +46,7 @@ _IN_FOLDER = {
     )
     for name in ("references", "scripts", "assets")
 }
+_SKILL_NAME = re.compile(r"\b\w++-[\w-]+|(?<=`)\w+(?=`)")
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
 _NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\.")
 
@@ -58,9 +60,9 @@ class SkillFile(NamedTuple):
 
 
 def content_problems(
-    file: SkillFile, host: Host, longest_entry: int, lacks: Callable[[str], bool]
+    file: SkillFile, host: Host, longest_entry: int, folder: Folder | None = None
 ) -> Iterator[Problem]:
-    """`longest_entry` is how much the host lists, and `lacks` says whether a path is missing."""
+    """`longest_entry` is how much the host lists. Files are sought in `folder`, or on disk."""
     skill, text, document = file
     fields = {key: document.text(key) for key in document.fields}
     with guard("host", host.name):
@@ -71,7 +73,7 @@ def content_problems(
     else:
         faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
         faults += () if skill.is_command_file else _against_the_standard(file)
-    faults += () if skill.is_command_file else islice(_missing_files(file, lacks), _MOST_MISSING)
+    faults += () if skill.is_command_file else islice(_missing_files(file, folder), _MOST_MISSING)
     return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 
@@ -139,19 +141,26 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
         yield Fault(code, f"`compatibility` has {size:,} characters.", remedy, "\ncompatibility")
 
 
-def _missing_files(file: SkillFile, lacks: Callable[[str], bool]) -> Iterator[Fault]:
+def _missing_files(file: SkillFile, folder: Folder | None) -> Iterator[Fault]:
     location, root, body = file.skill.location, file.skill.root, file.document.body
+    lacks = folder.lacks if folder else lambda path: not os.path.exists(path)
     if home := _HOME.search(body):
         yield Fault("local_path", f"refers to {home[0]}.", "Use ~ or a relative path.", home[0])
     for path, certain in references(body, above=2):  # as far as the top of a plugin
         # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
         is_own = certain or not lacks(f"{location}/{path.partition('/')[0]}")
         if is_own and lacks(f"{location}/{path}"):
-            # Authors also write a path from the top of their plugin, or of a Skill just named.
-            at = body.find(path)
-            named = re.findall(r"\w+-[\w-]+|(?<=`)\w+(?=`)", body[max(0, at - 120) : at])
-            others = [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
-            if path.startswith("../") or all(lacks(f"{other}/{path}") for other in others):
+            # Authors also write a path from where a linked SKILL.md really lies, from the top of
+            # their plugin or repository, or from a Skill just named.
+            starts = [
+                os.path.dirname(folder.resolve(file.skill.path) if folder else file.skill.path)
+            ]
+            if not path.startswith("../"):
+                at = body.find(path)
+                named = _SKILL_NAME.findall(body, max(0, at - 120), at)
+                starts += [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
+                starts += [folder.top] if folder and not certain else []
+            if all(lacks(f"{start}/{path}") for start in starts):
                 remedy = "Add the file to the Skill's folder, or correct the reference."
                 yield Fault("reference_missing", f"refers to {path}.", remedy, path)
 

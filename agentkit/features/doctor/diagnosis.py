@@ -93,7 +93,7 @@ def diagnose(
     for done, file in enumerate(files):
         if progress:
             progress(done, len(files))
-        problems += content_problems(file, host, listing.longest_entry, _lacks)
+        problems += content_problems(file, host, listing.longest_entry)
     problems += rival_problems(rivals)
     if under:
         problems = [p for p in problems if any(is_within(x, top) or x in copies for x in p.paths)]
@@ -113,16 +113,12 @@ def diagnose_folder(
     files, problems = find_files(folder, host, under or folder.top)
     names = defaultdict[tuple[str, str], list[Skill]](list)
     for file in files:
-        problems += content_problems(file, host, host.longest_entry, folder.lacks)
+        problems += content_problems(file, host, host.longest_entry, folder)
         if not file.skill.is_command_file:
             names[file.skill.root, file.skill.name or file.skill.alias].append(file.skill)
     problems += _collisions(names.values())
     problems += rival_problems(file.skill for file in files if file.skill.is_inferable(True))
     return files, _worst_first(problems)
-
-
-def _lacks(path: str) -> bool:
-    return not os.path.exists(path)
 
 
 def _worst_first(problems: list[Problem]) -> tuple[Problem, ...]:

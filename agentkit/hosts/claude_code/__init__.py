@@ -38,7 +38,7 @@ class ClaudeCode(Host):
     watched_files = {
         "capability_changed": (
             r"\.(mcp|lsp)\.json|\.claude(-plugin)?/.*|settings\.json|monitors/.*"
-            r"|(commands|agents)/.*\.md",
+            r"|hooks/hooks\.json|(commands|agents)/.*\.md",
             "declares packages, servers, agents or commands",
         )
     }

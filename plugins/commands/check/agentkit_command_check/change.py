@@ -15,10 +15,14 @@ from agentkit.sdk.skills import SKILL_FILE
 from .findings import ACCEPTED_FILE, Finding, Report
 from .repository import Commit
 from .safety import UNREAD, Edit
+from .setup_files import SetupEdit, setup_paths
 from .triggers import compare_cases
 
 if TYPE_CHECKING:
     from agentkit import SkillFile
+
+_Owned = Mapping[str, dict[str, str]]
+"""For each Skill's location, the full path of each of its files by its name in the Skill."""
 
 
 class Change:
@@ -34,11 +38,13 @@ class Change:
         self.new_names = {was.skill.alias: now.skill.alias for was, now in pairs if was}
         self.edited = {now.skill.path for was, now in pairs if not was or was.text != now.text}
 
-    def judge(self, report: Report, problems: Sequence[Finding]) -> Report:
-        """The report on the change, given the doctor's new findings."""
+    def judge(self, report: Report, problems: Sequence[Finding], under: str) -> Report:
+        """The report on the change in or below a path, given the doctor's new findings."""
         redactor = load_redactor("secret")
-        edits = list(self._edits())
-        findings = [*problems, *(f for edit in edits for f in edit.findings(redactor, problems))]
+        owned = _own_paths(self.commit, self.old), _own_paths(self.folder, self.new)
+        edits, findings = list(self._edits(*owned)), list(problems)
+        for edit in (*edits, self._setup_edit(*owned, under)):
+            findings += edit.findings(redactor, problems)
         kept = {file.skill.path for file in self.earlier.values()}
         removed = [file for file in self.old if file.skill.path not in kept]
         for skill, _, _ in removed:
@@ -52,9 +58,7 @@ class Change:
             findings.append(
                 Finding("accepted_changed", "review", title, ACCEPTED_FILE, 1, message).about()
             )
-        lost, cases, warnings = compare_cases(
-            self.folder, self.old, self.new, removed, self.new_names
-        )
+        lost, cases, warnings = compare_cases(self, removed)
         # A finding may quote a command or a prompt, and the report goes to a log.
         safe = [f._replace(message=redactor.redact(f.message).text) for f in (*findings, *lost)]
         changed = len(edits) + len(removed)
@@ -68,21 +72,36 @@ class Change:
             return False
         return self._old_file(self.commit.resolve(path), now := _new_file(self.folder, path)) != now
 
-    def _edits(self) -> Iterator[Edit]:
-        old_paths, new_paths = _own_paths(self.commit, self.old), _own_paths(self.folder, self.new)
+    def _edits(self, old_paths: _Owned, new_paths: _Owned) -> Iterator[Edit]:
         locations = {os.path.dirname(file.skill.location) for file in self.new}
         for now in self.new:
             was, skill = self.earlier.get(now.skill.path), now.skill
-            paths = new_paths[skill.location]
-            after = {name: _new_file(self.folder, path) for name, path in paths.items()}
             old = old_paths[was.skill.location] if was else {}
-            before = {name: self._old_file(path, after.get(name)) for name, path in old.items()}
+            before, after, places = self._read(old, new_paths[skill.location])
             if before != after:
-                places = {
-                    name: path[len(self.folder.top) + 1 :] for name, path in (old | paths).items()
-                }
                 whole = skill.location == self.folder.top or skill.location in locations
                 yield Edit(was and was.skill, before, after, places, whole)
+
+    def _setup_edit(self, old_paths: _Owned, new_paths: _Owned, under: str) -> Edit:
+        def named(folder: Folder, files: Sequence[SkillFile], owned: _Owned) -> dict[str, str]:
+            paths = setup_paths(folder, files).difference(*(e.values() for e in owned.values()))
+            inside = (path for path in sorted(paths) if path.startswith(f"{under}/"))
+            return {path[len(folder.top) + 1 :]: path for path in inside}
+
+        old, new = named(self.commit, self.old, old_paths), named(self.folder, self.new, new_paths)
+        return SetupEdit(None, *self._read(old, new), whole_project=False)
+
+    def _read(
+        self, old: dict[str, str], new: dict[str, str]
+    ) -> tuple[dict[str, File], dict[str, File], dict[str, str]]:
+        """Given full paths by name: the files before, those after, and their relative paths."""
+        after = {name: _new_file(self.folder, path) for name, path in new.items()}
+        before = {name: self._old_file(path, after.get(name)) for name, path in old.items()}
+        return (
+            before,
+            after,
+            {n: path[len(self.folder.top) + 1 :] for n, path in (old | new).items()},
+        )
 
     def _old_file(self, path: str, now: File | None) -> File:
         real = self.commit.resolve(path)
@@ -117,8 +136,7 @@ def _with_plain_line_ends(content: bytes) -> bytes:
     return content if b"\0" in content else content.replace(b"\r\n", b"\n")
 
 
-def _own_paths(folder: Folder, files: Sequence[SkillFile]) -> Mapping[str, dict[str, str]]:
-    """For each Skill's location, the full path of each of its files by its name in the Skill."""
+def _own_paths(folder: Folder, files: Sequence[SkillFile]) -> _Owned:
     owned = {file.skill.location: {SKILL_FILE: file.skill.path} for file in files}
     for path in folder.paths:
         owner = path

@@ -50,7 +50,7 @@ def check_skills(
             change = Change(commit, old_files, folder, files)
             new = _new(problems, old_problems, change.new_names)
             report = change.judge(
-                report, [_finding(folder, texts, each, change.edited) for each in new]
+                report, [_finding(folder, texts, each, change.edited) for each in new], under
             )
             findings = list(report.findings)
     if not (files or problems or report.changed):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -12,7 +13,7 @@ from urllib.parse import quote
 import typer
 
 from agentkit import __version__
-from agentkit.sdk.errors import Exit
+from agentkit.sdk.errors import Exit, Notice
 from agentkit.sdk.output import Heading, out, wrap
 from agentkit.sdk.text import one_line, plural
 
@@ -48,7 +49,7 @@ def check(
     out.json |= format == "json"
     report = check_skills(path, base=base, strict=strict, runtime=runtime)
     shown = [each for each in report.findings if everything or each.severity != "note"]
-    out.warn(*report.warnings)
+    out.warn(*(Notice(w.code, _inert(one_line(w.message))) for w in report.warnings))
     if format == "sarif":
         out.document(_sarif(shown))
     elif out.json:
@@ -56,11 +57,14 @@ def check(
     elif format == "github":
         out.lines([*map(_annotation, shown), *_summary(report, 0)])
     else:
-        # A CI runner takes `##[` anywhere in a line for a command of its own.
-        lines = _text(report, shown, everything)
-        out.lines(line.replace("##[", "## [") if "##[" in line else line for line in lines)
+        out.lines(map(_inert, _text(report, shown, everything)))
     if not report.passed:
         raise SystemExit(Exit.FAILURE)
+
+
+def _inert(line: str) -> str:
+    """A CI runner takes `##[` anywhere in a line for a command of its own."""
+    return line.replace("##[", "## [") if "##[" in line else line
 
 
 def _document(report: Report) -> dict[str, object]:
@@ -148,8 +152,8 @@ def _result(finding: Finding) -> dict[str, object]:
     file = {"uri": quote(os.fsencode(finding.path)), "uriBaseId": "%SRCROOT%"}
     place = {"artifactLocation": file, "region": {"startLine": finding.line}}
     accepted = [{"kind": "external", "justification": finding.accepted}]
-    # SARIF reads brackets as a link.
-    text = _said(finding).translate({ord(each): f"\\{each}" for each in "\\[]"})
+    # SARIF reads brackets as a link, and braces as a placeholder.
+    text = re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", _said(finding)))
     return {
         "ruleId": finding.code,
         "level": _LEVELS[finding.severity],

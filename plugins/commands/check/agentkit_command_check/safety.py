@@ -62,7 +62,7 @@ class Edit:
     """Whether its folder also holds a project, of which the agent reads only a part."""
 
     def __post_init__(self) -> None:
-        self.text = readable(self.after[SKILL_FILE])
+        self.text = readable(self.after.get(SKILL_FILE))
         self.old = {n: readable(f) for n, f in self.before.items() if f != self.after.get(n)}
         self.new = {n: readable(f) for n, f in self.after.items() if f != self.before.get(n)}
 

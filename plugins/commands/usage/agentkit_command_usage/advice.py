@@ -24,16 +24,15 @@ class Crowding(NamedTuple):
     unused: list[SkillUsage]
     pushed_out: list[str]
     """The Skills whose descriptions would be shown if the unused ones were gone."""
+    sessions: int
+    """How many could have used them."""
 
 
 def advise(
-    skills: Sequence[SkillUsage],
-    crowdings: Sequence[Crowding],
-    waiting: Mapping[str, Skill],
-    sessions: int,
+    skills: Sequence[SkillUsage], crowdings: Sequence[Crowding], waiting: Mapping[str, Skill]
 ) -> list[Action]:
     """`waiting` holds the Skills that a kit offers and that are not installed, by name."""
-    return [*_undo(skills), *_fix(skills), *_prune(crowdings, sessions), *_install(skills, waiting)]
+    return [*_undo(skills), *_fix(skills), *_prune(crowdings), *_install(skills, waiting)]
 
 
 def _undo(skills: Sequence[SkillUsage]) -> Iterator[Action]:
@@ -46,7 +45,7 @@ def _undo(skills: Sequence[SkillUsage]) -> Iterator[Action]:
 
 def _need(row: SkillUsage) -> float:
     """A correction is the user's own verdict, so it counts for more than a command that failed."""
-    return row.current.corrections + row.current.failures / 3 + (0 if row.change else row.misses)
+    return row.current.corrections + row.current.failures / 3 + row.current.misses
 
 
 def _fix(skills: Sequence[SkillUsage]) -> Iterator[Action]:
@@ -54,9 +53,9 @@ def _fix(skills: Sequence[SkillUsage]) -> Iterator[Action]:
     # Among those with much evidence, the ones that go wrong often come before the ones used often.
     needy.sort(key=lambda row: -(_need(row) ** 2) / (row.current.uses + _need(row)))
     for row in needy[:_MOST_FIXES]:
-        now, misses = row.current, 0 if row.change else row.misses
+        now = row.current
         counts = [(now.corrections, "correction", ""), (now.failures, "failure", "")]
-        troubles = [plural(*each) for each in [*counts, (misses, "miss", "misses")] if each[0]]
+        troubles = [plural(*each) for each in [*counts, (now.misses, "miss", "misses")] if each[0]]
         when = " since it was changed" if row.change else ""
         summary = f"Fix {row.name}: {_joined(troubles)} in {plural(now.uses, 'use')}{when}."
         words = ["edit", row.name, *([] if row.project else ["--all-projects"])]
@@ -64,9 +63,10 @@ def _fix(skills: Sequence[SkillUsage]) -> Iterator[Action]:
         yield Action(kind="fix", skills=[row.name], summary=summary, command=command)
 
 
-def _prune(crowdings: Sequence[Crowding], sessions: int) -> Iterator[Action]:
-    worst = max(crowdings, key=lambda each: (len(each.pushed_out), len(each.unused)), default=None)
-    if worst is None or not worst.unused or not sessions:
+def _prune(crowdings: Sequence[Crowding]) -> Iterator[Action]:
+    known = (each for each in crowdings if each.unused and each.sessions)
+    worst = max(known, key=lambda each: (len(each.pushed_out), len(each.unused)), default=None)
+    if worst is None:
         return
     unused = sorted(worst.unused, key=lambda row: (not row.described, -row.listing_characters))
     names, size = [row.name for row in unused], sum(row.listing_characters for row in unused)
@@ -76,7 +76,7 @@ def _prune(crowdings: Sequence[Crowding], sessions: int) -> Iterator[Action]:
     else:
         gain = f"That saves up to {size:,} characters a request."
         command = _command(["show", names[0], "--as-host"], worst.host, unused[0].project)
-    summary = f"Remove {_some(names)}: not used in {plural(sessions, 'session')}. {gain}"
+    summary = f"Remove {_some(names)}: not used in {plural(worst.sessions, 'session')}. {gain}"
     yield Action(kind="prune", skills=names, summary=summary, command=command)
 
 

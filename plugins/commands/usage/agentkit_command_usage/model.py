@@ -25,6 +25,7 @@ class Counts(Record):
     uses: int = 0
     corrections: int = 0
     failures: int = 0
+    misses: int = 0
 
     @property
     def troubles(self) -> int:
@@ -82,7 +83,6 @@ class SkillUsage(Counts):
     last_use: datetime | None = None
     """From the host's own record too, which may go back further than its transcripts."""
     failure_classes: dict[str, int] = Field(default_factory=dict)
-    misses: int = 0
     refusals: int = 0
     """Calls that the host refused, as it knew no such Skill."""
     notes: int = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from agentkit import (
@@ -75,14 +75,20 @@ class _Setting:
                 if row.path != caller.path and caller.command not in row.called_by:
                     row.called_by.append(caller.command)
 
-    def crowding(self, own_only: bool) -> Crowding:
+    def crowding(self, history: Sequence[PastSession], own_only: bool) -> Crowding:
         """What the unused Skills cost. One project's sessions can condemn only its own."""
         listed = {name: row for name, row in self.rows.items() if name in self.listing.sizes}
         idle = {n: row for n, row in listed.items() if row.unused and (row.project or not own_only)}
         kept = [skill for skill in self.skills if skill.command not in idle]
         described = read_listing(kept, self.project, runtime=self.host.name).described
         freed = sorted(described - self.listing.described, key=lambda n: (-self.rows[n].uses, n))
-        return Crowding(self.host.name, self.project, list(idle.values()), freed)
+        # Only a session that had these Skills could have used them.
+        anywhere = not any(row.project for row in idle.values())
+        sessions = sum(
+            each.host == self.host.name and (anywhere or each.project == self.project)
+            for each in history
+        )
+        return Crowding(self.host.name, self.project, list(idle.values()), freed, sessions)
 
 
 def skill_usage(
@@ -126,13 +132,13 @@ def skill_usage(
         setting.note_callers()
     skills = sorted(rows.values(), key=lambda row: (-row.uses, row.unused, row.name))
     waiting = {name: s for each in settings.values() for name, s in each.waiting.items()}
-    crowdings = [each.crowding(own_only=project is not None) for each in settings.values()]
+    crowdings = [each.crowding(history.sessions, project is not None) for each in settings.values()]
     return Usage(
         sessions=len(history.sessions),
         projects=len({session.project for session in history.sessions}),
         first_activity=min((session.started for session in history.sessions), default=None),
         last_activity=max((session.ended for session in history.sessions), default=None),
-        actions=advise(skills, crowdings, waiting, len(history.sessions)),
+        actions=advise(skills, crowdings, waiting),
         skills=skills,
         weeks=_without_gaps(weeks),
         warnings=[warning.to_json() for warning in dict.fromkeys(warnings)],
@@ -181,7 +187,7 @@ def _count(moment: Moment, row: SkillUsage, week: Week) -> None:
         tally.uses += moment.kind == "use"
         tally.corrections += moment.kind in ("correction", "complaint")
         tally.failures += moment.kind == "failure"
-    row.misses += moment.kind == "miss"
+        tally.misses += moment.kind == "miss"
     row.refusals += moment.kind == "refused"
     row.notes += moment.kind == "note"
     if moment.kind == "failure":

@@ -82,6 +82,14 @@ def test_one_projects_sessions_condemn_only_its_own_skills(ak, checks):
     assert skill_usage(project=".").actions[0].skills == ["deploy"]
 
 
+def test_only_sessions_that_had_a_skill_count_against_it(ak):
+    ak.skill("deploy", "Deploy the service.", root=".claude/skills")
+    session(other_project(ak)).prompt("hello").save(ak.claude_home)
+    assert skill_usage().actions == []
+    session(ak.project).prompt("hello").save(ak.claude_home)
+    assert "deploy: not used in 1 session." in skill_usage().actions[0].summary
+
+
 def test_without_a_session_nothing_is_called_dead_weight(ak, checks):
     report = skill_usage()
     assert (report.sessions, report.actions, len(report.skills)) == (0, [], 1)
