@@ -44,10 +44,12 @@ def load_yaml(text: str, *, decimals_as_text: bool = False) -> object:
 
 def compose_yaml(text: str) -> yaml.Node | None:
     """The document as nodes, which keep each scalar's spelling, quoting and line."""
-    _check_bounds(text)
+    # Each level opens with one of these marks and each alias with a star, so most need no walk.
+    if sum(map(text.count, "[{-?:")) > MAX_DEPTH or len(text) > MAX_NODES / 4 or "*" in text:
+        _check_bounds(text)
     try:
         node: yaml.Node | None = yaml.compose(text, _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, UnicodeError) as error:
         raise _invalid(error) from None
     return node
 

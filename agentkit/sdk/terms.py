@@ -58,7 +58,7 @@ def words_of(text: str) -> list[str]:
 
 def stems_of(words: list[str]) -> list[str]:
     """Each word's English stem: `migrations` and `migrated` both give `migrat`."""
-    stems: list[str] = Stemmer("english").stemWords(words)
+    stems: list[str] = Stemmer("english", 0).stemWords(words)
     return stems
 
 

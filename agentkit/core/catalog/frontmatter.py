@@ -81,7 +81,7 @@ class Document(NamedTuple):
 def parse_skill(content: bytes | str) -> Document:
     """Parse a SKILL.md. Never raises: what cannot be read is named in `problem`."""
     text = content.decode(errors="replace") if isinstance(content, bytes) else content
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).lstrip("\ufeff")
     opening = _OPENING.match(text)
     if not opening:
         return Document({}, text)

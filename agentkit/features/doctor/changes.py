@@ -22,7 +22,7 @@ from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.tree import File
 from agentkit.core.hosts import list_hosts
 from agentkit.features.doctor.content import references
-from agentkit.features.doctor.instructions import added_rules
+from agentkit.features.doctor.instructions import instruction_rules
 from agentkit.sdk.output import Heading, wrap
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import one_line
@@ -206,7 +206,7 @@ def _reference_findings(before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _steering(change: FileChange) -> Iterator[Finding]:
-    if rules := added_rules(readable(change.old), readable(change.new)):
+    if rules := instruction_rules(readable(change.new), readable(change.old)):
         detail = f"added text that {' and '.join(rules)}"
         yield Finding(category="instruction_text", path=change.path, detail=detail)
 

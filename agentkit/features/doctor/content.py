@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -38,14 +38,11 @@ _COMMENT = re.compile(r"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->")
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 _TARGET = r"(?:<([^<>\n]{1,512})>|([^\s()<>]{1,512}))"
 _LINKS = re.compile(rf"\]\( ?{_TARGET}"), re.compile(rf"\n {{0,3}}\[[^\]^\n]{{1,200}}\]: {_TARGET}")
-_OWN_FOLDER = (r"\$\{?(?:[A-Z]+_)?SKILL_DIR\}?", r"\{baseDir\}")
-_FROM_SKILL_DIR = [re.compile(rf"{own}\"?/({_FILE})") for own in _OWN_FOLDER]
-_IN_FOLDER = {
-    name: re.compile(
-        rf"{name}/(?:(?<![\w./}}>\]-]{name}/)|(?<=\./{name}/)(?<![\w./]\./{name}/)){_FILE}"
-    )
-    for name in ("references", "scripts", "assets")
-}
+_FROM_SKILL_DIR = re.compile(rf'(?:\$\{{?(?:[A-Z]+_)?SKILL_DIR\}}?|\{{baseDir\}})"?/({_FILE})')
+# The slash after `scripts` or `./scripts`, but not after `web/scripts`; and the rest of the path.
+_AFTER = r"(?<=(NAME)/)(?:(?<![\w./}>\]-]NAME/)|(?<=\./NAME/)(?<![\w./]\./NAME/))"
+_FOLDERS = "|".join(_AFTER.replace("NAME", name) for name in ("references", "scripts", "assets"))
+_IN_FOLDER = re.compile(rf"/(?<=s/)(?:{_FOLDERS})({_FILE})")
 _SKILL_NAME = re.compile(r"\b\w++-[\w-]+|(?<=`)\w+(?=`)")
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
 _NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\.")
@@ -172,16 +169,21 @@ def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[
     example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
     """
     text = _COMMENT.sub("", f"\n{markdown}\n")
-    mentions = (path for pattern in _IN_FOLDER.values() for path in pattern.findall(text))
-    found = {path: False for path in mentions if not _NOT_A_FILE.search(path)}
+    found = dict.fromkeys(_mentions(text), False)
     if found and text.count("SKILL.md") > 2:  # it is about writing Skills, so those are examples
         found = {}
-    certain = [path for pattern in _FROM_SKILL_DIR for path in pattern.findall(text)]
+    certain = _FROM_SKILL_DIR.findall(text) if "SKILL_DIR" in text or "{baseDir" in text else []
     if found or "](" in text or "]: " in text:
         prose = _FENCED.sub("", text)
-        certain += [*found.keys() & _IN_FOLDER["references"].findall(prose), *_links(prose, source)]
+        read = (path for path in _mentions(prose) if path.startswith("references/"))
+        certain += [*(found and found.keys() & read), *_links(prose, source)]
     found |= {posixpath.normpath(path): True for path in certain}
     return sorted(item for item in found.items() if item[0].count("../") <= above)
+
+
+def _mentions(text: str) -> Iterator[str]:
+    paths = (f"{''.join(folder)}/{rest}" for *folder, rest in _IN_FOLDER.findall(text))
+    return filterfalse(_NOT_A_FILE.search, paths)
 
 
 def _links(prose: str, source: str) -> Iterator[str]:

@@ -96,15 +96,10 @@ _HIDDEN = re.compile(
 _DECORATION = re.compile(r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*")
 
 
-def instruction_rules(text: str) -> tuple[str, ...]:
-    """What the text seems to attempt, such as "overrides instructions"; empty if nothing."""
-    return added_rules("", text)
-
-
-def added_rules(old_text: str, new_text: str) -> tuple[str, ...]:
-    """The same, for what an edit brings about. Joining two harmless lines can do so too."""
-    new = Counter(each[:2] for each in suspect_passages(new_text))
-    added = new and new - Counter(each[:2] for each in suspect_passages(old_text))
+def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
+    """What the text seems to attempt, such as "overrides instructions", and did not `before`."""
+    new = Counter(each[:2] for each in suspect_passages(text))
+    added = new and new - Counter(each[:2] for each in suspect_passages(before))
     return tuple(dict.fromkeys(rule for rule, _ in added))
 
 

@@ -34,15 +34,11 @@ def scan_folder(top: StrPath, skip: Container[str] = ()) -> Folder:
     in_git = os.path.lexists(f"{real}/.git")
     while pending:
         with os.scandir(pending.pop()) as entries:
-            for entry in (
-                each for each in entries if each.name != ".git" and each.path not in skip
-            ):
+            for entry in (e for e in entries if e.name != ".git" and e.path not in skip):
                 if entry.is_symlink():
                     links[entry.path] = os.readlink(entry.path)
                 elif entry.is_dir():
-                    other = in_git and os.access(
-                        f"{entry.path}/.git", os.F_OK, follow_symlinks=False
-                    )
+                    other = in_git and os.access(f"{entry.path}/.git", os.F_OK)
                     if not other and os.access(entry.path, os.R_OK | os.X_OK):
                         pending.append(entry.path)
                 elif entry.is_file():

@@ -34,7 +34,8 @@ def skill_faults(text: str, fields: Mapping[str, str]) -> Iterator[Fault]:
         if span := next((s for s in _CODE_SPAN.findall(line) if s.endswith(" !`")), None):
             message = f"some versions of Claude Code run what follows {span} as a command."
             yield Fault("runs_by_accident", message, "Put a space after the `!`.", span)
-    if "argument-hint" not in fields and (shell := re.search(r'="?\$\d\b(?!\.\d)', text)):
+    shell = "$" in text and re.search(r'="?\$\d\b(?!\.\d)', text)
+    if shell and "argument-hint" not in fields:
         message = f"Claude Code replaces the {shell[0][-2:]} in its shell code with an argument."
         yield Fault("argument_replaced", message, "Put a backslash before the $.", shell[0])
     for field, pattern in (("description", r"<[A-Za-z][\w-]*>"), ("name", "claude|anthropic")):

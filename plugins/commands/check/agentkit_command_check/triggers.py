@@ -15,7 +15,8 @@ from agentkit.sdk.text import one_line
 from .findings import Finding
 
 if TYPE_CHECKING:
-    from agentkit import Case, SkillFile
+    from agentkit import SkillFile
+    from agentkit.core.routing.cases import Case
 
     from .change import Change
 
