@@ -4,12 +4,11 @@ These names are the Python API. Each is imported when it is first used, because 
 before every prompt: the imports below are for type checkers, and the table is for run time.
 """
 
-from typing import TYPE_CHECKING
-
 from agentkit.core.lazy import exports
 
 __version__ = "0.1.0"
 
+TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of

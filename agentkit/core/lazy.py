@@ -1,14 +1,20 @@
 """Importing a name only when it is used, since most of a short run is spent importing."""
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
-from typing import Any
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False  # importing `typing` would slow every prompt
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
 
 
 def resolve(target: str) -> Any:
     """What `module` or `module:name` stands for."""
     module, _, name = target.partition(":")
-    return getattr(import_module(module), name) if name else import_module(module)
+    __import__(module)
+    return getattr(sys.modules[module], name) if name else sys.modules[module]
 
 
 def exports(package: str, names: Mapping[str, str]) -> Callable[[str], Any]:

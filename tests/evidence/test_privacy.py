@@ -250,7 +250,7 @@ def audit(event, arguments):
         seen.append(event)
 sys.addaudithook(audit)
 atexit.register(lambda: print(json.dumps(seen), file=sys.stderr))
-from agentkit.core.cli.program import main
+from agentkit.__main__ import main
 main()
 """
 

@@ -243,6 +243,12 @@ def test_a_broken_plugin_costs_nothing(ak, skills, source):
     assert suggested(ak) == "release-notes"
 
 
+def test_a_broken_installation_is_met_with_silence(ak, skills):
+    broken = ak.write(ak.folder / "site" / "json.py", "print('noise'); raise SystemExit(2)")
+    run = ak("hook", "prompt", input=event(ak), env={"PYTHONPATH": str(broken.parent)})
+    assert (run.exit_code, run.stdout, run.stderr) == (0, "", "")
+
+
 def test_an_unreadable_home_is_met_with_silence(ak, skills):
     assert suggested(ak, env={"HOME": str(ak.write("not-a-folder", ""))}) is None
 
@@ -279,4 +285,4 @@ def test_a_warm_run_imports_nothing_slow_and_nothing_that_can_connect(ak, skills
     modules = imported_for(ak, REQUEST)
     assert "agentkit.core.routing.router" in modules
     assert modules & {*slow.split(), "pathlib"} == set()
-    assert "agentkit.core.routing.router" not in imported_for(ak, "yes, go ahead")
+    assert imported_for(ak, "yes, go ahead") & {"agentkit.core.hosts", "typing"} == set()

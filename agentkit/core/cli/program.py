@@ -7,9 +7,6 @@ import io
 import os
 import sys
 
-# Start-up allocates many objects and frees none, so early collections are wasted time.
-gc.set_threshold(100_000, 20, 100)
-
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load
 from agentkit.core.plugins.memory import recall, remember
@@ -30,8 +27,6 @@ def _run(arguments: list[str]) -> int:
     """Run a command, and turn whatever stops it into one message and an exit status."""
     # httpx would import its own command line, and with it click, pygments and rich.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # A pydantic plugin, such as a tracer, would be shown everything that we parse.
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     # A stream that the caller closed (`2>&-`) is None.
     sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,10 +1,16 @@
 """The prompt hook, and its place in a host's settings."""
 
-from agentkit.sdk.commands import Command
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing`, as the sdk does, would slow every prompt
+if TYPE_CHECKING:
+    from agentkit.sdk.commands import Command
 
 
 def ak_commands() -> list[Command]:
-    at, quick = f"{__name__}.commands", f"{__name__}.prompt:main"
+    from agentkit.sdk.commands import Command
+
+    at = f"{__name__}.commands"
     return [
         Command("hook", "Remind your agent of Skills on every prompt."),
         Command("hook install", "Add the hook to the host's settings.", f"{at}:install"),
@@ -12,5 +18,5 @@ def ak_commands() -> list[Command]:
         Command("hook status", "Show where the hook is installed.", f"{at}:status"),
         Command("hook mute", "Keep the hook from mentioning a Skill.", f"{at}:mute"),
         Command("hook unmute", "Let it mention the Skill again.", f"{at}:unmute"),
-        Command("hook prompt", "Answer one prompt, for the host.", f"{at}:prompt", shortcut=quick),
+        Command("hook prompt", "Answer one prompt, for the host.", f"{at}:prompt"),
     ]

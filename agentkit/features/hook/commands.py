@@ -1,6 +1,7 @@
 """`ak hook`."""
 
 import shlex
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.features.hook import settings
 from agentkit.features.hook.memory import mute_skill, muted_skills
-from agentkit.features.hook.prompt import main
+from agentkit.features.hook.prompt import reply
 from agentkit.features.hook.settings import HookStatus, Scope
 from agentkit.sdk.output import out
 
@@ -80,7 +81,9 @@ def prompt(runtime: Runtime = DEFAULT_HOST) -> None:
 
     It always exits 0 and never uses the network.
     """
-    main(["--runtime", runtime])
+    # Only a flag before `hook` leads here: otherwise `agentkit.__main__` answers.
+    with suppress(BaseException):
+        out.stream.write(reply(["--runtime", runtime]))
 
 
 def _report(verb: str, state: HookStatus, outcome: str) -> None:

@@ -9,12 +9,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from agentkit.sdk.output import out
-
+TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
     from agentkit.sdk.hosts import Host
 
@@ -50,30 +46,27 @@ FILLERS = frozenset(
 """Words that name nothing to work on."""
 
 
-def main(arguments: Sequence[str] = ()) -> int:
-    """Read the event from stdin, and print a note or nothing. It never fails."""
-    # Exit status 2 would block the prompt, and any other but 0 shows an error beside it.
-    with suppress(BaseException):
-        event = json.loads(sys.stdin.buffer.read(_LARGEST_EVENT))
-        if not _is_chatter(event["prompt"].lstrip()[:_LONGEST].rstrip()):
-            _answer(event, " ".join(arguments).partition("--runtime")[2].replace("=", " ").split())
-    return 0
-
-
-def _answer(event: dict[str, str], runtime: list[str]) -> None:
+def reply(arguments: list[str]) -> str:
+    """Read the event from stdin, and return the line to print for the host, or nothing."""
+    event = json.loads(sys.stdin.buffer.read(_LARGEST_EVENT))
+    prompt = event["prompt"]
+    if _is_chatter(prompt.lstrip()[:_LONGEST].rstrip()):
+        return ""
     from agentkit.core.hosts import find_host
     from agentkit.features.hook.memory import Log
 
+    runtime = " ".join(arguments).partition("--runtime")[2].replace("=", " ").split()
     host = find_host(*runtime[:1], write_cache=True)
     log = Log(host, event.get("session_id") or "", event.get("transcript_path") or "")
-    if invoked := _invoked_in(event["prompt"], host):
+    if invoked := _invoked_in(prompt, host):
         log.add({invoked: 0})
-    elif request := request_in(event["prompt"], host):
+    elif request := request_in(prompt, host):
         from agentkit.features.hook.reminders import answer
 
         cwd = os.environ.get(log.hook.start_variable) or event.get("cwd") or os.getcwd()
         if note := answer(request, host.name, cwd, log):
-            out.document(log.hook.reply(note))
+            return f"{json.dumps(log.hook.reply(note))}\n"
+    return ""
 
 
 def request_in(prompt: str, host: Host) -> str:
