@@ -35,6 +35,15 @@ def test_a_long_file_is_redacted_as_if_it_were_read_whole(ak):
     )
 
 
+def test_one_long_line_is_redacted_as_if_it_were_read_whole(ak):
+    note, fenced = "Nothing of note, café. " * 20, "hidden words " * 130_000
+    line = f"{note}my PIN is 4821. " * 1300 + f"``` {fenced}``` {TOKEN} " + "é" * 600_000
+    expected = f"{note}my PIN is [redacted-number]. " * 1300
+    expected += "[redacted-code] [redacted-secret] " + "é" * 600_000
+    is_as_expected = ak("redact", input=line).stdout == expected  # too long for pytest to compare
+    assert is_as_expected
+
+
 def test_redact_removes_only_the_named_categories(ak):
     assert ak("redact", "--category", "email", "--json", input=TEXT).data == {
         "text": TEXT.replace("someone@example.com", "[redacted-email]"),

@@ -1,5 +1,6 @@
 """`ak redact`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
@@ -14,7 +15,7 @@ from agentkit.sdk.redaction import CATEGORIES
 from agentkit.sdk.text import plural
 
 _LARGEST_INPUT = 16 << 20
-# Characters that are scanned at once, and how far past a cut the scan looks.
+# Bytes that are scanned at once, and how far past a cut the scan looks.
 _PIECE, _LOOKAHEAD = 1 << 19, 1 << 13
 
 
@@ -35,12 +36,13 @@ def redact(
         message = f"--category must be one of: {', '.join(CATEGORIES)}."
         raise AkError("validation_failed", message, Exit.USAGE)
     redactor = load_redactor(*category or ())
-    text = read_input(file, _LARGEST_INPUT, "redact.invalid_input", Exit.USAGE)
+    # Kept as bytes, since one emoji makes a string take four for each character.
+    data = read_input(file, _LARGEST_INPUT, "redact.invalid_input", Exit.USAGE).encode()
     safe, tally = bytearray(), Counter[tuple[str, str]]()
-    for piece in _redact_pieces(redactor, text):
+    for piece in _redact_pieces(redactor, data):
         safe += piece.text.encode()
         tally.update((found.category, found.rule) for found in piece.removed)
-    del text  # it may take four bytes a character
+    del data
     counts = sorted(tally.items())
     if out.json:
         removed = [{"category": kind, "rule": rule, "count": n} for (kind, rule), n in counts]
@@ -59,25 +61,37 @@ def redact(
         out.note(f"{n:>5}  {kind:<8} {rule}")
 
 
-def _redact_pieces(redactor: Redactor, text: str) -> Iterator[Redacted]:
-    """Redact some lines at a time, since rules copy what they scan.
+def _redact_pieces(redactor: Redactor, data: bytes) -> Iterator[Redacted]:
+    """Redact a part at a time, since rules copy what they scan.
 
     A cut is made only where what follows gives the same findings by itself: never inside a
     private key, after a label or under a table's header. Failing that, the piece grows.
     """
     pending, read = "", 0
-    while end := text.find("\n", read + max(_PIECE, len(pending))) + 1:
-        pending, read = pending + text[read:end], end
-        window = pending + text[end : end + _LOOKAHEAD]
+    while (end := _next_break(data, read + max(_PIECE, len(pending)))) < len(data):
+        pending, read = pending + data[read:end].decode(), end
+        ahead = data[end : end + _LOOKAHEAD].decode(errors="ignore")
+        window = f"{pending}{ahead} "  # with the blank, no rule sees the end of a line there
         found = redactor.find(window)
         crossing = [f for f in found if f.start < len(pending) < f.end]
         cut = crossing[0].start if crossing else len(pending)
         after = {f.start - cut for f in found if cut <= f.start < cut + _LOOKAHEAD // 2}
-        if cut and after <= {f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD])}:
+        alone = (f.start for f in redactor.find(window[cut : cut + _LOOKAHEAD]))
+        if cut and after == {start for start in alone if start < _LOOKAHEAD // 2}:
             before = [f if f.end <= cut else f._replace(end=cut) for f in found if f.start < cut]
             yield redactor.redact(window[:cut], before)
             pending = pending[cut:]
         elif crossing and crossing[0].end == len(window):
-            # An open fence: its later lines go in any case, so they need not be kept.
-            pending = pending[: pending.find("\n", cut) + 1]
-    yield redactor.redact(pending + text[read:])
+            # An open fence: what follows its opening goes in any case, and need not be kept.
+            head, newline, rest = pending[cut:].partition("\n")
+            kept = head + newline + rest.rpartition("\n")[2] if newline else head[:_LOOKAHEAD] + " "
+            pending = pending[:cut] + kept
+    yield redactor.redact(pending + data[read:].decode())
+
+
+def _next_break(data: bytes, start: int) -> int:
+    """The end of a line soon after `start`; in a long line, of a word or else of a character."""
+    for ending in (rb"\n", rb" ", rb"(?=[^\x80-\xbf])"):
+        if found := re.compile(ending).search(data, start, start + _PIECE):
+            return found.end()
+    return len(data)

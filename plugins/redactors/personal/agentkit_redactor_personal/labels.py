@@ -72,7 +72,11 @@ LABELS = (
         인증코드, ओटीपी, رمز التحقق, ваш код, (?:your|votre|ihr) code(?= is| est| lautet|:)""",
         5,
     ),
-    Label("one-time-code", range(6, 7), "code, codigo, codice, kode?, код, ma, コード, 코드"),
+    Label(
+        "one-time-code",
+        range(6, 7),
+        "(?<!error.)(?<!status.)(?<!exit.)code, codigo, codice, kode?, код, ma, コード, 코드",
+    ),
     Label(
         "pin",
         range(4, 13),

@@ -64,7 +64,7 @@ def _labels(before: str, digits: int) -> list[Label]:
     return _labels_of_clause(clause, digits) if clause.strip() else []
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def _labels_of_clause(clause: str, digits: int) -> list[Label]:
     words = _fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\\t|(?<=\[)redacted-\w+", " ", clause))
     return [label for label in LABELS if digits in label.digits and _pattern(label).search(words)]
@@ -133,7 +133,7 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
     previous = 0
     for number in _NUMBER.finditer(text):
         (start, end), written = number.span(), number[0]
-        if _NOT_PERSONAL.fullmatch(written):
+        if len(written) < 3 or _NOT_PERSONAL.fullmatch(written):
             continue
         if len(written) >= 8 or (len(written) >= 4 and text[start - 1 : start].isupper()):
             found += _by_form(text, start, end)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentkit.sdk import redaction
 from agentkit.sdk.redaction import Span
 from agentkit_redactor_secrets.values import (
+    could_be_login,
     could_be_password,
     could_be_token,
     is_filled_in,
@@ -67,6 +68,16 @@ _ACCOUNT = (
     rf"(?:{'|'.join(_ACCOUNTS)})(?:\S{{0,8}}+(?: \S{{1,64}}+){{0,4}}? (?:/|pass|mk) "
     rf"|\S{{0,8}}+(?: \S{{1,64}}+){{0,3}}? [\w.@-]{{3,64}}+:(?!\s)"
     rf"|\w{{0,8}}+ ?=? ?[(\[][\"'][\w.@-]{{1,64}}+[\"'], ?{_QUOTE_AHEAD}){_VALUE}"
+)
+_LOG_IN = (
+    r"(?:(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)(?:to)?|ssh|authenticate|connect)"
+    r"(?: \S{1,64}+){0,4}?"
+)
+_LOG_IN_CUES = ("log", "sign", "ssh", "auth", "connect")
+# A word that could be part of a sentence is taken for a password only where its clause ends.
+_LAST_WORD = (
+    r"[\"'`]?(?P<bare>[^\s\"'`,;\\]{4,64}+)"
+    r"(?:(?<=\.)|(?=[\"'`,;\\]| (?:and|then|to) |[ \t\r]{0,8}(?:\n|$)))"
 )
 
 
@@ -178,11 +189,30 @@ RULES = (
     ),
     _possible(
         "login-password",
-        ("log", "sign", "ssh", "auth", "connect"),
-        r"(?:(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)(?:to)?|ssh|authenticate|connect)"
-        r"(?: \S{1,64}+){0,4}? (?:as \S{1,64}+(?: \S{1,64}+){0,3}? (?:with|using|and)"
+        _LOG_IN_CUES,
+        rf"{_LOG_IN} (?:as \S{{1,64}}+(?: \S{{1,64}}+){{0,3}}? (?:with|using|and)"
         rf"|(?:with|using)(?: \S{{1,64}}+){{1,2}}? and) {_VALUE}",
         stands_out,
+    ),
+    # Beside a user's name even a plain word is one: "as ann with X", "user ann, pass X", "ann/X".
+    _possible(
+        "plain-login",
+        (*_LOG_IN_CUES, "user", "cred"),
+        rf"(?:{_LOG_IN} as (?:user )?\S{{1,64}}+ (?:with|using) (?:password )?"
+        rf"|(?:user(?:name)?|login)(?:(?:{_GETS}| is )\S{{1,64}}+| \S{{1,64}}+(?<=,)"
+        rf"|(?<=name) (?!and |or )\w\S{{1,64}}+)\s{{1,4}}(?:and )?(?:{PASSWORD}|pass)(?:{_GETS}| )"
+        r"|login(?::| is) \S{2,64}+ / |cred(?:ential)?s(?::| are) [\w.@-]{2,64}+(?: / |[/:]))"
+        + _LAST_WORD,
+        could_be_login,
+    ),
+    # `| Password | X |` in a table of names and values, unless that row is a header.
+    _possible(
+        "password-row",
+        PASSWORD_CUES,
+        rf"{PASSWORD}[*`:]{{0,3}} {{0,40}}+(?:\| {{0,40}}+`?([^\s|`]{{1,128}}+)`? {{0,40}}+\|"
+        r"(?=[ \r]{0,8}+(?:\Z|(?:\n|\\n)(?![|: ]{0,4}-)))"
+        r"|</t[dh]>\s{0,40}+<td[^<>]{0,200}+>([^\s<]{1,128}+)</td>\s{0,40}+</tr)",
+        could_be_password,
     ),
     _possible(
         "oracle-password",

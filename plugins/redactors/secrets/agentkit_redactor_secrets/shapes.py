@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from agentkit.sdk.redaction import SECRET, PatternRule, Span
-from agentkit_redactor_secrets.values import is_literal, is_random, is_real
+from agentkit_redactor_secrets.values import is_literal, is_random, is_real, stands_out
 
 # Turns each character that a token may hold into an x, and any other into a blank.
 _TOKEN_CHARACTERS = bytes(b" x"[bool(re.match(rb"[\w$%+./=~-]", bytes([n])))] for n in range(256))
@@ -23,7 +23,14 @@ _PRIVATE_KEY = (
     r"|(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|[A-Z][\w-]{1,16}: [^\n\\]{1,80}+))++"
     r"(?:(?:\s|\\[nr])++[A-Za-z0-9+/]{1,15}=+)?)"
 )
-_GO_DSN = r"(?<![\w.-])[\w.-]{1,64}+:([^\s\"]{1,128}?)@(?:tcp|unix)\("
+# `user:password@host` with no scheme. `npm:react@next` and `node:22@sha256:...` have that form too,
+# so a plain word counts only for a well-known user, or before what is surely a server.
+_LOGIN = r":(?<=\w:)(?<!mailto:)(?!//)"
+_THEN_AT = r"([^\s\"]{1,128})@(?!sha256)"
+_SERVER = r"(?:tcp|unix)\(|localhost|[\w.-]{1,128}+:\d{2,5}\b|\d{1,3}(?:\.\d{1,3}){3}"
+_AT_SERVER = rf"{_LOGIN}{_THEN_AT}(?:{_SERVER})"
+_OF_ADMIN = rf"{_LOGIN}(?:(?<=root:)|(?<=admin:)){_THEN_AT}\w"
+_AT_ANY_HOST = rf"{_LOGIN}([^\s\"/]{{6,128}})@(?!sha256|v\d)[A-Za-z]"
 _PUTTY_KEY = r"Private-Lines: \d+((?:\s+[A-Za-z0-9+/=]{16,})+)"
 _URL_PASSWORD = (
     r"://[^\s:/\[]{0,128}+:(?!\d{1,5}(?:[/?#,)\s]|$))"
@@ -93,6 +100,10 @@ def _shape(name: str, pattern: str, *cues: str) -> PatternRule:
     return PatternRule(name, SECRET, pattern, cues, by_line=True)
 
 
+def _before_at(name: str, pattern: str, accept: Callable[[str], bool]) -> PatternRule:
+    return PatternRule(name, SECRET, pattern, ("@",), accept, certain=False, by_line=True)
+
+
 RULES = (
     PatternRule("private-key", SECRET, _PRIVATE_KEY, ("PRIVATE KEY",)),
     PatternRule("putty-key", SECRET, _PUTTY_KEY, ("Private-Lines",)),
@@ -116,19 +127,10 @@ RULES = (
         is_real,
     ),
     PatternRule("url-password", SECRET, _URL_PASSWORD, ("@",), is_real),
-    PatternRule("possible-url-password", SECRET, _URL_PASSWORD, ("@",), is_literal, certain=False),
-    PatternRule(
-        "whole-url-password", SECRET, _WHOLE_URL_PASSWORD, ("@",), is_literal, certain=False
-    ),
-    PatternRule(
-        "possible-dsn-password",
-        SECRET,
-        _GO_DSN,
-        ("@tcp(", "@unix("),
-        is_literal,
-        certain=False,
-        by_line=True,
-    ),
+    _before_at("possible-url-password", _URL_PASSWORD, is_literal),
+    _before_at("whole-url-password", _WHOLE_URL_PASSWORD, is_literal),
+    _before_at("possible-dsn-password", f"{_AT_SERVER}|{_OF_ADMIN}", is_literal),
+    _before_at("possible-host-password", _AT_ANY_HOST, stands_out),
     PatternRule("wide-text", SECRET, _WIDE_TEXT, ("\0", "\\u0000"), certain=False),
     _Run("long-hex", r"[0-9A-Fa-f]{32,}(?:\.[A-Za-z0-9]{16,})?"),
     _Run("long-base64", r"[A-Za-z0-9+/_%-][A-Za-z0-9+/_%-]{31,}+={0,2}", _is_opaque),

@@ -1,4 +1,4 @@
-"""Credentials under their name: a column of CSV, TSV, Markdown, aligned text or an SQL insert."""
+"""Credentials under their name: a column of CSV, Markdown, HTML, aligned text or an SQL insert."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,9 @@ _HEADING = (
 _RULE = r"[\s|:+=─-┿-]*"
 _SQL_VALUE = r"(?:'[^']{0,512}+'|\([^()]{0,512}+\)|[^'(),]{1,512}+){1,8}+"
 _ROW = rf"[\s,]*+\(((?:{_SQL_VALUE},?){{1,100}}+)\)"
-_PADDING = " \t\r\"'`\\"
+# A table, a row, or a cell with its first text, which may stand within other tags.
+_HTML = r"<(table|tr|td|th)\b[^<>]*+>(?:\s|\\n|<(?!/?t(?:able|[rdh])\b)[^<>]*+>)*+([^<]*+)"
+_PADDING = " \t\r\n\"'`\\"
 
 
 class _Column:
@@ -66,6 +68,27 @@ class _Insert:
             while columns and (row := re.compile(_ROW).match(lower, end)):
                 cells, end = re.compile(_SQL_VALUE).finditer(lower, *row.span(1)), row.end()
                 yield from _values(text, [cell.span() for cell in cells], columns, 0)
+
+
+class _Html:
+    """The same in an HTML table, whose first row is its header."""
+
+    name, category, certain = "html-password-column", SECRET, False
+
+    def find(self, text: str) -> Iterable[Span]:
+        lower = vocabulary.lowered(text)
+        tables: list[list[list[Span]]] = [[[]]]
+        for tag in re.finditer(_HTML, lower):
+            if tag[1] == "table":
+                tables.append([[]])
+            elif tag[1] != "tr":
+                tables[-1][-1].append(tag.span(2))
+            elif tables[-1][-1]:
+                tables[-1].append([])
+        for header, *rows in tables:
+            columns = _columns([lower[start:end][:_LONGEST_HEADER] for start, end in header[:100]])
+            for cells in rows:
+                yield from _values(text, cells, columns, 0)
 
 
 def _columns(headings: list[str]) -> dict[int, bool]:
@@ -124,4 +147,4 @@ def _values(text: str, cells: list[Span], columns: dict[int, bool], extra: int) 
                 yield start + cell.index(value), start + cell.index(value) + len(value)
 
 
-RULES = (_Column(), _Insert())
+RULES = (_Column(), _Insert(), _Html())

@@ -47,7 +47,14 @@ _DESCRIPTION = r"""(?ix)
   | that|this|your|their|what|when|with|from|must|should|never|always|still|same|only|also|just
   | empty|blank|unknown|hidden|shown|known|written|given|plaintext|already|another|managers?
   | \w+(?:where|ments)
-  | (?:in)?(?:corre[ct]|valid|segur)\w+|(?:obliga|requ[ei]|ne[cs]es|errad|errat)\w+|falsch|\w+lich
+  | (?:in)?(?:corre[ct]|valid|segur)\w{1,4}|(?:obliga|requ[ei]|ne[cs]es|errad|errat)\w+
+  | falsch|\w+lich
+"""
+# What else one logs in with.
+_MEANS = r"""(?ix)
+    .*(?:auth|key|token|cred|cookie|cert|password|sso|sudo|email|phone|account|browser|script).*
+  | google|github|gitlab|microsoft|apple|facebook|okta|saml|oidc|ldap|kerberos
+  | chrome|firefox|safari|curl|psql|playwright|cypress
 """
 
 
@@ -149,6 +156,11 @@ def could_be_password(value: str) -> bool:
     """Nor a word that describes a password."""
     described = re.fullmatch(_DESCRIPTION, value.rstrip("?!:")) or re.match(_TERM, value)
     return is_filled_in(value) and not described
+
+
+def could_be_login(value: str) -> bool:
+    """Nor a way to log in, as in "sign in as admin with Google"."""
+    return could_be_password(value) and not re.fullmatch(_MEANS, value)
 
 
 def could_be_token(value: str) -> bool:
