@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from agentkit.features.improve.improve import Improvement, improve_skill
     from agentkit.features.improve.kit_install import apply_kit
     from agentkit.features.improve.kit_status import kit_status
+    from agentkit.features.improve.overview import list_sessions
     from agentkit.features.improve.proposals import evaluate_candidate
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import load_cases, measure_routing
@@ -65,7 +66,6 @@ if TYPE_CHECKING:
         read_prompts,
         read_session,
     )
-    from agentkit.features.sessions.overview import list_sessions
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request, validate
     from agentkit.features.shadow.observer import Shadow
@@ -119,7 +119,7 @@ else:
             "features.route.measure": "load_cases measure_routing",
             "features.sessions.history": "Moment PastSession read_history read_prompts "
             "read_session",
-            "features.sessions.overview": "list_sessions",
+            "features.improve.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request validate",
             "features.shadow.observer": "Shadow",

@@ -23,7 +23,6 @@ TRIALS = {
     "hook": "hook status",
     "improve": "skills evolution list",
     "route": "skills route release notes",
-    "sessions": "sessions list",
     "shadow": "eval decision --example fix-complexity",
 }
 

@@ -28,6 +28,12 @@ def ak_commands() -> list[Command]:
     ours, more = f"{__name__}.commands", f"{__name__}.evolution_commands"
     kit = f"{__name__}.kit_commands"
     return [
+        Command("sessions", "Your past sessions with your agents."),
+        Command(
+            "sessions list",
+            "List sessions, Skills and corrections.",
+            f"{__name__}.overview:list_all",
+        ),
         Command(
             "skills improve", "Turn your sessions into evidence for a change.", f"{ours}:improve"
         ),

@@ -203,6 +203,11 @@ class Listing(JsonModel):
 def list_candidates() -> Listing:
     """Every candidate, by Skill. A record that fails verification is listed apart."""
     settle()
+    return stored_candidates()
+
+
+def stored_candidates() -> Listing:
+    """The same without writing: a change that was interrupted is not finished first."""
     records, unverified = [], []
     for folder in _folders():
         try:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,9 @@ from pydantic import Field
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.sessions.target import terms
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
+from agentkit.sdk.output import Heading, out, wrap
+
+_FOLDED_CITATIONS = 12
 
 
 class Basis(StrEnum):
@@ -180,3 +184,41 @@ def _rank(group: list[Item]) -> tuple[int, ...]:
     first, complaint = group[0], any(item.basis is Basis.COMPLAINT for item in group)
     kinds = (Kind.CORRECTION, Kind.FAILURE, Kind.INTENDED_OUTCOME, Kind.VERIFIED_SUCCESS)
     return -sessions_of(group), not complaint, not first.is_trouble, kinds.index(first.kind)
+
+
+def short_ids(ids: Sequence[str]) -> dict[str, str]:
+    """Each id's first characters, or the whole id where those are not its own."""
+    starts = Counter(id[:8] for id in set(ids))
+    return {id: id[:8] if starts[id[:8]] == 1 else id for id in ids}
+
+
+def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[str]:
+    """The most telling first. Requests and successes are folded into their citations."""
+    ids = short_ids([item.citation.session for item in items])
+    yield Heading("Evidence (untrusted data)" if items else "No evidence.")
+    folded: list[str] = []
+    for group in grouped(items):
+        recurs = sessions_of(group) > 1
+        if recurs:
+            yield f"  In {sessions_of(group)} sessions:"
+        said = ""
+        for item in group:
+            cited, indent = item.citation.text(ids[item.citation.session]), "  " * (1 + recurs)
+            if not (item.is_trouble or out.verbose):
+                folded.append(cited)
+                continue
+            yield f"{indent}{item.id}  {item.kind:<16}  {cited:<18}  {item.basis}"
+            if quote and said != (said := _words(item)):
+                yield from wrap(said, f"{indent}    ")
+    if folded:
+        more = ["..."] if folded[_FOLDED_CITATIONS:] else []
+        counted = f"Requests and successes ({len(folded)}), shown with --verbose:"
+        yield from wrap(" ".join([counted, *folded[:_FOLDED_CITATIONS], *more]), "  ")
+    if quote and (failure := next((item for item in items if item.error), None)):
+        cited = failure.citation.text(ids[failure.citation.session])
+        yield f"  To see what a failure printed: ak sessions show {cited}"
+
+
+def _words(item: Item) -> str:
+    flags = f" [{', '.join(item.flags)}]" if item.flags else ""
+    return (f'"{item.summary}"' if item.excerpt else item.summary) + flags

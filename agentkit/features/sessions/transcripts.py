@@ -10,7 +10,6 @@ import re
 import stat
 import unicodedata
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -340,12 +339,6 @@ class Sessions:
         message = f"No session {name} was recorded in {self._where}."
         remedy = "Give an id from `ak sessions list`. For another project's, add --all-projects."
         return AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
-
-
-def short_ids(ids: Sequence[str]) -> dict[str, str]:
-    """Each id's first characters, or the whole id where those are not its own."""
-    starts = Counter(id[:_SHORTEST_PREFIX] for id in set(ids))
-    return {id: id[:_SHORTEST_PREFIX] if starts[id[:_SHORTEST_PREFIX]] == 1 else id for id in ids}
 
 
 def _shortened(words: UserWords) -> UserWords:

@@ -1,23 +1,23 @@
-"""Which Skills a project's sessions used, and how often the user corrected them."""
-
-from __future__ import annotations
+"""`ak sessions list`: which Skills were used, and which most needs a change."""
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import typer
 from pydantic import Field
 
-import agentkit
+from agentkit.core.cli import options
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.locations import agentkit_home
-from agentkit.core.records import JsonModel
-from agentkit.features.sessions.history import Moment, PastSession, read_project
-from agentkit.features.sessions.target import Target
+from agentkit.core.records import JsonModel, plain
+from agentkit.features.sessions import Moment, PastSession, Target, read_project, short_ids
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.output import Progress
+from agentkit.sdk.output import Progress, out, pasteable, table, wrap
+
+_SESSIONS_IN_A_ROW = 3
 
 
 class SkillInSession(JsonModel):
@@ -99,7 +99,9 @@ def _last_changes(project: Project) -> dict[str, datetime]:
     """When each Skill of this project or of the user was changed, by its name without a plugin."""
     if not os.path.isdir(os.path.join(agentkit_home(), "state")):
         return {}  # no change was ever recorded, and the store is slow to import
-    in_force = {event.candidate_id: event for event in agentkit.list_candidates().history}
+    from agentkit.features.improve.candidates import stored_candidates
+
+    in_force = {event.candidate_id: event for event in stored_candidates().history}
     return {
         name.lower().rpartition(":")[2]: event.at
         for event in sorted(in_force.values(), key=lambda event: event.at)
@@ -141,3 +143,73 @@ def _summary(
 def _troubles(moments: Sequence[Moment]) -> tuple[int, int]:
     corrections = sum(moment.kind in ("correction", "complaint") for moment in moments)
     return corrections, sum(moment.repeats for moment in moments if moment.kind == "failure")
+
+
+def list_all(
+    skill: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only sessions that used this Skill.")
+    ] = None,
+    by_skill: Annotated[
+        bool, typer.Option("--by-skill", help="A row for each Skill, the most corrected first.")
+    ] = False,
+    project: options.Project = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Only this many sessions.")
+    ] = None,
+) -> None:
+    """List this project's sessions, newest first, with their Skills and corrections.
+
+    It quotes nothing from a transcript, and writes nothing.
+    """
+    with out.progress("Reading sessions") as progress:
+        found = list_sessions(project=project, skill=skill, limit=limit, progress=progress)
+    data: dict[str, object] = {
+        "project": found.project,
+        "sessions": [plain(session) for session in found.sessions],
+        "warnings": [warning.to_json() for warning in found.warnings],
+    }
+    if by_skill:
+        data["skills"] = [plain(summary) for summary in found.skills]
+    out.warn(*found.warnings)
+    out.result("sessions.list", data, _describe(found, by_skill, skill is not None, project))
+
+
+def _describe(
+    found: Overview, by_skill: bool, filtered: bool, project: str | None
+) -> Iterator[str]:
+    ids = short_ids([session.id for session in found.sessions])
+    if not (found.skills if by_skill else found.sessions):
+        what = "used that Skill" if filtered else "used a Skill" if by_skill else "was found"
+        yield f'No session of the project "{found.project}" {what}.'
+        return
+    if by_skill:
+        header = ("SKILL", "USES", "CORRECTIONS", "FAILURES", "SESSIONS")
+        yield from table(header, _rows(found, ids))
+    else:
+        rows = (_row(session, ids[session.id], filtered) for session in found.sessions)
+        yield from table(("SESSION", "HOST", "TIME", "CORRECTIONS", "SKILLS"), rows)
+    if found.skills and any((worst := found.skills[0]).unanswered):
+        chosen = ["--session", "all", *(["--project", project] if project else [])]
+        yield ""
+        yield from wrap(f"To see what went wrong with {worst.name}:")
+        yield from pasteable(["ak", "skills", "improve", worst.name, *chosen, "--dry-run"])
+
+
+def _row(session: SessionSummary, id: str, filtered: bool) -> tuple[str, ...]:
+    own = sum(skill.corrections for skill in session.skills)
+    return (
+        id,
+        session.host,
+        f"{session.time.astimezone():%Y-%m-%d %H:%M}",
+        str(own if filtered else session.corrections),
+        ", ".join(skill.name for skill in session.skills) or "-",
+    )
+
+
+def _rows(found: Overview, ids: dict[str, str]) -> Iterator[tuple[str, ...]]:
+    for skill in found.skills:
+        shown = [ids[id] for id in skill.sessions[:_SESSIONS_IN_A_ROW]]
+        if more := len(skill.sessions) - len(shown):
+            shown.append(f"+{more}")
+        counts = (skill.uses, skill.corrections, skill.failures)
+        yield skill.name, *map(str, counts), " ".join(shown)
