@@ -163,27 +163,6 @@ class Fault(NamedTuple):
     path: str = ""
 
 
-class Probe:
-    """How to put one request to the host's model with no hook or tool run, and no session kept."""
-
-    program: str
-    prompt = "{request}"
-    """What the program reads on standard input."""
-    noted = "{request}\n\n{note}"
-    """The same with our hook's note."""
-
-    def arguments(self, project: str) -> list[str]:
-        """The program's arguments, which make it print its events as JSON Lines."""
-        raise NotImplementedError
-
-    def choice(self, events: Iterable[Any]) -> list[str] | None:
-        """The Skills that the model loads first, by name or folder. The program is then stopped.
-
-        Returns None if the events end before an answer. Raises RuntimeError for a failure.
-        """
-        raise NotImplementedError
-
-
 class Host:
     """Subclass this, and set what differs from a host that follows the Agent Skills standard."""
 
@@ -279,10 +258,6 @@ class Host:
     def read_layout(self, folder: "Folder") -> tuple[Sequence[str], Sequence[Fault]]:
         """The commands and Skills that its manifests name in a repository, and their faults."""
         return (), ()
-
-    def probe(self) -> Probe | None:
-        """What `ak eval routing --host` asks it with, if it can be asked."""
-        return None
 
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""

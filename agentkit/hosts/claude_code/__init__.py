@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, Probe, PromptHook, Root
+from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, PromptHook, Root
 from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
@@ -112,11 +112,6 @@ class ClaudeCode(Host):
         from agentkit.hosts.claude_code.checks import read_layout
 
         return read_layout(folder)
-
-    def probe(self) -> Probe:
-        from agentkit.hosts.claude_code.probe import ClaudeCodeProbe
-
-        return ClaudeCodeProbe()
 
 
 def ak_hosts() -> list[Host]:

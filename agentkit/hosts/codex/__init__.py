@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Header, Host, Listing, Probe, PromptHook, Root, dig
+from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
 
 _DEPTH = 6
@@ -106,11 +106,6 @@ class Codex(Host):
             config = file.read()
             ours = [key for key in ours if os.fsencode(key) not in config]
         return [Notice("hook.untrusted", self.hook.trust)] if ours else []
-
-    def probe(self) -> Probe:
-        from agentkit.hosts.codex.probe import CodexProbe
-
-        return CodexProbe()
 
 
 def _config(disk: Disk, home: str) -> object:

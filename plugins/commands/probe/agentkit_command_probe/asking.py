@@ -18,6 +18,7 @@ from agentkit import Reminder, find_host
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import Progress
 from agentkit.sdk.text import one_line
+from agentkit_command_probe.hosts import PROBES
 
 _MOST_FAILURES = 5
 _GRACE_SECONDS = 3
@@ -35,8 +36,9 @@ class HostProbe:
 
     def __init__(self, runtime: str, jobs: int = 4, timeout: float = 120) -> None:
         self.host, self.jobs, self.timeout, cwd = find_host(runtime), jobs, timeout, Path.cwd()
-        if not (probe := self.host.probe()):
-            raise AkError("eval.host_unsupported", f"ak cannot ask {self.host.title}.", Exit.USAGE)
+        if not (probe := PROBES.get(self.host.name)):
+            message, remedy = f"ak cannot ask {self.host.title}.", f"Use {' or '.join(PROBES)}."
+            raise AkError("eval.host_unsupported", message, Exit.USAGE, remedy)
         if not shutil.which(probe.program):
             message = f"{self.host.title} is not installed: there is no `{probe.program}` on PATH."
             raise AkError("eval.host_failed", message)
@@ -80,7 +82,7 @@ class HostProbe:
                 if progress:
                     progress(len(answers), len(prompts))
             return answers
-        except RuntimeError as error:
+        except (RuntimeError, subprocess.TimeoutExpired) as error:
             message = f"{self.host.title} gave no answer: {one_line(str(error), 300)}"
             remedy = f"Check that `{self._probe.program}` works here, and is logged in."
             raise AkError("eval.host_failed", message, remedy=remedy) from None

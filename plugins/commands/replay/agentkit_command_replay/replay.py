@@ -112,8 +112,9 @@ def _report(replay: Replay) -> Iterator[str]:
         ("Skill", "Notes", "Used anyway"), ((name, str(n), str(used[name])) for name, n in rows)
     )
     redactor = load_redactor()
-    yield from ("", Heading("The latest notes"))
+    yield from ("", Heading("The latest prompts with a note, and its Skills"))
     for each in replay.notes if out.verbose else replay.notes[-_MOST_NOTES:]:
         yield one_line(f"> {redactor.redact(each.prompt).text}", width())
         yield f"  {', '.join(each.skills)}"
-    yield from ("", "--verbose shows all. To silence a Skill: ak hook mute <skill>")
+    more = "" if out.verbose else "--verbose shows all. "
+    yield from ("", f"{more}To silence a Skill: ak hook mute <skill>")
