@@ -136,6 +136,13 @@ def test_a_skill_whose_notes_go_unused_needs_a_short_prompt_or_a_stronger_match(
     assert not any(b"marketing" in content for _, content in ak.files().values())
 
 
+@pytest.mark.parametrize(("runtime", "mark"), [("claude-code", "/"), ("codex", "$")])
+def test_a_prompt_that_only_looks_like_a_command_is_not_stored(ak, runtime, mark):
+    ak("hook", "prompt", "--runtime", runtime, input=event(ak, f"{mark}plum-tree is my passphrase"))
+    assert list(ak.cache.glob("mentions-*"))
+    assert not any(b"plum" in content for _, content in ak.files().values())
+
+
 def test_invoking_a_skill_after_its_note_is_a_use(ak, skills):
     talk = f"{REQUEST}, and please keep them as short as you possibly can"
     assert all(note(ak, talk, session=session) for session in "abc")
@@ -158,7 +165,9 @@ def test_a_muted_skill_is_never_mentioned(ak, skills):
     assert suggested(ak) == "release-notes"
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"version": 2, "skills": []}'])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"version": 2, "skills": []}', '{"version": 1, "skills": "a"}']
+)
 def test_a_list_of_muted_skills_that_cannot_be_read_is_kept(ak, skills, text):
     file = ak.write(ak.agentkit_home / "muted.json", text)
     assert ak("hook", "mute", "pdf-forms", "--json").error["error_code"] == "hook.muted_invalid"
@@ -268,7 +277,7 @@ def test_a_large_build_is_left_to_a_detached_process(ak, skills):
 def test_the_log_stays_small_and_survives_damage(ak, skills):
     suggested(ak, session="old")
     (log,) = ak.cache.glob("mentions-*")
-    log.write_bytes(log.read_bytes() * 9000 + b'\xff "release-notes": 1}]\n')
+    log.write_bytes(log.read_bytes() * 12_000 + b"\xff" + log.read_bytes()[30:])
     assert [suggested(ak), suggested(ak)] == ["release-notes", None]
     assert log.stat().st_size < 300_000
 

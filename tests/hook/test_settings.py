@@ -1,4 +1,5 @@
 import json
+import shlex
 import stat
 import subprocess
 from pathlib import Path
@@ -172,6 +173,8 @@ def test_a_command_that_the_user_wrapped_is_not_replaced(ak):
         ("guard || python -P -m agentkit hook prompt", "guard || true"),
         ("guard && ak hook prompt || true", "guard && true || true"),
         ("tee -a ~/log | ak hook prompt", "tee -a ~/log | cat >/dev/null"),
+        ("guard |& ak hook prompt", "guard |& cat >/dev/null"),
+        ("guard && \\\n  ak hook prompt --runtime 'codex'", "guard && \\\n  true"),
         ("ak hook prompt | tee ~/log", "true | tee ~/log"),
         ("if guard; then $(brew --prefix)/bin/ak hook prompt; fi", "if guard; then true; fi"),
         ("bash -c 'ak hook prompt && guard'", "bash -c 'true && guard'"),
@@ -197,6 +200,8 @@ def test_a_script_that_is_an_argument_loses_only_our_step(ak, file):
     "command",
     [
         "X='a b' ak hook prompt 2>/dev/null || true",
+        "uv tool run --from agentkit-core ak hook prompt",
+        shlex.join(["/home/o'brien/my tools/ak", "hook", "prompt"]),
         "timeout 3 ~/bin/ak hook prompt >/dev/null 2>&1",
     ],
 )
@@ -204,6 +209,25 @@ def test_a_command_that_does_nothing_else_goes_whole(ak, file, command):
     ak.write(file, with_hooks(THEIRS, {"type": "command", "command": command}))
     uninstall_hook()
     assert file.read_text() == with_hooks(THEIRS)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "timeout 5 guard.sh ak hook prompt",
+        "uv run guard.py --then ak hook prompt",
+        "env X=1 ~/bin/guard ak hook prompt",
+        "guard \\\n  ak hook prompt",
+        "X=$(guard) ak hook prompt",
+        "X=`guard` ak hook prompt",
+        "/gone/ak hook prompt-of-another-program",
+    ],
+)
+def test_a_program_of_the_users_is_never_taken_for_part_of_our_step(ak, file, command):
+    ak.write(file, with_hooks({"type": "command", "command": command}))
+    install_hook()
+    uninstall_hook()
+    assert commands(file) == [command]
 
 
 def test_the_users_own_wrapper_is_left_and_reported(ak, file):

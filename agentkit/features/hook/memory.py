@@ -8,6 +8,7 @@ import json
 import os
 import re
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -34,7 +35,7 @@ class Mention(NamedTuple):
     transcript: str
     offset: int
     scores: dict[str, float]
-    """The Skills of a note, and how well each matched; 0 for one that the user invoked."""
+    """How well each Skill of a note matched, by its `_key`; 0 for one that the user invoked."""
 
 
 class Log:
@@ -58,21 +59,20 @@ class Log:
     def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
         invoked_in = set()
         for mention in self._about(skill):
-            if not mention.scores[skill]:
+            if not (score := mention.scores[_key(skill)]):
                 invoked_in.add(mention.session)
                 continue
             after = _read(mention.transcript, mention.offset, _USE_WITHIN)
             use = self.hook.use.replace("NAME", re.escape(skill)).encode()
             loaded = use and after and re.search(use, after)
-            yield mention.scores[skill], mention.session in invoked_in or bool(loaded)
+            yield score, mention.session in invoked_in or bool(loaded)
 
     def add(self, scores: dict[str, float]) -> bool:
         """Record a mention. False if a second copy of the hook has just answered this prompt."""
         if not self.session:
             return True
-        mention = Mention(
-            time.time(), self.session, self.transcript, _size(self.transcript), scores
-        )
+        keyed = {_key(skill): score for skill, score in scores.items()}
+        mention = Mention(time.time(), self.session, self.transcript, _size(self.transcript), keyed)
         line = f"{json.dumps(mention)}\n".encode()
         os.makedirs(cache_dir(), 0o700, exist_ok=True)
         with open(self.path, "ab", 0, opener=partial(os.open, mode=0o600)) as file:
@@ -85,13 +85,18 @@ class Log:
         return json.dumps(self.session).encode() not in meanwhile
 
     def _about(self, skill: str) -> Iterator[Mention]:
-        key = f"{json.dumps(skill)}:".encode()
+        key = f'"{_key(skill)}":'.encode()
         for line in reversed(self.text.splitlines()):
             if key in line:
                 with suppress(ValueError, TypeError):  # a line that was cut short
                     mention = Mention(*json.loads(line))
-                    if mention.time > time.time() - KEPT_SECONDS and skill in mention.scores:
+                    if mention.time > time.time() - KEPT_SECONDS:
                         yield mention
+
+
+def _key(skill: str) -> str:
+    """A checksum, since what a prompt seems to invoke may be any word, such as a password."""
+    return f"{zlib.crc32(ascii(skill).encode()):x}"
 
 
 def _size(path: str) -> int:
@@ -111,7 +116,7 @@ def muted_skills() -> list[str]:
         return []
     text = read_input(path, 1 << 20, "hook.muted_invalid")
     with suppress(ValueError, TypeError, KeyError):
-        if (stored := json.loads(text))["version"] == 1:
+        if (stored := json.loads(text))["version"] == 1 and isinstance(stored["skills"], list):
             return sorted(map(str.strip, stored["skills"]))
     message = f"{shorten(path)} is damaged, or from a newer ak."
     raise AkError("hook.muted_invalid", message, remedy="Fix it or delete it.")

@@ -23,13 +23,20 @@ from agentkit.sdk.errors import AkError, Exit, Notice
 _LARGEST = 8 * 1024 * 1024
 _INVALID = "hook.settings_invalid"
 
-_OURS = re.compile(r"""(?:^|[/\s'";&|(])(?:ak|agentkit)['"]?\s+hook\s+prompt\b""")
-_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|]*"|\$\([^()]*\)|\\.|[^\s\\;&|()'"])"""
+_OURS = re.compile(r"""(?:^|[/\s'";&|(])(?:ak|agentkit)['"]?\s+hook\s+prompt(?![\w-])""")
+_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|`(]*"|\\.|[^\s\\;&|()<>`'"])"""
+"""Part of a shell word that runs nothing."""
+_LAUNCHER = (
+    rf"\w+={_PIECE}*|(?:/usr/bin/)?env|exec|nice|timeout|uvx|(?:uv|uv tool|pipx) run"
+    rf"|--(?:from|spec|project|directory) {_PIECE}+|-{_PIECE}+|\d+s?"
+)
+"""What may stand before our program. Any other word could be a program of the user's."""
 _STEP = re.compile(
-    r"""((?:^|[;&|({\n]|(?<![\w-])(?:then|else|do) | -l?c ['"])\s*)"""  # where a step can start
-    rf"(?:\w+={_PIECE}* +)*(?:(?:uvx?|pipx|env|exec|nice|timeout) +(?:{_PIECE}+ +)*?)?"
-    rf"""(?:(?:{_PIECE}*/)?ak|(['"])(?:[^'"]*/)?ak\2|{_PIECE}+(?: -P)? -m agentkit)"""
-    r" +hook +prompt(?: +--(?:runtime +)?[\w=-]+)*"
+    # Where a step can start.
+    r"""((?:^|\|&|[;&|({]|(?<!\\)\n|(?<![\w-])(?:then|else|do) | -l?c ['"])(?:\s|\\\n)*)"""
+    rf"(?:(?:{_LAUNCHER}) +)*(?:\$\([^()]*\)(?=/))?"
+    rf"""(?:(?:{_PIECE}*/)?ak|{_PIECE}*(['"])(?:[^'"]*/)?ak\2|{_PIECE}+(?: -P)? -m agentkit)"""
+    rf" +hook +prompt(?: +--(?:runtime +)?{_PIECE}+)*"
 )
 """Our step of a shell command, such as `X=1 '/opt/my tools/ak' hook prompt`."""
 _DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
