@@ -38,20 +38,17 @@ def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
         os.close(descriptor)
 
 
-@contextmanager
-def open_input(source: str, code: str, exit_code: Exit = Exit.FAILURE) -> Iterator[BinaryIO]:
+def _open(source: str, code: str, exit_code: Exit) -> BinaryIO:
     """The file that the user named, or standard input for `-`."""
     try:
-        file = open(0 if source == "-" else source, "rb", closefd=source != "-")  # noqa: SIM115
+        return open(0 if source == "-" else source, "rb", closefd=source != "-")
     except OSError as error:
         raise AkError(code, f"Cannot read {source}: {error.strerror}.", exit_code) from error
-    with file:
-        yield file
 
 
 def read_input(source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE) -> str:
     """The UTF-8 text, without a BOM, of the file that the user named (`-` is standard input)."""
-    with open_input(source, code, exit_code) as file:
+    with _open(source, code, exit_code) as file:
         data = file.read(limit + 1)
     name = "The input" if source == "-" else source
     if len(data) > limit:
@@ -63,7 +60,7 @@ def read_lines(
     source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE
 ) -> Iterator[tuple[int, bytes]]:
     """The numbered lines of a JSON Lines file, as they arrive, without BOMs and blank lines."""
-    with open_input(source, code, exit_code) as file:
+    with _open(source, code, exit_code) as file:
         for number, data in enumerate(iter(partial(file.readline, limit + 2), b""), 1):
             if len(data.removesuffix(b"\n").removesuffix(b"\r")) > limit:
                 raise AkError(code, f"Line {number} is larger than {byte_size(limit)}.", exit_code)

@@ -193,8 +193,6 @@ class Host:
     """Fields whose change needs a review, under `capability_changed` or `exposure_changed`."""
     watched_files: Mapping[str, tuple[str, str]] = {}
     """Likewise a pattern for lower-case paths in a Skill, and what such a file does."""
-    folder_variable: str = ""
-    """The variable that stands for a Skill's own folder in its text."""
     plugin_variable: str = ""
     """The variable that stands for the folder of the plugin that a Skill came with."""
 

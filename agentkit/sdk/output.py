@@ -86,11 +86,6 @@ class Output:
         if not self.quiet:
             _say(message)
 
-    def detail(self, message: str) -> None:
-        """A remark on stderr, only with `--verbose`."""
-        if self.verbose:
-            self.note(message)
-
     def error(self, error: AkError) -> None:
         if not self.json:
             _say(f"error: {error.message}")

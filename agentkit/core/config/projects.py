@@ -26,8 +26,6 @@ from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 
-_VERSION = 1
-
 
 class Registration(BaseModel):
     """An entry of `projects.json`. Fields that other tools add to it are kept."""
@@ -40,13 +38,8 @@ class Registration(BaseModel):
     updated_at: str
 
 
-class _Versioned(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
-    version: int = _VERSION
-
-
-class _Registry(_Versioned):
+class _Registry(BaseModel, extra="allow", defer_build=True):
+    version: int = Field(default=1, le=1)
     projects: Sequence[Registration] = ()
 
 
@@ -175,15 +168,12 @@ def _path() -> str:
 
 def _read() -> _Registry:
     text = read_text(_path())
-    if text is None:
-        return _Registry()
     try:
-        # The version comes first: a newer format may differ in anything else.
-        if _Versioned.model_validate_json(text).version <= _VERSION:
-            return _Registry.model_validate_json(text)
-        problem, remedy = "it was written by a newer release", "Upgrade ak."
+        return _Registry.model_validate_json("{}" if text is None else text)
     except ValidationError as error:
         problem, remedy = describe(error), "Correct it, or delete it and register them again."
+        if error.errors()[0]["type"] == "less_than_equal":
+            problem, remedy = "it was written by a newer release", "Upgrade ak."
     message = f"Cannot read the projects in {shorten(_path())}: {problem}."
     raise AkError("project.registry_invalid", message, remedy=remedy)
 

@@ -15,6 +15,9 @@ VERSION = 1
 
 MODEL_PATTERN = r"^[A-Za-z0-9~@][A-Za-z0-9._:/@+-]{0,127}$"
 
+CREDENTIAL_NAME = re.compile(r"(?i)((api|secret|private|access).?key|token|secret|password)s?$")
+"""Finds a config key that is named as credentials are."""
+
 Value = bool | int | str
 
 

@@ -1,10 +1,11 @@
-"""Which config files apply in a folder, reading them, and taking turns to write them.
+"""Where settings come from: the config files that apply in a folder, and the credentials.
 
 Every route imports this, so it stays cheap to import.
 """
 
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -79,6 +80,21 @@ def read_text(path: str) -> str | None:
     except OSError as error:
         raise AkError(INVALID, f"Cannot read {shorten(path)}: {error.strerror}.") from error
     return decode(data, shorten(path), INVALID)
+
+
+def env_file() -> str:
+    return os.path.join(agentkit_home(), ".env")
+
+
+def read_credentials(names: Iterable[str]) -> dict[str, str]:
+    """Those that are set, in the environment or else the user's `.env`; never a project's."""
+    values = {name: os.environ.get(name, "").strip() for name in names}
+    if not all(values.values()) and (text := read_text(env_file())):
+        from dotenv import dotenv_values  # most runs find all they need in the environment
+
+        stored = dotenv_values(stream=io.StringIO(text), interpolate=False)
+        values = {name: own or (stored.get(name) or "").strip() for name, own in values.items()}
+    return {name: value for name, value in values.items() if value}
 
 
 def _may_exist(path: str) -> bool:

@@ -144,9 +144,6 @@ def environment_stamps() -> tuple[tuple[str, Stamp], ...]:
     return tuple((path := os.path.join(folder, "."), stamp(path)) for folder in sys.path)
 
 
-PLUGIN_FAULTS = (Exception, SystemExit)
-
-
 def describe_fault(fault: BaseException) -> str:
     return one_line(f"{type(fault).__name__}: {fault}", 300).removesuffix(":")
 
@@ -190,7 +187,7 @@ def guard(
         yield
     except passing:
         raise
-    except PLUGIN_FAULTS as fault:
+    except (Exception, SystemExit) as fault:
         error = PluginError(kind, name, fault, quote)
         if warnings is None:
             raise error from None

@@ -10,7 +10,7 @@ import threading
 from collections import defaultdict
 from contextlib import redirect_stdout, suppress
 from importlib.metadata import EntryPoint
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pluggy
 from stevedore.extension import ExtensionManager, error_on_conflict
@@ -65,15 +65,8 @@ class _Hooks(pluggy.PluginManager):
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         """Take every function named `ak_*` for a hook, so that a misspelt one is noticed."""
         marked = super().parse_hookimpl_opts(plugin, name)
-        if marked is None and name.startswith("ak_") and inspect.isroutine(getattr(plugin, name)):
-            return pluggy.HookimplOpts(
-                wrapper=False,
-                hookwrapper=False,
-                optionalhook=False,
-                tryfirst=False,
-                trylast=False,
-                specname=None,
-            )
+        if name.startswith("ak_") and inspect.isroutine(getattr(plugin, name)):
+            return marked or cast("pluggy.HookimplOpts", {})  # pluggy fills in the defaults
         return marked
 
     def call_alone(self, plugin: object, hook: str) -> list[Any]:

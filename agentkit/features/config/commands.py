@@ -17,15 +17,9 @@ from agentkit.core.config.schema import VERSION
 from agentkit.core.config.sources import Scope, Source
 from agentkit.core.config.switches import Switch, list_switches, variable
 from agentkit.core.locations import shorten
-from agentkit.features.config import preferences
+from agentkit.features.config import preferences, status
 from agentkit.features.config.preferences import KEYS
-from agentkit.features.config.status import (
-    Checked,
-    Status,
-    config_status,
-    resolve_preferences,
-    validate_config,
-)
+from agentkit.features.config.status import Checked, Status
 from agentkit.sdk.errors import Exit, Notice
 from agentkit.sdk.output import SCHEMA_VERSION, Heading, out, table, wrap
 
@@ -42,7 +36,7 @@ def describe_keys() -> str:
     return "\n".join([*rows, "", order])
 
 
-def set_preference(
+def set_key(
     key: KeyArgument,
     value: Annotated[str, typer.Argument(help="Never a credential: those go in .env.")],
     scope: ScopeOption = "user",
@@ -51,14 +45,14 @@ def set_preference(
     _print_change(preferences.set_preference(key, value, scope))
 
 
-def unset_preference(key: KeyArgument, scope: ScopeOption = "user") -> None:
+def unset_key(key: KeyArgument, scope: ScopeOption = "user") -> None:
     """Remove one preference. This revokes no credential."""
     _print_change(preferences.unset_preference(key, scope))
 
 
 def resolve() -> None:
     """Print the written preferences that hold here, as JSON with keys in camelCase."""
-    resolved = resolve_preferences()
+    resolved = status.resolve_preferences()
     sources = [_source_json("user", resolved.user), _source_json("project", resolved.project)]
     document = {"schema_version": SCHEMA_VERSION, "prefs": resolved.prefs, "sources": sources}
     if resolved.warnings:
@@ -76,7 +70,7 @@ def validate(
     ] = None,
 ) -> None:
     """Check the config files that apply here. Exits 1 on an error, 0 on warnings alone."""
-    checked = validate_config(file)
+    checked = status.validate_config(file)
     files = [
         {"path": str(each.path), "findings": list(map(asdict, each.findings))} for each in checked
     ]
@@ -86,9 +80,9 @@ def validate(
         raise SystemExit(Exit.FAILURE)
 
 
-def status() -> None:
+def show_status() -> None:
     """Show what may leave this machine from here and why, and which credentials are set."""
-    found = config_status()
+    found = status.config_status()
     data = {
         "semantic_decision": _decisions_json(found),
         "cloud_discovery": _verdict_json(found.cloud_allowed, found.cloud)
@@ -122,7 +116,8 @@ def _print_change(change: preferences.Change) -> None:
         data[_VALUE_FIELDS[type(change.value)]] = change.value
     if change.backup_path:
         data["backup_path"] = str(change.backup_path)
-        out.detail(f"The old file is at {shorten(change.backup_path)}.")
+        if out.verbose:
+            out.note(f"The old file is at {shorten(change.backup_path)}.")
     if change.policy:
         data["allowed_consumers"] = change.policy.consumers if change.policy.enabled else ()
     out.result(f"config.prefs.{change.action}", data, _change_lines(change))
@@ -143,12 +138,8 @@ def _change_lines(change: preferences.Change) -> Iterator[str]:
         if policy.enabled:
             yield from wrap(f"Allowed here: {names}.")
         else:
-            state = (
-                "off"
-                if policy.reason == "user_disabled"
-                else f"off by {shorten(policy.decided_by)}"
-            )
-            yield from wrap(f"Shadow decisions are {state}. Once on, they allow {names}.")
+            by = "" if policy.reason == "user_disabled" else f" by {shorten(policy.decided_by)}"
+            yield from wrap(f"Shadow decisions are off{by}. Once on, they allow {names}.")
 
 
 def _finding_lines(checked: Sequence[Checked]) -> Iterator[str]:
@@ -241,30 +232,17 @@ def list_features() -> None:
         "features": [_switch_json(each) for each in switches],
         "warnings": [warning.to_json() for warning in warnings],
     }
-    out.result("features.list", data, _switch_lines(switches))
+    rows = ([s.name, "on" if s.enabled else "off", s.source, _EFFECTS[s.name]] for s in switches)
+    out.result("features.list", data, table(["FEATURE", "STATE", "SET BY", "WHEN ON"], rows))
     out.warn(*warnings)
 
 
 def _switch_json(switch: Switch) -> dict[str, object]:
-    feature: dict[str, object] = {
-        "name": switch.name,
-        "enabled": switch.enabled,
-        "source": switch.source,
-        "variable": variable(switch.name),
-        "description": _EFFECTS[switch.name],
-    }
-    if switch.name == "skill_store":
-        # Callers read this as "Skills here are copies from a store", which none ever is.
-        feature["scopes"] = {"global": False, "project": False}
-    return feature
-
-
-def _switch_lines(switches: Sequence[Switch]) -> Iterator[str]:
-    rows = [
-        [each.name, "on" if each.enabled else "off", each.source, _EFFECTS[each.name]]
-        for each in switches
-    ]
-    return table(["FEATURE", "STATE", "SET BY", "WHEN ON"], rows)
+    name = switch.name
+    state = {"name": name, "enabled": switch.enabled, "source": switch.source}
+    # Callers read `scopes` as "Skills here are copies from a store", which none ever is.
+    store = {"scopes": {"global": False, "project": False}} if name == "skill_store" else {}
+    return {**state, "variable": variable(name), "description": _EFFECTS[name], **store}
 
 
 def add_project(

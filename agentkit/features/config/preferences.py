@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import difflib
-import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,23 +14,11 @@ from typing import Literal
 from pydantic import ValidationError
 
 from agentkit.core import plugins
-from agentkit.core.config.consent import (
-    DEFAULT_CONSUMERS,
-    DecisionPolicy,
-    cloud_policy,
-    decision_policy,
-)
-from agentkit.core.config.credentials import CREDENTIAL_NAME, env_file
+from agentkit.core.config import consent, sources
+from agentkit.core.config.consent import DEFAULT_CONSUMERS, DecisionPolicy
 from agentkit.core.config.document import Document, Key
-from agentkit.core.config.schema import SECTIONS, VERSION, Decisions, Routing, Value
-from agentkit.core.config.sources import (
-    MAX_BYTES,
-    Scope,
-    Source,
-    project_source,
-    user_source,
-    writing,
-)
+from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
+from agentkit.core.config.sources import Scope, Source, env_file
 from agentkit.core.config.switches import DEFAULTS
 from agentkit.core.files import read_regular, write_atomic
 from agentkit.core.locations import StrPath, agentkit_home, shorten
@@ -87,10 +74,8 @@ def parse_value(key: Key, text: str, scope: Scope) -> Value:
             "A project can only turn off shadow decisions, a consumer or cloud discovery.",
             remedy="Set this one with --scope user.",
         )
-    if isinstance(value, bool):
-        return value
     try:
-        section.model_validate({key[1]: value})
+        section.model_validate({} if isinstance(value, bool) else {key[1]: value})
     except ValidationError as error:
         raise invalid_value(describe(error, key[0])) from None
     return value
@@ -161,42 +146,31 @@ def set_preference(
 ) -> Change:
     """Set a dotted key to a value as one would type it. A refusal writes nothing."""
     path = parse_key(key)
-    parsed = parse_value(path, value, scope)
-    source = _source(scope, cwd)
-
-    def edit(text: str) -> str:
-        document = Document(source, text)
-        _require_fit(document, path, parsed)
-        for each, setting in _entries(document, path, parsed).items():
-            text = with_value(text, each, setting)
-        return text
-
-    _, backup = _update(source, edit)
-    return Change("set", key, parsed, scope, Path(source.path), backup, True, *_outcome(path, cwd))
+    return _change(path, parse_value(path, value, scope), _source(scope, cwd), cwd)
 
 
 def unset_preference(key: str, scope: Scope = "user", cwd: StrPath | None = None) -> Change:
     """Remove a dotted key. If it is not there, nothing is written."""
-    path = parse_key(key)
-    source = _source(scope, cwd)
+    return _change(parse_key(key), None, _source(scope, cwd), cwd)
 
-    def edit(text: str) -> str:
-        document = Document(source, text)
-        if document.has(path):
-            return without(text, path)
-        # An entry may outlive its plugin, but an absent one with an unknown name is a slip.
-        if path[:-1] == CONSUMERS:
-            _require_fit(document, path, False)
-        return text
 
-    found, backup = _update(source, edit)
-    return Change("unset", key, None, scope, Path(source.path), backup, found, *_outcome(path, cwd))
+def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) -> Change:
+    backup = None
+    # A first try without the lock: a refusal, or nothing to do, must not even create that.
+    if (text := _edited(source, key, value)) is not None:
+        with sources.writing(source.path):
+            if (text := _edited(source, key, value)) is not None:
+                backup = _replace(source, text)
+    action: Literal["set", "unset"] = "unset" if value is None else "set"
+    found, path = action == "set" or text is not None, Path(source.path)
+    dotted = ".".join(key)
+    return Change(action, dotted, value, source.scope, path, backup, found, *_outcome(key, cwd))
 
 
 def _source(scope: Scope, cwd: StrPath | None) -> Source:
     if scope == "user":
-        return user_source()
-    source = project_source(cwd)
+        return sources.user_source()
+    source = sources.project_source(cwd)
     if source.is_the_users:
         message = f"{shorten(source.path)} is your own config, not a project's."
         raise AkError("config.not_a_project", message, remedy="Run this in a project's folder.")
@@ -228,61 +202,52 @@ def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
     return others | {key: value}
 
 
-def _update(source: Source, edit: Callable[[str], str]) -> tuple[bool, Path | None]:
-    """Whether the file changed, and its backup."""
-    # A first try without the lock: a refusal, or nothing to do, must not even create that.
-    if _edited(source, edit) is None:
-        return False, None
-    with writing(source.path):
-        text = _edited(source, edit)
-        if text is None:
-            return False, None
-        target = source.target()
-        backup = _back_up(source.scope, target) if os.path.exists(target) else None
-        if source.scope == "project":
-            _prepare(Path(target).parent)
-        write_atomic(target, text.encode())
-    return True, backup
-
-
-def _edited(source: Source, edit: Callable[[str], str]) -> str | None:
+def _edited(source: Source, key: Key, value: Value | None) -> str | None:
+    """The file's text with the key set, or removed for None. None if nothing would change."""
     source.target()
-    text = source.text()
-    if text is None:
-        text = f"version: {VERSION}\n"
+    old = source.text()
+    text = old = f"version: {VERSION}\n" if old is None else old
+    document = Document(source, text)
     try:
-        edited = edit(text)
+        if value is not None:
+            _require_fit(document, key, value)
+            for each, setting in _entries(document, key, value).items():
+                text = with_value(text, each, setting)
+        elif document.has(key):
+            text = without(text, key)
+        elif key[:-1] == CONSUMERS:
+            # An entry may outlive its plugin, but an absent one with an unknown name is a slip.
+            _require_fit(document, key, False)
     except UneditableError as cause:
         message = f"Cannot change that key in {shorten(source.path)}: {cause}."
         raise AkError("config.uneditable", message, remedy="Edit it by hand.") from None
-    return None if edited == text else edited
+    return None if text == old else text
 
 
-def _back_up(scope: Scope, path: str) -> Path:
-    stem = "config" if scope == "user" else "project-config"
-    name = f"{stem}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
-    backup = Path(agentkit_home(), "backups", "config", name)
-    write_atomic(backup, read_regular(path, MAX_BYTES))
+def _replace(source: Source, text: str) -> Path | None:
+    """Write the file, and return the backup of the old one if there was one."""
+    target, backup = Path(source.target()), None
+    if target.exists():
+        stem = "config" if source.scope == "user" else "project-config"
+        name = f"{stem}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
+        backup = Path(agentkit_home(), "backups", "config", name)
+        write_atomic(backup, read_regular(target, sources.MAX_BYTES))
+    if source.scope == "project":
+        # The config is meant to be committed; a stray `.env` beside it is not.
+        target.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError), open(target.with_name(".gitignore"), "xb") as file:
+            file.write(b".env\n")
+    write_atomic(target, text.encode())
     return backup
-
-
-def _prepare(folder: Path) -> None:
-    """The config is meant to be committed; a stray `.env` beside it is not."""
-    folder.mkdir(exist_ok=True)
-    with suppress(FileExistsError), open(folder / ".gitignore", "x", encoding="utf-8") as file:
-        file.write(".env\n")
 
 
 def _outcome(key: Key, cwd: StrPath | None) -> tuple[DecisionPolicy | None, tuple[Notice, ...]]:
     """The policy afterwards, and what still keeps it from working."""
     try:
-        if key[0] == Routing.name:
-            return None, cloud_policy(cwd).warnings
         if key[0] != Decisions.name:
-            return None, ()
-        policy = decision_policy(cwd)
+            return None, consent.cloud_policy(cwd).warnings if "cloud_discovery" in key else ()
+        policy = consent.decision_policy(cwd)
     except AkError as error:
-        return None, (
-            Notice(error.code, f"{error.message} Until that is corrected, nothing is sent."),
-        )
+        message = f"{error.message} Until that is corrected, nothing is sent."
+        return None, (Notice(error.code, message),)
     return policy, (*policy.warnings, *provider_warnings(policy))

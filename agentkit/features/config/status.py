@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import JsonValue
 
 from agentkit.core import plugins
+from agentkit.core.config import sources
 from agentkit.core.config.consent import (
     CloudPolicy,
     Consent,
@@ -21,14 +22,14 @@ from agentkit.core.config.consent import (
     cloud_policy,
     decision_policy,
 )
-from agentkit.core.config.credentials import CREDENTIAL_NAME, Origin, credential_origins, env_file
 from agentkit.core.config.document import Document, Finding, UnreadableError, is_foreign
-from agentkit.core.config.schema import SECTIONS, Decisions, Features
+from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.config.switches import Switch, switch
 from agentkit.core.locations import StrPath, absolute, is_within, shorten, user_home
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings
+from agentkit.sdk.decision import Provider
 from agentkit.sdk.errors import AkError, Notice
 
 # Other tools keep their keys in this file, and what `resolve` prints is read by agents.
@@ -63,8 +64,8 @@ class Resolved:
 def validate_config(file: StrPath | None = None, cwd: StrPath | None = None) -> list[Checked]:
     """Check one file, or all that apply in `cwd`."""
     if file is None:
-        sources = [user_source(), *project_sources(cwd)]
-        return [_check(each) for each in sources if os.path.lexists(each.path)]
+        applying = [user_source(), *project_sources(cwd)]
+        return [_check(each) for each in applying if os.path.lexists(each.path)]
     path = absolute(file)
     if not os.path.exists(path):
         raise AkError("config.not_found", f"There is no file {shorten(path)}.")
@@ -83,7 +84,8 @@ def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
     prefs: dict[str, JsonValue] = {}
     for document in documents:
         if document.source in (user, project):
-            prefs = _merged(prefs, _foreign_sections(document))
+            shown = (n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS)
+            prefs = _merged(prefs, _mapping({name: document.values[name] for name in shown}))
     warnings = []
     for model in SECTIONS.values():
         try:
@@ -122,16 +124,10 @@ def _check(source: Source) -> Checked:
         found = misfits(section.provider, section.model, section.endpoint, section.consumers or ())
         findings += [document.warning(key, problem) for key, problem in found]
     if isinstance(switches := document.get((Features.name,)), Mapping):
-        unknown = [(Features.name, str(n)) for n in switches if n not in Features.model_fields]
-        findings += [
-            document.warning(key, "ignored, as there is no such switch") for key in unknown
-        ]
+        for name in switches.keys() - Features.model_fields.keys():
+            key = (Features.name, str(name))
+            findings.append(document.warning(key, "ignored, as there is no such switch"))
     return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
-
-
-def _foreign_sections(document: Document) -> dict[str, JsonValue]:
-    names = [n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS]
-    return _mapping({name: document.values[name] for name in names})
 
 
 def _merged(below: dict[str, JsonValue], above: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -172,7 +168,7 @@ class CredentialStatus:
     name: str
     provider: str
     required: bool
-    origin: Origin | None
+    origin: Literal["environment", "file"] | None
 
 
 @dataclass(frozen=True)
@@ -211,22 +207,22 @@ def config_status(cwd: StrPath | None = None) -> Status:
     if isinstance(cloud, CloudPolicy):
         warnings += cloud.warnings
 
-    wanted = [
-        (each, provider) for provider in providers.declarations for each in provider.credentials
-    ]
-    origins = _attempt(lambda: credential_origins(each.name for each, _ in wanted))
-    if isinstance(origins, Notice):
-        warnings.append(origins)
-        origins, wanted = {}, []
-    credentials = tuple(
-        CredentialStatus(each.name, provider.name, each.required, origins.get(each.name))
-        for each, provider in wanted
-    )
-    skillx = switch("skillx")
+    credentials = _attempt(lambda: tuple(_credentials(providers.declarations)))
+    if isinstance(credentials, Notice):
+        warnings.append(credentials)
+        credentials = ()
+    skillx, env_file = switch("skillx"), Path(sources.env_file())
     warnings += [skillx.problem] if skillx.problem else []
-    return Status(
-        decisions, consents, cloud, skillx, credentials, Path(env_file()), tuple(warnings)
-    )
+    return Status(decisions, consents, cloud, skillx, credentials, env_file, tuple(warnings))
+
+
+def _credentials(providers: Sequence[Provider]) -> Iterator[CredentialStatus]:
+    wanted = [(each, provider.name) for provider in providers for each in provider.credentials]
+    found = sources.read_credentials(each.name for each, _ in wanted)
+    for each, provider in wanted:
+        stored: Literal["file"] | None = "file" if each.name in found else None
+        own = os.environ.get(each.name, "").strip()
+        yield CredentialStatus(each.name, provider, each.required, "environment" if own else stored)
 
 
 def _attempt(read: Callable[[], T]) -> T | Notice:
@@ -238,7 +234,7 @@ def _attempt(read: Callable[[], T]) -> T | Notice:
 
 def _env_file_warnings(cwd: StrPath | None) -> list[Notice]:
     """A credential in the wrong place, or within others' reach, is worth a word."""
-    own, notices = env_file(), []
+    own, notices = sources.env_file(), []
     if os.path.isfile(own) and os.stat(own).st_mode & 0o044:
         message = f"Others can read {shorten(own)}. Run `chmod 600` on it."
         notices.append(Notice("config.env_exposed", message))

@@ -8,24 +8,12 @@ from agentkit.sdk.commands import Command
 if TYPE_CHECKING:
     from agentkit.features.directory.discovery import describe_discovery, discover
 else:
-    __getattr__ = exports(
-        __name__,
-        {
-            "discovery": "describe_discovery discover",
-        },
-    )
+    __getattr__ = exports(__name__, {"discovery": "describe_discovery discover"})
 
 
 def ak_commands() -> list[Command]:
+    at = f"{__name__}.commands"
     return [
-        Command(
-            "skills inspect",
-            "Review a Skill from an online directory.",
-            f"{__name__}.commands:inspect",
-        ),
-        Command(
-            "skills install",
-            "Install a kit's Skill or a reviewed one.",
-            f"{__name__}.commands:install",
-        ),
+        Command("skills inspect", "Review a Skill from an online directory.", f"{at}:inspect"),
+        Command("skills install", "Install a kit's Skill or a reviewed one.", f"{at}:install"),
     ]

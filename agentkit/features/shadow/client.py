@@ -18,7 +18,7 @@ from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from agentkit.core.config.consent import DecisionPolicy
-from agentkit.core.config.credentials import read_credentials
+from agentkit.core.config.sources import read_credentials
 from agentkit.core.outbound import Deadline, Gate
 from agentkit.core.plugins import PluginError, guard
 from agentkit.core.redaction import RedactionError, Redactor

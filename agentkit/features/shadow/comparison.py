@@ -16,9 +16,8 @@ import orjson
 from pydantic import JsonValue
 
 from agentkit.core.config.consent import DecisionPolicy, decision_policy
-from agentkit.core.config.credentials import read_credentials
 from agentkit.core.config.schema import MODEL_PATTERN
-from agentkit.core.config.sources import project_source, read_text, user_source
+from agentkit.core.config.sources import project_source, read_credentials, read_text, user_source
 from agentkit.core.locations import StrPath
 from agentkit.core.outbound import Gate
 from agentkit.core.plugins import PROVIDERS, Loaded, guard, load

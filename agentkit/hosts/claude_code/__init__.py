@@ -42,7 +42,6 @@ class ClaudeCode(Host):
             "declares packages, servers, agents or commands",
         )
     }
-    folder_variable = "CLAUDE_SKILL_DIR"
     plugin_variable = "CLAUDE_PLUGIN_ROOT"
 
     hook = PromptHook(
