@@ -32,7 +32,7 @@ def find_host(name: str = DEFAULT_HOST, *, write_cache: bool = False) -> Host:
         "route.invalid_request",
         f'There is no runtime named "{one_line(name, 64)}".',
         Exit.USAGE,
-        f"Use {' or '.join(hosts.by_name)}.",
+        f"Use one of: {', '.join(hosts.by_name)}.",
     )
 
 

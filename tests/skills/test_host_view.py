@@ -180,6 +180,8 @@ def session(ak, model, age=0):
         ({}, "claude-sonnet-4-5-20250929", 0, 8_000),
         ({}, "claude-opus-4-20250514", 0, 8_000),
         ({}, "claude-opus-4-7", 0, 30_000),
+        ({}, "claude-opus-5-4", 0, 30_000),
+        ({"model": "glm-4.6"}, "glm-4.6", 0, 30_000),
         ({"model": "sonnet[1m]"}, "claude-sonnet-4-6", 0, 40_000),
         ({"model": "opus"}, "claude-sonnet-4-5", 60, 30_000),
         ({"skillListingBudgetFraction": 0.02}, "claude-opus-5", 0, 60_000),

@@ -100,7 +100,7 @@ class Catalog(NamedTuple):
         return []
 
     def _suggestion(self, reference: str) -> str:
-        """Why a folder of that name was skipped, else the names close to it."""
+        """Why a folder of that name was skipped, else close names, else what was unreadable."""
         import difflib
 
         endings = (f"/{reference}: ", f"/{reference}/{SKILL_FILE}: ")
@@ -108,7 +108,9 @@ class Catalog(NamedTuple):
             if any(ending in notice.message for ending in endings):
                 return notice.message
         close = difflib.get_close_matches(reference, [skill.alias for skill in self.skills])
-        return f"Did you mean {' or '.join(close)}?" if close else "See `ak skills list`."
+        unread = (each.message for each in self.warnings if each.code == "catalog.root_unreadable")
+        otherwise = next(unread, "See `ak skills list`.")
+        return f"Did you mean {' or '.join(close)}?" if close else otherwise
 
 
 def _kit_names(skill: Skill) -> tuple[str, ...]:

@@ -69,6 +69,10 @@ class _Leaf(TyperCommand):
         try:
             with out.reserving_stdout(), guard("command", self.declared.name, passing=passing):
                 super().invoke(ctx)
+        except SystemExit as ending:
+            if isinstance(ending.code, str):  # as in `sys.exit("No such file.")`
+                raise AkError("plugin.failed", ending.code) from None
+            raise
         except KeyboardInterrupt:
             # typer would exit without a word, and with a status that we do not document.
             raise typer.Abort from None

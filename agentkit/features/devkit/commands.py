@@ -57,9 +57,6 @@ def check(
 
 
 def _listing(plugins: Sequence[Plugin]) -> Iterator[str]:
-    if not plugins:
-        yield "No plugins are installed."
-        return
     yield from table(
         ["KIND", "NAME", "DISTRIBUTION", "VERSION"],
         ([each.kind, each.name, each.distribution, each.version] for each in plugins),

@@ -62,7 +62,7 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     }
     if kind == "command":
         templates[f"{module}/command.py"] = "command_run"
-    folder = Path(parent, distribution)
+    folder = Path(os.path.expanduser(parent), distribution)
     if os.path.lexists(folder):
         message = f"{folder} already exists."
         raise AkError("conflict", message, Exit.CONFLICT, "Choose another name, or move it.")

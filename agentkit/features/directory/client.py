@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from agentkit.core.outbound import Consent, Deadline, Gate
@@ -15,9 +15,7 @@ from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.http import Reply, Request
 from agentkit.sdk.text import one_line
 
-T = TypeVar("T")
-
-MOST_SUGGESTIONS = 5
+_SUGGESTIONS = 5
 # A route is waiting for a search, whereas an entry is all that its command is for.
 SEARCH_SECONDS = 3
 _ENTRY_SECONDS = 15
@@ -45,62 +43,47 @@ def find_directory(name: str | None = None) -> SkillDirectory:
     return installed.named(name or _DEFAULT)
 
 
+@dataclass(frozen=True)
 class Client:
     """One directory, with the user's consent to ask it."""
 
-    def __init__(self, directory: SkillDirectory, consent: Consent, redactor: Redactor) -> None:
-        self._directory = directory
-        self._consent = consent
-        self._redactor = redactor
+    directory: SkillDirectory
+    consent: Consent
+    redactor: Redactor
 
     def search(self, keywords: str) -> tuple[Listing, ...]:
         """The best few listings that have a usable id."""
-
-        def decode(reply: Reply) -> tuple[Listing, ...]:
-            usable = {
-                each.id: each for each in self._directory.decode_search(reply) if is_id(each.id)
-            }
-            return tuple(map(_tidy, list(usable.values())[:MOST_SUGGESTIONS]))
-
-        return self._ask(
-            lambda: self._directory.encode_search(keywords, MOST_SUGGESTIONS),
-            decode,
-            SEARCH_SECONDS,
-        )
+        directory = self.directory
+        reply = self._ask(lambda: directory.encode_search(keywords, _SUGGESTIONS), SEARCH_SECONDS)
+        with guard("directory", directory.name, warnings=[]):
+            usable = {each.id: each for each in directory.decode_search(reply) if is_id(each.id)}
+            return tuple(map(_tidy, list(usable.values())[:_SUGGESTIONS]))
+        raise AkError("cloud.invalid_reply", f"The reply of {directory.name} cannot be read.")
 
     def entry(self, skill_id: str) -> Entry:
         """One entry, under the id that was asked for, whatever the reply calls it."""
-
-        def decode(reply: Reply) -> Entry:
-            listing, skill_md, others = self._directory.decode_entry(reply)
+        reply = self._ask(lambda: self.directory.encode_entry(skill_id), _ENTRY_SECONDS)
+        with guard("directory", self.directory.name, warnings=[]):
+            listing, skill_md, others = self.directory.decode_entry(reply)
             names = tuple(one_line(name, 80) for name in others[:50])
             return Entry(_tidy(listing._replace(id=skill_id)), skill_md, names)
+        raise AkError("cloud.invalid_reply", f"The reply of {self.directory.name} cannot be read.")
 
-        return self._ask(lambda: self._directory.encode_entry(skill_id), decode, _ENTRY_SECONDS)
-
-    def _ask(self, encode: Callable[[], Request], decode: Callable[[Reply], T], wait: float) -> T:
-        name = self._directory.name
-        anonymous = False
+    def _ask(self, encode: Callable[[], Request], wait: float) -> Reply:
+        name, anonymous = self.directory.name, False
         with guard("directory", name, warnings=[]):
-            request = encode()
-            anonymous = is_anonymous(request)
+            anonymous = is_anonymous(request := encode())
         if not anonymous:
             message = f'The directory "{name}" made no anonymous request. Nothing was sent.'
             raise AkError("cloud.request_refused", message, Exit.REFUSED, "Update its plugin.")
-        with Gate(name, self._redactor, max_reply_bytes=_LARGEST_REPLY) as gate:
-            reply = gate.send(request, self._consent, Deadline.after(wait))
-        if reply.status != 200:
-            raise _status_error(name, reply.status)
-        with guard("directory", name, warnings=[]):
-            return decode(reply)
-        raise AkError("cloud.invalid_reply", f"The reply of {name} cannot be read.")
-
-
-def _status_error(name: str, status: int) -> AkError:
-    if status == 404:
-        return AkError("cloud.not_found", f"{name} has no such entry.", Exit.NOT_FOUND)
-    code = "cloud.rate_limited" if status == 429 else "cloud.unavailable"
-    return AkError(code, f"{name} answered with HTTP {status}.", remedy="Try again later.")
+        with Gate(name, self.redactor, max_reply_bytes=_LARGEST_REPLY) as gate:
+            reply = gate.send(request, self.consent, Deadline.after(wait))
+        if reply.status == 200:
+            return reply
+        if reply.status == 404:
+            raise AkError("cloud.not_found", f"{name} has no such entry.", Exit.NOT_FOUND)
+        code = "cloud.rate_limited" if reply.status == 429 else "cloud.unavailable"
+        raise AkError(code, f"{name} answered with HTTP {reply.status}.", remedy="Try again later.")
 
 
 def _tidy(listing: Listing) -> Listing:

@@ -41,7 +41,8 @@ def inspect(
     seen = inspect_skill(skill_id, source=source)
     lines = list(_describe_entry(seen))
     if seen.tree:
-        lines += ["", *pasteable([*_command(skill_id, source=source), "--dry-run"], "Next: ")]
+        command = ["ak", "skills", "install", skill_id, *flags(source=source), "--dry-run"]
+        lines += ["", *pasteable(command, "Next: ")]
     out.result("skills.inspect", _inspection_json(seen), lines)
 
 
@@ -81,12 +82,14 @@ def install(
         "entry": done.inspection and _inspection_json(done.inspection),
     }
     wider = None if scope == "project" else scope
-    command = _command(skill, source=source, scope=wider, runtime=runtime)
+    command = [
+        "ak",
+        "skills",
+        "install",
+        skill,
+        *flags(source=source, scope=wider, runtime=runtime),
+    ]
     out.result("skills.install", data, _describe_installation(done, command, runtime))
-
-
-def _command(skill: str, **options: str | None) -> list[str]:
-    return ["ak", "skills", "install", skill, *flags(**options)]
 
 
 def _inspection_json(seen: Inspection) -> dict[str, object]:

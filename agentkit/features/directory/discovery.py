@@ -39,9 +39,8 @@ class Discovery(NamedTuple):
 
     @property
     def next_steps(self) -> list[str]:
-        if not self.suggestions:
-            return []
-        return ["ak skills inspect <id>", "ak skills install <id> --dry-run"]
+        steps = ["ak skills inspect <id>", "ak skills install <id> --dry-run"]
+        return steps if self.suggestions else []
 
     def to_json(self) -> dict[str, object]:
         return {

@@ -118,7 +118,9 @@ def install_skill(
         inspection = inspect_skill(reference, source=source)
         alias, tree = _offered(inspection)
     else:
-        raise _approval_required()
+        message = "No local Skill of that name waits to be installed, and an entry needs a review."
+        remedy = "Run the command with --dry-run, read the plan, then pass its token with --plan."
+        raise AkError("install.approval_required", message, Exit.USAGE, remedy)
     folder = root / alias
     findings = inspection.findings if inspection else review(None, tree)
     with exclusive(writing=not dry_run):
@@ -186,12 +188,3 @@ def _check_free(folder: Path, catalog: Catalog) -> None:
             Exit.CONFLICT,
             "Remove or rename that Skill first.",
         )
-
-
-def _approval_required() -> AkError:
-    return AkError(
-        "install.approval_required",
-        "No local Skill is available under that name, and a directory's entry needs a review.",
-        Exit.USAGE,
-        "Run the command with --dry-run, read the plan, then pass its token with --plan.",
-    )

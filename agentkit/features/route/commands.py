@@ -141,8 +141,13 @@ def show(
         if copy.alias.lower() == found.alias.lower() and copy.location != found.location
     ]
     others = list(dict.fromkeys(others))
+    # Settings that cannot be read, or its own frontmatter, may hide what it really does.
+    unread = "catalog.root_unreadable"
+    warnings = [w for w in catalog.warnings if w.code == unread or found.path in w.message]
     data = _row(found, runtime, as_host) | {"allowedTools": found.tools, "otherCopies": others}
+    data |= {"warnings": [warning.to_json() for warning in warnings]} if warnings else {}
     out.result("skills.show", data, _details(found, runtime, kits_dir, others))
+    out.warn(*warnings)
 
 
 def _row(skill: Skill, runtime: str, as_host: bool) -> dict[str, object]:

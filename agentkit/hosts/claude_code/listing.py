@@ -18,8 +18,8 @@ from agentkit.sdk.hosts import Disk, Host, Listing, dig
 from agentkit.sdk.skills import Skill
 
 _BUDGET_VARIABLE = "SLASH_COMMAND_TOOL_CHAR_BUDGET"
-_OLDER_MODEL = r"claude-3|-4(?!-[7-9](?!\d))"
-"""These have 200,000 tokens of 4 characters; newer ones a million of 3."""
+_OLDER_MODEL = r"claude-3|(opus|sonnet|haiku)-4(?!-([7-9]|\d\d)\b)"
+"""These have 200,000 tokens of 4 characters; newer ones, and other makers', a million of 3."""
 # The characters of the host's own entries, in 2.1.358. A Skill of the same name replaces one.
 _ALWAYS_DESCRIBED = {
     "dataviz": 1447,
