@@ -32,6 +32,11 @@ def test_a_bad_kind_or_name_writes_nothing(ak, kind, name, exit_code):
     assert (ak("plugins", "new", kind, name).exit_code, ak.files()) == (exit_code, {})
 
 
+def test_a_folder_may_start_with_a_tilde(ak):
+    assert ak("plugins", "new", "host", "mine", "--dir=~/code").exit_code == 0
+    assert (ak.home / "code/agentkit-host-mine/pyproject.toml").exists()
+
+
 def test_check_passes_ours_and_fails_a_careless_plugin(ak):
     source = """
         from agentkit.sdk.redaction import SECRET, PatternRule

@@ -61,6 +61,12 @@ def test_a_plugins_command_has_help_and_the_shared_flags(ak, name):
     assert re.search(r"greet +Say a word", ak(*name.split()[:-1], "--help").stdout)
 
 
+def test_a_command_that_exits_with_a_message_has_it_shown(ak):
+    ak.plugin("command", "greet", command("greet", "raise SystemExit('Nobody is here.')"))
+    run = ak("greet")
+    assert (run.exit_code, run.stderr) == (1, "error: Nobody is here.\n")
+
+
 def test_help_imports_no_plugin_once_it_is_remembered_and_sees_an_edit(ak):
     ak.env["PYTHONDONTWRITEBYTECODE"] = "1"
     ak.plugin("command", "greet", "print('imported')" + command("greet"))

@@ -384,3 +384,13 @@ def test_permissions_come_from_what_a_skill_declares_and_ships(
     if file:
         ak.write(folder / file, "text")
     assert permissions_of(catalog().skills[0]) == expected
+
+
+def test_show_names_the_file_that_it_could_not_read(ak):
+    ak.skill("deploy", "Ship a service.")
+    ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"deploy": "off"},}')
+    assert "settings.json" in ak("skills", "show", "deploy").stderr
+    (ak.claude_home / "settings.json").unlink()
+    ak.skill("ship", "Ship it.", root="kits/team/skills")
+    ak.write("kits/team/kit.yaml", "exports:\n\tskills: []")
+    assert "kit.yaml: invalid YAML (line 2)" in ak("skills", "show", "team/ship").stderr

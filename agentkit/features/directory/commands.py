@@ -81,14 +81,8 @@ def install(
         "planToken": done.token or None,
         "entry": done.inspection and _inspection_json(done.inspection),
     }
-    wider = None if scope == "project" else scope
-    command = [
-        "ak",
-        "skills",
-        "install",
-        skill,
-        *flags(source=source, scope=wider, runtime=runtime),
-    ]
+    options = flags(source=source, scope=None if scope == "project" else scope, runtime=runtime)
+    command = ["ak", "skills", "install", skill, *options]
     out.result("skills.install", data, _describe_installation(done, command, runtime))
 
 
