@@ -119,9 +119,8 @@ def test_check_fails_a_command_that_cannot_work(ak, source, cause):
 @pytest.mark.parametrize("name", ["agentkit", *(f"agentkit.features.{each}" for each in FEATURES)])
 def test_type_checkers_and_programs_see_the_same_names(name):
     package = importlib.import_module(name)
-    blocks = [
-        n for n in ast.parse(Path(package.__file__).read_text()).body if isinstance(n, ast.If)
-    ]
+    body = ast.parse(Path(package.__file__).read_text()).body
+    blocks = [n for n in body if isinstance(n, ast.If) and n.orelse]
     typed = {alias.name: line.module for b in blocks for line in b.body for alias in line.names}
     assert sorted(typed) == getattr(package, "__all__", [])
     for each, module in typed.items():
