@@ -27,6 +27,7 @@ _TITLES = {
     "instruction_text": "Text that may turn the agent against its user",
     "permission_widened": "Widened permissions",
     "reference_missing": "Missing files",
+    "unloadable": "Cannot be read",
     "script_changed": "Scripts",
     "not_checked": "Not checked",
     "mode_changed": "File modes",

@@ -27,6 +27,7 @@ _GRANT = re.compile(
     r"|/enable(AllProjectMcp|dMcpjson)Servers$"
 )
 _BAN = re.compile(r"/permissions/(deny|ask)$")
+_CONFIG = re.compile(r"\b(hooks|mcp|lsp|settings)\.json$")
 
 
 def setup_paths(folder: Folder, files: Sequence[SkillFile]) -> set[str]:
@@ -64,8 +65,11 @@ class SetupEdit(Edit):
                 # A server's arguments may be secret, so only the keys are told.
                 keys = dict.fromkeys(key.partition("/")[2].replace("/", ".") for key, _ in entries)
                 said = f"{'adds to' if added else 'removes from'} {', '.join(keys)}"
-                line, subject = line_of(new, json.dumps(entries[0][1])), repr(added + lifted)
+                line = line_of(new, json.dumps(entries[0][1], ensure_ascii=False))
+                subject = repr(added + lifted)
                 yield self._finding("permission_widened", "error", name, line, said, subject)
+            elif _CONFIG.search(name) and (line := _bad_line(new)) and not _bad_line(old):
+                yield self._finding("unloadable", "error", name, line, "it is invalid JSON")
             else:
                 verb = "changed" if name in self.after else "deleted"
                 said = f"{verb if name in self.before else 'added'}, and the host acts on it"
@@ -74,6 +78,15 @@ class SetupEdit(Edit):
 
     def _is_read(self, name: str) -> bool:
         return True
+
+
+def _bad_line(text: str) -> int:
+    """The line at which a text stops being JSON; 0 if it is JSON, or empty."""
+    try:
+        json.loads(text.lstrip("\ufeff") or "0")
+    except (ValueError, RecursionError) as error:
+        return getattr(error, "lineno", 1)
+    return 0
 
 
 def _entries(wanted: re.Pattern[str], path: str, text: str) -> list[tuple[str, str]]:

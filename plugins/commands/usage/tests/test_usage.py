@@ -196,5 +196,8 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     assert change.verdict == verdict
     kinds = [action.kind for action in report.actions]
     assert ("fix" in kinds, "undo" in kinds) == (after[1] > 0, verdict == "worse")
+    missed = session(ak.project, -1).prompt("run the linter and the tests on this branch").reply()
+    missed.command("run-checks").save(ak.claude_home)
+    assert any("1 miss in" in action.summary for action in skill_usage().actions)
     roll_back(made)
     assert skill_usage().skills[0].change is None
