@@ -67,7 +67,8 @@ if TYPE_CHECKING:
         read_session,
     )
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
-    from agentkit.features.shadow.comparison import compare, show_request, validate
+    from agentkit.features.shadow.comparison import compare, show_request
+    from agentkit.features.shadow.inquiry import validate
     from agentkit.features.shadow.observer import Shadow
     from agentkit.features.shadow.report import build_report
     from agentkit.features.shadow.request import parse_request, read_request
@@ -121,7 +122,8 @@ else:
             "read_session",
             "features.improve.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
-            "features.shadow.comparison": "compare show_request validate",
+            "features.shadow.comparison": "compare show_request",
+            "features.shadow.inquiry": "validate",
             "features.shadow.observer": "Shadow",
             "features.shadow.report": "build_report",
             "features.shadow.request": "parse_request read_request",

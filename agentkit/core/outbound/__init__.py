@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 from urllib.parse import SplitResult, parse_qsl, urlsplit
@@ -103,12 +103,12 @@ class Gate:
             raise AkError("outbound.address_refused", f"{message} Nothing was sent.")
         body = None if request.json is None else orjson.dumps(request.json)
         nested = {text for text in _strings(request.json) if isinstance(text, JsonText)}
+        # The body is read back, so that what is scanned is exactly what is sent.
+        texts = set(_strings(parse_qsl(url.query), body and orjson.loads(body)))
+        texts = (texts - nested).union(_strings(*(orjson.loads(str(each)) for each in nested)))
         try:
-            # The body is read back, so that what is scanned is exactly what is sent.
-            for text in _strings([parse_qsl(url.query), body and orjson.loads(body)]):
-                for part in _strings(orjson.loads(text)) if text in nested else [text]:
-                    if part != model:
-                        self._verify(part)
+            for text in sorted(texts - {model}):
+                self._verify(text)
         except RedactionError as error:
             message = f"{error.message} Nothing was sent."
             raise RedactionError("outbound.redaction_failed", message, error.remedy) from None
@@ -133,9 +133,12 @@ def test_server(service: str) -> str | None:
     )
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _strings(*values: object) -> list[str]:
+    """Every text in those JSON values, keys included."""
+    parts = list(values)
+    for part in parts:
+        if isinstance(part, dict):
+            parts += (*part, *part.values())
+        elif isinstance(part, (list, tuple)):
+            parts += part
+    return [part for part in parts if isinstance(part, str)]

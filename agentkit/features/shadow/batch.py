@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -23,13 +23,8 @@ from agentkit.core.locations import StrPath
 from agentkit.core.outbound import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
 from agentkit.core.records import Notices, digest
-from agentkit.features.shadow.comparison import (
-    Experiment,
-    Plugins,
-    policy_reader,
-    settings_of,
-    validate_all,
-)
+from agentkit.features.shadow.comparison import Experiment, Plugins, policy_reader, settings_of
+from agentkit.features.shadow.inquiry import validate_all
 from agentkit.features.shadow.request import (
     INVALID,
     MAX_REQUEST_BYTES,
@@ -160,7 +155,7 @@ def run_batch(
         resumed = len(ledger.results)
         _in_parallel(
             lambda line: ledger.add(batch.compare(line)),
-            deque(line for line in requests if line not in ledger.results),
+            [line for line in requests if line not in ledger.results],
             concurrency,
             lambda: progress(len(ledger.results), len(requests)),
         )
@@ -189,7 +184,7 @@ class _Batch:
 
     def compare(self, line: int) -> BatchResult:
         request = self._requests[line]
-        fields = dict(self.experiment.compare(request)) | {"warnings": ()}
+        fields = vars(self.experiment.compare(request)) | {"warnings": ()}
         return BatchResult(
             **fields, line=line, request_digest=request.digest, setup_digest=self._setup(request)
         )
@@ -228,33 +223,29 @@ class _Batch:
 
 
 def _in_parallel(
-    work: Callable[[int], None], lines: deque[int], threads: int, after_each: Callable[[], None]
+    work: Callable[[int], None], lines: list[int], threads: int, after_each: Callable[[], None]
 ) -> None:
     """Unlike an executor's, these threads do not hold the process up after Ctrl-C."""
-    total = len(lines)
     outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+    remaining = iter(lines)
 
     def serve() -> None:
-        while True:
-            try:
-                line = lines.popleft()
-            except IndexError:
-                return None
-            try:
+        try:
+            for line in remaining:
                 work(line)
-            except BaseException as error:
-                return outcomes.put(error)
-            outcomes.put(None)
+                outcomes.put(None)
+        except BaseException as error:
+            outcomes.put(error)
 
     try:
-        for _ in range(min(max(threads, 1), total)):
+        for _ in lines[: max(threads, 1)]:
             threading.Thread(target=serve, daemon=True).start()
-        for _ in range(total):
+        for _ in lines:
             if error := outcomes.get():
                 raise error
             after_each()
     finally:
-        lines.clear()
+        lines.clear()  # which ends `remaining`
 
 
 def _summarise(
@@ -280,16 +271,18 @@ class _Ledger:
 
     def __init__(self, output: BinaryIO, journal: Path, kept: Iterable[BatchResult]) -> None:
         self.results = {result.line: result for result in kept}
+        self._encoded = {line: result.encode() for line, result in self.results.items()}
         self._output, self._journal = output, journal
         self._lock = threading.Lock()
         self._rewrite()
 
     def add(self, result: BatchResult) -> None:
         """Once this returns, the result survives the end of the process."""
+        data = result.encode()
         with self._lock:
-            self._output.write(result.encode())
+            self._output.write(data)
             self._output.flush()
-            self.results[result.line] = result
+            self.results[result.line], self._encoded[result.line] = result, data
 
     def close(self) -> None:
         """Put the results in order, and take no more."""
@@ -298,7 +291,7 @@ class _Ledger:
             self._journal.unlink()
 
     def _rewrite(self) -> None:
-        data = b"".join(self.results[line].encode() for line in sorted(self.results))
+        data = b"".join(self._encoded[line] for line in sorted(self._encoded))
         write_atomic(self._journal, data)
         self._output.truncate(0)
         self._output.write(data)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import agentkit  # its names load on first use, so each option imports only what it needs
 from agentkit.core.plugins import CONSUMERS, PluginError, guard, load
-from agentkit.features.shadow.comparison import compare, show_request, validate
 from agentkit.features.shadow.request import (
+    DecisionRequest,
     example_request,
     find_consumer,
     read_request,
@@ -24,6 +25,8 @@ from agentkit.sdk.text import byte_size, plural
 
 if TYPE_CHECKING:
     from agentkit.features.shadow.batch import BatchSummary
+
+_RESUME = "Run the same command again to go on from here."
 
 
 def describe_profiles() -> str:
@@ -100,52 +103,41 @@ def decision(
         raise _usage("--output and --retry-unavailable need --batch.")
     if show and (request is None or validate_only):
         raise _usage("--show-request takes one request file, and no --validate-only.")
-    if request is not None and show:
-        shown = show_request(read_request(request), model=model)
-        out.warn(*shown.warnings)
-        _print_json("eval.decision.request", shown.model_dump(mode="json"))
-    elif request is not None:
-        parsed = read_request(request)
-        result = validate(parsed) if validate_only else compare(parsed, model=model)
-        out.warn(*result.warnings)
-        _print_json("eval.decision", result.to_json())
-        raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)
     if example is not None:
-        _print_json(
-            "eval.decision.example", example_request(find_consumer(example, load(CONSUMERS)))
-        )
-    if batch is not None:
-        _run_batch(batch, output, validate_only, concurrency, retry_unavailable, model)
-
-
-def _run_batch(
-    source: str,
-    output: Path | None,
-    validate_only: bool,
-    concurrency: int,
-    retry: bool,
-    model: str | None,
-) -> None:
-    from agentkit.features.shadow.batch import run_batch, validate_batch
-
+        consumer = find_consumer(example, load(CONSUMERS))
+        return _print_json("eval.decision.example", example_request(consumer))
+    if batch is None:
+        return _run_one(read_request(str(request)), validate_only, show, model)
     if validate_only:
-        summary, output = validate_batch(source), None
+        summary, output = agentkit.validate_batch(batch), None
     elif output is None or output == Path("-"):
         raise _usage("--batch needs --output, the file for its results.")
     else:
-        try:
-            with out.progress("Comparing") as progress:
-                summary = run_batch(
-                    source,
-                    output,
-                    concurrency=concurrency,
-                    retry_unavailable=retry,
-                    progress=progress,
-                    model=model,
-                )
-        except KeyboardInterrupt:
-            remedy = "Run the same command again to go on from here."
-            raise AkError("cancelled", "Cancelled.", remedy=remedy) from None
+        out.interruption = AkError("cancelled", "Cancelled.", remedy=_RESUME)
+        with out.progress("Comparing") as progress:
+            summary = agentkit.run_batch(
+                batch,
+                output,
+                concurrency=concurrency,
+                retry_unavailable=retry_unavailable,
+                progress=progress,
+                model=model,
+            )
+    return _print_summary(summary, output)
+
+
+def _run_one(request: DecisionRequest, validate_only: bool, show: bool, model: str | None) -> None:
+    if show:
+        shown = agentkit.show_request(request, model=model)
+        out.warn(*shown.warnings)
+        return _print_json("eval.decision.request", shown.model_dump(mode="json"))
+    result = agentkit.validate(request) if validate_only else agentkit.compare(request, model=model)
+    out.warn(*result.warnings)
+    _print_json("eval.decision", result.to_json())
+    raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)
+
+
+def _print_summary(summary: BatchSummary, output: Path | None) -> None:
     out.warn(*summary.warnings)
     whole = {"output": output and str(output.absolute()), "total": sum(summary.statuses.values())}
     data = whole | summary.model_dump(mode="json")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import orjson
 from pydantic import JsonValue
@@ -19,24 +21,35 @@ from agentkit.core.config.consent import DecisionPolicy, decision_policy
 from agentkit.core.config.schema import MODEL_PATTERN
 from agentkit.core.config.sources import project_source, read_credentials, read_text, user_source
 from agentkit.core.locations import StrPath
-from agentkit.core.outbound import Gate
-from agentkit.core.plugins import PROVIDERS, Loaded, guard, load
+from agentkit.core.outbound import Deadline, Gate
+from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
 from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, Redactor, load_redactor
-from agentkit.features.shadow.client import (
-    Call,
-    Client,
+from agentkit.features.shadow.failures import (
+    SET,
+    Backoff,
     ExplainedError,
-    configured_model,
-    endpoint_of,
+    doubling_wait,
     explain,
     explaining,
+    is_mistake,
 )
-from agentkit.features.shadow.inquiry import inquiry_about, remembering
+from agentkit.features.shadow.inquiry import inquiry_about, read_answers, remembering
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
-from agentkit.features.shadow.results import Comparison, Provenance, Record
-from agentkit.sdk.decision import Access, Inquiry, Provider, Reason, UnavailableError
+from agentkit.features.shadow.results import Answer, Comparison, Record, Usage
+from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError, failure_by_status
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.http import Reply, Request
+from agentkit.sdk.redaction import SECRET
+
+T = TypeVar("T")
+
+_RETRIES = 2
+_FAILURES_AFTER_SENDING = {
+    "outbound.timeout": Reason.TIMEOUT,
+    "outbound.invalid_reply": Reason.INVALID_RESPONSE,
+    "outbound.unreachable": Reason.PROVIDER_UNAVAILABLE,
+}
 
 
 def compare(
@@ -56,7 +69,7 @@ def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], D
     if model is not None and not re.fullmatch(MODEL_PATTERN, model):
         raise AkError("validation_failed", "That is not the name of a model.", Exit.USAGE)
     roots = [Path(folder or os.curdir).resolve() for folder in folders]
-    files = [project_source(each).path for root in roots for each in (root, *root.parents)]
+    files = {project_source(each).path for root in roots for each in (root, *root.parents)}
 
     @lru_cache(maxsize=1)
     def parse(*_texts: str | None) -> DecisionPolicy:
@@ -93,7 +106,7 @@ class Experiment:
         """One that is given its `plugins` is for a long run, and waits for a busy provider."""
         self._read_policy = read_policy
         self._plugins = plugins
-        self._client: Client | None = None
+        self._client: _Client | None = None
         self._settings: object = None
         self._closed = False
         self._lock = threading.Lock()
@@ -108,12 +121,11 @@ class Experiment:
         """A failure of the provider is a result, not an exception."""
         policy = self._read_policy()
         consent = policy.consent(request.consumer.name)
-        call = self._call(
-            policy, len(request.questions), policy.provider if consent.allowed else None
-        )
+        call = _Call(policy, self._read_policy)
         outcome: Mapping[str, object]
         try:
             if consent.allowed:
+                call.provenance["provider"] = policy.provider
                 with explaining(policy.provider or ""):
                     answers = self._client_for(policy).ask(request, call)
                 agreement = {key: answers[key].choice == own for key, own in request.legacy.items()}
@@ -122,13 +134,12 @@ class Experiment:
                 refusal = {"fallback_reason": consent.refusal, "detail": consent.why}
                 outcome = {"status": "disabled", **refusal}
         except ExplainedError as error:
-            outcome = _unavailable(error)
+            outcome = error.outcome
         except AkError as error:
             if error.code == "outbound.not_allowed":  # the settings changed while it waited
                 return self.compare(request)
             raise
-        return _comparison(
-            request,
+        return request.result(
             call.provenance,
             redactions=call.redactions,
             policy_reason=consent.policy_reason,
@@ -143,14 +154,10 @@ class Experiment:
         policy = self._read_policy()
         if policy.model is None and policy.consent(consumer).allowed:
             with suppress(ExplainedError), explaining(policy.provider or ""):
-                return self._client_for(policy).model(self._call(policy, 0, None))
+                return self._client_for(policy).model(_Call(policy, self._read_policy))
         return policy.model
 
-    def _call(self, policy: DecisionPolicy, questions: int, provider: str | None) -> Call:
-        provenance = Provenance(question_count=questions, provider=provider)
-        return Call(provenance, lambda: self._read_policy() == policy)
-
-    def _client_for(self, policy: DecisionPolicy) -> Client:
+    def _client_for(self, policy: DecisionPolicy) -> _Client:
         with self._lock:
             if self._closed:
                 raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, "Not sent, since the run ended.")
@@ -159,7 +166,7 @@ class Experiment:
                 provider, earlier = providers.named(policy.provider or ""), self._client
                 if isinstance(redactor, RedactionError):
                     raise ExplainedError(Reason.REDACTION_FAILED, str(redactor))
-                self._client = Client(provider, policy, redactor, patient=bool(self._plugins))
+                self._client = _Client(provider, policy, redactor, patient=bool(self._plugins))
                 self._settings = settings_of(policy)
                 if earlier:
                     earlier.close()
@@ -171,51 +178,176 @@ def settings_of(policy: DecisionPolicy) -> tuple[object, ...]:
     return policy.provider, policy.model, policy.endpoint, policy.timeout_ms
 
 
-def validate(request: AnyRequest, providers: Loaded[Provider] | None = None) -> Comparison:
-    """Check that the request can be redacted, and that every installed provider could take it.
+@dataclass
+class _Call:
+    """One comparison's dealings with the provider, however far they get."""
 
-    It reads no preference and no credential, and uses no network.
+    policy: DecisionPolicy
+    read_policy: Callable[[], DecisionPolicy]
+    provenance: dict[str, object] = field(default_factory=dict)
+    redactions: Mapping[str, int] | None = None
+    deadline: Deadline | None = None
+
+    @property
+    def allowed(self) -> bool:
+        """The gate asks before each request, since consent can end during a wait."""
+        return self.read_policy() == self.policy
+
+
+class _Client:
+    """Any number of questions to one provider, from any number of threads.
+
+    A `patient` one waits for a busy provider, and gives each try its own deadline. Otherwise one
+    deadline covers all the tries of a comparison. Use it inside `explaining`.
     """
-    return validate_all([parse_request(request)], providers or load(PROVIDERS))[0]
 
+    def __init__(
+        self, provider: Provider, policy: DecisionPolicy, redactor: Redactor, *, patient: bool
+    ) -> None:
+        self._backoff = Backoff()
+        self._provider = provider
+        self._access = Access(_credentials(provider), _endpoint_of(provider, policy))
+        self._model = _configured_model(provider, policy.model)
+        self._timeout = policy.timeout_ms / 1000
+        self._patient = patient
+        self._discovering = threading.Lock()
+        self._redactor = remembering(redactor.with_literals(*self._access.credentials.values()))
+        self._gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
 
-def validate_all(
-    requests: Iterable[DecisionRequest], providers: Loaded[Provider]
-) -> list[Comparison]:
-    """`validate` for many requests, with the redaction rules loaded once."""
-    redactor = cache(lambda: remembering(load_redactor()))
-    results = []
-    for request in requests:
-        warnings = list(providers.warnings)
-        try:
-            with explaining(""):
-                inquiry, removed = inquiry_about(request, redactor())
-            for provider in providers.declarations:
-                with guard("provider", provider.name, passing=(ExplainedError,), warnings=warnings):
-                    _check_fit(provider, inquiry)
-            outcome: dict[str, Any] = {"status": "validated", "redactions": removed or None}
-        except ExplainedError as error:
-            outcome = _unavailable(error)
-        outcome |= {"policy_reason": "offline_validation", "warnings": warnings}
-        results.append(
-            _comparison(request, Provenance(question_count=len(request.questions)), **outcome)
+    def close(self) -> None:
+        """Close the connections, and stop the threads that still wait for their turn."""
+        self._backoff.suspend(
+            Reason.PROVIDER_UNAVAILABLE, "the run ended, or its settings changed.", math.inf
         )
-    return results
+        self._gate.close()
 
+    def ask(self, request: DecisionRequest, call: _Call) -> dict[str, Answer]:
+        """The model's answers, by the caller's question ids."""
+        inquiry, removed = inquiry_about(request, self._redactor)
+        call.redactions = removed or None
+        inquiry = replace(inquiry, model=self.model(call))
+        call.provenance["requested_model"] = inquiry.model
 
-def _check_fit(provider: Provider, inquiry: Inquiry) -> None:
-    for model in provider.models or [""]:
+        def read(reply: Reply) -> dict[str, Answer]:
+            judgment = self._provider.decode(reply, inquiry)
+            answers = read_answers(judgment.estimates, inquiry.questions, request.questions)
+            usage = Usage(input_tokens=judgment.input_tokens, output_tokens=judgment.output_tokens)
+            call.provenance["resolved_model"] = self._shown(judgment.model)
+            call.provenance["usage"] = None if usage == Usage() else usage
+            return answers
+
+        return self._exchange(self._provider.encode(inquiry, self._access), read, call)
+
+    def model(self, call: _Call) -> str:
+        """The model that is set, or else the only one that the provider lists."""
+        with self._discovering:
+            if self._model is None:
+                if (discovery := self._provider.discovery) is None:
+                    raise ExplainedError(Reason.MODEL_REQUIRED)
+
+                def read(reply: Reply) -> str:
+                    listed = sorted(set(map(self._shown, discovery.decode(reply))))
+                    if len(listed) != 1:
+                        raise _choose_among(listed, Reason.MODEL_REQUIRED)
+                    return listed[0]
+
+                self._model = self._exchange(discovery.encode(self._access), read, call)
+            return self._model
+
+    def _shown(self, model: str) -> str:
+        """A model's name is the only text of a reply that is ever shown."""
+        if not re.fullmatch(r"[ -~]{1,256}", model):
+            raise ExplainedError(Reason.INVALID_RESPONSE)
+        redacted = self._redactor.redact(model) if model != self._model else None
+        return redacted.text if redacted and SECRET in redacted.counts else model
+
+    def _exchange(self, request: Request, decode: Callable[[Reply], T], call: _Call) -> T:
+        """Send a request and decode its reply, trying again while that is worth it."""
+        failures = 0
+        while True:
+            self._backoff.wait()
+            if self._patient or call.deadline is None:
+                call.deadline = Deadline.after(self._timeout)
+            try:
+                result = self._decode(decode, self._send(request, call, call.deadline))
+            except ExplainedError as error:
+                busy = error.asked_wait is not None
+                failures += not (busy and self._patient)
+                seconds = self._backoff.hold(error) if busy else doubling_wait(failures)
+                patience = math.inf if self._patient else call.deadline.remaining
+                if not error.retry or failures > _RETRIES or seconds >= patience:
+                    self._backoff.record(error)
+                    raise
+                time.sleep(0 if busy else seconds)
+            else:
+                self._backoff.record(None)
+                return result
+
+    def _send(self, request: Request, call: _Call, deadline: Deadline) -> Reply:
+        started, reply = time.monotonic(), None
         try:
-            provider.encode(replace(inquiry, model=model), made_up_access(provider))
+            reply = self._gate.send(request, call, deadline, self._model)
+        except AkError as error:
+            if (reason := _FAILURES_AFTER_SENDING.get(error.code)) is None:
+                raise
+            detail = "" if reason is Reason.TIMEOUT else str(error)
+            failure = ExplainedError(reason, detail, retry=reason is Reason.PROVIDER_UNAVAILABLE)
+        latency = round((time.monotonic() - started) * 1000)
+        call.provenance.update(provider_attempted=True, latency_ms=latency)
+        if reply is None:
+            raise failure
+        return reply
+
+    def _decode(self, decode: Callable[[Reply], T], reply: Reply) -> T:
+        try:
+            with guard("provider", self._provider.name, passing=(UnavailableError,)):
+                return decode(reply)
         except UnavailableError as error:
-            who = f"{provider.name} {model}".strip()
-            raise ExplainedError(error.reason, f"{who}: {explain(error).detail}") from None
+            raise explain(error, reply) from None
+        except PluginError as error:
+            if is_mistake(error.fault):
+                raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
+            raise explain(failure_by_status(reply.status), reply) from None
 
 
-def made_up_access(provider: Provider) -> Access:
-    """Enough for a provider to encode a request that is never sent."""
-    credentials = {each.name: f"made-up-{each.name}" for each in provider.credentials}
-    return Access(credentials, "http://127.0.0.1" if provider.uses_endpoint else "")
+def _endpoint_of(provider: Provider, policy: DecisionPolicy) -> str:
+    """The user's endpoint, which a vendor's provider never gets."""
+    if provider.uses_endpoint and not policy.endpoint:
+        raise ExplainedError(Reason.ENDPOINT_REQUIRED)
+    return (policy.endpoint or "") if provider.uses_endpoint else ""
+
+
+def _credentials(provider: Provider) -> dict[str, str]:
+    try:
+        values = read_credentials(credential.name for credential in provider.credentials)
+    except AkError as error:
+        raise ExplainedError(Reason.CREDENTIAL_MISSING, str(error)) from None
+    for credential in provider.credentials:
+        value = values.get(credential.name)
+        if credential.required if value is None else not re.fullmatch(credential.pattern, value):
+            raise ExplainedError(
+                Reason.CREDENTIAL_MISSING,
+                f"{credential.name} is {'not set' if value is None else 'malformed'}. "
+                "Set it in the environment or in $AGENTKIT_HOME/.env.",
+            )
+    return values
+
+
+def _configured_model(provider: Provider, model: str | None) -> str | None:
+    """The model to ask, or None if the provider must first be asked which it has."""
+    if not provider.models or model in provider.models:
+        return model
+    if model is None and len(provider.models) == 1:
+        return provider.models[0]
+    reason = Reason.MODEL_UNAVAILABLE if model else Reason.MODEL_REQUIRED
+    raise _choose_among(provider.models, reason)
+
+
+def _choose_among(models: Sequence[str], reason: Reason) -> ExplainedError:
+    if not models:
+        return ExplainedError(Reason.MODEL_UNAVAILABLE, "The provider lists no model.")
+    choose = f"Choose one of the provider's models ({', '.join(models[:8])})"
+    return ExplainedError(reason, f"{choose}: run `{SET}.model <name>`.")
 
 
 class ShownRequest(Record, defer_build=True):
@@ -248,8 +380,8 @@ def show_request(
     inquiry, removed = inquiry_about(request, redactor)
     try:
         with explaining(provider.name), Gate(provider.name, redactor) as gate:
-            access = Access({name: f"<{name}>" for name in used}, endpoint_of(provider, policy))
-            model = configured_model(provider, policy.model) or "<the model that the server lists>"
+            access = Access({name: f"<{name}>" for name in used}, _endpoint_of(provider, policy))
+            model = _configured_model(provider, policy.model) or "<the model that the server lists>"
             sent = gate.prepare(provider.encode(replace(inquiry, model=model), access), model)
     except ExplainedError as error:
         raise AkError(f"decision.{error.reason}", error.detail) from None
@@ -263,24 +395,4 @@ def show_request(
         redactions=removed,
         allowed=consent.allowed,
         warnings=policy.warnings if consent.allowed else (*policy.warnings, refusal),
-    )
-
-
-def _unavailable(error: ExplainedError) -> dict[str, Any]:
-    return {"status": "unavailable", "fallback_reason": error.reason, "detail": error.detail}
-
-
-def _comparison(request: DecisionRequest, provenance: Provenance, **outcome: Any) -> Comparison:
-    """Every result is made here, so none can have another effective decision than the rules'."""
-    topics = {key: question.topic for key, question in request.questions.items() if question.topic}
-    return Comparison(
-        consumer=request.consumer.name,
-        id=request.id,
-        expected=request.expected,
-        profile_version=request.consumer.version,
-        provenance=provenance,
-        legacy_decision=request.legacy,
-        effective_decision=request.legacy,
-        topics=topics or None,
-        **outcome,
     )

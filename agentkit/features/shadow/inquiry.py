@@ -1,4 +1,4 @@
-"""What a provider sees of a request, and how its estimates become the caller's answers.
+"""What a provider sees of a request, whether it could take that, and reading its answers.
 
 It sees the redacted state, and the questions under ids that are only positions (`q0`, `o1`),
 so that the caller's names tell the model nothing.
@@ -8,27 +8,31 @@ from __future__ import annotations
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from agentkit.core.plugins import PluginError, guard
-from agentkit.core.redaction import Redacted, RedactionError, Redactor
-from agentkit.features.shadow.request import DecisionRequest
-from agentkit.features.shadow.results import Answer
+from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
+from agentkit.core.redaction import Redacted, RedactionError, Redactor, load_redactor
+from agentkit.features.shadow.failures import ExplainedError, explain, explaining
+from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
+from agentkit.features.shadow.results import Answer, Comparison
 from agentkit.sdk.decision import (
+    Access,
     Estimate,
     Inquiry,
+    Provider,
     Question,
     Reason,
     Score,
     UnavailableError,
     YesNo,
 )
+from agentkit.sdk.redaction import SECRET
 
 # Services round each probability, to two decimals at worst. A sum further from 1 than that
 # can explain is not a distribution, and scaling it would hide a broken server.
@@ -36,10 +40,53 @@ _ROUNDING = 0.005
 _LEAST_SLACK = 0.051
 
 
+def validate(request: AnyRequest, providers: Loaded[Provider] | None = None) -> Comparison:
+    """Check that the request can be redacted, and that every installed provider could take it.
+
+    It reads no preference and no credential, and uses no network.
+    """
+    return next(validate_all([parse_request(request)], providers or load(PROVIDERS)))
+
+
+def validate_all(
+    requests: Iterable[DecisionRequest], providers: Loaded[Provider]
+) -> Iterator[Comparison]:
+    """`validate` for many requests, with the redaction rules loaded once."""
+    redactor = cache(lambda: remembering(load_redactor()))
+    for request in requests:
+        warnings = list(providers.warnings)
+        try:
+            with explaining(""):
+                inquiry, removed = inquiry_about(request, redactor())
+            for provider in providers.declarations:
+                with guard("provider", provider.name, passing=(ExplainedError,), warnings=warnings):
+                    _check_fit(provider, inquiry)
+            outcome: dict[str, object] = {"status": "validated", "redactions": removed or None}
+        except ExplainedError as error:
+            outcome = error.outcome
+        yield request.result({}, policy_reason="offline_validation", warnings=warnings, **outcome)
+
+
+def _check_fit(provider: Provider, inquiry: Inquiry) -> None:
+    for model in provider.models or [""]:
+        try:
+            provider.encode(replace(inquiry, model=model), made_up_access(provider))
+        except UnavailableError as error:
+            who = f"{provider.name} {model}".strip()
+            raise ExplainedError(error.reason, f"{who}: {explain(error).detail}") from None
+
+
+def made_up_access(provider: Provider) -> Access:
+    """Enough for a provider to encode a request that is never sent."""
+    credentials = {each.name: f"made-up-{each.name}" for each in provider.credentials}
+    return Access(credentials, "http://127.0.0.1" if provider.uses_endpoint else "")
+
+
 def remembering(redactor: Redactor) -> Redactor:
     """A copy that searches no text twice: a batch repeats its wording, and the gate scans again."""
     redactor = copy.copy(redactor)
     redactor.find = lru_cache(maxsize=4096)(redactor.find)  # type: ignore[method-assign]
+    redactor.redact = lru_cache(maxsize=4096)(redactor.redact)  # type: ignore[method-assign]
     return redactor
 
 
@@ -89,15 +136,15 @@ class _Copier:
     def _scalar(self, value: str | float, label: str) -> str | float:
         text = str(value)
         if isinstance(value, str) and self._is_secret(label):
-            redacted, removed = "[redacted-secret]", Counter(secret=1)
+            redacted, removed = "[redacted-secret]", [SECRET]
         else:
             alone = self._redact(text)
             labelled = self._redact(label + alone.text)
             redacted = labelled.text.removeprefix(label)
-            removed = Counter(alone.counts) + Counter(labelled.counts)
+            removed = [each.category for each in alone.removed + labelled.removed]
         if redacted == text:
             return value
-        self.removed += removed
+        self.removed.update(removed)
         # Different texts stay different, since any of them may be an id.
         alike = self._originals[redacted]
         if text not in alike:

@@ -43,7 +43,7 @@ class Case(NamedTuple):
     consumer: str
 
 
-class _Labelled(Record):
+class _Labelled(Record, defer_build=True):
     """A line of a labels file. Other fields are ignored, so a file of requests will do."""
 
     id: str | int | None = None
@@ -56,9 +56,9 @@ class Labels:
 
     def __init__(self, source: StrPath | None) -> None:
         self._labels: dict[_Key, tuple[str, int]] = {}
-        text = read_input(os.fspath(source), _MAX_BYTES, _INVALID) if source else "{}"
-        rows = _json_rows(text) if text.lstrip().startswith("{") else _csv_rows(text)
-        for line, key, answer in rows:
+        text = read_input(os.fspath(source), _MAX_BYTES, _INVALID) if source else ""
+        read = _json_rows if text.lstrip().startswith("{") else _csv_rows
+        for line, key, answer in read(text) if source else ():
             earlier, first = self._labels.setdefault(key, (answer, line))
             if earlier != answer:
                 raise AkError(_INVALID, f"Lines {first} and {line} of the labels contradict.")
@@ -68,13 +68,14 @@ class Labels:
     def cases(self, result: StoredResult, line: int) -> Iterator[Case]:
         """A completed result's questions."""
         id = result.id or (result.request_digest and DIGEST_ID + result.request_digest)
+        own = result.expected
         for question, answer in (result.answers or {}).items():
             legacy, model = _spelt(result.legacy_decision[question]), _spelt(answer.choice)
             odds = answer.probabilities
             margin = round(odds.get(model, 0) - odds.get(legacy, 0), 6) if odds else None
-            expected = self._find((result.consumer, id or "", question), answer, legacy)
-            if expected is None and question in (own := result.expected or {}):
-                expected = _spelt(own[question])
+            expected = _spelt(own[question]) if own and question in own else None
+            if self._labels and id:
+                expected = self._find((result.consumer, id, question), answer, legacy) or expected
             sure = odds.get(model) if odds else answer.confidence
             yield Case(line, question, legacy, model, margin, id, expected, sure, result.consumer)
 
@@ -136,4 +137,4 @@ def sheet_of(cases: Iterable[Case]) -> str:
 
 def _spelt(answer: str | bool) -> str:
     """As `probabilities` spells it."""
-    return str(answer).lower() if isinstance(answer, bool) else answer
+    return answer if isinstance(answer, str) else str(answer).lower()

@@ -177,8 +177,8 @@ class _Question:
         self._top = top
         self._order: dict[str, None] = {}
         self._confusion: Counter[tuple[str, str]] = Counter()
-        self._requests: Counter[Tally] = Counter()
-        self._widest: list[tuple[float, int, int, Case]] = []
+        self._requests: Counter[tuple[int, int]] = Counter()
+        self._widest: list[tuple[tuple[float, int], int, Case]] = []
         self._serial, self._unlabelled = itertools.count(), 0
         self._confidence: Counter[tuple[int, bool]] = Counter()
         """By the number of thresholds reached, and by whether the two sides agreed."""
@@ -186,18 +186,20 @@ class _Question:
 
     def add(self, cases: Sequence[Case], options: Iterable[str]) -> None:
         """Count what one request asked on this topic."""
+        agreed = labelled = 0
         for case in cases:
-            if (case.legacy, case.model) not in self._confusion:
-                self._order |= dict.fromkeys([*options, case.legacy, case.model])
-            self._confusion[case.legacy, case.model] += 1
-            reached = bisect_right(_THRESHOLDS, case.confidence or 0)
-            self._confidence[reached, case.legacy == case.model] += 1
-            if case.legacy != case.model:
+            pair, same = (case.legacy, case.model), case.legacy == case.model
+            if pair not in self._confusion:
+                self._order |= dict.fromkeys([*options, *pair])
+            self._confusion[pair] += 1
+            self._confidence[bisect_right(_THRESHOLDS, case.confidence or 0), same] += 1
+            agreed, labelled = agreed + same, labelled or case.expected is not None
+            if not same:
                 self._unlabelled += case.expected is None
                 keep = heapq.heappush if len(self._widest) < self._top else heapq.heappushpop
-                keep(self._widest, (*_rank(case), next(self._serial), case))
-        self._requests[Tally(sum(case.legacy == case.model for case in cases), len(cases))] += 1
-        for least in (0, *_THRESHOLDS) if any(case.expected for case in cases) else ():
+                keep(self._widest, (_rank(case), next(self._serial), case))
+        self._requests[agreed, len(cases)] += 1
+        for least in (0, *_THRESHOLDS) if labelled else ():
             sure = [case for case in cases if (case.confidence or 0) >= least]
             self._labelled[least].add((case.expected, case.legacy, case.model) for case in sure)
 
@@ -209,7 +211,7 @@ class _Question:
             compared=compared,
             agreed=agreed,
             agreement=agreed / compared,
-            interval=agreement_interval(self._requests),
+            interval=agreement_interval({Tally(*each): n for each, n in self._requests.items()}),
             kappa=cohens_kappa(self._confusion),
             labels=tuple(label for label in self._order if label in given),
             confusion=dict(self._confusion),
@@ -272,9 +274,10 @@ class _Totals:
         model = asked.resolved_model or asked.requested_model or ""
         experiment = Experiment(result.consumer, version, asked.provider or "", model)
         self.completed[experiment, run] += 1
-        topics = defaultdict(list)
+        topics: dict[str, list[Case]] = {}
         for case in self._labels.cases(result, line):
-            topics[(result.topics or {}).get(case.question, case.question)].append(case)
+            topic = (result.topics or {}).get(case.question, case.question)
+            topics.setdefault(topic, []).append(case)
             if self._listing and case.expected is None and case.legacy != case.model:
                 self._to_label.setdefault((case.consumer, case.id or line, case.question), case)
         for topic, cases in topics.items():
@@ -290,12 +293,9 @@ class _Totals:
 
     def report(self, dropped: int, warnings: list[Notice]) -> Report:
         if lines := self._labels.unused.values():
-            message = (
-                f"No completed result has the id and question of {plural(len(lines), 'label')}"
-            )
-            warnings.append(
-                Notice("report.labels_unused", f"{message}, first at line {min(lines)}.")
-            )
+            which = f"{plural(len(lines), 'label')}, first at line {min(lines)}"
+            message = f"No completed result has the id and question of {which}."
+            warnings.append(Notice("report.labels_unused", message))
         if self._pairing and not self._pairs:
             warnings.append(Notice("report.nothing_paired", "No request completed in both runs."))
         experiments = tuple(

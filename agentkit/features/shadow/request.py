@@ -15,7 +15,7 @@ from agentkit.core.files import read_input
 from agentkit.core.locations import StrPath
 from agentkit.core.plugins import CONSUMERS, Loaded, guard, load
 from agentkit.core.records import describe
-from agentkit.features.shadow.results import Decision
+from agentkit.features.shadow.results import Comparison, Decision, Provenance
 from agentkit.sdk.decision import AnyConsumer, Question, State, YesNo
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.text import byte_size, one_line
@@ -44,6 +44,21 @@ class DecisionRequest:
     """The user's own answers to some of the questions. Like `id` and `legacy`, never sent."""
     folders: tuple[str, ...] = ()
     """Where its file lies. The restrictions of the projects there apply to it."""
+
+    def result(self, provenance: Mapping[str, Any], **outcome: Any) -> Comparison:
+        """Every result is made here, so that its effective decision is always the rules'."""
+        topics = {key: each.topic for key, each in self.questions.items() if each.topic}
+        return Comparison(
+            consumer=self.consumer.name,
+            id=self.id,
+            expected=self.expected,
+            profile_version=self.consumer.version,
+            provenance=Provenance(question_count=len(self.questions), **provenance),
+            legacy_decision=self.legacy,
+            effective_decision=self.legacy,
+            topics=topics or None,
+            **outcome,
+        )
 
 
 AnyRequest = DecisionRequest | Mapping[str, object] | str

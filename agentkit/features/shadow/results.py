@@ -111,7 +111,7 @@ class StoredResult(Comparison):
 
     @model_validator(mode="after")
     def _has_both_sides(self) -> Self:
-        if self.status == "completed" and set(self.answers or ()) != set(self.legacy_decision):
+        if self.status == "completed" and self.legacy_decision.keys() != set(self.answers or ()):
             raise ValueError("answers and legacy_decision should be about the same questions")
         return self
 
@@ -143,19 +143,16 @@ def read_results(
         if last_line is not None and number > last_line:
             return
         try:
-            record = orjson.loads(text)
-            if isinstance(record, dict) and record.get("schema_version", 1) != 1:
-                message = f"Line {number} has another schema_version than 1."
-                raise AkError(INVALID, message, remedy="Upgrade ak.")
-            if (
-                dropped is not None
-                and isinstance(record, dict)
-                and record.get("status") == "dropped"
-            ):
-                dropped.append(Dropped.model_validate(record))
-                continue
-            enveloped = isinstance(record, dict) and record.get("kind") == "eval.decision"
-            result = model.model_validate(record.get("data") if enveloped else record)
+            match record := orjson.loads(text):
+                case {"schema_version": version} if version != 1:
+                    message = f"Line {number} has another schema_version than 1."
+                    raise AkError(INVALID, message, remedy="Upgrade ak.")
+                case {"status": "dropped"} if dropped is not None:
+                    dropped.append(Dropped.model_validate(record))
+                    continue
+                case {"kind": "eval.decision"}:
+                    record = record.get("data")
+            result = model.model_validate(record)
         except orjson.JSONDecodeError:
             raise AkError(INVALID, f"Line {number} is not whole JSON.", remedy=remedy) from None
         except ValidationError as error:

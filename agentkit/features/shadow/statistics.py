@@ -71,44 +71,30 @@ class Contrast(Record):
     """95%, paired, of `difference`."""
 
 
-class Matches:
-    """Running counts for a Contrast."""
-
-    def __init__(self) -> None:
-        self._count = self._baseline = self._challenger = 0
-        self._requests: Counter[tuple[int, int]] = Counter()
+class Matches(Counter[tuple[int, int, int]]):
+    """How many requests had so many answers, matches of the baseline, and of the challenger."""
 
     def add(self, answers: Iterable[tuple[str | None, str, str]]) -> None:
         """Count one request's (reference, baseline, challenger), where there is a reference."""
-        if known := [each for each in answers if each[0] is not None]:
-            baseline, challenger = (sum(each[0] == each[n] for each in known) for n in (1, 2))
-            self._count += len(known)
-            self._baseline += baseline
-            self._challenger += challenger
-            self._requests[challenger - baseline, len(known)] += 1
+        if known := [(it == a, it == b) for it, a, b in answers if it is not None]:
+            self[len(known), sum(a for a, _ in known), sum(b for _, b in known)] += 1
 
     def contrast(self) -> Contrast | None:
-        if not self._count:
+        """With Bonett and Price's interval, which adds one made-up request in each side's favour.
+
+        The variance is that between requests, since the answers to one are not independent.
+        """
+        if not self:
             return None
+        count, baseline, challenger = (sum(k[i] * n for k, n in self.items()) for i in range(3))
+        padded = self + Counter([(1, 1, 0), (1, 0, 1)])
+        mean = (challenger - baseline) / (count + 2)
+        spread = sum((b - a - mean * asked) ** 2 * n for (asked, a, b), n in padded.items())
+        margin = _Z * math.sqrt(spread) / (count + 2)
         return Contrast(
-            count=self._count,
-            baseline=self._baseline,
-            challenger=self._challenger,
-            difference=(self._challenger - self._baseline) / self._count,
-            interval=_difference_interval(self._requests),
+            count=count,
+            baseline=baseline,
+            challenger=challenger,
+            difference=(challenger - baseline) / count,
+            interval=(max(-1.0, mean - margin), min(1.0, mean + margin)),
         )
-
-
-def _difference_interval(requests: Mapping[tuple[int, int], int]) -> tuple[float, float]:
-    """The 95% interval of how much more often one side matched than the other, on the same answers.
-
-    It takes how often each request's (lead, answers) occurred. One made-up request in favour of
-    each side keeps it honest for few cases (Bonett and Price), and the variance is that between
-    requests, since the answers to one request are not independent.
-    """
-    padded = Counter(requests) + Counter({(1, 1): 1, (-1, 1): 1})
-    asked = sum(answers * times for (_, answers), times in padded.items())
-    mean = sum(lead * times for (lead, _), times in padded.items()) / asked
-    spread = sum((lead - mean * answers) ** 2 * times for (lead, answers), times in padded.items())
-    margin = _Z * math.sqrt(spread) / asked
-    return max(-1.0, mean - margin), min(1.0, mean + margin)

@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 
 from agentkit.core.plugins import CONSUMERS, Loaded
 from agentkit.core.redaction import Redactor
-from agentkit.features.shadow.client import is_mistake
-from agentkit.features.shadow.comparison import made_up_access
-from agentkit.features.shadow.inquiry import inquiry_about, read_answers
+from agentkit.features.shadow.failures import is_mistake
+from agentkit.features.shadow.inquiry import inquiry_about, made_up_access, read_answers
 from agentkit.features.shadow.request import (
     INVALID,
     MAX_REQUEST_BYTES,

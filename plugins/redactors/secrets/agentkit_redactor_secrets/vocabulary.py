@@ -3,6 +3,8 @@
 from functools import lru_cache
 
 _LETTERS = bytes(n if n > 127 or chr(n).isalpha() else ord(" ") for n in range(256))
+_SHORT = 1000
+"""Up to this length, looking for each cue is quicker than listing the text's words."""
 _TRANSLATED = (
     *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "lösenord", "hasło", "heslo"),
     *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード"),
@@ -44,6 +46,8 @@ def lowered(text: str) -> str:
 
 def places(text: str, cues: tuple[str, ...]) -> list[int]:
     """Where the cues start in the lowered text, in order."""
+    if len(text) < _SHORT and not any(map(lowered(text).__contains__, cues)):
+        return []
     lower, words, known = _index(text)
     for cue in set(cues) - known.keys():
         found: list[int] = []
