@@ -6,7 +6,7 @@ import re
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from agentkit import DEFAULT_CONSUMERS, agentkit_home
+from agentkit import agentkit_home
 from agentkit.sdk.decision import AnyConsumer, Consumer, State
 
 
@@ -20,7 +20,8 @@ def ak_consumers() -> list[AnyConsumer]:
     ]
     if not files:
         return []
-    # Most users have no such file, and need not wait for its parser.
+    # Most users have no such file, and need not wait for a YAML parser.
+    from agentkit import DEFAULT_CONSUMERS
     from agentkit_consumer_files.definition import DefinitionError, read_consumer
 
     # A file may neither inherit the consent that another consumer has, nor knock that one out.
