@@ -58,6 +58,7 @@ def _pattern(label: Label) -> re.Pattern[str]:
     return re.compile(rf"{name}(?:(?<![{letter}])|(?![{letter}]))[\W_]{{0,8}}+{words}\s{{0,8}}\Z")
 
 
+@lru_cache(maxsize=8192)
 def _labels(before: str, digits: int) -> list[Label]:
     """The labels for so many digits that a text ends with, within its last clause."""
     clause = _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]

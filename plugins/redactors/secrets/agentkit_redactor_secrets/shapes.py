@@ -81,6 +81,7 @@ class _Run(NamedTuple):
         return [
             (place + match.start(), place + match.end())
             for run, places in runs.items()
+            if self.cue in run
             for match in pattern.finditer(run)
             if self.accept is None or self.accept(match[0])
             for place in places
@@ -123,7 +124,7 @@ RULES = (
         SECRET,
         r"(?:hooks\.slack\.com/\w{1,12}|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
         r"|webhook\.office\.com/webhookb2)/([\w@/-]{16,})",
-        ("hooks.", "/webhook"),
+        ("hooks.slack.", "hooks.zapier.", ".com/api/webhooks/", "/webhookb2/"),
         is_real,
     ),
     PatternRule("url-password", SECRET, _URL_PASSWORD, ("@",), is_real),

@@ -63,7 +63,7 @@ def is_slug(text: str) -> bool:
     return re.fullmatch(_SLUG, text) is not None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def is_random(text: str) -> bool:
     """Whether digits keep breaking up the text, or less than half of it reads as words.
 
