@@ -95,7 +95,7 @@ def _summary(value):
 
 def _plain(annotation):
     text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
-    text = re.sub(r"ForwardRef\('(.*?)'\)", r"\1", text)
+    text = re.sub(r"""ForwardRef\((['"])(.*?)\1\)""", r"\2", text)
     return re.sub(r"\b(agentkit|collections|typing|pathlib|os)(\.\w+)*\.", "", text)
 
 
