@@ -43,6 +43,7 @@ def start(action):
     if pid := os.fork():
         return pid
     gc.disable()  # a collection would copy every page of the parent
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     status = CRASHED
     try:
         status = action() or 0

@@ -246,3 +246,34 @@ def test_links_and_odd_names_stay_as_they_are(ak, own):
         with pytest.raises(AkError, match="is a link"):
             apply(ak, "ship", files)
     assert (listing(outside.parent), outside.read_text()) == (["private.md"], "Not yours.\n")
+
+
+def test_the_credential_files_of_common_tools_are_private(ak):
+    folder = ak.skill("x", "Do x.")
+    names = ".envrc .pgpass .aws/credentials client_secret_1.json a-service-account.json token.txt"
+    for name in names.split():
+        ak.write(folder / name, "value\n")
+    assert [path.name for path in draft(ak, "x").iterdir()] == ["SKILL.md"]
+
+
+def test_a_renamed_file_is_no_more_readable_than_its_skill(ak):
+    folder = ak.skill("x", "Do x.")
+    for file in (folder / "SKILL.md", ak.write(folder / "a.md", "Mine.\n")):
+        file.chmod(0o600)
+    files = draft(ak, "x")
+    (files / "a.md").rename(files / "b.md")
+    ak.write(files / ".ruff_cache/entry", "A linter ran here.\n")
+    assert [file.path for file in apply(ak, "x", files).diff] == ["a.md", "b.md"]
+    assert mode(folder / "b.md") == 0o600
+
+
+def test_a_script_with_one_stray_cr_still_runs_after_an_editor_converts_it(ak):
+    script = ak.skill("x", "Do x.") / "run.sh"
+    script.write_bytes(b"#!/bin/sh\n# pasted\r\ntrue\n")
+    files, edited = draft(ak, "x"), "#!/bin/sh\r\n# pasted\r\nfalse\r\n"
+    (files / "run.sh").write_bytes(edited.encode("utf-16"))
+    with pytest.raises(AkError, match="saved as UTF-16"):
+        record(ak, "x", files)
+    (files / "run.sh").write_bytes(edited.encode())
+    apply(ak, "x", files)
+    assert script.read_bytes() == b"#!/bin/sh\n# pasted\nfalse\n"

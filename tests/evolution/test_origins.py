@@ -123,11 +123,47 @@ def test_a_plugin_of_one_project_is_forked_into_that_project(ak, how):
     assert (list(installed(ak.project)), installed(ak.home)) == (["my-ship"], {})
 
 
+def git(*commands):
+    for words in commands:
+        user = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+        subprocess.run(["git", *user, *words.split()], check=True, capture_output=True)
+
+
+def test_a_new_worktree_of_a_bare_repository_takes_no_change_away(ak, monkeypatch):
+    kit_skill(ak, ak.project, "deploy", "")
+    git("init", "add -A", "commit -m a", "clone --bare . ../r.git", "-C ../r.git worktree add ../z")
+    monkeypatch.chdir(ak.folder / "z")
+    change(ak, "deploy", "More.\n")
+    git("worktree add ../a")
+    install()
+    assert list(installed(ak.folder / "z")) == ["deploy"]
+
+
+def test_another_repository_in_a_projects_folder_gets_none_of_its_changes(ak, monkeypatch):
+    def clone(client):
+        kit_skill(ak, ak.project, "deploy", f"Client {client}.\n")
+        monkeypatch.chdir(ak.project)
+        git("init", f"remote add origin git@example.com:{client}/app.git")
+
+    clone("a")
+    change(ak, "deploy", "More.\n")
+    git("remote set-url origin https://me:pw@example.com/a/app/")  # the same one
+    install()
+    git("remote set-url origin https://example.com/renamed/app")  # known by its copy
+    assert not install().plan.warnings
+    moved = ak.project.rename(ak.folder / "moved")
+    clone("b")
+    assert (draft(ak, "deploy") / "SKILL.md").read_text().endswith("Client b.\n")
+    assert [w.code for w in install().plan.warnings] == ["kit.origin_lost"]
+    assert installed(ak.project) == {}
+    monkeypatch.chdir(moved)
+    assert not install().plan.warnings
+    assert installed(moved)["deploy"].endswith("Client a.\nMore.\n")
+
+
 def test_a_worktree_shares_its_repositorys_changes(ak, monkeypatch):
     kit_skill(ak, ak.project, "deploy", "")
-    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
-    for words in ("init", "add -A", "commit -m a", "worktree add ../branch"):
-        subprocess.run([*git, *words.split()], check=True, capture_output=True)
+    git("init", "add -A", "commit -m a", "worktree add ../branch")
     monkeypatch.chdir(ak.folder / "branch")
     change(ak, "deploy", "More.\n")
     install()

@@ -30,8 +30,10 @@ _IGNORED_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
 # What a package manager puts at the top of a folder that is full of links and made for one machine.
 _PACKAGE_MARKS = ("node_modules/.bin", "pyvenv.cfg")
 _CREDENTIAL_NAMES = (
-    r"(?i)(.*/)?(?!.*\.(example|sample|template|dist|md|pub)$)(.*\.env([.~].*)?|\.(net|npm|pypi)rc"
-    r"|id_(rsa|ecdsa|ed25519).*|.*\.(pem|key|p12|pfx)|(credentials|secrets?|token)\.(json|ya?ml|toml))"
+    r"(?i)(.*/)?(?!.*\.(example|sample|template|dist|md|pub)$)(.*\.env([.~].*)?|\.(env|net|npm|pypi)rc"
+    r"|\.(pgpass|htpasswd|dev\.vars|git-credentials)|id_(dsa|rsa|ecdsa|ed25519).*|credentials"
+    r"|.*\.(pem|key|p12|pfx|jks|keystore)|(client_secret|.*service.account).*\.json"
+    r"|\.?(credentials|secrets?|token|cookies)\.(json|ya?ml|toml|ini|txt|pickle))"
 )
 # A Skill travels between systems, so a name must be safe on all of them.
 _UNSAFE_SEGMENTS = {

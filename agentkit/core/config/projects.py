@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -61,6 +62,15 @@ class Project:
     def main(self) -> Path:
         """The folder that stands for the project, whichever worktree one is in."""
         return self.checkouts[0]
+
+    @property
+    def remotes(self) -> list[str]:
+        """The `owner/name` of each git remote, which tells this repository from another."""
+        with suppress(OSError):
+            config = os.fsdecode(read_regular(f"{_git_folder(str(self.dir))[1]}/config", 1 << 20))
+            urls = re.findall(r"(?m)^\turl = (\S+)", config)
+            return ["/".join(re.findall("[^/:@]+", url)[-2:]).removesuffix(".git") for url in urls]
+        return []
 
 
 def find_project(name: str | None = None, cwd: StrPath | None = None) -> Project:
@@ -121,13 +131,21 @@ def _project(entry: Registration) -> Project:
     return Project(entry.name, Path(os.path.realpath(entry.dir)), registered=True)
 
 
-def _checkouts(folder: str) -> list[str]:
-    """Reads git's own records. A worktree counts only if it and its repository name each other."""
+def _git_folder(folder: str) -> tuple[str, str]:
+    """The top of the checkout, and the folder of git's records that all its worktrees share."""
     top = (project_folders(folder) or [folder])[-1]
-    git = os.path.join(top, ".git")
-    shared = _pointed(os.path.join(_pointed(git), "commondir")) if os.path.isfile(git) else git
-    tops = [os.path.dirname(shared)] if os.path.basename(shared) == ".git" else []
-    for record in sorted(Path(shared, "worktrees").glob("*/gitdir")) if shared else ():
+    git = _pointed(f"{top}/.git") or os.path.join(top, ".git")
+    return top, _pointed(f"{git}/commondir") or git
+
+
+def _checkouts(folder: str) -> list[str]:
+    """A worktree counts only if it and its repository name each other.
+
+    A bare repository stands in for the main checkout that it lacks.
+    """
+    top, shared = _git_folder(folder)
+    tops = [re.sub(r"/\.(git|bare)$", "", shared)]
+    for record in sorted(Path(shared, "worktrees").glob("*/gitdir")):
         if _pointed(link := _pointed(str(record))) == os.path.realpath(record.parent):
             tops.append(os.path.dirname(link))
     return [each + folder[len(top) :] for each in tops] if top in tops else [folder]

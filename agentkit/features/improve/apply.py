@@ -27,9 +27,7 @@ from agentkit.features.improve.kits import (
     files_in,
     forked,
 )
-from agentkit.features.improve.origins import (
-    installed_copies,
-)
+from agentkit.features.improve.origins import installed_copies, remotes_of
 from agentkit.features.improve.overlays import FileDiff, is_dropping
 from agentkit.features.improve.proposals import reevaluate
 from agentkit.features.improve.transaction import commit, exclusive
@@ -117,6 +115,7 @@ def land(
         composition_digest=composition.digest,
         alias=None if alias == key else alias,
         origin=base.origin,
+        remote=next(iter(remotes_of(base.origin)), None),
     )
     package = Package(kit, key, entry)
     if not prior and files_in(package.overlay_folder):
@@ -148,7 +147,8 @@ def take_back(rollback: Rollback) -> tuple[list[Write], list[Path]]:
         }
         for path in sorted(added - {write.path for write in writes}):
             raise conflict(path, "was added after ak wrote the overlay")
-    origin = {"origin": listed.entry.origin} if listed else {}  # its project may have moved
+    # Its project may have moved since.
+    origin = listed.entry.model_dump(include={"origin", "remote"}) if listed else {}
     manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
     if manifest.before != manifest.after:
         writes.append(manifest)

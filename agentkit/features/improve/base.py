@@ -203,7 +203,7 @@ def _resolve(ref: str, where: Where) -> Base:
         except AkError as error:
             warnings.append(Notice(error.code, error.message))
     seen = [*origins_here(where.cwd), USER_WIDE]
-    visible = [p for origin in seen for p in packages if p.entry.origin == origin]
+    visible = [p for origin in seen for p in packages if p.origin == origin]
 
     if isinstance(found, AkError):
         if prior := _named(ref, visible):
@@ -240,7 +240,7 @@ def _resolve(ref: str, where: Where) -> Base:
 
 
 def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -> Base:
-    kind, origin = prior.entry.kind, prior.entry.origin or USER_WIDE
+    kind, origin = prior.entry.kind, prior.origin or USER_WIDE
     fork = prior.alias if kind == "fork" else None
     info = SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original))
     tree, folder = prior.composition, prior.overlay_folder
@@ -275,7 +275,7 @@ def _prior(
     if users_own(skill, runtime) and skill.provider == "local":  # as an installer's namesake is
         return None
     same = (skill.identity, origin)
-    return next((p for p in packages if (p.entry.original.identity, p.entry.origin) == same), None)
+    return next((p for p in packages if (p.entry.original.identity, p.origin) == same), None)
 
 
 def _named(ref: str, packages: list[Package]) -> Package | None:

@@ -101,7 +101,7 @@ def _describe_installation(done: Installation, command: list[str]) -> Iterator[s
         files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
         yield f"{verb} {shorten(target.folder)}{files}"
     if not done.plan.targets:
-        yield "Nothing to install here."
+        yield "Nothing to install here. `ak skills kit status` shows where each change belongs."
     if done.plan.dry_run and done.findings:
         yield from describe_findings(done.findings)
         yield "To approve:"

@@ -149,7 +149,8 @@ def apply_kit(
             (f.old for f in changed if f.old),
             (f.new.model_copy(update={"generation": generation}) for f in changed if f.new),
         )
-        if writes and (found := {p.key: p.entry for p in packages if p != kit.packages[p.key]}):
+        found = {p.key: p.entry for p in packages if p.entry != kit.packages[p.key].entry}
+        if writes and found:
             writes.append(kit.set_entries(found))  # the origins that it did not have yet
         findings = tuple(finding for folder in folders for finding in _findings(folder))
         token = plan_token(kit.id, writes)
@@ -206,9 +207,12 @@ def _plan(
     roots = [Path(up, find_host(runtime).project_skills).resolve() for up in here.values()]
     roots = [root for root in roots if root != user_root] + [user_root] * (scope != "project")
     ours = {path: r for path, r in copies.items() if r.kit == kit and path.parent in roots}
+    # A copy that left with its project keeps its receipt, by which it will be known there.
+    away = {package.alias for package in packages if package.displaced}
+    ours = {path: r for path, r in ours.items() if path.exists() or path.name not in away}
     wanted: dict[Path, Package] = {}
-    for package in sorted(packages, key=lambda each: each.entry.origin != USER_WIDE):
-        origin, named = package.entry.origin, [p for p in ours if p.name == package.alias]
+    for package in sorted(packages, key=lambda each: each.origin != USER_WIDE):
+        origin, named = package.origin, [p for p in ours if p.name == package.alias]
         if origin in here:
             paths = [skill_root(origin, runtime) / package.alias]
         elif origin == USER_WIDE and scope:
@@ -262,7 +266,7 @@ def _install(
         composition_digest=files.digest,
         generation=receipt.generation if receipt else 0,
         undo=Undo(files=undo.files, new_folders=tuple(sorted(made))),
-        origin=package.entry.origin,
+        origin=package.origin,
     )
 
 
@@ -321,7 +325,7 @@ def _warnings(
 ) -> Iterator[Notice]:
     here, placed = origins_here(os.getcwd()), [folder.package for folder in folders]
     for package in packages:
-        if package.entry.origin in here and package not in placed:
+        if package.origin in here and package not in placed:
             message = f"{package.alias} is this project's, so it is never installed user-wide."
             yield Notice("kit.project_only", f"{message} Omit --scope.")
     for folder in folders:

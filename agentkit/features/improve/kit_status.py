@@ -54,7 +54,7 @@ class PackageInfo(JsonModel):
             overlay_digest=package.overlay.digest,
             composition_digest=package.composition.digest,
             overlay_dir=package.overlay_folder,
-            origin=package.entry.origin,
+            origin=package.origin,
         )
 
 
@@ -118,7 +118,7 @@ def require_personal_kits() -> None:
 def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
     """What the user should know of the changes that belong here, and of those that are lost."""
     for package in packages:
-        origin = package.entry.origin
+        origin = package.origin
         if origin in (USER_WIDE, *origins_here(where.cwd)):
             if package.hand_edited:
                 yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
@@ -128,7 +128,8 @@ def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
             yield Notice(
                 "kit.origin_lost",
                 f"The project of {package.alias} is not found. Set its `origin` in "
-                f"{shorten(package.kit.folder / MANIFEST)} to that folder, or to `{USER_WIDE}`.",
+                f"{shorten(package.kit.folder / MANIFEST)} to that folder or to `{USER_WIDE}`, "
+                "and remove its `remote`.",
             )
 
 
@@ -137,7 +138,7 @@ def _installed(folder: Path, receipt: Receipt, packages: Iterable[Package]) -> I
     current = False
     if package and package.composition.digest == receipt.composition_digest:
         scripts = (path for path, file in package.composition.shareable.items() if file.executable)
-        asked = receipt.origin or receipt.scope == "global" or package.entry.origin != USER_WIDE
+        asked = receipt.origin or receipt.scope == "global" or package.origin != USER_WIDE
         current = bool(asked) and all(os.access(folder / path, os.X_OK) for path in scripts)
     return Installed(
         scope=receipt.scope,

@@ -84,6 +84,8 @@ class Entry(JsonModel):
     """What it is installed as, where that is not its key."""
     origin: str | None = Field(None, pattern=f"^({USER_WIDE}$|/)")
     """Version 1 has none; `origins.packages_of` finds it."""
+    remote: str | None = None
+    """A git remote of that project, since another repository may later take its folder."""
 
 
 class Manifest(JsonModel):
@@ -172,6 +174,13 @@ class Package:
     kit: PersonalKit
     key: str
     entry: Entry
+    displaced: bool = False
+    """Another repository lies where its project was."""
+
+    @property
+    def origin(self) -> str | None:
+        """Where it belongs. That of a displaced package is no folder."""
+        return f"{self.entry.origin} (formerly)" if self.displaced else self.entry.origin
 
     @property
     def alias(self) -> str:

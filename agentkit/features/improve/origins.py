@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -60,7 +59,7 @@ class Receipt(JsonModel):
         """The package that the copy, which is in `folder` now, is of: the nearest that fits."""
         origins = (USER_WIDE, self.origin, *map(str, reversed(folder.parents)))
         named = (p for p in packages if (p.kit.name, p.alias) == (self.kit, folder.name))
-        found = {package.entry.origin: package for package in named}
+        found = {package.origin: package for package in named}
         return next((found[origin] for origin in reversed(origins) if origin in found), None)
 
 
@@ -142,12 +141,23 @@ def packages_of(kit: PersonalKit, copies: Mapping[Path, Receipt]) -> list[Packag
     for package in kit.packages.values():
         own = {p: r for p, r in copies.items() if (r.kit, p.name) == (kit.name, package.alias)}
         origin = package.entry.origin or _first_origin(package, own.values())
-        for path, receipt in own.items():  # a project that was moved is known by its copy
-            if origin and receipt.folder.is_relative_to(origin) and not os.path.exists(origin):
-                depth = len(receipt.folder.relative_to(origin).parts)
-                origin = str(path.parents[depth - 1])
-        packages.append(replace(package, entry=package.entry.model_copy(update={"origin": origin})))
+        remote = package.entry.remote
+        lost = bool(remote and origin and origin != USER_WIDE and remote not in remotes_of(origin))
+        if origin and (lost or not os.path.exists(origin)):
+            # A project that was moved, or whose remote was renamed, is known by its copy.
+            for path, receipt in own.items():
+                if receipt.folder.is_relative_to(origin) and receipt.undo.is_intact(path):
+                    origin = str(path.parents[len(receipt.folder.relative_to(origin).parts) - 1])
+                    remote, lost = next(iter(remotes_of(origin)), None), False
+                    break
+        entry = package.entry.model_copy(update={"origin": origin, "remote": remote})
+        packages.append(Package(kit, package.key, entry, lost))
     return packages
+
+
+def remotes_of(origin: str) -> list[str]:
+    """The git remotes of an origin's project."""
+    return [] if origin == USER_WIDE else Project("", Path(origin), registered=False).remotes
 
 
 class _Made(BaseModel, defer_build=True):

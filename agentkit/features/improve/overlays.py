@@ -28,6 +28,7 @@ from agentkit.features.improve.patches import (
 )
 from agentkit.features.improve.writes import Base64
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.skills import SKILL_FILE
 
 
 class Operation(JsonModel):
@@ -65,8 +66,10 @@ class Overlay(JsonModel):
     def compose(self, base: Tree) -> Tree:
         """The result of this overlay on the tree that it was compiled against."""
         files = dict(base)
+        # A new or renamed file can be read by those who can read SKILL.md.
+        blank = File(b"", permissions=base.get(SKILL_FILE, File(b"")).permissions & 0o666)
         for op in self.ops:
-            old = files.pop(op.path, File(b""))
+            old = files.pop(op.path, blank)
             if op.patch is not None:
                 content = parse_patch(op.patch).apply(old.content.decode()).encode()
                 files[op.path] = replace(old, content=content)
@@ -90,9 +93,11 @@ MAX_PATCH_BYTES = 1 << 20
 MAX_OPERATIONS = 4096
 _DROPPINGS = (
     r".*(~|\.(sw[n-px]|bak|orig|rej|tmp|save|kate-swp)|\.\w+-e|___jb_\w+___|:Zone\.Identifier)"
-    r"|(\._|\.#|\.~|~\$|\.nfs|\.goutputstream-).*|#.*#|4913|\.idea|\.vscode|\.history|__MACOSX"
+    r"|(\._|\.#|\.~|~\$|\.nfs|\.goutputstream-).*|#.*#|4913|__MACOSX"
+    r"|\.(idea|vscode|history|obsidian|ipynb_checkpoints|mypy_cache|ruff_cache)"
 )
 _CRLF_FORMATS = (".bat", ".cmd", ".ps1", ".csv", ".ics", ".eml", ".pdf", ".rtf")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 DRAFT_TREES = 2
 """A draft's folder has room for a copy of the largest Skill, and for the changes beside it."""
 
@@ -158,6 +163,8 @@ def tidied(draft: Mapping[str, File], base: Tree) -> dict[str, File]:
     kept = {}
     for entry, file in draft.items():
         path = entry.removeprefix("files/")
+        if file.content[:2] in _UTF16_MARKS and path in base and base[path].text is not None:
+            raise _invalid(f"{entry} was saved as UTF-16. Save it as UTF-8.")
         if path in base or not is_dropping(path):
             edited = path != entry and file.text is not None and file.sha256 not in moved
             kept[entry] = _as_before(path, file, base.get(path)) if edited else file
@@ -177,7 +184,9 @@ def _as_before(path: str, file: File, old: File | None) -> File:
     if not before.startswith(codecs.BOM_UTF8):
         content = content.removeprefix(codecs.BOM_UTF8)
     plain_lines = content.replace(b"\r\n", b"\n")
-    if b"\r\n" not in before:
+    # In a file with both endings, the first line shows whether the editor has converted them.
+    was_crlf, is_crlf = (re.match(rb".*\r\n", text) for text in (before, content))
+    if b"\r\n" not in before or (is_crlf and not was_crlf):
         content = plain_lines
     elif before.count(b"\n") == before.count(b"\r\n") and not content.startswith(b"#!"):
         # Where nothing but the endings differs, converting them is the change that was meant.
