@@ -6,7 +6,7 @@ from agentkit.core.lazy import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.drafts import flags
+    from agentkit.features.improve.base import flags
     from agentkit.features.improve.kits import USER_WIDE
     from agentkit.features.improve.origins import Scope, skill_root
     from agentkit.features.improve.transaction import commit, exclusive
@@ -15,7 +15,7 @@ else:
     __getattr__ = exports(
         __name__,
         {
-            "drafts": "flags",
+            "base": "flags",
             "kits": "USER_WIDE",
             "origins": "Scope skill_root",
             "transaction": "commit exclusive",

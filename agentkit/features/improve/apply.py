@@ -29,7 +29,6 @@ from agentkit.features.improve.kits import (
 )
 from agentkit.features.improve.origins import installed_copies, remotes_of
 from agentkit.features.improve.overlays import FileDiff, is_dropping
-from agentkit.features.improve.proposals import reevaluate
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
     FileChange,
@@ -205,6 +204,8 @@ def apply_candidate(
     confirm: bool = False,
 ) -> Plan:
     """Preview a candidate or, with `confirm`, apply it. `plan` is the token of a preview."""
+    from agentkit.features.improve.proposals import reevaluate  # a rollback needs no router
+
     with exclusive(writing=confirm):
         record = find_record(ref)
         if record.candidate.apply.state == "applied":
@@ -226,7 +227,14 @@ def apply_candidate(
         )
         if not confirm:
             return result.model_copy(update={"approval": approval})
-        _check(approval, plan, candidate)
+        preview = f"ak skills evolution apply {candidate.short_id}"
+        if approval.refused:
+            message = f"The candidate cannot be applied: {approval.reasons[0]}."
+            raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
+        needed = "; ".join(approval.reasons)
+        check_token(
+            plan, approval.plan_token, needed, preview, "evolve.approval_required", Exit.USAGE
+        )
         record = record.after("applied", kind=result.kind, personal_kit=result.personal_kit or None)
         backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
         emptied = [up for write in writes if not write.after for up in write.path.parents]
@@ -242,25 +250,17 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
         candidate = record.candidate
         if candidate.apply.state == "not_applied":
             raise _conflict(candidate, "was never applied")
-        rollback = _read_rollback(record)
+        rollback = load(record.folder / ROLLBACK_FILE, Rollback)
+        if rollback.candidate_id != candidate.candidate_id:
+            raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
         writes: list[Write] = []
         if candidate.apply.state == "applied":
             rollback = rollback.followed(candidate.skill.alias, record.setting.runtime)
             writes, folders = take_back(rollback)
             if not dry_run:
-                commit(
-                    [*writes, *record.after("rolled_back").writes()],
-                    folders,
-                    "the change was rolled back",
-                )
+                stored = record.after("rolled_back").writes()
+                commit([*writes, *stored], folders, "the change was rolled back")
     return _plan("rollback", record, rollback.place, writes, done=not dry_run)
-
-
-def _read_rollback(record: Record) -> Rollback:
-    rollback = load(record.folder / ROLLBACK_FILE, Rollback)
-    if rollback.candidate_id != record.candidate.candidate_id:
-        raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
-    return rollback
 
 
 def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:
@@ -293,21 +293,6 @@ def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
         yield "it rewrites an overlay that was edited by hand"
 
 
-def _check(approval: Approval, token: str | None, candidate: Candidate) -> None:
-    preview = f"ak skills evolution apply {candidate.short_id}"
-    if approval.refused:
-        message = f"The candidate cannot be applied: {approval.reasons[0]}."
-        raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
-    check_token(
-        token,
-        approval.plan_token,
-        needed="; ".join(approval.reasons),
-        preview=preview,
-        code="evolve.approval_required",
-        exit_code=Exit.USAGE,
-    )
-
-
 def _plan(
     action: Literal["apply", "rollback"],
     record: Record,
@@ -320,7 +305,9 @@ def _plan(
     host = "" if runtime == DEFAULT_HOST else f" --runtime {runtime}"
     package = place.package if isinstance(place, InKit) else None
     # After a rollback there is only something to install if the kit had been installed.
-    install = package and (action == "apply" or _installed(package.kit.name))
+    install = package and (
+        action == "apply" or any(r.kit == package.kit.name for r in installed_copies().values())
+    )
     return Plan(
         action=action,
         status="preview" if not done else "applied" if action == "apply" else "rolled_back",
@@ -334,10 +321,6 @@ def _plan(
         next=(f"ak skills kit apply {package.kit.name}{host}",) if package and install else (),
         side_effects=SideEffects(files_written=len(writes) if done else 0),
     )
-
-
-def _installed(kit: str) -> bool:
-    return any(receipt.kit == kit for receipt in installed_copies().values())
 
 
 def _conflict(candidate: Candidate, why: str) -> AkError:

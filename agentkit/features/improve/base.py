@@ -20,7 +20,6 @@ from agentkit.core.files import read_regular
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
-from agentkit.features.doctor import document_of
 from agentkit.features.improve.kits import (
     USER_WIDE,
     Original,
@@ -79,6 +78,8 @@ class Where(NamedTuple):
 
 @dataclass(frozen=True)
 class Base:
+    """The files that a change starts from, and how and where it will land."""
+
     skill: SkillInfo
     tree: Tree
     landing: Landing
@@ -111,8 +112,9 @@ class Base:
         )
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
+    """What a Skill's name stands for in one working directory."""
+
     skill: Skill
     """The copy that a change starts from. A kit's is preferred to one that was made from it."""
     loaded: Skill
@@ -120,6 +122,16 @@ class Lookup:
     shared: bool
     folders: tuple[Skill, ...]
     """Every folder that may hold a Skill."""
+
+
+def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
+    """The words that repeat these options in a command, less those that are not set."""
+    words = []
+    for name, value in options.items():
+        for each in value if isinstance(value, list) else [value]:
+            if each and (name, each) != ("runtime", DEFAULT_HOST):
+                words += [f"--{name.replace('_', '-')}"] + [str(each)] * (each is not True)
+    return words
 
 
 def resolve_base(
@@ -179,12 +191,9 @@ def outdated(package: Package, found: Lookup | AkError, runtime: str) -> list[No
     """A warning, if the Skill that a package was made from has been updated since."""
     if isinstance(found, AkError) or users_own(found.skill, runtime):
         return []
-    entry = package.entry
+    known = (package.entry.foundation_tree_digest, package.entry.composition_digest)
     with suppress(TreeError):
-        if read_skill(found.skill).digest in (
-            entry.foundation_tree_digest,
-            entry.composition_digest,
-        ):
+        if read_skill(found.skill).digest in known:
             return []
     message = (
         f"{found.skill.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
@@ -248,7 +257,7 @@ def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -
 
 
 def _origin(found: Lookup, where: Where) -> str:
-    """A kit's Skill belongs where it is installed, if it is."""
+    """Where a Skill belongs. A kit's belongs where an unchanged copy of it is installed."""
     skill = found.loaded if _same_text(found.loaded, found.skill) else found.skill
     if skill.scope == "user":
         return USER_WIDE
@@ -300,15 +309,15 @@ def _copy_warnings(
             f"{skill.alias} uses {variable}, which the host sets only inside a plugin. "
             "Add what its fork needs from there to the draft.",
         )
-    if fork and document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
-        yield Notice(
-            "evolve.fork_unmarked",
-            f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
-            "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
-        )
     if fork:
-        from agentkit.features.doctor import callers_of  # slow to import, and only a fork needs it
+        from agentkit.features.doctor import callers_of, document_of  # only a fork needs these
 
+        if document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
+            yield Notice(
+                "evolve.fork_unmarked",
+                f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
+                "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
+            )
         rest = (other for other in others if other.location != skill.location)
         if callers := ", ".join(s.alias for s in callers_of(skill.command or skill.alias, rest)):
             yield Notice(
@@ -325,7 +334,10 @@ def _copy_warnings(
 
 
 def _same(skill: Skill, other: Skill) -> bool:
-    """Once installed, a kit's Skill without the `ak-` prefix is known only by its content."""
+    """Whether two are copies of one Skill.
+
+    Once installed, a kit's Skill without the `ak-` prefix is known only by its content.
+    """
     if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
         return skill.provider == "kit" or _same_text(skill, other)
     return other.identity == skill.identity

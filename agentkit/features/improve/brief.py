@@ -10,11 +10,16 @@ from textwrap import fill
 
 from pydantic import computed_field
 
+from agentkit.core.locations import shorten
 from agentkit.core.records import JsonModel
-from agentkit.features.sessions import Conflict, Flag, Item, grouped
+from agentkit.core.redaction import load_redactor
+from agentkit.features.improve.base import Base, flags
+from agentkit.features.sessions import Conflict, Evidence, Flag, Item, grouped, hide_held_out
+from agentkit.sdk.redaction import PATH, SECRET
+from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import plural
 
-LONGEST_SKILL_TEXT = 40_000
+_LONGEST_SKILL_TEXT = 40_000
 """A longer SKILL.md is not quoted. The draft holds a copy of it anyway."""
 _MOST_FILES_LISTED = 50
 
@@ -139,9 +144,29 @@ class Brief(JsonModel):
         yield _fenced(self.next_command, "sh")
 
 
-def command(*arguments: str) -> str:
-    """An `ak skills` command line that is safe to paste."""
-    return shlex.join(["ak", "skills", *arguments])
+def write_brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
+    """`options` select the same evidence again, in the commands that the brief gives."""
+    draft = re.sub(r"[^\w]+", "-", f"{base.skill.alias} draft").strip("-")
+    ref, kits_dir = base.skill.ref, base.where.kits_dir
+    options = [*options, *flags(kits_dir=kits_dir and shorten(kits_dir))]
+    file = base.tree.get(SKILL_FILE)
+    text = file.text if file and len(file.content) <= _LONGEST_SKILL_TEXT else None
+    hidden = not text or load_redactor(SECRET).find(text) or load_redactor(PATH).leaks(text)
+    return Brief(
+        skill=base.skill.alias,
+        base_tree_digest=base.tree.digest,
+        shared=base.skill.shared,
+        fork_alias=base.skill.fork,
+        files=tuple(
+            SkillFile(path=path, mode=file.mode, size=len(file.content))
+            for path, file in base.tree.shareable.items()
+        ),
+        skill_text=None if hidden else text,
+        evidence=hide_held_out(evidence.items),
+        conflicts=evidence.conflicts,
+        draft_command=shlex.join(["ak", "skills", "draft", ref, draft, *options]),
+        next_command=shlex.join(["ak", "skills", "improve", ref, *options, "--candidate", draft]),
+    )
 
 
 def _line(item: Item) -> str:

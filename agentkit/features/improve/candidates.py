@@ -17,10 +17,7 @@ from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import BaseDigests, Landing, SkillInfo
 from agentkit.features.improve.drafts import without_secrets
-from agentkit.features.improve.evaluation import (
-    Evaluation,
-    Task,
-)
+from agentkit.features.improve.evaluation import Evaluation, Task
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import origin_of
 from agentkit.features.improve.overlays import FileDiff, Overlay
@@ -69,7 +66,7 @@ class ApplyState(JsonModel):
 
 
 class Candidate(JsonModel):
-    """It holds no path and no time, so it is the same on every machine."""
+    """A checked and evaluated change. It holds no path or time, so it is the same anywhere."""
 
     format: Literal["agentkit.skill-candidate/v1"] = Field(
         "agentkit.skill-candidate/v1", alias="schema"
@@ -168,7 +165,7 @@ class Record:
         return replace(self, candidate=self.candidate.model_copy(update=slots))
 
     def after(self, action: Action, **slots: object) -> Record:
-        """As it is once that has been done, now."""
+        """The record with that action as its state, and added to its history."""
         state = self.candidate.apply.model_copy(update={"state": action, **slots})
         now = datetime.fromtimestamp(time.time(), UTC)
         return replace(self.having(apply=state), history=(*self.history, (action, now)))
@@ -242,7 +239,7 @@ def _events(record: Record) -> Iterator[Event]:
 
 
 def _shown(record: Record) -> Candidate:
-    """A diff that version 1 stored may quote a secret among the lines that were there already."""
+    """The candidate, safe to print: a diff that version 1 stored may quote an old secret."""
     if record.setting.origin:
         return record.candidate
     diffs = (file.diff or "" for file in record.candidate.diff)
@@ -286,13 +283,11 @@ def find_record(ref: str) -> Record:
 def read_record(folder: Path) -> Record:
     stored = dict(load(folder / "candidate.json", _CandidateFile))
     version, setting, history = map(stored.pop, ("version", "setting", "history"))
-    candidate = Candidate(**stored)
+    candidate = Candidate.model_construct(**stored)  # validated just now
     evidence, overlay = candidate.evidence_digest, candidate.overlay.overlay_digest
     parts = (evidence, candidate.skill, candidate.base, overlay)
-    name, expected = (
-        f"sha256:{folder.name}",
-        (candidate_id(*parts), candidate_id(*parts, *setting.place)),
-    )
+    name = f"sha256:{folder.name}"
+    expected = (candidate_id(*parts), candidate_id(*parts, *setting.place))
     if name != candidate.candidate_id or name not in expected:
         raise corrupt(folder / "candidate.json", "it does not match its id")
     if version == 1:  # it kept no times, but its files were written at them
@@ -312,7 +307,7 @@ def read_record(folder: Path) -> Record:
 
 
 def _folders() -> list[Path]:
-    """Without a folder that another command began to write after `settle` had looked."""
+    """The candidates' folders, less one that another command is still writing."""
     return [
         folder
         for folder in sorted(candidates_folder().glob("[0-9a-f]" * 64))

@@ -13,11 +13,12 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features import sessions  # loads each name when it is first used
-from agentkit.features.improve.drafts import Draft, flags, start_draft
+from agentkit.features.improve.base import flags
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
 
 if TYPE_CHECKING:
+    from agentkit.features.improve.drafts import Draft
     from agentkit.features.improve.improve import Improvement
 
 AllProjects = Annotated[
@@ -87,10 +88,11 @@ def improve(
 
 
 def _describe(result: Improvement) -> Iterator[str]:
-    sections = (_summary, _evidence, _cautions, _product, _next)
+    # Once there is a brief or a candidate, that is what the reader came for.
+    items = sessions.describe_evidence(result.items, quote=not (result.brief or result.proposal))
     yield from wrap(result.notice)
-    for section in sections:
-        if lines := list(section(result)):
+    for section in (_summary(result), items, _cautions(result), _product(result), _next(result)):
+        if lines := list(section):
             yield ""
             yield from lines
 
@@ -110,11 +112,6 @@ def _summary(result: Improvement) -> Iterator[str]:
         yield f"  {session.pin}  {session.host}, {counts}"
 
 
-def _evidence(result: Improvement) -> Iterator[str]:
-    # Once there is a brief or a candidate, that is what the reader came for.
-    return sessions.describe_evidence(result.items, quote=not (result.brief or result.proposal))
-
-
 def _cautions(result: Improvement) -> Iterator[str]:
     for conflict in result.evidence.conflicts:
         text = f"conflict: {' and '.join(conflict.evidence)}. {conflict.summary}"
@@ -127,9 +124,7 @@ def _product(result: Improvement) -> Iterator[str]:
     if result.brief:
         yield from result.brief.text.split("\n")
     if result.proposal:
-        from agentkit.features.improve.evolution_commands import (
-            describe_candidate,  # slow, and a preview needs none
-        )
+        from agentkit.features.improve.evolution_commands import describe_candidate  # slow
 
         yield from describe_candidate(result.proposal.candidate)
 
@@ -168,6 +163,8 @@ def draft(
     The Skill's files are copied to DIR/files, less private ones such as `.env`. What you do to
     the copies is the change. The Skill itself is not changed.
     """
+    from agentkit.features.improve.drafts import start_draft  # a preview starts without it
+
     started = start_draft(skill, folder, project=project, kits_dir=kits_dir, runtime=runtime)
     out.warn(*started.warnings)
     options = flags(

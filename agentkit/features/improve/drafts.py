@@ -20,12 +20,7 @@ from agentkit.core.redaction import load_redactor
 from agentkit.features.doctor import Finding, changed_files, readable, review
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.features.improve.kits import files_in
-from agentkit.features.improve.overlays import (
-    Overlay,
-    compile_draft,
-    list_lines,
-    tidied,
-)
+from agentkit.features.improve.overlays import Overlay, compile_draft, list_lines, tidied
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import Model, encode, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
@@ -71,10 +66,8 @@ def start_draft(
 ) -> Draft:
     """Copy a Skill's base, less its private files, into `files/` of a new or empty folder."""
     cwd = find_project(project).dir if project else None
-    base, folder = (
-        resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime),
-        resolved(folder),
-    )
+    base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime)
+    folder = resolved(folder)
     if folder.is_relative_to(base.folder):
         message = "A draft inside the Skill's folder would become part of the Skill."
         raise AkError("validation_failed", message, Exit.USAGE, "Choose a folder outside it.")
@@ -99,16 +92,6 @@ def start_draft(
         files=tuple(files),
         warnings=base.warnings,
     )
-
-
-def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
-    """The words that repeat these options in a command, less those that are not set."""
-    words = []
-    for name, value in options.items():
-        for each in value if isinstance(value, list) else [value]:
-            if each and (name, each) != ("runtime", DEFAULT_HOST):
-                words += [f"--{name.replace('_', '-')}"] + [str(each)] * (each is not True)
-    return words
 
 
 def read_draft(folder: StrPath, base: Base) -> Overlay:
@@ -146,7 +129,7 @@ def _check_edits(overlay: Overlay, start: Start, base: Base) -> None:
 
 
 def _start(file: File | None, base: Base) -> Start:
-    """A draft that was made by hand is taken to be of the base as it is now."""
+    """What `origin.json` says. A draft without one is taken to be of the base as it is now."""
     if file is None:
         return Start(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
     try:

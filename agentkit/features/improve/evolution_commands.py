@@ -11,6 +11,7 @@ from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import Finding, describe_findings
 from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
+from agentkit.features.improve.base import flags
 from agentkit.features.improve.candidates import (
     Candidate,
     discard_candidate,
@@ -18,10 +19,8 @@ from agentkit.features.improve.candidates import (
     list_candidates,
     short_id,
 )
-from agentkit.features.improve.drafts import flags
 from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
 from agentkit.features.improve.overlays import FileDiff
-from agentkit.features.improve.proposals import evaluate_candidate
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 
@@ -52,6 +51,8 @@ def show(ref: Ref) -> None:
 
 def evaluate(ref: Ref, kits_dir: KitsDir = None, dry_run: DryRun = False) -> None:
     """Evaluate a candidate again, against the Skills that are installed now."""
+    from agentkit.features.improve.proposals import evaluate_candidate  # slow to import
+
     evaluation = evaluate_candidate(ref, kits_dir=kits_dir, dry_run=dry_run)
     data = {"dryRun": dry_run, "evaluation": plain(evaluation)}
     out.result("skills.evolution.evaluate", data, describe_evaluation(evaluation))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,12 +12,9 @@ from typing import TYPE_CHECKING, Literal
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, project_folders, shorten
+from agentkit.core.locations import StrPath, project_folders
 from agentkit.core.records import plain
-from agentkit.core.redaction import load_redactor
-from agentkit.features.improve.base import Base, resolve_base
-from agentkit.features.improve.brief import LONGEST_SKILL_TEXT, Brief, SkillFile, command
-from agentkit.features.improve.drafts import flags
+from agentkit.features.improve.base import Base, flags, resolve_base
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.sessions import (
     ALL,
@@ -31,15 +27,14 @@ from agentkit.features.sessions import (
     Target,
     collect,
     grouped,
-    hide_held_out,
     sessions_of,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
-from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
 
 if TYPE_CHECKING:
+    from agentkit.features.improve.brief import Brief
     from agentkit.features.improve.proposals import Proposal
 
 Stage = Literal["not_run", "not_available", "ready"]
@@ -194,6 +189,15 @@ def improve_skill(
         exclude=sorted(set(exclude)),
         runtime=runtime,
     )
+    written = proposal = None  # a preview imports neither's code
+    if base and brief:
+        from agentkit.features.improve.brief import write_brief
+
+        written = write_brief(base, found.evidence, options)
+    if base and candidate:
+        from agentkit.features.improve.proposals import propose
+
+        proposal = propose(base, candidate, found.evidence, cases=cases, dry_run=dry_run)
     return Improvement(
         skill,
         base,
@@ -203,8 +207,8 @@ def improve_skill(
         found.redactions,
         (*warnings, *found.warnings),
         tuple(options),
-        _brief(base, found.evidence, options) if base and brief else None,
-        _propose(base, candidate, found.evidence, cases, dry_run) if base and candidate else None,
+        written,
+        proposal,
     )
 
 
@@ -255,7 +259,7 @@ def _target(base: Base) -> Target:
 
 
 def _confidence(target: Target, base: Base | None) -> Confidence:
-    """The index is loaded only if a request is routed, and the evaluation then shares it."""
+    """A function that says how surely a request routes to the Skill. It loads the index lazily."""
 
     @cache
     def confidence(request: str) -> str | None:
@@ -272,36 +276,3 @@ def _confidence(target: Target, base: Base | None) -> Confidence:
         return route.candidates[0].confidence
 
     return confidence
-
-
-def _brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief:
-    draft = re.sub(r"[^\w]+", "-", f"{base.skill.alias} draft").strip("-")
-    kits = flags(kits_dir=base.where.kits_dir and shorten(base.where.kits_dir))
-    file = base.tree.get(SKILL_FILE)
-    text = file.text if file and len(file.content) <= LONGEST_SKILL_TEXT else None
-    hidden = not text or load_redactor(SECRET).find(text) or load_redactor(PATH).leaks(text)
-    return Brief(
-        skill=base.skill.alias,
-        base_tree_digest=base.tree.digest,
-        shared=base.skill.shared,
-        fork_alias=base.skill.fork,
-        files=tuple(
-            SkillFile(path=path, mode=file.mode, size=len(file.content))
-            for path, file in base.tree.shareable.items()
-        ),
-        skill_text=None if hidden else text,
-        evidence=hide_held_out(evidence.items),
-        conflicts=evidence.conflicts,
-        draft_command=command("draft", base.skill.ref, draft, *options, *kits),
-        next_command=command("improve", base.skill.ref, *options, *kits, "--candidate", draft),
-    )
-
-
-def _propose(
-    base: Base, draft: StrPath, evidence: Evidence, cases: StrPath | None, dry_run: bool
-) -> Proposal:
-    from agentkit.features.improve.proposals import (
-        propose,  # a preview need not import the evaluation
-    )
-
-    return propose(base, draft, evidence, cases=cases, dry_run=dry_run)

@@ -12,7 +12,7 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import describe_findings
-from agentkit.features.improve.drafts import flags
+from agentkit.features.improve.base import flags
 from agentkit.features.improve.kit_install import Installation, apply_kit
 from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
 from agentkit.features.improve.kits import USER_WIDE

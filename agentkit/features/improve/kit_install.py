@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
 from agentkit.core.hosts import DEFAULT_HOST, find_host
@@ -16,12 +16,7 @@ from agentkit.features.doctor import Finding, review
 from agentkit.features.improve.base import Where
 from agentkit.features.improve.drafts import masked
 from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
-from agentkit.features.improve.kits import (
-    USER_WIDE,
-    Package,
-    PersonalKit,
-    personal_kits,
-)
+from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import (
     Receipt,
     Scope,
@@ -88,8 +83,7 @@ class Installation(JsonModel):
     plan: InstallPlan
 
 
-@dataclass(frozen=True)
-class _Folder:
+class _Folder(NamedTuple):
     """One installed folder: the package that it should hold, if any, and how it gets there."""
 
     path: Path
@@ -159,14 +153,9 @@ def apply_kit(
             *_warnings(folders, packages, runtime),
         )
         if not dry_run:
-            check_token(
-                plan,
-                token,
-                needed=f"the plan has {plural(len(findings), 'finding')}" if findings else "",
-                preview=f"ak skills kit apply {name} --dry-run",
-                code="kit.approval_required",
-                exit_code=Exit.CONFLICT,
-            )
+            needed = f"the plan has {plural(len(findings), 'finding')}" if findings else ""
+            preview = f"ak skills kit apply {name} --dry-run"
+            check_token(plan, token, needed, preview, "kit.approval_required", Exit.CONFLICT)
         if writes and not dry_run:
             commit(writes, [up for f in folders if f.old for up in f.old.undo.folders(f.path)])
     return Installation(

@@ -42,13 +42,7 @@ from agentkit.features.improve.overlays import (
     is_dropping,
     tidied,
 )
-from agentkit.features.improve.writes import (
-    Blob,
-    Write,
-    kits_folder,
-    look,
-    tree_writes,
-)
+from agentkit.features.improve.writes import Blob, Write, kits_folder, look, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
 
@@ -306,6 +300,7 @@ def forked(tree: Tree, alias: str, original: str) -> Tree:
 
 
 def _having(text: str, key: str, value: Value, attempts: Iterable[str]) -> str:
+    """The first attempt that sets `key` and changes nothing else; else the text as it is."""
     old = parse_skill(_bytes(text))
     if old.fields.get(key) and isinstance(value, dict) != isinstance(old.fields[key], dict):
         return text

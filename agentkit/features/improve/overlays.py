@@ -18,6 +18,7 @@ from typing import Literal, cast
 from pydantic import Field
 
 from agentkit.core.catalog.tree import File, Mode, Tree, TreeError, check_path
+from agentkit.core.files import decode
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.improve.patches import (
     NO_NEWLINE,
@@ -213,7 +214,7 @@ def _patched(entry: str, diff: File, target: File | None) -> tuple[File | None, 
     """What a patch makes of its file, and its hunks."""
     if len(diff.content) > MAX_PATCH_BYTES:
         raise _invalid(f"{entry} is larger than {MAX_PATCH_BYTES >> 20} MiB; use files/ instead.")
-    text = _text(entry, diff)
+    text = decode(diff.content, entry, "overlay.invalid")
     # No diff program ends a header in CRLF. An editor did, and for an LF file that means nothing.
     if text.count("\n") == text.count("\r\n") and target and b"\r\n" not in target.content:
         text = text.replace("\r\n", "\n")
@@ -250,18 +251,12 @@ def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mo
 
 def list_lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
     """The lines of a list that are not blank, each with its place."""
-    lines = map(str.strip, _text(name, draft.get(name, File(b""))).splitlines())
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line)
+    lines = decode(draft.get(name, File(b"")).content, name, "overlay.invalid").splitlines()
+    filled = ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
     for count, (number, line) in enumerate(filled, 1):
         if count > MAX_OPERATIONS:
             raise _invalid(f"{name} may list at most {MAX_OPERATIONS} paths.")
         yield f"{name} line {number}", line
-
-
-def _text(entry: str, file: File) -> str:
-    if file.text is None:
-        raise _invalid(f"{entry} is not UTF-8 text.")
-    return file.text.removeprefix("\ufeff")
 
 
 def _require(path: str, files: Mapping[str, File], where: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agentkit.core.catalog.tree import Mode
 
@@ -35,8 +35,7 @@ class MisfitError(PatchError):
     """A well-formed patch does not fit the text."""
 
 
-@dataclass(frozen=True)
-class Hunk:
+class Hunk(NamedTuple):
     """Replaces the lines `old`, which come after `skip` lines of the file, with `new`."""
 
     name: str
@@ -46,8 +45,7 @@ class Hunk:
     text: str
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     """The hunks of a diff, and what its header says about the file."""
 
     hunks: tuple[Hunk, ...]

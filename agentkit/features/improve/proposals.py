@@ -36,9 +36,7 @@ from agentkit.features.improve.evaluation import (
 )
 from agentkit.features.improve.overlays import Overlay, file_diffs
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import (
-    candidates_folder,
-)
+from agentkit.features.improve.writes import candidates_folder
 from agentkit.features.sessions import Basis, Evidence
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import Kind
@@ -111,7 +109,7 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         ),
         classification=_classify(evidence),
         confidence=_confidence(evidence),
-        evaluation=evaluate_change(name, base, result, evidence, setting.cases, findings),
+        evaluation=_evaluation(name, base, result, evidence, setting.cases, findings),
         apply=ApplyState(kind=base.landing),
     )
     return masked(candidate, base.tree, result).digested()
@@ -134,7 +132,7 @@ def reevaluate(record: Record, kits_dir: StrPath | None) -> tuple[Record, Base, 
     result = record.overlay.compose(base.tree)
     name, cases = record.candidate.candidate_id, record.setting.cases
     try:
-        fresh = evaluate_change(name, base, result, record.evidence, cases)
+        fresh = _evaluation(name, base, result, record.evidence, cases)
     except RedactionError as error:
         raise AkError(
             "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
@@ -143,7 +141,7 @@ def reevaluate(record: Record, kits_dir: StrPath | None) -> tuple[Record, Base, 
     return replace(record, candidate=candidate), base, result
 
 
-def evaluate_change(
+def _evaluation(
     candidate_id: str,
     base: Base,
     result: Tree,

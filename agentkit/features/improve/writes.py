@@ -12,10 +12,9 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, JsonValue, PlainSerializer
 
@@ -99,8 +98,7 @@ class Blob(JsonModel):
     permissions: int
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """Turns what is at a path from `before` into `after`. None is no file."""
 
     path: Path
@@ -132,7 +130,7 @@ def plan_token(subject: str, writes: Iterable[Write]) -> str:
 
 
 def check_token(
-    given: str | None, token: str, *, needed: str, preview: str, code: str, exit_code: Exit
+    given: str | None, token: str, needed: str, preview: str, code: str, exit_code: Exit
 ) -> None:
     """Refuse a token that is not the plan's, and a missing one if a reason makes it `needed`."""
     if (given or needed) and given != token:

@@ -1,24 +1,24 @@
 """The offline evaluation: does a candidate route better than its base, and break nothing?"""
 
-from agentkit.features.improve.evaluation.result import Evaluation, describe_evaluation
-from agentkit.features.improve.evaluation.trial import (
-    Change,
-    Remark,
-    Task,
-    evaluate,
-    evidence_tasks,
-    frozen_router,
-    read_tasks,
-)
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Change",
-    "Evaluation",
-    "Remark",
-    "Task",
-    "describe_evaluation",
-    "evaluate",
-    "evidence_tasks",
-    "frozen_router",
-    "read_tasks",
-]
+from agentkit.core.lazy import exports
+
+if TYPE_CHECKING:
+    from agentkit.features.improve.evaluation.result import Evaluation, Task, describe_evaluation
+    from agentkit.features.improve.evaluation.trial import (
+        Change,
+        Remark,
+        evaluate,
+        evidence_tasks,
+        frozen_router,
+        read_tasks,
+    )
+else:
+    __getattr__ = exports(
+        __name__,
+        {
+            "result": "Evaluation Task describe_evaluation",
+            "trial": "Change Remark evaluate evidence_tasks frozen_router read_tasks",
+        },
+    )

@@ -31,6 +31,18 @@ _EFFECTS = {
 }
 
 
+class Task(JsonModel):
+    """A request to route."""
+
+    id: str
+    text: str
+    held_out: bool
+    """The brief did not show it."""
+    source: Literal["evidence", "cases"] = "evidence"
+    expect: tuple[str, ...] = ()
+    """For a case, the Skills that may answer it. Evidence is always about the changed Skill."""
+
+
 class Check(JsonModel):
     id: str
     candidate: Grade

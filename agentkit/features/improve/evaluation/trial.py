@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.tree import Tree
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.records import JsonModel
 from agentkit.core.routing.cases import read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import installed_routers
@@ -25,6 +24,7 @@ from agentkit.features.improve.evaluation.result import (
     Evaluation,
     Routed,
     Taken,
+    Task,
     TaskResult,
     Variant,
     Verdict,
@@ -65,18 +65,6 @@ class Change(NamedTuple):
     """The alias that the candidate will have, if it is to stand beside the original."""
     gated: tuple[Finding, ...] | None = None
     """The findings, if the change has just passed the gate: its text is not searched again."""
-
-
-class Task(JsonModel):
-    """A request to route."""
-
-    id: str
-    text: str
-    held_out: bool
-    """The brief did not show it."""
-    source: Literal["evidence", "cases"] = "evidence"
-    expect: tuple[str, ...] = ()
-    """For a case, the Skills that may answer it. Evidence is always about the changed Skill."""
 
 
 class Remark(NamedTuple):
