@@ -44,16 +44,16 @@ def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     clues: list[Clue] = []
     name, opening, fields, starts = profile.name, profile.opening, profile.fields, profile.starts
     for stem, (spelling, weight, worth, postings) in request.terms.items():
-        if skill in postings:
-            field = fields.get(stem, "body")
-            clues.append(("word", spelling, field, worth * postings[skill]))
+        field = fields.get(stem)
+        if about := postings.get(skill):
+            clues.append(("word", spelling, field or "body", worth * about))
             if stem == request.first:
-                clues.append(("first word", spelling, field, weight * postings[skill]))
-            if stem in name:
+                clues.append(("first word", spelling, field or "body", weight * about))
+            if field and stem in name:
                 clues.append(("name", spelling, field, weight / len(name)))
-            if stem in opening:
+            if field and stem in opening:
                 clues.append(("opening", spelling, "description", worth))
-        if (start := stem[:SHORTEST_BEGINNING]) in starts and stem not in fields:
+        if not field and (start := stem[:SHORTEST_BEGINNING]) in starts:
             for other in fields:
                 # One begins the other, as "auth" does "authentication".
                 if other.startswith(stem) or (stem.startswith(other) and other.startswith(start)):
@@ -79,18 +79,16 @@ def _damping(profile: Profile) -> float:
 
 def _best_clause(request: Request, profile: Profile) -> list[Clue]:
     """The one clause that the request comes nearest to repeating."""
-    best: list[Clue] = []
-    most = 0.0
     terms = request.terms
-    held = terms.keys() & profile.fields.keys()
-    for field, clause in profile.clauses if held else ():
-        if not held.isdisjoint(clause):
-            shared = [terms[stem] for stem in clause if stem in held]
+    worths = {stem: term.worth for stem, term in terms.items() if stem in profile.fields}
+    most, best = 0.0, None
+    for field, clause in profile.clauses if worths else ():
+        if shared := [*filter(worths.__contains__, clause)]:
             cover = len(shared) / (len(clause) + 1)
-            if (amount := cover * sum([term.worth for term in shared])) > most:
-                best = [("clause", term.spelling, field, term.worth * cover) for term in shared]
-                most = amount
-    return best
+            if (amount := cover * sum(map(worths.__getitem__, shared))) > most:
+                most, best = amount, (field, shared, cover)
+    field, shared, cover = best or ("", [], 0.0)
+    return [("clause", terms[stem].spelling, field, worths[stem] * cover) for stem in shared]
 
 
 def body_clues(request: Request, skill: int, body: str) -> Iterator[Clue]:

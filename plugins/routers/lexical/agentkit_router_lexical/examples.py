@@ -31,7 +31,7 @@ class _ExampleIndex:
         return self._index.postings(EXAMPLE + term)
 
 
-_examples_of = lru_cache(4)(_ExampleIndex)
+examples_of = lru_cache(4)(_ExampleIndex)
 
 
 @lru_cache(2048)
@@ -42,7 +42,7 @@ def _read_examples(note: bytes) -> Profile:
 
 def against_examples(words: list[Word], request: Request, index: Index) -> Request:
     """The request as the examples know it. A word is no rarer there than in the Skills."""
-    found = read_request(words, _examples_of(index))
+    found = read_request(words, examples_of(index))
     for stem in found.terms.keys() & request.terms.keys():
         worth = min(found.terms[stem].worth, request.terms[stem].worth)
         found.terms[stem] = found.terms[stem]._replace(worth=worth)

@@ -16,6 +16,8 @@ _KNOWN = 0.6
 # An English word amid another language was chosen with care. A Chinese, Japanese or Korean one
 # cannot match a Skill's name or lead the request, which English words gain by.
 _EMPHASIS = 1.35
+# Where the Skills know such words this well as they are, their translations count for half.
+_AT_HOME = 0.9
 
 
 class Word(NamedTuple):
@@ -43,6 +45,10 @@ def read_words(text: str, phrases: Sequence[Phrase], index: Index) -> list[Word]
         borrowed = word.stem.isascii() and not word.source and (marked or len(word.spelling) > 4)
         return (translated and borrowed) or bool(script_of(word.stem[0]))
 
+    own = [familiarity(w.stem, index) for w in words if w.meaning and script_of(w.stem[0])]
+    if own and sum(own) > _AT_HOME * len(own):
+        added = {word for word in words if word.source and not word.meaning}
+        words = [w._replace(weight=w.weight / 2) if w in added else w for w in words]
     return [word._replace(weight=_EMPHASIS) if is_emphatic(word) else word for word in words]
 
 
@@ -73,7 +79,7 @@ def _without_foreign(words: list[Word], index: Index) -> list[Word]:
     def is_understood(word: Word) -> bool:
         return _is_english(word) or familiarity(word.stem, index) >= _KNOWN
 
-    if not any(map(_is_english, words)):
+    if sum(not is_common(w.stem) for w in words) < _FOREIGN_RUN or not any(map(_is_english, words)):
         return words
     kept: list[Word] = []
     for understood, group in groupby(words, is_understood):

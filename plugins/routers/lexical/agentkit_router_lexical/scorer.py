@@ -13,6 +13,7 @@ from .intent import Word, read_words
 from .profile import EXAMPLE, Profile, read_profile
 from .request import Request, read_request
 from .spelling import respelt
+from .usage import MOST_LEADERS, leaders
 from .vocabulary import ACTIONS
 from .wording import asked_about, typed_part, without_refusals
 from .words import stems, topical
@@ -21,9 +22,6 @@ ENOUGH = 0.531
 """The fit from which a Skill is offered. Lower finds more, and offers more in vain."""
 # The best of many Skills fits better by chance than the best of few.
 _CHANCE_GROWTH = 0.1
-# Words that this many Skills have are slow to add up. Worth less than this share of the request's
-# rarest, they hardly change the shortlist.
-_MANY, _SLIGHT = 200, 0.25
 # Phrases are slow to find, and add too little to lift a Skill whose single words give it less of
 # the best fit than this. Those of a body are the slowest, and add the least.
 _RIVAL, _CLOSE_RIVAL = 0.55, 0.72
@@ -69,15 +67,14 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
     request = read_request(words, index)
     shortlist = _shortlist(request, index)
     profiles = {skill: read_profile(index.note(skill)) for skill in shortlist}
-    known = set().union(*[profile.fields for profile in profiles.values()])
-    if (meant := respelt(words, known, index)) != words:
+    if (meant := respelt(words, [each.fields for each in profiles.values()], index)) != words:
         request = read_request(meant, index)
         shortlist = _shortlist(request, index)
     if taught := index.postings(EXAMPLE):
-        from .examples import add_examples, against_examples  # most users have none
+        from .examples import add_examples, against_examples, examples_of  # most have none
 
         like_examples = against_examples(words, request, index)
-        shortlist += _shortlist(like_examples, index)
+        shortlist += _shortlist(like_examples, examples_of(index))
     profiles = {
         skill: profiles.get(skill) or read_profile(index.note(skill)) for skill in shortlist
     }
@@ -106,11 +103,10 @@ def _shortlist(request: Request, index: Index) -> list[int]:
     if index.size <= MOST_MATCHES:
         return list(range(index.size))
     totals = [0.0] * index.size
-    slight = _SLIGHT * max((t.worth for t in request.terms.values() if t.postings), default=0.0)
-    for _, _, worth, postings in request.terms.values():
-        if worth >= slight or len(postings) < _MANY:
-            for skill, about in postings.items():
-                totals[skill] += worth * about
+    for stem, term in request.terms.items():
+        worth, few = term.worth, len(term.postings) <= MOST_LEADERS
+        for skill, about in term.postings.items() if few else leaders(stem, index):
+            totals[skill] += worth * about
     return nlargest(MOST_MATCHES, compress(range(index.size), totals), key=totals.__getitem__)
 
 

@@ -1,7 +1,8 @@
 """Reading a word as the Skills spell it: "reveiw", "change log", "blogpost", "redeploy"."""
 
-from collections.abc import Iterator, Set
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence, Set
+from itertools import pairwise, repeat
+from operator import contains
 
 from agentkit.sdk.routing import Index
 
@@ -13,18 +14,23 @@ _GUESS = 0.8
 # Shorter words are one letter from too many others: "stock", "stack".
 _SHORTEST_MISSPELT = 6
 _SHORTEST_PART = 3
+# The words of grammar that end a compound, as in "stand up" and "check out".
+_PARTICLES = ("up", "down", "in", "out", "on", "off", "over", "through", "around")
 
 
-def respelt(words: list[Word], known: Set[str], index: Index) -> list[Word]:
-    """`known` are the stems that may have been meant. A word that any Skill has is kept."""
+def respelt(words: list[Word], heads: Sequence[Collection[str]], index: Index) -> list[Word]:
+    """`heads` hold the stems that may have been meant. A word that any Skill has is kept."""
     if any(word.meaning for word in words):
         return words  # The unknown ones are another language's, and not misspelt.
     read: list[Word] = []
+    known: set[str] = set()
     for word in words:
-        unknown = not (word.stem[0] == "." or is_common(word.stem) or index.postings(word.stem))
-        meant = _corrected(word.spelling, known) or _split(word.spelling, known) if unknown else []
+        meant = []
+        if not (word.stem[0] == "." or is_common(word.stem) or index.postings(word.stem)):
+            known = known or known.union(*heads)
+            meant = _corrected(word.spelling, known) or _split(word.spelling, known)
         read += [Word(stem, word.spelling, word.weight * _GUESS) for stem in meant] or [word]
-    return [*read, *_joined(words, known)]
+    return [*read, *_joined(words, heads)]
 
 
 def _corrected(word: str, known: Set[str]) -> list[str]:
@@ -58,11 +64,12 @@ def _split(word: str, known: Set[str]) -> list[str]:
     return again if len(word) >= _SHORTEST_MISSPELT and known >= set(again) else []
 
 
-def _joined(words: list[Word], known: Set[str]) -> Iterator[Word]:
+def _joined(words: list[Word], heads: Sequence[Collection[str]]) -> Iterator[Word]:
     for one, other in pairwise(words):
-        if one.stem[0] != "." and len(one.spelling) > 1 and len(other.spelling) > 1:
+        may_end = other.stem[0] != "." or other.spelling in _PARTICLES
+        if one.stem[0] != "." and may_end and len(one.spelling) > 1 and len(other.spelling) > 1:
             for stem in stems(one.spelling + other.spelling):
                 # The second word must be more than an ending that the stemmer takes off.
-                if stem in known and len(stem) > len(one.spelling) + 1:
+                if len(stem) > len(one.spelling) + 1 and any(map(contains, heads, repeat(stem))):
                     weight = _GUESS * min(one.weight, other.weight)
                     yield Word(stem, f"{one.spelling} {other.spelling}", weight)

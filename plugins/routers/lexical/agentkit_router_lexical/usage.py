@@ -10,12 +10,22 @@ from .words import is_common
 # An uncommon word that this share of the Skills have comes from a template or a disclaimer. It
 # counts only where it weighs more than is usual.
 _BOILERPLATE, _FEW = 0.6, 20
+MOST_LEADERS = 180
+"""Adding up a word's passing mentions in more Skills is slow, and hardly changes a shortlist."""
 
 
 def postings_of(stem: str, index: Index) -> tuple[Mapping[int, float], float]:
     """The Skills that have a stem, and how many they are if a passing mention is a part of one."""
     usual, users, _ = _usage(stem, index)
     return _above(usual, index.postings(stem)), users
+
+
+@lru_cache(1 << 11)
+def leaders(stem: str, index: Index) -> list[tuple[int, float]]:
+    """The Skills that are most about a stem."""
+    postings, _ = postings_of(stem, index)
+    bar = sorted(postings.values())[-max(MOST_LEADERS, len(postings) // 5)]
+    return [(skill, about) for skill, about in postings.items() if about >= bar]
 
 
 def familiarity(stem: str, index: Index) -> float:

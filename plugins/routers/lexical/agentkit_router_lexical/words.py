@@ -75,6 +75,7 @@ def _listed(start: str) -> dict[str, float]:
     return shares
 
 
+@lru_cache(1 << 14)
 def is_common(stem: str) -> bool:
     """Whether this is a common word, whatever the catalog holds. Foreign grammar is none."""
     if stem[0] == ".":
