@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import tempfile
 import time
 
 from tests.benchmarks import harness
@@ -65,7 +66,8 @@ def bm25s_index(box):
 
 def warm(box, size, rounds):
     lockkeeper = shutil.which("lockkeeper", path=box.command[0].rpartition("/")[0])
-    for command in (route(box, INTENTS[0]), bm25s_index(box), [lockkeeper, "rebuild"]):
+    indexes = [route(box, INTENTS[0]), [*route(box, INTENTS[0]), "--as-host"], bm25s_index(box)]
+    for command in (*indexes, [lockkeeper, "rebuild"]):
         harness.time_once(command, box)
     query = [sys.executable, "-c", BM25S_QUERY, box.folder / "bm25s"]
     timings = harness.side_by_side(
@@ -97,13 +99,18 @@ def indexing(box, size, rounds):
         time.sleep(0.1)
         return harness.time_once(route(box, INTENTS[0]), box)
 
-    runs = {"first": first, "edit": after_edit}
+    def in_new_project():
+        kits = tempfile.mkdtemp(dir=box.folder)  # other roots make another index
+        return harness.time_once(["env", f"AGENTKIT_KITS_DIR={kits}", *route(box, INTENTS[0])], box)
+
+    runs = {"first": first, "edit": after_edit, "project": in_new_project}
     runs["bm25s"] = lambda: harness.time_once(bm25s_index(box), box)
-    first, edit, peer = (each.seconds for each in harness.side_by_side(runs, rounds).values())
+    first, edit, new, peer = (each.seconds for each in harness.side_by_side(runs, rounds).values())
     return [
         f"{size:,}",
         f"{first:.2f} s ({first / peer:.2f}x bm25s)",
         f"{edit:.3f} s ({edit / first:.2f}x the first)",
+        f"{new:.3f} s",
         f"{peer:.2f} s",
     ]
 
@@ -122,11 +129,35 @@ def with_more_plugins(catalog, rounds):
     print(f"With 30 more plugins, 6 of them routers: {more.seconds / without.seconds:.2f}x")
 
 
+def against(other, data, rounds):
+    """Each time as a multiple of another build's, over 1,000 Skills."""
+    catalog = harness.resized(harness.read_catalog(data, "pool"), 1000)
+    cases = (harness.read_lines(data / "routing/coding/cases.jsonl") * 2)[:1000]
+    with harness.scratch() as ours, harness.scratch() as theirs:
+        theirs.command = [other]
+        runs = {}
+        for box in ours, theirs:
+            harness.write_catalog(box.claude_home / "skills", catalog)
+            batch = route(box, "--batch")[:-1]
+            batch.append(box.write("batch.jsonl", "\n".join(map(json.dumps, cases))))
+            runs["Route", box] = in_turn(box, lambda intent, box=box: route(box, intent))
+            runs["Hook", box] = hook_run(box)
+            runs["1,000 intents", box] = lambda box=box, batch=batch: harness.time_once(batch, box)
+        harness.side_by_side(runs, 1)
+        harness.time_once([*route(ours, INTENTS[0]), "--as-host"], ours)
+        taken = harness.side_by_side(runs, rounds)
+        for label in "Route", "Hook", "1,000 intents":
+            print(f"{label}: {taken[label, ours].seconds / taken[label, theirs].seconds:.2f}x")
+
+
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10000])
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--against", metavar="AK", help="only compare with this other `ak` program")
     arguments = parser.parse_args()
+    if arguments.against:
+        return against(arguments.against, arguments.data, arguments.rounds)
     pool = harness.read_catalog(arguments.data, "pool")
     warm_rows, index_rows = [], []
     for size in arguments.sizes:
@@ -136,8 +167,9 @@ def main():
             index_rows.append(indexing(box, size, 1 if size > 2000 else 5))
     header = ["Skills", "Bare", "Route", "In Vietnamese", "Hook", "bm25s", "lockkeeper", "Memory"]
     harness.print_table(header, warm_rows)
-    harness.print_table(["Skills", "First index", "After one edit", "bm25s index"], index_rows)
-    with_more_plugins(harness.resized(pool, 100), arguments.rounds)
+    header = ["Skills", "First index", "After one edit", "In a new project", "bm25s index"]
+    harness.print_table(header, index_rows)
+    return with_more_plugins(harness.resized(pool, 100), arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentkit import Router, read_examples
+from agentkit.features.improve.evaluation import frozen_router
 from agentkit.testing.transcripts import Transcript
 
 ASKED = "tell our customers what is new this week"
@@ -90,6 +91,11 @@ def test_a_projects_examples_do_not_reach_its_namesake_elsewhere(ak):
         ak.skill("announce", "Post a bulletin.", root=project / ".claude" / "skills")
     add(ak, (ASKED, ["announce"]))
     assert (offered(LIKE_IT), offered(LIKE_IT, other)) == (["announce"], [])
+
+
+def test_a_candidate_is_judged_without_examples(ak):
+    add(ak, (ASKED, ["changelog"]))
+    assert frozen_router(None, None, True).route(ASKED).outcome == "NONE"
 
 
 def test_a_fork_has_its_originals_examples(ak):

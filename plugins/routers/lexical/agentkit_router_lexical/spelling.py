@@ -14,8 +14,6 @@ _GUESS = 0.8
 # Shorter words are one letter from too many others: "stock", "stack".
 _SHORTEST_MISSPELT = 6
 _SHORTEST_PART = 3
-# The words of grammar that end a compound, as in "stand up" and "check out".
-_PARTICLES = ("up", "down", "in", "out", "on", "off", "over", "through", "around")
 
 
 def respelt(words: list[Word], heads: Sequence[Collection[str]], index: Index) -> list[Word]:
@@ -66,8 +64,7 @@ def _split(word: str, known: Set[str]) -> list[str]:
 
 def _joined(words: list[Word], heads: Sequence[Collection[str]]) -> Iterator[Word]:
     for one, other in pairwise(words):
-        may_end = other.stem[0] != "." or other.spelling in _PARTICLES
-        if one.stem[0] != "." and may_end and len(one.spelling) > 1 and len(other.spelling) > 1:
+        if one.stem[0] != "." and len(one.spelling) > 1 and len(other.spelling) > 1:
             for stem in stems(one.spelling + other.spelling):
                 # The second word must be more than an ending that the stemmer takes off.
                 if len(stem) > len(one.spelling) + 1 and any(map(contains, heads, repeat(stem))):
