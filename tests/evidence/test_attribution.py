@@ -177,7 +177,15 @@ def test_a_correction_is_quoted_in_its_own_language_and_with_its_commands(
 
 
 @pytest.mark.parametrize(
-    "words", ["нет, это неправильно", "non, c'est faux", "nein, das ist falsch"]
+    "words",
+    [
+        "нет, это неправильно",
+        "non, c'est faux",
+        "nein, das ist falsch",
+        "неправильно",
+        "ไม่ใช่",
+        "falsch",
+    ],
 )
 def test_a_language_that_no_scanner_reads_gets_a_warning(examine, used, words):
     assert [w.code for w in examine(used.prompt(words)).warnings] == ["evidence.language_unknown"]
@@ -201,6 +209,9 @@ def test_an_interrupted_request_that_is_sent_again_is_no_correction(examine, ses
     "before",
     [
         lambda s: s.prompt("ok back to main we go").reply(),
+        lambda s: s.prompt("lunch first, brb").reply(),
+        lambda s: s.prompt("bien, volvamos a main").reply(),
+        lambda s: s.prompt("好的，回到主分支").reply(),
         lambda s: s.prompt("thanks, now tidy the release notes").reply(),
         lambda s: s.prompt("which tables hold the customer addresses?").reply(),
         lambda s: s.prompt("push and open a draft PR").bash("git push").reply(),
@@ -210,6 +221,11 @@ def test_an_interrupted_request_that_is_sent_again_is_no_correction(examine, ses
 def test_an_unrelated_prompt_before_a_typed_skill_is_no_task(examine, session, before, arguments):
     result = examine(before(session).command("rollout", arguments).reply())
     assert tasks(result) == [arguments] * bool(arguments)
+
+
+@pytest.mark.parametrize("then", [lambda s: s, lambda s: s.command("rollout")])
+def test_a_command_that_came_as_plain_text_is_no_miss(examine, session, then):
+    assert examine(then(session.prompt("/rollout the billing service").reply())).items == ()
 
 
 def test_a_call_that_the_host_refused_is_no_use(examine, session):

@@ -17,6 +17,7 @@ from agentkit.features.sessions.target import (
     FEWEST_TERMS,
     Mention,
     Target,
+    is_command,
     is_foreign,
     is_given,
     is_question,
@@ -172,7 +173,8 @@ class Attribution:
         for event in events:
             signal = turn.signals.get(id(event))
             if type(event) is UserWords:
-                self.unreadable += self._basis is not None and not turn.is_readable(event)
+                if self._basis and not (signal and signal.kind is Kind.CORRECTION):
+                    self.unreadable += not turn.scanners.reads(event.text)
                 self._words(event, signal, typed=event.line in typed, edits=event.line < edited)
             elif type(event) is SkillUse:
                 self._use(event)
@@ -349,7 +351,9 @@ class Attribution:
             self._unserved.append(request)
 
     def _add_request(self, request: _Request, basis: Basis, *, task: bool = True) -> None:
-        self._add(Signal(Kind.INTENDED_OUTCOME, request.words), basis, task=task)
+        # A command that reached the agent as plain text is lost however the Skill is written.
+        if not (basis.is_miss and is_command(request.words.text)):
+            self._add(Signal(Kind.INTENDED_OUTCOME, request.words), basis, task=task)
 
     def _add(
         self, signal: Signal, basis: Basis, *, task: bool = False, file: str | None = None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -117,9 +116,21 @@ def collect(
         warnings += (w for w in transcript.warnings() if bears or w.code == "session.no_turns")
         if not bears:
             continue
-        kept = _newest(list(findings.values()))
+        by_kind = ([f for f in findings.values() if f.signal.kind is kind] for kind in Kind)
+        kept = [finding for each in by_kind for finding in each[-_MOST_ITEMS:]]
         found |= {item_id(transcript.id, each): (transcript.id, each) for each in kept}
-        reports.append(_report(transcript, len(uses), len(findings) - len(kept)))
+        report = SessionReport(
+            id=transcript.id,
+            host=transcript.host,
+            last_line=transcript.last_line,
+            turns=transcript.turn_count,
+            skill_uses=len(uses),
+            broken_lines=transcript.broken_lines,
+            unknown_lines=transcript.unknown_lines,
+            dropped_turns=transcript.dropped_turns,
+            omitted_items=len(findings) - len(kept),
+        )
+        reports.append(report)
         warnings += unreadable_language(transcript.id, unreadable)
     evidence = _evidence(target, found, exclude, excerpter)
     warnings += _shortcomings(evidence, reports)
@@ -137,30 +148,6 @@ def _drop_copies(readings: Sequence[_Reading]) -> None:
             seen.update(keyed)
 
 
-def _newest(findings: Sequence[Finding]) -> list[Finding]:
-    counts: Counter[Kind] = Counter()
-    kept = []
-    for finding in reversed(findings):
-        counts[finding.signal.kind] += 1
-        if counts[finding.signal.kind] <= _MOST_ITEMS:
-            kept.append(finding)
-    return kept[::-1]
-
-
-def _report(transcript: Transcript, uses: int, omitted: int) -> SessionReport:
-    return SessionReport(
-        id=transcript.id,
-        host=transcript.host,
-        last_line=transcript.last_line,
-        turns=transcript.turn_count,
-        skill_uses=uses,
-        broken_lines=transcript.broken_lines,
-        unknown_lines=transcript.unknown_lines,
-        dropped_turns=transcript.dropped_turns,
-        omitted_items=omitted,
-    )
-
-
 def _evidence(
     target: Target,
     found: dict[str, tuple[str, Finding]],
@@ -171,7 +158,8 @@ def _evidence(
     if unknown := sorted(set(exclude) - found.keys()):
         message = f"--exclude: these sessions hold no evidence item {one_line(unknown[0], 40)}."
         raise AkError("validation_failed", message, Exit.USAGE, "Take the ids from a --dry-run.")
-    kept = sorted((each for id, each in found.items() if id not in exclude), key=lambda f: f[0])
+    kept = [each for id, each in found.items() if id not in exclude]
+    kept.sort(key=lambda each: (each[0], each[1].first, each[1].signal.kind))
     pairs = [(excerpter.item(session, finding), finding) for session, finding in kept]
     requests = {item.id for item, finding in pairs if finding.task}
     return Evidence(

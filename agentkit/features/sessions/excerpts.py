@@ -7,7 +7,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
-from typing import NamedTuple
 
 from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.features.doctor import instruction_rules
@@ -178,47 +177,37 @@ _OPPOSED = 0.6
 _SAME_TASK = 0.75
 
 
-class _Stance(NamedTuple):
-    item: Item
-    favours: frozenset[str]
-    opposes: frozenset[str]
-
-
-class _Attempt(NamedTuple):
-    task: frozenset[str]
-    outcome: Item
-
-
 def find_conflicts(found: Sequence[tuple[Item, Finding]]) -> tuple[Conflict, ...]:
     """Opposite corrections, and one task that ended well here and badly there."""
     return (*_opposite_corrections(found), *_mixed_outcomes(found))[:MOST_CONFLICTS]
 
 
 def _opposite_corrections(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]:
-    stances = [_stance(*pair) for pair in found if pair[0].kind is Kind.CORRECTION]
-    for one, other in combinations(stances, 2):
-        clash = max(overlap(one.favours, other.opposes), overlap(one.opposes, other.favours))
-        if clash >= _OPPOSED and one.item.citation.session != other.item.citation.session:
+    stances = [(item, *_stance(each)) for item, each in found if item.kind is Kind.CORRECTION]
+    for (one, favours, opposes), (other, wants, refuses) in combinations(stances, 2):
+        clash = max(overlap(favours, refuses), overlap(opposes, wants))
+        if clash >= _OPPOSED and one.citation.session != other.citation.session:
             yield Conflict(
                 kind="opposite_corrections",
-                evidence=(one.item.id, other.item.id),
+                evidence=(one.id, other.id),
                 summary="One correction asks for what the other rules out.",
             )
 
 
-def _stance(item: Item, finding: Finding) -> _Stance:
+def _stance(finding: Finding) -> tuple[frozenset[str], frozenset[str]]:
+    """The terms of what a correction asks for, and of what it rules out."""
     favours, opposes = (
         terms(" ".join(finding.text[start:end] for start, end in spans))
         for spans in (finding.signal.favours, finding.signal.opposes)
     )
     # In "the test database, not the live database" the database is common ground.
-    return _Stance(item, favours - opposes, opposes - favours)
+    return favours - opposes, opposes - favours
 
 
 def _mixed_outcomes(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]:
     attempts = list(_attempts(found))
-    good = [each for each in attempts if each.outcome.kind is Kind.VERIFIED_SUCCESS]
-    bad = [each for each in attempts if each.outcome.kind is not Kind.VERIFIED_SUCCESS]
+    good = [(task, end) for task, end in attempts if end.kind is Kind.VERIFIED_SUCCESS]
+    bad = [(task, end) for task, end in attempts if end.kind is not Kind.VERIFIED_SUCCESS]
     for (task, success), (other, trouble) in product(good, bad):
         alike = len(task & other) >= _SAME_TASK * len(task | other)
         if alike and success.citation.session != trouble.citation.session:
@@ -229,7 +218,7 @@ def _mixed_outcomes(found: Sequence[tuple[Item, Finding]]) -> Iterator[Conflict]
             )
 
 
-def _attempts(found: Sequence[tuple[Item, Finding]]) -> Iterator[_Attempt]:
+def _attempts(found: Sequence[tuple[Item, Finding]]) -> Iterator[tuple[frozenset[str], Item]]:
     """Each use of the Skill with a stated task, and the last thing known of how it went.
 
     A success that took corrections agrees with another session's corrections, so it is left out.
@@ -245,4 +234,4 @@ def _attempts(found: Sequence[tuple[Item, Finding]]) -> Iterator[_Attempt]:
             last = max(results, key=lambda item: item.citation.last)
             corrected = any(item.kind is Kind.CORRECTION for item in results)
             if not (corrected and last.kind is Kind.VERIFIED_SUCCESS):
-                yield _Attempt(task, last)
+                yield task, last

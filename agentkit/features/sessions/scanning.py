@@ -87,14 +87,11 @@ class LazyTurn:
         """Whether the agent edited a file in an earlier turn."""
         self.used = used
         """The Skills of earlier turns, without their plugins' names."""
-        self._turn, self._scanners = turn, scanners
+        self._turn, self.scanners = turn, scanners
 
     @cached_property
     def signals(self) -> dict[int, Signal]:
-        return self._scanners.scan(Turn(*map(_without_notes, self._turn)))
-
-    def is_readable(self, words: UserWords) -> bool:
-        return self._scanners.reads(words.text)
+        return self.scanners.scan(Turn(*map(_without_notes, self._turn)))
 
 
 def unreadable_language(session: str, messages: int) -> list[Notice]:

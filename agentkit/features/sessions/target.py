@@ -122,7 +122,7 @@ class Target:
         """Whether and how the user speaks of the Skill itself, and not only of its subject."""
         text = text[:_OPENING].casefold()
         # Every message comes through here, and the pattern is slow to compile and to search for.
-        found = self._mention.search(text) if any(end in text for end in self._ends) else None
+        found = self._mention.search(text) if any(map(text.__contains__, self._ends)) else None
         if found is None:
             return Mention.NONE
         before = text[max(0, found.start() - 60) : found.start()]
@@ -230,9 +230,16 @@ def stands_alone(text: str) -> bool:
 
 
 def states_task(text: str) -> bool:
-    """Whether the text sets a task of its own, and is no question or remark such as "ok, go on"."""
-    enough = len(terms(text)) > FEWEST_TERMS and not is_question(text)
-    return enough and words(text)[0] not in _TRANSITIONS
+    """Whether a clause sets a task, and the text is no question or remark such as "ok, go on"."""
+    clauses = map(terms, re.split("[,;，、]", text[:_OPENING]))
+    # A word that is written without spaces gives about two terms.
+    enough = max(map(len, clauses)) > FEWEST_TERMS * (2 if re.search(_UNSPACED, text) else 1)
+    return enough and not is_question(text) and words(text)[0] not in _TRANSITIONS
+
+
+def is_command(text: str) -> bool:
+    """Whether it opens with a slash command, and not with a path."""
+    return bool(re.match(r"/[\w:-]+(?!\S)", text))
 
 
 def is_question(text: str) -> bool:

@@ -8,12 +8,23 @@ import typer
 
 from agentkit import load_redactor, read_session
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.evidence import AgentText, Event, Interruption, SkillUse, ToolRun, UserWords
+from agentkit.sdk.evidence import (
+    Action,
+    AgentText,
+    Event,
+    Interruption,
+    SkillUse,
+    ToolRun,
+    UserWords,
+)
 from agentkit.sdk.output import Heading, out
 from agentkit.sdk.redaction import NUMBER, SECRET
 from agentkit.sdk.text import printable
 
 _CITATION = re.compile(r"([^:@]+):([1-9][0-9]{0,11})(?:-([1-9][0-9]{0,11}))?")
+# A host numbers the lines of a file that it reads. Redaction must see the file as it is, or it
+# would not know a table with a column of passwords.
+_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
 
 
 class CitedLine(NamedTuple):
@@ -47,7 +58,9 @@ def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
         match event:
             case ToolRun():
                 yield event.call_line, "call", event.target or f"({event.action} tool)"
-                yield event.line, "error" if event.failed else "output", event.output
+                read = event.action is Action.READ
+                output = _LINE_NUMBER.sub("", event.output) if read else event.output
+                yield event.line, "error" if event.failed else "output", output
             case UserWords(line, text):
                 yield line, "user", text
             case AgentText(line, text):

@@ -43,3 +43,12 @@ def test_show_refuses_what_improve_refuses(ak, used):
     assert show_session(f"{other.id}:1", all_projects=True)[0].text == "Put the new build live"
     os.link(used.path(ak.claude_home), ak.folder / "second")
     assert code(f"{used.id}:1") == code(f"{used.id}:1", all_projects=True) == ("session.linked", 7)
+
+
+@pytest.mark.parametrize("number", ["     {}→", "{}\t"])
+def test_a_file_that_was_read_with_line_numbers_loses_its_passwords(ak, used, number):
+    rows = ("user,password", "bob,Sw0rdfish97", "al,Sw0rdfish96")
+    output = "\n".join(number.format(at) + row for at, row in enumerate(rows, 1))
+    used.tool("Read", {"file_path": "users.csv"}, output).save(ak.claude_home)
+    (shown,) = show_session(f"{used.id}:7")
+    assert shown.text == "user,password\nbob,[redacted-secret]\nal,[redacted-secret]"

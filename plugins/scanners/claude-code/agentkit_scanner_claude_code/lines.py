@@ -213,7 +213,7 @@ class Conversation:
         said, opens = [], False
         for block in blocks:
             text = block.strip()
-            if unknown := _UNKNOWN.fullmatch(text):
+            if "Unknown s" in text and (unknown := _UNKNOWN.fullmatch(text)):
                 self._command = None
                 return [HostNote(line, Topic.UNKNOWN_SKILL, unknown[1])]
             if own := words.own_words(text):
@@ -229,7 +229,7 @@ class Conversation:
         if said or opens:
             events += self._settle()
             prompt = "" if words.model_worded(record) else "\n".join(said)
-            if plain := _PLAIN_COMMAND.fullmatch(prompt):
+            if prompt[:1] == "/" and (plain := _PLAIN_COMMAND.fullmatch(prompt)):
                 self._command = _Command(line, plain[1], plain[2] or "", prompt=prompt)
             else:
                 events.append(UserWords(line, prompt))

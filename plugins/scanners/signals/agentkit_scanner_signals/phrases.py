@@ -36,13 +36,15 @@ class Phrases:
     def find(self, words: Sequence[str]) -> list[Found]:
         """Every phrase among the words, overlapping ones too."""
         anywhere, opening, openers = self._roots
-        found = []
+        found: list[Found] = []
+        if opening.rests.keys().isdisjoint(words):
+            return found
         for start in compress(count(), map(opening.rests.__contains__, words)):
             node = opening if start == 0 or words[start - 1] in openers else anywhere
             for end in range(start, len(words)):
-                if words[end] in node.rests:
-                    node = node[words[end]]
-                elif _ANY in node.rests and words[end] not in BREAKS:
+                if (word := words[end]) in node.rests:
+                    node = node[word]
+                elif _ANY in node.rests and word not in BREAKS:
                     node = node[_ANY]
                 else:
                     break

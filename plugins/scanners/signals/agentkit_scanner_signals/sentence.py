@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from agentkit.sdk.evidence import Span
 
@@ -32,6 +33,7 @@ _CONTRACTIONS = {
 }
 
 
+@lru_cache(maxsize=8)  # a message is read for its signs, and then for its language
 def words_of(text: str) -> list[str]:
     """Lower-case words and punctuation, with contractions spelled out and quotations blanked.
 

@@ -28,6 +28,7 @@ _SIGNS = """
     +5 vuelve a hacerlo / como estaba
     # Blaming and restating
     +6 te [has] equivocas|equivocaste|equivocado / olvidaste|rompiste|ignoraste / se te olvidó
+    +6 te faltó|faltaron
     +6 has olvidado|roto / te dije|pedí / no [es|era] lo que / no [te] pedí|dije
     +6 quise|quería decir
     +5 por qué [no] [lo|la] has|hiciste|borraste|cambiaste|usaste
@@ -50,7 +51,7 @@ SPANISH = Language(
     ),
     reassurances=Phrases(
         "no hay problema / no pasa nada / no te preocupes / no [,] gracias / no está mal"
-        " / no [,] [así] está bien $ / no olvides",
+        " / no [,] [así] está bien $ / no olvides / si * [*] BE WRONG",
         _CLASSES,
     ),
     frames=Phrases(

@@ -27,7 +27,7 @@ _WONDERING = frozenset({"?", "think", "maybe", "perhaps", "could"})
 _SHELL_PROMPTS = ("$ ", "% ", "\u276f ", "\u279c ")
 _MIXED_IN = ((vietnamese.MARKERS, vietnamese.VIETNAMESE), (spanish.MARKERS, spanish.SPANISH))
 # Greek to Georgian: the alphabets of Europe, the Middle East and South Asia.
-_OTHER_SCRIPT = "[\u0370-\u10ff]{3}"
+_OTHER_SCRIPT = "[\u0370-\u10ff]{2}"
 # Everyday words of French, German, Portuguese, Italian, Dutch, Polish, Turkish and Indonesian
 # that none of the known languages has.
 _OTHER_WORDS = frozenset(
@@ -46,14 +46,19 @@ class Wording:
     def __init__(self, text: str) -> None:
         self._text = text
         self._words = words_of(text)
-        mixed = (language for marks, language in _MIXED_IN if not marks.isdisjoint(self._words))
-        self._languages = (*mixed, ENGLISH)
+        self._languages = [ENGLISH]
+        for markers, language in _MIXED_IN:
+            if not markers.isdisjoint(self._words):
+                self._languages.append(language)
         self._unspaced = Unspaced(text) if not text.isascii() and re.search(LETTERS, text) else None
 
     def is_readable(self) -> bool:
         """It is in one of the known languages, as far as its letters and small words tell."""
-        foreign = sum(map(_is_foreign, set(self._words)))
-        return foreign < 2 or foreign * 10 < len(self._words)
+        foreign = len(_OTHER_WORDS.intersection(self._words))
+        if not self._text.isascii():
+            foreign += sum(bool(re.search(_OTHER_SCRIPT, word)) for word in set(self._words))
+        # One such word may be a name, unless there is little else.
+        return foreign * (10 if foreign > 1 else 3) < len(self._words)
 
     def blame(self) -> float:
         """The points for its finding fault with a Skill."""
@@ -175,7 +180,3 @@ class Wording:
                 end = self._next(closers, lead.end + 1)
                 starts[end] = max(lead.end, starts.get(end, 0))
         return [range(start, end) for end, start in starts.items() if end - start <= _THING]
-
-
-def _is_foreign(word: str) -> bool:
-    return word in _OTHER_WORDS or not (word.isascii() or re.search(_OTHER_SCRIPT, word) is None)

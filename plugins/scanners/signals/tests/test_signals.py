@@ -126,7 +126,8 @@ def test_words_mean_the_same_however_they_are_typed(text, kind):
 OTHER_LANGUAGES = {
     Kind.CORRECTION: """
         你搞错了，是另一个文件 / 不要用npm，用pnpm / 還是報錯 / 我说的是登录页面
-        为什么你把测试删了
+        为什么你把测试删了 / 怎么又把测试删了？ / 付録が抜けています / 月別ではなく週別で
+        なんでテストを消したの？ / 표 말고 목록으로 해줘 / te faltó el apéndice
         そうじゃなくて、ログイン画面です / まだエラーが出ます / 勝手にコミットしないで
         いや、pnpmを使って
         아니, 그거 말고 로그인 페이지 / 여전히 안 돼 / 테스트 삭제하지 마 / 왜 테스트를 지웠어?
@@ -136,7 +137,8 @@ OTHER_LANGUAGES = {
         不错，现在写更新日志 / 如果上传错了就记录日志 / 别忘了更新文档 / 给登录页面加一个按钮
         違うブランチも確認して / ドキュメントの更新を忘れないでください / テストを実行してください
         로그인 페이지에 버튼을 추가해줘 / 업로드가 안 되면 로그를 남겨줘 / 문서 업데이트 잊지 마
-        añade un botón a la página / no hay problema, ahora escribe el resumen
+        間違いがないか確認して / 日本語だけではなく英語版も作って / revisa si algo está mal
+        잊지 말고 문서도 써줘 / añade un botón a la página / no hay problema, ahora escribe el resumen
     """,
     None: "好的，继续 / 这样对不对？ / はい、お願いします / 네, 계속 진행해줘 / vale, gracias",
 }
