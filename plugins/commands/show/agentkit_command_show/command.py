@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Annotated, NamedTuple
 
 import typer
@@ -9,7 +10,6 @@ import typer
 from agentkit import load_redactor, read_session
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import (
-    Action,
     AgentText,
     Event,
     Interruption,
@@ -22,9 +22,7 @@ from agentkit.sdk.redaction import NUMBER, SECRET
 from agentkit.sdk.text import printable
 
 _CITATION = re.compile(r"([^:@]+):([1-9][0-9]{0,11})(?:-([1-9][0-9]{0,11}))?")
-# A host numbers the lines of a file that it reads. Redaction must see the file as it is, or it
-# would not know a table with a column of passwords.
-_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^ *(\d{1,9})[→\t]", re.MULTILINE)
 
 
 class CitedLine(NamedTuple):
@@ -58,9 +56,7 @@ def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
         match event:
             case ToolRun():
                 yield event.call_line, "call", event.target or f"({event.action} tool)"
-                read = event.action is Action.READ
-                output = _LINE_NUMBER.sub("", event.output) if read else event.output
-                yield event.line, "error" if event.failed else "output", output
+                yield event.line, "error" if event.failed else "output", _unnumbered(event.output)
             case UserWords(line, text):
                 yield line, "user", text
             case AgentText(line, text):
@@ -69,6 +65,13 @@ def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
                 yield line, "skill", name
             case Interruption():
                 yield event.line, "interruption", event.target
+
+
+def _unnumbered(output: str) -> str:
+    """A file without its line numbers, which would hide a table of passwords from redaction."""
+    numbers = [int(number) for number in _LINE_NUMBER.findall(output)]
+    counts_up = sum(b == a + 1 for a, b in pairwise(numbers)) * 2 >= len(numbers)
+    return _LINE_NUMBER.sub("", output) if counts_up else output
 
 
 def show(

@@ -49,6 +49,7 @@ def test_show_refuses_what_improve_refuses(ak, used):
 def test_a_file_that_was_read_with_line_numbers_loses_its_passwords(ak, used, number):
     rows = ("user,password", "bob,Sw0rdfish97", "al,Sw0rdfish96")
     output = "\n".join(number.format(at) + row for at, row in enumerate(rows, 1))
-    used.tool("Read", {"file_path": "users.csv"}, output).save(ak.claude_home)
+    used.bash("cat -n users.csv", output).bash("du", "8\ta\n40\tb").save(ak.claude_home)
+    assert show_session(f"{used.id}:9")[0].text == "8\ta\n40\tb"
     (shown,) = show_session(f"{used.id}:7")
     assert shown.text == "user,password\nbob,[redacted-secret]\nal,[redacted-secret]"

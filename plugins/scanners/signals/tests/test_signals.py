@@ -138,7 +138,8 @@ OTHER_LANGUAGES = {
         違うブランチも確認して / ドキュメントの更新を忘れないでください / テストを実行してください
         로그인 페이지에 버튼을 추가해줘 / 업로드가 안 되면 로그를 남겨줘 / 문서 업데이트 잊지 마
         間違いがないか確認して / 日本語だけではなく英語版も作って / revisa si algo está mal
-        잊지 말고 문서도 써줘 / añade un botón a la página / no hay problema, ahora escribe el resumen
+        잊지 말고 문서도 써줘
+        añade un botón a la página / no hay problema, ahora escribe el resumen
     """,
     None: "好的，继续 / 这样对不对？ / はい、お願いします / 네, 계속 진행해줘 / vale, gracias",
 }
