@@ -15,8 +15,9 @@ from tests.benchmarks.speed import INTENTS
 LAYOUTS = {"No links": None, "As `npx skills add`": ".agents/skills", "To dotfiles": "dotfiles"}
 
 
-def cpu(box, arguments, prompt):
+def cpu(box, arguments, prompt, transcript="none"):
     event = {"session_id": os.urandom(8).hex(), "cwd": str(box.project), "prompt": prompt}
+    event["transcript_path"] = str(box.folder / transcript)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     options = {"cwd": box.project, "env": box.env, "capture_output": True, "check": True}
     subprocess.run([*box.command, *arguments], input=json.dumps(event).encode(), **options)
@@ -29,6 +30,10 @@ def lay_out(box, catalog, elsewhere):
     for folder in sorted(root.iterdir())[::3] if elsewhere else ():
         (box.home / elsewhere).mkdir(parents=True, exist_ok=True)
         folder.symlink_to(folder.rename(box.home / elsewhere / folder.name))
+    # The hook foresees the host's list from the model, until a transcript has recorded that list.
+    box.write(box.claude_home / "settings.json", '{"model": "sonnet"}')
+    listing = {"type": "skill_listing", "content": "\n".join(f"- {name}" for name in catalog)}
+    box.write(box.folder / "begun", json.dumps({"attachment": listing}))
     time.sleep(0.1)
     box("hook", "install")
     box("skills", "list")
@@ -50,16 +55,17 @@ def main():
                 )
                 box.command = [other] if other else box.command
                 lay_out(box, catalog, elsewhere)
-        times = {name: ([], []) for name in boxes}
+        times = {name: ([], [], []) for name in boxes}
         for intent in (INTENTS * options.rounds)[: options.rounds]:
             for name, box in boxes.items():
                 times[name][0].append(cpu(box, ["skills", "route", intent, "--json"], ""))
                 times[name][1].append(cpu(box, ["hook", "prompt"], intent))
+                times[name][2].append(cpu(box, ["hook", "prompt"], intent, "begun"))
     rows = [
-        [name, *(f"{statistics.median(each) * 1000:.1f} ms" for each in pair)]
-        for name, pair in times.items()
+        [name, *(f"{statistics.median(each) * 1000:.1f} ms" for each in columns)]
+        for name, columns in times.items()
     ]
-    harness.print_table(["Layout", "Route", "Hook"], rows)
+    harness.print_table(["Layout", "Route", "Hook, first prompt", "Hook, later"], rows)
 
 
 if __name__ == "__main__":
