@@ -104,7 +104,8 @@ def _signature(name, function, indent=""):
     for each in signature.parameters.values():
         if each.kind == each.KEYWORD_ONLY and not any(part[0] == "*" for part in parts):
             parts.append("*")
-        default = "" if each.default is each.empty else f" = {each.default!r}"
+        value = "..." if inspect.isfunction(each.default) else repr(each.default)
+        default = "" if each.default is each.empty else f" = {value}"
         star = "*" * (each.kind == each.VAR_POSITIONAL)
         if each.name != "self":
             parts.append(f"{star}{each.name}: {_plain(each.annotation)}{default}")
