@@ -64,6 +64,7 @@ def test_labels_say_which_side_matched_and_at_what_confidence(ak):
     "labels",
     [
         "id,question,expected\n7,q,true\n8,q,\ngone,q,false",
+        "sep=;\nMy labels, so far\nid;question;expected\n7;q;true\ngone;q;false",
         "\ufeff\r\nID;Note;Question;Expected\r\n7;a, b;q; TRUE\r\n;;;\r\ngone;;q;FALSE\r\n",
         '\ufeff{"id": 7, "expected": {"q": true}}\r\n\r\n{"id": "gone", "expected": {"q": true}}',
     ],

@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Annotated, BinaryIO, NamedTuple
+from typing import Annotated, NamedTuple
 
 from agentkit.core.config.consent import DecisionPolicy
 from agentkit.core.files import decode, locked, read_lines, write_atomic
@@ -39,6 +40,7 @@ from agentkit.features.shadow.results import (
     Record,
     StoredResult,
     journal_of,
+    open_to_append,
     read_results,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
@@ -151,17 +153,19 @@ def run_batch(
     requests = {entry.line: entry.request for entry in _entries(entries)}
     folders = sorted({folder for request in requests.values() for folder in request.folders})
     batch = _Batch(requests, policy_reader(model, cwd, *folders), output, retry_unavailable)
-    with closing(batch.experiment), _open_ledger(Path(output), requests, batch.keeps) as ledger:
-        resumed = len(ledger.results)
-        _in_parallel(
-            lambda line: ledger.add(batch.compare(line)),
-            [line for line in requests if line not in ledger.results],
-            concurrency,
-            lambda: progress(len(ledger.results), len(requests)),
-        )
+    path = Path(output)
+    with closing(batch.experiment), _reserving(path):
+        kept = list(filter(batch.keeps, _matched(_stored(path), requests, path)))
+        with closing(_Ledger(path, kept)) as ledger:
+            _in_parallel(
+                lambda line: ledger.add(batch.compare(line)),
+                [line for line in requests if line not in ledger.results],
+                concurrency,
+                lambda: progress(len(ledger.results), len(requests)),
+            )
     unknown = any(each.setup_digest is None for each in ledger.results.values())
     warnings = [*batch.policy.warnings, *[_UNKNOWN_SERVER] * unknown]
-    return _summarise(ledger.results, resumed, warnings)
+    return _summarise(ledger.results, len(kept), warnings)
 
 
 class _Batch:
@@ -269,10 +273,10 @@ def _summarise(
 class _Ledger:
     """The results so far, by line, and the file that holds them. Threads may share it."""
 
-    def __init__(self, output: BinaryIO, journal: Path, kept: Iterable[BatchResult]) -> None:
+    def __init__(self, path: Path, kept: Iterable[BatchResult]) -> None:
         self.results = {result.line: result for result in kept}
         self._encoded = {line: result.encode() for line, result in self.results.items()}
-        self._output, self._journal = output, journal
+        self._output, self._journal = open_to_append(path), journal_of(path)
         self._lock = threading.Lock()
         self._rewrite()
 
@@ -300,40 +304,31 @@ class _Ledger:
 
 
 @contextmanager
-def _open_ledger(
-    path: Path, requests: Mapping[int, DecisionRequest], keep: Callable[[BatchResult], bool]
-) -> Iterator[_Ledger]:
-    """Start or resume the results for those requests, by line.
-
-    Of an earlier run's results, those that `keep` refuses are dropped, to be made again.
-    """
+def _reserving(path: Path) -> Iterator[None]:
+    """Keep other batches away from an output."""
     if path.exists() and not path.is_file():
         raise _conflict(f"{path} is not a regular file.")
-    journal = journal_of(path)
-    lock = journal.with_suffix(".ak-lock")
-    busy = f"Another batch is writing to {path}."
+    lock, busy = journal_of(path).with_suffix(".ak-lock"), f"Another batch is writing to {path}."
     with locked(lock, 0, AkError("decision.output_busy", busy, Exit.BUSY, "Wait for it to end.")):
         try:
-            stored = {(each.line, each.request_digest): each for each in _stored(path, journal)}
-            kept = list(filter(keep, _matched(stored.values(), requests, path)))
-            with (
-                open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as output,
-                closing(_Ledger(output, journal, kept)) as ledger,
-            ):
-                yield ledger
+            yield
         finally:
             lock.unlink(missing_ok=True)
 
 
-def _stored(path: Path, journal: Path) -> Iterator[BatchResult]:
-    """Whoever deleted the output wants a fresh start, whatever its journal still holds."""
-    killed = path.exists() and journal.exists()
-    for file in [path, journal] if killed else [path] if path.exists() else []:
-        whole_lines = file.read_bytes().count(b"\n") if killed else None
+def _stored(path: Path) -> Iterable[BatchResult]:
+    """An earlier run's results. Whoever deleted the output wants none, not even the journal's."""
+    files = list(takewhile(Path.exists, [path, journal_of(path)]))
+    stored = {}
+    for file in files:
+        # Only a killed run leaves both files, and perhaps half a line.
+        whole_lines = file.read_bytes().count(b"\n") if len(files) == 2 else None
         try:
-            yield from (result for _, result in read_results(file, BatchResult, whole_lines))
+            for _, result in read_results(file, BatchResult, whole_lines):
+                stored[result.line, result.request_digest] = result
         except AkError as error:
             raise _conflict(f"{file} holds more than a batch's results. {error.message}") from None
+    return stored.values()
 
 
 def _matched(

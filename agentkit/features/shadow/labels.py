@@ -106,13 +106,14 @@ def _json_rows(text: str) -> Iterator[tuple[int, _Key, str]]:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[int, _Key, str]]:
-    # Spreadsheets save with the separator of their user's country.
-    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    rows = csv.reader(io.StringIO(text, None), delimiter=separator)
+    # Spreadsheets save with the separator of their user's country, and titles above the header.
+    heading = next((line for line in text.lower().splitlines() if "expected" in line), "")
+    rows = csv.reader(io.StringIO(text, None), delimiter=max(",;\t", key=heading.count))
     try:
-        filled = filter(any, ([cell.strip().removeprefix("'") for cell in row] for row in rows))
-        header = [name.lower() for name in next(filled, [])]
-        if not {"id", "question", "expected"} <= set(header):
+        filled = ([cell.strip().removeprefix("'") for cell in row] for row in rows)
+        headers = ([name.lower() for name in cells] for cells in filled)
+        header = next(filter({"id", "question", "expected"}.issubset, headers), None)
+        if header is None:
             raise AkError(_INVALID, "The labels need the columns id, question and expected.")
         for cells in filled:
             row = defaultdict(str, zip(header, cells, strict=False))

@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import orjson
@@ -23,7 +23,7 @@ from agentkit.core.outbound.transport import Transport
 from agentkit.core.plugins import CONSUMERS, guard, load
 from agentkit.features.shadow.comparison import Experiment, Plugins, policy_reader
 from agentkit.features.shadow.request import INVALID, MAX_REQUEST_BYTES, parse_request
-from agentkit.features.shadow.results import Dropped, StoredResult
+from agentkit.features.shadow.results import Dropped, StoredResult, open_to_append
 from agentkit.sdk.errors import AkError, Exit
 
 _CLOSER = "agentkit-shadow-closer"
@@ -173,7 +173,7 @@ class Shadow:
             try:
                 request = parse_request(data, self._consumers)
                 compared = process.experiment.compare(request)
-                result = StoredResult(**dict(compared), request_digest=request.digest)
+                result = StoredResult(**vars(compared), request_digest=request.digest)
             except Exception as error:
                 _warn(_why(error))
             with process.writing:
@@ -202,9 +202,8 @@ class Shadow:
         if callable(self._output):
             return
         try:
-            with open(self._output, "ab", 0, opener=partial(os.open, mode=0o600)) as file:
-                if file.write(line) < len(line):
-                    raise OSError(0, "The disk is full")
+            with open_to_append(self._output) as file:
+                file.write(line)
         except OSError as error:
             raise AkError("io_error", f"Cannot write {self._output}: {error.strerror}.") from None
 

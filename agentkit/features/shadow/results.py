@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import BinaryIO, Literal, Self, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
@@ -159,6 +159,11 @@ def read_results(
             message = f"Line {number} is not a result: {describe(error)}."
             raise AkError(INVALID, message, remedy=remedy) from None
         yield number, result
+
+
+def open_to_append(output: StrPath) -> BinaryIO:
+    """A file of results, made private if it is new."""
+    return open(output, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def journal_of(output: StrPath) -> Path:
