@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import agentkit  # its names load on first use, so each option imports only what it needs
 from agentkit.core.plugins import CONSUMERS, PluginError, guard, load
+from agentkit.features.shadow.inquiry import validate
 from agentkit.features.shadow.request import (
     DecisionRequest,
     example_request,
@@ -108,14 +108,16 @@ def decision(
         return _print_json("eval.decision.example", example_request(consumer))
     if batch is None:
         return _run_one(read_request(str(request)), validate_only, show, model)
+    from agentkit.features.shadow.batch import run_batch, validate_batch
+
     if validate_only:
-        summary, output = agentkit.validate_batch(batch), None
+        summary, output = validate_batch(batch), None
     elif output is None or output == Path("-"):
         raise _usage("--batch needs --output, the file for its results.")
     else:
         out.interruption = AkError("cancelled", "Cancelled.", remedy=_RESUME)
         with out.progress("Comparing") as progress:
-            summary = agentkit.run_batch(
+            summary = run_batch(
                 batch,
                 output,
                 concurrency=concurrency,
@@ -127,11 +129,16 @@ def decision(
 
 
 def _run_one(request: DecisionRequest, validate_only: bool, show: bool, model: str | None) -> None:
-    if show:
-        shown = agentkit.show_request(request, model=model)
-        out.warn(*shown.warnings)
-        return _print_json("eval.decision.request", shown.model_dump(mode="json"))
-    result = agentkit.validate(request) if validate_only else agentkit.compare(request, model=model)
+    if validate_only:
+        result = validate(request)
+    else:  # only these two read the settings, whose parser is slow to import
+        from agentkit.features.shadow.comparison import compare, show_request
+
+        if show:
+            shown = show_request(request, model=model)
+            out.warn(*shown.warnings)
+            return _print_json("eval.decision.request", shown.model_dump(mode="json"))
+        result = compare(request, model=model)
     out.warn(*result.warnings)
     _print_json("eval.decision", result.to_json())
     raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)
