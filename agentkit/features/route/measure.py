@@ -222,9 +222,15 @@ def routing(
     host: Annotated[
         str | None, typer.Option(metavar="NAME", help="Ask this host's own model instead.")
     ] = None,
-    runs: Annotated[int, typer.Option(min=1, max=100, help="With --host: runs of each case.")] = 1,
-    jobs: Annotated[int, typer.Option(min=1, max=16, help="With --host: requests at once.")] = 4,
-    timeout: Annotated[int, typer.Option(min=1, max=3600, help="With --host: seconds each.")] = 120,
+    runs: Annotated[
+        int, typer.Option(min=1, max=100, metavar="N", help="With --host: runs of each case.")
+    ] = 1,
+    jobs: Annotated[
+        int, typer.Option(min=1, max=16, metavar="N", help="With --host: requests at once.")
+    ] = 4,
+    timeout: Annotated[
+        int, typer.Option(min=1, max=3600, metavar="SECONDS", help="With --host: seconds each.")
+    ] = 120,
     compare_hook: Annotated[
         bool, typer.Option("--compare-hook", help="With --host: also ask with the hook's note.")
     ] = False,

@@ -63,9 +63,11 @@ def ask(
     skill: Annotated[
         str, typer.Option(metavar="NAME", help="The Skill that a trigger set is for.")
     ] = "",
-    runs: Annotated[int, typer.Option(min=1, max=100, help="Runs of each case.")] = 1,
-    jobs: Annotated[int, typer.Option(min=1, max=16, help="Requests at once.")] = 4,
-    timeout: Annotated[int, typer.Option(min=1, max=3600, help="Seconds for each.")] = 120,
+    runs: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="Runs of each case.")] = 1,
+    jobs: Annotated[int, typer.Option(min=1, max=16, metavar="N", help="Requests at once.")] = 4,
+    timeout: Annotated[
+        int, typer.Option(min=1, max=3600, metavar="SECONDS", help="Seconds for each.")
+    ] = 120,
     compare_hook: Annotated[
         bool, typer.Option("--compare-hook", help="Also ask with the hook's note.")
     ] = False,
