@@ -6,7 +6,7 @@ from agentkit.core.lazy import exports
 
 if TYPE_CHECKING:
     from agentkit.features.sessions.attribution import Confidence
-    from agentkit.features.sessions.collection import BOUNDS, Collected, SessionReport, collect
+    from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect
     from agentkit.features.sessions.evidence import (
         Basis,
         Citation,
@@ -29,7 +29,7 @@ else:
         __name__,
         {
             "attribution": "Confidence",
-            "collection": "BOUNDS Collected SessionReport collect",
+            "collection": "BOUNDS SessionReport collect",
             "evidence": "Basis Citation Conflict Evidence Flag Item describe_evidence grouped "
             "sessions_of short_ids without_markers",
             "excerpts": "hide_held_out",

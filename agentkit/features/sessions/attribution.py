@@ -98,11 +98,12 @@ class Finding(NamedTuple):
 
 @dataclass(slots=True)
 class _Request:
-    """Followed until the next request, an invocation of the Skill, or the user's thanks."""
+    """What the user last asked for, until they ask again, say thanks or the Skill is invoked."""
 
     words: UserWords
     taken_for: Kind | None
-    """What the scanners made of it. Only an invocation can show the rest to be requests."""
+    """What the scanners made of it. A question or a complaint is a request only if the Skill is
+    then invoked for it."""
     during_use: bool
     age: int = 0
     """Turns since."""
@@ -167,7 +168,8 @@ class Attribution:
     def _read(self, turn: LazyTurn) -> None:
         target, events = self.target, turn.events
         self._after_edits, self._used = turn.after_edits, turn.used
-        typed = [e.line for e in events if type(e) is SkillUse and e.by_user and self._is_own(e)]
+        commands = (e for e in events if type(e) is SkillUse and e.by_user)
+        typed = [use.line for use in commands if target.is_named(use.name)]
         edits = [e for e in events if type(e) is ToolRun and e.action is Action.EDIT]
         edited = max((run.line for run in edits if target.touched_by(run.target)), default=0)
         for event in events:
@@ -184,9 +186,6 @@ class Attribution:
                 self._host_note(event)
             elif type(event) is Interruption and signal and self._basis:
                 self._add(signal, self._basis)
-
-    def _is_own(self, use: SkillUse) -> bool:
-        return self.target.is_named(use.name)
 
     def _words(self, words: UserWords, signal: Signal | None, *, typed: bool, edits: bool) -> None:
         """`typed`: they come with the Skill's command. `edits`: the agent then edits the Skill."""
@@ -236,7 +235,7 @@ class Attribution:
         return self._basis is not None
 
     def _ask(self, words: UserWords, *, insists: bool, typed: bool) -> None:
-        """The user asks for the Skill. Was that for the request before?"""
+        """The user asks for the Skill. If that is for their last request, the Skill missed it."""
         if (request := self._request) is None:
             return
         target, text = self.target, request.words.text
@@ -271,7 +270,7 @@ class Attribution:
 
     def _use(self, use: SkillUse) -> None:
         request = self._request
-        if not self._is_own(use):
+        if not self.target.is_named(use.name):
             # Skills that are loaded together share a turn. A later one takes the session over.
             self._turns_left = 0
             if self._basis is not Basis.INVOKING_TURN or self._steps:

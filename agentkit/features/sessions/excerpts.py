@@ -122,7 +122,8 @@ def mark_tasks(items: Sequence[Item], requests: set[str], target: Target) -> lis
     texts = {item.id: _normal(item.excerpt) for item in items if item.excerpt}
     candidates = [i.id for i in items if i.id in requests and _is_task(i.excerpt or "", target)]
     tasks: list[str] = []
-    for candidate in sorted(candidates, key=lambda id: (_hash(texts[id]), id)):
+    hashes = {id: hashlib.sha256(texts[id].encode()).digest() for id in candidates}
+    for candidate in sorted(candidates, key=lambda id: (hashes[id], id)):
         if not any(_same(texts[candidate], texts[task]) for task in tasks):
             tasks.append(candidate)
     hidden = [texts[task] for task in tasks[: len(tasks) // _HELD_OUT_OF]]
@@ -165,10 +166,6 @@ def _normal(excerpt: str) -> str:
 def _same(first: str, second: str) -> bool:
     # A request that was interrupted is often sent again with a sentence added.
     return first.startswith(second) or second.startswith(first)
-
-
-def _hash(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()
 
 
 MOST_CONFLICTS = 20

@@ -1,6 +1,6 @@
 """Reading the user's sessions for a program: what happened to each Skill, prompts, or some lines.
 
-For the first, each file's summary is cached by the file's stamp. A repeat needs no scanner and no
+`read_history` caches each file's summary by the file's stamp. A repeat needs no scanner and no
 redactor, so `summaries` is imported only when a file has to be read.
 """
 
@@ -101,7 +101,7 @@ class Summary(NamedTuple):
 
 
 def hashed(name: str) -> str:
-    """A word that may be a Skill's name, in a form that can be kept."""
+    """Stands for a word that may be a Skill's name, since the cache holds no word of a prompt."""
     return "#" + hashlib.sha256(name.rpartition(":")[2].encode(errors="replace")).hexdigest()[:12]
 
 

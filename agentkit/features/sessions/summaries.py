@@ -21,6 +21,7 @@ from agentkit.sdk.evidence import HostNote, Kind, SkillUse, Topic, UserWords
 from agentkit.sdk.redaction import NUMBER, SECRET
 
 _MOST_FOLLOWED = 200
+_TROUBLES = {Kind.CORRECTION: "correction", Kind.FAILURE: "failure"}
 # A name that the host loaded may hold spaces. One that it refused may be anything at all.
 _LOADED_NAME = re.compile(r"[\w.][\w .:-]{0,127}")
 # The note of `ak hook prompt`, and that of its first release.
@@ -31,9 +32,10 @@ _NAME_IN_NOTE = re.compile(r'(?:^|\n- )"([^"]+)"')
 
 
 class _Row(NamedTuple):
-    """A moment without its time, after what tells it from others of its kind at its line."""
+    """The fields of a `Moment` but for its time."""
 
     identity: object
+    """What tells it from others of its kind at the same line."""
     kind: str
     skill: str
     first: int
@@ -110,16 +112,9 @@ class Summariser:
 
 def _troubles(skill: str, name: str, attribution: Attribution) -> Iterator[_Row]:
     for found in attribution.finish():
-        if kind := _kind(found.signal.kind, found.basis):
+        kind = found.signal.kind
+        if kind is Kind.INTENDED_OUTCOME if found.basis.is_miss else kind in _TROUBLES:
             # One Skill may be followed both as `plugin:x` and as `x`.
             identity, error = (name.rpartition(":")[2], found.identity), found.signal.error or ""
-            yield _Row(identity, kind, skill, found.first, found.last, str(error), found.repeats)
-
-
-def _kind(kind: Kind, basis: Basis) -> str:
-    """The kind of moment that a finding is, if any."""
-    if basis.is_miss:
-        return "miss" if kind is Kind.INTENDED_OUTCOME else ""
-    if kind is Kind.CORRECTION:
-        return "complaint" if basis is Basis.COMPLAINT else "correction"
-    return "failure" if kind is Kind.FAILURE else ""
+            moment = "complaint" if found.basis is Basis.COMPLAINT else _TROUBLES.get(kind, "miss")
+            yield _Row(identity, moment, skill, found.first, found.last, str(error), found.repeats)

@@ -219,7 +219,7 @@ def _terms_of_word(word: str) -> list[str]:
 
 
 def is_foreign(text: str) -> bool:
-    """Whether a short request may share no word with a description that a router finds for it."""
+    """Whether a short request is not in English. A router may match it by no shared word."""
     short = len(text) <= _LONGEST_REQUEST and not text.isascii()
     return short and any(not word.isascii() for word in words(text))
 
