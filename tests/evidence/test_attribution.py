@@ -87,6 +87,12 @@ def test_a_complaint_about_another_skill_is_not_this_one_s(examine, session):
     assert examine(session.prompt("The charts skill never labels its axes")).items == ()
 
 
+def test_a_correction_that_stopped_the_agent_is_shown_first(ak, skill, used):
+    used.prompt(CORRECTION).reply().reject("wait for the canary first").save(ak.claude_home)
+    text = ak("skills", "improve", "rollout", "--session", "all", "--dry-run").stdout
+    assert text.index("wait for the canary") < text.index(CORRECTION)
+
+
 def test_a_debate_about_the_work_is_not_about_the_skill(examine, used):
     used.reject("are we sure that we need a cache here?").reply()
     assert [item.kind for item in examine(used).items] == ["intended_outcome"]

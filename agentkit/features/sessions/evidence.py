@@ -153,8 +153,9 @@ def without_markers(excerpt: str) -> str:
 def grouped(items: Iterable[Item]) -> list[list[Item]]:
     """Troubles that say the same thing together, and the most telling first.
 
-    That is: what recurs in the most sessions, then complaints that name the Skill, corrections,
-    failures and misses. Each request and success follows, by itself.
+    That is: what recurs in the most sessions, then complaints that name the Skill, corrections
+    for which the user stopped the agent, other corrections, failures and misses. Each request and
+    success follows, by itself.
     """
     groups: list[list[Item]] = []
     troubles: list[tuple[frozenset[object], list[Item]]] = []
@@ -183,7 +184,8 @@ def sessions_of(items: Iterable[Item]) -> int:
 def _rank(group: list[Item]) -> tuple[int, ...]:
     first, complaint = group[0], any(item.basis is Basis.COMPLAINT for item in group)
     kinds = (Kind.CORRECTION, Kind.FAILURE, Kind.INTENDED_OUTCOME, Kind.VERIFIED_SUCCESS)
-    return -sessions_of(group), not complaint, not first.is_trouble, kinds.index(first.kind)
+    kind, only_said = kinds.index(first.kind), first.cue in (Cue.WORDING, Cue.DISCUSSION)
+    return -sessions_of(group), not complaint, not first.is_trouble, kind, only_said
 
 
 def short_ids(ids: Sequence[str]) -> dict[str, str]:
