@@ -182,7 +182,8 @@ def test_the_command_says_that_ctrl_c_came_too_late(ak):
     name = scene.record(scene.fix()).candidate_id
     ak.write(
         ak.folder / "site/sitecustomize.py",
-        "import os, sys\n"
+        "import os, signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "once = [0]\n"
         "sys.addaudithook(lambda event, args: event == 'os.rename' and str(args[1]).endswith('.md')"
         " and once and os.kill(os.getpid(), 2 + once.pop()))",

@@ -14,7 +14,6 @@ from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices, digest
 from agentkit.features.doctor import Finding, review
 from agentkit.features.improve.base import Where
-from agentkit.features.improve.drafts import masked
 from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import (
@@ -43,8 +42,6 @@ from agentkit.features.improve.writes import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.text import plural
 
-# These were weighed when the candidate was applied, and do not alter what a Skill may do.
-_NO_SECOND_REVIEW = ("reference_missing", "instruction_text")
 _KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
 
 Action = Literal["install", "update", "remove", "restore", "none"]
@@ -298,15 +295,17 @@ def _contents(tree: Tree) -> dict[str, bytes]:
     return {path: file.content for path, file in tree.shareable.items()}
 
 
-def _findings(folder: _Folder) -> list[Finding]:
+def _findings(folder: _Folder) -> Iterator[Finding]:
+    """What alters the Skill's powers. Its wording and references were weighed at the apply."""
     if not (folder.package and folder.writes):
-        return []
+        return
     old, new = folder.package.foundation, folder.package.composition
-    return [
-        masked(finding, old, new).model_copy(update={"path": f"{folder.path.name}/{finding.path}"})
-        for finding in review(old, new)
-        if finding.category not in _NO_SECOND_REVIEW
-    ]
+    for finding in review(old, new, instructions=False):
+        if finding.category != "reference_missing":
+            from agentkit.features.improve.drafts import masked  # most plans have no finding
+
+            path = f"{folder.path.name}/{finding.path}"
+            yield masked(finding, old, new).model_copy(update={"path": path})
 
 
 def _warnings(

@@ -11,7 +11,6 @@ from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.tree import Tree
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.routing.cases import read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import installed_routers
 from agentkit.features.doctor import Finding, document_of, own_tasks, permission_delta, review
@@ -87,6 +86,8 @@ def evidence_tasks(evidence: Evidence) -> tuple[tuple[Task, ...], tuple[Remark, 
 
 def read_tasks(cases: Path) -> tuple[Task, ...]:
     """The author's own tasks. No brief shows them, so they count as held out."""
+    from agentkit.core.routing.cases import read_cases  # only `--cases` needs its models
+
     return tuple(
         Task(id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect)
         for line, case in read_cases(str(cases), "evolve.cases_invalid").items()
