@@ -122,6 +122,19 @@ def test_withdrawn_consent_stops_even_what_is_already_waiting(lab, where):
     assert ([each["status"] for each in written()], len(lab.requests)) == (["disabled"] * 5, 1)
 
 
+@pytest.mark.parametrize("status", [200, 429])
+def test_each_result_is_of_the_consent_at_its_time(lab, status):
+    refusal = Answer(429, headers={"Retry-After": "3600"})
+    lab.server.respond = systemone.respond if status == 200 else lambda _: refusal
+    with Shadow("out.jsonl") as shadow:
+        for settings in ({}, {"enabled": False}, {}, {"consumers": {}}, {}):
+            lab.allow(**settings)
+            observe(shadow)
+            until(lambda: not shadow.counts.pending)
+    assert [each["status"] == "disabled" for each in written()] == [False, True] * 2 + [False]
+    assert len(lab.requests) == (3 if status == 200 else 1)
+
+
 def test_it_follows_the_user_to_another_provider(lab):
     with Shadow("out.jsonl") as shadow:
         for provider in ("typesafe", "openai-compatible"):

@@ -7,7 +7,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -26,9 +26,9 @@ from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
 from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.failures import (
-    SET,
     Backoff,
     ExplainedError,
+    choose_among,
     doubling_wait,
     explain,
     explaining,
@@ -43,7 +43,6 @@ from agentkit.sdk.http import Reply, Request
 from agentkit.sdk.redaction import SECRET
 
 T = TypeVar("T")
-
 _RETRIES = 2
 _FAILURES_AFTER_SENDING = {
     "outbound.timeout": Reason.TIMEOUT,
@@ -96,8 +95,9 @@ class Plugins(NamedTuple):
 class Experiment:
     """Any number of comparisons over reused connections. Threads may share it.
 
-    The settings are read again before each request, so that withdrawn consent holds at once.
-    Credentials are read when the first allowed comparison runs.
+    A request is prepared under the settings that last allowed one. The gate reads them again
+    before it sends, so withdrawn consent holds at once: if they have changed, the comparison
+    starts again. Credentials are read when the first allowed comparison runs.
     """
 
     def __init__(
@@ -107,7 +107,7 @@ class Experiment:
         self._read_policy = read_policy
         self._plugins = plugins
         self._client: _Client | None = None
-        self._settings: object = None
+        self._allowing: DecisionPolicy | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -119,7 +119,9 @@ class Experiment:
 
     def compare(self, request: DecisionRequest) -> Comparison:
         """A failure of the provider is a result, not an exception."""
-        policy = self._read_policy()
+        policy = self._allowing
+        if policy is None or request.consumer.name not in policy.consumers:
+            policy = self._read_policy()
         consent = policy.consent(request.consumer.name)
         call = _Call(policy, self._read_policy)
         outcome: Mapping[str, object]
@@ -134,10 +136,12 @@ class Experiment:
                 refusal = {"fallback_reason": consent.refusal, "detail": consent.why}
                 outcome = {"status": "disabled", **refusal}
         except ExplainedError as error:
+            if "provider_attempted" not in call.provenance and not call.allowed:
+                return self._start_again(request)
             outcome = error.outcome
         except AkError as error:
-            if error.code == "outbound.not_allowed":  # the settings changed while it waited
-                return self.compare(request)
+            if error.code == "outbound.not_allowed":
+                return self._start_again(request)
             raise
         return request.result(
             call.provenance,
@@ -148,6 +152,10 @@ class Experiment:
             warnings=policy.warnings,
             **outcome,
         )
+
+    def _start_again(self, request: DecisionRequest) -> Comparison:
+        self._allowing = None
+        return self.compare(request)
 
     def model(self, consumer: str) -> str | None:
         """The model that would be asked, if that can be known."""
@@ -161,15 +169,15 @@ class Experiment:
         with self._lock:
             if self._closed:
                 raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, "Not sent, since the run ended.")
-            if self._client is None or self._settings != settings_of(policy):
+            if self._client is None or self._client.settings != settings_of(policy):
                 providers, redactor = self._plugins or Plugins.load()
                 provider, earlier = providers.named(policy.provider or ""), self._client
                 if isinstance(redactor, RedactionError):
                     raise ExplainedError(Reason.REDACTION_FAILED, str(redactor))
                 self._client = _Client(provider, policy, redactor, patient=bool(self._plugins))
-                self._settings = settings_of(policy)
                 if earlier:
                     earlier.close()
+            self._allowing = policy
             return self._client
 
 
@@ -204,6 +212,7 @@ class _Client:
     def __init__(
         self, provider: Provider, policy: DecisionPolicy, redactor: Redactor, *, patient: bool
     ) -> None:
+        self.settings = settings_of(policy)
         self._backoff = Backoff()
         self._provider = provider
         self._access = Access(_credentials(provider), _endpoint_of(provider, policy))
@@ -248,7 +257,7 @@ class _Client:
                 def read(reply: Reply) -> str:
                     listed = sorted(set(map(self._shown, discovery.decode(reply))))
                     if len(listed) != 1:
-                        raise _choose_among(listed, Reason.MODEL_REQUIRED)
+                        raise choose_among(listed, Reason.MODEL_REQUIRED)
                     return listed[0]
 
                 self._model = self._exchange(discovery.encode(self._access), read, call)
@@ -340,14 +349,7 @@ def _configured_model(provider: Provider, model: str | None) -> str | None:
     if model is None and len(provider.models) == 1:
         return provider.models[0]
     reason = Reason.MODEL_UNAVAILABLE if model else Reason.MODEL_REQUIRED
-    raise _choose_among(provider.models, reason)
-
-
-def _choose_among(models: Sequence[str], reason: Reason) -> ExplainedError:
-    if not models:
-        return ExplainedError(Reason.MODEL_UNAVAILABLE, "The provider lists no model.")
-    choose = f"Choose one of the provider's models ({', '.join(models[:8])})"
-    return ExplainedError(reason, f"{choose}: run `{SET}.model <name>`.")
+    raise choose_among(provider.models, reason)
 
 
 class ShownRequest(Record, defer_build=True):

@@ -10,7 +10,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
@@ -20,19 +20,19 @@ from agentkit.sdk.decision import Reason, UnavailableError, failure_by_status
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
 
-SET = "ak config prefs set semantic_decision"
+_SET = "ak config prefs set semantic_decision"
 _USUAL_DETAIL = {
     Reason.CREDENTIAL_MISSING: "A credential is missing. See `ak config status`.",
     Reason.AUTHENTICATION_FAILED: "The provider refused the credentials. See `ak config status`.",
     Reason.PAYMENT_REQUIRED: "The provider wants payment. Check your account's credit and plan.",
-    Reason.ENDPOINT_REQUIRED: f"No server is set. Run `{SET}.endpoint <url>`.",
-    Reason.MODEL_REQUIRED: f"The provider has several models. Run `{SET}.model <name>`.",
-    Reason.MODEL_UNAVAILABLE: f"That model is not on offer. Run `{SET}.model <name>`.",
+    Reason.ENDPOINT_REQUIRED: f"No server is set. Run `{_SET}.endpoint <url>`.",
+    Reason.MODEL_REQUIRED: f"The provider has several models. Run `{_SET}.model <name>`.",
+    Reason.MODEL_UNAVAILABLE: f"That model is not on offer. Run `{_SET}.model <name>`.",
     Reason.REDACTION_FAILED: "Redaction could not be verified, so nothing was sent.",
     Reason.REQUEST_TOO_LARGE: "The request is too large for the model. Shorten it or ask less.",
     Reason.INVALID_REQUEST: "The provider does not accept the request's form.",
     Reason.RATE_LIMITED: "The provider's rate limit or allowance is used up. Try again later.",
-    Reason.TIMEOUT: f"No whole reply came in time. Run `{SET}.timeout_ms <ms>` to wait longer.",
+    Reason.TIMEOUT: f"No whole reply came in time. Run `{_SET}.timeout_ms <ms>` to wait longer.",
     Reason.PROVIDER_UNAVAILABLE: "The provider could not be reached, or failed. Try again later.",
     Reason.INVALID_RESPONSE: "The provider's reply was malformed or did not fit the questions.",
 }
@@ -78,6 +78,14 @@ def explain(error: UnavailableError, reply: Reply | None = None) -> ExplainedErr
             "Check the provider and the endpoint in `ak config status`."
         )
     return explained
+
+
+def choose_among(models: Sequence[str], reason: Reason) -> ExplainedError:
+    """The failure of having no model, or a wrong one, with those that there are."""
+    if not models:
+        return ExplainedError(Reason.MODEL_UNAVAILABLE, "The provider lists no model.")
+    choose = f"Choose one of the provider's models ({', '.join(models[:8])})"
+    return ExplainedError(reason, f"{choose}: run `{_SET}.model <name>`.")
 
 
 def is_mistake(fault: BaseException) -> bool:
