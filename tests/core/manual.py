@@ -154,10 +154,10 @@ def replayed(page, ak):
     """The page, with each command of its `console` blocks run and its real output in place."""
     shutil.copytree(CHECKOUT / "docs/examples", ak.project / "docs/examples")
     site = ak.folder / "site"
-    # `pip` installs beside the sandbox and offline; `scripts/ak` would only set up and run `ak`.
+    # `pip` installs beside the sandbox and offline; `scripts/demo` would set up first.
     pip = f'"{sys.executable}" -m pip "$@" --no-index --no-build-isolation --target "{site}"'
     ak.write(ak.folder / "bin/pip", f"#!/bin/sh\nexec {pip}\n").chmod(0o755)
-    ak.write("scripts/ak", '#!/bin/sh\nexec ak "$@"\n').chmod(0o755)
+    ak.write("scripts/demo", "#!/bin/sh\nexec python docs/examples/history.py\n").chmod(0o755)
     path = f"{ak.folder / 'bin'}:{Path(sys.executable).parent}:{ak.env['PATH']}"
     env = ak.env | {"PATH": path, "PYTHONPATH": str(site)}
 
