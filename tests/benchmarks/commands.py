@@ -6,6 +6,7 @@ import statistics
 import time
 import uuid
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 from agentkit.core.plugins import COMMANDS, load
@@ -16,6 +17,8 @@ from tests.benchmarks import harness
 
 INTENT = "write a terraform module for an S3 bucket with versioning"
 SKILL = "run-checks"
+WAIT_FOR_OTHERS = {"skills edit", "eval host"}
+"""Their time is that of a person, or of a host's model."""
 
 
 class Size(NamedTuple):
@@ -111,6 +114,18 @@ def decision_steps(box):
     yield from ("plugins list", ("plugins new", "router", "mine"), "plugins check")
 
 
+def later_steps(box):
+    """The commands that 0.1.0 lacks."""
+    yield from ("skills usage", ("skills check", box.claude_home / "skills"), "hook replay")
+    yield "sessions show", f"{uuid.UUID(int=0, version=4)}:1-5"
+    yield from (("hook mute", SKILL), ("hook unmute", SKILL))
+    box.write("examples", json.dumps({"intent": "is the branch green", "expect": [SKILL]}))
+    yield from (("skills examples add", "examples"), "skills examples list")
+    yield "skills examples remove", SKILL
+    candidate = box("skills", "evolution", "list", "--json").data["candidates"][0]["candidateId"]
+    yield "skills evolution discard", candidate
+
+
 def respond(request):
     if request.path.startswith("/api/skills/"):
         content = "---\nname: resize\ndescription: Resize photos.\n---\nResize them.\n"
@@ -118,41 +133,53 @@ def respond(request):
     return systemone.respond(request)
 
 
-def measure(data, size, rounds):
-    """The median seconds of each step, and of a bare interpreter between them."""
+def measure(data, size, rounds, against):
+    """The median seconds of each step, of a bare interpreter, and of each step on another `ak`."""
     samples = defaultdict(list)
-    with harness.scratch() as box, Loopback() as server:
-        server.respond = respond
-        prepare(box, data, size, server)
+
+    def run(box, step, prefix=""):
+        label, *arguments = (step,) if isinstance(step, str) else step
+        command = [*box.command, *label.split(), *arguments]
+        ok = (0, 1) if label in ("skills doctor", "skills check") else (0,)
+        timing = harness.time_once(command, box, box.project / "prompt", ok)
+        samples[prefix + label].append(timing.seconds)
+        samples["bare"].append(harness.time_once(harness.BARE, box).seconds)
+
+    with harness.scratch() as ours, harness.scratch() as theirs, Loopback() as server:
+        server.respond, theirs.command = respond, [against]
+        boxes = {"": ours} | ({"other ": theirs} if against else {})
+        for box in boxes.values():
+            prepare(box, data, size, server)
         for _ in range(rounds):
-            for steps in (routing_steps(box, server), improving_steps(box), decision_steps(box)):
-                for step in steps:
-                    label, *arguments = (step,) if isinstance(step, str) else step
-                    command = [*box.command, *label.split(), *arguments]
-                    ok = (0, 1) if label == "skills doctor" else (0,)
-                    timing = harness.time_once(command, box, box.project / "prompt", ok)
-                    samples[label].append(timing.seconds)
-                    samples["bare"].append(harness.time_once(harness.BARE, box).seconds)
+            walks = [
+                chain(routing_steps(box, server), improving_steps(box), decision_steps(box))
+                for box in boxes.values()
+            ]
+            for steps in zip(*walks, strict=True):
+                for (prefix, box), step in zip(boxes.items(), steps, strict=True):
+                    run(box, step, prefix)
+            for step in later_steps(ours):
+                run(ours, step)
     return {label: statistics.median(seconds) for label, seconds in samples.items()}
 
 
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    columns = [measure(arguments.data, size, arguments.rounds) for size in SIZES.values()]
-    untimed = {path for path, each in load(COMMANDS).by_name.items() if each.function} - columns[
-        0
-    ].keys()
-    assert not untimed, f"add a step for {untimed}"
+    parser.add_argument("--against", metavar="AK", help="0.1.0's `ak`, to run in turns with ours")
+    options = parser.parse_args()
+    columns = [measure(options.data, s, options.rounds, options.against) for s in SIZES.values()]
+    commands = {path for path, each in load(COMMANDS).by_name.items() if each.function}
+    assert not (untimed := commands - WAIT_FOR_OTHERS - set(columns[0])), f"add a step: {untimed}"
 
     def row(label):
         name = "`python -c pass`" if label == "bare" else f"`ak {label}`"
-        cells = (f"{c[label] * 1000:,.0f} ms, {c[label] / c['bare']:.1f}x" for c in columns)
-        return [name, *cells]
+        cells = [f"{c[label] * 1000:,.0f} ms, {c[label] / c['bare']:.1f}x" for c in columns]
+        ratios = [f"{c[label] / c[other]:.2f}" for c in columns if (other := f"other {label}") in c]
+        return [name, *cells, ", ".join(ratios)]
 
-    labels = sorted(columns[0], key=lambda label: label != "bare")
-    harness.print_table(["Command", *SIZES], list(map(row, labels)))
+    labels = sorted((k for k in columns[0] if k[:6] != "other "), key=lambda k: k != "bare")
+    harness.print_table(["Command", *SIZES, "Against 0.1.0"], list(map(row, labels)))
 
 
 if __name__ == "__main__":
