@@ -5,8 +5,11 @@ import io
 import os
 import sys
 
+from agentkit import core
+
 
 def main() -> None:
+    core.owns_process = True
     # Start-up allocates many objects and frees none, so early collections are wasted time.
     gc.set_threshold(100_000, 20, 100)
     # A pydantic plugin, such as a tracer, would be shown everything that we parse.

@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -186,3 +187,34 @@ def test_a_warm_route_imports_nothing_heavy(ak, skills):
     assert "_sqlite3" in imported
     heavy = {"typer", "stevedore", "pluggy", "pydantic", "yaml", "httpx", "rich", "numpy"}
     assert not imported & (heavy | {"dataclasses", "inspect"})
+
+
+AS_IF_LARGE = """
+import os, sys, agentkit.__main__, agentkit.core.routing.index
+agentkit.core.routing.index._MANY_FILES = 0
+os.register_at_fork(before=lambda: os.write(2, b"forked"))
+if sys.argv[1:]:
+    agentkit.__main__.main()
+agentkit.Router.load()
+"""
+
+
+def test_only_the_command_forks_and_a_change_in_either_half_is_seen(ak):
+    def run(*arguments):
+        command = [sys.executable, "-c", AS_IF_LARGE, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True)
+
+    def write(root, description):
+        ak.write(root / "SKILL.md", f"---\ndescription: {description}\n---\n")
+        settle()
+
+    folders = [ak.claude_home / "skills" / "one", ak.project / ".claude" / "skills" / "two"]
+    for folder in folders:
+        write(folder, "Do nothing.")
+    run("skills", "route", "crop")
+    assert run().stderr == ""
+    for folder, intent in zip(folders, ("crop photos", "bake sourdough"), strict=True):
+        write(folder, intent)
+        routed = run("skills", "route", intent)
+        assert routed.stdout.startswith(folder.name)
+        assert routed.stderr == "forked"

@@ -18,6 +18,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
+from agentkit import core
 from agentkit.core.cache import STAMP, Stamp, cache_path, holds, versioned
 from agentkit.core.files import write_atomic
 from agentkit.core.hosts import Places
@@ -192,8 +193,12 @@ class CatalogIndex:
 
 
 def _are_unchanged(batches: Sequence[tuple[str, bytes, int]]) -> bool:
-    """This is most of a large catalog's warm route, so a second process then takes half of it."""
-    if sum(paths.count(0) for _, paths, _ in batches) < _MANY_FILES or "threading" in sys.modules:
+    """This is most of a large catalog's warm route, so a second process then takes half of it.
+
+    Another program is never forked: its signal handlers, finalizers and threads are unknown.
+    """
+    may_fork = core.owns_process and "threading" not in sys.modules
+    if not may_fork or sum(paths.count(0) for _, paths, _ in batches) < _MANY_FILES:
         return all(map(_is_unchanged, batches))
     if not (child := os.fork()):
         try:

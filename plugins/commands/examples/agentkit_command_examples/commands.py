@@ -36,7 +36,7 @@ def add(
 
     Each line is like {"intent": "ship it", "expect": ["deploy"]}.
     """
-    if sessions == (cases is not None) or (all_projects and not sessions):
+    if sessions == bool(cases) or (all_projects and not sessions):
         message = "Give a cases file, or --from-sessions with or without --all-projects."
         raise AkError("validation_failed", message, Exit.USAGE)
     router = _router(runtime, kits_dir, not dry_run)

@@ -82,6 +82,7 @@ def test_a_dry_run_and_a_bad_file_write_nothing(ak):
     assert (run.exit_code, run.error["error_code"]) == (2, "examples.invalid")
     assert "line 2" in run.error["error"]
     assert ak("skills", "examples", "add").exit_code == 2
+    assert ak("skills", "examples", "add", "").exit_code == 2
     assert read_examples() == []
 
 

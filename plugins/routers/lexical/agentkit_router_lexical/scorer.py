@@ -29,6 +29,7 @@ _RIVAL, _CLOSE_RIVAL = 0.55, 0.72
 # Skill does what is asked.
 _OTHER_ACTION, _OUTDONE = 0.7, 0.2
 _ACTION_OF = {stem: clear for clear in ACTIONS for stem in stems(clear)}
+_LEAD_INS = stems("help quickly carefully")
 _EXPLAINED = 3
 """Reasons are given for this many Skills, and for any other that may be offered."""
 
@@ -84,7 +85,7 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
     unit = sqrt(request.size) * index.size**_CHANCE_GROWTH
     reading = Reading(
         {skill: word_clues(request, skill, each) for skill, each in profiles.items()},
-        {skill: each / unit for skill, each in _for_action(request.first, profiles).items()},
+        {skill: each / unit for skill, each in _for_action(request, profiles).items()},
     )
     fits = reading.fits()
     best = max(fits.values(), default=0.0)
@@ -110,9 +111,10 @@ def _shortlist(request: Request, index: Index) -> list[int]:
     return nlargest(MOST_MATCHES, compress(range(index.size), totals), key=totals.__getitem__)
 
 
-def _for_action(verb: str, profiles: Mapping[int, Profile]) -> dict[int, float]:
+def _for_action(request: Request, profiles: Mapping[int, Profile]) -> dict[int, float]:
     """A request to review a runbook is not for the Skill that says only that it writes them."""
     factors = dict.fromkeys(profiles, 1.0)
+    verb = next((stem for stem in request.terms if stem not in _LEAD_INS), "")
     if asked := _ACTION_OF.get(verb):
         does = {skill: _ACTION_OF.get("".join(p.opening[:1])) for skill, p in profiles.items()}
         verbs = set(stems(f"{asked} {ACTIONS[asked]}"))

@@ -13,32 +13,38 @@ _EXCLUDING = r"""(?ix)(?:\b(?:
   | no\ (?:es|sirve|aplica)\ (?:para|a)
   | não\ (?:se\ |deve\ ser\ )?(?:us|utiliz)(?:[ae]r?|ad[oa]) | não\ (?:é|serve)\ para
   | ne\ pas\ (?:l['’])?utiliser | n['’]utilisez\ pas | pas\ pour | ne\ convient\ pas
-  | nicht\ (?:für|bei|verwenden|benutzen|geeignet) | non\ (?:usar|utilizzar)(?:e|lo) | non\ è\ per
+  | nicht\ (?:für|bei|verwenden|benutzen|geeignet)
+  | non\ (?:usar|utilizzar)(?:e|lo) | non\ (?:è\ )?per
   | (?:không|đừng)\ (?:nên\ )?(?:dùng|sử\ dụng|áp\ dụng|dành)
   | (?:jangan|tidak|bukan)\ (?:di)?(?:gunakan|untuk)
   | не\ (?:для|использ\w+|примен\w+|подходит|предназначен\w*)
   )\b
   | (?:不[要应應可能得]?|勿)[适適使]?用[于於来來在] | 不[适適](?:用[:：]|合)
-  | 不(?:处理|處理|负责|支持|包括|包含)
+  | 不[能会會]?(?:处理|處理|负责|負責|支持|支援|包括|包含|涉及)
 ).*?(?:[.;]\s|[。；\n]|$)"""
 # With one of these, a sentence excludes what it has just named.
 _EXCLUDED = r"""(?ix)
     使[わえ]ない | 使[いえ]ません | (?:使用|利用|適用|対応)(?:不可|(?:し|でき)(?:ない|ません))
-  | 対象外 | (?:(?:사용|적용|지원)하|쓰)지\ [않마말] | 용도가\ 아[니닙]
+  | 扱(?:わない|いません) | 用では(?:ない|ありません) | 不在.{0,4}范围
+  | 対象外 | (?:(?:사용|적용|지원)하|쓰|다루)지\ [않마말] | 용도가\ 아[니닙]
   | 제외(?:한다|합니다|[.)]|$) | (?:不[适適]用|除外|(?:勿|不要)使用)(?:[。；)）本此]|$)
   | nicht\ (?:verwenden|benutzen|geeignet)(?:\.|$)
 """
-_SENTENCE_END = r"(?<=[.;]\s)|(?<=[。；\n])"
+# Where what it has named begins: after the last sentence, or a clause that "and" or "but" closes.
+_STATEMENT_END = r"""(?x)
+    (?<=[.;]\s) | (?<=[。；\n]) | (?<=が、|し、|며,|지만) | (?<=，)(?![请請则則均都]?[勿不除])"""
 
 # A refusal is a clause that opens with one of these.
 _CLAUSE_START = r"""(?ix)
 (?:^ | (?<=[,;:.!?(\n—，。；！？]) | \b(?:and|but|so|just|y|et|und|mais|aber|pero|và|nhưng|chứ)\b)
-\s*(?:(?:please|pls|por\ favor|bitte|xin|пожалуйста)\ |[请請先])?"""
+\s*(?:(?:ok|okay|please|pls|por\ favor|bitte|xin|пожалуйста)\ |[请請先])?"""
 _REFUSING_IN_ASCII = r"""
     (?:do\ not|don['’]?t|never|let['’]?s\ not|no\ need|(?:i|we|you)\ do\ ?n[o'’]?t\ (?:want|need))\b
       (?!\ (?:forget|know|understand|have|see|think|get|just|only|seem|work|mind)\b)
+  | you\ (?:should|must)\ ?n[o'’]t\b
   | no\ (?:quiero|necesito|hace\ falta|hagas|escribas|generes|crees|revises|ejecutes)\b
   | (?:ne\ (?!sai)|n['’](?!oublie))\w+\ (?:pas|jamais)\b | (?:pas\ besoin|khong\ can)\b
+  | non\ (?:voglio|serve|\w+[aei]re)\b
   | (?:\w+\ )?(?:bitte\ )?keine[nrms]?\b"""
 _REFUSING = r"""
   | (?:đừng(?!\ quên)|không\ cần|khỏi\ cần)\b
@@ -50,10 +56,11 @@ _TO_CLAUSE_END = r"(?:(?!\b(?:but|only|just|instead|chỉ|mà)\b|\ -\ |只)[^,;.
 _REFUSED = r"""(?x)
     ないで(?!す) | なくて(?:も)?(?:いい|よい|良い|大丈夫) | は(?:不要|[い要]らない|いりません)
   | 必要は?(?:ない|ありません) | 지\ ?(?:마(?:세요|라)?\b|말아) | 말고 | 필요\ ?없 | 안\ ?해도"""
-_REFUSAL_CUES = ("do not", "n't", "dont", "never", "s not", "no ", " pas ", "kein", "khong can")
+_REFUSAL_CUES = "do not|s not|ld not|st not|n't|dont|never|no |non | pas |kein|khong can"
 
 _DEFINITION = r"""(?ix)
-    (?:what(?:['’]s|\ is|\ are|\ does)|¿?qué\ es|o\ que\ é|was\ ist|qu['’]est-ce\ que|什么是)
+    (?:what(?:['’]?s|(?:\ exactly)?\ (?:is|are|does))|¿?qué\ es|o\ que\ é|was\ ist
+      |qu['’]est-ce\ que|c['’]est\ quoi|什么是)
     \s*(.+?)(?:\ (?:do|mean|for))?\W*
   | (.+?)\s*(?:là\ gì|是什[么麼]|とは|って何|は何|[이가은는란]\ (?:뭐|무엇))\w{0,4}\W*"""
 
@@ -65,7 +72,7 @@ def without_exclusions(text: str) -> str:
     """A Skill's text, less what it says it is not for: "Do not use for invoices."."""
     if not text.isascii() or "nicht" in text:
         text = normalized("NFC", text)
-        sentences = re.split(_SENTENCE_END, text)
+        sentences = re.split(_STATEMENT_END, text)
         text = "".join("\n" if re.search(_EXCLUDED, each.strip()) else each for each in sentences)
     return re.sub(_EXCLUDING, "\n", text)
 
@@ -76,7 +83,7 @@ def without_refusals(intent: str) -> str:
     refusing = _REFUSING_IN_ASCII
     if not intent.isascii():
         refusing += _REFUSING
-    elif not any(map(intent.lower().__contains__, _REFUSAL_CUES)):
+    elif not any(map(intent.lower().__contains__, _REFUSAL_CUES.split("|"))):
         return intent
     if max(intent, default="") > "\u3040":
         clauses = re.split(r"(?<=[,.!?\n、，。！？])", intent)
@@ -86,7 +93,7 @@ def without_refusals(intent: str) -> str:
 
 def asked_about(intent: str) -> str:
     """The subject of a bare "what is X?", or nothing."""
-    may_ask = intent[:3].lower() in ("wha", "was", "qu'") or not intent.isascii()
+    may_ask = intent.lstrip()[:3].lower() in ("wha", "was", "qu'", "c'e") or not intent.isascii()
     found = may_ask and len(intent) < 80 and re.fullmatch(_DEFINITION, intent.strip())
     return found[1] or found[2] if found else ""
 

@@ -55,6 +55,14 @@ def test_a_word_is_found_whatever_its_particle_or_ending(description, intent):
     ("description", "wanted", "excluded"),
     [
         ("根据工时生成客户发票。不适用于差旅报销。", "生成客户发票", "帮我审核差旅报销单"),
+        ("生成客户发票，不涉及差旅报销。", "生成客户发票", "差旅报销"),
+        ("生成客户发票，差旅报销除外。", "生成客户发票", "差旅报销"),
+        ("生成客户发票。差旅报销，请勿使用。", "生成客户发票", "差旅报销"),
+        ("生成客户发票。差旅报销不在范围内。", "生成客户发票", "差旅报销"),
+        ("請求書を発行するが、出張精算は扱わない。", "請求書の発行", "出張精算をしたい"),
+        ("請求書を発行する。出張、精算には使わない。", "請求書の発行", "出張をしたい"),
+        ("청구서를 발행하며, 출장 정산은 다루지 않는다.", "청구서 발행", "출장 정산"),
+        ("Emette fatture. Non per spese di viaggio.", "emette fatture", "spese di viaggio"),
         ("生成客戶發票。差旅報銷請勿使用。", "生成客戶發票", "差旅報銷"),
         ("請求書を発行する。出張精算には使わない。", "請求書の発行", "出張精算をしたい"),
         ("청구서를 발행한다. 출장 정산에는 사용하지 않는다.", "청구서 발행", "출장 정산"),
@@ -79,6 +87,9 @@ def test_an_exclusion_attracts_nothing(description, wanted, excluded):
         "do not write release notes, only bump the version",
         "Bump the version and don’t write release notes.",
         "bump the version. No need for release notes",
+        "ok don't write release notes, only bump the version",
+        "you should not write release notes, only bump the version",
+        "non scrivere release notes, solo bump version",
         "I don't want release notes but bump the version",
         "đừng viết ghi chú phát hành, chỉ bump phiên bản",
         normalize("NFD", "đừng viết ghi chú phát hành, chỉ bump phiên bản"),
@@ -109,7 +120,15 @@ def test_a_negation_is_not_always_a_refusal(intent):
 
 @pytest.mark.parametrize(
     "intent",
-    ["what is autopilot?", "What does the autopilot skill do", "autopilot là gì?", "autopilotとは"],
+    [
+        "what is autopilot?",
+        " whats autopilot",
+        "what exactly is autopilot?",
+        "What does the autopilot skill do",
+        "c'est quoi autopilot ?",
+        "autopilot là gì?",
+        "autopilotとは",
+    ],
 )
 def test_a_question_about_a_skill_is_no_request_for_it(intent):
     skills = {"autopilot": "Carry a task from plan to merge with no stops."}
@@ -132,3 +151,9 @@ def test_the_action_counts(intent, skill):
         "doc-review": "Review a document and give feedback on it.",
     }
     assert offered(skills, intent) == [skill]
+
+
+@pytest.mark.parametrize("opening", ["help me", "quickly", "please help to"])
+def test_the_action_counts_after_a_lead_in(opening):
+    skills = {"writer": "Write an incident runbook.", "reader": "Review a document."}
+    assert "writer" not in offered(skills, f"{opening} review this incident runbook")
