@@ -78,7 +78,7 @@ def pip(venv, verb, *arguments):
 def installed(ak):
     plugins = ak("plugins", "list", "--json").data["plugins"]
     assert [each["error"] for each in plugins if each["error"]] == []
-    return sorted(each["distribution"] for each in plugins)
+    return sorted({each["distribution"] for each in plugins} - {"agentkit-core"})
 
 
 def outcome(ak):

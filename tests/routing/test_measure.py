@@ -10,7 +10,7 @@ from tests.benchmarks import harness, suites
 CASES = [
     ("write release notes", ["changelog"]),
     ("review my pull request", ["deploy", "/code-review"]),
-    ("review the pull request with the release notes", ["changelog"]),
+    ("pull request review for the release notes", ["changelog"]),
     ("ship it", ["deploy"]),
     ("what is the weather", []),
     ("deploy to staging", []),

@@ -60,7 +60,7 @@ def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]
         if not line.strip():
             continue
         try:
-            cases[number] = Case(**dict(_Line.model_validate_json(line)), line=number)
+            cases[number] = Case(**dict(_Line.model_validate_json(line)))
         except ValidationError as error:
             problem = describe(error).replace(" at line 1 column", " at column")
             raise AkError(code, f"{name}, line {number}: {problem}.", Exit.USAGE, _REMEDY) from None

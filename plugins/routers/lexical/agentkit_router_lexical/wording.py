@@ -8,6 +8,8 @@ from agentkit.sdk.terms import normalized
 _EXCLUDING = r"""(?ix)(?:\b(?:
     (?:do\ not|don['’]t|never|must\ not|should\ not)\ (?:be\ )?
       (?:used?|trigger|invoke|activate|load)
+  | (?:^|(?<=[.;,]\s)|but\ )(?:it\ |this\ skill\ )?(?:does|will|can)\ ?(?:not|n['’]t)
+      \ (?:handle|cover|support|apply|deal)
   | not\ (?:(?:intended|meant|suitable|designed|used|to\ be\ used)\ )?(?:for|when)
   | no\ (?:l[oa]\ |se\ )?(?:us|utili[cz])(?:ar|es?)(?:l[oa])?(?=\ (?:para|cuando|en|con|si)\b)
   | no\ (?:es|sirve|aplica)\ (?:para|a)
@@ -41,7 +43,7 @@ _CLAUSE_START = r"""(?ix)
 _REFUSING_IN_ASCII = r"""
     (?:do\ not|don['’]?t|never|let['’]?s\ not|no\ need|(?:i|we|you)\ do\ ?n[o'’]?t\ (?:want|need))\b
       (?!\ (?:forget|know|understand|have|see|think|get|just|only|seem|work|mind)\b)
-  | you\ (?:should|must)\ ?n[o'’]t\b
+  | you\ (?:should|must)\ ?n[o'’]t\b | (?:instead\ of|rather\ than|stop)\ \w+ing\b
   | no\ (?:quiero|necesito|hace\ falta|hagas|escribas|generes|crees|revises|ejecutes)\b
   | (?:ne\ (?!sai)|n['’](?!oublie))\w+\ (?:pas|jamais)\b | (?:pas\ besoin|khong\ can)\b
   | non\ (?:voglio|serve|\w+[aei]re)\b
@@ -57,12 +59,14 @@ _REFUSED = r"""(?x)
     ないで(?!す) | なくて(?:も)?(?:いい|よい|良い|大丈夫) | は(?:不要|[い要]らない|いりません)
   | 必要は?(?:ない|ありません) | 지\ ?(?:마(?:세요|라)?\b|말아) | 말고 | 필요\ ?없 | 안\ ?해도"""
 _REFUSAL_CUES = "do not|s not|ld not|st not|n't|dont|never|no |non | pas |kein|khong can"
+_REFUSAL_CUES += "|instead of|rather than|stop "
 
 _DEFINITION = r"""(?ix)
     (?:what(?:['’]?s|(?:\ exactly)?\ (?:is|are|does))|¿?qué\ es|o\ que\ é|was\ ist
-      |qu['’]est-ce\ que|c['’]est\ quoi|什么是)
-    \s*(.+?)(?:\ (?:do|mean|for))?\W*
+      |qu['’]est-ce\ que|c['’]est\ quoi|什么是|how\ does(?=.*\ work\W*$))
+    \s*(.+?)(?:\ (?:do|mean|for|work))?\W*
   | (.+?)\s*(?:là\ gì|是什[么麼]|とは|って何|は何|[이가은는란]\ (?:뭐|무엇))\w{0,4}\W*"""
+_QUESTION_OPENINGS = ("wha", "how", "was", "qu'", "c'e")
 
 _SYMBOLS = str.maketrans("", "", "0123456789_/\\=<>[]{}():;@$|")
 _OPENINGS = ("```", "    ", "\t", "Traceback (")
@@ -93,7 +97,7 @@ def without_refusals(intent: str) -> str:
 
 def asked_about(intent: str) -> str:
     """The subject of a bare "what is X?", or nothing."""
-    may_ask = intent.lstrip()[:3].lower() in ("wha", "was", "qu'", "c'e") or not intent.isascii()
+    may_ask = intent.lstrip()[:3].lower() in _QUESTION_OPENINGS or not intent.isascii()
     found = may_ask and len(intent) < 80 and re.fullmatch(_DEFINITION, intent.strip())
     return found[1] or found[2] if found else ""
 
