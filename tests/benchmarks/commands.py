@@ -58,11 +58,19 @@ def prepare(box, data, size, server):
     box.write(box.agentkit_home / "config.yaml", json.dumps({"semantic_decision": policy}))
 
 
+def warm(box):
+    """Bring the index of each view up to date. An `ak` with one view refuses the flag."""
+    time.sleep(0.1)
+    box("skills", "route", INTENT)
+    box("skills", "route", INTENT, "--as-host")
+    box("hook", "prompt", input=json.dumps({"prompt": INTENT}))
+
+
 def routing_steps(box, server):
+    box("--help")
     yield "--help"
     yield "--version"
-    time.sleep(0.1)
-    box("skills", "route", INTENT)  # the round before changed Skills, and the index notices
+    warm(box)  # the round before changed Skills, and the index notices
     yield "skills route", INTENT
     yield "skills route --explain", INTENT
     yield "skills route --explicit", SKILL
@@ -72,7 +80,7 @@ def routing_steps(box, server):
     yield "skills doctor"
     yield "eval routing", "cases"
     yield from ("hook prompt", "hook install", "hook status", "hook uninstall")
-    box("skills", "route", INTENT)  # and so it does a change to the settings
+    warm(box)  # and so it does a change to the settings
     box.env |= {"AGENTKIT_SKILLX": "1", "AGENTKIT_SKILLX_HOST": server.host}
     yield "skills inspect", "resize"
     yield "skills install", "resize", "--dry-run"

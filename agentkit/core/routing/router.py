@@ -119,6 +119,11 @@ class Router:
         return router
 
     @property
+    def size(self) -> int:
+        """How many Skills the catalog holds. None of them is read."""
+        return self._index.head.entries or len(self._given)
+
+    @property
     def skills(self) -> tuple[Skill, ...]:
         """The catalog's Skills, for a caller that cannot wait for `Catalog` to be imported."""
         places = range(self._index.head.entries)

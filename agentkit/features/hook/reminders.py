@@ -34,6 +34,8 @@ _LONGEST_DESCRIPTION = 300
 _LONGEST_NAME = 128
 # Reading this many Skills takes about a tenth of a second.
 _MOST_CHANGES = 32
+_MOST_FORESEEN = 2000
+"""Past this, reading every entry is slow, and the names alone fill a list that has a budget."""
 _OPENING = "Skills that may bear on this request. If one fits, {}; otherwise ignore this note."
 
 
@@ -76,7 +78,7 @@ class Reminder:
         """The Skills whose descriptions the host is known to show its model."""
 
         def skills() -> Iterator[Skill]:
-            yield from self.router.skills
+            yield from self.router.skills if self.router.size <= _MOST_FORESEEN else ()
 
         listing = read_listing(
             skills(), self.cwd, runtime=self.host.name, transcript=self.transcript
