@@ -21,7 +21,7 @@ def main():
         ak.write("draft/files/SKILL.md", published)
         transcript = Transcript(ak.project).prompt("rename the billing module").reply()
         for request in requests:
-            transcript.prompt(request).reply().command(SKILL).reply()
+            transcript.prompt(request).reply().prompt(f"use the {SKILL} skill").skill(SKILL).reply()
         session = transcript.save(ak.claude_home)
         improve = ["skills", "improve", SKILL, "--session", session, "--candidate", "draft"]
         candidate = ak(*improve, "--json").data["candidate"]
