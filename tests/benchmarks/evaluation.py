@@ -19,11 +19,10 @@ def main():
         harness.write_catalog(ak.claude_home / "skills", catalog)
         ak.skill(SKILL, "Edit text.", parse_skill(published).body)
         ak.write("draft/files/SKILL.md", published)
-        transcript = Transcript(ak.project).prompt("rename the billing module").reply()
         for request in requests:
-            transcript.prompt(request).reply().prompt(f"use the {SKILL} skill").skill(SKILL).reply()
-        session = transcript.save(ak.claude_home)
-        improve = ["skills", "improve", SKILL, "--session", session, "--candidate", "draft"]
+            missed = Transcript(ak.project).prompt(request).reply()
+            missed.prompt(f"use the {SKILL} skill").skill(SKILL).reply().save(ak.claude_home)
+        improve = ["skills", "improve", SKILL, "--session", "all", "--candidate", "draft"]
         candidate = ak(*improve, "--json").data["candidate"]
         assert len(candidate["evaluation"]["tasks"]) >= 3
         evaluate = ["skills", "evolution", "evaluate", candidate["candidateId"], "--dry-run"]
