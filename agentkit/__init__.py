@@ -21,8 +21,8 @@ if TYPE_CHECKING:
         remove_project,
     )
     from agentkit.core.config.switches import list_switches
+    from agentkit.core.files import agentkit_home
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
-    from agentkit.core.locations import agentkit_home
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
     from agentkit.core.routing.cases import read_cases
@@ -86,7 +86,7 @@ else:
             "core.config.projects": "add_project find_project list_projects remove_project",
             "core.config.switches": "list_switches",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
-            "core.locations": "agentkit_home",
+            "core.files": "agentkit_home",
             "core.plugins": "list_plugins",
             "core.redaction": "Redactor load_redactor",
             "core.routing.cases": "read_cases",

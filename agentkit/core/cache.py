@@ -11,7 +11,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from agentkit import __version__
-from agentkit.core.locations import cache_dir
+from agentkit.core.files import cache_dir
 
 Stamp = tuple[int, int, int, int] | None
 """Inode, size, mtime and ctime; None for a path that is absent or out of reach."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from agentkit.core.locations import StrPath, project_folders, user_home
+from agentkit.core.files import StrPath, project_folders, user_home
 from agentkit.core.plugins import HOSTS, Loaded, guard
 from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import AkError, Exit

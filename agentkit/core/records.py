@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from typing import Annotated
+import os
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, PlainSerializer, ValidationError
 from pydantic.alias_generators import to_camel
@@ -28,9 +30,22 @@ class JsonModel(BaseModel):
     )
 
 
-def plain(model: BaseModel) -> dict[str, JsonValue]:
-    """A model as JSON values, without the fields that do not apply."""
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+def plain(value: object) -> Any:
+    """A result as JSON values. Any record in it, a named tuple too, becomes an object.
+
+    A pydantic model leaves out the fields that are None.
+    """
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def digest(value: JsonValue) -> str:

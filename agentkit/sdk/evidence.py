@@ -10,7 +10,6 @@ Only the text of a `UserWords` event can reach any output. A signal has no field
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
@@ -19,6 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import orjson
+
+from agentkit.sdk.text import without_bom
 
 OUTPUT_EDGE = 2000
 """Characters kept from each end of a tool's output: errors open it and summaries close it."""
@@ -315,8 +316,7 @@ def json_events(
 
 def _mended(line: bytes) -> bytes:
     # Hosts cut strings in the middle of an emoji, and orjson refuses the half that is left.
-    whole = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", line)
-    return whole.removeprefix(codecs.BOM_UTF8)
+    return _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", without_bom(line))
 
 
 def string(value: object) -> str:

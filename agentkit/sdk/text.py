@@ -1,6 +1,11 @@
-"""Text for people: made safe for a terminal, and put into words."""
+"""Text from and for people: as editors save it, made safe for a terminal, and put into words."""
 
-from __future__ import annotations
+from typing import AnyStr
+
+
+def without_bom(text: AnyStr) -> AnyStr:
+    """The text, or its UTF-8, without the byte order mark that some editors put first."""
+    return text.lstrip("\ufeff") if isinstance(text, str) else text.removeprefix(b"\xef\xbb\xbf")
 
 
 def neutralise(text: str) -> str:

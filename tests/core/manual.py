@@ -28,7 +28,7 @@ API_SECTIONS = {
     "sessions": "Sessions",
     "improve": "Improving a Skill",
     **dict.fromkeys(["shadow", "redaction"], "Shadow decisions and redaction"),
-    **dict.fromkeys(["config", "locations"], "Configuration"),
+    **dict.fromkeys(["config", "files"], "Configuration"),
     **dict.fromkeys(["plugins", "devkit", "testing", "sdk"], "Plugins and errors"),
 }
 SHARED_FLAGS = {"json", "yes", "quiet", "verbose", "no_interactive"}

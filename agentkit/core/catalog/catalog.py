@@ -17,9 +17,8 @@ from agentkit.core.catalog.identity import (
 )
 from agentkit.core.catalog.permissions import allowed_tools, runs_commands
 from agentkit.core.catalog.walk import Walk, find_skills, skipped
-from agentkit.core.files import read_regular
+from agentkit.core.files import StrPath, read_regular, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_places
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.hosts import Header

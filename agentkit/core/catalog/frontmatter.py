@@ -16,6 +16,7 @@ import yaml
 from agentkit.core.yamltext import YamlBoundError, YamlError, compose_yaml
 from agentkit.sdk.routing import SkillText
 from agentkit.sdk.skills import Exposure
+from agentkit.sdk.text import without_bom
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
@@ -81,7 +82,7 @@ class Document(NamedTuple):
 def parse_skill(content: bytes | str) -> Document:
     """Parse a SKILL.md. Never raises: what cannot be read is named in `problem`."""
     text = content.decode(errors="replace") if isinstance(content, bytes) else content
-    text = (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).lstrip("\ufeff")
+    text = without_bom(re.sub(r"\r\n?", "\n", text) if "\r" in text else text)
     opening = _OPENING.match(text)
     if not opening:
         return Document({}, text)

@@ -13,8 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from agentkit.core.files import STAGING_PREFIX, read_regular
-from agentkit.core.locations import StrPath
+from agentkit.core.files import STAGING_PREFIX, StrPath, read_regular
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import SKILL_FILE, Skill
 

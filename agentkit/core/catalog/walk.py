@@ -14,14 +14,13 @@ from contextlib import suppress
 
 from agentkit.core.cache import Stamp, is_lasting, is_settled, stamp
 from agentkit.core.catalog.identity import identified, is_alias
-from agentkit.core.files import read_regular
+from agentkit.core.files import is_within, read_regular
 from agentkit.core.hosts import Places, find_host
-from agentkit.core.locations import is_within
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
-from agentkit.sdk.text import byte_size, neutralise
+from agentkit.sdk.text import byte_size, neutralise, without_bom
 
 LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 _MAX_MANIFEST_BYTES = 4 << 20
@@ -157,7 +156,7 @@ class Walk:
             if not is_within(real, within or self._bound(path) or os.sep):
                 raise ValueError(f"it is a link that leads out of {within or 'the project'}")
             data = read_regular(real, _MAX_MANIFEST_BYTES) if self.exists(real) else b""
-            return parse(data.decode("utf-8-sig").rstrip()) if data.strip() else {}
+            return parse(without_bom(data).decode().rstrip()) if data.strip() else {}
         except OSError as error:
             self.settled &= is_lasting(error)
             why = error.strerror

@@ -11,7 +11,7 @@ from agentkit.core import plugins
 from agentkit.core.config.document import Document, SectionT, resembles
 from agentkit.core.config.schema import Decisions, Routing
 from agentkit.core.config.sources import project_sources, user_source
-from agentkit.core.locations import StrPath, shorten
+from agentkit.core.files import StrPath, shorten
 from agentkit.sdk.errors import Notice
 
 DEFAULT_CONSUMERS = ("domain-routing", "fix-complexity", "orchestration-risk")

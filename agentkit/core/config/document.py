@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from agentkit.core.config.schema import SECTIONS, VERSION, Decisions, Section
 from agentkit.core.config.sources import INVALID, Source
-from agentkit.core.locations import shorten
+from agentkit.core.files import shorten
 from agentkit.core.records import problems
 from agentkit.core.yamltext import YamlError, compose_yaml, load_yaml
 from agentkit.sdk.errors import AkError, Notice

@@ -14,14 +14,15 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agentkit.core.config.sources import read_text, writing
-from agentkit.core.files import read_regular, write_atomic
-from agentkit.core.locations import (
+from agentkit.core.files import (
     StrPath,
     absolute,
     agentkit_home,
     is_within,
     project_folders,
+    read_regular,
     shorten,
+    write_atomic,
 )
 from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Exit

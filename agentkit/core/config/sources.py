@@ -9,8 +9,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from agentkit.core.files import decode, locked, read_regular, require_writable
-from agentkit.core.locations import StrPath, agentkit_home, is_within, shorten, user_home
+from agentkit.core.files import (
+    StrPath,
+    agentkit_home,
+    decode,
+    is_within,
+    locked,
+    read_regular,
+    require_writable,
+    shorten,
+    user_home,
+)
 from agentkit.sdk.errors import AkError, Exit
 
 Scope = Literal["user", "project"]

@@ -10,8 +10,7 @@ from pydantic import ValidationError
 
 from agentkit.core.config.projects import Project
 from agentkit.core.config.sources import writing
-from agentkit.core.files import read_input, write_atomic
-from agentkit.core.locations import examples_path, shorten
+from agentkit.core.files import examples_path, read_input, shorten, write_atomic
 from agentkit.core.records import JsonModel, describe
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import Skill

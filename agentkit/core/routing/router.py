@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
+from agentkit.core.files import StrPath, examples_path
 from agentkit.core.hosts import DEFAULT_HOST, find_places
-from agentkit.core.locations import StrPath, examples_path
 from agentkit.core.routing.index import (
     Analyses,
     CatalogIndex,

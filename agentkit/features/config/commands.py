@@ -14,7 +14,7 @@ import typer
 from agentkit.core.config.consent import CloudPolicy, Consent, DecisionPolicy
 from agentkit.core.config.schema import VERSION
 from agentkit.core.config.sources import Scope, Source
-from agentkit.core.locations import shorten
+from agentkit.core.files import shorten
 from agentkit.features.config import preferences, status
 from agentkit.features.config.preferences import KEYS
 from agentkit.features.config.status import Checked, Status

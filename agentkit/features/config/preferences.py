@@ -20,8 +20,7 @@ from agentkit.core.config.document import Document, Key
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
 from agentkit.core.config.sources import Scope, Source, env_file
 from agentkit.core.config.switches import DEFAULTS
-from agentkit.core.files import read_regular, write_atomic
-from agentkit.core.locations import StrPath, agentkit_home, shorten
+from agentkit.core.files import StrPath, agentkit_home, read_regular, shorten, write_atomic
 from agentkit.core.records import describe
 from agentkit.features.config.editing import UneditableError, with_value, without
 from agentkit.sdk.errors import AkError, Notice

@@ -26,7 +26,7 @@ from agentkit.core.config.document import Document, Finding, UnreadableError, is
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.config.switches import Switch, switch
-from agentkit.core.locations import StrPath, absolute, is_within, shorten, user_home
+from agentkit.core.files import StrPath, absolute, is_within, shorten, user_home
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings
 from agentkit.sdk.decision import Provider

@@ -11,7 +11,7 @@ from string import Template
 
 from agentkit import __version__
 from agentkit.core import plugins
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 

@@ -10,8 +10,8 @@ import typer
 from rich.cells import chop_cells
 
 from agentkit.core.cli.options import KitsDir, PlanOnly, PlanToken, Runtime
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.locations import shorten
 from agentkit.features.directory.discovery import listing_json
 from agentkit.features.directory.install import (
     Inspection,

@@ -12,8 +12,8 @@ from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill, read_tree
 from agentkit.core.config.switches import switch
+from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.redaction import load_redactor
 from agentkit.features.directory.client import Client, find_directory, is_id
 from agentkit.features.doctor import Finding, review

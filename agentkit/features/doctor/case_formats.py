@@ -17,8 +17,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.core.files import read_regular
-from agentkit.core.locations import is_within, shorten
+from agentkit.core.files import is_within, read_regular, shorten
 from agentkit.core.records import describe
 from agentkit.core.routing.cases import Case
 from agentkit.core.routing.router import MAX_INTENT_BYTES
@@ -29,7 +28,7 @@ from agentkit.sdk.errors import Notice
 from agentkit.sdk.folder import LARGEST_FILE, Folder
 from agentkit.sdk.hosts import Host, dig
 from agentkit.sdk.skills import SKILL_FILE, Skill
-from agentkit.sdk.text import one_line
+from agentkit.sdk.text import one_line, without_bom
 
 _CASE_FILE = re.compile(r"(?i)(eval|trigger|cases).*(\.jsonl?|/prompt\.md|/case\.yaml)$")
 _PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
@@ -107,7 +106,7 @@ def find_cases(
 
 
 def _cases(folder: Folder, path: str, aliases: Mapping[str, str], default: str) -> Iterator[Case]:
-    text = folder.read(path).decode("utf-8-sig")
+    text = without_bom(folder.read(path)).decode()
     prompts = list(_graded(folder, path) if path.endswith((".md", ".yaml")) else _listed(text))
     gaps = (part.count("\n") for part in _PROMPT_KEY.split(text)[:-1])
     lines = list(accumulate(gaps, initial=1))[1:]
@@ -150,7 +149,7 @@ def _graded(folder: Folder, path: str) -> Iterator[_Prompt]:
     yaml, markdown = f"{home}/case.yaml", f"{home}/prompt.md"
     if path == yaml and markdown in folder.files:
         return
-    case = load_yaml(folder.read(yaml).decode("utf-8-sig")) if yaml in folder.files else {}
+    case = load_yaml(folder.read(yaml).decode()) if yaml in folder.files else {}
     prompt = dig(case, str, "execution", "prompt") or parse_skill(folder.read(markdown)).body
     files = (each for each in folder.paths if each.startswith(f"{home}/graders/"))
     graders = [*dig(case, list, "graders"), *(parse_skill(folder.read(f)).fields for f in files)]

@@ -12,9 +12,8 @@ from glob import glob
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.walk import Unusable
-from agentkit.core.files import read_regular
+from agentkit.core.files import StrPath, is_within, read_regular, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
-from agentkit.core.locations import StrPath, is_within, shorten
 from agentkit.features.doctor.content import SkillFile, content_problems
 from agentkit.features.doctor.layout import find_files, misnamed, scan_folder
 from agentkit.features.doctor.problems import Kind, Problem, Severity

@@ -10,14 +10,14 @@ from contextlib import suppress
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.permissions import allowed_tools
-from agentkit.core.files import read_regular
-from agentkit.core.locations import StrPath, is_within, shorten
+from agentkit.core.files import StrPath, is_within, read_regular, shorten
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.content import SkillFile
 from agentkit.features.doctor.problems import Problem
 from agentkit.sdk.folder import LARGEST_FILE, Folder
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.text import without_bom
 
 # Below these lie other people's Skills, and those that tests break on purpose.
 _SAMPLES = re.compile(r"/(node_modules|site-packages|_*fixtures_*|testdata)/.+/")
@@ -101,7 +101,7 @@ def _read(folder: Folder, path: str) -> SkillFile:
     content = folder.read(path)
     if b"\0" in content:
         raise OSError(0, "It is binary or UTF-16. Save it as UTF-8")
-    text = content.decode("utf-8-sig", errors="replace")
+    text = without_bom(content).decode(errors="replace")
     document = parse_skill(text)
     location = path.removesuffix(f"/{SKILL_FILE}")
     root, name = os.path.split(location.removesuffix(".md"))

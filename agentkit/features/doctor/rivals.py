@@ -16,7 +16,7 @@ from agentkit.features.doctor.problems import Kind, Problem
 from agentkit.sdk.folder import LARGEST_FILE
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
-from agentkit.sdk.text import one_line
+from agentkit.sdk.text import one_line, without_bom
 
 # A term of more Skills than this says little of any two, and would cost its count squared.
 _MOST_HOLDERS = 30
@@ -129,7 +129,7 @@ def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
 def text_of(skill: Skill) -> str:
     """The text of a Skill of the catalog; empty if it can no longer be read."""
     try:
-        return read_regular(skill.path, LARGEST_FILE).decode("utf-8-sig", errors="replace")
+        return without_bom(read_regular(skill.path, LARGEST_FILE)).decode(errors="replace")
     except OSError:
         return ""
 

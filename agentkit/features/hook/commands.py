@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from agentkit.core.cli.options import Runtime
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import shorten
 from agentkit.features.hook import settings
 from agentkit.features.hook.memory import mute_skill, muted_skills
 from agentkit.features.hook.prompt import reply

@@ -14,9 +14,16 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from agentkit.core.files import locked, read_input, require_writable, write_atomic
+from agentkit.core.files import (
+    agentkit_home,
+    cache_dir,
+    locked,
+    read_input,
+    require_writable,
+    shorten,
+    write_atomic,
+)
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import agentkit_home, cache_dir, shorten
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.hosts import Host
 

@@ -8,9 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, Protocol
 
-from agentkit.core.files import locked
+from agentkit.core.files import cache_dir, locked
 from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
-from agentkit.core.locations import cache_dir
 from agentkit.core.routing.index import StaleIndexError
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Candidate

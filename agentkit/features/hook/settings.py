@@ -1,6 +1,5 @@
 """Adding the hook to a host's settings, removing it, and telling where it is."""
 
-import codecs
 import json
 import os
 import re
@@ -14,11 +13,21 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from agentkit.core.files import decode, read_regular, require_writable, write_atomic
+from agentkit.core.files import (
+    agentkit_home,
+    cache_dir,
+    decode,
+    is_within,
+    project_folders,
+    read_regular,
+    require_writable,
+    shorten,
+    write_atomic,
+)
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.locations import agentkit_home, cache_dir, is_within, project_folders, shorten
 from agentkit.features.hook import jsontext
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.text import without_bom
 
 _LARGEST = 8 * 1024 * 1024
 _INVALID = "hook.settings_invalid"
@@ -110,15 +119,15 @@ class _Settings:
             self.path = _in_project(self.hook.project_settings)
         self.name = shorten(self.path)
         data = read_regular(self.path, _LARGEST, follow=True) if os.path.exists(self.path) else b""
-        mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
-        self.saved = self.text = mark + decode(data, self.name, _INVALID)
+        decode(data, self.name, _INVALID)  # refuses what is not UTF-8
+        self.saved = self.text = data.decode()
 
     def parse(self) -> dict[str, Any]:
         """The settings, once the part that we edit is known to have the host's format."""
         field: dict[str, Any] = {self.hook.event: (list[_Group], [])}
         schema = create_model("Settings", hooks=(create_model("Events", **field), None))
         try:
-            schema.model_validate(values := json.loads(self.text.lstrip("\ufeff").rstrip() or "{}"))
+            schema.model_validate(values := json.loads(without_bom(self.text).rstrip() or "{}"))
             return dict(values)
         except json.JSONDecodeError as error:
             cause = f"is not valid JSON (line {error.lineno}: {error.msg})"

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from agentkit.core.catalog.grants import PermissionChange
 from agentkit.core.catalog.tree import Tree, locate
+from agentkit.core.files import StrPath
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up

@@ -16,9 +16,8 @@ from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.catalog.tree import Tree, TreeError, read_skill
 from agentkit.core.catalog.walk import find_skills
-from agentkit.core.files import read_regular
+from agentkit.core.files import StrPath, read_regular, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.kits import (
     USER_WIDE,

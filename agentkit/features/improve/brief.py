@@ -10,7 +10,7 @@ from textwrap import fill
 
 from pydantic import computed_field
 
-from agentkit.core.locations import shorten
+from agentkit.core.files import shorten
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
 from agentkit.features.improve.base import Base, flags

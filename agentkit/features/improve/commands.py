@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentkit.core.cli.options import KitsDir, Project, Runtime
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features import sessions  # loads each name when it is first used
 from agentkit.features.improve.base import flags

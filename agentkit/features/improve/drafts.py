@@ -12,9 +12,8 @@ from pydantic import Field, JsonValue, ValidationError
 
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.config.projects import find_project
-from agentkit.core.files import decode
+from agentkit.core.files import StrPath, decode, shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.core.redaction import load_redactor
 from agentkit.features.doctor import Finding, changed_files, readable, review

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.locations import shorten
+from agentkit.core.files import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import Finding, describe_findings
 from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back

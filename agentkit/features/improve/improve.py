@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Literal
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import Project, find_project
+from agentkit.core.files import StrPath, project_folders
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, project_folders
 from agentkit.core.records import plain
 from agentkit.features.improve.base import Base, flags, resolve_base
 from agentkit.features.improve.kits import USER_WIDE

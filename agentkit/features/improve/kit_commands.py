@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from agentkit.core.cli.options import PlanOnly, PlanToken, Runtime
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import shorten
 from agentkit.core.records import plain
 from agentkit.features.doctor import describe_findings
 from agentkit.features.improve.base import flags

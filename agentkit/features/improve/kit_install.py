@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices, digest
 from agentkit.features.doctor import Finding, review
 from agentkit.features.improve.base import Where

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from agentkit.core.config.switches import switch
+from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import StrPath, shorten
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.improve.base import Where, look_up, outdated
 from agentkit.features.improve.kits import MANIFEST, USER_WIDE, Package, PersonalKit, personal_kits

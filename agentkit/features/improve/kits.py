@@ -30,8 +30,7 @@ from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 from agentkit.core.catalog.frontmatter import Value, parse_skill
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_files, read_tree
-from agentkit.core.files import decode
-from agentkit.core.locations import shorten
+from agentkit.core.files import decode, shorten
 from agentkit.core.records import JsonModel, describe, plain
 from agentkit.core.yamltext import load_yaml
 from agentkit.features.improve.overlays import (
@@ -45,6 +44,7 @@ from agentkit.features.improve.overlays import (
 from agentkit.features.improve.writes import Blob, Write, kits_folder, look, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.text import without_bom
 
 DEFAULT_KIT = "mine"
 MANIFEST = "personal-kit.yaml"
@@ -258,7 +258,7 @@ _LONGEST_STEM = 56
 # Each costs a parse. Only a file that repeats a key over and over needs more.
 _MOST_ATTEMPTS = 50
 
-_OPENING = re.compile(r"\ufeff*\s*---[ \t]*(\r\n?|\n)")
+_OPENING = re.compile(r"\s*---[ \t]*(\r\n?|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?![^\r\n])")
 # How far a value may reach: one word or quotation, its line, or the indented lines below too.
 _EXTENTS = (
@@ -288,15 +288,17 @@ def forked(tree: Tree, alias: str, original: str) -> Tree:
     if SKILL_FILE not in tree:  # such a candidate is blocked, but can still be previewed
         return tree
     file = tree[SKILL_FILE]
-    text = file.content.decode(errors="surrogateescape")
+    saved = file.content.decode(errors="surrogateescape")
+    text = without_bom(saved)
+    mark = saved.removesuffix(text)
     if not _OPENING.match(text):
-        text = re.sub("^\ufeff*", r"\g<0>---\n---\n", text)
+        text = f"---\n---\n{text}"
     text = _having(text, "name", alias, _namings(text, alias))
     metadata = {**parse_skill(_bytes(text)).metadata, "fork-of": original}
     text = _having(
         text, "metadata", metadata, _markings(text, json.dumps(original, ensure_ascii=False))
     )
-    return Tree({**tree, SKILL_FILE: replace(file, content=_bytes(text))})
+    return Tree({**tree, SKILL_FILE: replace(file, content=_bytes(mark + text))})
 
 
 def _having(text: str, key: str, value: Value, attempts: Iterable[str]) -> str:

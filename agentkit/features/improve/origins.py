@@ -16,8 +16,8 @@ from pydantic import AliasPath, BaseModel, Field
 
 from agentkit.core.catalog.walk import find_skills
 from agentkit.core.config.projects import Project
+from agentkit.core.files import StrPath, is_within, project_folders, shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places, list_hosts
-from agentkit.core.locations import StrPath, is_within, project_folders, shorten, user_home
 from agentkit.core.records import JsonModel, digest
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit
 from agentkit.features.improve.writes import (

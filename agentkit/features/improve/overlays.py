@@ -30,6 +30,7 @@ from agentkit.features.improve.patches import (
 from agentkit.features.improve.writes import Base64
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.text import without_bom
 
 
 class Operation(JsonModel):
@@ -182,8 +183,8 @@ def _as_before(path: str, file: File, old: File | None) -> File:
     if old is None and path.lower().endswith(_CRLF_FORMATS):
         return file
     before, content = old.content if old else b"", file.content
-    if not before.startswith(codecs.BOM_UTF8):
-        content = content.removeprefix(codecs.BOM_UTF8)
+    if without_bom(before) == before:
+        content = without_bom(content)
     plain_lines = content.replace(b"\r\n", b"\n")
     # In a file with both endings, the first line shows whether the editor has converted them.
     was_crlf, is_crlf = (re.match(rb".*\r\n", text) for text in (before, content))

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from agentkit.core.cli import options
 from agentkit.core.config.projects import Project, find_project
-from agentkit.core.locations import agentkit_home
+from agentkit.core.files import agentkit_home
 from agentkit.core.records import JsonModel, plain
 from agentkit.features.sessions import Moment, PastSession, Target, read_project, short_ids
 from agentkit.sdk.errors import Notice

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from agentkit.core.catalog.tree import Tree
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath
 from agentkit.core.redaction import RedactionError
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, resolve_base

@@ -18,8 +18,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.core.files import STAGING_PREFIX, locked, write_new
-from agentkit.core.locations import shorten
+from agentkit.core.files import STAGING_PREFIX, locked, shorten, write_new
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.writes import (
     Write,

@@ -19,8 +19,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, BeforeValidator, JsonValue, PlainSerializer
 
 from agentkit.core.catalog.tree import File
-from agentkit.core.files import require_writable
-from agentkit.core.locations import StrPath, absolute, agentkit_home, shorten
+from agentkit.core.files import StrPath, absolute, agentkit_home, require_writable, shorten
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.sdk.errors import AkError, Exit
 

@@ -10,9 +10,8 @@ import typer
 
 from agentkit.core.catalog.permissions import permissions_of
 from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
-from agentkit.core.files import read_lines
+from agentkit.core.files import read_lines, shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.locations import shorten
 from agentkit.core.routing.router import Router, check_limit
 from agentkit.core.routing.scoring import Route
 from agentkit.features.route.output import (

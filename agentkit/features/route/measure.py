@@ -11,9 +11,9 @@ import typer
 
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.lazy import resolve
-from agentkit.core.locations import shorten
 from agentkit.core.plugins import COMMANDS, load
 from agentkit.core.redaction import MARKER, load_redactor
 from agentkit.core.routing.cases import Case, read_cases

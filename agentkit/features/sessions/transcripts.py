@@ -17,7 +17,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeVar
 
-from agentkit.core.locations import is_within
+from agentkit.core.files import is_within
 from agentkit.core.plugins import READERS, PluginError, guard
 from agentkit.core.plugins.memory import load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice

@@ -19,8 +19,7 @@ from queue import SimpleQueue
 from typing import Annotated, NamedTuple
 
 from agentkit.core.config.consent import DecisionPolicy
-from agentkit.core.files import decode, locked, read_lines, write_atomic
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath, decode, locked, read_lines, write_atomic
 from agentkit.core.outbound import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
 from agentkit.core.records import Notices, digest

@@ -20,7 +20,7 @@ from pydantic import JsonValue
 from agentkit.core.config.consent import DecisionPolicy, decision_policy
 from agentkit.core.config.schema import MODEL_PATTERN
 from agentkit.core.config.sources import project_source, read_credentials, read_text, user_source
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath
 from agentkit.core.outbound import Deadline, Gate
 from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
 from agentkit.core.records import Notices

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from agentkit.core.files import read_input
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath, read_input
 from agentkit.core.records import describe
 from agentkit.features.shadow.results import Answer, Decision, Record, StoredResult
 from agentkit.sdk.errors import AkError

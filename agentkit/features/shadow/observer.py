@@ -17,8 +17,8 @@ from typing import NamedTuple, Self
 import orjson
 
 from agentkit.core.config.schema import Decisions
+from agentkit.core.files import StrPath
 from agentkit.core.lazy import resolve
-from agentkit.core.locations import StrPath
 from agentkit.core.outbound.transport import Transport
 from agentkit.core.plugins import CONSUMERS, guard, load
 from agentkit.features.shadow.comparison import Experiment, Plugins, policy_reader
@@ -75,7 +75,7 @@ class Shadow:
                 each.state.model_rebuild()
         for record in (Decisions, StoredResult, Dropped):
             record.model_rebuild()
-        for module in ("dotenv", "encodings.idna", "encodings.utf_8_sig"):
+        for module in ("dotenv", "encodings.idna"):
             resolve(module)
         Transport(0)  # httpx imports the rest of itself
         self._processes: dict[int, _Process] = {}

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, field_serializer
 
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath
 from agentkit.core.records import Notices
 from agentkit.features.shadow.labels import Case, Labels
 from agentkit.features.shadow.results import (

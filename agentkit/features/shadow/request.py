@@ -11,8 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agentkit.core.files import read_input
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath, read_input
 from agentkit.core.plugins import CONSUMERS, Loaded, guard, load
 from agentkit.core.records import describe
 from agentkit.features.shadow.results import Comparison, Decision, Provenance

@@ -10,8 +10,7 @@ from typing import BinaryIO, Literal, Self, TypeVar
 import orjson
 from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
 
-from agentkit.core.files import read_lines
-from agentkit.core.locations import StrPath
+from agentkit.core.files import StrPath, read_lines
 from agentkit.core.records import Notices, describe
 from agentkit.sdk.decision import Reason
 from agentkit.sdk.errors import AkError

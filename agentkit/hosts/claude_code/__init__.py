@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, PromptHook, Root
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.text import without_bom
 
 if TYPE_CHECKING:
     from agentkit.sdk.folder import Folder
@@ -100,7 +101,7 @@ class ClaudeCode(Host):
         return {name: last for name, (_, last) in recorded_uses(disk, self.home()).items()}
 
     def obeys_exposure(self, header: Header) -> bool:
-        return not header.lead.lstrip("\ufeff")
+        return not without_bom(header.lead)
 
     def skill_faults(self, text: str, fields: Mapping[str, str]) -> Iterable[Fault]:
         from agentkit.hosts.claude_code.checks import skill_faults

@@ -9,6 +9,7 @@ from typing import Any
 
 from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
+from agentkit.sdk.text import without_bom
 
 _OWN_FOLDERS = ("cache", "marketplaces", "data", "repos")
 _OVERRIDES: Mapping[str, Exposure] = {"off": "INTERNAL", "user-invocable-only": "EXPLICIT"}
@@ -73,7 +74,7 @@ def loaded(skill: Skill, header: Header, as_host: bool) -> Skill:
         skill = skill._replace(command=skill.alias)
     if not as_host:
         return skill
-    if header.lead.lstrip("\ufeff"):  # after a blank line, frontmatter is just text
+    if without_bom(header.lead):  # after a blank line, frontmatter is just text
         header, skill = header._replace(fields={}, first_line="---"), skill._replace(name="")
     paths = dig(header.fields, list, "paths") or dig(header.fields, str, "paths").split(",")
     conditional = {str(path).strip() for path in paths} - {"", "**"}

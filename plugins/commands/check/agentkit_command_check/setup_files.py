@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from agentkit import list_hosts
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.folder import Folder
+from agentkit.sdk.text import without_bom
 
 from .findings import Finding, line_of
 from .safety import Edit
@@ -83,7 +84,7 @@ class SetupEdit(Edit):
 def _bad_line(text: str) -> int:
     """The line at which a text stops being JSON; 0 if it is JSON, or empty."""
     try:
-        json.loads(text.lstrip("\ufeff") or "0")
+        json.loads(without_bom(text) or "0")
     except (ValueError, RecursionError) as error:
         return getattr(error, "lineno", 1)
     return 0
@@ -92,7 +93,7 @@ def _bad_line(text: str) -> int:
 def _entries(wanted: re.Pattern[str], path: str, text: str) -> list[tuple[str, str]]:
     """The values of a JSON file whose keys match, each with those keys."""
     try:
-        leaves = _leaves(os.path.basename(path), json.loads(text.lstrip("\ufeff")))
+        leaves = _leaves(os.path.basename(path), json.loads(without_bom(text)))
         return [(keys, value) for keys, value in leaves if wanted.search(keys)]
     except (ValueError, RecursionError):
         return []

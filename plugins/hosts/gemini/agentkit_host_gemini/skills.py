@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.text import without_bom
 
 _STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
 
@@ -26,7 +27,7 @@ def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]
 def loaded(disk: Disk, home: str, skill: Skill, header: Header) -> Skill:
     """A Skill goes by its `name`, which is also what the settings turn off."""
     name = re.sub(r'[:\\/<>*?"|]', "-", skill.name)
-    if header.lead.lstrip("\ufeff") or not name or "description" not in header.fields:
+    if without_bom(header.lead) or not name or "description" not in header.fields:
         why = "Gemini CLI needs frontmatter on the first line, with a `name` and a `description`"
         return skill._replace(withheld=why)
     files = [f"{home}/settings.json", *[f"{disk.start}/.gemini/settings.json"] * bool(disk.start)]
