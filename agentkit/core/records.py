@@ -1,7 +1,5 @@
 """Records that are parsed, printed or stored as JSON: their model, digest and error wording."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

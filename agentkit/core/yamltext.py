@@ -1,7 +1,5 @@
 """YAML from outside, read within bounds."""
 
-from __future__ import annotations
-
 import yaml
 
 MAX_DEPTH = 32

@@ -5,8 +5,6 @@ request without any credential, and treats all that comes back as untrusted. It 
 only replies with status 200, and any exception from a decoder means an invalid reply.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 

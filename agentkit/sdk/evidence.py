@@ -8,8 +8,6 @@ redacts the excerpts, and compares sessions.
 Only the text of a `UserWords` event can reach any output. A signal has no field for text.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar

@@ -1,7 +1,5 @@
 """HTTP as plain values: a plugin describes a request and reads a reply; the core sends."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal

@@ -5,8 +5,6 @@ A rule only points at spans. The core replaces each with a marker such as
 Rules see text that strangers wrote, so they must run in linear time.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol

@@ -1,7 +1,5 @@
 """Running the conformance checks on the installed plugins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any

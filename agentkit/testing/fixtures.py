@@ -1,7 +1,5 @@
 """pytest fixtures. Load them with `pytest -p agentkit.testing.fixtures`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

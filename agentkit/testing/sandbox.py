@@ -1,7 +1,5 @@
 """A scratch home and project in which to run the real `ak`."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

@@ -7,8 +7,6 @@ It speaks System One, Cloudflare's wrapping of it, and the chat completions that
 the state, so its answers are repeatable and mean little.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,5 @@
 """Claude Code transcripts for tests, written as the host writes them."""
 
-from __future__ import annotations
-
 import json
 import re
 import uuid

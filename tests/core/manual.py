@@ -1,12 +1,15 @@
 """The manual's generated parts. `python -m tests.core.manual` writes them again."""
 
+import ast
 import inspect
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
 import typing
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import typer
@@ -93,6 +96,17 @@ def _summary(value):
     return " ".join((value.__doc__ or "").partition("\n\n")[0].split())
 
 
+def _written(owner):
+    """The annotations of a class or a function as its source spells them, aliases unexpanded."""
+    node = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
+    if isinstance(node, ast.ClassDef):
+        pairs = [(n.target.id, n.annotation) for n in node.body if type(n) is ast.AnnAssign]
+    else:
+        pairs = [(n.arg, n.annotation) for n in ast.walk(node.args) if type(n) is ast.arg]
+        pairs.append(("return", node.returns))
+    return {name: ast.unparse(kind) for name, kind in pairs if kind}
+
+
 def _plain(annotation):
     text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
     text = re.sub(r"""ForwardRef\((['"])(.*?)\1\)""", r"\2", text)
@@ -100,7 +114,7 @@ def _plain(annotation):
 
 
 def _signature(name, function, indent=""):
-    signature, parts = inspect.signature(function), []
+    signature, kinds, parts = inspect.signature(function), _written(function), []
     for each in signature.parameters.values():
         if each.kind == each.KEYWORD_ONLY and not any(part[0] == "*" for part in parts):
             parts.append("*")
@@ -108,8 +122,8 @@ def _signature(name, function, indent=""):
         default = "" if each.default is each.empty else f" = {value}"
         star = "*" * (each.kind == each.VAR_POSITIONAL)
         if each.name != "self":
-            parts.append(f"{star}{each.name}: {_plain(each.annotation)}{default}")
-    return _filled(f"{indent}{name}(", parts, f") -> {_plain(signature.return_annotation)}")
+            parts.append(f"{star}{each.name}: {_plain(kinds[each.name])}{default}")
+    return _filled(f"{indent}{name}(", parts, f") -> {_plain(kinds['return'])}")
 
 
 def _filled(opening, parts, closing=""):
@@ -137,15 +151,15 @@ def _members(cls, shown):
     shown.add(cls)
     fields, methods = {}, []
     for base in reversed([each for each in cls.__mro__ if each.__module__[:9] == "agentkit."]):
-        fields |= inspect.get_annotations(base)
+        fields |= _written(base)
         for name, member in dict(vars(base)).items():
             getter = getattr(member, "fget", None) or getattr(member, "func", None)
             if getter and name[0] != "_":
-                fields[name] = inspect.signature(getter).return_annotation
+                fields[name] = _written(getter)["return"]
             elif name[0] != "_" and inspect.isroutine(member) and not name.startswith("model_"):
                 methods.append(_signature(name, getattr(cls, name), "  "))
     parts = [f"{name}: {_plain(kind)}" for name, kind in fields.items() if name[0] != "_"]
-    if cls.__name__ in agentkit.__all__ and "__init__" in vars(cls):
+    if cls.__name__ in agentkit.__all__ and "__init__" in vars(cls) and not is_dataclass(cls):
         methods.insert(0, _signature(cls.__name__, cls.__init__, "  ").removesuffix(" -> None"))
     return [f"class {cls.__name__}", *([_filled("  ", parts)] if parts else []), *methods]
 

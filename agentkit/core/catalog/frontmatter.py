@@ -4,8 +4,6 @@ Frontmatter that a host loads is loaded here too, although much of it is not val
 Every scalar stays a string: `name: 404` and `name: yes` are names.
 """
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator, Mapping

@@ -4,8 +4,6 @@ A host's parser is not published, and it reads awkward text differently from our
 is written is compared too, and not only what we take it to mean.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The Skills of the kits in a kits folder, inherited ones included."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """A Skill's files in memory: the rules for their paths, safe reading, and the tree digest."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

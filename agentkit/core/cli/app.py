@@ -1,7 +1,5 @@
 """The typer application, built lazily from the declared commands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Annotated, Any
 

@@ -1,7 +1,5 @@
 """What may leave the machine: the user grants it, and every enclosing project can narrow it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The registered projects, and which project a command means."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

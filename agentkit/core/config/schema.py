@@ -1,7 +1,5 @@
 """The sections of a config file that `ak` reads. Other sections belong to other tools."""
 
-from __future__ import annotations
-
 import ipaddress
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Discovery: stevedore loads each entry point, and one pluggy manager calls each plugin alone."""
 
-from __future__ import annotations
-
 import functools
 import importlib.metadata
 import inspect

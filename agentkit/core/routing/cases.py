@@ -1,7 +1,5 @@
 """A cases file: requests, each with the Skills that may answer it."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints, ValidationError, field_validator

@@ -1,7 +1,5 @@
 """`ak config`."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator, Sequence

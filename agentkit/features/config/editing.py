@@ -4,8 +4,6 @@ Only the lines of the key's own section are ever rewritten. The result is read b
 compared with what was meant, so YAML that is too clever to edit is refused, never damaged.
 """
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """`ak features` and `ak projects`. Skills call these to probe, so they import no config parser."""
 
-from __future__ import annotations
-
 import os
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """Setting and removing one preference: checked first, backed up, and written in one step."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Collection, Iterator

@@ -1,7 +1,5 @@
 """Looking at the config: what is wrong in it, what it adds up to, and what it lets out."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

@@ -1,7 +1,5 @@
 """Writing a new plugin: small, typed, installable, and with a test that passes."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Asking a directory, anonymously and through the gate, and distrusting its answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

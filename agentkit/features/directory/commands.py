@@ -1,7 +1,5 @@
 """`ak skills inspect` and `ak skills install`."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator
 from typing import Annotated

@@ -1,7 +1,5 @@
 """Reviewing a directory's entry, and installing that or a kit's Skill where the host loads it."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path

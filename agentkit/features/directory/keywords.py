@@ -1,7 +1,5 @@
 """Reducing an intent to the few plain words that a search may carry."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from typing import NamedTuple

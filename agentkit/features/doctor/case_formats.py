@@ -4,8 +4,6 @@ The formats are `evals/evals.json`, trigger sets (`query` and `should_trigger`),
 `prompt.md` and `graders/*.md` or `case.yaml`, and our own JSON Lines.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What a person should look at before accepting a new Skill, or a change to one."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence

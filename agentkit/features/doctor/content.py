@@ -1,7 +1,5 @@
 """Problems within one Skill: its frontmatter, its description and the files that it refers to."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """The doctor's check of the host's catalog, or of one folder by itself."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

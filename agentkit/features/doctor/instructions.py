@@ -5,8 +5,6 @@ look for something narrower: text that addresses the agent's own orders, its use
 knowledge or its safeguards. They are a prompt for a human to look, never a proof of safety.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Finding every Skill and command in a folder, however it is laid out."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Container, Iterator

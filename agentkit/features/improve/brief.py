@@ -1,7 +1,5 @@
 """The brief: all that a person or an agent needs in order to write a draft."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

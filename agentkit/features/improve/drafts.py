@@ -1,7 +1,5 @@
 """A draft's folder: starting one, reading back its edits, and the gate that they must pass."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache

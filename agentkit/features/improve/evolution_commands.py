@@ -1,7 +1,5 @@
 """`ak skills evolution`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """`kit apply`: make the host's Skill folders match a personal kit."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

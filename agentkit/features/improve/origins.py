@@ -4,8 +4,6 @@ A change's origin is that of its Skill: a project's folder, or user-wide. `kit a
 only there, and leaves a receipt for each folder that it owns.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Exact unified diffs of one file. Lines match byte for byte, with no fuzz and no offset."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Making a candidate of a draft and evidence, and evaluating a stored one again."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

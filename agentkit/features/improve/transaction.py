@@ -6,8 +6,6 @@ staged files are then renamed into place. After a crash, the next command discar
 that was not committed and finishes one that was.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import secrets

@@ -1,7 +1,5 @@
 """`ak skills route` with options, `ak skills list` and `ak skills show`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import Annotated

@@ -1,7 +1,5 @@
 """Why a route came out as it did: `ak skills route --explain`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """How well routing answers a set of cases: `ak eval routing`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass

@@ -4,8 +4,6 @@ Few transcripts mark a Skill's end, so two things are followed from turn to turn
 is still doing the Skill's work, and the last request that the Skill has not served.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From chosen sessions to evidence about one Skill, with warnings of what was passed over."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Evidence as it is shown, evaluated and stored. All text in it is already redacted."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Turning findings into items that are safe to show, and comparing them across sessions."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections import Counter, defaultdict

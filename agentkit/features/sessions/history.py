@@ -4,8 +4,6 @@
 redactor, so `summaries` is imported only when a file has to be read.
 """
 
-from __future__ import annotations
-
 import hashlib
 import marshal
 import os

@@ -1,7 +1,5 @@
 """Reading one transcript for all the Skills in it at once, into a summary that holds no words."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ Each result is added to the output as it finishes, and the output is put in orde
 ends. A copy in the journal beside it covers that rewriting. Only a killed run leaves a journal.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from collections import Counter, defaultdict

@@ -3,8 +3,6 @@
 No explanation holds words from a provider's reply, which may repeat the request.
 """
 
-from __future__ import annotations
-
 import math
 import random
 import threading

@@ -4,8 +4,6 @@ It sees the redacted state, and the questions under ids that are only positions 
 so that the caller's names tell the model nothing.
 """
 
-from __future__ import annotations
-
 import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """The user's own answers: a sheet of the cases to label, and joining labels to results by id."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os

@@ -1,7 +1,5 @@
 """Summing up comparisons: where the rules and a model agreed, and which matched the labels."""
 
-from __future__ import annotations
-
 import heapq
 import itertools
 from bisect import bisect_right

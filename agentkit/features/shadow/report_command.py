@@ -1,7 +1,5 @@
 """`ak eval report`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """A request: a consumer's name, its state and what the rules decided. Reading and describing it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

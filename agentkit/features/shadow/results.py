@@ -1,7 +1,5 @@
 """The result of one comparison, as it is printed and stored, and reading a file of results."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path

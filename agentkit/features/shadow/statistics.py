@@ -1,7 +1,5 @@
 """How far two deciders agree, and which of them more often matched a third."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping

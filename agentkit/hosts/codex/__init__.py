@@ -1,7 +1,5 @@
 """Codex: its roots, settings and plugins, and the list that it shows its model."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What every command must do."""
 
-from __future__ import annotations
-
 import re
 
 from agentkit.core.cli.app import build

@@ -1,7 +1,5 @@
 """Conformance checks for consumers and providers. Nothing is sent anywhere."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

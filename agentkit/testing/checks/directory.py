@@ -1,7 +1,5 @@
 """What every Skill directory must do."""
 
-from __future__ import annotations
-
 from urllib.parse import unquote_plus
 
 from agentkit.features.directory.client import is_anonymous

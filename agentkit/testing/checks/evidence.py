@@ -1,7 +1,5 @@
 """What every transcript reader and every scanner must do."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path

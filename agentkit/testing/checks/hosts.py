@@ -1,7 +1,5 @@
 """What every host must do."""
 
-from __future__ import annotations
-
 import os
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """What every redaction rule must do."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """What every scorer and expander must do."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite

@@ -1,7 +1,5 @@
 """The checks of a candidate: that it still works, what it risks, and how it is worded."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Judging a change: tasks are routed without the Skill, with the base and with the candidate."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
