@@ -189,8 +189,11 @@ def test_a_change_whose_project_is_gone_goes_nowhere_until_it_is_given_one(ak, o
 def test_the_history_says_when_each_change_was_applied_and_rolled_back(ak):
     folder = ak.skill("notes", "Write notes.")
     append((files := draft(ak, "notes")) / "SKILL.md", "More.\n")
-    roll_back(apply(ak, "notes", files).candidate_id)
+    name = apply(ak, "notes", files).candidate_id
+    in_force = list_candidates().in_force
+    roll_back(name)
     first, second = list_candidates().history
+    assert (in_force, list_candidates().in_force) == ((first,), ())
     assert (first.action, second.action, first.at <= second.at) == ("applied", "rolled_back", True)
     assert (first.names, first.folder, first.project) == (("notes",), folder, None)
 

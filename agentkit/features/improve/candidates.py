@@ -196,6 +196,14 @@ class Listing(JsonModel):
     history: tuple[Event, ...]
     """Oldest first."""
 
+    @property
+    def in_force(self) -> tuple[Event, ...]:
+        """When each change that has not been rolled back since was applied, oldest first."""
+        latest = {event.candidate_id: event for event in self.history}
+        return tuple(
+            e for e in self.history if e.action == "applied" and e is latest[e.candidate_id]
+        )
+
 
 def list_candidates() -> Listing:
     """Every candidate, by Skill. A record that fails verification is listed apart."""
