@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from agentkit.core.files import StrPath, project_folders, user_home
-from agentkit.core.plugins import HOSTS, Loaded, guard
-from agentkit.core.plugins.memory import load_quickly
+from agentkit.core.plugins import HOSTS, Loaded, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.hosts import Host, Listing
 from agentkit.sdk.skills import Skill

@@ -8,8 +8,7 @@ import os
 import sys
 
 from agentkit.core.lazy import resolve
-from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load
-from agentkit.core.plugins.memory import recall, remember
+from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load, recall, remember
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.output import out
 

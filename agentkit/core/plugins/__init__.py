@@ -1,17 +1,25 @@
-"""The kinds of plugin, loading those of one kind, and keeping a plugin's fault its own."""
+"""The kinds of plugin, loading those of one kind, and keeping a plugin's fault its own.
 
+`load` runs discovery. What it vetted can be remembered, so that a warm start needs none: such a
+memory holds until a distribution is installed or removed, or a plugin's module is edited.
+"""
+
+import marshal
 import os
 import sys
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from agentkit.core.cache import Stamp, stamp
+from agentkit.core.cache import Stamp, cache_path, is_settled, stamp, trim, versioned
+from agentkit.core.files import read_regular, write_atomic
+from agentkit.core.lazy import resolve
+from agentkit.sdk.commands import Command
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
-    from agentkit.sdk.commands import Command
     from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
@@ -54,11 +62,8 @@ READERS: "Kind[TranscriptReader]" = Kind(
 DIRECTORIES: "Kind[SkillDirectory]" = Kind(
     "directory", "agentkit.directories", "ak_skill_directories", family="provider"
 )
-COMMANDS: "Kind[Command]" = Kind(
-    "command",
-    "agentkit.commands",
-    "ak_commands",
-    fields="help function switch epilog shortcut replaces",
+COMMANDS: Kind[Command] = Kind(
+    "command", "agentkit.commands", "ak_commands", fields=" ".join(Command._fields)
 )
 HOSTS: "Kind[Host]" = Kind("host", "agentkit.hosts", "ak_hosts", fields="title default_home home")
 
@@ -192,3 +197,67 @@ def guard(
         if warnings is None:
             raise error from None
         warnings.append(Notice(error.code, str(error)))
+
+
+def load_quickly(kind: Kind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
+    """As `load`, but from memory where it holds and no plugin was broken.
+
+    Without `write_cache`, nothing is written. With `only`, plugins that do not declare that name
+    may be left out, and not imported.
+    """
+    recalled = recall(kind, only)
+    if recalled and not recalled.failures:
+        return recalled
+    loaded = load(kind)
+    if write_cache and not (recalled and recalled.plugins == loaded.plugins):
+        remember(loaded)
+    return loaded
+
+
+def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:
+    """What was last loaded, if all is as it was. Commands are recalled without any import."""
+    with guard(kind.name, "", warnings=[]):  # discovery will meet the same fault, and explain it
+        # zlib is here for its checksum.
+        data = zlib.decompress(read_regular(_path(kind), 1 << 20))
+        key, sources, fields, commands = marshal.loads(data)
+        if key != _key() or any(stamp(file) != taken for file, taken in sources):
+            return None
+        plugins = [Plugin(*each) for each in fields]
+        needed = [each for each in plugins if only in each.declares] or plugins
+        declared: list[Any] = [Command(*each) for each in commands] or _declared(kind, needed)
+        return Loaded(kind, plugins, {each.name: each for each in declared})
+    return None
+
+
+def _declared(kind: Kind[T], plugins: list[Plugin]) -> list[Any]:
+    """Call the hooks that pluggy has already vetted."""
+    declared = []
+    with redirect_stdout(sys.stderr):
+        for plugin in (each for each in plugins if not each.error):
+            own = list(getattr(resolve(plugin.module), kind.hook)())
+            if tuple(each.name for each in own) != plugin.declares:
+                raise LookupError("the plugin has changed")
+            declared += own
+    return declared
+
+
+def remember(loaded: Loaded[Any]) -> None:
+    """Keep what was loaded for `recall`, if the cache can be written."""
+    # An editable plugin changes with no install, and must then be vetted again.
+    modules = (sys.modules.get(each.module.partition(":")[0]) for each in loaded.plugins)
+    files = (getattr(module, "__file__", None) for module in modules)
+    sources = [(file, stamp(file)) for file in files if file]
+    if all(is_settled(taken) for _, taken in (*environment_stamps(), *sources)):
+        commands = loaded.declarations if loaded.kind is COMMANDS else ()
+        with suppress(OSError, TypeError, ValueError):
+            record = _key(), sources, [*map(tuple, loaded.plugins)], [*map(tuple, commands)]
+            write_atomic(_path(loaded.kind), zlib.compress(marshal.dumps(record)), durable=False)
+            trim(_path(loaded.kind))
+
+
+def _key() -> str:
+    return versioned(sys.executable, environment_stamps())
+
+
+def _path(kind: Kind[T]) -> str:
+    return cache_path(f"{kind.name}s", versioned(sys.executable, sys.path))

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
-from agentkit.core.plugins import ROUTERS, guard
-from agentkit.core.plugins.memory import load_quickly
+from agentkit.core.plugins import ROUTERS, guard, load_quickly
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.routing import (
     CLOSE,

@@ -18,8 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeVar
 
 from agentkit.core.files import is_within
-from agentkit.core.plugins import READERS, PluginError, guard
-from agentkit.core.plugins.memory import load_quickly
+from agentkit.core.plugins import READERS, PluginError, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import (
     WHOLE_OUTPUT,
