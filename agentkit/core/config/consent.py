@@ -1,9 +1,9 @@
 """What may leave the machine: the user grants it, and every enclosing project can narrow it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from agentkit.core import plugins
 from agentkit.core.config.document import Document, SectionT, resembles
@@ -41,11 +41,44 @@ class Consent:
 
 
 @dataclass(frozen=True)
-class DecisionPolicy:
-    """The policy for shadow decisions in one folder."""
+class Policy:
+    """Whether a feature may send anything from one folder, and the file that decides so."""
 
     reason: PolicyReason
     decided_by: Path
+    warnings: tuple[Notice, ...]
+
+    _subject: ClassVar[str]
+    _opt_in: ClassVar[str]
+
+    @property
+    def allowed(self) -> bool:
+        return self.reason == "user_granted"
+
+    @property
+    def why(self) -> str:
+        file = shorten(self.decided_by)
+        if self.reason == "project_disabled":
+            return f"{self._subject} turned off for this project by {file}."
+        if self.reason == "user_disabled":
+            return f"{self._subject} not enabled in {file}. To opt in, {self._opt_in}."
+        return f"{self._subject} allowed by {file}."
+
+
+class CloudPolicy(Policy):
+    """The policy for cloud discovery. The `skillx` switch must be on as well."""
+
+    _subject = "Cloud discovery is"
+    _opt_in = "run `ak config prefs set skill_routing.cloud_discovery true`"
+
+
+@dataclass(frozen=True)
+class DecisionPolicy(Policy):
+    """The policy for shadow decisions."""
+
+    _subject = "Shadow decisions are"
+    _opt_in = "set semantic_decision.provider, .model and .enabled with `ak config prefs set`"
+
     provider: str | None
     model: str | None
     endpoint: str | None
@@ -54,21 +87,15 @@ class DecisionPolicy:
     """The consumers that the user allows, once the feature is on."""
     withheld: Mapping[str, Path]
     """Those of them that a project turns off, with the file that does."""
-    warnings: tuple[Notice, ...]
 
     @property
     def enabled(self) -> bool:
-        return self.reason == "user_granted"
+        return self.allowed
 
     @property
     def consumers(self) -> tuple[str, ...]:
         """Those that may run here, once the feature is on."""
         return tuple(sorted(self.granted.difference(self.withheld)))
-
-    @property
-    def why(self) -> str:
-        steps = "set semantic_decision.provider, .model and .enabled with `ak config prefs set`"
-        return _explain("Shadow decisions are", self.reason, self.decided_by, steps)
 
     def consent(self, consumer: str) -> Consent:
         if not self.enabled:
@@ -86,31 +113,12 @@ class DecisionPolicy:
         return Consent(refusal, self.reason, bool(self.withheld), file, why)
 
 
-@dataclass(frozen=True)
-class CloudPolicy:
-    """The policy for cloud discovery in one folder. The `skillx` switch must be on as well."""
-
-    reason: PolicyReason
-    decided_by: Path
-    warnings: tuple[Notice, ...]
-
-    @property
-    def allowed(self) -> bool:
-        return self.reason == "user_granted"
-
-    @property
-    def why(self) -> str:
-        steps = "run `ak config prefs set skill_routing.cloud_discovery true`"
-        return _explain("Cloud discovery is", self.reason, self.decided_by, steps)
-
-
 def decision_policy(cwd: StrPath | None = None, *folders: StrPath | None) -> DecisionPolicy:
     """What holds in `cwd` and in all the `folders` at once. Reads no credential.
 
     Raises AkError if the policy is invalid in any file that applies.
     """
-    file, user, projects, warnings = _sections(Decisions, cwd, *folders)
-    vetoes = [path for path, project in projects.items() if project.enabled is False]
+    policy, user, projects = _read(Decisions, "enabled", cwd, *folders)
     listed = dict.fromkeys(DEFAULT_CONSUMERS, True) if user.consumers is None else user.consumers
     granted = frozenset(name for name, allowed in listed.items() if allowed)
     withheld = {
@@ -119,39 +127,39 @@ def decision_policy(cwd: StrPath | None = None, *folders: StrPath | None) -> Dec
         for name in granted
         if _turns_off(project, name)
     }
-    reason, decided_by = _decide(user.enabled, file, vetoes)
     return DecisionPolicy(
-        reason=reason,
-        decided_by=decided_by,
+        **vars(policy),
         provider=user.provider,
         model=user.model,
         endpoint=user.endpoint,
         timeout_ms=user.timeout_ms,
         granted=granted,
         withheld=withheld,
-        warnings=warnings,
     )
 
 
 def cloud_policy(cwd: StrPath | None = None) -> CloudPolicy:
     """Raises AkError if the policy is invalid in any file that applies."""
-    file, user, projects, warnings = _sections(Routing, cwd)
-    vetoes = [path for path, project in projects.items() if project.cloud_discovery is False]
-    return CloudPolicy(*_decide(user.cloud_discovery, file, vetoes), warnings)
+    policy, _, _ = _read(Routing, "cloud_discovery", cwd)
+    return CloudPolicy(**vars(policy))
 
 
-def _sections(
-    model: type[SectionT], *folders: StrPath | None
-) -> tuple[Path, SectionT, dict[Path, SectionT], tuple[Notice, ...]]:
-    user = Document.read(user_source())
+def _read(
+    model: type[SectionT], key: str, *folders: StrPath | None
+) -> tuple[Policy, SectionT, dict[Path, SectionT]]:
+    """What the files make of the `key` that turns a feature on, and their sections for it."""
+    own = Document.read(user_source())
     sources = dict.fromkeys(source for folder in folders for source in project_sources(folder))
-    projects = list(map(Document.read, sources))
-    return (
-        Path(user.source.path),
-        user.section(model),
-        {Path(project.source.path): project.section(model) for project in projects},
-        tuple(warning for project in projects for warning in project.warnings(model)),
-    )
+    documents = list(map(Document.read, sources))
+    user = own.section(model)
+    projects = {Path(each.source.path): each.section(model) for each in documents}
+    warnings = tuple(warning for each in documents for warning in each.warnings(model))
+    policy = Policy("user_granted", Path(own.source.path), warnings)
+    if not getattr(user, key):
+        policy = replace(policy, reason="user_disabled")
+    elif vetoes := [path for path, each in projects.items() if getattr(each, key) is False]:
+        policy = Policy("project_disabled", vetoes[0], warnings)
+    return policy, user, projects
 
 
 def _turns_off(project: Decisions, consumer: str) -> bool:
@@ -163,17 +171,3 @@ def _turns_off(project: Decisions, consumer: str) -> bool:
         return True
     alike = {name for name in listed if resembles(name, consumer)}
     return bool(alike and alike.difference(plugins.load(plugins.CONSUMERS).by_name))
-
-
-def _decide(granted: bool | None, user: Path, vetoes: list[Path]) -> tuple[PolicyReason, Path]:
-    if not granted:
-        return "user_disabled", user
-    return ("project_disabled", vetoes[0]) if vetoes else ("user_granted", user)
-
-
-def _explain(subject: str, reason: PolicyReason, file: Path, steps: str) -> str:
-    if reason == "user_granted":
-        return f"{subject} allowed by {shorten(file)}."
-    if reason == "project_disabled":
-        return f"{subject} turned off for this project by {shorten(file)}."
-    return f"{subject} not enabled in {shorten(file)}. To opt in, {steps}."

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from agentkit.core.config.schema import SECTIONS, VERSION, Decisions, Section
+from agentkit.core.config.schema import VERSION, Decisions, Section
 from agentkit.core.config.sources import INVALID, Source
 from agentkit.core.files import shorten
 from agentkit.core.records import problems
@@ -20,6 +20,7 @@ from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import one_line
 
 Key = tuple[str, ...]
+Severity = Literal["error", "warning"]
 SectionT = TypeVar("SectionT", bound=Section)
 
 
@@ -27,7 +28,7 @@ SectionT = TypeVar("SectionT", bound=Section)
 class Finding:
     """Something wrong in a file. It names the key, never the value."""
 
-    severity: Literal["error", "warning"]
+    severity: Severity
     line: int
     path: str
     """The dotted key; empty where the whole file is at fault."""
@@ -65,7 +66,9 @@ class Document:
                 problem += "; a line is indented with a tab, where YAML needs spaces"
             raise UnreadableError(source, Finding("error", error.line or 1, "", problem)) from None
         if not isinstance(values, dict | None):
-            raise UnreadableError(source, self.error((), "should hold sections of keys and values"))
+            raise UnreadableError(
+                source, self.finding((), "should hold sections of keys and values")
+            )
         self.values: Mapping[object, object] = values or {}
         self._check_version()
 
@@ -88,10 +91,10 @@ class Document:
     def findings(self, model: type[Section]) -> Iterator[Finding]:
         for name in map(str, self.values):
             if name != model.name and resembles(name, model.name):
-                yield self.error((name,), f"is not read; the section is spelt `{model.name}:`")
+                yield self.finding((name,), f"is not read; the section is spelt `{model.name}:`")
         for key in self._repeated:
             if key[0] == model.name:
-                yield self.error(key, "is set twice")
+                yield self.finding(key, "is set twice")
         heeded, ignored = self._heeded(model)
         yield from ignored
         try:
@@ -99,10 +102,12 @@ class Document:
         except ValidationError as error:
             for details, problem in zip(error.errors(), problems(error), strict=True):
                 key = (model.name, *(str(step) for step in details["loc"] if step != "[key]"))
-                yield self.error(key, problem.partition(": ")[2] or problem)
+                yield self.finding(key, problem.partition(": ")[2] or problem)
             return
         if isinstance(section, Decisions) and section.enabled and not section.provider:
-            yield self.error((model.name, "enabled"), "needs semantic_decision.provider to be set")
+            yield self.finding(
+                (model.name, "enabled"), "needs semantic_decision.provider to be set"
+            )
 
     def get(self, key: Key) -> object:
         """The value as written, or None."""
@@ -115,11 +120,9 @@ class Document:
         parent = self.get(key[:-1])
         return isinstance(parent, Mapping) and key[-1] in parent
 
-    def error(self, key: Key, message: str) -> Finding:
-        return Finding("error", self._lines.get(key, 1), _dotted(key), message)
-
-    def warning(self, key: Key, message: str) -> Finding:
-        return Finding("warning", self._lines.get(key, 1), _dotted(key), message)
+    def finding(self, key: Key, message: str, severity: Severity = "error") -> Finding:
+        dotted = ".".join(one_line(step, 64) for step in key)
+        return Finding(severity, self._lines.get(key, 1), dotted, message)
 
     def _heeded(self, model: type[Section]) -> tuple[object, list[Finding]]:
         """What counts of a section, and a warning for each of a project's attempts to widen."""
@@ -139,7 +142,7 @@ class Document:
                 ignored += [(name, str(entry)) for entry in value if value[entry] is True]
                 heeded[name] = {k: v for k, v in value.items() if v is not True} or None
         message = "ignored, as a project can only turn off what the user has allowed"
-        return heeded, [self.warning((model.name, *key), message) for key in ignored]
+        return heeded, [self.finding((model.name, *key), message, "warning") for key in ignored]
 
     def _index(self, node: yaml.Node | None, parent: Key) -> None:
         if not isinstance(node, yaml.MappingNode):
@@ -154,21 +157,12 @@ class Document:
     def _check_version(self) -> None:
         version = self.values.get("version", VERSION)
         if type(version) is not int or version < 1:
-            raise UnreadableError(self.source, self.error(("version",), f"should be {VERSION}"))
+            raise UnreadableError(self.source, self.finding(("version",), f"should be {VERSION}"))
         if version > VERSION:
             message = f"is newer than {VERSION}, the format that this release reads"
-            raise UnreadableError(self.source, self.error(("version",), message), "Upgrade ak.")
-
-
-def is_foreign(name: str) -> bool:
-    """Whether a top-level key belongs to some other tool."""
-    return name != "version" and not any(resembles(name, ours) for ours in SECTIONS)
+            raise UnreadableError(self.source, self.finding(("version",), message), "Upgrade ak.")
 
 
 def resembles(name: str, meant: str) -> bool:
     """Catches `semanticDecision`, a typing slip, and a dotted key written as one."""
     return bool(difflib.get_close_matches(name[:64].partition(".")[0].lower(), [meant], 1, 0.9))
-
-
-def _dotted(key: Key) -> str:
-    return ".".join(one_line(step, 64) for step in key)

@@ -3,16 +3,16 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agentkit.core.config.consent import CloudPolicy, Consent, DecisionPolicy
+from agentkit.core.config.consent import Consent, DecisionPolicy, Policy
 from agentkit.core.config.schema import VERSION
 from agentkit.core.config.sources import Scope, Source
 from agentkit.core.files import shorten
+from agentkit.core.records import plain
 from agentkit.features.config import preferences, status
 from agentkit.features.config.preferences import KEYS
 from agentkit.features.config.status import Checked, Status
@@ -51,8 +51,7 @@ def resolve() -> None:
     resolved = status.resolve_preferences()
     sources = [_source_json("user", resolved.user), _source_json("project", resolved.project)]
     document = {"schema_version": SCHEMA_VERSION, "prefs": resolved.prefs, "sources": sources}
-    if resolved.warnings:
-        document["warnings"] = [warning.to_json() for warning in resolved.warnings]
+    document |= {"warnings": plain(resolved.warnings)} if resolved.warnings else {}
     if out.json:
         out.document(document)
     else:
@@ -67,10 +66,7 @@ def validate(
 ) -> None:
     """Check the config files that apply here. Exits 1 on an error, 0 on warnings alone."""
     checked = status.validate_config(file)
-    files = [
-        {"path": str(each.path), "findings": list(map(asdict, each.findings))} for each in checked
-    ]
-    data = {"schema_version": VERSION, "files": files}
+    data = {"schema_version": VERSION, "files": plain(checked)}
     out.result("config.prefs.validate", data, _finding_lines(checked))
     if not all(each.valid for each in checked):
         raise SystemExit(Exit.FAILURE)
@@ -81,12 +77,10 @@ def show_status() -> None:
     found = status.config_status()
     data = {
         "semantic_decision": _decisions_json(found),
-        "cloud_discovery": _verdict_json(found.cloud_allowed, found.cloud)
-        | {"why": _cloud_why(found)},
-        "credentials": [
-            asdict(each) | {"present": each.origin is not None} for each in found.credentials
-        ],
-        "warnings": [warning.to_json() for warning in found.warnings],
+        "cloud_discovery": _verdict_json(found.cloud)
+        | {"allowed": found.cloud_allowed, "why": _cloud_why(found)},
+        "credentials": [plain(each) | {"present": bool(each.origin)} for each in found.credentials],
+        "warnings": plain(found.warnings),
     }
     out.result("config.status", data, _status_lines(found))
     out.warn(*found.warnings)
@@ -100,20 +94,12 @@ def _source_json(scope: Scope, source: Source | None) -> dict[str, object]:
 
 
 def _print_change(change: preferences.Change) -> None:
-    data: dict[str, object] = {
-        "action": change.action,
-        "key": change.key,
-        "scope": change.scope,
-        "config_path": str(change.config_path),
-        "found": change.found,
-        "warnings": [warning.to_json() for warning in change.warnings],
-    }
+    fields = vars(change) | {"policy": None}
+    data = plain({name: value for name, value in fields.items() if value is not None})
     if change.value is not None:
-        data[_VALUE_FIELDS[type(change.value)]] = change.value
-    if change.backup_path:
-        data["backup_path"] = str(change.backup_path)
-        if out.verbose:
-            out.note(f"The old file is at {shorten(change.backup_path)}.")
+        data[_VALUE_FIELDS[type(change.value)]] = data.pop("value")
+    if change.backup_path and out.verbose:
+        out.note(f"The old file is at {shorten(change.backup_path)}.")
     if change.policy:
         data["allowed_consumers"] = change.policy.consumers if change.policy.enabled else ()
     out.result(f"config.prefs.{change.action}", data, _change_lines(change))
@@ -148,28 +134,20 @@ def _finding_lines(checked: Sequence[Checked]) -> Iterator[str]:
             yield f"{finding.severity}: {finding.located(str(file.path))}"
 
 
-def _verdict_json(
-    allowed: bool, policy: DecisionPolicy | CloudPolicy | Consent | Notice
-) -> dict[str, object]:
+def _verdict_json(policy: Policy | Consent | Notice) -> dict[str, object]:
     if isinstance(policy, Notice):
         return {"allowed": False, "error": policy.to_json(), "why": policy.message}
-    return {"allowed": allowed, "decided_by": str(policy.decided_by), "why": policy.why}
+    return {"allowed": policy.allowed, "decided_by": str(policy.decided_by), "why": policy.why}
 
 
 def _decisions_json(found: Status) -> dict[str, object]:
-    policy = found.decisions
-    if isinstance(policy, Notice):
-        return _verdict_json(False, policy)
-    return _verdict_json(policy.enabled, policy) | {
-        "provider": policy.provider,
-        "model": policy.model,
-        "endpoint": policy.endpoint,
-        "timeout_ms": policy.timeout_ms,
-        "consumers": [
-            {"name": name} | _verdict_json(consent.allowed, consent)
-            for name, consent in found.consumers.items()
-        ],
-    }
+    data = _verdict_json(found.decisions)
+    if isinstance(found.decisions, DecisionPolicy):
+        settings = ("provider", "model", "endpoint", "timeout_ms")
+        data |= {name: getattr(found.decisions, name) for name in settings}
+        consents = found.consumers.items()
+        data["consumers"] = [{"name": name} | _verdict_json(each) for name, each in consents]
+    return data
 
 
 def _cloud_why(found: Status) -> str:

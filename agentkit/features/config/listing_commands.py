@@ -7,6 +7,7 @@ import typer
 
 from agentkit.core.config import projects
 from agentkit.core.config.switches import Switch, list_switches, variable
+from agentkit.core.records import plain
 from agentkit.sdk.output import out, table
 
 _EFFECTS = {
@@ -20,10 +21,7 @@ def list_features() -> None:
     """List the feature switches. Improving a Skill and applying the result need none turned on."""
     switches = list_switches()
     warnings = dict.fromkeys(each.problem for each in switches if each.problem)
-    data = {
-        "features": [_switch_json(each) for each in switches],
-        "warnings": [warning.to_json() for warning in warnings],
-    }
+    data = {"features": list(map(_switch_json, switches)), "warnings": plain(list(warnings))}
     rows = ([s.name, "on" if s.enabled else "off", s.source, _EFFECTS[s.name]] for s in switches)
     out.result("features.list", data, table(["FEATURE", "STATE", "SET BY", "WHEN ON"], rows))
     out.warn(*warnings)

@@ -20,7 +20,6 @@ from agentkit.core.config.sources import Scope, Source, env_file
 from agentkit.core.config.switches import DEFAULTS
 from agentkit.core.files import StrPath, agentkit_home, read_regular, shorten, write_atomic
 from agentkit.core.records import describe
-from agentkit.features.config.editing import UneditableError, with_value, without
 from agentkit.sdk.errors import AkError, Notice
 
 CONSUMERS: Key = (Decisions.name, "consumers")
@@ -42,7 +41,7 @@ KEYS = {
 """What each key takes, in words."""
 
 
-def parse_key(text: str) -> Key:
+def _parse_key(text: str) -> Key:
     key = tuple(text.split("."))
     if _pattern(key) in KEYS:
         return key
@@ -56,11 +55,11 @@ def parse_key(text: str) -> Key:
     raise AkError("config.unknown_key", f"There is no preference {name}.", remedy=remedy)
 
 
-def parse_value(key: Key, text: str, scope: Scope) -> Value:
+def _parse_value(key: Key, text: str, scope: Scope) -> Value:
     value: Value = text
     if KEYS[_pattern(key)] == _BOOLEAN:
         if text not in ("true", "false"):
-            raise invalid_value(f"{_pattern(key)}: should be {_BOOLEAN}")
+            raise _invalid(f"{_pattern(key)}: should be {_BOOLEAN}")
         value = text == "true"
     elif key[-1] == "timeout_ms" and text.isdecimal() and len(text) < 10:
         value = int(text)
@@ -74,11 +73,11 @@ def parse_value(key: Key, text: str, scope: Scope) -> Value:
     try:
         section.model_validate({} if isinstance(value, bool) else {key[1]: value})
     except ValidationError as error:
-        raise invalid_value(describe(error, key[0])) from None
+        raise _invalid(describe(error, key[0])) from None
     return value
 
 
-def invalid_value(problem: str) -> AkError:
+def _invalid(problem: str) -> AkError:
     return AkError("config.invalid_value", f"{problem}.")
 
 
@@ -142,13 +141,13 @@ def set_preference(
     key: str, value: str, scope: Scope = "user", cwd: StrPath | None = None
 ) -> Change:
     """Set a dotted key to a value as one would type it. A refusal writes nothing."""
-    path = parse_key(key)
-    return _change(path, parse_value(path, value, scope), _source(scope, cwd), cwd)
+    path = _parse_key(key)
+    return _change(path, _parse_value(path, value, scope), _source(scope, cwd), cwd)
 
 
 def unset_preference(key: str, scope: Scope = "user", cwd: StrPath | None = None) -> Change:
     """Remove a dotted key. If it is not there, nothing is written."""
-    return _change(parse_key(key), None, _source(scope, cwd), cwd)
+    return _change(_parse_key(key), None, _source(scope, cwd), cwd)
 
 
 def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) -> Change:
@@ -184,7 +183,7 @@ def _require_fit(document: Document, key: Key, value: Value) -> None:
         found = misfits(consumers=key[2:])
     for place, problem in found:
         if place == key:
-            raise invalid_value(f"{'.'.join(key[:2])}: {problem}")
+            raise _invalid(f"{'.'.join(key[:2])}: {problem}")
 
 
 def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
@@ -201,6 +200,8 @@ def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
 
 def _edited(source: Source, key: Key, value: Value | None) -> str | None:
     """The file's text with the key set, or removed for None. None if nothing would change."""
+    from agentkit.features.config import editing  # ruamel is slow to import, and most only read
+
     source.target()
     old = source.text()
     text = old = f"version: {VERSION}\n" if old is None else old
@@ -209,13 +210,13 @@ def _edited(source: Source, key: Key, value: Value | None) -> str | None:
         if value is not None:
             _require_fit(document, key, value)
             for each, setting in _entries(document, key, value).items():
-                text = with_value(text, each, setting)
+                text = editing.with_value(text, each, setting)
         elif document.has(key):
-            text = without(text, key)
+            text = editing.without(text, key)
         elif key[:-1] == CONSUMERS:
             # An entry may outlive its plugin, but an absent one with an unknown name is a slip.
             _require_fit(document, key, False)
-    except UneditableError as cause:
+    except editing.UneditableError as cause:
         message = f"Cannot change that key in {shorten(source.path)}: {cause}."
         raise AkError("config.uneditable", message, remedy="Edit it by hand.") from None
     return None if text == old else text

@@ -3,11 +3,11 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import JsonValue
 
@@ -20,18 +20,16 @@ from agentkit.core.config.consent import (
     cloud_policy,
     decision_policy,
 )
-from agentkit.core.config.document import Document, Finding, UnreadableError, is_foreign
+from agentkit.core.config.document import Document, Finding, UnreadableError, resembles
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.config.switches import Switch, switch
 from agentkit.core.files import StrPath, absolute, is_within, shorten, user_home
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings
-from agentkit.sdk.decision import Provider
 from agentkit.sdk.errors import AkError, Notice
 
-# Other tools keep their keys in this file, and what `resolve` prints is read by agents.
-_HIDDEN_SECTIONS = ("keys", "api")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -80,10 +78,8 @@ def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
     user, project = user_source(), _nearest_project(cwd)
     documents = [Document.read(source) for source in (user, *reversed(project_sources(cwd)))]
     prefs: dict[str, JsonValue] = {}
-    for document in documents:
-        if document.source in (user, project):
-            shown = (n for n in document.values if is_foreign(str(n)) and n not in _HIDDEN_SECTIONS)
-            prefs = _merged(prefs, _mapping({name: document.values[name] for name in shown}))
+    for document in (each for each in documents if each.source in (user, project)):
+        _merge(prefs, {name: value for name, value in document.values.items() if _is_shown(name)})
     warnings = []
     for model in SECTIONS.values():
         try:
@@ -93,7 +89,7 @@ def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
             continue
         for section in sections:
             if written := section.model_dump(exclude_unset=True, exclude_none=True):
-                prefs = _merged(prefs, _mapping({model.name: written}))
+                _merge(prefs, {model.name: written})
     return Resolved(prefs, user, project, tuple(warnings))
 
 
@@ -120,43 +116,37 @@ def _check(source: Source) -> Checked:
     with suppress(AkError):  # an invalid section has its findings already
         section = document.section(Decisions)
         found = misfits(section.provider, section.model, section.endpoint, section.consumers or ())
-        findings += [document.warning(key, problem) for key, problem in found]
+        findings += [document.finding(key, problem, "warning") for key, problem in found]
     if isinstance(switches := document.get((Features.name,)), Mapping):
         for name in switches.keys() - Features.model_fields.keys():
             key = (Features.name, str(name))
-            findings.append(document.warning(key, "ignored, as there is no such switch"))
+            findings.append(document.finding(key, "ignored, as there is no such switch", "warning"))
     return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
 
 
-def _merged(below: dict[str, JsonValue], above: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    merged = dict(below)
-    for name, value in above.items():
-        old = merged.get(name)
-        if isinstance(old, dict) and isinstance(value, dict) and value:
-            value = _merged(old, value)
-        merged[name] = value
-    return merged
+def _is_shown(section: object) -> bool:
+    """Whether it is another tool's section, and not one in which such tools keep their keys."""
+    ours = any(resembles(str(section), name) for name in SECTIONS)
+    return not ours and section not in ("version", "keys", "api")
 
 
-def _mapping(values: Mapping[object, object]) -> dict[str, JsonValue]:
-    return {
-        re.sub(r"(?<=[^_])_([a-z\d])", lambda gap: gap[1].upper(), str(name)): _json(value)
-        for name, value in values.items()
-        if isinstance(value, int | float) or not CREDENTIAL_NAME.search(str(name))
-    }
+def _merge(prefs: dict[str, JsonValue], values: Mapping[Any, object]) -> dict[str, JsonValue]:
+    """Lay values over `prefs`, in camelCase. Agents read it, so credentials are left out."""
+    for key, value in values.items():
+        if isinstance(value, int | float) or not CREDENTIAL_NAME.search(str(key)):
+            name = re.sub(r"(?<=[^_])_([a-z\d])", lambda gap: gap[1].upper(), str(key))
+            prefs[name] = _json(value, prefs.get(name))
+    return prefs
 
 
-def _json(value: object) -> JsonValue:
+def _json(value: object, below: JsonValue = None) -> JsonValue:
     if isinstance(value, Mapping):
-        return _mapping(value)
+        return _merge(below if value and isinstance(below, dict) else {}, value)
     if isinstance(value, list | tuple):
-        return [_json(each) for each in value]
+        return list(map(_json, value))
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     return str(value)
-
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -189,24 +179,18 @@ class Status:
 
 def config_status(cwd: StrPath | None = None) -> Status:
     """Sends nothing and writes nothing."""
-    warnings = _env_file_warnings(cwd)
     providers, consumers = plugins.load(plugins.PROVIDERS), plugins.load(plugins.CONSUMERS)
-    warnings += [*providers.warnings, *consumers.warnings]
-
+    warnings = [*_env_file_warnings(cwd), *providers.warnings, *consumers.warnings]
     decisions, consents = _attempt(lambda: decision_policy(cwd)), {}
     if isinstance(decisions, DecisionPolicy):
-        consents = {each.name: decisions.consent(each.name) for each in consumers.declarations}
+        consents = {name: decisions.consent(name) for name in consumers.by_name}
         warnings += [*decisions.warnings, *provider_warnings(decisions)]
-    redaction = _attempt(load_redactor)
-    if isinstance(redaction, Notice):
+    if isinstance(redaction := _attempt(load_redactor), Notice):
         message = f"Every comparison and search would fail. {redaction.message}"
-        warnings.append(redaction._replace(message=message))
-    cloud = _attempt(lambda: cloud_policy(cwd))
-    if isinstance(cloud, CloudPolicy):
+        warnings.append(Notice(redaction.code, message))
+    if isinstance(cloud := _attempt(lambda: cloud_policy(cwd)), CloudPolicy):
         warnings += cloud.warnings
-
-    credentials = _attempt(lambda: tuple(_credentials(providers.declarations)))
-    if isinstance(credentials, Notice):
+    if isinstance(credentials := _attempt(lambda: _credentials(providers)), Notice):
         warnings.append(credentials)
         credentials = ()
     skillx, env_file = switch("skillx"), Path(sources.env_file())
@@ -214,13 +198,16 @@ def config_status(cwd: StrPath | None = None) -> Status:
     return Status(decisions, consents, cloud, skillx, credentials, env_file, tuple(warnings))
 
 
-def _credentials(providers: Sequence[Provider]) -> Iterator[CredentialStatus]:
-    wanted = [(each, provider.name) for provider in providers for each in provider.credentials]
+def _credentials(providers: plugins.Loaded[Any]) -> tuple[CredentialStatus, ...]:
+    wanted = [(each, name) for name, its in providers.by_name.items() for each in its.credentials]
     found = sources.read_credentials(each.name for each, _ in wanted)
-    for each, provider in wanted:
-        stored: Literal["file"] | None = "file" if each.name in found else None
-        own = os.environ.get(each.name, "").strip()
-        yield CredentialStatus(each.name, provider, each.required, "environment" if own else stored)
+    origins: dict[str, Literal["environment", "file"]] = {
+        name: "environment" if os.environ.get(name, "").strip() else "file" for name in found
+    }
+    return tuple(
+        CredentialStatus(each.name, provider, each.required, origins.get(each.name))
+        for each, provider in wanted
+    )
 
 
 def _attempt(read: Callable[[], T]) -> T | Notice:
