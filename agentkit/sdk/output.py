@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import time
@@ -64,8 +63,7 @@ class Output:
 
     def document(self, value: object) -> None:
         """One line of JSON, in ASCII so that it is safe in any terminal and locale."""
-        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
-        print(text, file=self.stream, flush=True)
+        print(_json(value), file=self.stream, flush=True)
 
     def lines(self, lines: Iterable[str]) -> None:
         """Print text, with control characters neutralised."""
@@ -100,7 +98,7 @@ class Output:
         }
         if error.remedy:
             failure["remediation"] = {"steps": [error.remedy]}
-        print(json.dumps(failure, separators=(",", ":")), file=sys.stderr)
+        print(_json(failure), file=sys.stderr)
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:
@@ -120,6 +118,12 @@ class Output:
         finally:
             if drawn_at:
                 print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _json(value: object) -> str:
+    import json  # costs two milliseconds, which text can do without
+
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
 def _say(message: str) -> None:

@@ -7,7 +7,6 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from agentkit import __version__
-from agentkit.core.config.switches import switch
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import Loaded, guard
 from agentkit.sdk.commands import Command
@@ -102,6 +101,14 @@ def _declared(commands: Loaded[Command], path: str) -> Command:
     return commands.by_name.get(path, Command(path, "")) if path else _ROOT
 
 
+def _is_on(command: Command) -> bool:
+    if not command.switch:
+        return True
+    from agentkit.core.config.switches import switch  # `ak --help` lists no such command
+
+    return switch(command.switch).enabled
+
+
 class _Group(TyperGroup):
     """Lists its commands from their declarations, and imports one only when it is chosen."""
 
@@ -123,8 +130,7 @@ class _Group(TyperGroup):
         )
 
     def list_commands(self, ctx: Any) -> list[str]:
-        children = self.children.items()
-        return [word for word, each in children if not each.switch or switch(each.switch).enabled]
+        return [word for word, each in self.children.items() if _is_on(each)]
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         try:

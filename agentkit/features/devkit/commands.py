@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentkit.core.plugins import Plugin, list_plugins
-from agentkit.core.records import plain
 from agentkit.features.devkit.scaffold import KINDS, Scaffold, new_plugin
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import Heading, out, table, wrap
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 def list_installed() -> None:
     """List the installed plugins, and say why any of them is not in use."""
     plugins = list_plugins()
-    out.result("plugins.list", {"plugins": plain(plugins)}, _listing(plugins))
+    out.result("plugins.list", {"plugins": [each._asdict() for each in plugins]}, _listing(plugins))
 
 
 def new(
