@@ -28,13 +28,23 @@ import sys, bm25s, Stemmer
 tokens = bm25s.tokenize(sys.argv[2], stemmer=Stemmer.Stemmer("english"), show_progress=False)
 print(bm25s.BM25.load(sys.argv[1], mmap=True).retrieve(tokens, k=3, show_progress=False))
 """
-IDLE_PLUGINS = {
-    "consumer": "ak_consumers",
-    "provider": "ak_providers",
-    "redactor": "ak_redaction_rules",
-    "scanner": "ak_evidence_scanners",
-    "router": "ak_routing_scorers",
-}
+COMMAND = """
+from agentkit.sdk.commands import Command
+def ak_commands(): return [Command("NAME", "Do nothing.", "os:getpid")]
+"""
+HOST = """
+from agentkit.sdk.hosts import Host
+class Idle(Host): name, title, default_home = "NAME", "Idle", "~/.NAME"
+def ak_hosts(): return [Idle()]
+"""
+MORE_PLUGINS = [
+    *[("consumer", "def ak_consumers(): return []")] * 4,
+    *[("provider", "def ak_providers(): return []")] * 4,
+    *[("redactor", "def ak_redaction_rules(): return []")] * 4,
+    *[("router", "def ak_routing_scorers(): return []")] * 6,
+    *[("command", COMMAND)] * 6,
+    *[("host", HOST)] * 6,
+]
 
 
 def in_turn(box, command):
@@ -115,39 +125,25 @@ def indexing(box, size, rounds):
     ]
 
 
-def with_more_plugins(catalog, rounds):
-    with harness.scratch() as plain, harness.scratch() as crowded:
-        for kind, hook in IDLE_PLUGINS.items():
-            for number in range(6):
-                crowded.plugin(kind, f"idle{number}", f"def {hook}():\n    return []\n")
-        for box in (plain, crowded):
-            harness.write_catalog(box.claude_home / "skills", catalog)
-        runs = {
-            box: in_turn(box, lambda text, box=box: route(box, text)) for box in (plain, crowded)
-        }
-        without, more = harness.side_by_side(runs, rounds * 3).values()
-    print(f"With 30 more plugins, 6 of them routers: {more.seconds / without.seconds:.2f}x")
-
-
-def against(other, data, rounds):
-    """Each time as a multiple of another build's, over 1,000 Skills."""
-    catalog = harness.resized(harness.read_catalog(data, "pool"), 1000)
-    cases = (harness.read_lines(data / "routing/coding/cases.jsonl") * 2)[:1000]
+def against(other, data, rounds, size, plugins):
+    """A row: each time as a multiple of another build's, with these plugins added to both."""
+    catalog = harness.resized(harness.read_catalog(data, "pool"), size)
     with harness.scratch() as ours, harness.scratch() as theirs:
         theirs.command = [other]
         runs = {}
         for box in ours, theirs:
             harness.write_catalog(box.claude_home / "skills", catalog)
-            batch = route(box, "--batch")[:-1]
-            batch.append(box.write("batch.jsonl", "\n".join(map(json.dumps, cases))))
-            runs["Route", box] = in_turn(box, lambda intent, box=box: route(box, intent))
-            runs["Hook", box] = hook_run(box)
-            runs["1,000 intents", box] = lambda box=box, batch=batch: harness.time_once(batch, box)
-        harness.side_by_side(runs, 1)
+            for number, (kind, source) in enumerate(plugins):
+                box.plugin(kind, f"idle{number}", source.replace("NAME", f"idle{number}"))
+            runs["route", box] = in_turn(box, lambda intent, box=box: route(box, intent))
+            runs["hook", box] = hook_run(box)
+            runs["help", box] = in_turn(box, lambda _, box=box: [*box.command, "--help"])
+        time.sleep(0.1)  # what is newer is not remembered
         harness.time_once([*route(ours, INTENTS[0]), "--as-host"], ours)
+        harness.side_by_side(runs, 2)
         taken = harness.side_by_side(runs, rounds)
-        for label in "Route", "Hook", "1,000 intents":
-            print(f"{label}: {taken[label, ours].seconds / taken[label, theirs].seconds:.2f}x")
+    ratios = (taken[k, ours].seconds / taken[k, theirs].seconds for k in ("route", "hook", "help"))
+    return [f"{size:,}", len(plugins), *(f"{ratio:.2f}" for ratio in ratios)]
 
 
 def main():
@@ -157,7 +153,12 @@ def main():
     parser.add_argument("--against", metavar="AK", help="only compare with this other `ak` program")
     arguments = parser.parse_args()
     if arguments.against:
-        return against(arguments.against, arguments.data, arguments.rounds)
+        rows = [
+            against(arguments.against, arguments.data, arguments.rounds, size, plugins)
+            for size in arguments.sizes
+            for plugins in ([], MORE_PLUGINS)
+        ]
+        return harness.print_table(["Skills", "More plugins", "Route", "Hook", "`--help`"], rows)
     pool = harness.read_catalog(arguments.data, "pool")
     warm_rows, index_rows = [], []
     for size in arguments.sizes:
@@ -168,8 +169,7 @@ def main():
     header = ["Skills", "Bare", "Route", "In Vietnamese", "Hook", "bm25s", "lockkeeper", "Memory"]
     harness.print_table(header, warm_rows)
     header = ["Skills", "First index", "After one edit", "In a new project", "bm25s index"]
-    harness.print_table(header, index_rows)
-    return with_more_plugins(harness.resized(pool, 100), arguments.rounds)
+    return harness.print_table(header, index_rows)
 
 
 if __name__ == "__main__":
