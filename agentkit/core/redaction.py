@@ -9,6 +9,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -21,6 +22,8 @@ MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
 _ROUNDS = 3
 # Shorter "keys" are the `test` and `none` of local servers: ordinary words, not secrets.
 _SHORTEST_LITERAL = 8
+# Short texts come again: a batch repeats its wording, and the gate scans all once more.
+_LONGEST_REMEMBERED = 4096
 _UPDATE = "Update or remove the plugin that declares it."
 
 
@@ -59,6 +62,7 @@ class Redactor:
 
     def __init__(self, rules: Iterable[RedactionRule]) -> None:
         self._rules = tuple(rules)
+        self._remembered = lru_cache(maxsize=4096)(self._scan)
 
     def with_literals(self, *secrets: str) -> Redactor:
         """Also remove these exact values, as they are or escaped for JSON or a URL."""
@@ -73,6 +77,9 @@ class Redactor:
 
     def find(self, text: str) -> tuple[Finding, ...]:
         """Every finding in order of position, overlapping ones included."""
+        return self._remembered(text) if len(text) <= _LONGEST_REMEMBERED else self._scan(text)
+
+    def _scan(self, text: str) -> tuple[Finding, ...]:
         found: list[Finding] = []
         try:
             with guard("redactor", "rule"):

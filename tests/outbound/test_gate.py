@@ -4,12 +4,13 @@ import logging
 import shutil
 import ssl
 import subprocess
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from agentkit import AkError, load_redactor
-from agentkit.core.outbound import Deadline, Gate
+from agentkit.core.outbound import Gate
 from agentkit.sdk.http import Request
 from agentkit.sdk.redaction import EMAIL
 from agentkit.testing.loopback import Answer, Loopback
@@ -18,8 +19,8 @@ YES, NO = SimpleNamespace(allowed=True), SimpleNamespace(allowed=False)
 
 
 def send(*requests, consent=YES, **options):
-    with Gate("some-service", load_redactor(EMAIL), **options) as gate:
-        return [gate.send(request, consent, Deadline.after(5)) for request in requests][-1]
+    with closing(Gate("some-service", load_redactor(EMAIL), **options)) as gate:
+        return [gate.send(request, consent, 5) for request in requests][-1]
 
 
 def refusal(*requests, **options):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from agentkit.core.outbound import Consent, Deadline, Gate
+from agentkit.core.outbound import Consent, Gate
 from agentkit.core.plugins import DIRECTORIES, guard, load
 from agentkit.core.redaction import Redactor
 from agentkit.sdk.directory import ID_PATTERN, Entry, Listing, SkillDirectory
@@ -74,8 +75,8 @@ class Client:
         if not anonymous:
             message = f'The directory "{name}" made no anonymous request. Nothing was sent.'
             raise AkError("cloud.request_refused", message, Exit.REFUSED, "Update its plugin.")
-        with Gate(name, self.redactor, max_reply_bytes=_LARGEST_REPLY) as gate:
-            reply = gate.send(request, self.consent, Deadline.after(wait))
+        with closing(Gate(name, self.redactor, max_reply_bytes=_LARGEST_REPLY)) as gate:
+            reply = gate.send(request, self.consent, wait)
         if reply.status == 200:
             return reply
         if reply.status == 404:

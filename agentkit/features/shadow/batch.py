@@ -21,7 +21,7 @@ from agentkit.core.files import StrPath, decode, locked, read_lines, write_atomi
 from agentkit.core.outbound import test_server
 from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
 from agentkit.core.records import Notices, digest
-from agentkit.features.shadow.comparison import Experiment, Plugins, policy_reader, settings_of
+from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader, settings_of
 from agentkit.features.shadow.inquiry import validate_all
 from agentkit.features.shadow.request import (
     INVALID,
@@ -151,7 +151,7 @@ def run_batch(
     folders = sorted({folder for request in requests.values() for folder in request.folders})
     batch = _Batch(requests, policy_reader(model, cwd, *folders), output, retry_unavailable)
     path = Path(output)
-    with closing(batch.experiment), _reserving(path):
+    with closing(batch.comparer), _reserving(path):
         kept = list(filter(batch.keeps, _matched(_stored(path), requests, path)))
         with closing(_Ledger(path, kept)) as ledger:
             _in_parallel(
@@ -176,16 +176,16 @@ class _Batch:
         retry: bool,
     ) -> None:
         self._requests, self._output, self._retry = requests, output, retry
-        self._read_policy, self.policy, plugins = read_policy, read_policy(), Plugins.load()
-        self.experiment = Experiment(self._unchanged_policy, plugins)
-        provider = plugins.providers.by_name.get(self.policy.provider or "")
+        self._read_policy, self.policy, plugins = read_policy, read_policy(), load_plugins()
+        self.comparer = Comparer(self._unchanged_policy, plugins)
+        provider = plugins[0].by_name.get(self.policy.provider or "")
         endpoint = self.policy.endpoint if provider and provider.uses_endpoint else None
         self._server = test_server(self.policy.provider or "") or (endpoint or "").rstrip("/")
-        self._model = cache(self.experiment.model)
+        self._model = cache(self.comparer.model)
 
     def compare(self, line: int) -> BatchResult:
         request = self._requests[line]
-        fields = vars(self.experiment.compare(request)) | {"warnings": ()}
+        fields = vars(self.comparer.compare(request)) | {"warnings": ()}
         return BatchResult(
             **fields, line=line, request_digest=request.digest, setup_digest=self._setup(request)
         )

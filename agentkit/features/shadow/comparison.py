@@ -1,7 +1,5 @@
 """A comparison, step by step: check consent, ask, and set the answers beside the rules' own."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -12,17 +10,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar, cast
 
-import orjson
 from pydantic import JsonValue
 
 from agentkit.core.config.consent import DecisionPolicy, decision_policy
 from agentkit.core.config.schema import MODEL_PATTERN
 from agentkit.core.config.sources import project_source, read_credentials, read_text, user_source
 from agentkit.core.files import StrPath
-from agentkit.core.outbound import Deadline, Gate
-from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
+from agentkit.core.outbound import Gate
+from agentkit.core.plugins import PROVIDERS, Loaded, load
 from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.failures import (
@@ -30,19 +27,21 @@ from agentkit.features.shadow.failures import (
     ExplainedError,
     choose_among,
     doubling_wait,
-    explain,
     explaining,
-    is_mistake,
+    read_reply,
 )
-from agentkit.features.shadow.inquiry import inquiry_about, read_answers, remembering
+from agentkit.features.shadow.inquiry import inquiry_about, read_answers
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
 from agentkit.features.shadow.results import Answer, Comparison, Record, Usage
-from agentkit.sdk.decision import Access, Provider, Reason, UnavailableError, failure_by_status
+from agentkit.sdk.decision import Access, Provider, Reason
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.http import Reply, Request
 from agentkit.sdk.redaction import SECRET
 
 T = TypeVar("T")
+Plugins = tuple[Loaded[Provider], Redactor | RedactionError]
+"""What a comparison needs besides its consumer."""
+
 _RETRIES = 2
 _FAILURES_AFTER_SENDING = {
     "outbound.timeout": Reason.TIMEOUT,
@@ -59,8 +58,8 @@ def compare(
     `model` names another of that provider's models than the one that is set.
     """
     request = parse_request(request)
-    with closing(Experiment(policy_reader(model, cwd, *request.folders))) as experiment:
-        return experiment.compare(request)
+    with closing(Comparer(policy_reader(model, cwd, *request.folders))) as comparer:
+        return comparer.compare(request)
 
 
 def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], DecisionPolicy]:
@@ -78,26 +77,41 @@ def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], D
     return lambda: parse(*map(read_text, [user_source().path, *files]))
 
 
-class Plugins(NamedTuple):
-    """What a comparison needs besides its consumer."""
-
-    providers: Loaded[Provider]
-    redactor: Redactor | RedactionError
-
-    @classmethod
-    def load(cls) -> Plugins:
-        try:
-            return cls(load(PROVIDERS), load_redactor())
-        except RedactionError as error:
-            return cls(load(PROVIDERS), error)
+def load_plugins() -> Plugins:
+    """A fault of the redactors is kept for the comparisons that are allowed to send."""
+    try:
+        return load(PROVIDERS), load_redactor()
+    except RedactionError as error:
+        return load(PROVIDERS), error
 
 
-class Experiment:
+def settings_of(policy: DecisionPolicy) -> tuple[object, ...]:
+    """Whom it asks and how, apart from whether it may."""
+    return policy.provider, policy.model, policy.endpoint, policy.timeout_ms
+
+
+@dataclass
+class _Call:
+    """One comparison's dealings with the provider, however far they get."""
+
+    is_current: Callable[[], bool]
+    """Whether the settings are still those that it began under."""
+    provenance: dict[str, object] = field(default_factory=dict)
+    redactions: Mapping[str, int] | None = None
+    deadline: float | None = None
+
+    @property
+    def allowed(self) -> bool:
+        """The gate asks before each request, since consent can end during a wait."""
+        return self.is_current()
+
+
+class Comparer:
     """Any number of comparisons over reused connections. Threads may share it.
 
-    A request is prepared under the settings that last allowed one. The gate reads them again
-    before it sends, so withdrawn consent holds at once: if they have changed, the comparison
-    starts again. Credentials are read when the first allowed comparison runs.
+    The settings are read as a comparison begins, and again by the gate before it sends, so
+    withdrawn consent holds at once: if they have changed, the comparison starts again.
+    Credentials are read when the first allowed comparison runs.
     """
 
     def __init__(
@@ -107,7 +121,6 @@ class Experiment:
         self._read_policy = read_policy
         self._plugins = plugins
         self._client: _Client | None = None
-        self._allowing: DecisionPolicy | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -115,15 +128,12 @@ class Experiment:
         """Send nothing more."""
         self._closed = True
         if self._client:
-            self._client.close()
+            self._client.gate.close()
 
     def compare(self, request: DecisionRequest) -> Comparison:
         """A failure of the provider is a result, not an exception."""
-        policy = self._allowing
-        if policy is None or request.consumer.name not in policy.consumers:
-            policy = self._read_policy()
-        consent = policy.consent(request.consumer.name)
-        call = _Call(policy, self._read_policy)
+        policy = self._read_policy()
+        consent, call = policy.consent(request.consumer.name), self._call_under(policy)
         outcome: Mapping[str, object]
         try:
             if consent.allowed:
@@ -136,12 +146,10 @@ class Experiment:
                 refusal = {"fallback_reason": consent.refusal, "detail": consent.why}
                 outcome = {"status": "disabled", **refusal}
         except ExplainedError as error:
-            if "provider_attempted" not in call.provenance and not call.allowed:
-                return self._start_again(request)
             outcome = error.outcome
         except AkError as error:
             if error.code == "outbound.not_allowed":
-                return self._start_again(request)
+                return self.compare(request)
             raise
         return request.result(
             call.provenance,
@@ -153,53 +161,27 @@ class Experiment:
             **outcome,
         )
 
-    def _start_again(self, request: DecisionRequest) -> Comparison:
-        self._allowing = None
-        return self.compare(request)
-
     def model(self, consumer: str) -> str | None:
         """The model that would be asked, if that can be known."""
         policy = self._read_policy()
         if policy.model is None and policy.consent(consumer).allowed:
             with suppress(ExplainedError), explaining(policy.provider or ""):
-                return self._client_for(policy).model(_Call(policy, self._read_policy))
+                return self._client_for(policy).model(self._call_under(policy))
         return policy.model
 
-    def _client_for(self, policy: DecisionPolicy) -> _Client:
+    def _call_under(self, policy: DecisionPolicy) -> _Call:
+        return _Call(lambda: self._read_policy() == policy and not self._closed)
+
+    def _client_for(self, policy: DecisionPolicy) -> "_Client":
         with self._lock:
             if self._closed:
                 raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, "Not sent, since the run ended.")
             if self._client is None or self._client.settings != settings_of(policy):
-                providers, redactor = self._plugins or Plugins.load()
-                provider, earlier = providers.named(policy.provider or ""), self._client
-                if isinstance(redactor, RedactionError):
-                    raise ExplainedError(Reason.REDACTION_FAILED, str(redactor))
-                self._client = _Client(provider, policy, redactor, patient=bool(self._plugins))
-                if earlier:
-                    earlier.close()
-            self._allowing = policy
+                if self._client:
+                    self._client.gate.close()
+                plugins = self._plugins or load_plugins()
+                self._client = _Client(policy, plugins, patient=bool(self._plugins))
             return self._client
-
-
-def settings_of(policy: DecisionPolicy) -> tuple[object, ...]:
-    """Whom it asks and how, apart from whether it may."""
-    return policy.provider, policy.model, policy.endpoint, policy.timeout_ms
-
-
-@dataclass
-class _Call:
-    """One comparison's dealings with the provider, however far they get."""
-
-    policy: DecisionPolicy
-    read_policy: Callable[[], DecisionPolicy]
-    provenance: dict[str, object] = field(default_factory=dict)
-    redactions: Mapping[str, int] | None = None
-    deadline: Deadline | None = None
-
-    @property
-    def allowed(self) -> bool:
-        """The gate asks before each request, since consent can end during a wait."""
-        return self.read_policy() == self.policy
 
 
 class _Client:
@@ -209,26 +191,20 @@ class _Client:
     deadline covers all the tries of a comparison. Use it inside `explaining`.
     """
 
-    def __init__(
-        self, provider: Provider, policy: DecisionPolicy, redactor: Redactor, *, patient: bool
-    ) -> None:
-        self.settings = settings_of(policy)
-        self._backoff = Backoff()
-        self._provider = provider
+    def __init__(self, policy: DecisionPolicy, plugins: Plugins, *, patient: bool) -> None:
+        providers, redactor = plugins
+        self._provider = provider = providers.named(policy.provider or "")
+        if isinstance(redactor, RedactionError):
+            raise ExplainedError(Reason.REDACTION_FAILED, str(redactor))
         self._access = Access(_credentials(provider), _endpoint_of(provider, policy))
         self._model = _configured_model(provider, policy.model)
         self._timeout = policy.timeout_ms / 1000
         self._patient = patient
+        self._backoff = Backoff()
         self._discovering = threading.Lock()
-        self._redactor = remembering(redactor.with_literals(*self._access.credentials.values()))
-        self._gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
-
-    def close(self) -> None:
-        """Close the connections, and stop the threads that still wait for their turn."""
-        self._backoff.suspend(
-            Reason.PROVIDER_UNAVAILABLE, "the run ended, or its settings changed.", math.inf
-        )
-        self._gate.close()
+        self._redactor = redactor.with_literals(*self._access.credentials.values())
+        self.gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
+        self.settings = settings_of(policy)
 
     def ask(self, request: DecisionRequest, call: _Call) -> dict[str, Answer]:
         """The model's answers, by the caller's question ids."""
@@ -274,16 +250,18 @@ class _Client:
         """Send a request and decode its reply, trying again while that is worth it."""
         failures = 0
         while True:
-            self._backoff.wait()
+            self._backoff.wait(call.is_current)
             if self._patient or call.deadline is None:
-                call.deadline = Deadline.after(self._timeout)
+                call.deadline = time.monotonic() + self._timeout
             try:
-                result = self._decode(decode, self._send(request, call, call.deadline))
+                reply = self._send(request, call, call.deadline)
+                with explaining(self._provider.name):
+                    result = read_reply(decode, reply)
             except ExplainedError as error:
                 busy = error.asked_wait is not None
                 failures += not (busy and self._patient)
                 seconds = self._backoff.hold(error) if busy else doubling_wait(failures)
-                patience = math.inf if self._patient else call.deadline.remaining
+                patience = math.inf if self._patient else call.deadline - time.monotonic()
                 if not error.retry or failures > _RETRIES or seconds >= patience:
                     self._backoff.record(error)
                     raise
@@ -292,10 +270,10 @@ class _Client:
                 self._backoff.record(None)
                 return result
 
-    def _send(self, request: Request, call: _Call, deadline: Deadline) -> Reply:
+    def _send(self, request: Request, call: _Call, deadline: float) -> Reply:
         started, reply = time.monotonic(), None
         try:
-            reply = self._gate.send(request, call, deadline, self._model)
+            reply = self.gate.send(request, call, deadline - started, self._model)
         except AkError as error:
             if (reason := _FAILURES_AFTER_SENDING.get(error.code)) is None:
                 raise
@@ -306,17 +284,6 @@ class _Client:
         if reply is None:
             raise failure
         return reply
-
-    def _decode(self, decode: Callable[[Reply], T], reply: Reply) -> T:
-        try:
-            with guard("provider", self._provider.name, passing=(UnavailableError,)):
-                return decode(reply)
-        except UnavailableError as error:
-            raise explain(error, reply) from None
-        except PluginError as error:
-            if is_mistake(error.fault):
-                raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
-            raise explain(failure_by_status(reply.status), reply) from None
 
 
 def _endpoint_of(provider: Provider, policy: DecisionPolicy) -> str:
@@ -381,7 +348,7 @@ def show_request(
     redactor = load_redactor().with_literals(*known.values())
     inquiry, removed = inquiry_about(request, redactor)
     try:
-        with explaining(provider.name), Gate(provider.name, redactor) as gate:
+        with explaining(provider.name), closing(Gate(provider.name, redactor)) as gate:
             access = Access({name: f"<{name}>" for name in used}, _endpoint_of(provider, policy))
             model = _configured_model(provider, policy.model) or "<the model that the server lists>"
             sent = gate.prepare(provider.encode(replace(inquiry, model=model), access), model)
@@ -391,9 +358,9 @@ def show_request(
     refusal = Notice(f"decision.{consent.refusal}", f"It would not be sent now. {consent.why}")
     return ShownRequest(
         method=sent.method,
-        url=sent.url.geturl(),
+        url=sent.url,
         headers=sent.headers,
-        body=orjson.loads(sent.body or b"null"),
+        body=cast("JsonValue", sent.json),
         redactions=removed,
         allowed=consent.allowed,
         warnings=policy.warnings if consent.allowed else (*policy.warnings, refusal),

@@ -8,9 +8,10 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+from typing import TypeVar
 
 from agentkit.core.plugins import PluginError, guard
 from agentkit.core.redaction import RedactionError
@@ -18,6 +19,8 @@ from agentkit.sdk.decision import Reason, UnavailableError, failure_by_status
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
 
+T = TypeVar("T")
+_JSON_TYPES = (dict, list, str, int, float, type(None))
 _SET = "ak config prefs set semantic_decision"
 _USUAL_DETAIL = {
     Reason.CREDENTIAL_MISSING: "A credential is missing. See `ak config status`.",
@@ -41,11 +44,11 @@ _FIRST_WAIT, _LONGEST_WAIT, _PATIENCE, _SUSPENSION = 0.25, 16, 120, 30
 _FAILURES_IN_A_ROW = 20
 
 
-class ExplainedError(UnavailableError):
+class ExplainedError(Exception):
     """A reason, with what happened and what to do next."""
 
     def __init__(self, reason: Reason, detail: str = "", *, retry: bool = False) -> None:
-        super().__init__(reason, retry=retry)
+        self.reason, self.retry = reason, retry
         self.detail = detail or _USUAL_DETAIL[reason]
         self.asked_wait: float | None = None
         """The seconds that a busy provider asked for: 0 if it did not say, None if not busy."""
@@ -56,12 +59,39 @@ class ExplainedError(UnavailableError):
         return {"status": "unavailable", "fallback_reason": self.reason, "detail": self.detail}
 
 
-def explain(error: UnavailableError, reply: Reply | None = None) -> ExplainedError:
+@contextmanager
+def explaining(provider: str) -> Iterator[None]:
+    """Turn a refusal, a failure to redact and a fault of the plugin into an ExplainedError."""
+    try:
+        with guard("provider", provider, passing=(ExplainedError, UnavailableError, AkError)):
+            yield
+    except UnavailableError as error:
+        raise ExplainedError(error.reason) from None
+    except RedactionError as error:
+        raise ExplainedError(Reason.REDACTION_FAILED, str(error)) from None
+    except PluginError as error:
+        raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
+
+
+def read_reply(decode: Callable[[Reply], T], reply: Reply) -> T:
+    """What a provider's `decode` makes of a reply. Raises ExplainedError if it makes nothing.
+
+    A fault that no reply could have caused is a mistake in its code, and is raised as it is.
+    """
+    try:
+        return decode(reply)
+    except UnavailableError as error:
+        raise _explain(error, reply) from None
+    except (ExplainedError, NameError, ImportError):
+        raise
+    except Exception as fault:
+        if isinstance(fault, AttributeError) and not isinstance(fault.obj, _JSON_TYPES):
+            raise
+        raise _explain(failure_by_status(reply.status), reply) from None
+
+
+def _explain(error: UnavailableError, reply: Reply) -> ExplainedError:
     """A provider's failure, with all that the reply's status and headers add to it."""
-    if isinstance(error, ExplainedError):
-        return error
-    if reply is None:
-        return ExplainedError(error.reason)
     limited = error.reason is Reason.RATE_LIMITED
     usual = limited or bool(failure_by_status(reply.status).retry)
     explained = ExplainedError(error.reason, retry=usual if error.retry is None else error.retry)
@@ -84,27 +114,6 @@ def choose_among(models: Sequence[str], reason: Reason) -> ExplainedError:
         return ExplainedError(Reason.MODEL_UNAVAILABLE, "The provider lists no model.")
     choose = f"Choose one of the provider's models ({', '.join(models[:8])})"
     return ExplainedError(reason, f"{choose}: run `{_SET}.model <name>`.")
-
-
-def is_mistake(fault: BaseException) -> bool:
-    """Whether a fault of `decode` lies in its code, since no reply could have caused it."""
-    if isinstance(fault, AttributeError):
-        return not isinstance(fault.obj, dict | list | str | int | float | None)
-    return isinstance(fault, NameError | ImportError)
-
-
-@contextmanager
-def explaining(provider: str) -> Iterator[None]:
-    """Turn a refusal, a failure to redact and a fault of the plugin into an ExplainedError."""
-    try:
-        with guard("provider", provider, passing=(UnavailableError, AkError)):
-            yield
-    except UnavailableError as error:
-        raise explain(error) from None
-    except RedactionError as error:
-        raise ExplainedError(Reason.REDACTION_FAILED, str(error)) from None
-    except PluginError as error:
-        raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, str(error)) from None
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:
@@ -136,13 +145,14 @@ class Backoff:
         self._refusals = 0
         self._latest: deque[Reason | None] = deque(maxlen=_FAILURES_IN_A_ROW)
 
-    def wait(self) -> None:
-        """Sleep until a request may go, or raise ExplainedError if none will soon."""
+    def wait(self, is_wanted: Callable[[], bool]) -> None:
+        """Sleep until a request may go or is not wanted. Raises ExplainedError while suspended."""
         while (now := time.monotonic()) >= self._suspension[0]:
-            if now >= self._busy_until:
+            if now >= self._busy_until or not is_wanted():
                 return
             time.sleep(min(self._busy_until - now, _FIRST_WAIT))
-        raise ExplainedError(*self._suspension[1:])
+        if is_wanted():
+            raise ExplainedError(*self._suspension[1:])
 
     def hold(self, busy: ExplainedError) -> float:
         """Make all requests wait. Returns the seconds: infinity if it has been busy too long."""
@@ -157,7 +167,7 @@ class Backoff:
             if now + seconds < self._patient_until:
                 self._busy_until = max(self._busy_until, now + seconds)
                 return self._busy_until - now
-            self.suspend(busy.reason, "the provider stayed busy. Try again later.", seconds)
+            self._suspend(busy.reason, "the provider stayed busy. Try again later.", seconds)
             return math.inf
 
     def record(self, failure: ExplainedError | None) -> None:
@@ -169,12 +179,12 @@ class Backoff:
             if failure is None:
                 return
             if failure.reason is Reason.RATE_LIMITED and not failure.retry:
-                self.suspend(failure.reason, "the provider's allowance is used up.")
+                self._suspend(failure.reason, "the provider's allowance is used up.")
             elif self._latest.count(failure.reason) == _FAILURES_IN_A_ROW:
                 why = f"{_FAILURES_IN_A_ROW} in a row had failed. {failure.detail}"
-                self.suspend(failure.reason, why)
+                self._suspend(failure.reason, why)
 
-    def suspend(self, reason: Reason, why: str, seconds: float = 0) -> None:
+    def _suspend(self, reason: Reason, why: str, seconds: float = 0) -> None:
         """Send nothing for at least that long."""
         until = time.monotonic() + max(seconds, _SUSPENSION)
         self._suspension = max(self._suspension, (until, reason, f"Not sent, since {why}"))

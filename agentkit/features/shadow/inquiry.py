@@ -4,19 +4,18 @@ It sees the redacted state, and the questions under ids that are only positions 
 so that the caller's names tell the model nothing.
 """
 
-import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
 from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
 from agentkit.core.redaction import Redacted, RedactionError, Redactor, load_redactor
-from agentkit.features.shadow.failures import ExplainedError, explain, explaining
+from agentkit.features.shadow.failures import ExplainedError, explaining
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
 from agentkit.features.shadow.results import Answer, Comparison
 from agentkit.sdk.decision import (
@@ -50,7 +49,7 @@ def validate_all(
     requests: Iterable[DecisionRequest], providers: Loaded[Provider]
 ) -> Iterator[Comparison]:
     """`validate` for many requests, with the redaction rules loaded once."""
-    redactor = cache(lambda: remembering(load_redactor()))
+    redactor = cache(load_redactor)
     for request in requests:
         warnings = list(providers.warnings)
         try:
@@ -71,21 +70,15 @@ def _check_fit(provider: Provider, inquiry: Inquiry) -> None:
             provider.encode(replace(inquiry, model=model), made_up_access(provider))
         except UnavailableError as error:
             who = f"{provider.name} {model}".strip()
-            raise ExplainedError(error.reason, f"{who}: {explain(error).detail}") from None
+            raise ExplainedError(
+                error.reason, f"{who}: {ExplainedError(error.reason).detail}"
+            ) from None
 
 
 def made_up_access(provider: Provider) -> Access:
     """Enough for a provider to encode a request that is never sent."""
     credentials = {each.name: f"made-up-{each.name}" for each in provider.credentials}
     return Access(credentials, "http://127.0.0.1" if provider.uses_endpoint else "")
-
-
-def remembering(redactor: Redactor) -> Redactor:
-    """A copy that searches no text twice: a batch repeats its wording, and the gate scans again."""
-    redactor = copy.copy(redactor)
-    redactor.find = lru_cache(maxsize=4096)(redactor.find)  # type: ignore[method-assign]
-    redactor.redact = lru_cache(maxsize=4096)(redactor.redact)  # type: ignore[method-assign]
-    return redactor
 
 
 def inquiry_about(request: DecisionRequest, redactor: Redactor) -> tuple[Inquiry, dict[str, int]]:

@@ -19,9 +19,9 @@ import orjson
 from agentkit.core.config.schema import Decisions
 from agentkit.core.files import StrPath
 from agentkit.core.lazy import resolve
-from agentkit.core.outbound.transport import Transport
+from agentkit.core.outbound import import_httpx
 from agentkit.core.plugins import CONSUMERS, guard, load
-from agentkit.features.shadow.comparison import Experiment, Plugins, policy_reader
+from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader
 from agentkit.features.shadow.request import INVALID, MAX_REQUEST_BYTES, parse_request
 from agentkit.features.shadow.results import Dropped, StoredResult, open_to_append
 from agentkit.sdk.errors import AkError, Exit
@@ -69,7 +69,7 @@ class Shadow:
         self._read_policy = policy_reader(model, cwd)
         # All is loaded and built now. In a thread, that would redirect the program's stdout, and
         # hold locks that a worker forked at that moment could never take.
-        self._consumers, self._plugins = load(CONSUMERS), Plugins.load()
+        self._consumers, self._plugins = load(CONSUMERS), load_plugins()
         for each in self._consumers.declarations:
             with guard("consumer", each.name, warnings=[]):
                 each.state.model_rebuild()
@@ -77,7 +77,7 @@ class Shadow:
             record.model_rebuild()
         for module in ("dotenv", "encodings.idna"):
             resolve(module)
-        Transport(0)  # httpx imports the rest of itself
+        import_httpx()
         self._processes: dict[int, _Process] = {}
         self._append(b"")
 
@@ -141,7 +141,7 @@ class Shadow:
                 process.ended.set()
                 process.queue.clear()
                 process.dropped += process.pending
-            process.experiment.close()
+            process.comparer.close()
             with process.writing, suppress(AkError):
                 self._record_drops(process)
 
@@ -149,7 +149,7 @@ class Shadow:
         """A forked worker has none of its parent's threads, and must share nothing with it."""
         pid = os.getpid()
         return self._processes.get(pid) or self._processes.setdefault(
-            pid, _Process(Experiment(self._read_policy, self._plugins))
+            pid, _Process(Comparer(self._read_policy, self._plugins))
         )
 
     def _start(self, process: _Process) -> None:
@@ -172,7 +172,7 @@ class Shadow:
             result = None
             try:
                 request = parse_request(data, self._consumers)
-                compared = process.experiment.compare(request)
+                compared = process.comparer.compare(request)
                 result = StoredResult(**vars(compared), request_digest=request.digest)
             except Exception as error:
                 _warn(_why(error))
@@ -211,8 +211,8 @@ class Shadow:
 class _Process:
     """The queue and the counts of one process. `changed` guards them, and `writing` the output."""
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
+    def __init__(self, comparer: Comparer) -> None:
+        self.comparer = comparer
         self.queue: deque[str] = deque()
         self.accepted = self.written = self.dropped = self.drops_recorded = 0
         self.started = self.closed = False

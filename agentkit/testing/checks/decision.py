@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from agentkit.core.plugins import CONSUMERS, Loaded
 from agentkit.core.redaction import Redactor
-from agentkit.features.shadow.failures import is_mistake
+from agentkit.features.shadow.failures import ExplainedError, read_reply
 from agentkit.features.shadow.inquiry import inquiry_about, made_up_access, read_answers
 from agentkit.features.shadow.request import (
     INVALID,
@@ -25,9 +25,7 @@ from agentkit.sdk.decision import (
     Reason,
     Score,
     State,
-    UnavailableError,
     YesNo,
-    failure_by_status,
 )
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
@@ -111,9 +109,9 @@ def _check_failures(decode: Callable[[Reply], object]) -> None:
         for body in (b"", b"<html>An error page</html>", b"{}"):
             found = _failure(decode, Reply(status, body))
             assert found and found.reason == reason, (
-                f"HTTP {status} must give {reason}, not {found or 'an answer'}"
+                f"HTTP {status} must give {reason}, not {found.reason if found else 'an answer'}"
             )
-            assert status == 401 or found.retry is not False, (
+            assert status == 401 or found.retry, (
                 f"HTTP {status} must be waited out: leave `retry` unset"
             )
     for body in (b"", b"<html>", b"null", b"[]", b"{}"):
@@ -123,14 +121,10 @@ def _check_failures(decode: Callable[[Reply], object]) -> None:
         )
 
 
-def _failure(decode: Callable[[Reply], object], reply: Reply) -> UnavailableError | None:
+def _failure(decode: Callable[[Reply], object], reply: Reply) -> ExplainedError | None:
     """The failure that the core would make of a reply. A mistake in the code is raised."""
     try:
-        decode(reply)
-    except UnavailableError as error:
+        read_reply(decode, reply)
+    except ExplainedError as error:
         return error
-    except Exception as fault:
-        if is_mistake(fault):
-            raise
-        return failure_by_status(reply.status)
     return None
