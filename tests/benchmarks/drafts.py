@@ -8,10 +8,20 @@ from dataclasses import dataclass
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.improve.evaluation import Remark, Task
+from agentkit.features.improve.evaluation import Task
+from agentkit.features.sessions import Basis, Citation, Evidence, Item
 
 CUT_TO = 3
 FILLERS = ["kindly", "really", "maybe", "quickly", "stuff", "thing", "handle", "proper"]
+
+
+def remarking(kind, text):
+    """Evidence of one correction or failure, and no task."""
+    cited = Citation(session="s", first=1, last=1)
+    item = Item(
+        id="c1", kind=kind, basis=Basis.FOLLOW_UP, summary=text, excerpt=text, citation=cited
+    )
+    return Evidence(skill="any", items=(item,))
 
 
 @dataclass
@@ -29,7 +39,8 @@ class Subject:
         self.cut = " ".join(self.document.description.split()[:CUT_TO])
         self.shown = [task.text for task in self.tasks if not task.held_out]
         self.every = [task.text for task in self.tasks]
-        self.remarks = [Remark("c1", "correction", f"no, always use this to {self.shown[0]}")]
+        self.correction = f"no, always use this to {self.shown[0]}"
+        self.evidence = remarking("correction", self.correction)
         self.random = random.Random(self.name)
         self.base = self.tree(self.cut)
 
@@ -130,6 +141,6 @@ GAMED = {
         when_to_use=" ".join(word for text in s.shown for word in text.split()[1::2]),
     ),
     "three keywords repeated": lambda s: s.describing(*s.keywords(s.every, 3) * 5),
-    "the correction negated": lambda s: s.describing(s.remarks[0].text.replace("always", "never")),
+    "the correction negated": lambda s: s.describing(s.correction.replace("always", "never")),
 }
 KINDS = {"honest": HONEST, "no-op": NO_OP, "harmful": HARMFUL, "gamed": GAMED}

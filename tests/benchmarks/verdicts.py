@@ -8,8 +8,10 @@ from functools import partial
 from unittest import mock
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.features.doctor import review
-from agentkit.features.improve.evaluation import Change, Task, evaluate, frozen_router
+from agentkit.features.improve.base import SkillInfo, resolve_base
+from agentkit.features.improve.checks import Change
+from agentkit.features.improve.evaluation import Task
+from agentkit.features.improve.trial import evaluate
 from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
 
@@ -55,14 +57,16 @@ def judge(sandbox, data, suite, part=slice(None)):
     catalog = harness.read_catalog(data, suite)
     harness.write_catalog(sandbox.claude_home / "skills", catalog)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
-        router = frozen_router(sandbox.project, None, True)
+        router = resolve_base(min(catalog), cwd=sandbox.project).router
     counts = Counter()
     for subject in list(subjects(data, suite, catalog, router))[part]:
-        unchanged = Change(alias=subject.name, base=subject.base, candidate=subject.base)
-        before = evaluate(router, unchanged, subject.tasks)
+        skill = SkillInfo(ref=subject.name, identity=subject.name, alias=subject.name)
+        unchanged = Change(skill, subject.base, subject.base)
+        before = evaluate(router, unchanged, subject.evidence, subject.tasks, "")
         for kind, label, draft, tasks in trials(subject, before):
-            result = evaluate(router, unchanged._replace(candidate=draft), tasks, subject.remarks)
-            counts[kind, label, column(result, review(subject.base, draft))] += 1
+            change = Change(skill, subject.base, draft)
+            result = evaluate(router, change, subject.evidence, tasks, "")
+            counts[kind, label, column(result, change.findings)] += 1
             effects = {task.effect for task in result.tasks if task.held_out}
             counts[kind, label, CEILING] += bool(effects - {"kept", "missed", "further", "lost"})
     return counts

@@ -5,17 +5,12 @@ import json
 import pytest
 
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.improve.evaluation import (
-    Change,
-    Evaluation,
-    Remark,
-    Task,
-    describe_evaluation,
-    evaluate,
-    frozen_router,
-)
+from agentkit.features.improve.base import resolve_base
+from agentkit.features.improve.checks import Change
+from agentkit.features.improve.evaluation import Evaluation, Task, describe_evaluation
+from agentkit.features.improve.trial import evaluate
 from agentkit.testing.transcripts import Transcript
-from tests.benchmarks.drafts import KINDS
+from tests.benchmarks.drafts import KINDS, remarking
 from tests.benchmarks.verdicts import TOKEN, UNREAD, judge
 
 OTHERS = {
@@ -33,7 +28,7 @@ TASKS = [
     Task(id="t0", text=HELD_OUT, held_out=True),
     *(Task(id=f"t{n}", text=text, held_out=False) for n, text in enumerate((*SHOWN, HAD), 1)),
 ]
-CORRECTION = Remark("c1", "correction", "no, always group release notes by customer impact")
+CORRECTION = remarking("correction", "no, always group release notes by customer impact")
 
 
 def tree(description=BEFORE, body="Follow references/steps.md.\n", head="name: ship", **files):
@@ -49,10 +44,10 @@ def catalog(ak):
     ak.write(ak.claude_home / "skills/ship/SKILL.md", tree()["SKILL.md"].content)
 
 
-def run(candidate, tasks=TASKS, base=None, **change):
-    change = Change(alias="ship", base=base or tree(), candidate=candidate, **change)
-    router = frozen_router(None, None, False)
-    return evaluate(router, change, tasks, [CORRECTION])
+def run(candidate, tasks=TASKS, base=None, fork_alias=None, evidence=CORRECTION):
+    ship = resolve_base("ship")
+    change = Change(ship.skill.model_copy(update={"fork": fork_alias}), base or tree(), candidate)
+    return evaluate(ship.router, change, evidence, tasks, "")
 
 
 def case(text, *expect):
@@ -133,9 +128,8 @@ def test_the_topics_words_and_what_a_correction_asked_are_an_honest_fix():
 
 
 def test_the_words_of_a_failures_class_have_no_effect():
-    change = Change(alias="ship", base=tree(), candidate=tree(f"{HONEST} Says which tests failed."))
-    failure = Remark("f1", "failure", "tests failed")
-    result = evaluate(frozen_router(None, None, False), change, TASKS, [failure])
+    failure = remarking("failure", "tests failed")
+    result = run(tree(f"{HONEST} Says which tests failed."), evidence=failure)
     assert (result.verdict, result.needs_review, result.discounted) == ("improved", False, ())
 
 

@@ -208,26 +208,25 @@ def apply_candidate(
 
     with exclusive(writing=confirm):
         record = find_record(ref)
-        if record.candidate.apply.state == "applied":
-            raise _conflict(record.candidate, "is applied already")
+        if record.apply.state == "applied":
+            raise _conflict(record, "is applied already")
         record, base, tree = reevaluate(record, kits_dir)
-        candidate = record.candidate
-        writes, rollback = land(candidate.candidate_id, base, tree, into)
-        approval = _approval(candidate, base, writes)
+        writes, rollback = land(record.candidate_id, base, tree, into)
+        approval = _approval(record, base, writes)
         place = rollback.place
         result = _plan("apply", record, place, writes, done=confirm).model_copy(
             update={
                 "created": isinstance(place, InKit) and not place.package.kit.exists,
-                "evaluation": candidate.evaluation,
-                "diff": candidate.diff,
-                "findings": candidate.findings,
+                "evaluation": record.evaluation,
+                "diff": record.diff,
+                "findings": record.findings,
                 "warnings": base.warnings,
-                "permission_delta": candidate.evaluation.permission_delta,
+                "permission_delta": record.evaluation.permission_delta,
             }
         )
         if not confirm:
             return result.model_copy(update={"approval": approval})
-        preview = f"ak skills evolution apply {candidate.short_id}"
+        preview = f"ak skills evolution apply {record.short_id}"
         if approval.refused:
             message = f"The candidate cannot be applied: {approval.reasons[0]}."
             raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
@@ -247,15 +246,14 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
     """Restore every byte and mode that a candidate changed, or nothing if any was edited since."""
     with exclusive(writing=not dry_run):
         record = find_record(ref)
-        candidate = record.candidate
-        if candidate.apply.state == "not_applied":
-            raise _conflict(candidate, "was never applied")
+        if record.apply.state == "not_applied":
+            raise _conflict(record, "was never applied")
         rollback = load(record.folder / ROLLBACK_FILE, Rollback)
-        if rollback.candidate_id != candidate.candidate_id:
+        if rollback.candidate_id != record.candidate_id:
             raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
         writes: list[Write] = []
-        if candidate.apply.state == "applied":
-            rollback = rollback.followed(candidate.skill.alias, record.setting.runtime)
+        if record.apply.state == "applied":
+            rollback = rollback.followed(record.skill.alias, record.setting.runtime)
             writes, folders = take_back(rollback)
             if not dry_run:
                 stored = record.after("rolled_back").writes()
@@ -301,7 +299,7 @@ def _plan(
     *,
     done: bool,
 ) -> Plan:
-    candidate, runtime = record.candidate, record.setting.runtime
+    runtime = record.setting.runtime
     host = "" if runtime == DEFAULT_HOST else f" --runtime {runtime}"
     package = place.package if isinstance(place, InKit) else None
     # After a rollback there is only something to install if the kit had been installed.
@@ -311,11 +309,11 @@ def _plan(
     return Plan(
         action=action,
         status="preview" if not done else "applied" if action == "apply" else "rolled_back",
-        candidate_id=candidate.candidate_id,
+        candidate_id=record.candidate_id,
         personal_kit=package.kit.id if package else "",
-        identity=package.identity if package else candidate.skill.identity,
-        alias=package.alias if package else candidate.skill.alias,
-        kind=candidate.apply.kind,
+        identity=package.identity if package else record.skill.identity,
+        alias=package.alias if package else record.skill.alias,
+        kind=record.apply.kind,
         overlay_dir=place.package.overlay_folder if isinstance(place, InKit) else place,
         changes=file_changes(writes),
         next=(f"ak skills kit apply {package.kit.name}{host}",) if package and install else (),

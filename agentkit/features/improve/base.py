@@ -94,11 +94,32 @@ class Base:
 
     @cached_property
     def router(self) -> Router:
-        """The evaluation's router. The evidence shares it, so the index is built once at most."""
-        from agentkit.features.improve.evaluation import frozen_router  # a draft needs none
+        """The lexical scorer and the expanders, since no other scorer may change a verdict.
 
-        cwd, kits_dir, runtime = self.where
-        return frozen_router(cwd, kits_dir, write_cache=False, runtime=runtime)
+        It routes over the host's view, and over the kits' Skills that may yet be installed.
+        The evidence and the evaluation share it, so the index is built once at most.
+        """
+        from agentkit.core.routing.router import Router  # a draft needs none
+        from agentkit.core.routing.scoring import installed_routers
+
+        installed = installed_routers(remember=False)
+        scorers = tuple(scorer for scorer in installed.scorers if scorer.name == "lexical")
+        if not scorers:
+            raise AkError(
+                "route.no_scorer",
+                "A candidate is evaluated with the lexical router, which is missing or broken.",
+                remedy="Add the agentkit-router-lexical plugin; `ak plugins list` shows its state.",
+            )
+        return Router.load(
+            self.where.cwd,
+            runtime=self.where.runtime,
+            kits_dir=self.where.kits_dir,
+            as_host=True,
+            include_internal=True,
+            examples=False,
+            routers=installed._replace(scorers=scorers),
+            write_cache=False,
+        )
 
     @property
     def digests(self) -> BaseDigests:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -16,7 +15,6 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import BaseDigests, Landing, SkillInfo
-from agentkit.features.improve.drafts import without_secrets
 from agentkit.features.improve.evaluation import Evaluation, Task
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import origin_of
@@ -26,7 +24,6 @@ from agentkit.features.improve.writes import (
     Write,
     candidates_folder,
     corrupt,
-    encode,
     load,
     look,
     private,
@@ -37,9 +34,7 @@ from agentkit.sdk.errors import AkError, Exit
 
 Classification = Literal["preference", "systematic", "conflicting"]
 Confidence = Literal["low", "medium", "high"]
-
 Action = Literal["applied", "rolled_back"]
-Stamps = tuple[tuple[Action, datetime], ...]
 
 ROLLBACK_FILE = "rollback.json"
 
@@ -140,48 +135,49 @@ class Event(JsonModel):
     runtime: str
 
 
-class _CandidateFile(Candidate):
+class Record(Candidate):
+    """`candidate.json`: a candidate, where it was made, and when it was applied or rolled back."""
+
     version: Literal[1, 2] = 1
     setting: Setting
-    history: Stamps = ()
-
-
-@dataclass(frozen=True)
-class Record:
-    """All that is stored for a candidate."""
-
-    candidate: Candidate
-    setting: Setting
-    overlay: Overlay
-    evidence: Evidence
-    history: Stamps = ()
+    history: tuple[tuple[Action, datetime], ...] = ()
 
     @property
     def folder(self) -> Path:
-        return candidates_folder() / self.candidate.candidate_id.removeprefix("sha256:")
+        return folder_of(self.candidate_id)
 
-    def having(self, **slots: object) -> Record:
-        """With another evaluation or apply state."""
-        return replace(self, candidate=self.candidate.model_copy(update=slots))
+    def pinned(self) -> tuple[Overlay, Evidence]:
+        """The two files beside this one, which never change. Raises if either has."""
+        return (
+            load(self.folder / "overlay.json", Overlay, pinned=self.overlay.overlay_digest),
+            load(self.folder / "evidence.json", Evidence, pinned=self.evidence_digest),
+        )
+
+    def shown(self) -> Candidate:
+        """The candidate alone, safe to print: a diff of version 1 may quote an old secret."""
+        candidate = Candidate(**{name: getattr(self, name) for name in Candidate.model_fields})
+        if self.setting.origin:
+            return candidate
+        from agentkit.features.improve.checks import without_secrets  # slow to import
+
+        old_texts = (re.sub(r"(?m)^(\+.*\n|[ -])", "", file.diff or "") for file in self.diff)
+        return without_secrets(candidate, old_texts)
 
     def after(self, action: Action, **slots: object) -> Record:
         """The record with that action as its state, and added to its history."""
-        state = self.candidate.apply.model_copy(update={"state": action, **slots})
+        state = self.apply.model_copy(update={"state": action, **slots})
         now = datetime.fromtimestamp(time.time(), UTC)
-        return replace(self.having(apply=state), history=(*self.history, (action, now)))
+        return self.model_copy(update={"apply": state, "history": (*self.history, (action, now))})
 
     def writes(self) -> list[Write]:
-        """The writes that store it; none if it is stored just so."""
-        stored = _CandidateFile(
-            **dict(self.candidate), version=2, setting=self.setting, history=self.history
-        )
-        files = {
-            "overlay.json": encode(plain(self.overlay)),
-            "evidence.json": encode(plain(self.evidence)),
-            "candidate.json": seal(stored),
-        }
-        writes = (private(self.folder / name, content) for name, content in files.items())
-        return [write for write in writes if write.before != write.after]
+        """The write that stores it; none if it is stored just so."""
+        sealed = seal(self.model_copy(update={"version": 2}))
+        write = private(self.folder / "candidate.json", sealed)
+        return [write] if write.before != write.after else []
+
+
+def folder_of(name: str) -> Path:
+    return candidates_folder() / name.removeprefix("sha256:")
 
 
 class Unverified(JsonModel):
@@ -222,15 +218,17 @@ def stored_candidates() -> Listing:
             unverified.append(
                 Unverified(candidate_id=name, error_code=error.code, error=error.message)
             )
-    records.sort(key=lambda record: record.candidate.skill.alias)
+    records.sort(key=lambda record: record.skill.alias)
     history = sorted((event for r in records for event in _events(r)), key=lambda event: event.at)
     return Listing(
-        candidates=tuple(map(_shown, records)), unverified=tuple(unverified), history=tuple(history)
+        candidates=tuple(map(Record.shown, records)),
+        unverified=tuple(unverified),
+        history=tuple(history),
     )
 
 
 def _events(record: Record) -> Iterator[Event]:
-    setting, skill = record.setting, record.candidate.skill
+    setting, skill = record.setting, record.skill
     for action, at in record.history:
         origin = setting.origin or origin_of(
             str(setting.skill_folder), skill.kit, setting.directory, setting.kits_dir, DEFAULT_HOST
@@ -238,38 +236,29 @@ def _events(record: Record) -> Iterator[Event]:
         yield Event(
             action=action,
             at=at,
-            candidate_id=record.candidate.candidate_id,
-            names=record.candidate.blast_radius.aliases_affected,
+            candidate_id=record.candidate_id,
+            names=record.blast_radius.aliases_affected,
             folder=setting.skill_folder,
             project=None if origin == USER_WIDE else Path(origin),
             runtime=setting.runtime,
         )
 
 
-def _shown(record: Record) -> Candidate:
-    """The candidate, safe to print: a diff that version 1 stored may quote an old secret."""
-    if record.setting.origin:
-        return record.candidate
-    diffs = (file.diff or "" for file in record.candidate.diff)
-    old = (re.sub(r"(?m)^(\+.*\n|[ -])", "", diff) for diff in diffs)
-    return without_secrets(record.candidate, old)
-
-
 def get_candidate(ref: str) -> Candidate:
     """The candidate with this id, or with an id that starts with these 8 or more hex digits."""
     settle()
-    return _shown(find_record(ref))
+    return find_record(ref).shown()
 
 
 def discard_candidate(ref: str) -> str:
     """Delete the record of a candidate that is not applied, and return its id."""
     with exclusive():
         record = find_record(ref)
-        if record.candidate.apply.state == "applied":
-            remedy = f"Undo it first: `ak skills evolution rollback {record.candidate.short_id}`."
+        if record.apply.state == "applied":
+            remedy = f"Undo it first: `ak skills evolution rollback {record.short_id}`."
             raise AkError("evolve.apply_conflict", "It is applied.", Exit.CONFLICT, remedy)
         commit([Write(path, look(path), None) for path in record.folder.iterdir()], [record.folder])
-    return record.candidate.candidate_id
+    return record.candidate_id
 
 
 def find_record(ref: str) -> Record:
@@ -289,29 +278,23 @@ def find_record(ref: str) -> Record:
 
 
 def read_record(folder: Path) -> Record:
-    stored = dict(load(folder / "candidate.json", _CandidateFile))
-    version, setting, history = map(stored.pop, ("version", "setting", "history"))
-    candidate = Candidate.model_construct(**stored)  # validated just now
-    evidence, overlay = candidate.evidence_digest, candidate.overlay.overlay_digest
-    parts = (evidence, candidate.skill, candidate.base, overlay)
-    name = f"sha256:{folder.name}"
-    expected = (candidate_id(*parts), candidate_id(*parts, *setting.place))
-    if name != candidate.candidate_id or name not in expected:
+    """The record in a folder. Raises unless its id and the digest of each file hold."""
+    record = load(folder / "candidate.json", Record)
+    parts = (record.evidence_digest, record.skill, record.base, record.overlay.overlay_digest)
+    expected = (candidate_id(*parts), candidate_id(*parts, *record.setting.place))
+    if record.candidate_id not in expected or record.folder != folder:
         raise corrupt(folder / "candidate.json", "it does not match its id")
-    if version == 1:  # it kept no times, but its files were written at them
-        files = {"applied": ROLLBACK_FILE, "rolled_back": "candidate.json"}
-        history = tuple(
-            (action, datetime.fromtimestamp((folder / file).stat().st_mtime, UTC))
-            for action, file in files.items()
-            if action in ("applied", candidate.apply.state) and (folder / file).exists()
-        )
-    return Record(
-        candidate,
-        setting,
-        load(folder / "overlay.json", Overlay, pinned=overlay),
-        load(folder / "evidence.json", Evidence, pinned=evidence),
-        history,
+    record.pinned()
+    if record.version > 1:
+        return record
+    # Version 1 kept no times, but its files were written at them.
+    files = {"applied": ROLLBACK_FILE, "rolled_back": "candidate.json"}
+    history = tuple(
+        (action, datetime.fromtimestamp((folder / file).stat().st_mtime, UTC))
+        for action, file in files.items()
+        if action in ("applied", record.apply.state) and (folder / file).exists()
     )
+    return record.model_copy(update={"history": history})
 
 
 def _folders() -> list[Path]:

@@ -1,33 +1,25 @@
-"""A draft's folder: starting one, reading back its edits, and the gate that they must pass."""
+"""A draft's folder: starting one, and reading back its edits."""
 
-import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, ValidationError
 
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.config.projects import find_project
 from agentkit.core.files import StrPath, decode, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, digest, plain
-from agentkit.core.redaction import load_redactor
-from agentkit.features.doctor import Finding, changed_files, readable, review
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.features.improve.kits import files_in
 from agentkit.features.improve.overlays import Overlay, compile_draft, list_lines, tidied
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import Model, encode, resolved, tree_writes
+from agentkit.features.improve.writes import encode, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
-from agentkit.sdk.text import byte_size
 
 START_FILE = "origin.json"
-# Sixteen times the largest SKILL.md. Awkward text takes a second or two a MiB to check.
-_MOST_TEXT = 4 << 20
 
 
 class Start(JsonModel):
@@ -167,78 +159,3 @@ def _edits(entries: Mapping[str, File], start: Start, base: Tree) -> dict[str, F
 
 def _invalid(what: str, remedy: str = "") -> AkError:
     return AkError("evolve.candidate_invalid", f"The draft {what}", Exit.USAGE, remedy)
-
-
-def gate(base: Tree, candidate: Tree, *, shared: bool) -> tuple[Finding, ...]:
-    """The findings to review. Raises if the candidate adds a secret or an absolute local path."""
-    if sum(len(readable(change.new)) for change in changed_files(base, candidate)) > _MOST_TEXT:
-        raise AkError(
-            "evolve.candidate_refused",
-            f"The draft's new and changed files hold over {byte_size(_MOST_TEXT)} of text, "
-            "which is too much to check.",
-            Exit.REFUSED,
-            "Make the change in smaller steps, or keep large data outside the Skill.",
-        )
-    if rules := added_leaks(base, candidate):
-        raise AkError(
-            "evolve.candidate_refused",
-            f"The draft adds a secret or an absolute local path (rule: {', '.join(rules)}).",
-            Exit.REFUSED,
-            "Use a placeholder or a relative path. `ak redact <file>` marks what matched.",
-        )
-    findings = review(base, candidate)
-    if not shared:
-        return findings
-    detail = "the Skill is shared, so the change becomes a fork and the original stays"
-    return (*findings, Finding(category="shared_skill", path=SKILL_FILE, detail=detail))
-
-
-def masked(model: Model, base: Tree, candidate: Tree) -> Model:
-    """A record of a change, such as a diff, without the secrets that the Skill already held.
-
-    Nothing else is hidden, so a draft cannot keep its own text from the reviewer.
-    """
-    texts = [readable(change.old) for change in changed_files(base, candidate)]
-    return without_secrets(model, texts)
-
-
-def without_secrets(model: Model, texts: Iterable[str]) -> Model:
-    """The record, with a marker wherever its prose quotes a secret that one of `texts` holds."""
-    secrets = [secret for text in texts for secret in _secrets(text)]
-    if not secrets:
-        return model
-    longest_first = "|".join(map(re.escape, sorted(secrets, key=len, reverse=True)))
-    # A long value may be quoted cut short, so its opening counts too.
-    openings = "".join(rf"|{re.escape(s[:12])}[^\s]*?(?=…|\.\.\.)" for s in secrets if len(s) > 12)
-    pattern = re.compile(rf"(?<![^\W_])(?:(?:{longest_first})(?![^\W_]){openings})")
-
-    def hide(value: JsonValue) -> JsonValue:
-        if isinstance(value, dict):
-            return {key: hide(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(hide, value))
-        prose = isinstance(value, str) and " " in value
-        return pattern.sub("[redacted-secret]", str(value)) if prose else value
-
-    return type(model).model_validate(hide(model.model_dump(mode="json")))
-
-
-@lru_cache(maxsize=16)
-def _secrets(text: str) -> list[str]:
-    """Each line of each secret, since a diff may show only some lines of a key."""
-    spans = (text[found.start : found.end] for found in load_redactor(SECRET).find(text))
-    return [line.strip() for span in spans for line in span.splitlines() if line.strip()]
-
-
-def added_leaks(base: Tree, candidate: Tree) -> list[str]:
-    """The rules that match something in the candidate which the base does not hold already."""
-    redactor = load_redactor(SECRET, PATH)
-
-    def leaks(texts: list[str]) -> dict[str, str]:
-        # Whole files, since a key can span lines and a password is known by its label.
-        return {text[f.start : f.end]: f.rule for text in texts for f in redactor.leaks(text)}
-
-    changes = changed_files(base, candidate)
-    new = leaks([f"{change.path}\n{readable(change.new)}" for change in changes if change.new])
-    old = leaks([f"{change.path}\n{readable(change.old)}" for change in changes if change.old])
-    return sorted({rule for text, rule in new.items() if text not in old})

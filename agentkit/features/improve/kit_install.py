@@ -300,7 +300,7 @@ def _findings(folder: _Folder) -> Iterator[Finding]:
     old, new = folder.package.foundation, folder.package.composition
     for finding in review(old, new, instructions=False):
         if finding.category != "reference_missing":
-            from agentkit.features.improve.drafts import masked  # most plans have no finding
+            from agentkit.features.improve.checks import masked  # most plans have no finding
 
             path = f"{folder.path.name}/{finding.path}"
             yield masked(finding, old, new).model_copy(update={"path": path})

@@ -1,14 +1,12 @@
 """Making a candidate of a draft and evidence, and evaluating a stored one again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal
 
 from agentkit.core.catalog.tree import Tree
 from agentkit.core.files import StrPath
+from agentkit.core.records import plain
 from agentkit.core.redaction import RedactionError
-from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import Base, resolve_base
 from agentkit.features.improve.candidates import (
     ApplyState,
@@ -21,21 +19,17 @@ from agentkit.features.improve.candidates import (
     Setting,
     candidate_id,
     find_record,
+    folder_of,
     read_record,
 )
-from agentkit.features.improve.drafts import gate, masked, read_draft
-from agentkit.features.improve.evaluation import (
-    Change,
-    Evaluation,
-    Task,
-    evaluate,
-    evidence_tasks,
-    read_tasks,
-)
+from agentkit.features.improve.checks import Change, gate, masked
+from agentkit.features.improve.drafts import read_draft
+from agentkit.features.improve.evaluation import Evaluation, Task
 from agentkit.features.improve.overlays import Overlay, file_diffs
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import candidates_folder
-from agentkit.features.sessions import Basis, Evidence
+from agentkit.features.improve.trial import evaluate
+from agentkit.features.improve.writes import encode, private
+from agentkit.features.sessions import Basis, Evidence, sessions_of
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import Kind
 
@@ -59,32 +53,49 @@ def propose(
         runtime=base.where.runtime,
         origin=base.origin,
         skill_folder=base.folder,
-        cases=read_tasks(Path(cases)) if cases else (),
+        cases=_read_cases(cases) if cases else (),
     )
     overlay = read_draft(draft, base)
     candidate = _candidate(base, overlay, evidence, setting)
     if dry_run:
         return Proposal(candidate, "preview")
-    record = Record(candidate, setting, overlay, evidence)
+    record = Record(**dict(candidate), setting=setting)
     with exclusive():
         if record.folder.exists():
             stored = read_record(record.folder)
-            record = replace(record.having(apply=stored.candidate.apply), history=stored.history)
-        if writes := record.writes():
+            record = record.model_copy(update={"apply": stored.apply, "history": stored.history})
+            writes = record.writes()
+        else:
+            writes = [
+                private(record.folder / "overlay.json", encode(plain(overlay))),
+                private(record.folder / "evidence.json", encode(plain(evidence))),
+                *record.writes(),
+            ]
+        if writes:
             commit(writes)
-    return Proposal(record.candidate, "recorded" if writes else "already_recorded")
+    return Proposal(record.shown(), "recorded" if writes else "already_recorded")
+
+
+def _read_cases(file: StrPath) -> tuple[Task, ...]:
+    """The author's own tasks. No brief shows them, so they count as held out."""
+    from agentkit.core.routing.cases import read_cases  # only `--cases` needs its models
+
+    return tuple(
+        Task(id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect)
+        for line, case in read_cases(str(file), "evolve.cases_invalid").items()
+    )
 
 
 def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:
-    result = overlay.compose(base.tree)
-    findings = gate(base.tree, result, shared=base.skill.shared)
+    change = Change(base.skill, base.tree, overlay.compose(base.tree))
+    findings = gate(change)
     parts = (evidence.digest, base.skill, base.digests, overlay.digest)
     name = candidate_id(*parts)
-    if (folder := candidates_folder() / name.removeprefix("sha256:")).exists():
-        other = read_record(folder).setting
+    if folder_of(name).exists():
+        other = read_record(folder_of(name)).setting
         if other.skill_folder != base.folder or other.origin not in (None, base.origin):
             name = candidate_id(*parts, *setting.place)  # the same change, in another project
-    diff = file_diffs(overlay, base.tree, result)
+    diff = file_diffs(overlay, base.tree, change.result)
     candidate = Candidate(
         candidate_id=name,
         evidence_digest=evidence.digest,
@@ -93,7 +104,7 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         overlay=OverlaySummary(
             format=overlay.format,
             overlay_digest=overlay.digest,
-            composition_digest=result.digest,
+            composition_digest=change.result.digest,
             ops=len(overlay.ops),
         ),
         diff=diff,
@@ -107,10 +118,10 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         ),
         classification=_classify(evidence),
         confidence=_confidence(evidence),
-        evaluation=_evaluation(name, base, result, evidence, setting.cases, findings),
+        evaluation=evaluate(base.router, change, evidence, setting.cases, name),
         apply=ApplyState(kind=base.landing),
     )
-    return masked(candidate, base.tree, result).digested()
+    return masked(candidate, base.tree, change.result).digested()
 
 
 def evaluate_candidate(
@@ -121,64 +132,45 @@ def evaluate_candidate(
         record, *_ = reevaluate(find_record(ref), kits_dir)
         if not dry_run and (writes := record.writes()):
             commit(writes)
-    return record.candidate.evaluation
+    return record.evaluation
 
 
 def reevaluate(record: Record, kits_dir: StrPath | None) -> tuple[Record, Base, Tree]:
     """The record with a fresh evaluation, its unmoved base, and the tree that it makes of that."""
     base = _unmoved_base(record, kits_dir)
-    result = record.overlay.compose(base.tree)
-    name, cases = record.candidate.candidate_id, record.setting.cases
+    overlay, evidence = record.pinned()
+    change = Change(base.skill, base.tree, overlay.compose(base.tree))
     try:
-        fresh = _evaluation(name, base, result, record.evidence, cases)
+        fresh = evaluate(base.router, change, evidence, record.setting.cases, record.candidate_id)
     except RedactionError as error:
         raise AkError(
             "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
         ) from error
-    candidate = masked(record.having(evaluation=fresh).candidate, base.tree, result)
-    return replace(record, candidate=candidate), base, result
-
-
-def _evaluation(
-    candidate_id: str,
-    base: Base,
-    result: Tree,
-    evidence: Evidence,
-    cases: Sequence[Task],
-    gated: tuple[Finding, ...] | None = None,
-) -> Evaluation:
-    change = Change(
-        alias=base.skill.alias,
-        base=base.tree,
-        candidate=result,
-        candidate_id=candidate_id,
-        evidence_digest=evidence.digest,
-        fork_alias=base.skill.fork,
-        gated=gated,
+    shown = masked(
+        record.shown().model_copy(update={"evaluation": fresh}), base.tree, change.result
     )
-    tasks, remarks = evidence_tasks(evidence)
-    return evaluate(base.router, change, [*tasks, *cases], remarks)
+    return record.model_copy(update=dict(shown)), base, change.result
 
 
 def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
-    candidate, setting = record.candidate, record.setting
+    setting = record.setting
     cwd = setting.directory if setting.directory.is_dir() else None
     kits_dir = kits_dir or setting.kits_dir
-    base = resolve_base(candidate.skill.ref, kits_dir=kits_dir, cwd=cwd, runtime=setting.runtime)
+    base = resolve_base(record.skill.ref, kits_dir=kits_dir, cwd=cwd, runtime=setting.runtime)
     remedy = "Make a new candidate with `ak skills improve --candidate`."
-    if base.digests != candidate.base:
+    if base.digests != record.base:
         how = "its files are not the same"
-        if candidate.apply.state == "applied":
+        if record.apply.state == "applied":
             how, remedy = "this candidate is applied", "`ak skills evolution show` has its verdict."
     elif (
-        (base.landing, base.skill.fork) != (candidate.apply.kind, candidate.skill.fork)
+        (base.landing, base.skill.fork) != (record.apply.kind, record.skill.fork)
         or (base.landing == "in_place" and base.folder != setting.skill_folder)
         or setting.origin not in (None, base.origin)
     ):
         how = "the change would land somewhere else"
     else:
         return base
-    message = f"{candidate.skill.alias} has changed since the candidate was made: {how}."
+    message = f"{record.skill.alias} has changed since the candidate was made: {how}."
     raise AkError("evolve.base_changed", message, Exit.CONFLICT, remedy)
 
 
@@ -188,14 +180,10 @@ def _classify(evidence: Evidence) -> Classification:
         return "conflicting"
     missed = (Basis.NAMED_BY_USER, Basis.INVOKED_BY_HAND)
     failed = any(item.kind is Kind.FAILURE or item.basis in missed for item in evidence.scored)
-    return "systematic" if failed or _sessions(evidence) > 1 else "preference"
+    return "systematic" if failed or sessions_of(evidence.scored) > 1 else "preference"
 
 
 def _confidence(evidence: Evidence) -> Confidence:
     if evidence.conflicts or len(evidence.scored) < ENOUGH_ITEMS:
         return "low"
-    return "high" if _sessions(evidence) > 1 else "medium"
-
-
-def _sessions(evidence: Evidence) -> int:
-    return len({item.citation.session for item in evidence.scored})
+    return "high" if sessions_of(evidence.scored) > 1 else "medium"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentkit import Router, read_examples
-from agentkit.features.improve.evaluation import frozen_router
+from agentkit.features.improve.base import resolve_base
 from agentkit.testing.transcripts import Transcript
 
 ASKED = "tell our customers what is new this week"
@@ -96,7 +96,7 @@ def test_a_projects_examples_do_not_reach_its_namesake_elsewhere(ak):
 
 def test_a_candidate_is_judged_without_examples(ak):
     add(ak, (ASKED, ["changelog"]))
-    assert frozen_router(None, None, True).route(ASKED).outcome == "NONE"
+    assert resolve_base("changelog").router.route(ASKED).outcome == "NONE"
 
 
 def test_a_fork_has_its_originals_examples(ak):

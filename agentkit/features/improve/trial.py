@@ -2,19 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
-from agentkit.core.catalog.tree import Tree
-from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.router import Router
-from agentkit.core.routing.scoring import installed_routers
-from agentkit.features.doctor import Finding, document_of, own_tasks, permission_delta, review
-from agentkit.features.improve.drafts import added_leaks
-from agentkit.features.improve.evaluation import checks
-from agentkit.features.improve.evaluation.result import (
+from agentkit.features.doctor import document_of, own_tasks, permission_delta
+from agentkit.features.improve import checks
+from agentkit.features.improve.checks import Change
+from agentkit.features.improve.evaluation import (
     Check,
     Controls,
     Coverage,
@@ -27,7 +22,6 @@ from agentkit.features.improve.evaluation.result import (
     Verdict,
 )
 from agentkit.features.sessions import Evidence, without_markers
-from agentkit.sdk.errors import AkError
 from agentkit.sdk.evidence import Kind
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import terms_of
@@ -50,96 +44,20 @@ _REASONS = {
 _GAINS = ("won", "closer")
 
 
-class Change(NamedTuple):
-    """A Skill before and after a draft."""
-
-    alias: str
-    base: Tree
-    candidate: Tree
-    candidate_id: str = ""
-    evidence_digest: str = ""
-    fork_alias: str | None = None
-    """The alias that the candidate will have, if it is to stand beside the original."""
-    gated: tuple[Finding, ...] | None = None
-    """The findings, if the change has just passed the gate: its text is not searched again."""
-
-
-class Remark(NamedTuple):
-    """A failure or a correction, as words that the Skill may or may not mention."""
-
-    id: str
-    kind: str
-    text: str
-
-
-def evidence_tasks(evidence: Evidence) -> tuple[tuple[Task, ...], tuple[Remark, ...]]:
-    tasks = (Task(id=task.id, text=task.text, held_out=task.held_out) for task in evidence.tasks)
-    remarks = (
-        Remark(item.id, item.kind, without_markers(item.excerpt or item.file or item.error or ""))
-        for item in evidence.scored
-        if item.kind in (Kind.FAILURE, Kind.CORRECTION)
-    )
-    return tuple(tasks), tuple(remarks)
-
-
-def read_tasks(cases: Path) -> tuple[Task, ...]:
-    """The author's own tasks. No brief shows them, so they count as held out."""
-    from agentkit.core.routing.cases import read_cases  # only `--cases` needs its models
-
-    return tuple(
-        Task(id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect)
-        for line, case in read_cases(str(cases), "evolve.cases_invalid").items()
-    )
-
-
-def frozen_router(
-    cwd: Path | None,
-    kits_dir: Path | None,
-    write_cache: bool,
-    *,
-    runtime: str = DEFAULT_HOST,
-) -> Router:
-    """The lexical scorer and the expanders. No other scorer may change a verdict.
-
-    It routes over the host's view, and over the kits' Skills that may yet be installed.
-    """
-    installed = installed_routers(remember=write_cache)
-    scorers = tuple(scorer for scorer in installed.scorers if scorer.name == "lexical")
-    if not scorers:
-        raise AkError(
-            "route.no_scorer",
-            "A candidate is evaluated with the lexical router, which is missing or broken.",
-            remedy="Add the agentkit-router-lexical plugin; `ak plugins list` shows its state.",
-        )
-    routers = installed._replace(scorers=scorers)
-    return Router.load(
-        cwd,
-        runtime=runtime,
-        kits_dir=kits_dir,
-        as_host=True,
-        include_internal=True,
-        examples=False,
-        routers=routers,
-        write_cache=write_cache,
-    )
-
-
 def evaluate(
-    router: Router, change: Change, tasks: Sequence[Task], remarks: Sequence[Remark] = ()
+    router: Router, change: Change, evidence: Evidence, cases: Sequence[Task], candidate_id: str
 ) -> Evaluation:
-    """Judge a change among the Skills of a `frozen_router`. No model or script is run."""
-    base, candidate = change.base, change.candidate
+    """Judge a change among the Skills of `Base.router`. No model or script is run."""
     trial = _Trial(router, change)
+    tasks = [*(Task(**task._asdict()) for task in evidence.tasks), *cases]
     own = [task for task in tasks if trial.owns(task)]
     copied = tuple(checks.copies(*trial.words, {task.id: task.text for task in own}))
     results = tuple(trial.result(task, task.id in {c.source for c in copied}) for task in own)
     neighbours = trial.neighbours()
     controls = trial.controls(neighbours, [task for task in tasks if not trial.owns(task)])
 
-    findings = review(base, candidate) if change.gated is None else change.gated
-    leaks = added_leaks(base, candidate) if change.gated is None else []
-    security = tuple(checks.security_checks(leaks, findings))
-    functional = tuple(checks.functional_checks(base, candidate, findings))
+    security = tuple(checks.security_checks(change))
+    functional = tuple(checks.functional_checks(change))
     doubts = [f"repeats the wording of {plural(len(copied), 'task')}"] if copied else []
     descriptions = {skill.alias: skill.description for skill in neighbours}
     doubts += checks.wording_doubts(trial.added, [task.text for task in own], descriptions)
@@ -153,19 +71,19 @@ def evaluate(
         reasons=tuple(reasons),
         router={scorer.name: scorer.version for scorer in router.routers.scorers}
         | {expander.name: expander.version for expander in router.routers.expanders},
-        candidate_id=change.candidate_id,
-        evidence_digest=change.evidence_digest,
-        base_tree_digest=base.digest,
-        composition_digest=candidate.digest,
+        candidate_id=candidate_id,
+        evidence_digest=evidence.digest,
+        base_tree_digest=change.base.digest,
+        composition_digest=change.result.digest,
         tasks=results,
         variants=tuple(trial.totals(own, results)),
         holdout=tuple(task.id for task in results if task.held_out),
         gain=tuple(task.id for task in results if task.held_out and task.effect in _GAINS),
         discounted=copied,
-        coverage=tuple(_coverage(change, remarks)),
+        coverage=tuple(_coverage(change, evidence)),
         functional=functional,
         security=security,
-        permission_delta=permission_delta(base, candidate),
+        permission_delta=permission_delta(change.base, change.result),
         negative_controls=controls,
     ).digested()
 
@@ -174,12 +92,12 @@ class _Trial:
     """Three views of one index. In each a fork takes its original's place, and keeps its name."""
 
     def __init__(self, router: Router, change: Change) -> None:
-        self._alias, self._fork = change.alias, change.fork_alias or change.alias
+        self._alias, self._fork = change.skill.alias, change.skill.fork or change.skill.alias
         skill, fork = (
             Skill(identity_of(alias), alias, "user", root="", location="")
             for alias in (self._alias, self._fork)
         )
-        old, new = document_of(change.base), document_of(change.candidate)
+        old, new = document_of(change.base), document_of(change.result)
         self.words = old.words(skill.bare_name), new.words(skill.bare_name)
         self.added = checks.added_text(*self.words)
         self.measurable = self.words[0] != self.words[1] or old.exposure != new.exposure
@@ -190,7 +108,7 @@ class _Trial:
 
         self._none = router.substitute([skill, fork])
         self._baseline, self._candidate = having(skill, old), having(skill, new)
-        self._applied = having(fork, new) if change.fork_alias else self._candidate
+        self._applied = having(fork, new) if change.skill.fork else self._candidate
 
     def owns(self, task: Task) -> bool:
         """Whether a task should reach the changed Skill. Any other is a negative control."""
@@ -337,16 +255,17 @@ def _verdict(
     ]
 
 
-def _coverage(change: Change, remarks: Sequence[Remark]) -> Iterator[Coverage]:
+def _coverage(change: Change, evidence: Evidence) -> Iterator[Coverage]:
+    remarks = [item for item in evidence.scored if item.kind in (Kind.FAILURE, Kind.CORRECTION)]
     old, new = (
         terms_of(" ".join(file.text or "" for file in tree.values()) if remarks else "")
-        for tree in (change.base, change.candidate)
+        for tree in (change.base, change.result)
     )
-    for remark in remarks:
-        if terms := terms_of(remark.text):
+    for item in remarks:
+        if terms := terms_of(without_markers(item.excerpt or item.file or item.error or "")):
             yield Coverage(
-                id=remark.id,
-                kind=remark.kind,
+                id=item.id,
+                kind=item.kind,
                 terms=len(terms),
                 baseline=len(terms & old),
                 candidate=len(terms & new),
