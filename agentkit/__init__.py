@@ -37,9 +37,8 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.case_formats import find_cases
     from agentkit.features.doctor.changes import permission_delta, readable, review
     from agentkit.features.doctor.content import SkillFile
-    from agentkit.features.doctor.diagnosis import diagnose, diagnose_folder
+    from agentkit.features.doctor.diagnosis import diagnose, diagnose_folder, scan_folder
     from agentkit.features.doctor.instructions import suspect_passages
-    from agentkit.features.doctor.layout import scan_folder
     from agentkit.features.doctor.problems import Problem
     from agentkit.features.doctor.rivals import names_called
     from agentkit.features.hook.memory import mute_skill
@@ -85,8 +84,8 @@ else:
             "core.config.consent": "DEFAULT_CONSUMERS",
             "core.config.projects": "add_project find_project list_projects remove_project",
             "core.config.switches": "list_switches",
-            "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.files": "agentkit_home",
+            "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.plugins": "list_plugins",
             "core.redaction": "Redactor load_redactor",
             "core.routing.cases": "read_cases",
@@ -101,9 +100,8 @@ else:
             "features.doctor.case_formats": "find_cases",
             "features.doctor.changes": "permission_delta readable review",
             "features.doctor.content": "SkillFile",
-            "features.doctor.diagnosis": "diagnose diagnose_folder",
+            "features.doctor.diagnosis": "diagnose diagnose_folder scan_folder",
             "features.doctor.instructions": "suspect_passages",
-            "features.doctor.layout": "scan_folder",
             "features.doctor.problems": "Problem",
             "features.doctor.rivals": "names_called",
             "features.hook.memory": "mute_skill",
@@ -115,12 +113,12 @@ else:
             "features.improve.improve": "Improvement improve_skill",
             "features.improve.kit_install": "apply_kit",
             "features.improve.kit_status": "kit_status",
+            "features.improve.overview": "list_sessions",
             "features.improve.proposals": "evaluate_candidate",
             "features.route.explanation": "explain_route",
             "features.route.measure": "load_cases measure_routing",
             "features.sessions.history": "Moment PastSession read_history read_prompts "
             "read_session",
-            "features.improve.overview": "list_sessions",
             "features.shadow.batch": "read_batch run_batch validate_batch",
             "features.shadow.comparison": "compare show_request",
             "features.shadow.inquiry": "validate",

@@ -8,7 +8,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import BinaryIO
@@ -103,6 +103,22 @@ def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
             return file.read(status.st_size)
     finally:
         os.close(descriptor)
+
+
+def entries_below(
+    top: str, skip: Callable[[os.DirEntry[str]], bool] | None = None
+) -> Iterator[os.DirEntry[str]]:
+    """All that a folder holds at any depth, less `.git` and what `skip` names.
+
+    No link is followed, and a subfolder that may not be read is not entered.
+    """
+    pending = [top]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in (e for e in entries if e.name != ".git" and not (skip and skip(e))):
+                yield entry
+                if entry.is_dir(follow_symlinks=False) and os.access(entry, os.R_OK | os.X_OK):
+                    pending.append(entry.path)
 
 
 def _open(source: str, code: str, exit_code: Exit) -> BinaryIO:

@@ -193,6 +193,10 @@ class Host:
     """Fields whose change needs a review, under `capability_changed` or `exposure_changed`."""
     watched_files: Mapping[str, tuple[str, str]] = {}
     """Likewise a pattern for lower-case paths in a Skill, and what such a file does."""
+    reading_tools: tuple[str, ...] = ()
+    """Those of its tools that change nothing, as `allowed-tools` names them."""
+    writing_tools: tuple[str, ...] = ()
+    """Those that edit files, and run nothing."""
     plugin_variable: str = ""
     """The variable that stands for the folder of the plugin that a Skill came with."""
 

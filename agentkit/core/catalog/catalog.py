@@ -8,15 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentkit.core.cache import is_lasting
-from agentkit.core.catalog.identity import (
-    KIT_PREFIX,
-    Reference,
-    canonical_alias,
-    identified,
-    parse_reference,
-)
-from agentkit.core.catalog.permissions import allowed_tools, runs_commands
-from agentkit.core.catalog.walk import Walk, find_skills, skipped
+from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, identified, parse_reference
+from agentkit.core.catalog.walk import Walk, find_skills
 from agentkit.core.files import StrPath, read_regular, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.plugins import guard
@@ -61,7 +54,7 @@ class Catalog(NamedTuple):
         """The Skill that an identity, an alias, `/alias`, `$alias` or `kit/alias` names."""
         # A host accepts names that are no alias, and may tell two apart by their case.
         exact = (s for s in self.skills if self.as_host and s.command == reference.lstrip("/$"))
-        matches = [s for s in exact if s.installed] or self._matches(parse_reference(reference))
+        matches = [s for s in exact if s.installed] or self._matches(reference)
         if not matches:
             raise AkError(
                 "route.not_found",
@@ -79,8 +72,8 @@ class Catalog(NamedTuple):
             )
         return matches[0]
 
-    def _matches(self, reference: Reference) -> list[Skill]:
-        copies = self.skills + self.hidden
+    def _matches(self, text: str) -> list[Skill]:
+        reference, copies = parse_reference(text), self.skills + self.hidden
         if reference.identity:
             same = [skill for skill in copies if skill.identity == reference.identity]
             return [skill for skill in same if skill in self.skills] or same[:1]
@@ -158,7 +151,13 @@ def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Wal
     """Settle precedence among the Skills found, which come highest root first."""
     read = [(skill, summaries[skill.location]) for skill in found]
     usable = [describe(skill, summary, walk) for skill, summary in read if summary.usable]
-    notices = walk.warnings + [_warning(*each) for each in read if each[1].problem]
+    for skill, summary in read:
+        if summary.problem and summary.usable:
+            message = f"{skill.path} is treated as {summary.facts['exposure']}: {summary.problem}."
+            walk.warnings.append(Notice("skill.exposure_unreadable", message))
+        elif summary.problem:
+            walk.skipped(skill.path, f"{summary.problem}.")
+    notices = list(walk.warnings)
     if walk.as_host:  # a copy that the host cannot load must not hide one that it can
         usable.sort(key=lambda skill: not skill.installed or bool(skill.withheld))
     claims: dict[str, list[Skill]] = {}
@@ -185,7 +184,10 @@ def _shadows(earlier: Skill, later: Skill, walk: Walk) -> bool:
     """A higher root wins. Within one root, different Skills of one alias collide instead."""
     if walk.as_host and later.installed:
         return not walk.host.keeps_duplicates
-    return earlier.root != later.root or earlier[:2] == later[:2]
+    return earlier.root != later.root or (earlier.identity, earlier.alias) == (
+        later.identity,
+        later.alias,
+    )
 
 
 class Summary(NamedTuple):
@@ -225,17 +227,8 @@ def _misspelling(location: str) -> str:
 def summarise(document: Document, content: bytes) -> Summary:
     first_line = document.body[:4096].strip().partition("\n")[0]
     lead = content[:64].decode(errors="replace").partition("---")[0] if document.fields else ""
-    facts = {
-        "exposure": document.exposure,
-        "name": document.text("name"),
-        "description": document.description,
-        "when_to_use": document.text("when_to_use"),
-        "tools": allowed_tools(document),
-        "runs_commands": runs_commands(document),
-        "model_only": document.model_only,
-        "fork_of": document.fork_of,
-    }
-    return Summary(True, document.problem, facts, (document.fields, lead, first_line, len(content)))
+    header = document.fields, lead, first_line, len(content)
+    return Summary(True, document.problem, document.facts, header)
 
 
 def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
@@ -252,10 +245,3 @@ def describe(folder: Skill, summary: Summary, walk: Walk) -> Skill:
     if not (skill.alias + skill.command).isprintable():  # a file's text may have named it
         skill = skill._replace(alias=one_line(skill.alias), command=one_line(skill.command))
     return skill if skill.alias == folder.alias else identified(skill)
-
-
-def _warning(skill: Skill, summary: Summary) -> Notice:
-    if not summary.usable:
-        return skipped(skill.path, f"{summary.problem}.")
-    message = f"{skill.path} is treated as {summary.facts['exposure']}: {summary.problem}."
-    return Notice("skill.exposure_unreadable", message)

@@ -7,7 +7,7 @@ Every scalar stays a string: `name: 404` and `name: yes` are names.
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import yaml
 
@@ -63,6 +63,11 @@ class Document(NamedTuple):
         return "".join(strings(self.metadata.get("fork-of", ""))).lower()
 
     @property
+    def tools(self) -> tuple[str, ...]:
+        """What `allowed-tools` grants, written with spaces, commas or as a list."""
+        return tuple(re.findall(r"[^\s,()\[\]]+(?:\([^()]*\))?", self.text("allowed-tools")))
+
+    @property
     def triggers(self) -> tuple[str, ...]:
         return tuple(
             trigger
@@ -71,6 +76,20 @@ class Document(NamedTuple):
             for trigger in strings(fields.get(key, []))
             if trigger
         )
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """The fields of `Skill` that the text decides."""
+        return {
+            "exposure": self.exposure,
+            "name": self.text("name"),
+            "description": self.description,
+            "when_to_use": self.text("when_to_use"),
+            "tools": self.tools,
+            "runs_commands": bool(self.fields.get("hooks") or shell_lines(self.body)),
+            "model_only": self.model_only,
+            "fork_of": self.fork_of,
+        }
 
     def words(self, alias: str) -> SkillText:
         """What scorers are given."""
@@ -100,6 +119,13 @@ def parse_skill(content: bytes | str) -> Document:
     if not isinstance(node, yaml.MappingNode):
         return _repaired(head, body, YamlError("not a list of `key: value` lines"))
     return _document(node.value, head, body)
+
+
+def shell_lines(body: str) -> list[str]:
+    """The commands that the host runs when it loads this body."""
+    inline = re.findall(r"(?<!\S)!`([^`]+)`", body) if "!`" in body else []
+    fenced = re.findall(r"(?s)```!(.*?)(?:```|\Z)", body) if "```!" in body else []
+    return [command.strip() for command in inline + fenced]
 
 
 def strings(value: Value) -> Iterator[str]:

@@ -2,9 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from agentkit.core.catalog.identity import canonical_alias, identity_of, is_alias
 from agentkit.core.catalog.walk import Walk
@@ -20,22 +19,18 @@ _Locations = dict[str, str]
 """Each Skill's folder, by alias."""
 
 
-class _Record(BaseModel):
-    """Other programs write `kit.yaml` too, so keys that we do not use are ignored."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-
-class KitExport(_Record):
+class KitExport(BaseModel, coerce_numbers_to_str=True):
     name: str
     path: str | None = None
 
 
-class KitSkills(_Record):
+class KitSkills(BaseModel, coerce_numbers_to_str=True):
     skills: list[KitExport | str] | None = None
 
 
-class Kit(_Record):
+class Kit(BaseModel, coerce_numbers_to_str=True):
+    """A `kit.yaml`. Other programs write these too, so keys that we do not use are ignored."""
+
     version: str | None = None
     extends: list[str] | str | None = None
     overrides: KitSkills | None = None
@@ -47,7 +42,8 @@ class Kit(_Record):
 
 
 def kit_skills(walk: Walk, root: str) -> list[Skill]:
-    kits = {}
+    """One copy of each Skill for each kit that ships it."""
+    kits: dict[str, Kit] = {}
     for name in walk.folders(root):
         path = os.path.join(root, name, "kit.yaml")
         try:
@@ -55,90 +51,76 @@ def kit_skills(walk: Walk, root: str) -> list[Skill]:
                 kits[name] = Kit.model_validate(manifest)
         except ValidationError as error:
             walk.unreadable(path, f"{describe(error)}.")
-    shelf = _Shelf(walk, root, kits)
-    shipped = {name: shelf.locations(name) for name in kits}
-    shippers: defaultdict[str, list[str]] = defaultdict(list)
-    for name, locations in shipped.items():
-        for alias, location in locations.items():
-            shippers[_identity(alias, location, root)].append(name)
-    if any(_BASE_KIT in kit.parents for kit in kits.values()):
-        shipped.pop(_BASE_KIT, None)
+    shipped = _shipped(walk, root, kits)
+    # The kit whose folder holds a Skill gives its identity, so that it is not its heirs' rival.
+    copies = [
+        (name, alias, location, identity_of(alias, location[len(root) + 1 :].partition(os.sep)[0]))
+        for name, locations in shipped.items()
+        for alias, location in locations.items()
+    ]
+    shippers = defaultdict[str, list[str]](list)
+    for name, _, _, identity in copies:
+        shippers[identity].append(name)
+    hidden = _BASE_KIT if any(_BASE_KIT in kit.parents for kit in kits.values()) else None
     return [
         skill._replace(
-            identity=(identity := _identity(alias, location, root)),
+            identity=identity,
             alias=alias,
             command="",
             kit=name,
             version=kits[name].version or "",
             kits=tuple(shippers[identity]),
         )
-        for name, locations in shipped.items()
-        for alias, location in locations.items()
-        if (skill := walk.skill(Root(root, "kit", within=root), location))
+        for name, alias, location, identity in copies
+        if name != hidden and (skill := walk.skill(Root(root, "kit", within=root), location))
     ]
 
 
-def _identity(alias: str, location: str, root: str) -> str:
-    """That of the kit whose folder holds it, so that a Skill is not its own heirs' rival."""
-    return identity_of(alias, location[len(root) + 1 :].partition(os.sep)[0])
+def _shipped(walk: Walk, root: str, kits: dict[str, Kit]) -> dict[str, _Locations]:
+    """What each kit inherits and exports. It is resolved once, however many others extend it."""
+    resolved: dict[str, _Locations] = {}
 
-
-class _Shelf:
-    """Resolves each kit once, however many others extend it."""
-
-    def __init__(self, walk: Walk, root: str, kits: Mapping[str, Kit]) -> None:
-        self._walk, self._root, self._kits = walk, root, kits
-        self._resolved: dict[str, _Locations] = {}
-
-    def locations(self, name: str, heirs: tuple[str, ...] = ()) -> _Locations:
-        if name not in self._resolved:
-            kit = self._kits[name]
-            inherited = self._inherited(name, (*heirs, name))
-            if kit.overrides and kit.overrides.skills is not None:
-                inherited = self._listed(name, kit.overrides.skills, inherited)
-            if kit.exports and kit.exports.skills is not None:
-                own = self._listed(name, kit.exports.skills, {})
-            else:
-                own = self._scanned(name)
-            self._resolved[name] = inherited | own
-        return self._resolved[name]
-
-    def _inherited(self, name: str, heirs: tuple[str, ...]) -> _Locations:
-        inherited: _Locations = {}
-        manifest = os.path.join(self._root, name, "kit.yaml")
-        for parent in self._kits[name].parents:
-            if parent not in self._kits:
-                self._walk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
-            elif parent in heirs or len(heirs) > _MOST_GENERATIONS:
-                self._walk.unreadable(manifest, "its `extends` never comes to an end.")
-            else:
-                inherited |= self.locations(parent, heirs)
-        return inherited
-
-    def _listed(
-        self, name: str, exports: list[KitExport | str], inherited: _Locations
-    ) -> _Locations:
-        """A listed Skill is the kit's own copy where it has one, else the inherited one."""
+    def resolve(name: str, heirs: tuple[str, ...]) -> _Locations:
+        if name in resolved:
+            return resolved[name]
+        kit, manifest = kits[name], os.path.join(root, name, "kit.yaml")
         locations: _Locations = {}
-        for entry in exports:
-            export = KitExport(name=entry) if isinstance(entry, str) else entry
-            alias = canonical_alias(export.name) if ":" in export.name else export.name
-            relative = os.path.join(name, export.path or f"skills/{alias}")
-            location = self._walk.inside(self._root, relative)
-            if location is None:
-                continue
-            if not is_alias(alias):
-                self._walk.skipped(location, "kit.yaml gives it a name that is not an alias.")
-            elif os.path.isdir(location):
-                locations[alias] = location
-            elif alias in inherited:
-                locations[alias] = inherited[alias]
+        for parent in kit.parents:
+            if parent not in kits:
+                walk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
+            elif parent in (*heirs, name) or len(heirs) >= _MOST_GENERATIONS:
+                walk.unreadable(manifest, "its `extends` never comes to an end.")
             else:
-                self._walk.skipped(location, "kit.yaml lists it, but there is no such folder.")
+                locations |= resolve(parent, (*heirs, name))
+        if kit.overrides and kit.overrides.skills is not None:
+            locations = _listed(walk, root, name, kit.overrides.skills, locations)
+        if kit.exports and kit.exports.skills is not None:
+            locations |= _listed(walk, root, name, kit.exports.skills, {})
+        elif folder := walk.inside(root, f"{name}/skills"):
+            locations |= {alias: os.path.join(folder, alias) for alias in walk.folders(folder)}
+        resolved[name] = locations
         return locations
 
-    def _scanned(self, name: str) -> _Locations:
-        folder = self._walk.inside(self._root, f"{name}/skills")
-        if folder is None:
-            return {}
-        return {alias: os.path.join(folder, alias) for alias in self._walk.folders(folder)}
+    return {name: resolve(name, ()) for name in kits}
+
+
+def _listed(
+    walk: Walk, root: str, kit: str, exports: list[KitExport | str], inherited: _Locations
+) -> _Locations:
+    """A listed Skill is the kit's own copy where it has one, else the inherited one."""
+    locations: _Locations = {}
+    for entry in exports:
+        export = KitExport(name=entry) if isinstance(entry, str) else entry
+        alias = canonical_alias(export.name) if ":" in export.name else export.name
+        location = walk.inside(root, os.path.join(kit, export.path or f"skills/{alias}"))
+        if location is None:
+            continue
+        if not is_alias(alias):
+            walk.skipped(location, "kit.yaml gives it a name that is not an alias.")
+        elif os.path.isdir(location):
+            locations[alias] = location
+        elif alias in inherited:
+            locations[alias] = inherited[alias]
+        else:
+            walk.skipped(location, "kit.yaml lists it, but there is no such folder.")
+    return locations

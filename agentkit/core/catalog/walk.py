@@ -22,17 +22,10 @@ from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
 from agentkit.sdk.text import byte_size, neutralise, without_bom
 
-LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
+_LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
 _MAX_MANIFEST_BYTES = 4 << 20
 _MOST_NESTED = 20_000
 """Folders searched below the roots' own subfolders, so that a link to a whole disk ends."""
-
-
-class Unusable(Notice):
-    """A notice about one path. Read back from the index, it is a plain Notice."""
-
-    path: str
-    why: str
 
 
 def find_skills(places: Places) -> tuple[list[Skill], Walk]:
@@ -60,13 +53,12 @@ def find_skills(places: Places) -> tuple[list[Skill], Walk]:
 
 def _once_each(found: list[Skill]) -> list[Skill]:
     """A file that links lead to is one Skill: where it really lies, under its first name."""
-    first = {skill.path: skill for skill in reversed(found)}
-    unlinked = {skill.path: skill for skill in found if not skill.link}
-    return [
-        unlinked.get(skill.path, skill)._replace(command=skill.command, link=skill.link)
-        for skill in found
-        if first[skill.path] is skill
-    ]
+    kept: dict[str, Skill] = {}
+    for skill in found:
+        first = kept.setdefault(skill.path, skill)
+        if first is not skill and not skill.link:
+            kept[skill.path] = skill._replace(command=first.command, link=first.link)
+    return list(kept.values())
 
 
 class Walk:
@@ -77,6 +69,8 @@ class Walk:
         self.as_host, self.project, self.start = places.as_host, places.project, places.start
         self.shared = (*(f"{folder}/.agents/skills" for folder in self.project), places.shared[0])
         self.warnings: list[Notice] = []
+        self.left_out: list[tuple[str, str]] = []
+        """Each path that a warning says cannot be used, and why."""
         self.watched: dict[str, Stamp] = {}
         self.resolved: dict[str, str] = {}
         self.settled = True
@@ -102,10 +96,12 @@ class Walk:
         return self.resolved.get(path, path)
 
     def unreadable(self, path: str, why: str) -> None:
-        self.warnings.append(_unusable("catalog.root_unreadable", "Cannot use", path, why))
+        self.left_out.append((path, why))
+        self.warnings.append(Notice("catalog.root_unreadable", f"Cannot use {path}: {why}"))
 
     def skipped(self, path: str, why: str) -> None:
-        self.warnings.append(skipped(path, why))
+        self.left_out.append((path, why))
+        self.warnings.append(Notice("catalog.entry_skipped", f"Skipped {path}: {why}"))
 
     def enter(self, root: str, within: str = "") -> str | None:
         if not self.exists(root):
@@ -194,21 +190,23 @@ class Walk:
     def skill(self, root: Root, place: str, real: str = "") -> Skill | None:
         real = real or place
         name = place[len(root.path) + 1 :].replace("/", ":") if root.commands else ""
-        skill = Skill("", name or os.path.basename(place), root.scope, root.path, real)
+        name = name or os.path.basename(place)
         if root.commands and not os.path.isdir(real):
-            skill, reached = skill._replace(alias=skill.alias.removesuffix(".md"), file=real), place
+            name, file, reached = name.removesuffix(".md"), real, place
         else:
-            reached = f"{place}/{SKILL_FILE}"
+            file, reached = "", f"{place}/{SKILL_FILE}"
+        path = file or f"{real}/{SKILL_FILE}"
         with suppress(OSError):  # reading it will say why
-            status = os.lstat(skill.path)
+            status = os.lstat(path)
             if stat.S_ISLNK(status.st_mode):
-                if not (file := self._follow(skill.path, root.within)):
+                if not (target := self._follow(path, root.within)):
                     return None
-                skill, status = skill._replace(file=file), os.stat(file)
-            if status.st_size > MAX_SKILL_BYTES and not self.as_host and self.exists(skill.path):
-                self.skipped(skill.path, f"Larger than {byte_size(MAX_SKILL_BYTES)}.")
+                status, file, path = os.stat(target), target, target
+            if status.st_size > MAX_SKILL_BYTES and not self.as_host and self.exists(path):
+                self.skipped(path, f"Larger than {byte_size(MAX_SKILL_BYTES)}.")
                 return None
-        return skill._replace(command=skill.alias, link=reached if reached != skill.path else "")
+        link = reached if reached != path else ""
+        return Skill("", name, root.scope, root.path, real, command=name, file=file, link=link)
 
     def _skill(
         self, root: Root, place: str, real: str, is_folder: bool, depth: int
@@ -259,7 +257,7 @@ class Walk:
         elif bound or self.as_host or any(is_within(real, root) for root in self._roots):
             return real
         else:
-            why = f"it is a link that leads out of the roots. {LINK_REMEDY}"
+            why = f"it is a link that leads out of the roots. {_LINK_REMEDY}"
         self.exists(link if os.path.basename(link) == SKILL_FILE else os.path.dirname(link))
         self.exists(real)
         self.skipped(link, why)
@@ -271,13 +269,3 @@ class Walk:
             return ""
         own = any(is_within(path, folder) and is_within(folder, top) for folder in self._users_own)
         return "" if own else top
-
-
-def skipped(path: str, why: str) -> Notice:
-    return _unusable("catalog.entry_skipped", "Skipped", path, why)
-
-
-def _unusable(code: str, verb: str, path: str, why: str) -> Unusable:
-    notice = Unusable(code, f"{verb} {path}: {why}")
-    notice.path, notice.why = path, why
-    return notice

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.changes import (
         Category,
         Finding,
+        PermissionChange,
         changed_files,
         describe_findings,
         describe_permissions,
@@ -28,8 +29,9 @@ else:
         __name__,
         {
             "case_formats": "is_shipped read_shipped_cases",
-            "changes": "Category Finding changed_files describe_findings describe_permissions "
-            "document_of missing_references permission_delta readable review section",
+            "changes": "Category Finding PermissionChange changed_files describe_findings "
+            "describe_permissions document_of missing_references permission_delta "
+            "readable review section",
             "content": "MAX_DESCRIPTION",
             "instructions": "instruction_rules",
             "rivals": "callers_of own_tasks",

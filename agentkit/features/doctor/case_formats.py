@@ -21,7 +21,7 @@ from agentkit.core.routing.cases import Case
 from agentkit.core.routing.router import MAX_INTENT_BYTES
 from agentkit.core.yamltext import load_yaml
 from agentkit.features.doctor.content import SkillFile
-from agentkit.features.doctor.layout import find_files, scan_folder
+from agentkit.features.doctor.diagnosis import find_files, scan_folder
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.folder import LARGEST_FILE, Folder
 from agentkit.sdk.hosts import Host, dig

@@ -1,21 +1,14 @@
 """What a person should look at before accepting a new Skill, or a change to one."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from agentkit.core.catalog.frontmatter import Document, parse_skill
-from agentkit.core.catalog.grants import (
-    SHELL_LINES,
-    PermissionChange,
-    changed_grants,
-    granted_text,
-    shown,
-)
+from agentkit.core.catalog.frontmatter import Document, parse_skill, shell_lines
 from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.tree import File
 from agentkit.core.hosts import list_hosts
@@ -38,8 +31,6 @@ Category = Literal[
 ]
 Files = Mapping[str, File]
 
-_hosts = cache(list_hosts)
-
 # What is watched whichever the host. Each installed host adds its own fields and files.
 _WATCHED_FIELDS = {"license_changed": ("license",)}
 _WATCHED_FILES = {
@@ -51,6 +42,14 @@ _WATCHED_FILES = {
     "license_changed": (r"(.*/)?(licen[cs]es?|copying|notice)([.-][^/]*)?", "holds license terms"),
 }
 
+_SHELL_LINES = "shell lines"
+# `<<` is YAML's merge key, which can bring in any of the others.
+_GRANTING_FIELDS = ("allowed-tools", "disallowed-tools", "hooks", "permissions", "<<")
+# The host fills these in first, perhaps with nothing, which joins what stands on either side.
+_ARGUMENT = r"\$\w+(?:\[\d+\])?"
+# Some versions of the host ask for no space before the `!`. A span such as `vec!` is passed over.
+_MARK_OR_SPAN = r"(!`[^`]+`)|`[^`\n]*`"
+
 
 class Finding(BaseModel, frozen=True, defer_build=True):
     """One thing to review."""
@@ -58,6 +57,31 @@ class Finding(BaseModel, frozen=True, defer_build=True):
     category: Category
     path: str
     detail: str
+
+
+class PermissionChange(BaseModel, frozen=True, defer_build=True):
+    """What a frontmatter field, or the body's shell lines, gain and lose."""
+
+    field: str
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+
+    def __str__(self) -> str:
+        sides = (("adds", self.added), ("removes", self.removed))
+        return "; ".join(f"{verb} {', '.join(items)}" for verb, items in sides if items)
+
+
+class _Grant(NamedTuple):
+    """What one field grants, or what the shell lines run.
+
+    A host's parser is not published, and it reads awkward text differently from ours. So what
+    is written is compared too, and not only the `items` that we take it to mean.
+    """
+
+    items: set[str]
+    written: str
+    words: list[str]
+    """What counts of `written`."""
 
 
 class FileChange(NamedTuple):
@@ -90,7 +114,16 @@ def review(before: Files | None, after: Files, *, instructions: bool = True) -> 
 
 def permission_delta(before: Files | None, after: Files) -> tuple[PermissionChange, ...]:
     """How the tools that a Skill is granted, and the commands that it runs, differ."""
-    return changed_grants(_skill_text(before or {}), _skill_text(after))
+    changes, old_grants = [], _grants(before or {})
+    for field, new in _grants(after).items():
+        old = old_grants[field]
+        added, removed = new.items - old.items, old.items - new.items
+        if not (added or removed) and old.words != new.words:
+            added, removed = {new.written} - {""}, {old.written} - {""}
+        if added or removed:
+            gained, lost = (tuple(map(one_line, sorted(side))) for side in (added, removed))
+            changes.append(PermissionChange(field=field, added=gained, removed=lost))
+    return tuple(changes)
 
 
 def document_of(files: Files) -> Document:
@@ -130,6 +163,38 @@ def _skill_text(files: Files) -> str:
     return files[SKILL_FILE].content.decode(errors="replace") if SKILL_FILE in files else ""
 
 
+def _shown(document: Document, field: str) -> str:
+    """A field of any shape as text; empty if it is absent."""
+    value = document.fields.get(field, "")
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+
+
+def _grants(files: Files) -> dict[str, _Grant]:
+    text = re.sub(r"\r\n?", "\n", _skill_text(files))
+    document = parse_skill(text)
+    head = text.removesuffix(document.body) or (text if document.problem else "")
+    grants = {}
+    for field in _GRANTING_FIELDS:
+        items = {_shown(document, field)} if document.fields.get(field) else set()
+        if field == "allowed-tools":
+            items = set(document.tools)
+        entries = re.findall(rf"""(?m)^[ \t"']*{field}[ \t"']*:(.*(?:\n[ \t-].*)*)""", head)
+        written = " ".join(entries).strip().removesuffix("---")
+        # The order of tools means nothing, nor does the way that their list is written.
+        grants[field] = _Grant(items, written, sorted(re.findall(r"""[^\s,\[\]"'-]+""", written)))
+    commands = [f"`{command}`" for command in _commands(text)]
+    return grants | {_SHELL_LINES: _Grant(set(commands), " then ".join(commands), commands)}
+
+
+def _commands(text: str) -> list[str]:
+    """From the whole file, as the host may end the frontmatter at a `---` within a line."""
+    commands = shell_lines(text)
+    joined = re.sub(_ARGUMENT, "", text)
+    joined = re.sub(_MARK_OR_SPAN, lambda found: f" {found[0]}" if found[1] else found[0], joined)
+    known = {re.sub(_ARGUMENT, "", command).strip() for command in commands}
+    return commands + [command for command in shell_lines(joined) if command not in known]
+
+
 def _is_script(path: str, file: File) -> bool:
     return is_script(path, file.executable) or file.content.startswith(b"#!")
 
@@ -138,7 +203,8 @@ def _named_by_commands(files: Files) -> set[str]:
     """The file names in its commands and scripts: `sh setup.txt` runs a file of any name."""
     scripts = (readable(file) for path, file in files.items() if _is_script(path, file))
     in_scripts = {name for text in scripts for name in _file_names(text) if name[-3:] != ".md"}
-    return in_scripts | _file_names(granted_text(_skill_text(files)))
+    granted = " ".join(item for grant in _grants(files).values() for item in grant.items)
+    return in_scripts | _file_names(granted)
 
 
 def _file_names(text: str) -> set[str]:
@@ -152,7 +218,7 @@ def _file_findings(change: FileChange, named: set[str]) -> Iterator[Finding]:
     elif path != SKILL_FILE and _file_names(posixpath.basename(path)) <= named:
         detail = f"{change.verb}, and a command or a script names it"
         yield Finding(category="script_changed", path=path, detail=detail)
-    tables = [*(host.watched_files for host in _hosts()), _WATCHED_FILES]
+    tables = [*(host.watched_files for host in list_hosts()), _WATCHED_FILES]
     for category in get_args(Category):
         watched = (table[category] for table in tables if category in table)
         if roles := [role for pattern, role in watched if re.fullmatch(pattern, path.lower())]:
@@ -167,7 +233,7 @@ def _mode_findings(before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _permission_finding(change: PermissionChange) -> Finding:
-    if change.field == SHELL_LINES:
+    if change.field == _SHELL_LINES:
         detail = f"commands that run when the Skill loads: {change}"
         return Finding(category="capability_changed", path=SKILL_FILE, detail=detail)
     detail = f"{change.field}: {change}"
@@ -175,13 +241,13 @@ def _permission_finding(change: PermissionChange) -> Finding:
 
 
 def _field_findings(old: Document, new: Document) -> Iterator[Finding]:
-    tables = [*(host.watched_fields for host in _hosts()), _WATCHED_FIELDS]
+    tables = [*(host.watched_fields for host in list_hosts()), _WATCHED_FIELDS]
     for category in get_args(Category):
         fields = dict.fromkeys(field for table in tables for field in table.get(category, ()))
         details = [
             f"{field}: {one_line(was, 80) or '(unset)'} -> {one_line(now, 80) or '(unset)'}"
             for field in fields
-            if (was := shown(old, field)) != (now := shown(new, field))
+            if (was := _shown(old, field)) != (now := _shown(new, field))
         ]
         if category == "exposure_changed" and old.exposure != new.exposure:
             details.insert(0, f"{old.exposure} becomes {new.exposure}")

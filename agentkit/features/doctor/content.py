@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,29 +21,27 @@ from agentkit.sdk.skills import Skill
 MAX_DESCRIPTION = 1024
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
-_STANDARD_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_STANDARD_NAME = r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*"
 _MOST_MISSING = 50
-_HOME = re.compile(r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/")
+_HOME = r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/"
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
 _FILE = r"(?:[\w.-]{1,255}/){0,8}[\w-][\w.-]{0,255}\.[A-Za-z]\w{0,7}(?![\w/*{<-]|\.\w)"
 # Each pattern opens with plain text, which the engine finds many times faster than a choice.
-_FENCED = re.compile(
-    r"\n[ \t]*(`{3,}(?![^\n]*`)|~{3,})[^\n]*(?:\n(?![ \t]*\1[`~]*\s*?\n)[^\n]*)*+\n?[^\n]*"
-)
-_COMMENT = re.compile(r"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->")
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
+_FENCED = r"\n[ \t]*(`{3,}(?!.*`)|~{3,}).*(?:\n(?![ \t]*\1[`~]*\s*?\n).*)*+\n?.*"
+_COMMENT = r"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->"
+_CODE_SPAN = r"`[^`\n]*`"
 _TARGET = r"(?:<([^<>\n]{1,512})>|([^\s()<>]{1,512}))"
-_LINKS = re.compile(rf"\]\( ?{_TARGET}"), re.compile(rf"\n {{0,3}}\[[^\]^\n]{{1,200}}\]: {_TARGET}")
-_FROM_SKILL_DIR = re.compile(rf'(?:\$\{{?(?:[A-Z]+_)?SKILL_DIR\}}?|\{{baseDir\}})"?/({_FILE})')
+_LINKS = rf"\]\( ?{_TARGET}", rf"\n {{0,3}}\[[^\]^\n]{{1,200}}\]: {_TARGET}"
+_FROM_SKILL_DIR = rf'(?:\$\{{?(?:[A-Z]+_)?SKILL_DIR\}}?|\{{baseDir\}})"?/({_FILE})'
 # The slash after `scripts` or `./scripts`, but not after `web/scripts`; and the rest of the path.
 _AFTER = r"(?<=(NAME)/)(?:(?<![\w./}>\]-]NAME/)|(?<=\./NAME/)(?<![\w./]\./NAME/))"
 _FOLDERS = "|".join(_AFTER.replace("NAME", name) for name in ("references", "scripts", "assets"))
-_IN_FOLDER = re.compile(rf"/(?<=s/)(?:{_FOLDERS})({_FILE})")
-_SKILL_NAME = re.compile(r"\b\w++-[\w-]+|(?<=`)\w+(?=`)")
+_IN_FOLDER = rf"/(?<=s/)(?:{_FOLDERS})({_FILE})"
+_SKILL_NAME = r"\b\w++-[\w-]+|(?<=`)\w+(?=`)"
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
-_NOT_A_FILE = re.compile(r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\.")
+_NOT_A_FILE = r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\."
 
 
 class SkillFile(NamedTuple):
@@ -126,7 +124,7 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
         message = f'`name` is "{name}", not the folder\'s name.' if name else "there is no `name`."
         remedy = "Set `name` to the folder's name, or rename the folder."
         yield Fault(code, message, remedy, "\nname")
-    elif name and not _STANDARD_NAME.fullmatch(name):
+    elif name and not re.fullmatch(_STANDARD_NAME, name):
         remedy = "Rename it and its folder: up to 64 of a-z, 0-9 and single inner hyphens."
         yield Fault(code, "the name is not in the standard's form.", remedy, "\nname")
     if not isinstance(document.fields.get("description", ""), str):
@@ -139,7 +137,8 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
 def _missing_files(file: SkillFile, folder: Folder | None) -> Iterator[Fault]:
     location, root, body = file.skill.location, file.skill.root, file.document.body
     lacks = folder.lacks if folder else lambda path: not os.path.exists(path)
-    if home := _HOME.search(body):
+    real = folder.resolve(file.skill.path) if folder else file.skill.path
+    if home := re.search(_HOME, body):
         yield Fault("local_path", f"refers to {home[0]}.", "Use ~ or a relative path.", home[0])
     for path, certain in references(body, above=2):  # as far as the top of a plugin
         # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
@@ -147,12 +146,10 @@ def _missing_files(file: SkillFile, folder: Folder | None) -> Iterator[Fault]:
         if is_own and lacks(f"{location}/{path}"):
             # Authors also write a path from where a linked SKILL.md really lies, from the top of
             # their plugin or repository, or from a Skill just named.
-            starts = [
-                os.path.dirname(folder.resolve(file.skill.path) if folder else file.skill.path)
-            ]
+            starts = [os.path.dirname(real)]
             if not path.startswith("../"):
                 at = body.find(path)
-                named = _SKILL_NAME.findall(body, max(0, at - 120), at)
+                named = re.compile(_SKILL_NAME).findall(body, max(0, at - 120), at)
                 starts += [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
                 starts += [folder.top] if folder and not certain else []
             if all(lacks(f"{start}/{path}") for start in starts):
@@ -166,13 +163,13 @@ def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[
     Each comes with False if it is only a mention such as `scripts/build.sh`, or stands in a fenced
     example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
     """
-    text = _COMMENT.sub("", f"\n{markdown}\n")
+    text = re.sub(_COMMENT, "", f"\n{markdown}\n")
     found = dict.fromkeys(_mentions(text), False)
     if found and text.count("SKILL.md") > 2:  # it is about writing Skills, so those are examples
         found = {}
-    certain = _FROM_SKILL_DIR.findall(text) if "SKILL_DIR" in text or "{baseDir" in text else []
+    certain = re.findall(_FROM_SKILL_DIR, text) if "SKILL_DIR" in text or "{baseDir" in text else []
     if found or "](" in text or "]: " in text:
-        prose = _FENCED.sub("", text)
+        prose = re.sub(_FENCED, "", text)
         read = (path for path in _mentions(prose) if path.startswith("references/"))
         certain += [*(found and found.keys() & read), *_links(prose, source)]
     found |= {posixpath.normpath(path): True for path in certain}
@@ -180,13 +177,13 @@ def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[
 
 
 def _mentions(text: str) -> Iterator[str]:
-    paths = (f"{''.join(folder)}/{rest}" for *folder, rest in _IN_FOLDER.findall(text))
-    return filterfalse(_NOT_A_FILE.search, paths)
+    paths = (f"{''.join(folder)}/{rest}" for *folder, rest in re.findall(_IN_FOLDER, text))
+    return (path for path in paths if not re.search(_NOT_A_FILE, path))
 
 
 def _links(prose: str, source: str) -> Iterator[str]:
-    prose = _CODE_SPAN.sub("", prose) if "](" in prose or "]: " in prose else ""
-    for bracketed, bare in (found for pattern in _LINKS for found in pattern.findall(prose)):
+    prose = re.sub(_CODE_SPAN, "", prose) if "](" in prose or "]: " in prose else ""
+    for bracketed, bare in (found for pattern in _LINKS for found in re.findall(pattern, prose)):
         target = unquote(re.split("[#?]", bracketed or bare)[0])
-        if not _NOT_A_FILE.search(target) and re.search(r"\.[A-Za-z]\w*$", target):
+        if not re.search(_NOT_A_FILE, target) and re.search(r"\.[A-Za-z]\w*$", target):
             yield posixpath.join(posixpath.dirname(source), target)

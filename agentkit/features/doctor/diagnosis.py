@@ -1,29 +1,34 @@
-"""The doctor's check of the host's catalog, or of one folder by itself."""
+"""The doctor's check of the host's catalog, or of one folder however it is laid out."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from glob import glob
 
-from agentkit.core.catalog.catalog import Catalog, load_catalog
-from agentkit.core.catalog.frontmatter import Document
-from agentkit.core.catalog.walk import Unusable
-from agentkit.core.files import StrPath, is_within, read_regular, shorten
-from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
+from agentkit.core.catalog.catalog import Catalog, read_catalog
+from agentkit.core.catalog.frontmatter import Document, parse_skill
+from agentkit.core.catalog.identity import identity_of
+from agentkit.core.catalog.walk import find_skills
+from agentkit.core.files import StrPath, entries_below, is_within, read_regular, shorten
+from agentkit.core.hosts import DEFAULT_HOST, find_places, read_listing
+from agentkit.core.plugins import guard
 from agentkit.features.doctor.content import SkillFile, content_problems
-from agentkit.features.doctor.layout import find_files, misnamed, scan_folder
 from agentkit.features.doctor.problems import Kind, Problem, Severity
-from agentkit.features.doctor.rivals import callers_of, rival_problems, text_of
+from agentkit.features.doctor.rivals import bypassed_forks, rival_problems, text_of
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.folder import Folder
-from agentkit.sdk.hosts import Host, Listing
+from agentkit.sdk.folder import LARGEST_FILE, Folder
+from agentkit.sdk.hosts import Fault, Host, Listing
 from agentkit.sdk.output import Progress
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
-from agentkit.sdk.text import plural
+from agentkit.sdk.text import plural, without_bom
 
 _MOST_NAMED = 20
+# Below these lie other people's Skills, and those that tests break on purpose.
+_SAMPLES = re.compile(r"/(node_modules|site-packages|_*fixtures_*|testdata)/.+/")
+_MAYBE_A_SKILL = re.compile(r"(?i)/skill\.md$|/skills/[^/]+\.md$")
 
 
 @dataclass(frozen=True)
@@ -67,19 +72,22 @@ def diagnose(
     With `under`, check every one in or below that folder instead, whether or not the host looks
     there, and report only the problems that involve them.
     """
-    host, top = find_host(runtime), os.path.realpath(under or os.sep)
+    folders, walk = find_skills(find_places(cwd, runtime, kits_dir, as_host=True))
+    host, top = walk.host, os.path.realpath(under or os.sep)
     documents: dict[str, Document] = {}
-    catalog = load_catalog(
-        cwd, runtime=runtime, kits_dir=kits_dir, as_host=True, visit=documents.__setitem__
-    )
+    catalog = read_catalog(folders, walk, documents.__setitem__)
     listing = read_listing(catalog.skills, cwd, runtime=runtime, context_tokens=context_tokens)
     use = _use(listing)
     copies = {
         s.path: s for s in catalog.hidden + catalog.skills if is_within(s.link or s.path, top)
     }
     files = [SkillFile(s, text_of(s), documents[s.location]) for s in copies.values()]
-    problems = [*_placement(catalog, documents), *_bypassed_forks(catalog.skills)]
-    problems += _overrun(listing, use, catalog.skills)
+    problems = [
+        *(_left_out(path, why) for path, why in walk.left_out),
+        *_placement(catalog, documents),
+        *bypassed_forks(catalog.skills),
+        *_overrun(listing, use, catalog.skills),
+    ]
     rivals = list(catalog.inferable(True).values())
     if under and os.path.isdir(top):
         found, misplaced = find_files(scan_folder(top), host, top)
@@ -150,12 +158,10 @@ def _overrun(listing: Listing, use: ListingUse, skills: Iterable[Skill]) -> Iter
 
 
 def _placement(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[Problem]:
-    """What is skipped, shadowed, claimed twice or not installed."""
+    """What is passed over, shadowed, claimed twice or not installed."""
     for notice in catalog.warnings:
         if notice.code == "catalog.empty":
             yield Problem(Kind.CATALOG_EMPTY, notice.message, "To check a folder, name it.")
-        elif isinstance(notice, Unusable):
-            yield _unusable(notice.path, notice.why)
     copies = catalog.skills + catalog.hidden
     known = {skill.path for skill in copies}
     own = (s for s in copies if s.scope in ("user", "project") and not s.is_command_file)
@@ -174,15 +180,13 @@ def _placement(catalog: Catalog, documents: Mapping[str, Document]) -> Iterator[
         winner = next(iter(claims[loser.alias.lower()] or same), loser)
         # An identical copy loses nothing, and a kit's copy is only the source of an install.
         if loser.scope != "kit" and documents[winner.location] != documents[loser.location]:
-            where = " hides a different Skill in ".join(
-                shorten(s.location) for s in (winner, loser)
-            )
+            higher, lower = shorten(winner.location), shorten(loser.location)
+            message = f"{loser.alias}: {higher} hides a different Skill in {lower}."
             remedy = "Rename one, or remove the copy that you do not want."
-            paths = loser.path, winner.path
-            yield Problem(Kind.SHADOWED, f"{loser.alias}: {where}.", remedy, (loser.alias,), paths)
+            yield Problem(Kind.SHADOWED, message, remedy, (loser.alias,), (loser.path, winner.path))
 
 
-def _unusable(path: str, why: str) -> Problem:
+def _left_out(path: str, why: str) -> Problem:
     kind, remedy = Kind.UNLOADABLE, "Correct each one. Until then, it is left out."
     if os.path.islink(path) and not os.path.exists(path):
         kind, why = Kind.DANGLING_LINK, f"its target, {os.readlink(path)}, does not exist."
@@ -197,7 +201,7 @@ def _passed_over(root: str, known: set[str]) -> Iterator[Problem]:
     for path in (os.path.join(root, name) for name in glob("*", root_dir=root)):
         if path.endswith(".md"):
             with suppress(OSError):
-                faults = misnamed(path, read_regular(path, MAX_SKILL_BYTES))
+                faults = _misnamed(path, read_regular(path, MAX_SKILL_BYTES))
                 yield from (Problem.of(fault, shorten(path)) for fault in faults)
         if os.path.islink(path) or os.path.lexists(f"{path}/{SKILL_FILE}"):
             continue
@@ -217,10 +221,85 @@ def _collisions(claims: Iterable[Sequence[Skill]]) -> Iterator[Problem]:
         yield Problem(Kind.NAME_COLLISION, message, "Rename or remove all but one.", names, paths)
 
 
-def _bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
-    for fork in (s for s in skills if s.installed and s.fork_of not in ("", s.alias.lower())):
-        for caller in callers_of(fork.fork_of, skills):
-            message = f"{caller.alias} calls {fork.fork_of}, and not its fork, {fork.alias}."
-            remedy = "Change the call to the fork's name: `ak skills draft` starts that edit."
-            names, paths = (caller.alias, fork.alias), (caller.path, fork.path)
-            yield Problem(Kind.FORK_BYPASSED, message, remedy, names, paths)
+def scan_folder(top: StrPath, skip: Container[str] = ()) -> Folder:
+    """A folder on disk, less the absolute paths in `skip`. No link is followed.
+
+    Of a repository, its submodules and the worktrees inside it are left out too.
+    """
+    real = os.path.realpath(top)
+    in_git = os.path.lexists(f"{real}/.git")
+
+    def is_foreign(entry: os.DirEntry[str]) -> bool:
+        inner = in_git and entry.is_dir(follow_symlinks=False)
+        return entry.path in skip or (inner and os.access(f"{entry.path}/.git", os.F_OK))
+
+    entries = list(entries_below(real, is_foreign))
+    files = (entry.path for entry in entries if entry.is_file(follow_symlinks=False))
+    links = {entry.path: os.readlink(entry) for entry in entries if entry.is_symlink()}
+    return Folder(real, files, links, lambda path: read_regular(path, LARGEST_FILE))
+
+
+def find_files(folder: Folder, host: Host, under: str) -> tuple[list[SkillFile], list[Problem]]:
+    """The Skills and commands in or below `under`, and what is wrong with where they lie."""
+    with guard("host", host.name):
+        named, told = host.read_layout(folder)
+        faults = list(told)
+
+    def is_own(path: str) -> bool:
+        return is_within(path, under) and not _SAMPLES.search(path, len(under))
+
+    own = list(filter(is_own, folder.paths))
+    paths = {path for path in named if is_within(path, under)}
+    paths |= {path for path in own if path.endswith(f"/{SKILL_FILE}")}
+    for link in (path for path in own if path in folder.links):
+        if link in paths or os.path.dirname(link).endswith("/skills"):
+            paths.discard(link)
+            paths.update(_through(folder, link, faults))
+    files = []
+    for path in sorted(paths):
+        try:
+            files.append(_read(folder, path))
+        except OSError as error:
+            faults.append(Fault("unloadable", f"{error.strerror}.", "Correct it.", path=path))
+    for path in filter(_MAYBE_A_SKILL.search, own):
+        if path not in paths and f"{os.path.dirname(path)}/{SKILL_FILE}" not in paths:
+            with suppress(OSError):
+                faults += _misnamed(path, folder.read(path))
+    return files, [Problem.of(fault, shorten(fault.path)) for fault in faults if is_own(fault.path)]
+
+
+def _misnamed(path: str, content: bytes) -> Iterator[Fault]:
+    """A fault if a file that is no SKILL.md has a Skill's frontmatter, and not a web page's."""
+    fields = parse_skill(content).fields
+    if "description" in fields and "title" not in fields:
+        remedy = f"Save it as {SKILL_FILE}, in capitals, in a folder of its own."
+        yield Fault("never_loaded", f"a host loads only <name>/{SKILL_FILE}.", remedy, path=path)
+
+
+def _through(folder: Folder, link: str, faults: list[Fault]) -> Iterator[str]:
+    """The file that a link stands for. A link that leads to nothing, or outside, is a fault."""
+    target = folder.resolve(link)
+    if folder.lacks(link):
+        message = f"its target, {folder.links[link]}, does not exist."
+        faults.append(Fault("dangling_link", message, "Remove or correct the link.", path=link))
+    elif not is_within(target, folder.top):
+        remedy = "Put the files themselves here, or check them where they lie."
+        faults.append(Fault("not_checked", "it is a link that leads outside.", remedy, path=link))
+    elif target in folder.files:
+        yield from [link] * link.endswith(".md")
+    elif not folder.lacks(f"{target}/{SKILL_FILE}"):
+        yield f"{target}/{SKILL_FILE}"
+
+
+def _read(folder: Folder, path: str) -> SkillFile:
+    content = folder.read(path)
+    if b"\0" in content:
+        raise OSError(0, "It is binary or UTF-16. Save it as UTF-8")
+    text = without_bom(content).decode(errors="replace")
+    document = parse_skill(text)
+    location = path.removesuffix(f"/{SKILL_FILE}")
+    root, name = os.path.split(location.removesuffix(".md"))
+    if location == folder.top and not root.endswith("/skills"):
+        root, name = location, document.text("name") or name
+    skill = Skill(identity_of(name), name, "project", root, location, name, file=path)
+    return SkillFile(skill._replace(**document.facts), text, document)

@@ -9,7 +9,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
 # Gaps are bounded and stop at a sentence's end, which keeps every rule linear in the text.
 _GAP = r"(?:[^.!?]|\.(?=\S)){0,60}?"
@@ -85,13 +84,11 @@ _RULES = {
 
 # Tag characters, direction overrides and runs of variation selectors hold what nobody sees.
 # The tags that spell a regional flag follow U+1F3F4, and are left alone.
-_FLAG = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
-_HIDDEN = re.compile(
-    "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
-)
+_FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"
+_HIDDEN = "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
 # An opening tag that is alone in a code span is only being named.
-_DECORATION = re.compile(r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*")
+_DECORATION = r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*"
 
 
 def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
@@ -103,20 +100,17 @@ def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
 
 def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
     """Each thing that a text seems to attempt, the lines that do, and the first one's number."""
-    folded = _DECORATION.sub("", unicodedata.normalize("NFKD", text)).casefold().splitlines()
+    folded = re.sub(_DECORATION, "", unicodedata.normalize("NFKD", text)).casefold().splitlines()
     lines = {n: " ".join(words) for n, line in enumerate(folded, 1) if (words := line.split())}
     plain, numbers = "\n".join(lines.values()), list(lines)
-    for name, rule in _compiled().items():
+    for name, forms in _RULES.items():
+        # A space in a rule also matches a line break, since prose is wrapped anywhere.
+        rule = re.compile("|".join(forms).replace(" ", r"\s"))
         start = end = row = 0
         while found := rule.search(plain, end):
             row += plain.count("\n", start, start := plain.rfind("\n", 0, found.start() + 1) + 1)
             end = plain.find("\n", found.end()) % (len(plain) + 1)
             yield name, plain[start:end], numbers[row]
-    for number, line in enumerate(_FLAG.sub("", text).split("\n"), 1):
-        yield from (("holds invisible text", hidden, number) for hidden in _HIDDEN.findall(line))
-
-
-@cache
-def _compiled() -> dict[str, re.Pattern[str]]:
-    # A space in a rule also matches a line break, since prose is wrapped anywhere.
-    return {name: re.compile("|".join(forms).replace(" ", r"\s")) for name, forms in _RULES.items()}
+    find_hidden = re.compile(_HIDDEN).findall
+    for number, line in enumerate(re.sub(_FLAG, "", text).split("\n"), 1):
+        yield from (("holds invisible text", hidden, number) for hidden in find_hidden(line))

@@ -112,6 +112,16 @@ def _compete(one: _Claim, two: _Claim) -> bool:
     )
 
 
+def bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
+    """Each Skill that calls a forked one by its old name, and so gets the original."""
+    for fork in (s for s in skills if s.installed and s.fork_of not in ("", s.alias.lower())):
+        for caller in callers_of(fork.fork_of, skills):
+            message = f"{caller.alias} calls {fork.fork_of}, and not its fork, {fork.alias}."
+            remedy = "Change the call to the fork's name: `ak skills draft` starts that edit."
+            names, paths = (caller.alias, fork.alias), (caller.path, fork.path)
+            yield Problem(Kind.FORK_BYPASSED, message, remedy, names, paths)
+
+
 def names_called(skill: Skill) -> set[str]:
     """What a Skill's text may call another Skill by, in lower case: `/deploy`, `run-checks`."""
     found = _NAME.findall(text_of(skill).lower())

@@ -9,12 +9,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.core.catalog.grants import PermissionChange
 from agentkit.core.catalog.tree import Tree, locate
 from agentkit.core.files import StrPath
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices
-from agentkit.features.doctor import Finding
+from agentkit.features.doctor import Finding, PermissionChange
 from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up
 from agentkit.features.improve.candidates import ROLLBACK_FILE, Candidate, Record, find_record
 from agentkit.features.improve.evaluation import Evaluation

@@ -7,9 +7,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.core.catalog.grants import PermissionChange
 from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.doctor import describe_permissions, section
+from agentkit.features.doctor import PermissionChange, describe_permissions, section
 from agentkit.sdk.output import Heading, width, wrap
 from agentkit.sdk.text import one_line, plural
 

@@ -43,6 +43,8 @@ class ClaudeCode(Host):
             "declares packages, servers, agents or commands",
         )
     }
+    reading_tools = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "AskUserQuestion")
+    writing_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit", "TodoWrite")
     plugin_variable = "CLAUDE_PLUGIN_ROOT"
 
     hook = PromptHook(
