@@ -12,7 +12,8 @@ import pytest
 
 from agentkit import AkError, add_project, improve_skill
 from agentkit.core.catalog.tree import read_tree
-from agentkit.features.improve.writes import lock_file
+from agentkit.features.improve.transaction import LOCK
+from agentkit.features.improve.writes import state_path
 from agentkit.testing.transcripts import Transcript
 
 IMPROVE = ("skills", "improve", "rollout", "--session", "latest")
@@ -216,8 +217,8 @@ def test_cases_join_the_evidence_s_tasks(ak, record):
 
 
 def test_a_busy_store_is_exit_4_and_a_preview_needs_no_lock(record):
-    lock_file().parent.mkdir(parents=True)
-    with filelock.FileLock(lock_file()):
+    state_path(LOCK).parent.mkdir(parents=True)
+    with filelock.FileLock(state_path(LOCK)):
         run = record()
         assert (run.exit_code, run.error["error_code"]) == (4, "evolve.store_busy")
         assert record("--dry-run").data["candidateStatus"] == "preview"

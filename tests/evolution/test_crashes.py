@@ -27,7 +27,8 @@ from agentkit import (
 )
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.proposals import propose
-from agentkit.features.improve.writes import journal_file, lock_file
+from agentkit.features.improve.transaction import JOURNAL, LOCK
+from agentkit.features.improve.writes import state_path
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import out
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, approve, checkpoint, failure, snapshot
@@ -131,7 +132,7 @@ def _every_run_at_the_same_time(monkeypatch):
 
 
 def state(ak):
-    return snapshot(ak, lock_file())
+    return snapshot(ak, state_path(LOCK))
 
 
 COMMANDS = [("own", recording), ("own", applying), ("own", rolling_back), ("shared", installing)]
@@ -213,7 +214,10 @@ def test_a_kill_during_recovery_is_recovered_too(ak):
 
 
 def kill_once_committed(action):
-    assert run_with_fault(action, 1, lambda: journal_file().exists() and kill()) == -signal.SIGKILL
+    assert (
+        run_with_fault(action, 1, lambda: state_path(JOURNAL).exists() and kill())
+        == -signal.SIGKILL
+    )
 
 
 def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
@@ -279,7 +283,7 @@ def test_a_held_lock_stops_every_writer_and_no_reader(ak):
     applied = scene.apply(scene.fix())
     name = scene.record({"files/a.md": "a"}).candidate_id
     busy = ("evolve.store_busy", 4)
-    with filelock.FileLock(lock_file()):
+    with filelock.FileLock(state_path(LOCK)):
         assert failure(scene.record, {"files/b.md": "b"}) == busy
         assert failure(approve, name) == busy
         assert failure(evaluate_candidate, name) == busy

@@ -7,7 +7,7 @@ import pytest
 from agentkit import apply_kit, kit_status, roll_back
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.writes import receipts_folder
+from agentkit.features.improve.writes import state_path
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
 
 
@@ -80,7 +80,7 @@ def test_an_installed_copy_is_followed_when_its_project_moves(ak, monkeypatch, k
     roll_back(name)
     scene.install()
     assert not (moved / ".claude").exists()
-    assert list(receipts_folder().iterdir()) == []
+    assert list(state_path("installed").iterdir()) == []
 
 
 def test_a_copy_that_was_taken_over_comes_back_in_a_home_that_moved(ak, monkeypatch, scene):
@@ -216,3 +216,14 @@ def test_a_damaged_kit_is_listed_as_invalid_and_never_installed(ak, scene, damag
 
 def test_an_unknown_kit_is_not_found():
     assert failure(apply_kit, "mine") == ("kit.not_found", 5)
+
+
+@pytest.mark.parametrize("word", ["on", "no"])
+def test_a_name_that_yaml_takes_for_a_boolean_stays_a_name(ak, scene, word):
+    ak.write(f"kits/{word}/kit.yaml", 'version: "1:30"\n')
+    ak.skill(word, "Switch things.", root=f"kits/{word}/skills")
+    scene.apply({"files/b.md": "b\n"}, word)
+    scene.apply(scene.fix())  # writes the manifest again
+    (kit,) = kit_status().kits
+    assert [skill.alias for skill in kit.skills] == ["ak-ship", word]
+    assert (kit.foundations[1].kit, kit.foundations[1].version) == (word, "1:30")

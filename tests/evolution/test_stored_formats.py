@@ -13,7 +13,7 @@ from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.drafts import read_draft
 from agentkit.features.improve.origins import Receipt
 from agentkit.features.improve.transaction import Journal
-from agentkit.features.improve.writes import load, receipts_folder
+from agentkit.features.improve.writes import load, state_path
 from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"
@@ -43,7 +43,7 @@ def test_candidates_and_their_rollback_records_open_whole(ak):
 def test_a_personal_kit_opens_installs_and_rolls_back(ak):
     (kit,) = kit_status().kits
     assert (kit.status, kit.overlays, kit.forks, len(kit.warnings)) == ("resolved", 1, 1, 2)
-    receipts = sorted(receipts_folder().iterdir())
+    receipts = sorted(state_path("installed").iterdir())
     assert len(receipts) == 2
     assert [plain(load(path, Receipt)) for path in receipts] == list(map(written, receipts))
     manifest = ak.agentkit_home / "kits/personal/mine/personal-kit.yaml"  # its project is gone

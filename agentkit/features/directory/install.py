@@ -16,13 +16,12 @@ from agentkit.core.redaction import load_redactor
 from agentkit.features.directory.client import Client, find_directory, is_id
 from agentkit.features.doctor import Finding, review
 from agentkit.features.improve import (
-    USER_WIDE,
     Scope,
+    Where,
     check_token,
     commit,
     exclusive,
     plan_token,
-    skill_root,
     tree_writes,
 )
 from agentkit.sdk.directory import Entry
@@ -107,7 +106,7 @@ def install_skill(
 
     An entry needs the `plan` token of a dry run. Nothing is ever overwritten or shadowed.
     """
-    root = skill_root(USER_WIDE if scope == "global" else None, runtime)
+    root = Where(None, runtime=runtime).skill_root(scope)
     catalog = load_catalog(kits_dir=kits_dir, runtime=runtime)
     if source is None and _is_local(catalog, reference):
         skill = catalog.find(reference)

@@ -7,8 +7,7 @@ from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
     from agentkit.features.improve.base import flags
-    from agentkit.features.improve.kits import USER_WIDE
-    from agentkit.features.improve.origins import Scope, skill_root
+    from agentkit.features.improve.origins import Scope, Where
     from agentkit.features.improve.transaction import commit, exclusive
     from agentkit.features.improve.writes import check_token, plan_token, tree_writes
 else:
@@ -16,8 +15,7 @@ else:
         __name__,
         {
             "base": "flags",
-            "kits": "USER_WIDE",
-            "origins": "Scope skill_root",
+            "origins": "Scope Where",
             "transaction": "commit exclusive",
             "writes": "check_token plan_token tree_writes",
         },

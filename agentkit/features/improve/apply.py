@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from agentkit.core.catalog.tree import Tree, locate
 from agentkit.core.files import StrPath
-from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.doctor import Finding, PermissionChange
-from agentkit.features.improve.base import Base, Landing, Lookup, Where, look_up
+from agentkit.features.improve.base import Base, Landing, NoSkillError, flags, look_up
 from agentkit.features.improve.candidates import ROLLBACK_FILE, Candidate, Record, find_record
 from agentkit.features.improve.evaluation import Evaluation
 from agentkit.features.improve.kits import (
@@ -26,8 +26,8 @@ from agentkit.features.improve.kits import (
     files_in,
     forked,
 )
-from agentkit.features.improve.origins import installed_copies, remotes_of
-from agentkit.features.improve.overlays import FileDiff, is_dropping
+from agentkit.features.improve.origins import Where, has_moved, read_receipts, remotes_of
+from agentkit.features.improve.overlays import FileDiff, as_draft, is_dropping
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
     FileChange,
@@ -73,85 +73,9 @@ class Rollback(JsonModel):
     place: InKit | Path
     undo: Undo
 
-    def followed(self, alias: str, runtime: str) -> Rollback:
-        """For a Skill that was changed in place and has moved since: the same, where it is now."""
-        place = self.place
-        if isinstance(place, InKit) or (place.exists() and place.resolve() == place):
-            return self
-        found = look_up(alias, Where.of(None, None, runtime))
-        if isinstance(found, Lookup) and self.undo.is_intact(now := Path(found.loaded.location)):
-            return self.model_copy(update={"place": now})
-        remedy = "If it was moved, run this in its project, with the changed files as ak left them."
-        raise conflict(place, "is no longer there", remedy)
 
-
-def land(
-    candidate_id: str, base: Base, result: Tree, into: str | None
-) -> tuple[list[Write], Rollback]:
-    """The writes that land a change, and the record that takes them back."""
-    if base.landing == "in_place":
-        if into:
-            message = f"{base.skill.alias} is your own Skill and is changed in place."
-            raise AkError("validation_failed", message, Exit.USAGE, "Omit --into.")
-        writes = tree_writes(lambda path: locate(base.folder, path, base.text), base.tree, result)
-        undo = Undo.of(writes, base.folder)
-        return writes, Rollback(candidate_id=candidate_id, place=base.folder, undo=undo)
-
-    prior, skill = base.prior, base.skill
-    kit = prior.kit if prior else PersonalKit(into or DEFAULT_KIT)
-    if into not in (None, kit.name):
-        raise conflict(kit.folder, f"already changes {skill.alias}", "Omit --into.")
-    foundation = prior.foundation if prior else base.tree
-    composition = forked(result, skill.fork, skill.alias) if skill.fork else result
-    alias = skill.fork or skill.alias
-    keys = itertools.chain([alias], (f"{alias}-{number}" for number in itertools.count(2)))
-    key = prior.key if prior else next(key for key in keys if key not in kit.packages)
-    entry = Entry(
-        kind=base.landing,
-        original=Original(**skill.model_dump(exclude={"ref", "fork"})),
-        foundation_tree_digest=foundation.digest,
-        composition_digest=composition.digest,
-        alias=None if alias == key else alias,
-        origin=base.origin,
-        remote=next(iter(remotes_of(base.origin)), None),
-    )
-    package = Package(kit, key, entry)
-    if not prior and files_in(package.overlay_folder):
-        raise conflict(package.overlay_folder, "holds files that the candidate does not build on")
-    writes = package.writes(foundation, composition)
-    place = InKit(name=kit.name, key=key, before=prior and prior.entry, after=entry)
-    rollback = Rollback(candidate_id=candidate_id, place=place, undo=Undo.of(writes, kit.folder))
-    return [*writes, kit.set_entries({key: entry})], rollback
-
-
-def take_back(rollback: Rollback) -> tuple[list[Write], list[Path]]:
-    """The writes that undo a change, and the folders to remove if that empties them."""
-    place = rollback.place
-    if isinstance(place, Path):
-        return rollback.undo.writes(place, _EDITED), rollback.undo.folders(place)
-
-    package = place.package
-    kit = package.kit
-    listed = kit.packages.get(place.key)
-    known = [entry and entry.composition_digest for entry in (place.after, place.before)]
-    if (listed and listed.entry.composition_digest) not in known:
-        raise conflict(package.overlay_folder, "was changed after ak wrote it", _EDITED)
-    writes = rollback.undo.writes(kit.folder, _EDITED)
-    if place.before is None:  # the package goes, so a file that the user added would be orphaned
-        added = {
-            package.overlay_folder / path
-            for path in files_in(package.overlay_folder)
-            if not is_dropping(path)
-        }
-        for path in sorted(added - {write.path for write in writes}):
-            raise conflict(path, "was added after ak wrote the overlay")
-    # Its project may have moved since.
-    origin = listed.entry.model_dump(include={"origin", "remote"}) if listed else {}
-    manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
-    if manifest.before != manifest.after:
-        writes.append(manifest)
-    folders = {up for write in writes for up in write.path.parents}
-    return writes, [up for up in folders if real_home() in up.parents]
+_Landed = tuple[InKit | Path, list[Write], Undo]
+"""Where a change goes, its writes, and how to take them back."""
 
 
 class Approval(JsonModel):
@@ -210,35 +134,78 @@ def apply_candidate(
         if record.apply.state == "applied":
             raise _conflict(record, "is applied already")
         record, base, tree = reevaluate(record, kits_dir)
-        writes, rollback = land(record.candidate_id, base, tree, into)
+        land = _land_in_place if base.landing == "in_place" else _land_in_kit
+        place, writes, undo = land(base, tree, into)
         approval = _approval(record, base, writes)
-        place = rollback.place
-        result = _plan("apply", record, place, writes, done=confirm).model_copy(
-            update={
-                "created": isinstance(place, InKit) and not place.package.kit.exists,
-                "evaluation": record.evaluation,
-                "diff": record.diff,
-                "findings": record.findings,
-                "warnings": base.warnings,
-                "permission_delta": record.evaluation.permission_delta,
-            }
+        backup = record.folder / ROLLBACK_FILE
+        result = _plan(
+            "apply",
+            record,
+            place,
+            writes,
+            done=confirm,
+            evaluation=record.evaluation,
+            diff=record.diff,
+            findings=record.findings,
+            permission_delta=record.evaluation.permission_delta,
+            backup=backup if confirm else None,
+            approval=None if confirm else approval,
+            warnings=base.warnings,
         )
         if not confirm:
-            return result.model_copy(update={"approval": approval})
+            return result
         preview = f"ak skills evolution apply {record.short_id}"
-        if approval.refused:
-            message = f"The candidate cannot be applied: {approval.reasons[0]}."
-            raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
         needed = "; ".join(approval.reasons)
+        if approval.refused:
+            message = f"The candidate cannot be applied: {needed}."
+            raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
         check_token(
             plan, approval.plan_token, needed, preview, "evolve.approval_required", Exit.USAGE
         )
         record = record.after("applied", kind=result.kind, personal_kit=result.personal_kit or None)
-        backup = private(record.folder / ROLLBACK_FILE, seal(rollback))
+        rollback = Rollback(candidate_id=record.candidate_id, place=place, undo=undo)
         emptied = [up for write in writes if not write.after for up in write.path.parents]
         inside = (up for up in emptied if place in up.parents)
-        commit([backup, *writes, *record.writes()], inside, "the change was applied")
-    return result.model_copy(update={"backup": backup.path})
+        stored = [private(backup, seal(rollback)), *writes, *record.writes()]
+        commit(stored, inside, "the change was applied")
+    return result
+
+
+def _land_in_place(base: Base, result: Tree, into: str | None) -> _Landed:
+    if into:
+        message = f"{base.skill.alias} is your own Skill and is changed in place."
+        raise AkError("validation_failed", message, Exit.USAGE, "Omit --into.")
+    writes = tree_writes(lambda path: locate(base.folder, path, base.text), base.tree, result)
+    return base.folder, writes, Undo.of(writes, base.folder)
+
+
+def _land_in_kit(base: Base, result: Tree, into: str | None) -> _Landed:
+    prior, skill = base.prior, base.skill
+    kit = prior.kit if prior else PersonalKit(into or DEFAULT_KIT)
+    if into not in (None, kit.name):
+        raise conflict(kit.folder, f"already changes {skill.alias}", "Omit --into.")
+    foundation = prior.foundation if prior else base.tree
+    composition = forked(result, skill.fork, skill.alias) if skill.fork else result
+    alias = skill.fork or skill.alias
+    keys = itertools.chain([alias], (f"{alias}-{number}" for number in itertools.count(2)))
+    key = prior.key if prior else next(key for key in keys if key not in kit.packages)
+    entry = Entry(
+        kind="fork" if skill.fork else "overlay",
+        original=Original(**skill.model_dump(exclude={"ref", "fork"})),
+        foundation_tree_digest=foundation.digest,
+        composition_digest=composition.digest,
+        alias=None if alias == key else alias,
+        origin=base.origin,
+        remote=next(iter(remotes_of(base.origin)), None),
+    )
+    package = Package(kit, key, entry)
+    old = files_in(package.overlay_folder)
+    if old and not prior:
+        raise conflict(package.overlay_folder, "holds files that the candidate does not build on")
+    writes = [] if prior else tree_writes(package.foundation_folder.joinpath, {}, foundation)
+    writes += tree_writes(package.overlay_folder.joinpath, old, as_draft(foundation, composition))
+    place = InKit(name=kit.name, key=key, before=prior and prior.entry, after=entry)
+    return place, [*writes, kit.set_entries({key: entry})], Undo.of(writes, kit.folder)
 
 
 def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
@@ -250,14 +217,48 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
         rollback = load(record.folder / ROLLBACK_FILE, Rollback)
         if rollback.candidate_id != record.candidate_id:
             raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
-        writes: list[Write] = []
-        if record.apply.state == "applied":
-            rollback = rollback.followed(record.skill.alias, record.setting.runtime)
-            writes, folders = take_back(rollback)
-            if not dry_run:
-                stored = record.after("rolled_back").writes()
-                commit([*writes, *stored], folders, "the change was rolled back")
-    return _plan("rollback", record, rollback.place, writes, done=not dry_run)
+        place, undo = rollback.place, rollback.undo
+        if record.apply.state == "rolled_back":
+            return _plan("rollback", record, place, [], done=not dry_run)
+        if isinstance(place, Path):
+            place = _follow(place, undo, record) if has_moved(place) else place
+            writes, prune = undo.writes(place, _EDITED), undo.folders(place)
+        else:
+            writes = _take_from_kit(place, undo)
+            above = {up for write in writes for up in write.path.parents}
+            prune = [up for up in above if real_home() in up.parents]
+        if not dry_run:
+            stored = record.after("rolled_back").writes()
+            commit([*writes, *stored], prune, "the change was rolled back")
+    return _plan("rollback", record, place, writes, done=not dry_run)
+
+
+def _follow(folder: Path, undo: Undo, record: Record) -> Path:
+    """Where a Skill is now, that was changed in this folder and has moved since."""
+    with suppress(NoSkillError):
+        found = look_up(record.skill.alias, Where(None, runtime=record.setting.runtime))
+        if undo.is_intact(now := Path(found.loaded.location)):
+            return now
+    remedy = "If it was moved, run this in its project, with the changed files as ak left them."
+    raise conflict(folder, "is no longer there", remedy)
+
+
+def _take_from_kit(place: InKit, undo: Undo) -> list[Write]:
+    """The writes that undo a change to a kit's files and to its manifest."""
+    kit, folder = place.package.kit, place.package.overlay_folder
+    listed = kit.packages.get(place.key)
+    known = [entry and entry.composition_digest for entry in (place.after, place.before)]
+    if (listed and listed.entry.composition_digest) not in known:
+        raise conflict(folder, "was changed after ak wrote it", _EDITED)
+    writes = undo.writes(kit.folder, _EDITED)
+    if place.before is None:  # the package goes, so a file that the user added would be orphaned
+        present = {folder / path for path in files_in(folder) if not is_dropping(path)}
+        if added := present - {write.path for write in writes}:
+            raise conflict(min(added), "was added after ak wrote the overlay")
+    # Its project may have moved since.
+    origin = listed.entry.model_dump(include={"origin", "remote"}) if listed else {}
+    manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
+    return writes if manifest.before == manifest.after else [*writes, manifest]
 
 
 def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:
@@ -297,26 +298,28 @@ def _plan(
     writes: Sequence[Write],
     *,
     done: bool,
+    **details: Any,
 ) -> Plan:
-    runtime = record.setting.runtime
-    host = "" if runtime == DEFAULT_HOST else f" --runtime {runtime}"
     package = place.package if isinstance(place, InKit) else None
+    steps = []
     # After a rollback there is only something to install if the kit had been installed.
-    install = package and (
-        action == "apply" or any(r.kit == package.kit.name for r in installed_copies().values())
-    )
+    if package and (action == "apply" or package.kit.name in [r.kit for r in read_receipts()]):
+        words = [package.kit.name, *flags(runtime=record.setting.runtime)]
+        steps.append(f"ak skills kit apply {' '.join(words)}")
     return Plan(
         action=action,
         status="preview" if not done else "applied" if action == "apply" else "rolled_back",
         candidate_id=record.candidate_id,
         personal_kit=package.kit.id if package else "",
+        created=bool(action == "apply" and package and not package.kit.manifest.exists()),
         identity=package.identity if package else record.skill.identity,
         alias=package.alias if package else record.skill.alias,
         kind=record.apply.kind,
         overlay_dir=place.package.overlay_folder if isinstance(place, InKit) else place,
         changes=file_changes(writes),
-        next=(f"ak skills kit apply {package.kit.name}{host}",) if package and install else (),
+        next=tuple(steps),
         side_effects=SideEffects(files_written=len(writes) if done else 0),
+        **details,
     )
 
 

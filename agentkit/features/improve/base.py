@@ -5,7 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.catalog.tree import Tree, TreeError, read_skill
-from agentkit.core.catalog.walk import find_skills
 from agentkit.core.files import StrPath, read_regular, shorten
-from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
+from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.kits import (
     USER_WIDE,
@@ -27,16 +26,10 @@ from agentkit.features.improve.kits import (
     forked,
     personal_kits,
 )
-from agentkit.features.improve.origins import (
-    Receipt,
-    installed_copies,
-    origin_of,
-    origins_here,
-    packages_of,
-)
+from agentkit.features.improve.origins import Where
 from agentkit.features.improve.transaction import settle
-from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
@@ -61,18 +54,6 @@ class BaseDigests(JsonModel):
     tree_digest: str
     prior_overlay_digest: str | None = None
     prior_personal_kit: str | None = None
-
-
-class Where(NamedTuple):
-    """From where a Skill is looked for, and for which host."""
-
-    cwd: Path
-    kits_dir: Path | None = None
-    runtime: str = DEFAULT_HOST
-
-    @classmethod
-    def of(cls, cwd: StrPath | None, kits_dir: StrPath | None, runtime: str) -> Where:
-        return cls(resolved(cwd or "."), resolved(kits_dir) if kits_dir else None, runtime)
 
 
 @dataclass(frozen=True)
@@ -140,8 +121,13 @@ class Lookup(NamedTuple):
     loaded: Skill
     """The copy that the host loads under that name, if any; else the same."""
     shared: bool
-    folders: tuple[Skill, ...]
-    """Every folder that may hold a Skill."""
+    """Whether several kits ship it."""
+    own: bool
+    """Whether it can be edited where it lies, with no update to overwrite the edit."""
+
+
+class NoSkillError(AkError):
+    """A name that stands for no Skill, or for several."""
 
 
 def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
@@ -164,16 +150,16 @@ def resolve_base(
     """The personal kit's version of a Skill, else a kit's, else the installed copy."""
     settle()
     try:
-        return _resolve(ref, Where.of(cwd, kits_dir, runtime))
+        return _resolve(ref, Where(cwd, kits_dir, runtime))
     except AkError as error:
         if error.code != "kit.invalid" and not isinstance(error, TreeError):
             raise
         raise _unresolved(f"{ref} cannot be changed ({error.code}). {error.message}") from error
 
 
-def look_up(ref: str, where: Where) -> Lookup | AkError:
-    """One Skill, without reading all the rest; or why there is none."""
-    folders, walk = find_skills(find_places(where.cwd, where.runtime, where.kits_dir, as_host=True))
+def look_up(ref: str, where: Where) -> Lookup:
+    """One Skill, without reading all the rest. Raises NoSkillError."""
+    folders, walk = where.skills
     word = re.split("[/:$]", ref.lower())[-1]
     # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
     likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
@@ -183,20 +169,19 @@ def look_up(ref: str, where: Where) -> Lookup | AkError:
             break
         except AkError as error:
             if some is folders:
-                return error
+                raise NoSkillError(*error.args) from error
     every = (skill, *catalog.skills, *catalog.hidden)
     loaded = next((each for each in every if each.installed and each.alias == skill.alias), skill)
     copies = [each for each in every if _same(skill, each)]
     skill = next((copy for copy in copies if copy.scope == "kit"), skill)
     kits = skill.kits or {copy.kit for copy in copies if copy.kit}
-    return Lookup(skill, loaded, len(kits) > 1, tuple(folders))
+    return Lookup(skill, loaded, shared=len(kits) > 1, own=_is_own(skill, walk.host))
 
 
-def users_own(skill: Skill, runtime: str) -> bool:
-    """Whether a Skill can be edited where it lies, with no update to overwrite the edit."""
+def _is_own(skill: Skill, host: Host) -> bool:
     root = Path(skill.path).parents[1]
     if root.parts[-2:] == _INSTALLERS_ROOT:
-        if Path(find_host(runtime).project_skills).parts != _INSTALLERS_ROOT:
+        if Path(host.project_skills).parts != _INSTALLERS_ROOT:
             return False
         # This host's users write their own Skills there too. An installer lists its own.
         for lock in _INSTALLERS_LOCKS:
@@ -207,13 +192,11 @@ def users_own(skill: Skill, runtime: str) -> bool:
     return skill.scope in ("user", "project", "shared") and bool(writable)
 
 
-def outdated(package: Package, found: Lookup | AkError, runtime: str) -> list[Notice]:
+def outdated(package: Package, found: Lookup) -> list[Notice]:
     """A warning, if the Skill that a package was made from has been updated since."""
-    if isinstance(found, AkError) or users_own(found.skill, runtime):
-        return []
     known = (package.entry.foundation_tree_digest, package.entry.composition_digest)
     with suppress(TreeError):
-        if read_skill(found.skill).digest in known:
+        if found.own or read_skill(found.skill).digest in known:
             return []
     message = (
         f"{found.skill.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
@@ -223,36 +206,46 @@ def outdated(package: Package, found: Lookup | AkError, runtime: str) -> list[No
 
 
 def _resolve(ref: str, where: Where) -> Base:
-    found, copies = look_up(ref, where), installed_copies(where.cwd)
     packages: list[Package] = []
     warnings = []
+    copies = where.copies  # a damaged receipt is an error, and no fault of one kit
     for kit in personal_kits():
         try:
-            packages += packages_of(kit, copies)
+            packages += where.packages_of(kit)
         except AkError as error:
             warnings.append(Notice(error.code, error.message))
-    seen = [*origins_here(where.cwd), USER_WIDE]
-    visible = [p for origin in seen for p in packages if p.origin == origin]
-
-    if isinstance(found, AkError):
+    visible = [p for origin in (*where.origins, USER_WIDE) for p in packages if p.origin == origin]
+    try:
+        found = look_up(ref, where)
+    except NoSkillError as error:
         if prior := _named(ref, visible):
             return _on_top_of(prior, ref, where, warnings)
-        raise found if found.exit_code == Exit.USAGE else _unresolved(found.message, found.remedy)
+        if error.exit_code == Exit.USAGE:
+            raise
+        raise _unresolved(error.message, error.remedy) from error
     origin = _origin(found, where)
-    if prior := _prior(found, origin, visible, copies, where.runtime):
-        return _on_top_of(prior, ref, where, warnings + outdated(prior, found, where.runtime))
+    if prior := _prior(found, origin, visible, where):
+        return _on_top_of(prior, ref, where, warnings + outdated(prior, found))
 
     skill, tree = found.skill, read_skill(found.skill)
-    landing: Landing = "in_place" if users_own(skill, where.runtime) else "fork"
+    landing: Landing = "in_place" if found.own else "fork"
     if skill.scope == "kit" and not found.shared:
         landing = "overlay"
-    # A fork that was rolled back keeps no claim on its alias, even while still installed.
-    others = [
-        s for s in found.folders if Path(s.location) not in copies and os.path.lexists(s.path)
-    ]
-    taken = [name for other in others for name in (other.alias, other.command)]
-    taken += [package.alias for package in (packages if origin == USER_WIDE else visible)]
-    fork = fork_alias(skill.alias, taken) if landing == "fork" else None
+    fork = None
+    if landing == "fork":
+        # A fork that was rolled back keeps no claim on its alias, even while still installed.
+        folders, _ = where.skills
+        others = [s for s in folders if Path(s.location) not in copies and os.path.lexists(s.path)]
+        taken = [name for other in others for name in (other.alias, other.command)]
+        taken += [package.alias for package in (packages if origin == USER_WIDE else visible)]
+        fork = fork_alias(skill.alias, taken)
+        warnings += _fork_warnings(skill, tree, fork, others, where.runtime)
+    if tree.aside and landing != "in_place":
+        message = (
+            f"Links and installed packages are not copied, so the changed {skill.alias} will "
+            f"lack {one_line(', '.join(tree.aside), 200)}."
+        )
+        warnings.append(Notice("evolve.not_copied", message))
     info = SkillInfo(
         ref=ref,
         identity=skill.identity,
@@ -262,8 +255,6 @@ def _resolve(ref: str, where: Where) -> Base:
         shared=found.shared,
         fork=fork,
     )
-    if landing != "in_place":
-        warnings += _copy_warnings(skill, tree, fork, others, where.runtime)
     folder = Path(skill.location)
     return Base(info, tree, landing, folder, skill.file, None, origin, where, tuple(warnings))
 
@@ -281,19 +272,13 @@ def _origin(found: Lookup, where: Where) -> str:
     skill = found.loaded if _same_text(found.loaded, found.skill) else found.skill
     if skill.scope == "user":
         return USER_WIDE
-    return origin_of(skill.link or skill.path, skill.kit, where.cwd, where.kits_dir, where.runtime)
+    return where.origin_of(skill.link or skill.path, skill.kit)
 
 
-def _prior(
-    found: Lookup,
-    origin: str,
-    packages: list[Package],
-    copies: Mapping[Path, Receipt],
-    runtime: str,
-) -> Package | None:
+def _prior(found: Lookup, origin: str, packages: list[Package], where: Where) -> Package | None:
     """The package that this Skill is an installed copy of, or that was made from it."""
     skill, loaded = found.skill, Path(found.loaded.location)
-    if receipt := copies.get(loaded):
+    if receipt := where.copies.get(loaded):
         if package := receipt.source(loaded, packages):
             return package
         if skill == found.loaded:
@@ -301,7 +286,7 @@ def _prior(
                 f"{shorten(loaded)} is a copy that the kit {receipt.kit} no longer holds here.",
                 f"Run `ak skills kit apply {receipt.kit}` first.",
             )
-    if users_own(skill, runtime) and skill.provider == "local":  # as an installer's namesake is
+    if found.own and skill.provider == "local":  # it only shares a name with an installer's Skill
         return None
     same = (skill.identity, origin)
     return next((p for p in packages if (p.entry.original.identity, p.origin) == same), None)
@@ -318,10 +303,12 @@ def _named(ref: str, packages: list[Package]) -> Package | None:
     return None
 
 
-def _copy_warnings(
-    skill: Skill, tree: Tree, fork: str | None, others: list[Skill], runtime: str
+def _fork_warnings(
+    skill: Skill, tree: Tree, fork: str, others: list[Skill], runtime: str
 ) -> Iterator[Notice]:
-    """What an overlay or a fork would lack."""
+    """Where a fork would not stand in for its original."""
+    from agentkit.features.doctor import callers_of, document_of  # only a fork needs these
+
     variable = find_host(runtime).plugin_variable if skill.scope == "plugin" else ""
     if variable and any(variable.encode() in file.content for file in tree.values()):
         yield Notice(
@@ -329,27 +316,18 @@ def _copy_warnings(
             f"{skill.alias} uses {variable}, which the host sets only inside a plugin. "
             "Add what its fork needs from there to the draft.",
         )
-    if fork:
-        from agentkit.features.doctor import callers_of, document_of  # only a fork needs these
-
-        if document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
-            yield Notice(
-                "evolve.fork_unmarked",
-                f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
-                "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
-            )
-        rest = (other for other in others if other.location != skill.location)
-        if callers := ", ".join(s.alias for s in callers_of(skill.command or skill.alias, rest)):
-            yield Notice(
-                "evolve.fork_bypassed",
-                f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
-                "Change them too, or the original still runs there.",
-            )
-    if tree.aside:
+    if document_of(forked(tree, fork, skill.alias)).fork_of != skill.alias.lower():
         yield Notice(
-            "evolve.not_copied",
-            f"Links and installed packages are not copied, so the changed {skill.alias} will "
-            f"lack {one_line(', '.join(tree.aside), 200)}.",
+            "evolve.fork_unmarked",
+            f"A fork of {skill.alias} cannot be marked as one, so requests would fit both. "
+            "In the draft, make its frontmatter's `metadata` a valid YAML mapping.",
+        )
+    rest = (other for other in others if other.location != skill.location)
+    if callers := ", ".join(s.alias for s in callers_of(skill.command or skill.alias, rest)):
+        yield Notice(
+            "evolve.fork_bypassed",
+            f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
+            "Change them too, or the original still runs there.",
         )
 
 

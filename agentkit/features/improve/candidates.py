@@ -17,7 +17,7 @@ from agentkit.features.doctor import Finding
 from agentkit.features.improve.base import BaseDigests, Landing, SkillInfo
 from agentkit.features.improve.evaluation import Evaluation, Task
 from agentkit.features.improve.kits import USER_WIDE
-from agentkit.features.improve.origins import origin_of
+from agentkit.features.improve.origins import Where
 from agentkit.features.improve.overlays import FileDiff, Overlay
 from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
 from agentkit.features.improve.writes import (
@@ -230,8 +230,8 @@ def stored_candidates() -> Listing:
 def _events(record: Record) -> Iterator[Event]:
     setting, skill = record.setting, record.skill
     for action, at in record.history:
-        origin = setting.origin or origin_of(
-            str(setting.skill_folder), skill.kit, setting.directory, setting.kits_dir, DEFAULT_HOST
+        origin = setting.origin or Where(setting.directory, setting.kits_dir).origin_of(
+            str(setting.skill_folder), skill.kit
         )
         yield Event(
             action=action,

@@ -1,7 +1,7 @@
 """`kit apply`: make the host's Skill folders match a personal kit."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,19 +11,10 @@ from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel, Notices, digest
 from agentkit.features.doctor import Finding, review
-from agentkit.features.improve.base import Where
 from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
-from agentkit.features.improve.origins import (
-    Receipt,
-    Scope,
-    installed_copies,
-    origins_here,
-    packages_of,
-    receipt_writes,
-    skill_root,
-)
-from agentkit.features.improve.transaction import commit, exclusive
+from agentkit.features.improve.origins import Receipt, Scope, Where
+from agentkit.features.improve.transaction import LOCK, commit, exclusive
 from agentkit.features.improve.writes import (
     Blob,
     FileChange,
@@ -32,10 +23,12 @@ from agentkit.features.improve.writes import (
     check_token,
     conflict,
     file_changes,
-    lock_file,
     look,
     plan_token,
+    private,
     replacement,
+    seal,
+    state_path,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.text import plural
@@ -90,14 +83,14 @@ class _Folder(NamedTuple):
 
     @property
     def action(self) -> Action:
-        if self.new is None:
-            return (
-                "restore" if self.old and any(f.before for f in self.old.undo.files) else "remove"
-            )
-        files = {"undo": self.new.undo}  # a mode that the user set is no reason to write
-        if not self.writes and self.old and self.old.model_copy(update=files) == self.new:
-            return "none"
-        return "update" if self.old else "install"
+        old, new = self.old, self.new
+        if new is None:
+            return "restore" if old and any(file.before for file in old.undo.files) else "remove"
+        if old is None:
+            return "install"
+        ignored = {"generation", "undo"}  # a mode that the user set is no reason to write
+        same = old.model_dump(exclude=ignored) == new.model_dump(exclude=ignored)
+        return "none" if same and not self.writes else "update"
 
     def target(self) -> Target:
         return Target(
@@ -124,29 +117,24 @@ def apply_kit(
     and installs the user-wide changes among them.
     """
     require_personal_kits()
-    kit = PersonalKit(name)
+    kit, where = PersonalKit(name), Where(None, kits_dir, runtime)
     with exclusive(writing=not dry_run):
-        copies = installed_copies()
-        receipts = [receipt for receipt in copies.values() if receipt.kit == name]
-        if not kit.exists and not receipts:
+        receipts = where.copies_of(kit).values()
+        if not kit.manifest.exists() and not receipts:
             raise _no_such_kit(name)
-        packages = packages_of(kit, copies)
-        folders = _plan(name, packages, copies, scope, runtime)
+        packages = where.packages_of(kit)
+        folders = list(_plan(kit, packages, scope, where))
         changed = [folder for folder in folders if folder.action != "none"]
         generation = max((r.generation for r in receipts), default=0) + bool(changed)
-        writes = [write for folder in changed for write in folder.writes] + receipt_writes(
-            (f.old for f in changed if f.old),
-            (f.new.model_copy(update={"generation": generation}) for f in changed if f.new),
-        )
+        writes = [write for folder in changed for write in folder.writes]
+        writes += _receipt_writes(changed, generation)
         found = {p.key: p.entry for p in packages if p.entry != kit.packages[p.key].entry}
         if writes and found:
             writes.append(kit.set_entries(found))  # the origins that it did not have yet
         findings = tuple(finding for folder in folders for finding in _findings(folder))
         token = plan_token(kit.id, writes)
-        warnings = (
-            *kit_warnings(packages, Where.of(None, kits_dir, runtime)),
-            *_warnings(folders, packages, runtime),
-        )
+        placed = [p for p in packages if any(folder.package is p for folder in folders)]
+        warnings = (*kit_warnings(packages, where), *_warnings(folders, packages, where))
         if not dry_run:
             needed = f"the plan has {plural(len(findings), 'finding')}" if findings else ""
             preview = f"ak skills kit apply {name} --dry-run"
@@ -167,11 +155,9 @@ def apply_kit(
             applied=not dry_run,
             changed=bool(writes),
             plan_digest=token,
-            lock_path=lock_file(),
+            lock_path=state_path(LOCK),
             lock_generation=generation,
-            packages=tuple(
-                PackageInfo.of(p) for p in packages if p in [f.package for f in folders]
-            ),
+            packages=tuple(map(PackageInfo.of, placed)),
             targets=tuple(folder.target() for folder in folders),
             warnings=warnings,
         ),
@@ -179,62 +165,65 @@ def apply_kit(
 
 
 def _plan(
-    kit: str,
-    packages: Sequence[Package],
-    copies: Mapping[Path, Receipt],
-    scope: Scope | None,
-    runtime: str,
-) -> list[_Folder]:
+    kit: PersonalKit, packages: Sequence[Package], scope: Scope | None, where: Where
+) -> Iterator[_Folder]:
     """What becomes of each folder that the kit owns here, or should."""
-    user_root = skill_root(USER_WIDE, runtime)
-    here = {} if scope == "global" else origins_here(os.getcwd())
-    roots = [Path(up, find_host(runtime).project_skills).resolve() for up in here.values()]
-    roots = [root for root in roots if root != user_root] + [user_root] * (scope != "project")
-    ours = {path: r for path, r in copies.items() if r.kit == kit and path.parent in roots}
+    user_root, project_skills = where.skill_root("global"), find_host(where.runtime).project_skills
+    here = {} if scope == "global" else where.origins
+    roots = {Path(up, project_skills).resolve() for up in here.values()} - {user_root}
+    if scope != "project":
+        roots.add(user_root)
     # A copy that left with its project keeps its receipt, by which it will be known there.
     away = {package.alias for package in packages if package.displaced}
-    ours = {path: r for path, r in ours.items() if path.exists() or path.name not in away}
+    ours = {
+        path: receipt
+        for path, receipt in where.copies_of(kit).items()
+        if path.parent in roots and (path.exists() or path.name not in away)
+    }
     wanted: dict[Path, Package] = {}
+    # A project's own change comes later, and so takes the folder from a user-wide namesake.
     for package in sorted(packages, key=lambda each: each.origin != USER_WIDE):
-        origin, named = package.origin, [p for p in ours if p.name == package.alias]
+        origin, named = package.origin, [path for path in ours if path.name == package.alias]
         if origin in here:
-            paths = [skill_root(origin, runtime) / package.alias]
+            paths = [where.skill_root("project", origin) / package.alias]
         elif origin == USER_WIDE and scope:
-            paths = [skill_root(origin if scope == "global" else None, runtime) / package.alias]
+            paths = [where.skill_root(scope) / package.alias]
         elif origin == USER_WIDE:  # a project keeps the copy that it was once asked to take
             asked = [p for p in named if p.parent == user_root or ours[p].origin == USER_WIDE]
             paths = asked or [user_root / package.alias]
-        else:
+        else:  # one whose origin is not known stays where it is
             paths = [] if origin else named
         wanted |= dict.fromkeys(paths, package)
-    folders = []
     for path in sorted({*ours, *wanted}):
         its_scope: Scope = "global" if path.parent == user_root else "project"
-        held, old = wanted.get(path), copies.get(path)
-        writes, new = _install(held, path, its_scope, old) if held else (_undo(path, old), None)
-        folders.append(_Folder(path, its_scope, held, old, new, writes))
-    return folders
+        held, old = wanted.get(path), where.copies.get(path)
+        receipt = old if path.exists() else None  # a folder that the user removed stays removed
+        if held:
+            writes, new = _install(held, path, its_scope, receipt)
+        else:
+            writes, new = receipt.undo.writes(path, _KEEP_THE_EDIT) if receipt else [], None
+        yield _Folder(path, its_scope, held, old, new, writes)
 
 
 def _install(
     package: Package, folder: Path, scope: Scope, receipt: Receipt | None
 ) -> tuple[list[Write], Receipt]:
     """The writes that make `folder` hold the package, and the receipt for them."""
-    receipt = receipt if folder.exists() else None
     if receipt and receipt.kit != package.kit.name:
         raise _taken(folder, f"was installed by {receipt.owner}")
     backup, files = _backup(package, folder, receipt), package.composition
     writes, replaced = [], []
     for path in sorted({*backup, *files}):
         before, file = look(folder / path), files.get(path)
-        is_private = file and path not in files.shareable
-        if before and path not in backup and not is_private:
+        is_private, is_foreign = file and path not in files.shareable, before and path not in backup
+        if is_foreign and not is_private:
             raise conflict(folder / path, "is not a file that ak installed", _KEEP_THE_EDIT)
         # A file that the user made executable stays so.
         if file and before and file.mode == package.foundation.get(path, file).mode == "100644":
             file = replace(file, mode="100755" if before.permissions & 0o111 else "100644")
         after = replacement(before, file) if file else None
-        if is_private and (scope == "project" or (before and path not in backup)):
+        # A private file goes into no project, and never replaces the user's own.
+        if is_private and (scope == "project" or is_foreign):
             if path not in backup:
                 continue
             after = backup[path]
@@ -248,15 +237,18 @@ def _install(
         scope=scope,
         folder=folder,
         composition_digest=files.digest,
-        generation=receipt.generation if receipt else 0,
         undo=Undo(files=undo.files, new_folders=tuple(sorted(made))),
         origin=package.origin,
     )
 
 
-def _undo(folder: Path, receipt: Receipt | None) -> list[Write]:
-    """The writes that restore what was there. A folder that the user removed stays removed."""
-    return receipt.undo.writes(folder, _KEEP_THE_EDIT) if receipt and folder.exists() else []
+def _receipt_writes(folders: Sequence[_Folder], generation: int) -> Iterator[Write]:
+    """Drop the old receipts and store the new. That of a copy which moved gets a new name."""
+    kept = {
+        f.new.file: f.new.model_copy(update={"generation": generation}) for f in folders if f.new
+    }
+    for file in dict.fromkeys([*(f.old.file for f in folders if f.old), *kept]):
+        yield private(file, seal(kept[file])) if file in kept else Write(file, look(file), None)
 
 
 def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str, Blob | None]:
@@ -270,7 +262,7 @@ def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str
         backup = {file.path: file.before for file in receipt.undo.files}
         if is_current:  # whatever the user edited here has reached the kit too
             return dict.fromkeys(package.composition.shareable) | backup
-        _undo(folder, receipt)  # refuses a copy that was edited
+        receipt.undo.writes(folder, _KEEP_THE_EDIT)  # refuses a copy that was edited
         return backup
     if found is None or not (is_current or is_fresh):
         raise _taken(folder, "is a link, another Skill, or an edited or updated copy")
@@ -306,18 +298,16 @@ def _findings(folder: _Folder) -> Iterator[Finding]:
             yield masked(finding, old, new).model_copy(update={"path": path})
 
 
-def _warnings(
-    folders: Sequence[_Folder], packages: Sequence[Package], runtime: str
-) -> Iterator[Notice]:
-    here, placed = origins_here(os.getcwd()), [folder.package for folder in folders]
+def _warnings(folders: list[_Folder], packages: list[Package], where: Where) -> Iterator[Notice]:
+    placed = [folder.package for folder in folders]
     for package in packages:
-        if package.origin in here and package not in placed:
+        if package.origin in where.origins and package not in placed:
             message = f"{package.alias} is this project's, so it is never installed user-wide."
             yield Notice("kit.project_only", f"{message} Omit --scope.")
     for folder in folders:
         if not folder.package or folder.scope == "global":
             continue
-        if os.path.lexists(rival := skill_root(USER_WIDE, runtime) / folder.path.name):
+        if os.path.lexists(rival := where.skill_root("global") / folder.path.name):
             yield Notice("kit.shadowed", f"{shorten(rival)} may hide the project's copy.")
         files = folder.package.composition
         if left := [p for p in files if p not in files.shareable and not look(folder.path / p)]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,15 +12,9 @@ from agentkit.core.config.switches import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices
-from agentkit.features.improve.base import Where, look_up, outdated
-from agentkit.features.improve.kits import MANIFEST, USER_WIDE, Package, PersonalKit, personal_kits
-from agentkit.features.improve.origins import (
-    Receipt,
-    Scope,
-    installed_copies,
-    origins_here,
-    packages_of,
-)
+from agentkit.features.improve.base import NoSkillError, look_up, outdated
+from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
+from agentkit.features.improve.origins import Receipt, Scope, Where
 from agentkit.features.improve.transaction import settle
 from agentkit.features.improve.writes import kits_folder
 from agentkit.sdk.errors import AkError, Exit, Notice
@@ -91,11 +86,11 @@ def kit_status(*, kits_dir: StrPath | None = None, runtime: str = DEFAULT_HOST) 
     """Every personal kit. One that does not compose is listed as invalid."""
     require_personal_kits()
     settle()
-    copies = {path: receipt for path, receipt in installed_copies().items() if path.exists()}
+    where = Where(None, kits_dir, runtime)
+    names = {kit.name for kit in personal_kits()}
     # A kit that a rollback emptied is gone, yet listed for as long as a copy is installed.
-    names = {kit.name for kit in personal_kits()} | {r.kit for r in copies.values()}
-    where = Where.of(None, kits_dir, runtime)
-    kits = tuple(_status(PersonalKit(name), copies, where) for name in sorted(names))
+    names |= {receipt.kit for path, receipt in where.copies.items() if path.exists()}
+    kits = tuple(_status(PersonalKit(name), where) for name in sorted(names))
     return Kits(root=kits_folder(), kits=kits)
 
 
@@ -113,16 +108,16 @@ def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
     """What the user should know of the changes that belong here, and of those that are lost."""
     for package in packages:
         origin = package.origin
-        if origin in (USER_WIDE, *origins_here(where.cwd)):
+        if origin in (USER_WIDE, *where.origins):
             if package.hand_edited:
                 yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
-            found = look_up(package.entry.original.identity, where)
-            yield from outdated(package, found, where.runtime)
+            with suppress(NoSkillError):
+                yield from outdated(package, look_up(package.entry.original.identity, where))
         elif not (origin and os.path.exists(origin)):
             yield Notice(
                 "kit.origin_lost",
                 f"The project of {package.alias} is not found. Set its `origin` in "
-                f"{shorten(package.kit.folder / MANIFEST)} to that folder or to `{USER_WIDE}`, "
+                f"{shorten(package.kit.manifest)} to that folder or to `{USER_WIDE}`, "
                 "and remove its `remote`.",
             )
 
@@ -132,8 +127,9 @@ def _installed(folder: Path, receipt: Receipt, packages: Iterable[Package]) -> I
     current = False
     if package and package.composition.digest == receipt.composition_digest:
         scripts = (path for path, file in package.composition.shareable.items() if file.executable)
-        asked = receipt.origin or receipt.scope == "global" or package.origin != USER_WIDE
-        current = bool(asked) and all(os.access(folder / path, os.X_OK) for path in scripts)
+        # Version 1 put a user-wide change into the project unasked.
+        unasked = not receipt.origin and receipt.scope == "project" and package.origin == USER_WIDE
+        current = not unasked and all(os.access(folder / path, os.X_OK) for path in scripts)
     return Installed(
         scope=receipt.scope,
         alias=folder.name,
@@ -143,9 +139,9 @@ def _installed(folder: Path, receipt: Receipt, packages: Iterable[Package]) -> I
     )
 
 
-def _status(kit: PersonalKit, copies: Mapping[Path, Receipt], where: Where) -> KitStatus:
+def _status(kit: PersonalKit, where: Where) -> KitStatus:
     try:
-        packages = packages_of(kit, copies)
+        packages = where.packages_of(kit)
         skills = tuple(map(PackageInfo.of, packages))
     except AkError as error:
         return KitStatus(
@@ -156,16 +152,17 @@ def _status(kit: PersonalKit, copies: Mapping[Path, Receipt], where: Where) -> K
             error=error.message,
         )
     originals = (package.entry.original for package in packages)
-    foundations = {(o.kit, o.version): None for o in originals}
+    foundations = (Foundation(kit=each.kit, version=each.version) for each in originals if each.kit)
+    copies = where.copies_of(kit)
     return KitStatus(
         name=kit.name,
         personal_kit=kit.id,
         status="resolved",
-        foundations=tuple(Foundation(kit=k, version=v) for k, v in foundations if k),
+        foundations=tuple(dict.fromkeys(foundations)),
         packages=len(skills),
         overlays=sum(skill.kind == "overlay" for skill in skills),
         forks=sum(skill.kind == "fork" for skill in skills),
         skills=skills,
         warnings=tuple(kit_warnings(packages, where)),
-        scopes=tuple(_installed(p, r, packages) for p, r in copies.items() if r.kit == kit.name),
+        scopes=tuple(_installed(path, copies[path], packages) for path in copies if path.exists()),
     )

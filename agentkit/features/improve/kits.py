@@ -25,9 +25,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
+import yaml
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
-from agentkit.core.catalog.frontmatter import Value, parse_skill
+from agentkit.core.catalog.frontmatter import Document, Value, parse_skill
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_files, read_tree
 from agentkit.core.files import decode, shorten
@@ -36,12 +37,11 @@ from agentkit.core.yamltext import load_yaml
 from agentkit.features.improve.overlays import (
     DRAFT_TREES,
     Overlay,
-    as_draft,
     compile_draft,
     is_dropping,
     tidied,
 )
-from agentkit.features.improve.writes import Blob, Write, kits_folder, look, tree_writes
+from agentkit.features.improve.writes import Blob, Write, kits_folder, look
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
@@ -77,7 +77,7 @@ class Entry(JsonModel):
     alias: FolderName | None = None
     """What it is installed as, where that is not its key."""
     origin: str | None = Field(None, pattern=f"^({USER_WIDE}$|/)")
-    """Version 1 has none; `origins.packages_of` finds it."""
+    """Version 1 has none; `Where.packages_of` finds it."""
     remote: str | None = None
     """A git remote of that project, since another repository may later take its folder."""
 
@@ -109,8 +109,8 @@ class PersonalKit:
         return (kits_folder() / self.name).resolve()
 
     @property
-    def exists(self) -> bool:
-        return (self.folder / MANIFEST).exists()
+    def manifest(self) -> Path:
+        return self.folder / MANIFEST
 
     @cached_property
     def packages(self) -> dict[str, Package]:
@@ -119,7 +119,7 @@ class PersonalKit:
             manifest = Manifest.model_validate(load_yaml(self._text()))
         except ValueError as error:
             why = describe(error) if isinstance(error, ValidationError) else str(error)
-            raise _invalid(self.folder / MANIFEST, f"{why}.") from error
+            raise _invalid(self.manifest, f"{why}.") from error
         return {key: Package(self, key, e) for key, e in sorted(manifest.changes.items())}
 
     def set_entries(self, entries: Mapping[str, Entry | None]) -> Write:
@@ -128,27 +128,32 @@ class PersonalKit:
         from ruamel.yaml.error import YAMLError
 
         editor = YAML()
-        editor.width = 200
+        editor.preserve_quotes, editor.width = True, 200
         try:
             document = editor.load(self._text())
         except YAMLError as error:  # stricter than the reader
-            raise _invalid(self.folder / MANIFEST, "it repeats a key, or is not YAML.") from error
+            raise _invalid(self.manifest, "it repeats a key, or is not YAML.") from error
         document["schema"] = _FORMAT
         changes = document.setdefault("changes", {})
         for key, entry in entries.items():
             if entry:
-                changes[key] = plain(entry)
+                # PyYAML reads the kit, so it says what needs quotes: to it, `on` is a boolean.
+                changes.update(
+                    editor.load(
+                        yaml.safe_dump({key: plain(entry)}, sort_keys=False, allow_unicode=True)
+                    )
+                )
             else:
                 changes.pop(key, None)
         if not changes:
             del document["changes"]
         editor.dump(document, text := io.StringIO())
-        before = look(self.folder / MANIFEST)
-        after = Blob(
-            content=text.getvalue().encode(), permissions=before.permissions if before else 0o644
-        )
+        before = look(self.manifest)
+        if text.getvalue() == self._blank:
+            return Write(self.manifest, before, None)
+        permissions = before.permissions if before else 0o644
         return Write(
-            self.folder / MANIFEST, before, None if text.getvalue() == self._blank else after
+            self.manifest, before, Blob(content=text.getvalue().encode(), permissions=permissions)
         )
 
     @property
@@ -157,7 +162,7 @@ class PersonalKit:
         return f"schema: {_FORMAT}\nname: {self.id}\n"
 
     def _text(self) -> str:
-        found = look(self.folder / MANIFEST)
+        found = look(self.manifest)
         return decode(found.content, MANIFEST, "kit.invalid") if found else self._blank
 
 
@@ -224,16 +229,6 @@ class Package:
     def hand_edited(self) -> bool:
         return self.composition.digest != self.entry.composition_digest
 
-    def writes(self, foundation: Tree, composition: Tree) -> list[Write]:
-        """Store a composition. A new package takes over no file that is already there."""
-        listed = self.key in self.kit.packages
-        old_overlay = files_in(self.overlay_folder) if listed else {}
-        new_overlay = as_draft(foundation, composition)
-        return [
-            *tree_writes(self.foundation_folder.joinpath, foundation if listed else {}, foundation),
-            *tree_writes(self.overlay_folder.joinpath, old_overlay, new_overlay),
-        ]
-
 
 def personal_kits() -> list[PersonalKit]:
     manifests = sorted(kits_folder().glob(f"*/{MANIFEST}"))
@@ -258,8 +253,9 @@ _LONGEST_STEM = 56
 # Each costs a parse. Only a file that repeats a key over and over needs more.
 _MOST_ATTEMPTS = 50
 
-_OPENING = re.compile(r"\s*---[ \t]*(\r\n?|\n)")
-_CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?![^\r\n])")
+_OPENING = r"\s*---[ \t]*(?=[\r\n])"
+# The head is what lies between the fences, so it starts and ends with a line ending.
+_HEAD = rf"(?s){_OPENING}(?P<head>.*?[\r\n])---[ \t]*(?![^\r\n])"
 # How far a value may reach: one word or quotation, its line, or the indented lines below too.
 _EXTENTS = (
     r"""[ \t]*("[^"]*"|'[^']*'|[^\s,}]*)""",
@@ -290,80 +286,73 @@ def forked(tree: Tree, alias: str, original: str) -> Tree:
     file = tree[SKILL_FILE]
     saved = file.content.decode(errors="surrogateescape")
     text = without_bom(saved)
-    mark = saved.removesuffix(text)
-    if not _OPENING.match(text):
+    bom = saved.removesuffix(text)
+    if not re.match(_OPENING, text):
         text = f"---\n---\n{text}"
-    text = _having(text, "name", alias, _namings(text, alias))
-    metadata = {**parse_skill(_bytes(text)).metadata, "fork-of": original}
-    text = _having(
-        text, "metadata", metadata, _markings(text, json.dumps(original, ensure_ascii=False))
-    )
-    return Tree({**tree, SKILL_FILE: replace(file, content=_bytes(mark + text))})
+    if not (found := re.match(_HEAD, text)):
+        return tree
+    head = found["head"]
+    head = _having(head, "name", alias, _settings(head, "name", alias, mappings=[0]))
+    metadata = {**_parse(head).metadata, "fork-of": original}
+    quoted = json.dumps(original, ensure_ascii=False)
+    head = _having(head, "metadata", metadata, _markings(head, quoted))
+    text = bom + text[: found.start("head")] + head + text[found.end("head") :]
+    return Tree({**tree, SKILL_FILE: replace(file, content=text.encode(errors="surrogateescape"))})
 
 
-def _having(text: str, key: str, value: Value, attempts: Iterable[str]) -> str:
-    """The first attempt that sets `key` and changes nothing else; else the text as it is."""
-    old = parse_skill(_bytes(text))
+def _having(head: str, key: str, value: Value, attempts: Iterable[str]) -> str:
+    """The first attempt that sets `key` and changes nothing else; else the head as it is."""
+    old = _parse(head)
     if old.fields.get(key) and isinstance(value, dict) != isinstance(old.fields[key], dict):
-        return text
+        return head
     wanted = ({**old.fields, key: value}, old.body, old.exposure)
-    for attempt in itertools.islice(itertools.chain([text], attempts), _MOST_ATTEMPTS):
-        new = parse_skill(_bytes(attempt))
+    for attempt in itertools.islice(itertools.chain([head], attempts), _MOST_ATTEMPTS):
+        new = _parse(attempt)
         if (new.fields, new.body, new.exposure) == wanted and (old.repaired or not new.repaired):
             return attempt
-    return text
+    return head
 
 
-def _namings(text: str, alias: str) -> Iterator[str]:
-    start, end, newline = _frontmatter(text)
-    yield from _replacements(text, "name", alias)
-    yield _splice(text, start, f"{_indent(text[start:end])}name: {alias}{newline}")
-    yield _splice(text, text.find("{", start) + 1, f"name: {alias}, ")
+def _markings(head: str, original: str) -> Iterator[str]:
+    """Each likely way to set `fork-of`: in the `metadata` that is there, else in a new one."""
+    entry = f"fork-of: {original}"
+    yield from _settings(head, "fork-of", original, mappings=_values(head, "metadata"))
+    if "metadata" in _parse(head).fields:
+        yield from _settings(head, "metadata", f"{{{entry}}}", mappings=[])
+    else:
+        margin, newline = _indent(head), _newline(head)
+        yield f"{head}{margin}metadata:{newline}{margin}  {entry}{newline}"
+        yield from _settings(head, "metadata", f"{{{entry}}}", mappings=[0])
 
 
-def _markings(text: str, original: str) -> Iterator[str]:
-    start, end, newline = _frontmatter(text)
-    margin, entry = _indent(text[start:end]), f"fork-of: {original}"
-    yield from _replacements(text, "fork-of", original)
-    for at in _values(text, "metadata"):
-        line_end = at + len(re.split("[\r\n]", text[at:end], maxsplit=1)[0])
-        for indent in (_indent(text[line_end:end]), f"{margin}  "):
-            yield _splice(text, line_end, f"{newline}{indent}{entry}")
-        yield _splice(text, text.find("{", at) + 1, f"{entry}, ")
-    yield from _replacements(text, "metadata", f"{{{entry}}}")
-    if "metadata" not in parse_skill(_bytes(text)).fields:
-        yield _splice(text, end, f"{margin}metadata:{newline}{margin}  {entry}{newline}")
-        yield _splice(text, text.find("{", start) + 1, f"metadata: {{{entry}}}, ")
+def _settings(head: str, key: str, value: str, mappings: list[int]) -> Iterator[str]:
+    """Each likely way to replace a key's value, or to add the key where a mapping may start."""
+
+    def edited(at: int, pattern: str, replacement: str) -> str:
+        return head[:at] + re.sub(pattern, lambda _: replacement, head[at:], count=1)
+
+    for at, extent in itertools.product(_values(head, key), _EXTENTS):
+        yield edited(at, extent, f" {value}")
+    for at in mappings:
+        for indent in (_indent(head[at:]), _indent(head) + "  "):
+            yield edited(at, r"(?=[\r\n])", f"{_newline(head)}{indent}{key}: {value}")
+        yield edited(at, r"(?<=\{)", f"{key}: {value}, ")
 
 
-def _replacements(text: str, key: str, value: str) -> Iterator[str]:
-    for at, extent in itertools.product(_values(text, key), _EXTENTS):
-        yield text[:at] + re.sub(extent, lambda _: f" {value}", text[at:], count=1)
-
-
-def _values(text: str, key: str) -> list[int]:
-    """Each place in the frontmatter where this key's value may start."""
-    start, end, _ = _frontmatter(text)
-    pattern = re.compile(rf"""(?<![\w-]){key}["']?[ \t]*:""")
-    return [found.end() for found in pattern.finditer(text, start, end)]
-
-
-def _frontmatter(text: str) -> tuple[int, int, str]:
-    """Where its fields start and end, and its line ending."""
-    opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    return (opening.end(), closing.start(), opening[1]) if opening and closing else (0, 0, "\n")
+def _values(head: str, key: str) -> list[int]:
+    """Each place where this key's value may start."""
+    return [found.end() for found in re.finditer(rf"""(?<![\w-]){key}["']?[ \t]*:""", head)]
 
 
 def _indent(lines: str) -> str:
-    """That of the first line which is neither blank nor a comment."""
-    found = re.search(r"(?<![^\r\n])([ \t]*)[^\s#]", lines)
+    """That of the next line which is neither blank nor a comment."""
+    found = re.search(r"[\r\n]([ \t]*)[^\s#]", lines)
     return found[1] if found else ""
 
 
-def _splice(text: str, at: int, addition: str) -> str:
-    return text[:at] + addition + text[at:]
+def _newline(head: str) -> str:
+    return "\r\n" if head.startswith("\r\n") else head[0]
 
 
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+def _parse(head: str) -> Document:
+    return parse_skill(f"---{head}---".encode(errors="surrogateescape"))

@@ -22,18 +22,18 @@ from agentkit.features.improve.writes import (
     Write,
     conflict,
     fingerprint,
-    journal_file,
     load,
-    lock_file,
     look,
     missing_folders,
     real_home,
     seal,
-    staging_file,
+    state_path,
 )
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out
+from agentkit.sdk.skills import SKILL_FILE
 
+LOCK, STAGING, JOURNAL = "lifecycle.lock", "journal.staging", "journal.json"
 # A writer holds its journal for milliseconds, so a reader loses little by waiting for it.
 READER_PATIENCE_SECONDS = 5
 _COMMITTED = "The change is committed: the next ak skills evolution command finishes it."
@@ -69,7 +69,7 @@ def settle() -> None:
 
 
 def in_progress() -> bool:
-    return staging_file().exists() or journal_file().exists()
+    return state_path(STAGING).exists() or state_path(JOURNAL).exists()
 
 
 @contextmanager
@@ -79,8 +79,8 @@ def _locked(patience: float) -> Iterator[None]:
     busy = AkError("evolve.store_busy", message, Exit.BUSY, remedy)
     with ExitStack() as held:
         with _reporting("Nothing was changed."):
-            _make_folders(missing_folders([lock_file()]))
-            held.enter_context(locked(lock_file(), patience, busy))
+            _make_folders(missing_folders([state_path(LOCK)]))
+            held.enter_context(locked(state_path(LOCK), patience, busy))
         _recover()
         yield
 
@@ -94,7 +94,7 @@ def commit(
     and then tells the user what was `done`.
     """
     # The host finds a Skill by its SKILL.md, so that comes last, and goes first.
-    writes = sorted(writes, key=lambda w: (w.path.name == "SKILL.md") * (1 if w.after else -1))
+    writes = sorted(writes, key=lambda w: (w.path.name == SKILL_FILE) * (1 if w.after else -1))
     journal = Journal(
         steps=tuple(map(_step, writes)),
         new_folders=missing_folders(write.path for write in writes if write.after),
@@ -105,10 +105,10 @@ def commit(
         with _reporting("Nothing was changed."):
             _stage(journal, writes)
             staged = True
-            os.replace(staging_file(), journal_file())
+            os.replace(state_path(STAGING), state_path(JOURNAL))
         _finish(journal, done)
     except BaseException as error:
-        if not staged or staging_file().exists():
+        if not staged or state_path(STAGING).exists():
             _discard(journal)
         elif isinstance(error, KeyboardInterrupt):
             out.interruption = AkError("interrupted", f"Interrupted. {_COMMITTED}")
@@ -123,7 +123,7 @@ def _step(write: Write) -> Step:
 
 
 def _stage(journal: Journal, writes: Sequence[Write]) -> None:
-    write_new(staging_file(), seal(journal), 0o600)
+    write_new(state_path(STAGING), seal(journal), 0o600)
     _make_folders(journal.new_folders)
     for step, write in zip(journal.steps, writes, strict=True):
         if step.staged and write.after:
@@ -141,16 +141,16 @@ def _discard(journal: Journal) -> None:
         if step.staged and os.path.lexists(step.staged):
             step.staged.unlink()
     _remove_if_empty(journal.new_folders)
-    staging_file().unlink(missing_ok=True)
+    state_path(STAGING).unlink(missing_ok=True)
 
 
 def _finish(journal: Journal, done: str = "") -> None:
     with _reporting(_COMMITTED):
-        _sync_folders([journal_file()])
+        _sync_folders([state_path(JOURNAL)])
         edited = [shorten(step.path) for step in journal.steps if not _take(step)]
         _sync_folders(step.path for step in journal.steps)
         _remove_if_empty(journal.prune)
-        journal_file().unlink(missing_ok=True)
+        state_path(JOURNAL).unlink(missing_ok=True)
         if done:
             out.interruption = AkError("interrupted", f"Interrupted too late: {done}.")
     if edited:
@@ -181,14 +181,14 @@ def _take(step: Step) -> bool:
 
 
 def _recover() -> None:
-    if journal_file().exists():
+    if state_path(JOURNAL).exists():
         import logging  # without a handler it writes to stderr
 
-        _finish(load(journal_file(), Journal))
+        _finish(load(state_path(JOURNAL), Journal))
         logging.getLogger("agentkit").warning("Finished the change of an interrupted ak command.")
-    elif staging_file().exists():
+    elif state_path(STAGING).exists():
         try:
-            journal = load(staging_file(), Journal)
+            journal = load(state_path(STAGING), Journal)
         except AkError:  # cut short while it was written, which is before anything is staged
             journal = Journal(steps=(), new_folders=(), prune=())
         with _reporting("An interrupted change could not be cleared away."):

@@ -12,9 +12,8 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, JsonValue, PlainSerializer
 
@@ -35,15 +34,13 @@ def kits_folder() -> Path:
     return (real_home() / "kits/personal").resolve()
 
 
-def _state(name: str) -> Path:
+def state_path(name: str) -> Path:
+    """A file or folder among our records: the candidates, the receipts, the lock, the journal."""
     return (real_home() / "state/skill-evolve").resolve() / name
 
 
-lock_file = partial(_state, "lifecycle.lock")
-staging_file = partial(_state, "journal.staging")
-journal_file = partial(_state, "journal.json")
-candidates_folder = partial(_state, "candidates")
-receipts_folder = partial(_state, "installed")
+def candidates_folder() -> Path:
+    return state_path("candidates")
 
 
 def encode(value: JsonValue) -> bytes:
@@ -56,8 +53,8 @@ def seal(model: BaseModel) -> bytes:
     return encode({**fields, "seal": digest(fields)})
 
 
-def load(path: Path, kind: type[Model], *, pinned: str | None = None) -> Model:
-    """Read a file that carries a seal, or whose digest another file has `pinned`.
+def unseal(path: Path, pinned: str | None = None) -> dict[str, Any]:
+    """The JSON of a file that carries a seal, or whose digest another file has `pinned`.
 
     The digest is taken of the JSON as it was written, so it outlives changes to the model.
     """
@@ -69,8 +66,12 @@ def load(path: Path, kind: type[Model], *, pinned: str | None = None) -> Model:
         raise corrupt(path, error.strerror or "it cannot be read") from error
     except (ValueError, RecursionError) as error:
         raise corrupt(path, "it is not JSON") from error
+    return fields
+
+
+def load(path: Path, kind: type[Model], *, pinned: str | None = None) -> Model:
     try:
-        return kind.model_validate_json(json.dumps(fields))
+        return kind.model_validate_json(json.dumps(unseal(path, pinned)))
     except ValueError as error:
         raise corrupt(path, "this release of ak does not know its format") from error
 
