@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from agentkit import AkError
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.records import plain
-from agentkit.features.improve.overlays import Overlay, as_draft, compile_draft, file_diffs
+from agentkit.features.improve.overlays import Overlay, as_draft, compile_draft
+from agentkit.features.improve.patches import file_diff
 
 BASE = Tree(
     {
@@ -27,6 +28,11 @@ texts = st.lists(
 
 def compiled(draft, base=BASE):
     return compile_draft({name: File(text.encode()) for name, text in draft.items()}, base)
+
+
+def diffs(base, wanted):
+    ops = compile_draft(as_draft(base, wanted), base).ops
+    return [file_diff(op, base, wanted) for op in ops]
 
 
 def result(draft, base=BASE):
@@ -173,7 +179,7 @@ def test_any_change_survives_the_draft_layout_and_storage(base, wanted):
 @given(texts, texts, st.sampled_from(["", "same\n" * 6000]))
 def test_the_diff_that_is_shown_is_a_patch_of_the_whole_change(old, new, padding):
     base, wanted = (Tree({"SKILL.md": File((padding + text).encode())}) for text in (old, new))
-    for shown in file_diffs(Overlay.between(base, wanted, {}), base, wanted):
+    for shown in diffs(base, wanted):
         assert result({PATCH: shown.diff}, base) == wanted
 
 
@@ -188,5 +194,5 @@ def test_no_patch_crashes_the_compiler(parts):
 
 def test_a_long_deleted_file_is_counted_and_not_listed():
     base = Tree({**BASE, "data.csv": File(b"1\n" * 6000 + b"2")})
-    (shown,) = file_diffs(Overlay.between(base, BASE, {}), base, BASE)
+    (shown,) = diffs(base, BASE)
     assert (shown.op, shown.diff, shown.lines_removed) == ("delete", None, 6001)

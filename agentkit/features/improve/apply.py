@@ -27,7 +27,8 @@ from agentkit.features.improve.kits import (
     forked,
 )
 from agentkit.features.improve.origins import Where, has_moved, read_receipts, remotes_of
-from agentkit.features.improve.overlays import FileDiff, as_draft, is_dropping
+from agentkit.features.improve.overlays import as_draft, is_dropping
+from agentkit.features.improve.patches import FileDiff
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
     FileChange,

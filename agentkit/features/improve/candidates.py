@@ -18,7 +18,8 @@ from agentkit.features.improve.base import BaseDigests, Landing, SkillInfo
 from agentkit.features.improve.evaluation import Evaluation, Task
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import Where
-from agentkit.features.improve.overlays import FileDiff, Overlay
+from agentkit.features.improve.overlays import Overlay
+from agentkit.features.improve.patches import FileDiff
 from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
 from agentkit.features.improve.writes import (
     Write,

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from agentkit.core.catalog.tree import File, Tree
+from agentkit.core.catalog.tree import File, Mode, Tree
 from agentkit.core.config.projects import find_project
 from agentkit.core.files import StrPath, decode, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.features.improve.kits import files_in
-from agentkit.features.improve.overlays import Overlay, compile_draft, list_lines, tidied
+from agentkit.features.improve.overlays import Overlay, compile_draft, tidied
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import encode, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
@@ -90,7 +90,7 @@ def read_draft(folder: StrPath, base: Base) -> Overlay:
     try:
         entries = tidied(files_in(resolved(folder)), base.tree)
         start = _start(entries.get(START_FILE), base)
-        overlay = compile_draft(_edits(entries, start, base.tree), base.tree)
+        overlay = _compile(entries, start, base.tree)
     except AkError as error:
         raise _invalid(f"does not compile ({error.code}). {error.message}") from error
     _check_edits(overlay, start, base)
@@ -127,34 +127,29 @@ def _start(file: File | None, base: Base) -> Start:
         raise AkError("overlay.invalid", f"{START_FILE} is not as ak wrote it.") from error
 
 
-def _edits(entries: Mapping[str, File], start: Start, base: Tree) -> dict[str, File]:
-    """The draft without the copies that were left alone, and with `rm` and `chmod` spelt out."""
+def _compile(entries: Mapping[str, File], start: Start, base: Tree) -> Overlay:
+    """Compile a draft without the copies that were left alone, but with its `rm` and `chmod`."""
     edits = {name: file for name, file in entries.items() if name != START_FILE}
     copies = {n.removeprefix("files/"): f for n, f in entries.items() if n.startswith("files/")}
     # On some file systems every file looks executable.
     exact = start.executable is not None and not entries[START_FILE].executable
-    deleted, modes = [], []
+    modes: dict[str, Mode] = {}
     for path, file in copies.items():
         same = file.sha256 == start.sha256.get(path)
         if same:
             del edits[f"files/{path}"]
         if path not in base and not file.permissions & 0o044 and not Tree({path: file}).shareable:
-            raise AkError(
-                "overlay.invalid", f"files/{path} is private. Put it in the Skill itself."
-            )
+            message = f"files/{path} is private. Put it in the Skill itself."
+            raise AkError("overlay.invalid", message)
         was = path in (start.executable or ()) if exact else path in base
         if file.executable and not was and (exact or file.content.startswith(b"#!")):
-            modes.append(("100755", path))
+            modes[path] = "100755"
         elif exact and was and same and not file.executable:  # a rewrite can lose it by accident
-            modes.append(("100644", path))
-    if start.executable is not None and any(path in start.sha256 for path in copies):
-        gone = (start.sha256.keys() & base.keys()) - copies.keys()
-        deleted = [path for path in sorted(gone) if f"patches/{path}.diff" not in entries]
-    given = {line.split(maxsplit=1)[-1] for _, line in list_lines(entries, "modes.txt")}
-    added = {"delete.txt": deleted, "modes.txt": [f"{m} {p}" for m, p in modes if p not in given]}
-    for name, lines in added.items():
-        edits[name] = File(edits.get(name, File(b"")).content + "\n".join(["", *lines]).encode())
-    return edits
+            modes[path] = "100644"
+    tracked = start.executable is not None and any(path in start.sha256 for path in copies)
+    gone = (start.sha256.keys() & base.keys()) - copies.keys() if tracked else ()
+    removed = [path for path in gone if f"patches/{path}.diff" not in entries]
+    return compile_draft(edits, base, removed, modes)
 
 
 def _invalid(what: str, remedy: str = "") -> AkError:

@@ -18,7 +18,7 @@ from agentkit.features.improve.candidates import (
     short_id,
 )
 from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
-from agentkit.features.improve.overlays import FileDiff
+from agentkit.features.improve.patches import FileDiff
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -19,7 +19,6 @@ from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.sessions import (
     ALL,
     BOUNDS,
-    Confidence,
     Evidence,
     Flag,
     Item,
@@ -123,24 +122,24 @@ class Improvement:
                 **({"allProjects": True} if self.all_projects else {}),
             },
             "sideEffects": ["candidate_recorded"] if self.wrote else [],
-            "sessions": [plain(session) for session in self.sessions],
-            "evidence": [plain(item) for item in self.items],
-            "conflicts": [plain(conflict) for conflict in self.evidence.conflicts],
+            "sessions": self.sessions,
+            "evidence": self.items,
+            "conflicts": self.evidence.conflicts,
             "redaction": {"verified": True, "removed": self.redactions, "withheld": withheld},
             "bounds": BOUNDS,
             "stages": self.stages,
-            "warnings": [warning.to_json() for warning in self.warnings],
+            "warnings": self.warnings,
             "evidenceDigest": self.evidence.digest,
             "notice": self.notice,
         }
         if recurring := [group for group in grouped(self.items) if sessions_of(group) > 1]:
             data["recurring"] = [[item.id for item in group] for group in recurring]
         if self.brief:
-            data["brief"] = plain(self.brief)
+            data["brief"] = self.brief
         if self.proposal:
-            data["candidate"] = plain(self.proposal.candidate)
+            data["candidate"] = self.proposal.candidate
             data["candidateStatus"] = self.proposal.status
-        return data
+        return dict(plain(data))
 
 
 def improve_skill(
@@ -163,7 +162,17 @@ def improve_skill(
     A session is `all`, `latest`, an id, or `<id>@<last line>`. Nothing is written unless a
     `candidate` is given and `dry_run` is false.
     """
-    _check_options(brief, candidate, cases, kits_dir, dry_run)
+    misuses = (
+        (brief and candidate, "--brief and --candidate cannot be combined."),
+        (brief and not dry_run, "--brief needs --dry-run."),
+        (not (dry_run or candidate), "Add --dry-run to preview, or --candidate <draft> to record."),
+        (kits_dir and not (brief or candidate), "--kits-dir needs --brief or --candidate."),
+        (cases and not candidate, "--cases needs --candidate."),
+    )
+    for misused, message in misuses:
+        if misused:
+            raise AkError("validation_failed", message, Exit.USAGE)
+
     at_home = all_projects and not (project or project_folders(os.getcwd()))
     place = Project("", Path.cwd(), registered=False) if at_home else find_project(project)
     selectors = [ALL] if all_projects and not sessions else sessions
@@ -178,7 +187,7 @@ def improve_skill(
         target,
         None if all_projects else place,
         selectors,
-        confidence=_confidence(target, base),
+        confidence=cache(partial(_confidence, target, base)),
         exclude=exclude,
         progress=progress,
     )
@@ -189,42 +198,18 @@ def improve_skill(
         exclude=sorted(set(exclude)),
         runtime=runtime,
     )
-    written = proposal = None  # a preview imports neither's code
+    found = found._replace(warnings=(*warnings, *found.warnings))
+    result = Improvement(skill, base, place, options=tuple(options), **found._asdict())
     if base and brief:
-        from agentkit.features.improve.brief import write_brief
+        from agentkit.features.improve.brief import write_brief  # a preview starts without it
 
-        written = write_brief(base, found.evidence, options)
+        return replace(result, brief=write_brief(base, found.evidence, options))
     if base and candidate:
-        from agentkit.features.improve.proposals import propose
+        from agentkit.features.improve.proposals import propose  # likewise
 
         proposal = propose(base, candidate, found.evidence, cases=cases, dry_run=dry_run)
-    return Improvement(
-        skill,
-        base,
-        place,
-        found.sessions,
-        found.evidence,
-        found.redactions,
-        (*warnings, *found.warnings),
-        tuple(options),
-        written,
-        proposal,
-    )
-
-
-def _check_options(
-    brief: bool, candidate: object, cases: object, kits_dir: object, dry_run: bool
-) -> None:
-    rules = (
-        (brief and candidate, "--brief and --candidate cannot be combined."),
-        (brief and not dry_run, "--brief needs --dry-run."),
-        (not (dry_run or candidate), "Add --dry-run to preview, or --candidate <draft> to record."),
-        (kits_dir and not (brief or candidate), "--kits-dir needs --brief or --candidate."),
-        (cases and not candidate, "--cases needs --candidate."),
-    )
-    for broken, message in rules:
-        if broken:
-            raise AkError("validation_failed", message, Exit.USAGE)
+        return replace(result, proposal=proposal)
+    return result
 
 
 def _base(
@@ -258,21 +243,16 @@ def _target(base: Base) -> Target:
     )
 
 
-def _confidence(target: Target, base: Base | None) -> Confidence:
-    """A function that says how surely a request routes to the Skill. It loads the index lazily."""
-
-    @cache
-    def confidence(request: str) -> str | None:
-        if base is None:
-            return None
-        try:
-            route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
-        except AkError as error:
-            if error.code != "route.no_scorer":
-                raise
-            return None  # all other evidence can do without a router
-        if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
-            return None
-        return route.candidates[0].confidence
-
-    return confidence
+def _confidence(target: Target, base: Base | None, request: str) -> str | None:
+    """How surely a request routes to the Skill, if it does. The first call loads the index."""
+    if base is None:
+        return None
+    try:
+        route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
+    except AkError as error:
+        if error.code != "route.no_scorer":
+            raise
+        return None  # all other evidence can do without a router
+    if route.outcome != "selected" or not target.is_named(route.candidates[0].skill.alias):
+        return None
+    return route.candidates[0].confidence

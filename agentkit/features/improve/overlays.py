@@ -1,17 +1,16 @@
 """The overlay: the operations that turn one exact tree of files into another.
 
-A draft (`files/`, `patches/`, `delete.txt`, `modes.txt`) compiles to an overlay, and an overlay
-is shown to a person as one diff for each file.
+A draft (`files/`, `patches/`, `delete.txt`, `modes.txt`) compiles to an overlay.
 """
 
 from __future__ import annotations
 
 import codecs
-import difflib
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Literal, cast
 
@@ -20,17 +19,25 @@ from pydantic import Field
 from agentkit.core.catalog.tree import File, Mode, Tree, TreeError, check_path
 from agentkit.core.files import decode
 from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.improve.patches import (
-    NO_NEWLINE,
-    MisfitError,
-    PatchError,
-    parse_patch,
-    split_lines,
-)
+from agentkit.features.improve.patches import apply_patch
 from agentkit.features.improve.writes import Base64
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
+
+MAX_PATCH_BYTES = 1 << 20
+MAX_OPERATIONS = 4096
+_DROPPINGS = (
+    r".*(~|\.(sw[n-px]|bak|orig|rej|tmp|save|kate-swp)|\.\w+-e|___jb_\w+___|:Zone\.Identifier)"
+    r"|(\._|\.#|\.~|~\$|\.nfs|\.goutputstream-).*|#.*#|4913|__MACOSX"
+    r"|\.(idea|vscode|history|obsidian|ipynb_checkpoints|mypy_cache|ruff_cache)"
+)
+_CRLF_FORMATS = (".bat", ".cmd", ".ps1", ".csv", ".ics", ".eml", ".pdf", ".rtf")
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+DRAFT_TREES = 2
+"""A draft's folder has room for a copy of the largest Skill, and for the changes beside it."""
+_NEW = File(b"")
+"""What a path that the base lacks starts from."""
 
 
 class Operation(JsonModel):
@@ -51,65 +58,53 @@ class Overlay(JsonModel):
     base_tree_digest: str
     ops: tuple[Operation, ...]
 
-    @classmethod
-    def between(cls, base: Tree, result: Tree, patches: Mapping[str, str]) -> Overlay:
-        """`patches` has the hunks for those paths whose new content was given as a patch."""
-        ops = (
-            _operation(path, base.get(path), result.get(path), patches.get(path))
-            for path in sorted({*base, *result})
-            if base.get(path) != result.get(path)
-        )
-        return cls(base_tree_digest=base.digest, ops=tuple(ops))
-
     @property
     def digest(self) -> str:
         return digest(plain(self))
 
     def compose(self, base: Tree) -> Tree:
         """The result of this overlay on the tree that it was compiled against."""
-        files = dict(base)
+        files: dict[str, File | None] = dict(base)
         # A new or renamed file can be read by those who can read SKILL.md.
-        blank = File(b"", permissions=base.get(SKILL_FILE, File(b"")).permissions & 0o666)
+        blank = replace(_NEW, permissions=base.get(SKILL_FILE, _NEW).permissions & 0o666)
         for op in self.ops:
-            old = files.pop(op.path, blank)
+            old, new = base.get(op.path, blank), None
             if op.patch is not None:
-                content = parse_patch(op.patch).apply(old.content.decode()).encode()
-                files[op.path] = replace(old, content=content)
+                new, _ = apply_patch(old, op.patch)
             elif op.content is not None:
-                files[op.path] = replace(old, content=op.content, mode=op.mode or old.mode)
-        return Tree(files)
+                new = replace(old, content=op.content, mode=op.mode or old.mode)
+            files[op.path] = new
+        return Tree({path: file for path, file in files.items() if file})
 
 
-def _operation(path: str, old: File | None, new: File | None, patch: str | None) -> Operation:
-    expected = old.sha256 if old else None
-    if new is None:
-        return Operation(op="delete", path=path, expect_sha256=expected)
-    mode = None if new.mode == (old or File(b"")).mode else new.mode
-    if old and patch and not mode:  # only whole contents can carry a mode
-        return Operation(op="patch", path=path, expect_sha256=expected, patch=patch)
-    op: Literal["add", "replace"] = "replace" if old else "add"
-    return Operation(op=op, path=path, expect_sha256=expected, content=new.content, mode=mode)
+def _operations(base: Tree, result: Tree, patches: Mapping[str, str]) -> Iterator[Operation]:
+    """`patches` has the hunks for those paths whose new content was given as a patch."""
+    for path in sorted({*base, *result}):
+        old, new = base.get(path), result.get(path)
+        if old == new:
+            continue
+        operation = partial(Operation, path=path, expect_sha256=old.sha256 if old else None)
+        mode = new.mode if new and new.mode != (old or _NEW).mode else None
+        if new is None:
+            yield operation(op="delete")
+        elif old and patches.get(path) and not mode:  # only whole contents can carry a mode
+            yield operation(op="patch", patch=patches[path])
+        else:
+            yield operation(op="replace" if old else "add", content=new.content, mode=mode)
 
 
-MAX_PATCH_BYTES = 1 << 20
-MAX_OPERATIONS = 4096
-_DROPPINGS = (
-    r".*(~|\.(sw[n-px]|bak|orig|rej|tmp|save|kate-swp)|\.\w+-e|___jb_\w+___|:Zone\.Identifier)"
-    r"|(\._|\.#|\.~|~\$|\.nfs|\.goutputstream-).*|#.*#|4913|__MACOSX"
-    r"|\.(idea|vscode|history|obsidian|ipynb_checkpoints|mypy_cache|ruff_cache)"
-)
-_CRLF_FORMATS = (".bat", ".cmd", ".ps1", ".csv", ".ics", ".eml", ".pdf", ".rtf")
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-DRAFT_TREES = 2
-"""A draft's folder has room for a copy of the largest Skill, and for the changes beside it."""
-
-
-def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
+def compile_draft(
+    draft: Mapping[str, File],
+    base: Tree,
+    removed: Iterable[str] = (),
+    modes: Mapping[str, Mode] | None = None,
+) -> Overlay:
     """The overlay that a draft's files describe. Whatever equals the base compiles to nothing.
 
-    Raises `overlay.invalid`, `overlay.conflict`, or the code of a tree rule.
+    `removed` and `modes` add to `delete.txt` and `modes.txt` what the user did with `rm` and
+    `chmod`. Raises `overlay.invalid`, `overlay.conflict`, or the code of a tree rule.
     """
-    changes: dict[str, File | None] = {}
+    changes: dict[str, File | None] = dict.fromkeys(removed)
     patches: dict[str, str] = {}
 
     def change(path: str, file: File | None, entry: str) -> None:
@@ -120,7 +115,7 @@ def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
     for entry in sorted(draft.keys() - {"delete.txt", "modes.txt"}):
         folder, _, path = entry.partition("/")
         if folder == "files" and path:
-            change(path, File(draft[entry].content, base.get(path, File(b"")).mode), entry)
+            change(path, File(draft[entry].content, base.get(path, _NEW).mode), entry)
         elif folder == "patches" and path.endswith(".diff"):
             path = path.removesuffix(".diff")
             check_path(path)
@@ -132,19 +127,20 @@ def compile_draft(draft: Mapping[str, File], base: Tree) -> Overlay:
                 f"{entry!r} is not part of the layout: files/<path>, patches/<path>.diff, "
                 "delete.txt, modes.txt."
             )
-    for where, path in list_lines(draft, "delete.txt"):
+    for where, path in _list_lines(draft, "delete.txt"):
         _require(path, base, where)
         change(path, None, where)
 
     files = {path: file for path, file in {**base, **changes}.items() if file}
-    for path, mode in _modes(draft, files).items():
+    for path, mode in {**(modes or {}), **_listed_modes(draft, files)}.items():
+        _require(path, files, "a changed mode")
         files[path] = File(files[path].content, mode)
     result = Tree(files)
     _check_names(base, result)
-    overlay = Overlay.between(base, result, patches)
-    if len(overlay.ops) > MAX_OPERATIONS:
+    ops = tuple(_operations(base, result, patches))
+    if len(ops) > MAX_OPERATIONS:
         raise _invalid(f"A draft may change at most {MAX_OPERATIONS} files.")
-    return overlay
+    return Overlay(base_tree_digest=base.digest, ops=ops)
 
 
 def _check_names(base: Tree, result: Tree) -> None:
@@ -201,7 +197,7 @@ def as_draft(base: Tree, result: Tree) -> dict[str, File]:
     """The files of a draft that compiles to `result`."""
     draft: dict[str, File] = {}
     lists = {"delete.txt": "", "modes.txt": ""}
-    for op in Overlay.between(base, result, {}).ops:
+    for op in _operations(base, result, {}):
         if op.content is None:
             lists["delete.txt"] += f"{op.path}\n"
         else:
@@ -220,27 +216,14 @@ def _patched(entry: str, diff: File, target: File | None) -> tuple[File | None, 
     if text.count("\n") == text.count("\r\n") and target and b"\r\n" not in target.content:
         text = text.replace("\r\n", "\n")
     try:
-        patch = parse_patch(text)
-        if target is None and not patch.creates and any(hunk.old for hunk in patch.hunks):
-            raise MisfitError("the Skill has no such file")
-        if target and patch.creates:
-            raise MisfitError("it creates a file that the Skill has")
-        target = target or File(b"")
-        if target.text is None:
-            raise MisfitError("the file is not UTF-8 text; put it under files/ instead")
-        content = patch.apply(target.text).encode()
-        if patch.deletes and content:
-            raise MisfitError("it deletes the file, but not all of its lines")
-    except MisfitError as error:
-        raise AkError("overlay.conflict", f"{entry} does not fit: {error}.") from error
-    except PatchError as error:
-        raise _invalid(f"{entry} is malformed: {error}.") from error
-    return None if patch.deletes else File(content, patch.mode or target.mode), patch.text
+        return apply_patch(target, text)
+    except AkError as error:
+        raise AkError(error.code, f"{entry} {error.message}") from error
 
 
-def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mode]:
+def _listed_modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mode]:
     modes: dict[str, Mode] = {}
-    for where, line in list_lines(draft, "modes.txt"):
+    for where, line in _list_lines(draft, "modes.txt"):
         mode, *rest = line.split(maxsplit=1)
         if mode not in ("100644", "100755") or not rest:
             raise _invalid(f"{where} must be `100644 <path>` or `100755 <path>`.")
@@ -250,9 +233,9 @@ def _modes(draft: Mapping[str, File], files: Mapping[str, File]) -> dict[str, Mo
     return modes
 
 
-def list_lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
+def _list_lines(draft: Mapping[str, File], name: str) -> Iterator[tuple[str, str]]:
     """The lines of a list that are not blank, each with its place."""
-    lines = decode(draft.get(name, File(b"")).content, name, "overlay.invalid").splitlines()
+    lines = decode(draft.get(name, _NEW).content, name, "overlay.invalid").splitlines()
     filled = ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
     for count, (number, line) in enumerate(filled, 1):
         if count > MAX_OPERATIONS:
@@ -268,59 +251,3 @@ def _require(path: str, files: Mapping[str, File], where: str) -> None:
 
 def _invalid(message: str) -> AkError:
     return AkError("overlay.invalid", message)
-
-
-# difflib is quadratic at worst. Past this many lines, all that lies between the first change
-# and the last is shown as removed and added: longer to read, but complete and instant.
-MAX_COMPARED_LINES = 5000
-
-
-class FileDiff(JsonModel):
-    path: str
-    op: str
-    mode: Mode | None = None
-    diff: str | None = None
-    binary: bool | None = None
-    lines_added: int = 0
-    lines_removed: int = 0
-
-
-def file_diffs(overlay: Overlay, base: Tree, result: Tree) -> tuple[FileDiff, ...]:
-    return tuple(_file_diff(op, base.get(op.path), result.get(op.path)) for op in overlay.ops)
-
-
-def _file_diff(op: Operation, old: File | None, new: File | None) -> FileDiff:
-    before, after = old.text if old else "", new.text if new else ""
-    if before is None or after is None:
-        return FileDiff(path=op.path, op=op.op, mode=op.mode, binary=True)
-    if new is None and (count := before.count("\n")) > MAX_COMPARED_LINES:
-        # Nobody reads a long file to approve deleting it, and its lines can outgrow memory.
-        return FileDiff(path=op.path, op=op.op, lines_removed=count + (before[-1] != "\n"))
-    lines = _hunks(split_lines(before), split_lines(after))
-    names = f"--- {f'a/{op.path}' if old else '/dev/null'}\n"
-    names += f"+++ {f'b/{op.path}' if new else '/dev/null'}\n"
-    hunks = "".join(line if line.endswith("\n") else f"{line}\n{NO_NEWLINE}" for line in lines)
-    return FileDiff(
-        path=op.path,
-        op=op.op,
-        mode=op.mode,
-        diff=names + hunks if hunks else None,
-        lines_added=sum(line.startswith("+") for line in lines),
-        lines_removed=sum(line.startswith("-") for line in lines),
-    )
-
-
-def _hunks(old: list[str], new: list[str]) -> list[str]:
-    if max(len(old), len(new)) <= MAX_COMPARED_LINES:
-        return list(difflib.unified_diff(old, new))[2:]
-    head = _same_lines(old, new)
-    tail = _same_lines(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    header = f"@@ -{head + bool(old)},{len(old)} +{head + bool(new)},{len(new)} @@\n"
-    changed = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-    return [header, *changed] if changed else []
-
-
-def _same_lines(old: list[str], new: list[str]) -> int:
-    differences = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differences, min(len(old), len(new)))

@@ -1,163 +1,196 @@
-"""Exact unified diffs of one file. Lines match byte for byte, with no fuzz and no offset."""
+"""Unified diffs of one file: applying one, and writing one for a person to read.
 
+A patch must match byte for byte, with no fuzz and no offset. Its errors name a hunk or a line,
+and never quote either.
+"""
+
+import difflib
 import re
-from typing import NamedTuple
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from agentkit.core.catalog.tree import Mode
+from agentkit.core.catalog.tree import File, Mode, Tree
+from agentkit.core.records import JsonModel
+from agentkit.sdk.errors import AkError
 
-NO_NEWLINE = "\\ No newline at end of file\n"
+if TYPE_CHECKING:
+    from agentkit.features.improve.overlays import Operation
 
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@", re.ASCII)
-_HEADERS = (
-    "diff ",
-    "index ",
-    "old mode ",
-    "new mode ",
-    "new file ",
-    "deleted file ",
-    "--- ",
-    "+++ ",
-)
-_MODES: dict[str, Mode] = {
-    "new mode 100644": "100644",
-    "new mode 100755": "100755",
-    "new file mode 100755": "100755",
-}
+_NO_NEWLINE = "\\ No newline at end of file\n"
+_HEADER_LINE = r"(diff|index|old mode|new mode|new file|deleted file|---|\+\+\+) "
+_FIRST_LINES = ("diff ", "--- ")
+_HUNK_HEADER = r"(?a)@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@"
+# difflib is quadratic at worst. Past this many lines, all that lies between the first change
+# and the last is shown as removed and added: longer to read, but complete and instant.
+_MOST_COMPARED_LINES = 5000
 
 
-class PatchError(ValueError):
-    """A patch is malformed. The message names a hunk or a line, and never quotes either."""
-
-
-class MisfitError(PatchError):
-    """A well-formed patch does not fit the text."""
-
-
-class Hunk(NamedTuple):
+class _Hunk(NamedTuple):
     """Replaces the lines `old`, which come after `skip` lines of the file, with `new`."""
 
     name: str
     skip: int
-    old: tuple[str, ...]
-    new: tuple[str, ...]
+    new_start: int
+    old: list[str]
+    new: list[str]
     text: str
 
 
-class Patch(NamedTuple):
-    """The hunks of a diff, and what its header says about the file."""
+def apply_patch(file: File | None, diff: str) -> tuple[File | None, str]:
+    """What a diff makes of a file, where None is no file; and the diff's hunks alone.
 
-    hunks: tuple[Hunk, ...]
-    creates: bool
-    deletes: bool
-    mode: Mode | None
-
-    @property
-    def text(self) -> str:
-        """The hunks alone: a header's names and times differ from machine to machine."""
-        return "".join(hunk.text for hunk in self.hunks)
-
-    def apply(self, text: str) -> str:
-        lines, done = split_lines(text), 0
-        result: list[str] = []
-        for hunk in self.hunks:
-            _check_fit(hunk, lines)
-            result += [*lines[done : hunk.skip], *hunk.new]
-            done = hunk.skip + len(hunk.old)
-        result += lines[done:]
-        if not all(line.endswith("\n") for line in result[:-1]):
-            raise MisfitError("a line without a newline would not be the last of the file")
-        return "".join(result)
-
-
-def split_lines(text: str) -> list[str]:
-    """Lines with their endings. Unlike `str.splitlines`, and like `diff`, only LF ends one."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    The diff is as `git diff` or `diff -u` writes it, with or without its header, whose names and
+    times differ from machine to machine. An error's message goes after the patch's name.
+    """
+    # Editors drop a file's last newline; inside a diff only _NO_NEWLINE says that one is missing.
+    header, *texts = re.split("(?m)^(?=@@)", diff.removesuffix("\n") + "\n")
+    _check_header(header)
+    hunks = [_read_hunk(text, number) for number, text in enumerate(texts, 1)]
+    creates = re.search("(?m)^(--- /dev/null|new file )", header)
+    deletes = re.search(r"(?m)^(\+\+\+ /dev/null|deleted file )", header)
+    mode = re.search(r"(?m)^new (?:file )?mode (100644|100755)\s*$", header)
+    if not (hunks or creates or deletes or mode):
+        raise _malformed("it has no hunk")
+    if file is None and any(hunk.old for hunk in hunks):
+        raise _misfit("the Skill has no such file")
+    if file and creates:
+        raise _misfit("it creates a file that the Skill has")
+    file = file or File(b"")
+    if file.text is None:
+        raise _misfit("the file is not UTF-8 text; put it under files/ instead")
+    content = _apply_hunks(hunks, _split_lines(file.text)).encode()
+    if deletes and content:
+        raise _misfit("it deletes the file, but not all of its lines")
+    patched = replace(file, content=content, mode=cast("Mode", mode[1]) if mode else file.mode)
+    return None if deletes else patched, "".join(hunk.text for hunk in hunks)
 
 
-def parse_patch(text: str) -> Patch:
-    """Read a diff as `git diff` or `diff -u` writes it, or its hunks alone."""
-    # Editors drop a file's last newline; inside a diff only NO_NEWLINE says that one is missing.
-    lines = split_lines(text if text.endswith("\n") else text + "\n")
-    header: list[str] = []
-    hunks: list[Hunk] = []
-    at = shift = end = 0
-    while at < len(lines):
-        line = lines[at]
-        if line.startswith("@@"):
-            hunk, at = _read_hunk(lines, at, len(hunks) + 1, shift)
-            if hunk.skip < end:
-                raise PatchError(f"{hunk.name} overlaps the one before it, or is out of order")
-            hunks.append(hunk)
-            end = hunk.skip + len(hunk.old)
-            shift += len(hunk.new) - len(hunk.old)
-            continue
-        if line.strip():
-            _check_header_line(line, at + 1, header, hunks)
-            header.append(line.rstrip())
-        at += 1
-    patch = Patch(
-        tuple(hunks),
-        creates=any(line.startswith(("--- /dev/null", "new file ")) for line in header),
-        deletes=any(line.startswith(("+++ /dev/null", "deleted file ")) for line in header),
-        mode=next((_MODES[line] for line in header if line in _MODES), None),
-    )
-    if not (hunks or patch.creates or patch.deletes or patch.mode):
-        raise PatchError("it has no hunk")
-    return patch
+def _check_header(header: str) -> None:
+    for number, line in enumerate(_split_lines(header), 1):
+        if line.strip() and not re.match(_HEADER_LINE, line):
+            raise _malformed(f"line {number} is neither a header nor a hunk of a unified diff")
+    if any(f"\n{header}".count(f"\n{start}") > 1 for start in _FIRST_LINES):
+        raise _malformed("its header starts a second file; a patch changes one")
+    if re.search("(?m)^new (file )?mode 12", header):
+        raise _malformed("it makes a link")
 
 
-def _check_header_line(line: str, number: int, header: list[str], hunks: list[Hunk]) -> None:
-    if line.startswith(("diff ", "--- ")) and (hunks or any(h[:4] == line[:4] for h in header)):
-        raise PatchError(f"line {number} starts a second file; a patch changes one")
-    if hunks:
-        raise PatchError(f"{hunks[-1].name} has more lines than its header counts")
-    if line.startswith(("new mode 12", "new file mode 12")):
-        raise PatchError("it makes a link")
-    if not line.startswith(_HEADERS):
-        raise PatchError(f"line {number} is neither a header nor a hunk of a unified diff")
-
-
-def _read_hunk(lines: list[str], at: int, number: int, shift: int) -> tuple[Hunk, int]:
-    """The hunk whose header is at `at`, and where it ends. Earlier ones added `shift` lines."""
-    header = _HUNK.match(lines[at])
+def _read_hunk(text: str, number: int) -> _Hunk:
+    header = re.match(_HUNK_HEADER, text)
     if header is None:
-        raise PatchError(f"hunk {number} needs a header of the form @@ -a,b +c,d @@")
+        raise _malformed(f"hunk {number} needs a header of the form @@ -a,b +c,d @@")
     name = f"hunk {number} ({header[0]})"
     old_start, old_count, new_start, new_count = map(int, header.groups("1"))
     old: list[str] = []
     new: list[str] = []
-    text = [header[0] + "\n"]
-    at += 1
+    kept = [header[0] + "\n"]
+    # Each line after the first, and the `\ No newline` that may follow it.
+    body = deque(re.findall(r"(.*\n)(\\ .*\n)?", text.partition("\n")[2]))
     while (len(old), len(new)) != (old_count, new_count):
-        line = lines[at] if at < len(lines) else ""
+        line, unended = body.popleft() if body else ("", "")
         if line in ("\n", "\r\n"):  # a blank context line, once an editor has trimmed it
             line = " " + line
-        if not line.startswith((" ", "-", "+")) or len(old) > old_count or len(new) > new_count:
-            raise PatchError(f"{name} does not have the numbers of lines that its header counts")
-        text.append(line)
-        at += 1
-        if at < len(lines) and lines[at].startswith("\\ "):
-            text.append(NO_NEWLINE)
-            line = line[:-1]
-            at += 1
+        if not line.startswith((" ", "-", "+")):
+            raise _malformed(f"{name} does not have the numbers of lines that its header counts")
+        kept.append(line + _NO_NEWLINE if unended else line)
+        content = line[1:-1] if unended else line[1:]
         if line[0] != "+":
-            old.append(line[1:])
+            old.append(content)
         if line[0] != "-":
-            new.append(line[1:])
+            new.append(content)
+    if rest := "".join(map("".join, body)).strip():
+        second = "is followed by a second file; a patch changes one"
+        more = "has more lines than its header counts"
+        raise _malformed(f"{name} {second if rest.startswith(_FIRST_LINES) else more}")
     # An empty side names the line before the hunk; any other names its own first line.
     skip = old_start - bool(old)
     if skip < 0 or not (old or new):
-        raise PatchError(f"{name} is empty, or starts before line 1")
-    if new_start != (expected := skip + shift + bool(new)):
-        raise PatchError(f"{name} must start at +{expected}")
-    return Hunk(name, skip, tuple(old), tuple(new), "".join(text)), at
+        raise _malformed(f"{name} is empty, or starts before line 1")
+    return _Hunk(name, skip, new_start, old, new, "".join(kept))
 
 
-def _check_fit(hunk: Hunk, lines: list[str]) -> None:
-    if hunk.skip + len(hunk.old) > len(lines):
-        raise MisfitError(f"{hunk.name} reaches past line {len(lines)}, the file's last")
-    for index, wanted in enumerate(hunk.old, hunk.skip):
-        if lines[index] != wanted:
-            only_ending = lines[index].rstrip("\r\n") == wanted.rstrip("\r\n")
-            how = " in its line ending (LF, CRLF or none)" if only_ending else ""
-            raise MisfitError(f"{hunk.name} differs from line {index + 1} of the file{how}")
+def _apply_hunks(hunks: list[_Hunk], lines: list[str]) -> str:
+    result: list[str] = []
+    done = 0
+    for hunk in hunks:
+        if hunk.skip < done:
+            raise _malformed(f"{hunk.name} overlaps the one before it, or is out of order")
+        result += lines[done : hunk.skip]
+        done = hunk.skip + len(hunk.old)
+        if done > len(lines):
+            raise _misfit(f"{hunk.name} reaches past line {len(lines)}, the file's last")
+        if hunk.new_start != (expected := len(result) + bool(hunk.new)):
+            raise _malformed(f"{hunk.name} must start at +{expected}")
+        for index, wanted in enumerate(hunk.old, hunk.skip):
+            if lines[index] != wanted:
+                only_ending = lines[index].rstrip("\r\n") == wanted.rstrip("\r\n")
+                how = " in its line ending (LF, CRLF or none)" if only_ending else ""
+                raise _misfit(f"{hunk.name} differs from line {index + 1} of the file{how}")
+        result += hunk.new
+    result += lines[done:]
+    if not all(line.endswith("\n") for line in result[:-1]):
+        raise _misfit("a line without a newline would not be the last of the file")
+    return "".join(result)
+
+
+def _split_lines(text: str) -> list[str]:
+    """Lines with their endings. Unlike `str.splitlines`, and like `diff`, only LF ends one."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _malformed(why: str) -> AkError:
+    return AkError("overlay.invalid", f"is malformed: {why}.")
+
+
+def _misfit(why: str) -> AkError:
+    return AkError("overlay.conflict", f"does not fit: {why}.")
+
+
+class FileDiff(JsonModel):
+    path: str
+    op: str
+    mode: Mode | None = None
+    diff: str | None = None
+    binary: bool | None = None
+    lines_added: int = 0
+    lines_removed: int = 0
+
+
+def file_diff(op: "Operation", base: Tree, result: Tree) -> FileDiff:
+    """One operation of the overlay that turns `base` into `result`, as it is shown."""
+    old, new = base.get(op.path), result.get(op.path)
+    before, after = old.text if old else "", new.text if new else ""
+    if before is None or after is None:
+        return FileDiff(path=op.path, op=op.op, mode=op.mode, binary=True)
+    if new is None and (count := before.count("\n")) > _MOST_COMPARED_LINES:
+        # Nobody reads a long file to approve deleting it, and its lines can outgrow memory.
+        return FileDiff(path=op.path, op=op.op, lines_removed=count + (before[-1] != "\n"))
+    lines = _hunks(_split_lines(before), _split_lines(after))
+    names = f"--- {f'a/{op.path}' if old else '/dev/null'}\n"
+    names += f"+++ {f'b/{op.path}' if new else '/dev/null'}\n"
+    hunks = "".join(line if line.endswith("\n") else f"{line}\n{_NO_NEWLINE}" for line in lines)
+    return FileDiff(
+        path=op.path,
+        op=op.op,
+        mode=op.mode,
+        diff=names + hunks if hunks else None,
+        lines_added=sum(line.startswith("+") for line in lines),
+        lines_removed=sum(line.startswith("-") for line in lines),
+    )
+
+
+def _hunks(old: list[str], new: list[str]) -> list[str]:
+    if max(len(old), len(new)) <= _MOST_COMPARED_LINES:
+        return list(difflib.unified_diff(old, new))[2:]
+    head = _same_lines(old, new)
+    tail = _same_lines(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    header = f"@@ -{head + bool(old)},{len(old)} +{head + bool(new)},{len(new)} @@\n"
+    changed = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    return [header, *changed] if changed else []
+
+
+def _same_lines(old: list[str], new: list[str]) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differences, min(len(old), len(new)))

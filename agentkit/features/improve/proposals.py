@@ -25,7 +25,8 @@ from agentkit.features.improve.candidates import (
 from agentkit.features.improve.checks import Change, gate, masked
 from agentkit.features.improve.drafts import read_draft
 from agentkit.features.improve.evaluation import Evaluation, Task
-from agentkit.features.improve.overlays import Overlay, file_diffs
+from agentkit.features.improve.overlays import Overlay
+from agentkit.features.improve.patches import file_diff
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.trial import evaluate
 from agentkit.features.improve.writes import encode, private
@@ -95,7 +96,7 @@ def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Settin
         other = read_record(folder_of(name)).setting
         if other.skill_folder != base.folder or other.origin not in (None, base.origin):
             name = candidate_id(*parts, *setting.place)  # the same change, in another project
-    diff = file_diffs(overlay, base.tree, change.result)
+    diff = tuple(file_diff(op, base.tree, change.result) for op in overlay.ops)
     candidate = Candidate(
         candidate_id=name,
         evidence_digest=evidence.digest,
