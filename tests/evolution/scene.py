@@ -10,7 +10,8 @@ import pytest
 from agentkit import AkError, apply_candidate, apply_kit
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.proposals import propose
-from agentkit.features.sessions import Basis, Citation, Evidence, Flag, Item
+from agentkit.features.sessions import Basis, Evidence, Flag, Item
+from agentkit.features.sessions.evidence import Citation
 from agentkit.sdk.evidence import Kind
 
 KINDS = ("kit", "shared", "plugin", "own")

@@ -8,7 +8,8 @@ import pytest
 from agentkit import apply_candidate, evaluate_candidate, get_candidate, list_candidates, roll_back
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.proposals import propose
-from agentkit.features.sessions import Basis, Citation
+from agentkit.features.sessions import Basis
+from agentkit.features.sessions.evidence import Citation
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, failure, stored
 
 CORRUPT = ("store.corrupt", 1)

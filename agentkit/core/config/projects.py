@@ -72,13 +72,17 @@ class Project:
         return []
 
 
-def find_project(name: str | None = None, cwd: StrPath | None = None) -> Project:
+def find_project(
+    name: str | None = None, cwd: StrPath | None = None, *, or_folder: bool = False
+) -> Project:
     """The registered project of that name.
 
     Without a name: the innermost registered project that holds `cwd`, else its repository,
-    else `cwd` itself.
+    else `cwd` itself. With `or_folder`, a name that is not registered may be such a folder.
     """
     registered = list_projects()
+    if or_folder and name and os.path.isdir(name) and all(e.name != name for e in registered):
+        name, cwd = None, name
     if name is not None:
         return _project(_look_up(name, registered))
     here = os.path.realpath(cwd or os.curdir)

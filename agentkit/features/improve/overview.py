@@ -13,7 +13,14 @@ from agentkit.core.cli import options
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import agentkit_home
 from agentkit.core.records import JsonModel, plain
-from agentkit.features.sessions import Moment, PastSession, Target, read_project, short_ids
+from agentkit.features.sessions import (
+    Moment,
+    PastSession,
+    Target,
+    read_project,
+    short_ids,
+    without_plugin,
+)
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Progress, out, pasteable, table, wrap
 
@@ -101,11 +108,10 @@ def _last_changes(project: Project) -> dict[str, datetime]:
         return {}  # no change was ever recorded, and the store is slow to import
     from agentkit.features.improve.candidates import stored_candidates
 
-    in_force = {event.candidate_id: event for event in stored_candidates().history}
     return {
-        name.lower().rpartition(":")[2]: event.at
-        for event in sorted(in_force.values(), key=lambda event: event.at)
-        if event.action == "applied" and event.project in (None, *project.checkouts)
+        without_plugin(name.lower()): event.at
+        for event in stored_candidates().in_force
+        if event.project in (None, *project.checkouts)
         for name in event.names
     }
 
@@ -119,7 +125,7 @@ def _summary(
             by_skill[moment.skill].append(moment)
     corrections, skills = len(by_skill.pop("", ())), []
     for name, moments in by_skill.items():
-        changed = changes.get(name.rpartition(":")[2])
+        changed = changes.get(without_plugin(name))
         own, failures = _troubles(moments)
         if target is None or target.is_named(name):
             skill = SkillInSession(
@@ -163,13 +169,9 @@ def list_all(
     """
     with out.progress("Reading sessions") as progress:
         found = list_sessions(project=project, skill=skill, limit=limit, progress=progress)
-    data: dict[str, object] = {
-        "project": found.project,
-        "sessions": [plain(session) for session in found.sessions],
-        "warnings": [warning.to_json() for warning in found.warnings],
-    }
+    data = plain(found)
     if by_skill:
-        data["skills"] = [plain(summary) for summary in found.skills]
+        data["skills"] = plain(found.skills)
     out.warn(*found.warnings)
     out.result("sessions.list", data, _describe(found, by_skill, skill is not None, project))
 

@@ -8,21 +8,19 @@ if TYPE_CHECKING:
     from agentkit.features.sessions.attribution import Confidence
     from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect
     from agentkit.features.sessions.evidence import (
-        Basis,
-        Citation,
         Conflict,
         Evidence,
         Flag,
         Item,
         describe_evidence,
         grouped,
+        hide_held_out,
         sessions_of,
         short_ids,
         without_markers,
     )
-    from agentkit.features.sessions.excerpts import hide_held_out
     from agentkit.features.sessions.history import Moment, PastSession, read_project
-    from agentkit.features.sessions.target import Target
+    from agentkit.features.sessions.target import Basis, Target, without_plugin
     from agentkit.features.sessions.transcripts import ALL
 else:
     __getattr__ = exports(
@@ -30,11 +28,10 @@ else:
         {
             "attribution": "Confidence",
             "collection": "BOUNDS SessionReport collect",
-            "evidence": "Basis Citation Conflict Evidence Flag Item describe_evidence grouped "
+            "evidence": "Conflict Evidence Flag Item describe_evidence grouped hide_held_out "
             "sessions_of short_ids without_markers",
-            "excerpts": "hide_held_out",
             "history": "Moment PastSession read_project",
-            "target": "Target",
+            "target": "Basis Target without_plugin",
             "transcripts": "ALL",
         },
     )

@@ -9,10 +9,10 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentkit.features.sessions.evidence import Basis
 from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.target import (
     FEWEST_TERMS,
+    Basis,
     Mention,
     Target,
     is_command,
@@ -125,7 +125,7 @@ class Attribution:
     def __init__(self, target: Target, earlier: Iterable[LazyTurn] = ()) -> None:
         self.target = target
         self.uses: list[SkillUse] = []
-        self.unreadable = 0
+        self.foreign_messages = 0
         """Messages about the Skill in a language that no scanner knows."""
         self._findings: dict[Hashable, Finding] = {}
         self._waiting = deque(earlier)
@@ -174,7 +174,7 @@ class Attribution:
             signal = turn.signals.get(id(event))
             if type(event) is UserWords:
                 if self._basis and not (signal and signal.kind is Kind.CORRECTION):
-                    self.unreadable += not turn.scanners.reads(event.text)
+                    self.foreign_messages += not turn.scanners.reads(event.text)
                 self._words(event, signal, typed=event.line in typed, edits=event.line < edited)
             elif type(event) is SkillUse:
                 self._use(event)

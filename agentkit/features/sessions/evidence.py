@@ -9,29 +9,12 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.sessions.target import terms
+from agentkit.features.sessions.target import Basis, terms, words
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 from agentkit.sdk.output import Heading, out, wrap
 
 _FOLDED_CITATIONS = 12
-
-
-class Basis(StrEnum):
-    """Why an item is about the Skill: it was used, or it was missed."""
-
-    INVOKING_TURN = "used.invoking_turn"
-    FOLLOW_UP = "used.follow_up"
-    TOUCHED_FILES = "used.touched_files"
-    LATER_TURN = "used.later_turn"
-    """Only in stored evidence, whose item is then `weak`."""
-    COMPLAINT = "used.named_in_complaint"
-    NAMED_BY_USER = "missed.named_by_user"
-    INVOKED_BY_HAND = "missed.invoked_by_hand"
-    ROUTES_TO_SKILL = "missed.routes_to_skill"
-
-    @property
-    def is_miss(self) -> bool:
-        return self.startswith("missed.")
+_HIDDEN = "[held out for the evaluation]"
 
 
 class Flag(StrEnum):
@@ -146,6 +129,22 @@ class Evidence(JsonModel):
 def without_markers(excerpt: str) -> str:
     """An excerpt's own words, without the marks of what was redacted or cut."""
     return " ".join(re.sub(r"\[(?:redacted-\w+|\.\.\.)\]", " ", excerpt).split())
+
+
+def hide_held_out(items: Sequence[Item]) -> tuple[Item, ...]:
+    """The items without the held-out tasks' text, also where another item repeats it."""
+    held = [words(item.summary) for item in items if Flag.HELD_OUT in item.flags]
+    phrases = (r"[\W_]+".join(map(re.escape, task)) for task in held)
+    repeat = re.compile("|".join(phrases) or "(?!)", re.IGNORECASE)
+
+    def hidden(item: Item) -> Item:
+        if Flag.HELD_OUT in item.flags:
+            return item.model_copy(update={"summary": _HIDDEN, "excerpt": None})
+        if item.excerpt and (text := repeat.sub(_HIDDEN, item.excerpt)) != item.excerpt:
+            return item.model_copy(update={"summary": text, "excerpt": text})
+        return item
+
+    return tuple(map(hidden, items))
 
 
 def grouped(items: Iterable[Item]) -> list[list[Item]]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
+from agentkit.features.sessions.target import without_plugin
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import (
     Action,
@@ -20,7 +22,6 @@ from agentkit.sdk.evidence import (
     Turn,
     UserWords,
 )
-from agentkit.sdk.text import plural
 
 
 class Scanners:
@@ -29,20 +30,23 @@ class Scanners:
     def __init__(self, warnings: list[Notice]) -> None:
         installed = load(SCANNERS)
         if not installed.declarations:
-            installed.named("signals")
+            installed.named("signals")  # raises, and says what to install
         self._warnings = warnings
         warnings += installed.warnings
         self._working = installed.declarations
 
-    def lazily(self, turns: Iterable[Turn]) -> Iterator[LazyTurn]:
+    def lazily(self, turns: Iterable[Sequence[Event]]) -> Iterator[LazyTurn]:
+        """Each turn with what came before it, ready to be scanned."""
+        before: Sequence[Event] = ()
         edited, used = False, frozenset[str]()
-        for turn in turns:
-            yield LazyTurn(turn, self, edited, used)
-            for event in turn.events:
+        for events in turns:
+            yield LazyTurn(self, events, before, edited, used)
+            before = events
+            for event in events:
                 if type(event) is ToolRun:
                     edited = edited or event.action is Action.EDIT
                 elif type(event) is SkillUse:
-                    used |= {event.name.lower().rpartition(":")[2]}
+                    used |= {without_plugin(event.name.lower())}
 
     def scan(self, turn: Turn) -> dict[int, Signal]:
         """At most one signal for each event, by the event's `id`.
@@ -76,31 +80,21 @@ class Scanners:
         return any(answers) or not answers
 
 
+@dataclass
 class LazyTurn:
     """A turn that is scanned only when its signals are needed: scanning costs more than reading."""
 
-    def __init__(
-        self, turn: Turn, scanners: Scanners, after_edits: bool, used: frozenset[str]
-    ) -> None:
-        self.events = turn.events
-        self.after_edits = after_edits
-        """Whether the agent edited a file in an earlier turn."""
-        self.used = used
-        """The Skills of earlier turns, without their plugins' names."""
-        self._turn, self.scanners = turn, scanners
+    scanners: Scanners
+    events: Sequence[Event]
+    before: Sequence[Event]
+    after_edits: bool
+    """Whether the agent edited a file in an earlier turn."""
+    used: frozenset[str]
+    """The Skills of earlier turns, without their plugins' names."""
 
     @cached_property
     def signals(self) -> dict[int, Signal]:
-        return self.scanners.scan(Turn(*map(_without_notes, self._turn)))
-
-
-def unreadable_language(session: str, messages: int) -> list[Notice]:
-    """The warning, if any, that corrections may have gone unseen."""
-    message = (
-        f"Session {session[:8]}: no installed scanner reads the language of "
-        f"{plural(messages, 'message')} after a Skill's use, so corrections may be missing."
-    )
-    return [Notice("evidence.language_unknown", message)] if messages else []
+        return self.scanners.scan(Turn(_without_notes(self.events), _without_notes(self.before)))
 
 
 def _without_notes(events: Sequence[Event]) -> list[Event]:

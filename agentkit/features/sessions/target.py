@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, parse_reference
@@ -47,6 +47,24 @@ _REFUSING = re.compile(
 _COMMAND = re.compile(r"(?:^|[;&|(])\s*((?!cd |echo )[\w./-]+ [a-z][\w./:-]*)", re.MULTILINE)
 
 
+class Basis(StrEnum):
+    """Why an item is about the Skill: it was used, or it was missed."""
+
+    INVOKING_TURN = "used.invoking_turn"
+    FOLLOW_UP = "used.follow_up"
+    TOUCHED_FILES = "used.touched_files"
+    LATER_TURN = "used.later_turn"
+    """Only in stored evidence, whose item is then `weak`."""
+    COMPLAINT = "used.named_in_complaint"
+    NAMED_BY_USER = "missed.named_by_user"
+    INVOKED_BY_HAND = "missed.invoked_by_hand"
+    ROUTES_TO_SKILL = "missed.routes_to_skill"
+
+    @property
+    def is_miss(self) -> bool:
+        return self.startswith("missed.")
+
+
 class Mention(IntEnum):
     """How the user speaks of a Skill."""
 
@@ -78,7 +96,7 @@ class Target:
         self.name, self.instructions = name, instructions
         self._any_plugin, self._described = any_plugin, bool(about)
         self._names = {canonical_alias(each) for each in (name, fork) if each}
-        self._short = {each.rpartition(":")[2] for each in self._names}
+        self._short = set(map(without_plugin, self._names))
         self.name_terms = terms(" ".join(self._short))
         self.terms = self.name_terms | terms(about)
         self._starts = [term[:-1] or term for term in self.terms]
@@ -182,6 +200,11 @@ class Target:
             *(re.escape(each) for each in names if re.search("[-:]", each)),
         ]
         return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})(?![\w/-]|\.\w)", re.ASCII)
+
+
+def without_plugin(name: str) -> str:
+    """`review` for `team:review`."""
+    return name.rpartition(":")[2]
 
 
 def _parts(name: str) -> list[str]:

@@ -148,8 +148,7 @@ def skill_usage(
 def _folder(project: str | None) -> str:
     """The chosen project's folder; without a choice, the one around here, or else the home."""
     try:
-        is_folder = project and os.path.isdir(project)
-        return str((find_project(cwd=project) if is_folder else find_project(project)).main)
+        return str(find_project(project, or_folder=True).main)
     except AkError:
         if project:
             raise
@@ -170,9 +169,7 @@ def _row(
 
 def _note_changes(rows: Iterable[SkillUsage]) -> None:
     """Give each Skill the latest change that is still applied to it."""
-    latest = {event.candidate_id: event for event in list_candidates().history}
-    applied = [event for event in latest.values() if event.action == "applied"]
-    for event in sorted(applied, key=lambda event: event.at):
+    for event in list_candidates().in_force:
         for row in rows:
             project = str(event.project) if event.project else None
             if row.name in event.names and row.project == project:
