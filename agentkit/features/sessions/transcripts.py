@@ -92,10 +92,7 @@ class Transcript:
             elif type(event) is LineInfo:
                 self.infos.append(event)
             elif type(event) is Skipped:
-                self.broken_lines += event.broken
-                self.unknown_lines += not event.broken
-                if event.broken and event.line == self._unfinished_line:
-                    self.last_line = event.line - 1  # a pin must stop short of it
+                self._skip(event)
             elif inside:
                 opens = type(event) is UserWords and event.place in OPENINGS
                 self.turn_count += opens
@@ -110,6 +107,12 @@ class Transcript:
             yield sorted(events, key=_LINE)
         if self.last_line < (self.pinned or 0):
             raise _unreadable(self.id, f"it ends before line {self.pinned}")
+
+    def _skip(self, skipped: Skipped) -> None:
+        self.broken_lines += skipped.broken
+        self.unknown_lines += not skipped.broken
+        if skipped.broken and skipped.line == self._unfinished_line:
+            self.last_line = skipped.line - 1  # a pin must stop short of it
 
     def key(self, line: int, *what: object) -> str:
         """Stands for something at a line, and is the same in a copy of the session."""
