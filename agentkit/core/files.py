@@ -121,8 +121,10 @@ def entries_below(
                     pending.append(entry.path)
 
 
-def _open(source: str, code: str, exit_code: Exit) -> BinaryIO:
-    """The file that the user named, or standard input for `-`."""
+def _open(source: str | BinaryIO, code: str, exit_code: Exit) -> BinaryIO:
+    """The file that the user named, standard input for `-`, or one that is already open."""
+    if not isinstance(source, str):
+        return source
     try:
         return open(0 if source == "-" else source, "rb", closefd=source != "-")
     except OSError as error:
@@ -140,7 +142,7 @@ def read_input(source: str, limit: int, code: str, exit_code: Exit = Exit.FAILUR
 
 
 def read_lines(
-    source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE
+    source: str | BinaryIO, limit: int, code: str, exit_code: Exit = Exit.FAILURE
 ) -> Iterator[tuple[int, bytes]]:
     """The numbered lines of a JSON Lines file, as they arrive, without BOMs and blank lines."""
     with _open(source, code, exit_code) as file:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 SKILL_FILE = "SKILL.md"
 MAX_SKILL_BYTES = 256 * 1024
+MAX_DESCRIPTION = 1024
 
 Exposure = Literal["AUTO", "EXPLICIT", "INTERNAL"]
 """Inferred from an intent; invoked only by the user; never invoked by the user."""

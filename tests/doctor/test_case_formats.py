@@ -73,3 +73,9 @@ def test_our_own_lines_are_read_whatever_the_files_name(ak):
     ak.skill("mine", "Write release notes.")
     lines = [{"intent": NOTES, "expect": ["mine"]}, {"intent": "book a table", "expect": []}]
     assert rates(ak, ak.write("mine.json", "\n".join(map(json.dumps, lines)))) == [(1, 1), (0, 1)]
+
+
+def test_a_shipped_set_may_be_json_lines(ak):
+    content = "\ufeff" + "\r\n\r\n".join(map(json.dumps, TRIGGERS))
+    file = ak.write("skills/release-notes/evals/trigger.jsonl", content)
+    assert rates(ak, file) == [(1, 1), (1, 2)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentkit import diagnose, find_host, list_hosts
+from agentkit import diagnose, diagnose_folder, find_host, list_hosts, permissions_of, scan_folder
 
 HEALTHY = {
     "sql-tuning": "Speed up slow database queries with indexes and query plans.",
@@ -277,3 +277,9 @@ def test_each_host_has_its_own_skills_checked(ak, runtime):
     ak.skill("ship", "Ship it.", "[a](gone.md)", root=find_host(runtime).user_skills())
     run = ak("skills", "doctor", "--runtime", runtime, "--json")
     assert [each["code"] for each in run.data["findings"]] == ["reference_missing"]
+
+
+def test_a_folders_skill_is_known_to_run_commands(ak):
+    ak.skill("ship", "Ship it.", "Status: !`git status`", root="skills")
+    (file,), _ = diagnose_folder(scan_folder(ak.project), find_host())
+    assert permissions_of(file.skill) == ("execute", True)

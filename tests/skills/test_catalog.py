@@ -386,6 +386,11 @@ def test_permissions_come_from_what_a_skill_declares_and_ships(
     assert permissions_of(catalog().skills[0]) == expected
 
 
+def test_tools_have_the_same_class_under_another_host(ak):
+    ak.skill("one", "A Skill.", frontmatter="allowed-tools: Read Edit", root=".agents/skills")
+    assert permissions_of(catalog(runtime="codex").skills[0]) == ("write", False)
+
+
 def test_show_names_the_file_that_it_could_not_read(ak):
     ak.skill("deploy", "Ship a service.")
     ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"deploy": "off"},}')

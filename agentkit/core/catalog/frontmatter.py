@@ -28,7 +28,7 @@ _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _ENTRY = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(.*)""", re.DOTALL)
 _ENTRY_START = re.compile(r"""\n(?=["']?[\w.-]+["']?[ \t]*:)""")
-_EXPOSURE_LINE = re.compile(rf"""^["']?({_MODEL_KEY}|{_USER_KEY})["']?[ \t]*:(.*)""", re.MULTILINE)
+_EXPOSURE_LINE = re.compile(rf"""(?m)^["']?(?:{_MODEL_KEY}|{_USER_KEY})["']?[ \t]*:(.*)""")
 
 
 class Document(NamedTuple):
@@ -145,28 +145,22 @@ _Pairs = list[tuple[yaml.Node, yaml.Node]]
 
 
 def _document(pairs: _Pairs, head: str, body: str) -> Document:
-    settings = [(key.value, node) for key, node in pairs if key.value in (_MODEL_KEY, _USER_KEY)]
+    """Exposure is read from the nodes, since a repeated key or a quoted `false` counts."""
+    keys = [key.value for key, _ in pairs]
+    scalars = [(key.value, node) for key, node in pairs if isinstance(node, yaml.ScalarNode)]
     exposure: Exposure = "AUTO"
-    if any(key == _MODEL_KEY and _is_true(node) for key, node in settings):
+    if any(key == _MODEL_KEY and node.value.strip().lower() in _HOST_TRUE for key, node in scalars):
         exposure = "EXPLICIT"
-    elif any(key.value == "<<" for key, _ in pairs):
+    elif "<<" in keys:
         exposure = _cautious_exposure(head)  # the host merges that mapping's keys into these
-    indirect = any(rest.lstrip()[:1] in ("!", "&", "*") for _, rest in _EXPOSURE_LINE.findall(head))
-    if indirect or len(dict(settings)) < len(settings):
+    indirect = any(rest.lstrip()[:1] in ("!", "&", "*") for rest in _EXPOSURE_LINE.findall(head))
+    if indirect or keys.count(_MODEL_KEY) > 1 or keys.count(_USER_KEY) > 1:
         problem = "an invocation setting is repeated, or has a tag, anchor or alias"
         return Document(_fields(pairs), body, exposure, problem=problem)
-    if any(key == _USER_KEY and _is_plain_false(node) for key, node in settings):
+    if any(key == _USER_KEY and not node.style and node.value in _FALSE for key, node in scalars):
         model_only = _cautious_exposure(head) == exposure == "AUTO"
         return Document(_fields(pairs), body, "INTERNAL", model_only=model_only)
     return Document(_fields(pairs), body, exposure)
-
-
-def _is_true(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and node.value.strip().lower() in _HOST_TRUE
-
-
-def _is_plain_false(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _FALSE
 
 
 def _fields(pairs: _Pairs) -> dict[str, Value]:

@@ -90,10 +90,7 @@ class Tree(Mapping[str, File]):
             _check_limits(path, len(file.content), count, total)
         # Code point order is the order of the UTF-8 bytes, which the digest is defined on.
         self._files = {path: files[path] for path in sorted(files)}
-        _check_distinct(self._files)
-        # Counted here too, or a change could make a Skill that cannot be read back.
-        if len({name for path in files for name in _entries(path)}) > MAX_ENTRIES:
-            raise _too_much(f"{MAX_ENTRIES} files and folders")
+        _check_entries(self._files)
 
     def __getitem__(self, path: str) -> File:
         return self._files[path]
@@ -202,19 +199,18 @@ def _walk(folder: Path, trees: int, text: str) -> Iterator[tuple[str, Path, int]
                 yield prefix + name, real, readers
 
 
-def _check_distinct(files: Iterable[str]) -> None:
+def _check_entries(files: Iterable[str]) -> None:
     """Each file and folder keeps a name of its own where case and Unicode form are ignored."""
     spellings: dict[str, str] = {}
     for path in files:
-        for name in _entries(path):
+        folders = (path[: slash.end()] for slash in re.finditer("/", path))
+        for name in (*folders, path):
             folded = unicodedata.normalize("NFC", name.rstrip("/")).casefold()
             if (other := spellings.setdefault(folded, name)) != name:
                 raise TreeError("tree.case_collision", f"The paths {other!r} and {name!r} collide.")
-
-
-def _entries(path: str) -> list[str]:
-    """The folders above a file, each with its final slash, and then the file."""
-    return [*(path[: slash.end()] for slash in re.finditer("/", path)), path]
+    # Counted here too, or a change could make a Skill that cannot be read back.
+    if len(spellings) > MAX_ENTRIES:
+        raise _too_much(f"{MAX_ENTRIES} files and folders")
 
 
 def _fault(path: str) -> str | None:

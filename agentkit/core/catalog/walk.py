@@ -114,7 +114,8 @@ class Walk:
             self.unreadable(root, "it is not a folder.")
         elif real not in self._roots:
             self._roots.append(real)
-            self._users_own += [real] * (not bound)
+            if not bound:
+                self._users_own.append(real)
             return real
         return None
 
@@ -185,7 +186,8 @@ class Walk:
                 if is_folder and self.as_host and depth < root.depth and real not in seen:
                     seen.add(real)
                     self._nested += depth > 1
-                    pending += [(real, place, depth + 1)] * (self._nested <= _MOST_NESTED)
+                    if self._nested <= _MOST_NESTED:
+                        pending.append((real, place, depth + 1))
 
     def skill(self, root: Root, place: str, real: str = "") -> Skill | None:
         real = real or place

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
         PermissionChange,
         changed_files,
         describe_findings,
-        describe_permissions,
         document_of,
         missing_references,
         permission_delta,
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
         review,
         section,
     )
-    from agentkit.features.doctor.content import MAX_DESCRIPTION
     from agentkit.features.doctor.instructions import instruction_rules
     from agentkit.features.doctor.rivals import callers_of, own_tasks
 else:
@@ -30,9 +28,7 @@ else:
         {
             "case_formats": "is_shipped read_shipped_cases",
             "changes": "Category Finding PermissionChange changed_files describe_findings "
-            "describe_permissions document_of missing_references permission_delta "
-            "readable review section",
-            "content": "MAX_DESCRIPTION",
+            "document_of missing_references permission_delta readable review section",
             "instructions": "instruction_rules",
             "rivals": "callers_of own_tasks",
         },

@@ -8,6 +8,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.core.files import is_within, read_regular, shorten
+from agentkit.core.files import is_within, read_lines, read_regular, shorten
 from agentkit.core.records import describe
 from agentkit.core.routing.cases import Case
 from agentkit.core.routing.router import MAX_INTENT_BYTES
@@ -28,6 +29,7 @@ from agentkit.sdk.hosts import Host, dig
 from agentkit.sdk.skills import SKILL_FILE, Skill
 from agentkit.sdk.text import one_line, without_bom
 
+_INVALID = "eval.cases_invalid"
 _CASE_FILE = re.compile(r"(?i)(eval|trigger|cases).*(\.jsonl?|/prompt\.md|/case\.yaml)$")
 _PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
 
@@ -99,13 +101,14 @@ def find_cases(
             why = (
                 describe(error) if isinstance(error, ValidationError) else one_line(str(error), 99)
             )
-            notices.append(Notice("eval.cases_invalid", f"Cannot read {shorten(path)}: {why}."))
+            notices.append(Notice(_INVALID, f"Cannot read {shorten(path)}: {why}."))
     return cases, notices
 
 
 def _cases(folder: Folder, path: str, aliases: Mapping[str, str], default: str) -> Iterator[Case]:
     text = without_bom(folder.read(path)).decode()
     prompts = list(_graded(folder, path) if path.endswith((".md", ".yaml")) else _listed(text))
+    # A prompt's line is that of its key, provided that there are as many keys as prompts.
     gaps = (part.count("\n") for part in _PROMPT_KEY.split(text)[:-1])
     lines = list(accumulate(gaps, initial=1))[1:]
     for number, (prompt, written, wanted) in enumerate(prompts):
@@ -129,7 +132,8 @@ def _listed(text: str) -> Iterator[_Prompt]:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise
-        content = [json.loads(line) for line in text.split("\n") if line.strip()]
+        lines = read_lines(BytesIO(text.encode()), LARGEST_FILE, _INVALID)
+        content = [json.loads(line) for _, line in lines]
     evals = dig(content, list, "evals")
     for item in evals or dig(content, list) or [content]:
         prompt = dig(item, str, "query") or dig(item, str, "prompt") or dig(item, str, "intent")

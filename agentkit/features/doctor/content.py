@@ -15,10 +15,9 @@ from agentkit.core.plugins import guard
 from agentkit.features.doctor.problems import Problem
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, Host
-from agentkit.sdk.skills import Skill
+from agentkit.sdk.skills import MAX_DESCRIPTION, Skill
 
 # The Agent Skills specification, which the strictest hosts hold a Skill to.
-MAX_DESCRIPTION = 1024
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _STANDARD_NAME = r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*"

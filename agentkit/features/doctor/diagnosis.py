@@ -285,8 +285,8 @@ def _through(folder: Folder, link: str, faults: list[Fault]) -> Iterator[str]:
     elif not is_within(target, folder.top):
         remedy = "Put the files themselves here, or check them where they lie."
         faults.append(Fault("not_checked", "it is a link that leads outside.", remedy, path=link))
-    elif target in folder.files:
-        yield from [link] * link.endswith(".md")
+    elif target in folder.files and link.endswith(".md"):
+        yield link
     elif not folder.lacks(f"{target}/{SKILL_FILE}"):
         yield f"{target}/{SKILL_FILE}"
 

@@ -13,7 +13,6 @@ from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.redaction import load_redactor
 from agentkit.features.doctor import (
-    MAX_DESCRIPTION,
     Category,
     Finding,
     changed_files,
@@ -28,7 +27,7 @@ from agentkit.features.improve.writes import Model
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.routing import SkillText
-from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
+from agentkit.sdk.skills import MAX_DESCRIPTION, MAX_SKILL_BYTES, SKILL_FILE
 from agentkit.sdk.terms import is_linking, stems_of, terms_of
 from agentkit.sdk.text import byte_size
 

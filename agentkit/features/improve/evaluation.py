@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.doctor import PermissionChange, describe_permissions, section
+from agentkit.features.doctor import PermissionChange, section
 from agentkit.sdk.output import Heading, width, wrap
 from agentkit.sdk.text import one_line, plural
 
@@ -177,7 +177,7 @@ def describe_evaluation(evaluation: Evaluation) -> list[str]:
         *section("Wrongly offered, before and after", _taken(controls.already_taken or ())),
         *section("Mentioned by the Skill (decides nothing)", mentions),
         *section("Checks", list(_checks(evaluation))),
-        *describe_permissions(evaluation.permission_delta),
+        *section("Permissions", [f"{each.field}: {each}" for each in evaluation.permission_delta]),
     ]
 
 

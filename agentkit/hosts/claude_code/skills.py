@@ -47,10 +47,9 @@ def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]
     skills = [*found, *(_commands_and_added(disk, home) if disk.as_host else ())]
     skills += plugins.installed()
     for folder in (skill for skill in found if skill.installed):
-        bare = not os.path.lexists(folder.path)
-        if (folder.scope, folder.alias, bare) == ("user", "synced", True):
+        if (folder.scope, folder.alias) == ("user", "synced") and not os.path.lexists(folder.path):
             skills += _downloads(disk, folder.location)
-        elif bare or disk.as_host:
+        elif disk.as_host or not os.path.lexists(folder.path):
             skills += plugins.among_skills(folder)
     rules = [rule for rule in settings["permissions"]["deny"] if str(rule).startswith("Skill")]
     for skill in skills:
@@ -188,16 +187,14 @@ class _Plugins:
     def _entry(self, key: str, root: str, copy: str) -> tuple[str, object]:
         """The folder that the host reads a plugin from, and its entry in its marketplace."""
         disk, (name, _, marketplace) = self._disk, key.partition("@")
-        known = dig(
-            disk.as_host and disk.read(f"{root}/known_marketplaces.json"), dict, marketplace
-        )
+        markets = disk.read(f"{root}/known_marketplaces.json") if disk.as_host else {}
+        known = dig(markets, dict, marketplace)
         local = dig(known, str, "source", "source") == "directory"
         top = self._real(root, known, "installLocation") if local else ""
         top = top or disk.inside(root, f"marketplaces/{marketplace}") or copy
         top = top if disk.exists(top) else copy
-        entries = dig(
-            disk.read(f"{top}/.claude-plugin/marketplace.json", within=top), list, "plugins"
-        )
+        market = disk.read(f"{top}/.claude-plugin/marketplace.json", within=top)
+        entries = dig(market, list, "plugins")
         entry = next((each for each in entries if dig(each, str, "name") == name), None)
         source = dig(entry, str, "source") if local else ""
         return (source and disk.inside(top, source)) or copy, entry
@@ -222,9 +219,9 @@ class _Plugins:
             root = Root("", "plugin", folder, _COMMAND_DEPTH, commands=True)
             skills += self._within(folder, paths, root)
         for rank, skill in enumerate(skills):
-            name = (
-                skill.alias if skill.is_command_file else re.sub(r"(?a)[^\w.-]", "-", skill.alias)
-            )
+            name = skill.alias
+            if not skill.is_command_file:
+                name = re.sub(r"(?a)[^\w.-]", "-", name)
             alias, command = (plugin, "") if skill.location == folder else (name, name)
             yield skill._replace(
                 alias=f"{plugin}:{alias}", command=f"{plugin}:{command}", kit=plugin, rank=rank
