@@ -120,22 +120,28 @@ def load_catalog(
     kits_dir: StrPath | None = None,
     as_host: bool = False,
     visit: Callable[[str, Document], None] | None = None,
+    memory: dict[str, Any] | None = None,
 ) -> Catalog:
     """Read every Skill visible from a directory, with no cache.
 
     `as_host` gives the host's view. `visit` is given each copy's location and parsed SKILL.md.
+    Calls that share a `memory`, at first an empty dict, read and visit each copy only once.
     """
-    return read_catalog(*find_skills(find_places(cwd, runtime, kits_dir, as_host=as_host)), visit)
+    found, walk = find_skills(find_places(cwd, runtime, kits_dir, as_host=as_host))
+    return read_catalog(found, walk, visit, memory)
 
 
 def read_catalog(
-    found: Sequence[Skill], walk: Walk, visit: Callable[[str, Document], None] | None = None
+    found: Sequence[Skill],
+    walk: Walk,
+    visit: Callable[[str, Document], None] | None = None,
+    memory: dict[str, Summary] | None = None,
 ) -> Catalog:
     """The catalog that some of the folders from `find_skills` make."""
     from agentkit.core.catalog.frontmatter import parse_skill
 
-    summaries: dict[str, Summary] = {}
-    for location, folder in {skill.location: skill for skill in found}.items():
+    summaries = {} if memory is None else memory
+    for location, folder in {s.location: s for s in found if s.location not in summaries}.items():
         content = read_content(folder)
         if isinstance(content, Summary):
             summaries[location] = content

@@ -31,14 +31,19 @@ class _Setting:
     """The Skills that one host has in one project, each with its row of the report."""
 
     def __init__(
-        self, host: Host, project: str, rows: dict[str, SkillUsage], last_uses: Mapping[str, float]
+        self,
+        host: Host,
+        project: str,
+        skills: Sequence[Skill],
+        rows: dict[str, SkillUsage],
+        last_uses: Mapping[str, float],
     ) -> None:
         self.host, self.project = host, project
-        catalog = load_catalog(project, runtime=host.name, as_host=True)
-        self.skills = [skill for skill in catalog.skills if skill.installed]
-        self.waiting = {s.bare_name.lower(): s for s in catalog.skills if not s.installed}
+        self.skills = [skill for skill in skills if skill.installed]
+        self.waiting = {s.bare_name.lower(): s for s in skills if not s.installed}
         self.listing = read_listing(self.skills, project, runtime=host.name)
-        self.rows = {s.command: rows.setdefault(s.path, self._new_row(s)) for s in self.skills}
+        rows.update((s.path, self._new_row(s)) for s in self.skills if s.path not in rows)
+        self.rows = {skill.command: rows[skill.path] for skill in self.skills}
         # Later names win: a folder's name is what the host calls, whatever another is labelled.
         self.by_name = {
             getattr(skill, field).lower(): self.rows[skill.command]
@@ -65,13 +70,19 @@ class _Setting:
             description=skill.description,
         )
 
-    def note_callers(self) -> None:
-        """A Skill that one in use calls is in use too, whether or not a transcript shows it."""
+    def note_callers(self, called: dict[str, list[str]]) -> None:
+        """A Skill that one in use calls is in use too, whether or not a transcript shows it.
+
+        `called` keeps the names in each file, since most Skills are in every project.
+        """
+        by_path = {skill.path: skill for skill in self.skills}
         callers = [skill for skill in self.skills if not self.rows[skill.command].unused]
         for caller in callers:
-            for row in filter(None, map(self.by_name.get, names_called(caller))):
-                if row.unused:
-                    callers += [skill for skill in self.skills if skill.path == row.path]
+            if caller.path not in called:
+                called[caller.path] = sorted(names_called(caller))
+            for row in filter(None, map(self.by_name.get, called[caller.path])):
+                if row.path and row.unused:
+                    callers.append(by_path[row.path])
                 if row.path != caller.path and caller.command not in row.called_by:
                     row.called_by.append(caller.command)
 
@@ -98,13 +109,17 @@ def skill_usage(
     rows: dict[str, SkillUsage] = {}
     settings: dict[tuple[str, str], _Setting] = {}
     warnings: list[Notice] = []
+    memory: dict[str, object] = {}
     hosts = {host.name: host for host in list_hosts()}
     last_uses = {name: {} if project or since else read_last_uses(name) for name in hosts}
 
     def enter(host: str, folder: str) -> None:
         try:
             if host in hosts and (host, folder) not in settings:
-                settings[host, folder] = _Setting(hosts[host], folder, rows, last_uses[host])
+                skills = load_catalog(folder, runtime=host, as_host=True, memory=memory).skills
+                settings[host, folder] = _Setting(
+                    hosts[host], folder, skills, rows, last_uses[host]
+                )
         except AkError as error:
             warnings.append(Notice(error.code, error.message))
 
@@ -128,8 +143,9 @@ def skill_usage(
             row.notes_followed += (
                 moment.kind == "note" and used_until.get(id(row), 0) >= moment.first
             )
+    called: dict[str, list[str]] = {}
     for setting in settings.values():
-        setting.note_callers()
+        setting.note_callers(called)
     skills = sorted(rows.values(), key=lambda row: (-row.uses, row.unused, row.name))
     waiting = {name: s for each in settings.values() for name, s in each.waiting.items()}
     crowdings = [each.crowding(history.sessions, project is not None) for each in settings.values()]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentkit import apply_candidate, improve_skill, roll_back, start_draft
+from agentkit import add_project, apply_candidate, improve_skill, roll_back, start_draft
 from agentkit.testing.transcripts import Transcript
 from agentkit_command_usage.report import skill_usage
 
@@ -119,6 +119,25 @@ def test_a_skill_that_a_used_one_calls_is_not_dead_weight(ak):
     found = rows()
     assert sorted(name for name, row in found.items() if row.unused) == ["docs", "spell"]
     assert found["fix-imports"].called_by == ["lint"]
+
+
+def test_callers_come_in_the_same_order_on_every_run(ak):
+    steps = [f"step-{letter}" for letter in "abcdef"]
+    ak.skill("ship", "Ship a change.", f"Use {', '.join(reversed(steps))}.")
+    for step in steps:
+        ak.skill(step, "A step.", "Then use /lint.")
+    ak.skill("lint", "Lint.")
+    session(ak.project).command("ship").save(ak.claude_home)
+    assert rows()["lint"].called_by == steps
+
+
+def test_a_registered_name_wins_over_a_folder_of_that_name(ak):
+    other = other_project(ak)
+    add_project(other, "docs")
+    (ak.project / "docs").mkdir()
+    ak.skill("here", "Only in this project.", root=".claude/skills")
+    session(other).command("there").save(ak.claude_home)
+    assert list(rows(project="docs")) == ["there"]
 
 
 def test_the_hosts_own_record_outlives_its_transcripts(ak, checks):
