@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentkit import Router, discover, load_redactor
 from agentkit.features.directory import client as directory
-from agentkit.features.directory.keywords import keywords
+from agentkit.features.directory.discovery import keywords
 from agentkit.testing.loopback import Answer
 
 UNMET = "resize product photos"
@@ -115,7 +115,7 @@ def test_only_plain_words_are_kept(intent, query, removed):
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.text(max_size=12), max_size=60).map(" ".join))
 def test_a_query_is_at_most_128_printable_bytes(intent):
-    query = keywords(intent, REDACTOR).text
+    query, _ = keywords(intent, REDACTOR)
     assert len(query.encode()) <= 128
     assert query.isprintable()
 

@@ -21,7 +21,7 @@ _ENTRY_SECONDS = 15
 # A search may return the whole SKILL.md of every listing.
 _LARGEST_REPLY = 2 << 20
 _ANONYMOUS_HEADERS = {"accept", "content-type"}
-_DEFAULT = "skillx"
+_WIDTHS = {"name": 64, "description": 300, "author": 64, "risk": 16, "source_url": 200}
 
 
 def is_id(text: str) -> bool:
@@ -35,11 +35,11 @@ def is_anonymous(request: Request) -> bool:
 
 
 def find_directory(name: str | None = None) -> SkillDirectory:
-    """The named directory; else the only one installed; else the default."""
+    """The named directory; else the only one installed; else SkillX."""
     installed = load(DIRECTORIES)
     if name is None and len(installed.declarations) == 1 and not installed.failures:
         return installed.declarations[0]
-    return installed.named(name or _DEFAULT)
+    return installed.named(name or "skillx")
 
 
 @dataclass(frozen=True)
@@ -87,16 +87,8 @@ class Client:
 
 def _tidy(listing: Listing) -> Listing:
     """Each field as one short line that is safe in a terminal."""
-
-    def line(text: str, width: int) -> str:
-        return one_line(text[: 2 * width], width)
-
-    return Listing(
-        id=listing.id,
-        name=line(listing.name, 64),
-        description=line(listing.description, 300),
-        author=line(listing.author, 64),
-        risk=line(listing.risk, 16),
-        paid=bool(listing.paid),
-        source_url=line(listing.source_url, 200),
-    )
+    lines = {
+        field: one_line(getattr(listing, field)[: 2 * width], width)
+        for field, width in _WIDTHS.items()
+    }
+    return Listing(listing.id, paid=bool(listing.paid), **lines)

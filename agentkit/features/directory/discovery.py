@@ -1,10 +1,12 @@
-"""One anonymous search, when no local Skill fits and the user has allowed it.
+"""One anonymous search for a few plain words, when no local Skill fits and the user allows it.
 
 Routes import this module, so all that is slow to import waits until a search is in sight.
 """
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -12,14 +14,29 @@ from agentkit.core.config.switches import switch
 from agentkit.core.routing.scoring import Route, decide
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.output import Heading, width, wrap
+from agentkit.sdk.redaction import CODE, NUMBER, PATH
+from agentkit.sdk.terms import STOP_WORDS
 from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
     from agentkit.core.config.consent import CloudPolicy
+    from agentkit.core.redaction import Redactor
     from agentkit.sdk.directory import Listing
 
 # These are raised before anything is sent.
 _HELD_BACK = ("cloud.request_refused", "outbound.address_refused", "outbound.redaction_failed")
+
+_MOST_BYTES = 128
+
+# Redaction spares short commands so that excerpts stay readable; a search needs none of them.
+_BACKTICKS = r"`[^`]*`"
+_BREAKS = r"\[redacted-\w+\]|['’](?:s|re|ve|ll|d|m)\b|[\s,;。、]"
+_PUNCTUATION = "\"'“”‘’«»()[]*.!?:…"
+# Names of technologies that would otherwise pass for numbers or code: s3, k8s, next.js, c++.
+_TECHNOLOGY = r"(?!v\d)[a-z]{1,2}\d\d?[a-z]?|[a-z]{3,5}\.js|c\+\+|[cf]#"
+_IDENTIFIER = r"^[a-z]{2,}[A-Z][a-z]|[A-Za-z]{25}|^-"
+# "help me" and "I would like" are courtesy here, and Go is a language.
+_UNSENT = STOP_WORDS.union(["help", "like"]) - {"go"}
 
 
 class Discovery(NamedTuple):
@@ -98,23 +115,56 @@ def _qualifies(route: Route) -> bool:
 def _search(intent: str, policy: CloudPolicy) -> Discovery:
     from agentkit.core.redaction import load_redactor
     from agentkit.features.directory.client import Client, find_directory
-    from agentkit.features.directory.keywords import keywords
 
     try:
         directory, redactor = find_directory(), load_redactor()
-        query = keywords(intent, redactor)
+        query, removed = keywords(intent, redactor)
     except AkError as error:
         return Discovery("skipped", error.code, str(error))
-    if not query.text:
+    if not query:
         message = "No keyword was left to search for."
-        return Discovery("skipped", "no_keywords", message, redactions=query.redactions)
-    sent = Discovery("searched", "", "", directory.name, query.text, query.redactions)
+        return Discovery("skipped", "no_keywords", message, redactions=removed)
+    sent = Discovery("searched", "", "", directory.name, query, removed)
     try:
-        return sent._replace(suggestions=Client(directory, policy, redactor).search(query.text))
+        return sent._replace(suggestions=Client(directory, policy, redactor).search(query))
     except AkError as error:
         if error.code in _HELD_BACK:
             return Discovery("skipped", error.code, str(error))
         return sent._replace(status="failed", reason=error.code, message=str(error))
+
+
+def keywords(intent: str, redactor: Redactor) -> tuple[str, tuple[str, ...]]:
+    """What may be sent of an intent, and the kinds of thing that were taken out.
+
+    It is redacted, and then only plain words are kept: what no rule knows must not leave either.
+    """
+    visible = "".join(c for c in intent if unicodedata.category(c) != "Cf")
+    redacted = redactor.redact(unicodedata.normalize("NFKC", visible))
+    prose, commands = re.subn(_BACKTICKS, " ", redacted.text)
+    removed = {*redacted.counts, *([CODE] if commands else [])}
+    words: list[str] = []
+    for piece in re.split(_BREAKS, prose):
+        word = piece.strip(_PUNCTUATION)
+        lowered = word.lower()
+        if lowered in _UNSENT or lowered in words or re.search(r"^\W*$|n['’]t$", lowered):
+            continue
+        if kind := _unfit(word):
+            removed.add(kind)
+        elif len(" ".join([*words, lowered]).encode()) <= _MOST_BYTES:
+            words.append(lowered)
+    return " ".join(words), tuple(sorted(removed))
+
+
+def _unfit(word: str) -> str | None:
+    """What it is, unless it is a plain word."""
+    if re.fullmatch(_TECHNOLOGY, word.lower()):
+        return None
+    if "/" in word or "\\" in word:
+        return PATH
+    if any(map(str.isdigit, word)):
+        return NUMBER
+    letters = all(c == "-" or unicodedata.category(c)[0] in "LM" for c in word)
+    return None if letters and not re.search(_IDENTIFIER, word) else CODE
 
 
 def describe_discovery(cloud: Discovery) -> Iterator[str]:

@@ -9,27 +9,16 @@ from agentkit.core.cli.options import PlanOnly, PlanToken, Runtime
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
-from agentkit.features.doctor import describe_findings
 from agentkit.features.improve.base import flags
-from agentkit.features.improve.kit_install import Installation, apply_kit
 from agentkit.features.improve.kit_status import Kits, KitStatus, kit_status
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import Scope
-from agentkit.sdk.output import Heading, out, pasteable, table, wrap
-from agentkit.sdk.text import plural
+from agentkit.sdk.output import Heading, out, table, wrap
 
 UpdatedKits = Annotated[
     str | None,
     typer.Option(metavar="DIR", help="Where the kits are, to notice updates. Default: ./kits."),
 ]
-
-_DONE = {
-    "install": "Installed",
-    "update": "Updated",
-    "remove": "Took out",
-    "restore": "Restored",
-    "none": "Up to date:",
-}
 
 
 def status(kits_dir: UpdatedKits = None, runtime: Runtime = DEFAULT_HOST) -> None:
@@ -56,12 +45,15 @@ def apply(
     and comes back once the kit no longer holds that Skill. Run it after every `evolution apply`
     and `evolution rollback` that changes the kit.
     """
+    # Only here, since a status needs none of the review that this imports.
+    from agentkit.features.improve.kit_install import apply_kit, describe_installation
+
     done = apply_kit(
         name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run, runtime=runtime
     )
     out.warn(*done.plan.warnings)
     command = ["ak", "skills", "kit", "apply", name, *flags(scope=scope, runtime=runtime)]
-    out.result("skills.kit.apply", plain(done), _describe_installation(done, command))
+    out.result("skills.kit.apply", plain(done), describe_installation(done, command))
 
 
 def _describe_kits(kits: Kits) -> Iterator[str]:
@@ -87,20 +79,3 @@ def _describe_kit(kit: KitStatus) -> Iterator[str]:
     yield from (line for warning in kit.warnings for line in wrap(warning.message))
     if not all(current for *_, current in rows):
         yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"
-
-
-def _describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
-    if done.plan.dry_run:
-        yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
-    for target in done.plan.targets:
-        verb = _DONE[target.action]
-        if done.plan.dry_run and target.action != "none":
-            verb = f"Would {target.action}"
-        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
-        yield f"{verb} {shorten(target.folder)}{files}"
-    if not done.plan.targets:
-        yield "Nothing to install here. `ak skills kit status` shows where each change belongs."
-    if done.plan.dry_run and done.findings:
-        yield from describe_findings(done.findings)
-        yield "To approve:"
-        yield from pasteable([*command, "--plan", done.plan_token])

@@ -10,7 +10,7 @@ from agentkit.core.catalog.tree import Tree, TreeError, read_tree
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel, Notices, digest
-from agentkit.features.doctor import Finding, review
+from agentkit.features.doctor import Finding, describe_findings, review
 from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import Receipt, Scope, Where
@@ -31,11 +31,19 @@ from agentkit.features.improve.writes import (
     state_path,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.output import Heading, pasteable
 from agentkit.sdk.text import plural
 
 _KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
 
 Action = Literal["install", "update", "remove", "restore", "none"]
+_DONE = {
+    "install": "Installed",
+    "update": "Updated",
+    "remove": "Took out",
+    "restore": "Restored",
+    "none": "Up to date:",
+}
 
 
 class Target(JsonModel):
@@ -331,3 +339,21 @@ def _no_such_kit(name: str) -> AkError:
 def _taken(folder: Path, why: str) -> AkError:
     message = f"{shorten(folder)} {why}. Nothing was changed."
     return AkError("kit.alias_taken", message, Exit.CONFLICT, "Move it aside and run this again.")
+
+
+def describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
+    """What was done, or the plan and how to approve it by adding to `command`."""
+    if done.plan.dry_run:
+        yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
+    for target in done.plan.targets:
+        verb = _DONE[target.action]
+        if done.plan.dry_run and target.action != "none":
+            verb = f"Would {target.action}"
+        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
+        yield f"{verb} {shorten(target.folder)}{files}"
+    if not done.plan.targets:
+        yield "Nothing to install here. `ak skills kit status` shows where each change belongs."
+    if done.plan.dry_run and done.findings:
+        yield from describe_findings(done.findings)
+        yield "To approve:"
+        yield from pasteable([*command, "--plan", done.plan_token])

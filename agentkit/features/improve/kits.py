@@ -317,9 +317,8 @@ def _markings(head: str, original: str) -> Iterator[str]:
     """Each likely way to set `fork-of`: in the `metadata` that is there, else in a new one."""
     entry = f"fork-of: {original}"
     yield from _settings(head, "fork-of", original, mappings=_values(head, "metadata"))
-    if "metadata" in _parse(head).fields:
-        yield from _settings(head, "metadata", f"{{{entry}}}", mappings=[])
-    else:
+    yield from _settings(head, "metadata", f"{{{entry}}}", mappings=[])
+    if "metadata" not in _parse(head).fields:
         margin, newline = _indent(head), _newline(head)
         yield f"{head}{margin}metadata:{newline}{margin}  {entry}{newline}"
         yield from _settings(head, "metadata", f"{{{entry}}}", mappings=[0])
