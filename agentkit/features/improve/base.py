@@ -222,7 +222,8 @@ def _resolve(ref: str, where: Where) -> Base:
             return _on_top_of(prior, ref, where, warnings)
         if error.exit_code == Exit.USAGE:
             raise
-        raise _unresolved(error.message, error.remedy) from error
+        why = "A Skill without files here, such as one built into the host, has no base to change."
+        raise _unresolved(error.message, f"{error.remedy} {why}".lstrip()) from error
     origin = _origin(found, where)
     if prior := _prior(found, origin, visible, where):
         return _on_top_of(prior, ref, where, warnings + outdated(prior, found))

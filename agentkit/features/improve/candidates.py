@@ -197,9 +197,8 @@ class Listing(JsonModel):
     def in_force(self) -> tuple[Event, ...]:
         """When each change that has not been rolled back since was applied, oldest first."""
         latest = {event.candidate_id: event for event in self.history}
-        return tuple(
-            e for e in self.history if e.action == "applied" and e is latest[e.candidate_id]
-        )
+        applied = (event for event in latest.values() if event.action == "applied")
+        return tuple(sorted(applied, key=lambda event: event.at))
 
 
 def list_candidates() -> Listing:

@@ -18,7 +18,6 @@ from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.drafts import Draft
     from agentkit.features.improve.improve import Improvement
 
 AllProjects = Annotated[
@@ -176,11 +175,10 @@ def draft(
         runtime=runtime,
         candidate=folder,  # as typed, since a shell leaves a quoted `~` alone
     )
-    out.result("skills.draft", plain(started), _describe_draft(started, options))
-
-
-def _describe_draft(started: Draft, options: list[str]) -> Iterator[str]:
-    folder = shorten(started.dir)
-    yield f"Copied {plural(len(started.files), 'file')} of {started.skill.alias} to {folder}/files."
-    yield "Edit, add, rename or remove files there. Then run:"
-    yield from pasteable(["ak", "skills", "improve", started.skill.ref, *options])
+    files, shown = plural(len(started.files), "file"), shorten(started.dir)
+    lines = [
+        f"Copied {files} of {started.skill.alias} to {shown}/files.",
+        "Edit, add, rename or remove files there. Then run:",
+        *pasteable(["ak", "skills", "improve", started.skill.ref, *options]),
+    ]
+    out.result("skills.draft", plain(started), lines)

@@ -177,7 +177,13 @@ def improve_skill(
     place = Project("", Path.cwd(), registered=False) if at_home else find_project(project)
     selectors = [ALL] if all_projects and not sessions else sessions
     cwd = place.dir if project else Path.cwd()
-    base, warnings = _base(skill, kits_dir, cwd, runtime, needed=brief or candidate is not None)
+    try:
+        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime)
+        warnings = list(base.warnings)
+    except AkError as error:
+        if brief or candidate or error.code != "evolve.base_unresolved":
+            raise
+        base, warnings = None, [Notice(error.code, str(error))]  # the evidence needs no files
     target = _target(base) if base else Target.from_reference(skill)
     if all_projects and base and base.origin != USER_WIDE:
         message = f"{target.name} is this project's own, so other projects' sessions were not read."
@@ -210,23 +216,6 @@ def improve_skill(
         proposal = propose(base, candidate, found.evidence, cases=cases, dry_run=dry_run)
         return replace(result, proposal=proposal)
     return result
-
-
-def _base(
-    skill: str, kits_dir: StrPath | None, cwd: Path, runtime: str, *, needed: bool
-) -> tuple[Base | None, list[Notice]]:
-    try:
-        base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime)
-    except AkError as error:
-        if error.code != "evolve.base_unresolved":
-            raise
-        why = "A Skill without files here, such as one built into the host, has no base to change."
-        # With a cause, the files are here and the error says what is wrong with them.
-        message = str(error) if error.__cause__ else f"{error} {why}"
-        if needed:
-            raise AkError(error.code, message, error.exit_code) from None
-        return None, [Notice(error.code, message)]
-    return base, list(base.warnings)
 
 
 def _target(base: Base) -> Target:

@@ -40,6 +40,8 @@ ENOUGH_ITEMS = 3
 
 @dataclass(frozen=True)
 class Proposal:
+    """A candidate, and whether this run stored it."""
+
     candidate: Candidate
     status: Literal["preview", "recorded", "already_recorded"]
 
@@ -144,13 +146,10 @@ def reevaluate(record: Record, kits_dir: StrPath | None) -> tuple[Record, Base, 
     try:
         fresh = evaluate(base.router, change, evidence, record.setting.cases, record.candidate_id)
     except RedactionError as error:
-        raise AkError(
-            "evolve.redaction_failed", error.message, Exit.REFUSED, error.remedy
-        ) from error
-    shown = masked(
-        record.shown().model_copy(update={"evaluation": fresh}), base.tree, change.result
-    )
-    return record.model_copy(update=dict(shown)), base, change.result
+        raise RedactionError("evolve.redaction_failed", error.message, error.remedy) from error
+    candidate = record.shown().model_copy(update={"evaluation": fresh})
+    candidate = masked(candidate, base.tree, change.result)
+    return record.model_copy(update=dict(candidate)), base, change.result
 
 
 def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
