@@ -145,7 +145,7 @@ def read_lines(
     source: str | BinaryIO, limit: int, code: str, exit_code: Exit = Exit.FAILURE
 ) -> Iterator[tuple[int, bytes]]:
     """The numbered lines of a JSON Lines file, as they arrive, without BOMs and blank lines."""
-    with _open(source, code, exit_code) as file:
+    with _open(source, code, exit_code) if isinstance(source, str) else source as file:
         for number, data in enumerate(iter(partial(file.readline, limit + 2), b""), 1):
             if len(data.removesuffix(b"\n").removesuffix(b"\r")) > limit:
                 raise AkError(code, f"Line {number} is larger than {byte_size(limit)}.", exit_code)

@@ -17,9 +17,12 @@ import os
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import lru_cache
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Protocol
+from types import ModuleType
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 import orjson
@@ -38,14 +41,6 @@ if TYPE_CHECKING:
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "ak"}
 
 
-class Consent(Protocol):
-    """What the user's and the project's settings say of one use."""
-
-    @property
-    def allowed(self) -> bool:
-        """Whether it may send."""
-
-
 class Gate:
     """The way to one service. Threads may share it; its connections are reused."""
 
@@ -58,7 +53,8 @@ class Gate:
         self._idle: dict[tuple[str, str], list[HTTPTransport]] = defaultdict(list)
         self._lock = threading.Lock()
         self._tls: SSLContext | None = None
-        import_httpx()  # now, so that no deadline pays for it
+        httpx = import_httpx()  # now, so that no deadline pays for it
+        self._parse_url = lru_cache(httpx.URL)  # a twentieth of a batch's time otherwise
 
     def close(self) -> None:
         """Close the idle connections."""
@@ -94,15 +90,20 @@ class Gate:
         return Request(request.method, url.geturl(), headers, body)
 
     def send(
-        self, request: Request, consent: Consent, seconds: float, model: str | None = None
+        self,
+        request: Request,
+        is_allowed: Callable[[], bool],
+        seconds: float,
+        model: str | None = None,
     ) -> Reply:
         """Send a request once, and wait for its whole reply for so many `seconds` in all.
 
-        Any HTTP status is a reply, and a redirect is not followed.
+        `is_allowed` is asked for the user's consent at the last moment. Any HTTP status is a reply,
+        and a redirect is not followed.
         """
         deadline = time.monotonic() + seconds
         request = self.prepare(request, model)
-        if not consent.allowed:
+        if not is_allowed():
             raise AkError("outbound.not_allowed", "There is no consent to send this.", Exit.REFUSED)
         outcome: SimpleQueue[Reply | Exception] = SimpleQueue()
 
@@ -133,7 +134,7 @@ class Gate:
         try:
             outgoing = httpx.Request(
                 request.method,
-                request.url,
+                self._parse_url(request.url),
                 headers=request.headers,
                 content=None if request.json is None else orjson.dumps(request.json),
                 extensions={"timeout": httpx.Timeout(_seconds_until(deadline)).as_dict()},
@@ -167,11 +168,12 @@ class Gate:
             raise AkError("outbound.unreachable", message, remedy=remedy) from None
 
 
-def import_httpx() -> None:
+def import_httpx() -> ModuleType:
     """Import all of it: httpx leaves a part of itself until its first pool is made."""
     import httpx
 
     httpx.HTTPTransport(verify=False).close()
+    return httpx
 
 
 def test_server(service: str) -> str | None:
@@ -193,13 +195,15 @@ def test_server(service: str) -> str | None:
 
 def _strings(*values: object) -> list[str]:
     """Every text in those JSON values, keys included."""
-    parts = list(values)
+    parts, texts = list(values), []
     for part in parts:
-        if isinstance(part, dict):
+        if isinstance(part, str):
+            texts.append(part)
+        elif isinstance(part, dict):
             parts += (*part, *part.values())
         elif isinstance(part, (list, tuple)):
             parts += part
-    return [part for part in parts if isinstance(part, str)]
+    return texts
 
 
 def _seconds_until(deadline: float) -> float:

@@ -5,7 +5,6 @@ import shutil
 import ssl
 import subprocess
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
@@ -15,12 +14,10 @@ from agentkit.sdk.http import Request
 from agentkit.sdk.redaction import EMAIL
 from agentkit.testing.loopback import Answer, Loopback
 
-YES, NO = SimpleNamespace(allowed=True), SimpleNamespace(allowed=False)
 
-
-def send(*requests, consent=YES, **options):
+def send(*requests, consent=True, **options):
     with closing(Gate("some-service", load_redactor(EMAIL), **options)) as gate:
-        return [gate.send(request, consent, 5) for request in requests][-1]
+        return [gate.send(request, lambda: consent, 5) for request in requests][-1]
 
 
 def refusal(*requests, **options):
@@ -30,7 +27,7 @@ def refusal(*requests, **options):
 
 
 def test_nothing_passes_without_consent(loopback):
-    assert refusal(Request("GET", loopback.url), consent=NO) == "outbound.not_allowed"
+    assert refusal(Request("GET", loopback.url), consent=False) == "outbound.not_allowed"
     assert not loopback.requests
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from agentkit.core.outbound import Consent, Gate
+from agentkit.core.outbound import Gate
 from agentkit.core.plugins import DIRECTORIES, guard, load
 from agentkit.core.redaction import Redactor
 from agentkit.sdk.directory import ID_PATTERN, Entry, Listing, SkillDirectory
@@ -47,7 +47,7 @@ class Client:
     """One directory, with the user's consent to ask it."""
 
     directory: SkillDirectory
-    consent: Consent
+    allowed: bool
     redactor: Redactor
 
     def search(self, keywords: str) -> tuple[Listing, ...]:
@@ -76,7 +76,7 @@ class Client:
             message = f'The directory "{name}" made no anonymous request. Nothing was sent.'
             raise AkError("cloud.request_refused", message, Exit.REFUSED, "Update its plugin.")
         with closing(Gate(name, self.redactor, max_reply_bytes=_LARGEST_REPLY)) as gate:
-            reply = gate.send(request, self.consent, wait)
+            reply = gate.send(request, lambda: self.allowed, wait)
         if reply.status == 200:
             return reply
         if reply.status == 404:

@@ -126,7 +126,8 @@ def _search(intent: str, policy: CloudPolicy) -> Discovery:
         return Discovery("skipped", "no_keywords", message, redactions=removed)
     sent = Discovery("searched", "", "", directory.name, query, removed)
     try:
-        return sent._replace(suggestions=Client(directory, policy, redactor).search(query))
+        client = Client(directory, policy.allowed, redactor)
+        return sent._replace(suggestions=client.search(query))
     except AkError as error:
         if error.code in _HELD_BACK:
             return Discovery("skipped", error.code, str(error))

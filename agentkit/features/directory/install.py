@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
@@ -44,16 +44,10 @@ class Inspection:
     """The redaction rules that find a secret or somebody's local path in it."""
 
 
-class _Switched(NamedTuple):
-    """Naming an entry is the consent to ask for it, once the feature is on."""
-
-    allowed: bool
-
-
 def inspect_skill(skill_id: str, *, source: str | None = None) -> Inspection:
     """Fetch an entry by the id that a route suggested. Only that id is sent."""
-    consent = _Switched(switch("skillx").enabled)
-    if not consent.allowed:
+    # Naming an entry is the consent to ask for it, once the feature is on.
+    if not (allowed := switch("skillx").enabled):
         message = "Online Skill directories are switched off. Nothing was sent."
         raise AkError("cloud.disabled", message, Exit.USAGE, "Set AGENTKIT_SKILLX=1 to use them.")
     redactor = load_redactor(SECRET, PATH)
@@ -66,7 +60,7 @@ def inspect_skill(skill_id: str, *, source: str | None = None) -> Inspection:
             "Use an id that `ak skills route` suggested; @publisher/slug releases are not read.",
         )
     directory = find_directory(source)
-    entry = Client(directory, consent, redactor).entry(skill_id)
+    entry = Client(directory, allowed, redactor).entry(skill_id)
     if entry.skill_md is None:
         return Inspection(directory.name, entry, None)
     content = entry.skill_md.encode(errors="replace")

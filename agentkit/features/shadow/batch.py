@@ -58,15 +58,6 @@ class Entry(NamedTuple):
     digest: str
 
 
-class BatchResult(StoredResult, defer_build=False):
-    """A result with what tells a resumed batch whether it still holds."""
-
-    line: int
-    request_digest: str
-    setup_digest: str | None = None
-    """Of the server that was asked and the questions' wording. Release 0.1.0 stored none."""
-
-
 class Setback(NamedTuple):
     """The results that did not complete for one reason."""
 
@@ -149,14 +140,17 @@ def run_batch(
     """Write each request's result to `output`, in order, going on from what is already there."""
     requests = {entry.line: entry.request for entry in _entries(entries)}
     folders = sorted({folder for request in requests.values() for folder in request.folders})
-    batch = _Batch(requests, policy_reader(model, cwd, *folders), output, retry_unavailable)
     path = Path(output)
-    with closing(batch.comparer), _reserving(path):
-        kept = list(filter(batch.keeps, _matched(_stored(path), requests, path)))
+    with closing(_Batch(policy_reader(model, cwd, *folders), path)) as batch, _reserving(path):
+        kept = {
+            line: result
+            for line, result in _matched(_stored(path), requests, path)
+            if _is_settled(result, retry_unavailable) and batch.still_holds(result, requests[line])
+        }
         with closing(_Ledger(path, kept)) as ledger:
             _in_parallel(
-                lambda line: ledger.add(batch.compare(line)),
-                [line for line in requests if line not in ledger.results],
+                lambda line: ledger.add(line, batch.compare(line, requests[line])),
+                [line for line in requests if line not in kept],
                 concurrency,
                 lambda: progress(len(ledger.results), len(requests)),
             )
@@ -165,39 +159,38 @@ def run_batch(
     return _summarise(ledger.results, len(kept), warnings)
 
 
+def _is_settled(result: StoredResult, retry: bool) -> bool:
+    """What was never sent is tried again, and what was sent and failed only with `retry`."""
+    return result.status == "completed" or (result.provenance.provider_attempted and not retry)
+
+
 class _Batch:
     """Keeps all the answers of one output to the same server, model and wording."""
 
-    def __init__(
-        self,
-        requests: Mapping[int, DecisionRequest],
-        read_policy: Callable[[], DecisionPolicy],
-        output: StrPath,
-        retry: bool,
-    ) -> None:
-        self._requests, self._output, self._retry = requests, output, retry
-        self._read_policy, self.policy, plugins = read_policy, read_policy(), load_plugins()
-        self.comparer = Comparer(self._unchanged_policy, plugins)
-        provider = plugins[0].by_name.get(self.policy.provider or "")
+    def __init__(self, read_policy: Callable[[], DecisionPolicy], output: Path) -> None:
+        self.policy = read_policy()
+        self._read_policy, self._output = read_policy, output
+        providers, redactor = load_plugins()
+        self._comparer = Comparer(self._unchanged_policy, (providers, redactor))
+        self._model = cache(self._comparer.model)
+        provider = providers.by_name.get(self.policy.provider or "")
         endpoint = self.policy.endpoint if provider and provider.uses_endpoint else None
         self._server = test_server(self.policy.provider or "") or (endpoint or "").rstrip("/")
-        self._model = cache(self.comparer.model)
+        StoredResult.model_rebuild()  # now, since threads cannot do that side by side
 
-    def compare(self, line: int) -> BatchResult:
-        request = self._requests[line]
-        fields = vars(self.comparer.compare(request)) | {"warnings": ()}
-        return BatchResult(
+    def close(self) -> None:
+        self._comparer.close()
+
+    def compare(self, line: int, request: DecisionRequest) -> StoredResult:
+        fields = vars(self._comparer.compare(request)) | {"warnings": ()}
+        return StoredResult(
             **fields, line=line, request_digest=request.digest, setup_digest=self._setup(request)
         )
 
-    def keeps(self, result: BatchResult) -> bool:
-        """Whether an earlier result stands. Raises AkError rather than drop an answer."""
-        request, asked = self._requests[result.line], result.provenance
-        if result.status != "completed" and (self._retry or not asked.provider_attempted):
-            return False
-        if self.policy.provider is None:
-            return True
-        holds = (
+    def still_holds(self, result: StoredResult, request: DecisionRequest) -> bool:
+        """Whether the same would be asked now. Raises AkError rather than drop an answer."""
+        asked = result.provenance
+        holds = self.policy.provider is None or (
             asked.provider == self.policy.provider
             and asked.requested_model is not None
             and self._model(request.consumer.name) in (None, asked.requested_model)
@@ -270,20 +263,20 @@ def _summarise(
 class _Ledger:
     """The results so far, by line, and the file that holds them. Threads may share it."""
 
-    def __init__(self, path: Path, kept: Iterable[BatchResult]) -> None:
-        self.results = {result.line: result for result in kept}
+    def __init__(self, path: Path, kept: Mapping[int, StoredResult]) -> None:
+        self.results = dict(kept)
         self._encoded = {line: result.encode() for line, result in self.results.items()}
         self._output, self._journal = open_to_append(path), journal_of(path)
         self._lock = threading.Lock()
         self._rewrite()
 
-    def add(self, result: BatchResult) -> None:
+    def add(self, line: int, result: StoredResult) -> None:
         """Once this returns, the result survives the end of the process."""
         data = result.encode()
         with self._lock:
             self._output.write(data)
             self._output.flush()
-            self.results[result.line], self._encoded[result.line] = result, data
+            self.results[line], self._encoded[line] = result, data
 
     def close(self) -> None:
         """Put the results in order, and take no more."""
@@ -313,38 +306,46 @@ def _reserving(path: Path) -> Iterator[None]:
             lock.unlink(missing_ok=True)
 
 
-def _stored(path: Path) -> Iterable[BatchResult]:
-    """An earlier run's results. Whoever deleted the output wants none, not even the journal's."""
+def _stored(path: Path) -> dict[tuple[int, str], StoredResult]:
+    """An earlier run's results, by their request's line and digest.
+
+    Whoever deleted the output wants none, not even the journal's.
+    """
     files = list(takewhile(Path.exists, [path, journal_of(path)]))
     stored = {}
     for file in files:
         # Only a killed run leaves both files, and perhaps half a line.
         whole_lines = file.read_bytes().count(b"\n") if len(files) == 2 else None
         try:
-            for _, result in read_results(file, BatchResult, whole_lines):
+            for number, result in read_results(file, whole_lines):
+                if not (isinstance(result, StoredResult) and result.line and result.request_digest):
+                    raise AkError(INVALID, f"Line {number} is of no batch.")
                 stored[result.line, result.request_digest] = result
         except AkError as error:
             raise _conflict(f"{file} holds more than a batch's results. {error.message}") from None
-    return stored.values()
+    return stored
 
 
 def _matched(
-    stored: Iterable[BatchResult], requests: Mapping[int, DecisionRequest], path: Path
-) -> Iterator[BatchResult]:
+    stored: Mapping[tuple[int, str], StoredResult],
+    requests: Mapping[int, DecisionRequest],
+    path: Path,
+) -> Iterator[tuple[int, StoredResult]]:
     """Each result under its request's line, id and labels, which change as the batch is edited."""
     vacant: defaultdict[str, dict[int, DecisionRequest]] = defaultdict(dict)
     for line in reversed(list(requests)):
         vacant[requests[line].digest][line] = requests[line]
     # Those that have not moved take their places first.
-    for result in sorted(stored, key=lambda each: each.line not in vacant[each.request_digest]):
-        if lines := vacant[result.request_digest]:
-            unmoved = lines.pop(result.line, None)
-            line, request = (result.line, unmoved) if unmoved else lines.popitem()
+    for old_line, asked in sorted(stored, key=lambda key: key[0] not in vacant[key[1]]):
+        result = stored[old_line, asked]
+        if lines := vacant[asked]:
+            unmoved = lines.pop(old_line, None)
+            line, request = (old_line, unmoved) if unmoved else lines.popitem()
             now = {"line": line, "id": request.id, "expected": request.expected}
-            yield result.model_copy(update=now)
+            yield line, result.model_copy(update=now)
         elif result.status == "completed":
             raise _conflict(
-                f"{path} answers a request (line {result.line}) that is no longer in the batch.",
+                f"{path} answers a request (line {old_line}) that is no longer in the batch.",
                 "Name another --output, or remove that result from this one.",
             )
 

@@ -94,24 +94,19 @@ def settings_of(policy: DecisionPolicy) -> tuple[object, ...]:
 class _Call:
     """One comparison's dealings with the provider, however far they get."""
 
-    is_current: Callable[[], bool]
-    """Whether the settings are still those that it began under."""
+    is_allowed: Callable[[], bool]
+    """Asked before each request, since consent can end during a wait."""
     provenance: dict[str, object] = field(default_factory=dict)
     redactions: Mapping[str, int] | None = None
     deadline: float | None = None
-
-    @property
-    def allowed(self) -> bool:
-        """The gate asks before each request, since consent can end during a wait."""
-        return self.is_current()
 
 
 class Comparer:
     """Any number of comparisons over reused connections. Threads may share it.
 
-    The settings are read as a comparison begins, and again by the gate before it sends, so
-    withdrawn consent holds at once: if they have changed, the comparison starts again.
-    Credentials are read when the first allowed comparison runs.
+    The gate reads the settings before each request, so withdrawn consent holds at once. To spare
+    a second reading, a seventh of a batch's time, a comparison begins under the settings that last
+    allowed one, and starts again if they have changed. Credentials are read only once allowed.
     """
 
     def __init__(
@@ -121,6 +116,7 @@ class Comparer:
         self._read_policy = read_policy
         self._plugins = plugins
         self._client: _Client | None = None
+        self._allowing: DecisionPolicy | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -132,7 +128,9 @@ class Comparer:
 
     def compare(self, request: DecisionRequest) -> Comparison:
         """A failure of the provider is a result, not an exception."""
-        policy = self._read_policy()
+        policy = self._allowing
+        if policy is None or request.consumer.name not in policy.consumers:
+            policy = self._read_policy()
         consent, call = policy.consent(request.consumer.name), self._call_under(policy)
         outcome: Mapping[str, object]
         try:
@@ -146,10 +144,12 @@ class Comparer:
                 refusal = {"fallback_reason": consent.refusal, "detail": consent.why}
                 outcome = {"status": "disabled", **refusal}
         except ExplainedError as error:
+            if "provider_attempted" not in call.provenance and self._read_policy() != policy:
+                return self._start_again(request)
             outcome = error.outcome
         except AkError as error:
             if error.code == "outbound.not_allowed":
-                return self.compare(request)
+                return self._start_again(request)
             raise
         return request.result(
             call.provenance,
@@ -160,6 +160,10 @@ class Comparer:
             warnings=policy.warnings,
             **outcome,
         )
+
+    def _start_again(self, request: DecisionRequest) -> Comparison:
+        self._allowing = None
+        return self.compare(request)
 
     def model(self, consumer: str) -> str | None:
         """The model that would be asked, if that can be known."""
@@ -181,6 +185,7 @@ class Comparer:
                     self._client.gate.close()
                 plugins = self._plugins or load_plugins()
                 self._client = _Client(policy, plugins, patient=bool(self._plugins))
+            self._allowing = policy
             return self._client
 
 
@@ -250,7 +255,7 @@ class _Client:
         """Send a request and decode its reply, trying again while that is worth it."""
         failures = 0
         while True:
-            self._backoff.wait(call.is_current)
+            self._backoff.wait(call.is_allowed)
             if self._patient or call.deadline is None:
                 call.deadline = time.monotonic() + self._timeout
             try:
@@ -273,7 +278,7 @@ class _Client:
     def _send(self, request: Request, call: _Call, deadline: float) -> Reply:
         started, reply = time.monotonic(), None
         try:
-            reply = self.gate.send(request, call, deadline - started, self._model)
+            reply = self.gate.send(request, call.is_allowed, deadline - started, self._model)
         except AkError as error:
             if (reason := _FAILURES_AFTER_SENDING.get(error.code)) is None:
                 raise

@@ -151,8 +151,7 @@ class Backoff:
             if now >= self._busy_until or not is_wanted():
                 return
             time.sleep(min(self._busy_until - now, _FIRST_WAIT))
-        if is_wanted():
-            raise ExplainedError(*self._suspension[1:])
+        raise ExplainedError(*self._suspension[1:])
 
     def hold(self, busy: ExplainedError) -> float:
         """Make all requests wait. Returns the seconds: infinity if it has been busy too long."""

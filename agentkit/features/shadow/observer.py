@@ -10,9 +10,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, suppress
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import orjson
 
@@ -38,7 +38,7 @@ class ShadowCounts(NamedTuple):
     pending: int
 
 
-class Shadow:
+class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shadow"]):
     """Compares a program's decisions with a model's in the background. It never changes one.
 
     Results are appended to the file `output`, or passed to it one at a time if it is a function.
@@ -81,14 +81,8 @@ class Shadow:
         self._processes: dict[int, _Process] = {}
         self._append(b"")
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await asyncio.to_thread(self.close)

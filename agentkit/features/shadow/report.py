@@ -158,14 +158,11 @@ def build_report(
     """
     totals = _Totals(top, Labels(labels), pairing=second is not None, listing=to_label)
     files = [results] if second is None else [results, second]
-    dropped: list[Dropped] = []
     for run, file in enumerate(files, 1):
-        for number, result in read_results(file, StoredResult, dropped=dropped):
-            totals.add(run, result.line or number, result)
-    if not (totals.completed or totals.incomplete or dropped):
-        raise AkError(INVALID, "There are no results to report on.")
+        for number, result in read_results(file):
+            totals.add(run, number, result)
     unfinished = any(journal_of(file).exists() for file in files)
-    return totals.report(sum(each.count for each in dropped), [_UNFINISHED] * unfinished)
+    return totals.report([_UNFINISHED] * unfinished)
 
 
 class _Question:
@@ -175,7 +172,7 @@ class _Question:
         self._top = top
         self._order: dict[str, None] = {}
         self._confusion: Counter[tuple[str, str]] = Counter()
-        self._requests: Counter[tuple[int, int]] = Counter()
+        self._requests: Counter[Tally] = Counter()
         self._widest: list[tuple[tuple[float, int], int, Case]] = []
         self._serial, self._unlabelled = itertools.count(), 0
         self._confidence: Counter[tuple[int, bool]] = Counter()
@@ -196,7 +193,7 @@ class _Question:
                 self._unlabelled += case.expected is None
                 keep = heapq.heappush if len(self._widest) < self._top else heapq.heappushpop
                 keep(self._widest, (_rank(case), next(self._serial), case))
-        self._requests[agreed, len(cases)] += 1
+        self._requests[Tally(agreed, len(cases))] += 1
         for least in (0, *_THRESHOLDS) if labelled else ():
             sure = [case for case in cases if (case.confidence or 0) >= least]
             self._labelled[least].add((case.expected, case.legacy, case.model) for case in sure)
@@ -209,7 +206,7 @@ class _Question:
             compared=compared,
             agreed=agreed,
             agreement=agreed / compared,
-            interval=agreement_interval({Tally(*each): n for each, n in self._requests.items()}),
+            interval=agreement_interval(self._requests),
             kappa=cohens_kappa(self._confusion),
             labels=tuple(label for label in self._order if label in given),
             confusion=dict(self._confusion),
@@ -255,8 +252,9 @@ class _Totals:
     """Running counts for a Report. To pair two runs, it keeps the first one's answers."""
 
     def __init__(self, top: int, labels: Labels, *, pairing: bool, listing: bool) -> None:
-        self.completed: Counter[tuple[Experiment, int]] = Counter()
-        self.incomplete: Counter[tuple[str, str, str]] = Counter()
+        self._completed: Counter[tuple[Experiment, int]] = Counter()
+        self._incomplete: Counter[tuple[str, str, str]] = Counter()
+        self._dropped = 0
         self._labels, self._pairing, self._listing = labels, pairing, listing
         self._questions: defaultdict[tuple[Experiment, int], defaultdict[str, _Question]]
         self._questions = defaultdict(lambda: defaultdict(lambda: _Question(top)))
@@ -264,20 +262,26 @@ class _Totals:
         self._pairs: defaultdict[tuple[str, Experiment, Experiment], _Pairs] = defaultdict(_Pairs)
         self._to_label: dict[object, Case] = {}
 
-    def add(self, run: int, line: int, result: StoredResult) -> None:
+    def add(self, run: int, line: int, result: StoredResult | Dropped) -> None:
+        if isinstance(result, Dropped):
+            self._dropped += result.count
+            return
         if result.status != "completed":
-            self.incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
+            reason = str(result.fallback_reason or "")
+            self._incomplete[result.consumer, result.status, reason] += 1
             return
         asked, version = result.provenance, result.profile_version or ""
         model = asked.resolved_model or asked.requested_model or ""
         experiment = Experiment(result.consumer, version, asked.provider or "", model)
-        self.completed[experiment, run] += 1
+        self._completed[experiment, run] += 1
         topics: dict[str, list[Case]] = {}
-        for case in self._labels.cases(result, line):
+        for case in self._labels.cases(result, result.line or line):
             topic = (result.topics or {}).get(case.question, case.question)
             topics.setdefault(topic, []).append(case)
             if self._listing and case.expected is None and case.legacy != case.model:
-                self._to_label.setdefault((case.consumer, case.id or line, case.question), case)
+                self._to_label.setdefault(
+                    (case.consumer, case.id or case.line, case.question), case
+                )
         for topic, cases in topics.items():
             options = (result.answers or {})[cases[0].question].probabilities or ()
             self._questions[experiment, run][topic].add(cases, options)
@@ -289,7 +293,9 @@ class _Totals:
                     first, earlier = waiting.popleft()
                     self._pairs[topic, first, experiment].add(earlier, cases)
 
-    def report(self, dropped: int, warnings: list[Notice]) -> Report:
+    def report(self, warnings: list[Notice]) -> Report:
+        if not (self._completed or self._incomplete or self._dropped):
+            raise AkError(INVALID, "There are no results to report on.")
         if lines := self._labels.unused.values():
             which = f"{plural(len(lines), 'label')}, first at line {min(lines)}"
             message = f"No completed result has the id and question of {which}."
@@ -303,7 +309,7 @@ class _Totals:
                 completed=count,
                 questions=tuple(q.report(topic) for topic, q in self._questions[each, run].items()),
             )
-            for (each, run), count in sorted(self.completed.items())
+            for (each, run), count in sorted(self._completed.items())
         )
         pairings = tuple(
             Pairing(
@@ -320,12 +326,12 @@ class _Totals:
         labelled = any(asked.against_labels for each in experiments for asked in each.questions)
         return Report(
             notice=_LABELLED_NOTICE if labelled else _NOTICE,
-            results=self.completed.total() + self.incomplete.total(),
-            completed=self.completed.total(),
-            dropped=dropped,
+            results=self._completed.total() + self._incomplete.total(),
+            completed=self._completed.total(),
+            dropped=self._dropped,
             experiments=experiments,
             side_by_side=pairings,
-            incomplete=tuple(Incomplete(*kind, n) for kind, n in sorted(self.incomplete.items())),
+            incomplete=tuple(Incomplete(*kind, n) for kind, n in sorted(self._incomplete.items())),
             warnings=tuple(warnings),
             to_label=tuple(sorted(self._to_label.values(), key=_rank, reverse=True)),
         )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -223,7 +223,7 @@ def _invalid(problem: str, consumer: AnyConsumer | None = None) -> AkError:
 def request_fields(consumer: AnyConsumer) -> list[tuple[str, str]]:
     """Each field, such as `state.catalog[].id`, and what it may hold. `?` marks an optional one."""
     schema = consumer.state.model_json_schema()
-    rows = list(_fields("state", schema, schema.get("$defs", {})))
+    _, rows = _describe("state", schema, schema.get("$defs", {}))
     if consumer.legacy_help:
         return [*rows, ("legacy", consumer.legacy_help)]
     state = consumer.state.model_validate_json(json.dumps(consumer.example_state))
@@ -231,40 +231,34 @@ def request_fields(consumer: AnyConsumer) -> list[tuple[str, str]]:
     return rows + [(f"legacy.{key}", _allowed(each)) for key, each in questions.items()]
 
 
-def _fields(place: str, schema: _Schema, models: _Schema) -> Iterator[tuple[str, str]]:
+def _describe(place: str, schema: _Schema, models: _Schema) -> tuple[str, list[tuple[str, str]]]:
+    """What a JSON schema allows at that place, in words; and the same for each field inside it."""
     if "$ref" in schema:
         # Without its own definition, a model that contains itself is described only once.
-        others = dict(models)
-        yield from _fields(place, others.pop(_model_name(schema), {}), others)
+        others, name = dict(models), schema["$ref"].rpartition("/")[2]
+        return _describe(place, others.pop(name, {"type": "object"}), others)
+    if variants := [*schema.get("anyOf", ()), *schema.get("oneOf", ())]:
+        described = [_describe(place, variant, models) for variant in variants]
+        words = ", or ".join(dict.fromkeys(words for words, _ in described))
+        return words, [row for _, rows in described for row in rows]
+    if "enum" in schema or "const" in schema:
+        return " | ".join(map(str, schema.get("enum") or [schema["const"]])), []
+    kind = schema.get("type", "anything")
+    if kind == "array":
+        items, rows = _describe(f"{place}[]", schema.get("items", {}), models)
+        size = _range(schema, "minItems", "maxItems", " of {}")
+        return f"list{size}" if items == "object" else f"list{size} ({items})", rows
+    if kind == "string":
+        size = _range(schema, "minBytes", "maxBytes", " of {} bytes")
+        size += _range(schema, "minLength", "maxLength", " of {} characters")
+        return f"text{size}" + (f" matching {schema['pattern']}" if "pattern" in schema else ""), []
+    rows = []
     for name, field in schema.get("properties", {}).items():
         optional = "" if name in schema.get("required", ()) else "?"
-        words = filter(None, [_describe(field, models), field.get("description")])
-        yield f"{place}.{name}{optional}", ". ".join(words)
-        yield from _fields(f"{place}.{name}", field, models)
-    for variant in _variants(schema):
-        yield from _fields(place, variant, models)
-    if "items" in schema:
-        yield from _fields(f"{place}[]", schema["items"], models)
-
-
-def _describe(schema: _Schema, models: _Schema) -> str:
-    if "$ref" in schema:
-        return _describe(models.get(_model_name(schema), {"type": "object"}), models)
-    if variants := _variants(schema):
-        return ", or ".join(dict.fromkeys(_describe(variant, models) for variant in variants))
-    if "enum" in schema or "const" in schema:
-        return " | ".join(map(str, schema.get("enum") or [schema["const"]]))
-    match schema.get("type", "anything"):
-        case "array":
-            items = _describe(schema.get("items", {}), models)
-            size = _range(schema, "minItems", "maxItems", " of {}")
-            return f"list{size}" if items == "object" else f"list{size} ({items})"
-        case "string":
-            size = _range(schema, "minBytes", "maxBytes", " of {} bytes")
-            size += _range(schema, "minLength", "maxLength", " of {} characters")
-            return f"text{size}" + (f" matching {schema['pattern']}" if "pattern" in schema else "")
-        case kind:
-            return f"{kind}{_range(schema, 'minimum', 'maximum', ' {}')}"
+        words, inner = _describe(f"{place}.{name}", field, models)
+        words = ". ".join(filter(None, [words, field.get("description")]))
+        rows += [(f"{place}.{name}{optional}", words), *inner]
+    return f"{kind}{_range(schema, 'minimum', 'maximum', ' {}')}", rows
 
 
 def _range(schema: _Schema, least: str, most: str, wording: str) -> str:
@@ -273,11 +267,3 @@ def _range(schema: _Schema, least: str, most: str, wording: str) -> str:
     if least in schema and most in schema:
         return wording.format(f"{schema[least]}..{schema[most]}")
     return wording.format(f"up to {schema[most]}" if most in schema else f"{schema[least]} or more")
-
-
-def _variants(schema: _Schema) -> list[_Schema]:
-    return [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
-
-
-def _model_name(schema: _Schema) -> str:
-    return str(schema["$ref"]).rpartition("/")[2]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO, Literal, Self, TypeVar
+from typing import BinaryIO, Literal, Self
 
 import orjson
 from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
@@ -105,6 +105,8 @@ class StoredResult(Comparison):
     line: int | None = None
     """The request's line in the batch file, from 1."""
     request_digest: str | None = None
+    setup_digest: str | None = None
+    """Of the server that a batch asked and the questions' wording. Release 0.1.0 stored none."""
 
     @model_validator(mode="after")
     def _has_both_sides(self) -> Self:
@@ -125,16 +127,10 @@ class Dropped(Record, defer_build=True):
     count: int
 
 
-ResultT = TypeVar("ResultT", bound=StoredResult)
-
-
 def read_results(
-    source: StrPath,
-    model: type[ResultT],
-    last_line: int | None = None,
-    dropped: list[Dropped] | None = None,
-) -> Iterator[tuple[int, ResultT]]:
-    """Each result up to `last_line`, with its line. A line that is no result raises AkError."""
+    source: StrPath, last_line: int | None = None
+) -> Iterator[tuple[int, StoredResult | Dropped]]:
+    """Each line up to `last_line`, with its number. One that is no result raises AkError."""
     remedy = "Give a batch's --output file, or lines that `ak eval decision --json` printed."
     for number, text in read_lines(os.fspath(source), _MAX_LINE_BYTES, INVALID):
         if last_line is not None and number > last_line:
@@ -144,18 +140,17 @@ def read_results(
                 case {"schema_version": version} if version != 1:
                     message = f"Line {number} has another schema_version than 1."
                     raise AkError(INVALID, message, remedy="Upgrade ak.")
-                case {"status": "dropped"} if dropped is not None:
-                    dropped.append(Dropped.model_validate(record))
-                    continue
+                case {"status": "dropped"}:
+                    yield number, Dropped.model_validate(record)
                 case {"kind": "eval.decision"}:
-                    record = record.get("data")
-            result = model.model_validate(record)
+                    yield number, StoredResult.model_validate(record.get("data"))
+                case _:
+                    yield number, StoredResult.model_validate(record)
         except orjson.JSONDecodeError:
             raise AkError(INVALID, f"Line {number} is not whole JSON.", remedy=remedy) from None
         except ValidationError as error:
             message = f"Line {number} is not a result: {describe(error)}."
             raise AkError(INVALID, message, remedy=remedy) from None
-        yield number, result
 
 
 def open_to_append(output: StrPath) -> BinaryIO:
