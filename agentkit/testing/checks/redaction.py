@@ -8,7 +8,7 @@ from agentkit.sdk.redaction import CATEGORIES, PatternRule, RedactionRule
 _ODD_TEXTS = ("", " ", "\n", "\x00", "\ud800", "İß日本語 🙂", "a=1; b: 'two'\r\n/c/d 10.0.0.1")
 _PROSE = "Please rename the button on the settings page, and then run the tests again."
 _REPEATED = ("a", "A", "0", " ", "\n", "a ", "a.", "a-", "a=", "/a", "aA0", '"', "\\")
-_SHORT, _LONG = 2_000, 20_000
+_SHORT, _MIDDLE, _LONG = 2_000, 4_000, 20_000
 # Ten times the text takes a linear rule ten times as long and a quadratic one a hundred.
 _WORST_GROWTH = 35
 _TOO_QUICK_TO_JUDGE = 0.01
@@ -43,6 +43,9 @@ def _check_growth(rule: RedactionRule, unit: str, cues: str) -> None:
         long = seconds(_LONG)
         return long < _TOO_QUICK_TO_JUDGE or long < _WORST_GROWTH * seconds(_SHORT)
 
+    # Most rules need no long text: even by quadratic growth they would be too quick to judge.
+    if seconds(_MIDDLE) * (_LONG / _MIDDLE) ** 2 < _TOO_QUICK_TO_JUDGE:
+        return
     # A busy machine can spoil one measurement, but not every one.
     assert any(is_linear() for _ in range(3)), (
         f"{rule.name}: its time grows faster than the text on {unit!r} repeated. Bound each "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from agentkit.sdk.redaction import ADDRESS, EMAIL, URL, Span
@@ -28,6 +29,12 @@ def _is_ipv6(text: str) -> bool:
     return text == "::1" or (len(text) > 6 and any(map(str.isdigit, text)))
 
 
+@cache
+def _compiled(anchors: str) -> list[re.Pattern[str]]:
+    """Each anchor, with the rest of its word."""
+    return [re.compile(rf'{anchor}[^\s"]*+') for anchor in anchors.split()]
+
+
 class _InWord(NamedTuple):
     """A pattern without blanks or quotes, searched only in the words that hold an anchor.
 
@@ -43,11 +50,15 @@ class _InWord(NamedTuple):
     certain: bool = True
 
     def find(self, text: str) -> Iterable[Span]:
-        return {span for anchor in self.anchors.split() for span in self._find(anchor, text)}
+        spans: set[Span] = set()
+        for anchor in _compiled(self.anchors):
+            if first := anchor.search(text):
+                spans.update(self._find(anchor.finditer(text, first.start()), text))
+        return spans
 
-    def _find(self, anchor: str, text: str) -> Iterable[Span]:
+    def _find(self, anchored: Iterable[re.Match[str]], text: str) -> Iterable[Span]:
         searched = 0
-        for rest in re.finditer(rf'{anchor}[^\s"]*+', text):
+        for rest in anchored:
             start = searched
             for blank in ' "\n':
                 start = max(start, text.rfind(blank, start, rest.start()))

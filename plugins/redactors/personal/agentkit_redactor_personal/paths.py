@@ -65,11 +65,15 @@ class _Path(NamedTuple):
     pattern: str
     anchor: str
     """A pattern that `re` finds quickly. The path starts there, or at its group."""
+    cue: str
+    """Every anchor holds it."""
     accept: Callable[[str], bool] | None = None
     certain: bool = True
     category: str = PATH
 
     def find(self, text: str) -> Iterable[Span]:
+        if self.cue not in text:
+            return ()
         spans = _paths(text, self.pattern, self.anchor)
         return [(s, e) for s, e in spans if self.accept is None or self.accept(text[s:e])]
 
@@ -85,12 +89,14 @@ def _is_local_on_windows(path: str) -> bool:
 _SLASH = rf"/(?:(?<=(\\)/)|(?<={_START}/))"
 _COLON = r":(?<=([A-Za-z]):)[\\/]"
 RULES = (
-    _Path("local-path", _POSIX, _SLASH, _is_local),
-    _Path("absolute-path", _POSIX, _SLASH, certain=False),
-    _Path("home-relative-path", _IN_HOME, "~", certain=False),
-    _Path("home-variable-path", _IN_HOME, r"\$HOME/", certain=False),
-    _Path("flattened-path", _FLATTENED, r"-(?:(?<=([A-Z])--)|)(?=Users-|home-)", certain=False),
-    _Path("local-windows-path", _WINDOWS, _COLON, _is_local_on_windows),
-    _Path("windows-path", _WINDOWS, _COLON, certain=False),
-    _Path("network-share", _SHARE, r"\\(?=\\[\w\\])"),
+    _Path("local-path", _POSIX, _SLASH, "/", _is_local),
+    _Path("absolute-path", _POSIX, _SLASH, "/", certain=False),
+    _Path("home-relative-path", _IN_HOME, "~", "~", certain=False),
+    _Path("home-variable-path", _IN_HOME, r"\$HOME/", "$", certain=False),
+    _Path(
+        "flattened-path", _FLATTENED, r"-(?:(?<=([A-Z])--)|)(?=Users-|home-)", "-", certain=False
+    ),
+    _Path("local-windows-path", _WINDOWS, _COLON, ":", _is_local_on_windows),
+    _Path("windows-path", _WINDOWS, _COLON, ":", certain=False),
+    _Path("network-share", _SHARE, r"\\(?=\\[\w\\])", "\\"),
 )

@@ -92,9 +92,12 @@ class Labelled(NamedTuple):
     category: str = redaction.SECRET
 
     def find(self, text: str) -> Iterable[Span]:
-        lower, end = lowered(text), 0
         found = places(text, self.cues)
-        match_at = re.compile(self.pattern if found else "").match  # compiled only if needed
+        return self._values(text, found) if found else ()
+
+    def _values(self, text: str, found: list[int]) -> Iterable[Span]:
+        lower, end = lowered(text), 0
+        match_at = re.compile(self.pattern).match  # compiled only if needed
         for place in found:
             if place >= end and (match := match_at(lower, place)):
                 start, end = match.span(match.lastindex or 0)

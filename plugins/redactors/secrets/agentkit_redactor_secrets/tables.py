@@ -62,7 +62,8 @@ class _Insert:
     name, category, certain = "inserted-password", SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        lower = vocabulary.lowered(text)
+        if "insert into " not in (lower := vocabulary.lowered(text)):
+            return
         for insert in re.finditer(r"insert into \S{1,128}? ?\(([^()]{1,1000}+)\)\s*+values", lower):
             columns, end = _columns(insert[1].split(",")), insert.end()
             while columns and (row := re.compile(_ROW).match(lower, end)):
@@ -76,7 +77,8 @@ class _Html:
     name, category, certain = "html-password-column", SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        lower = vocabulary.lowered(text)
+        if "<t" not in (lower := vocabulary.lowered(text)):
+            return
         tables: list[list[list[Span]]] = [[[]]]
         for tag in re.finditer(_HTML, lower):
             if tag[1] == "table":

@@ -44,25 +44,40 @@ def lowered(text: str) -> str:
     return "\n".join(map(str.lower, text.split("\n")))
 
 
+class _Index(dict[tuple[str, ...], list[int]]):
+    """Where some cues start in one lowered text. Rules share cues, so each is sought once."""
+
+    def __init__(self, text: str) -> None:
+        self._lower = lowered(text)
+        # The distinct words of a long text rule most cues out quickly.
+        self._words = b" ".join(set(_words(self._lower))) if len(text) >= _SHORT else None
+        self._places: dict[str, list[int]] = {}
+
+    def __missing__(self, cues: tuple[str, ...]) -> list[int]:
+        found = []
+        for cue in cues:
+            if self._words is not None or cue in self._lower:
+                found += self._find(cue)
+        found.sort()
+        self[cues] = found
+        return found
+
+    def _find(self, cue: str) -> list[int]:
+        if cue not in self._places:
+            found: list[int] = []
+            if self._words is None or all(word in self._words for word in _words(cue)):
+                while (place := self._lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
+                    found.append(place)
+            self._places[cue] = found
+        return self._places[cue]
+
+
+_index = lru_cache(maxsize=1)(_Index)
+
+
 def places(text: str, cues: tuple[str, ...]) -> list[int]:
     """Where the cues start in the lowered text, in order."""
-    if len(text) < _SHORT and not any(map(lowered(text).__contains__, cues)):
-        return []
-    lower, words, known = _index(text)
-    for cue in set(cues) - known.keys():
-        found: list[int] = []
-        if all(word in words for word in _words(cue)):
-            while (place := lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
-                found.append(place)
-        known[cue] = found
-    return sorted(place for cue in cues for place in known[cue])
-
-
-@lru_cache(maxsize=1)
-def _index(text: str) -> tuple[str, bytes, dict[str, list[int]]]:
-    """The lowered text; its distinct words, which rule most cues out quickly; the known places."""
-    lower = lowered(text)
-    return lower, b" ".join(set(_words(lower))), {}
+    return _index(text)[cues]
 
 
 def _words(text: str) -> list[bytes]:
