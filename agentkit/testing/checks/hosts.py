@@ -5,7 +5,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from agentkit.core.catalog.catalog import load_catalog
+from agentkit.core.catalog.catalog import read_catalog
+from agentkit.core.catalog.walk import find_skills
+from agentkit.core.hosts import find_places
 from agentkit.sdk.hosts import Host
 
 _REVIEWS = {"capability_changed", "exposure_changed"}
@@ -41,5 +43,7 @@ def _finds_installed_skill(host: Host, as_host: bool) -> bool:
         file = Path(project, host.project_skills, "conformance", "SKILL.md").resolve()
         file.parent.mkdir(parents=True)
         file.write_text("---\nname: conformance\ndescription: Check a host.\n---\n")
-        catalog = load_catalog(project, runtime=host.name, as_host=as_host)
-    return any(skill.path == str(file) and skill.installed for skill in catalog.skills)
+        found, walk = find_skills(find_places(project, host.name, as_host=as_host))
+        # The user's own Skills may be thousands, and need not be read.
+        catalog = read_catalog([skill for skill in found if skill.path == str(file)], walk)
+    return any(skill.installed for skill in catalog.skills)
