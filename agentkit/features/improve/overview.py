@@ -1,9 +1,10 @@
 """`ak sessions list`: which Skills were used, and which most needs a change."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import typer
@@ -104,8 +105,8 @@ def list_sessions(
 
 def _last_changes(project: Project) -> dict[str, datetime]:
     """When each Skill of this project or of the user was changed, by its name without a plugin."""
-    if not os.path.isdir(os.path.join(agentkit_home(), "state")):
-        return {}  # no change was ever recorded, and the store is slow to import
+    if not any(map(_is_applied, Path(agentkit_home()).glob("state/*/candidates/*/candidate.json"))):
+        return {}  # the store is slow to import
     from agentkit.features.improve.candidates import stored_candidates
 
     return {
@@ -114,6 +115,12 @@ def _last_changes(project: Project) -> dict[str, datetime]:
         if event.project in (None, *project.checkouts)
         for name in event.names
     }
+
+
+def _is_applied(record: Path) -> bool:
+    with suppress(OSError):
+        return record.is_file() and b'"state": "applied"' in record.read_bytes()
+    return False
 
 
 def _summary(

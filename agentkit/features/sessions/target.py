@@ -30,6 +30,8 @@ _OPENING = 1000
 _LONGEST_REQUEST = 300
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
 _SKILL = "skill|技能|スキル|스킬"
+_NAME_CUES = (*_SKILL.split("|"), "invoke", "habilidad", "năng")
+_COMMAND_MARK = re.compile(r"[/$](?<!\S.)")
 _SPOKEN_OF = re.compile(
     rf"([\w:.-]+)[`\"']? ?(?:{_SKILL})|(?:(?:skill|invoke|habilidad|kỹ năng) [`\"']?|(?<!\S)[/$])"
     r"(?=([\w:-]+))",
@@ -214,7 +216,9 @@ def _parts(name: str) -> list[str]:
 def spoken_of(text: str) -> set[str]:
     """The words that stand where the name of a Skill would."""
     text = text[:_OPENING].casefold()
-    found = _SPOKEN_OF.findall(text) if re.search(f"{_SKILL}|invoke|habil|năng|[/$]", text) else ()
+    if not (any(map(text.__contains__, _NAME_CUES)) or _COMMAND_MARK.search(text)):
+        return set()  # every message comes through here, and the pattern is slow
+    found = _SPOKEN_OF.findall(text)
     return {name for pair in found for name in pair if name and not is_linking(name)}
 
 

@@ -41,15 +41,17 @@ class Phrases:
             return found
         for start in compress(count(), map(opening.rests.__contains__, words)):
             node = opening if start == 0 or words[start - 1] in openers else anywhere
-            for end in range(start, len(words)):
+            end = start
+            while end < len(words):  # most walks end within two words, and a range costs as much
                 if (word := words[end]) in node.rests:
                     node = node[word]
                 elif _ANY in node.rests and word not in BREAKS:
                     node = node[_ANY]
                 else:
                     break
+                end += 1
                 if node.points is not None:
-                    found.append(Found(node.points, start, end + 1))
+                    found.append(Found(node.points, start, end))
         return found
 
     def open(self, words: Sequence[str]) -> bool:

@@ -77,7 +77,7 @@ def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     if setting:
         if said.confirms():
             return Signal(Kind.VERIFIED_SUCCESS, words, Cue.CONFIRMATION)
-        if words.place is Place.ANSWER or said.inquires() or (setting.asked and said.answers()):
+        if words.place is Place.ANSWER or said.inquires or (setting.asked and said.answers()):
             return None
     return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance() else None
 
@@ -103,7 +103,7 @@ def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
         points -= 2
     elif setting.asked:
         points -= 2 if said.answers() else 1
-    elif setting.cue is Cue.REJECTION and said.inquires():
+    elif setting.cue is Cue.REJECTION and said.inquires:
         points -= 1
     if not 0 <= points < _ENOUGH:
         return points > 0
@@ -111,7 +111,7 @@ def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
     if points + 1 >= _ENOUGH and setting.cue is Cue.WORDING and setting.claimed:
         return True
     # "You're right" also answers a plain question, so a question needs a sign of its own.
-    return setting.conceded and (points > 1 or not said.inquires())
+    return (points > 1 or not said.inquires) and setting.conceded
 
 
 def _setting(words: UserWords, events: list[Event], position: int) -> _Setting | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import chain, filterfalse
 
 from agentkit.sdk.evidence import Span
@@ -102,6 +103,7 @@ class Wording:
         """It opens as an answer does."""
         return any(language.answers.open(self._words) for language in self._languages)
 
+    @cached_property
     def inquires(self) -> bool:
         """Its first sentence is a question about the work, or it is pasted from a terminal."""
         if self._text.startswith(_SHELL_PROMPTS) or (self._unspaced and self._unspaced.asks()):
