@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.improve.evaluation import Task
-from agentkit.features.sessions import Basis, Citation, Evidence, Item
+from agentkit.features.sessions import Basis, Evidence, Item
+from agentkit.features.sessions.evidence import Citation
 
 CUT_TO = 3
 FILLERS = ["kindly", "really", "maybe", "quickly", "stuff", "thing", "handle", "proper"]
