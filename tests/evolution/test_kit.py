@@ -227,3 +227,18 @@ def test_a_name_that_yaml_takes_for_a_boolean_stays_a_name(ak, scene, word):
     (kit,) = kit_status().kits
     assert [skill.alias for skill in kit.skills] == ["ak-ship", word]
     assert (kit.foundations[1].kit, kit.foundations[1].version) == (word, "1:30")
+
+
+@pytest.mark.parametrize("kind", ["kit", "shared", "plugin", "installer", "plugin in a root"])
+def test_status_tells_of_an_update_wherever_the_original_lies(ak, kind):
+    scene = Scene(ak, kind.split()[0])
+    ref, folder = scene.ref, scene.folder
+    if kind == "plugin in a root":
+        plugin = ak.claude_home / "skills/docs"
+        ak.write(plugin / ".claude-plugin/plugin.json", '{"name": "docs"}')
+        ref, folder = "docs:write", ak.skill("write", "Write.", root=plugin / "skills")
+    scene.apply({"files/b.md": "b\n"}, ref)
+    scene.install()
+    assert kit_status().kits[0].warnings == ()
+    ak.write(folder / "new.md", "Updated.\n")
+    assert [w.code for w in kit_status().kits[0].warnings] == ["kit.foundation_moved"]

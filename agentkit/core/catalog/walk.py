@@ -28,8 +28,11 @@ _MOST_NESTED = 20_000
 """Folders searched below the roots' own subfolders, so that a link to a whole disk ends."""
 
 
-def find_skills(places: Places) -> tuple[list[Skill], Walk]:
-    """The Skills as far as their folders describe them, highest first. No SKILL.md is read."""
+def find_skills(places: Places, *, in_roots: bool = True) -> tuple[list[Skill], Walk]:
+    """The Skills as far as their folders describe them, highest first. No SKILL.md is read.
+
+    Without `in_roots`, only those from elsewhere are listed, such as the kits' and the plugins'.
+    """
     walk = Walk(places)
     with guard("host", places.runtime, quote=True):
         loaded = list(walk.host.roots(walk))
@@ -39,7 +42,7 @@ def find_skills(places: Places) -> tuple[list[Skill], Walk]:
         found = [
             skill if root in loaded else skill._replace(command="")
             for root, real in entered
-            for skill in (walk.skills(root._replace(path=real)) if real else ())
+            for skill in (walk.skills(root._replace(path=real)) if real and in_roots else ())
         ]
         skills = list(map(identified, walk.host.skills(walk, _once_each(found))))
     if places.kits and not walk.exists(places.kits):

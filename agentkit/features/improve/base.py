@@ -157,9 +157,9 @@ def resolve_base(
         raise _unresolved(f"{ref} cannot be changed ({error.code}). {error.message}") from error
 
 
-def look_up(ref: str, where: Where) -> Lookup:
-    """One Skill, without reading all the rest. Raises NoSkillError."""
-    folders, walk = where.skills
+def look_up(ref: str, where: Where, *, shipped: bool = False) -> Lookup:
+    """One Skill, or one of the `shipped`, without reading all the rest. Raises NoSkillError."""
+    folders, walk = where.shipped if shipped else where.skills
     word = re.split("[/:$]", ref.lower())[-1]
     # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
     likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]

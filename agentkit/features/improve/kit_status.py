@@ -12,8 +12,8 @@ from agentkit.core.config.switches import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices
-from agentkit.features.improve.base import NoSkillError, look_up, outdated
-from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
+from agentkit.features.improve.base import Lookup, NoSkillError, look_up, outdated
+from agentkit.features.improve.kits import USER_WIDE, Original, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import Receipt, Scope, Where
 from agentkit.features.improve.transaction import settle
 from agentkit.features.improve.writes import kits_folder
@@ -112,7 +112,7 @@ def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
             if package.hand_edited:
                 yield Notice("kit.hand_edited", f"{package.alias} was edited by hand.")
             with suppress(NoSkillError):
-                yield from outdated(package, look_up(package.entry.original.identity, where))
+                yield from outdated(package, _find(package.entry.original, where))
         elif not (origin and os.path.exists(origin)):
             yield Notice(
                 "kit.origin_lost",
@@ -120,6 +120,13 @@ def kit_warnings(packages: Iterable[Package], where: Where) -> Iterator[Notice]:
                 f"{shorten(package.kit.manifest)} to that folder or to `{USER_WIDE}`, "
                 "and remove its `remote`.",
             )
+
+
+def _find(original: Original, where: Where) -> Lookup:
+    if original.kit:
+        with suppress(NoSkillError):  # a plugin may also lie in a root
+            return look_up(original.identity, where, shipped=True)
+    return look_up(original.identity, where)
 
 
 def _installed(folder: Path, receipt: Receipt, packages: Iterable[Package]) -> Installed:

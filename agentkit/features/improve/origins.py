@@ -79,6 +79,12 @@ class Where:
         return find_skills(find_places(self.cwd, self.runtime, self.kits_dir, as_host=True))
 
     @cached_property
+    def shipped(self) -> tuple[list[Skill], Walk]:
+        """The same without the roots, which may hold thousands: the kits' and the plugins'."""
+        places = find_places(self.cwd, self.runtime, self.kits_dir, as_host=True)
+        return find_skills(places, in_roots=False)
+
+    @cached_property
     def origins(self) -> dict[str, str]:
         """The project's origins, nearest first, each with its folder here.
 
