@@ -68,11 +68,6 @@ def stamp(path: str, *, follow_links: bool = False) -> Stamp:
         return None
 
 
-def holds(path: str, taken: Stamp) -> bool:
-    """Whether a stamp is still the path's. For an absent one, `access` spares an exception."""
-    return stamp(path) == taken if taken else not os.access(path, os.F_OK, follow_symlinks=False)
-
-
 def is_settled(taken: Stamp) -> bool:
     """Whether any later change is sure to alter this fresh stamp.
 

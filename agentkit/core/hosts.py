@@ -1,7 +1,7 @@
 """The installed hosts: finding one, where its Skills may lie, and what it shows its model."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from agentkit.core.files import StrPath, project_folders, user_home
@@ -105,15 +105,18 @@ def read_listing(
     runtime: str = DEFAULT_HOST,
     transcript: str = "",
     context_tokens: int | None = None,
+    measured: Callable[[], object] | None = None,
 ) -> Listing:
     """Which of the Skills in a host's view keep their description in its list.
 
     With `transcript`, that session's own record counts if it has one, and `skills` is not read.
-    `context_tokens` replaces the size of the model's context.
+    `context_tokens` replaces the size of the model's context. `measured` is the `measures` of a
+    router over these Skills, which may spare the host reading them.
     """
     from agentkit.core.catalog.walk import Walk
 
     walk = Walk(find_places(cwd, runtime, as_host=True))
+    walk.measured = measured or walk.measured
     with guard("host", runtime, quote=True):
         listed = (skill for skill in skills if skill.listed)
         return walk.host.listing(walk, listed, transcript, context_tokens)

@@ -76,6 +76,8 @@ class Disk(Protocol):
     """The working directory if it is one of those, else empty."""
     shared: tuple[str, ...]
     """Their `.agents/skills`, and then the user's."""
+    measured: Callable[[], Any]
+    """In `Host.listing`, gives what `Host.measure` gave for the same Skills; None if unknown."""
 
     def exists(self, path: str) -> bool:
         """Whether anything is there."""
@@ -234,6 +236,10 @@ class Host:
     def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
         """A Skill once its text is read: set its `command`, or say why it is `withheld`."""
         return skill
+
+    def measure(self, disk: Disk, skills: Iterable[Skill]) -> object:
+        """What `listing` needs of these listed Skills, in plain values for the index to keep."""
+        return None
 
     def listing(
         self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None

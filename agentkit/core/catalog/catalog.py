@@ -153,10 +153,17 @@ def read_catalog(
     return assemble(found, summaries, walk)
 
 
-def assemble(found: Sequence[Skill], summaries: Mapping[str, Summary], walk: Walk) -> Catalog:
-    """Settle precedence among the Skills found, which come highest root first."""
+def assemble(
+    found: Sequence[Skill],
+    summaries: Mapping[str, Summary],
+    walk: Walk,
+    described: Mapping[Skill, Skill] = {},
+) -> Catalog:
+    """Settle precedence among the Skills found, highest root first. Some may be `described`."""
     read = [(skill, summaries[skill.location]) for skill in found]
-    usable = [describe(skill, summary, walk) for skill, summary in read if summary.usable]
+    usable = [
+        described.get(s) or describe(s, summary, walk) for s, summary in read if summary.usable
+    ]
     for skill, summary in read:
         if summary.problem and summary.usable:
             message = f"{skill.path} is treated as {summary.facts['exposure']}: {summary.problem}."

@@ -11,6 +11,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from agentkit.core.cache import Stamp, is_lasting, is_settled, stamp
 from agentkit.core.catalog.identity import identified, is_alias
@@ -78,6 +79,7 @@ class Walk:
         self.resolved: dict[str, str] = {}
         self.settled = True
         """False if something was too new to trust, or failed for a reason that may pass."""
+        self.measured: Callable[[], Any] = lambda: None
         self._listed = places.shared
         self._users_own = [places.host_home, os.path.dirname(places.shared[0])]
         self._roots: list[str] = []

@@ -1,10 +1,10 @@
-"""Building an index, reading and analysing only the Skills that changed."""
+"""Writing an index, reading and analysing only the Skills that changed."""
 
-import hashlib
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from struct import pack
 from typing import Any, NamedTuple
 
 from agentkit.core.cache import Stamp, is_settled, newest_first, stamp, trim
@@ -20,20 +20,18 @@ from agentkit.core.catalog.walk import Walk, find_skills
 from agentkit.core.plugins import environment_stamps, guard
 from agentkit.core.routing.index import (
     BUCKETS,
-    NO_SLOT,
     PAGE,
-    Analyses,
-    CatalogIndex,
     DamagedIndexError,
-    Head,
+    Index,
+    IndexFile,
     Indexing,
-    Offer,
     StaleIndexError,
-    Store,
-    bucket_of,
+    hash_of,
+    skill_at,
+    terms_key,
 )
 from agentkit.sdk.errors import AkError, Notice
-from agentkit.sdk.routing import Analysis
+from agentkit.sdk.routing import Scorer, SkillText
 from agentkit.sdk.skills import Skill
 
 
@@ -43,86 +41,138 @@ class _File(NamedTuple):
     path: str
     """What was stamped: the file, or the folder if it has none."""
     stamp: Stamp
-    """None if the file was too new to trust, so that the next route compares its digest."""
-    digest: bytes
-    slot: int
+    """None if the file was too new to trust, so that the next route reads it again."""
     summary: tuple[Any, ...]
+    slot: int = -1
+    context: tuple[str, ...] = ()
+    """The name and then the examples that it was analysed with; empty if it is no Skill."""
     failures: Sequence[tuple[str, str]] = ()
     """A warning for each scorer that could not analyse it."""
-    context: tuple[str, ...] = ()
-    """The name and then the examples that it was analysed with."""
 
 
-_Files = dict[tuple[str, str], _File]
-"""By location and alias: an analysis depends on the name, and kits can give a folder several."""
-
-
-def update_index(indexing: Indexing, stored: CatalogIndex | None) -> CatalogIndex:
+def update_index(indexing: Indexing, stored: IndexFile | None) -> IndexFile:
     """Start from the stored index or, in a new project, from the same host's newest."""
-    same_scorers = indexing.path.rpartition("-")[0]
+    same_host = indexing.path.rpartition("-")[0]
     for path, _ in newest_first(os.path.dirname(indexing.path)):
-        if not stored and path.startswith(same_scorers):
-            stored = CatalogIndex.open(path, indexing)
+        if stored is None and path.startswith(same_host):
+            stored = indexing.open(path)
     with suppress(DamagedIndexError):
         return build_index(indexing, stored)
     return build_index(indexing, None)
 
 
-def build_index(indexing: Indexing, earlier: CatalogIndex | None) -> CatalogIndex:
+def build_index(indexing: Indexing, earlier: IndexFile | None) -> IndexFile:
     """Index the Skills as they are now, keeping what still holds of an earlier index."""
-    folders, walk = find_skills(indexing.places)
-    wanted = {(folder.location, folder.alias): folder for folder in folders}
+    found, walk = find_skills(indexing.places)
+    # An analysis depends on the name, and kits can give one folder several.
+    folders = {(folder.location, folder.alias): folder for folder in found}
     contexts = _Contexts(walk, indexing.examples)
-    known = {
-        key: file
-        for key, fields in (earlier.store["files"].items() if earlier else ())
-        if key in wanted and not (file := _File._make(fields)).failures
-        if file.slot == NO_SLOT or file.context == contexts.of(wanted[key], Summary(*file.summary))
-    }
+    index = blank_index(indexing.scorers) if earlier is None else earlier
+    known = {key: _File(*fields) for key, fields in index["files"].items() if key in folders}
+    files = {key: file for key, file in known.items() if _holds(file, folders[key], contexts)}
     # Past half dead slots, starting afresh costs less than carrying them.
-    if earlier and earlier.head.slot_count > 2 * len(known) + 16:
-        earlier, known = None, {}
-    ways = {way for folder in folders for way in (folder.link or folder.path, folder.location)}
-    files = {
-        k: f for k, f in known.items() if f.path in ways and f.stamp and f.stamp == _stamp(f.path)
-    }
-    changed = [key for key in wanted if key not in files]
+    if index["slots"] > 2 * len(known) + 16:
+        index, files = blank_index(indexing.scorers), {}
+    changed = [key for key in folders if key not in files]
     if indexing.most_changes is not None and len(changed) > indexing.most_changes:
         raise StaleIndexError
-    reader = _Reader(indexing, earlier)
+    analyses = _Analyses(index, indexing.scorers)
     for done, key in enumerate(changed):
         if indexing.progress:
             indexing.progress(done, len(changed))
-        files[key] = reader.read(wanted[key], known.get(key), contexts)
+        files[key] = _read(folders[key], contexts, analyses)
+    analyses.store()
 
     summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
-    catalog = assemble(folders, summaries, walk)
+    catalog = assemble(found, summaries, walk, contexts.described)
     failures = sorted({failure for file in files.values() for failure in file.failures})
+    with guard("host", walk.host.name, quote=True):
+        listed = (skill for skill in catalog.skills if skill.listed)
+        index["measures"] = walk.host.measure(walk, listed) if walk.as_host else None
     # Installing anything may mend a scorer, so its failures are then tried again.
-    watched = walk.watched | dict(environment_stamps() if failures else ())
-    head = Head(
-        indexing.scorers_key,
-        indexing.places_key,
-        watched if walk.settled else None,
-        walk.resolved,
-        _plain(catalog.warnings) + failures,
-        len(catalog.skills),
-        reader.next_slot,
+    walk.watched.update(environment_stamps() if failures else ())
+    index.update(
+        scorers=indexing.scorers_key,
+        places=indexing.places_key,
+        checks=_checks(walk, list(files.values())),
+        hidden=_plain(catalog.hidden),
+        warnings=_plain(catalog.warnings) + failures,
+        examples=[text for file in files.values() for text in file.context[1:]],
+        files={key: tuple(file) for key, file in files.items()},
     )
-    items = [("head", tuple(head)), *reader.items(), *_items(catalog, files, head.slot_count)]
-    store = (earlier.store if earlier else Store()).updated(items)
+    _store_skills(index, catalog, files)
     if indexing.write:
         with suppress(OSError):
-            store.save(indexing.path)
+            index.save(indexing.path)
             trim(indexing.path)
-    return CatalogIndex(store)
+    return index
 
 
-def empty_index(indexing: Indexing) -> CatalogIndex:
-    """An index of no Skills, in memory."""
-    head = Head("", "", None, {}, [], 0, 0)
-    items = [*_Reader(indexing, None).items(), *_items(Catalog((), (), ()), {}, 0)]
-    return CatalogIndex(Store().updated([("head", tuple(head)), *items]))
+def blank_index(scorers: Sequence[Scorer], skills: Sequence[Skill] = ()) -> IndexFile:
+    """An index in memory that offers nothing, and whose catalog is these Skills."""
+    index = IndexFile()
+    index.update(files={}, slots=0, measures=None, hidden=[], warnings=[], examples=[])
+    index.update(_pages(skills), size=len(skills))
+    for internal in False, True:
+        _offer(index, internal, {})
+    index.update({f"{each.name}/terms/{n}": {} for each in scorers for n in range(BUCKETS)})
+    return index
+
+
+def substituted(
+    indexing: Indexing,
+    earlier: Index,
+    substitutes: Mapping[str, tuple[Skill, SkillText] | None],
+    internal: bool,
+) -> Index:
+    """An index in memory whose offer has, for each lower-case alias, another Skill or none."""
+    index: Index = ChainMap({}, earlier)
+    places, slots, _ = earlier[f"offer/{internal}"]
+    stored = zip((skill_at(earlier, place) for place in places), slots, strict=True)
+    offered = [(skill, slot) for skill, slot in stored if skill.alias.lower() not in substitutes]
+    analyses = _Analyses(index, indexing.scorers)
+    for skill, words in filter(None, substitutes.values()):
+        if skill.is_inferable(internal or indexing.places.as_host):
+            offered.append((skill, analyses.add(words)))
+    analyses.store()
+    offered.sort(key=lambda each: each[0].alias.lower())
+    index.update(_pages([skill for skill, _ in offered]))
+    _offer(index, internal, dict(enumerate(offered)))
+    return index
+
+
+class _Analyses:
+    """Collects each scorer's analyses of new Skills, to add them to an index."""
+
+    def __init__(self, index: Index, scorers: Sequence[Scorer]) -> None:
+        self._index, self._scorers = index, scorers
+        self._postings = {each.name: defaultdict[str, bytearray](bytearray) for each in scorers}
+
+    def add(self, words: SkillText, failures: list[Notice] | None = None) -> int:
+        """Analyse a Skill into a new slot. Given `failures`, a scorer's fault only goes there."""
+        slot: int = self._index["slots"]
+        self._index["slots"] = slot + 1
+        for scorer in self._scorers:
+            key, postings = f"{scorer.name}/note/{slot}", self._postings[scorer.name]
+            self._index[key] = b""
+            with guard("router", scorer.name, quote=True, warnings=failures):
+                analysis = scorer.analyze(words)
+                # These two raise, with nothing added, unless all is of the promised types.
+                pairs = [pack("If", slot, weight) for weight in analysis.terms.values()]
+                "".join(analysis.terms)
+                self._index[key] = bytes(analysis.note)
+                for term, pair in zip(analysis.terms, pairs, strict=True):
+                    postings[term] += pair
+        return slot
+
+    def store(self) -> None:
+        buckets: dict[str, dict[str, bytes]] = {}
+        for scorer, postings in self._postings.items():
+            for term, pairs in postings.items():
+                if (key := terms_key(scorer, term)) not in buckets:
+                    buckets[key] = dict(self._index[key])
+                buckets[key][str(term)] = buckets[key].get(term, b"") + pairs
+        self._index.update(buckets)
 
 
 class _Contexts:
@@ -131,6 +181,8 @@ class _Contexts:
     def __init__(self, walk: Walk, examples: str) -> None:
         self._walk = walk
         self._texts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.described: dict[Skill, Skill] = {}
+        """The Skill that each folder was found to be, so that the catalog need not ask again."""
         if examples and walk.exists(walk.resolve(examples)):
             from agentkit.core.routing.examples import read_examples, root_of
 
@@ -143,89 +195,82 @@ class _Contexts:
 
     def of(self, folder: Skill, summary: Summary) -> tuple[str, ...]:
         """A fork of a user-wide Skill is inferred in its place, so it has its examples too."""
-        skill = describe(folder, summary, self._walk)
+        skill = self.described[folder] = describe(folder, summary, self._walk)
         own = self._texts[self._root_of(skill), skill.alias.lower()] if self._texts else ()
         return skill.bare_name, *own, *self._texts.get(("", skill.fork_of), ())
 
 
-class _Reader:
-    """Reads the changed Skills, and collects each scorer's analyses of them."""
-
-    def __init__(self, indexing: Indexing, earlier: CatalogIndex | None) -> None:
-        self._analyses = [(scorer, Analyses()) for scorer in indexing.scorers]
-        self._earlier = earlier
-        self.next_slot = earlier.head.slot_count if earlier else 0
-
-    def read(self, folder: Skill, known: _File | None, contexts: _Contexts) -> _File:
-        path = folder.link or folder.path
-        if (taken := _stamp(path)) is None:
-            path, taken = folder.location, _stamp(folder.location)
-        taken = taken if is_settled(taken) else None
-        content = read_content(folder)
-        if isinstance(content, Summary):
-            return _File(path, taken if content.lasting else None, b"", NO_SLOT, tuple(content))
-        digest = hashlib.sha256(content).digest()
-        if known and known.digest == digest:
-            return known._replace(path=path, stamp=taken)
-        from agentkit.core.catalog.frontmatter import parse_skill
-
-        document = parse_skill(content)
-        summary = summarise(document, content)
-        context = contexts.of(folder, summary)
-        words = document.words(context[0])._replace(examples=context[1:])
-        slot, self.next_slot = self.next_slot, self.next_slot + 1
-        failures: list[Notice] = []
-        for scorer, analyses in self._analyses:
-            analyses.add(slot, Analysis({}))
-            with guard("router", scorer.name, quote=True, warnings=failures):
-                analyses.add(slot, scorer.analyze(words))
-        return _File(path, taken, digest, slot, tuple(summary), _plain(failures), context)
-
-    def items(self) -> Iterator[tuple[str, object]]:
-        """The keys and values that add these analyses to the earlier store."""
-        earlier = self._earlier
-        for scorer, analyses in self._analyses:
-            buckets: dict[int, Any] = {} if earlier else {n: {} for n in range(BUCKETS)}
-            for term, postings in analyses.postings.items():
-                number = bucket_of(term)
-                if earlier and number not in buckets:
-                    buckets[number] = earlier.store[f"{scorer.name}/terms/{number}"]
-                buckets[number][str(term)] = buckets[number].get(term, b"") + postings
-            yield from ((f"{scorer.name}/terms/{n}", bucket) for n, bucket in buckets.items())
-            yield from ((f"{scorer.name}/note/{n}", note) for n, note in analyses.notes.items())
+def _holds(file: _File, folder: Skill, contexts: _Contexts) -> bool:
+    """Whether reading and analysing the folder's SKILL.md again would give the same."""
+    return (
+        not file.failures
+        and file.stamp is not None
+        and (file.path, file.stamp) == _stamped(folder)
+        and (not file.context or file.context == contexts.of(folder, Summary(*file.summary)))
+    )
 
 
-def _items(catalog: Catalog, files: _Files, slot_count: int) -> Iterator[tuple[str, object]]:
-    """The keys and values that describe the catalog and its files."""
-    for start in range(0, len(catalog.skills), PAGE):
-        yield f"skills/{start // PAGE}", _plain(catalog.skills[start : start + PAGE])
-    yield "hidden", _plain(catalog.hidden)
-    yield "examples", [text for file in files.values() for text in file.context[1:]]
-    yield "files", {key: tuple(file) for key, file in files.items()}
+def _stamped(folder: Skill) -> tuple[str, Stamp]:
+    """A path and its stamp, through any links: the inode then vouches for the whole way."""
+    if taken := stamp(path := folder.link or folder.path, follow_links=True):
+        return path, taken
+    return folder.location, stamp(folder.location, follow_links=True)
 
-    slot_of = {(location, *file.context[:1]): file.slot for (location, _), file in files.items()}
-    for include_internal in False, True:
-        offered = catalog.inferable(include_internal)
-        slots = [slot_of[skill.location, skill.bare_name] for skill in offered.values()]
-        yield f"offer/{include_internal}", tuple(Offer.of(offered, slots, slot_count))
 
-    # Stamps are taken relative to an open folder, which spares the kernel most of each path.
-    batches: defaultdict[tuple[str, int], dict[str, int]] = defaultdict(dict)
-    for number, file in enumerate(files.values()):
-        top = file.path.rsplit("/", 2)[0]
-        batches[top, number // 256][file.path[len(top) + 1 :]] = hash(file.stamp or ())
-    stamps = [
-        (f"{top}/", os.fsencode("\0".join(held)), hash(tuple(held.values())))
-        for (top, _), held in batches.items()
+def _read(folder: Skill, contexts: _Contexts, analyses: _Analyses) -> _File:
+    from agentkit.core.catalog.frontmatter import parse_skill  # an update may read nothing
+
+    path, taken = _stamped(folder)
+    taken = taken if is_settled(taken) else None
+    content = read_content(folder)
+    if isinstance(content, Summary):
+        return _File(path, taken if content.lasting else None, tuple(content))
+    document = parse_skill(content)
+    summary = summarise(document, content)
+    context = contexts.of(folder, summary)
+    failures: list[Notice] = []
+    slot = analyses.add(document.words(context[0])._replace(examples=context[1:]), failures)
+    return _File(path, taken, tuple(summary), slot, context, _plain(failures))
+
+
+def _checks(walk: Walk, files: Sequence[_File]) -> object:
+    """What `Indexing.is_fresh` looks at. The many paths come in two halves, for two processes."""
+    if not (walk.settled and all(file.stamp for file in files)):
+        return None
+    present = {path: taken for path, taken in walk.watched.items() if taken}
+    absent = [path for path in walk.watched if path not in present]
+    paths, stamps = [file.path for file in files], [file.stamp for file in files]
+    roots = Counter(f"{path.rsplit('/', 2)[0]}/" for path in paths)
+    top = max(roots, key=roots.__getitem__, default="/")
+
+    def joined(paths: list[str]) -> bytes:
+        return os.fsencode("".join(f"{path.removeprefix(top)}\0" for path in paths))
+
+    halves = [
+        (top, joined(paths[n::2]), hash_of(stamps[n::2]), joined(absent[n::2])) for n in (0, 1)
     ]
-    yield "stamps", stamps
+    return present, walk.resolved, halves
 
 
-def _stamp(path: str) -> Stamp:
-    """Through any links: the inode then vouches for the whole way to the file."""
-    return stamp(path, follow_links=True)
+def _store_skills(index: Index, catalog: Catalog, files: Mapping[tuple[str, str], _File]) -> None:
+    index.update(_pages(catalog.skills), size=len(catalog.skills))
+    slots = {(location, *file.context[:1]): file.slot for (location, _), file in files.items()}
+    for internal in False, True:
+        inferable = catalog.inferable(internal).items()
+        _offer(index, internal, {n: (s, slots[s.location, s.bare_name]) for n, s in inferable})
 
 
-def _plain(values: Sequence[tuple[Any, ...]]) -> list[Any]:
+def _pages(skills: Sequence[Skill]) -> dict[str, object]:
+    starts = range(0, len(skills), PAGE)
+    return {f"skills/{start // PAGE}": _plain(skills[start : start + PAGE]) for start in starts}
+
+
+def _offer(index: Index, internal: bool, skills: Mapping[int, tuple[Skill, int]]) -> None:
+    """Store what may be inferred, given each Skill and its slot by its place in the catalog."""
+    size = sum(skill.listing_bytes for skill, _ in skills.values())
+    index[f"offer/{internal}"] = list(skills), [slot for _, slot in skills.values()], size
+
+
+def _plain(values: Iterable[tuple[Any, ...]]) -> list[Any]:
     """Named tuples as the bare ones that marshal accepts."""
     return list(map(tuple, values))

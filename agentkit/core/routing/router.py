@@ -3,41 +3,41 @@
 from __future__ import annotations
 
 import os
-from array import array
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from agentkit.core.files import StrPath, examples_path
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.routing.index import (
-    Analyses,
-    CatalogIndex,
+    PAGE,
     DamagedIndexError,
+    Index,
     Indexing,
-    Offer,
     ScorerIndex,
+    skill_at,
 )
 from agentkit.core.routing.scoring import (
     Candidate,
     Roster,
     Route,
     Routers,
-    confidence_of,
     decide,
     expand,
     installed_routers,
     rank,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.output import Progress
 from agentkit.sdk.routing import MOST_MATCHES, SkillText
 from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import Catalog
+    from agentkit.sdk.output import Progress
 
 T = TypeVar("T")
+Record = TypeVar("Record", Skill, Notice)
 
 MAX_INTENT_BYTES = 8 * 1024
 _NO_SCORER = Notice(
@@ -53,13 +53,11 @@ _Substitutes = dict[str, tuple[Skill, SkillText] | None]
 class Router:
     """The Skills visible from one directory, as they were when it was loaded."""
 
-    _given: tuple[Skill, ...] = ()
-
     def __init__(
         self,
         indexing: Indexing,
         routers: Routers,
-        index: CatalogIndex,
+        index: Index,
         include_internal: bool,
         substitutes: _Substitutes,
     ) -> None:
@@ -97,8 +95,8 @@ class Router:
         with suppress(AkError):  # a home that is refused holds no examples
             if examples and os.path.lexists(examples_path()):
                 indexing = indexing._replace(examples=examples_path())
-        index = CatalogIndex.open(indexing.path, indexing)
-        if not (index and index.is_fresh(indexing)):
+        index = indexing.open(indexing.path)
+        if index is None or not indexing.is_fresh(index):
             from agentkit.core.routing.indexer import update_index
 
             index = update_index(indexing, index)
@@ -109,54 +107,50 @@ class Router:
         cls, skills: Iterable[tuple[Skill, SkillText]], routers: Routers | None = None
     ) -> Router:
         """A router that infers these Skills alone, model-only ones too. They need be on no disk."""
-        from agentkit.core.routing.indexer import empty_index
+        from agentkit.core.routing.indexer import blank_index
 
         routers = routers or installed_routers(remember=False)
         indexing = Indexing(find_places(), routers.scorers, write=False)
         given = list(skills)
-        router = cls(indexing, routers, empty_index(indexing), True, {}).substitute(add=given)
-        router._given = tuple(skill for skill, _ in given)
-        return router
+        index = blank_index(routers.scorers, [skill for skill, _ in given])
+        return cls(indexing, routers, index, True, {}).substitute(add=given)
 
     @property
     def size(self) -> int:
         """How many Skills the catalog holds. None of them is read."""
-        return self._index.head.entries or len(self._given)
+        return self._blank.roster.entries
 
     @property
     def skills(self) -> tuple[Skill, ...]:
         """The catalog's Skills, for a caller that cannot wait for `Catalog` to be imported."""
-        places = range(self._index.head.entries)
-        return self._reading(lambda: tuple(map(self._index.skill, places))) or self._given
+        return self._stored(Skill, *(f"skills/{n // PAGE}" for n in range(0, self.size, PAGE)))
 
     @property
     def catalog(self) -> Catalog:
         """The catalog on disk, without substitutions."""
         from agentkit.core.catalog.catalog import Catalog
 
-        return self._reading(
-            lambda: Catalog(
-                self.skills,
-                tuple(map(Skill._make, self._index.store["hidden"])),
-                tuple(map(Notice._make, self._index.head.warnings)),
-                self._indexing.places.as_host,
-            )
-        )
+        hidden, warnings = self._stored(Skill, "hidden"), self._stored(Notice, "warnings")
+        return Catalog(self.skills, hidden, warnings, self._indexing.places.as_host)
 
     @property
     def examples(self) -> list[str]:
         """The example requests that are indexed with its Skills."""
-        return self._reading(lambda: list(self._index.store["examples"]))
+        return self._reading(lambda: list(self._index["examples"]))
 
     @property
     def inferable(self) -> list[Skill]:
         """The Skills of that catalog that an intent may lead to."""
         return list(self.catalog.inferable(self._include_internal).values())
 
+    def measures(self) -> object:
+        """What `Host.measure` gave for the catalog; None outside the host's view."""
+        return self._reading(lambda: self._index["measures"])
+
     def widened(self) -> Router | None:
         """The router that `include_internal` would give; None if it would infer no more."""
-        wider = self._reading(lambda: Offer(*self._index.store["offer/True"]))
-        if len(array("i", wider.positions)) == len(self._positions):
+        places, *_ = self._reading(lambda: self._index["offer/True"])
+        if len(places) == len(self._places):
             return None
         return Router(self._indexing, self.routers, self._index, True, self._substitutes)
 
@@ -195,42 +189,20 @@ class Router:
 
     def _open(self) -> None:
         """Give each scorer its view of the Skills on offer."""
-        index = self._index
-        offer = Offer(*index.store[f"offer/{self._include_internal}"])
-        unstored = [Analyses() for _ in self.routers.scorers]
-        self._skills: dict[int, Skill] = {}
+        index, scorers = self._index, self.routers.scorers
         if self._substitutes:
-            offer = self._substituted(offer, unstored)
-        self._positions = array("i", offer.positions)
-        self._views = [
-            ScorerIndex(index.store, scorer.name, offer, analyses)
-            for scorer, analyses in zip(self.routers.scorers, unstored, strict=True)
-        ]
+            from agentkit.core.routing.indexer import substituted
+
+            index = substituted(self._indexing, index, self._substitutes, self._include_internal)
+        self._places, slots, listing_bytes = index[f"offer/{self._include_internal}"]
+        self._skill = cache(partial(skill_at, index))
+        self._views = [ScorerIndex(index, scorer.name, slots) for scorer in scorers]
         self._blank = Route(
             "error",
             runtime=self._indexing.places.runtime,
-            roster=Roster(index.head.entries, len(self._positions), offer.listing_bytes),
-            warnings=(*self.routers.warnings, *map(Notice._make, index.head.warnings)),
+            roster=Roster(index["size"], len(slots), listing_bytes),
+            warnings=(*self.routers.warnings, *map(Notice._make, index["warnings"])),
         )
-
-    def _substituted(self, offer: Offer, unstored: list[Analyses]) -> Offer:
-        """The offer with the substitutes, which are analysed into `unstored`."""
-        stored = map(self._index.skill, array("i", offer.positions))
-        offered = [
-            (skill, slot)
-            for skill, slot in zip(stored, array("i", offer.slots), strict=True)
-            if skill.alias.lower() not in self._substitutes
-        ]
-        slot = self._index.head.slot_count
-        for skill, words in filter(None, self._substitutes.values()):
-            if skill.is_inferable(self._include_internal or self._indexing.places.as_host):
-                for scorer, analyses in zip(self.routers.scorers, unstored, strict=True):
-                    analyses.add(slot, scorer.analyze(words))
-                offered.append((skill, slot))
-                slot += 1
-        offered.sort(key=lambda each: each[0].alias.lower())
-        self._skills = dict(enumerate(skill for skill, _ in offered))
-        return Offer.of(self._skills, [each for _, each in offered], slot)
 
     def _infer(self, intent: str, limit: int | None) -> Route:
         warnings = list(self._blank.warnings)
@@ -239,19 +211,14 @@ class Router:
         base = self._blank._replace(warnings=tuple(dict.fromkeys(warnings)))
         if matches is None:
             return base._replace(errors=(_NO_SCORER,))
-        ranking = tuple(
-            Candidate(self._skill(number), score, confidence_of(score), tuple(reasons))
-            for number, (score, reasons) in matches
-        )
+        ranking = tuple(Candidate(self._skill(self._places[n]), *fit) for n, fit in matches)
         outcome, candidates = decide(ranking, limit)
         return base._replace(
             outcome=outcome, candidates=candidates, ranking=ranking, phrases=query.phrases
         )
 
-    def _skill(self, number: int) -> Skill:
-        if number not in self._skills:
-            self._skills[number] = self._index.skill(self._positions[number])
-        return self._skills[number]
+    def _stored(self, record: type[Record], *keys: str) -> tuple[Record, ...]:
+        return self._reading(lambda: tuple(record._make(v) for k in keys for v in self._index[k]))
 
     def _reading(self, read: Callable[[], T]) -> T:
         """Damage shows only when the damaged part is read. Then index afresh, and read again."""
@@ -260,6 +227,10 @@ class Router:
         except DamagedIndexError:
             from agentkit.core.routing.indexer import build_index
 
+            # A caller that will not wait for the rebuild must not leave the file to look fresh.
+            if self._indexing.write:
+                with suppress(OSError):
+                    os.unlink(self._indexing.path)
             self._index = build_index(self._indexing, None)
             self._open()
             return read()

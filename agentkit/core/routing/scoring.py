@@ -14,7 +14,6 @@ from agentkit.sdk.routing import (
     MOST_MATCHES,
     Expander,
     Index,
-    Match,
     Phrase,
     Query,
     Reason,
@@ -28,6 +27,8 @@ Confidence = Literal["exact", "high", "medium", "low"]
 _MOST_TO_CLARIFY = 3
 _Opinion = Mapping[int, tuple[float, list[tuple[str, str, float]]]]
 """One scorer's matches, checked and as bare tuples."""
+_Fit = tuple[float, Confidence, tuple[Reason, ...]]
+"""What a `Candidate` holds besides its Skill."""
 
 
 class Candidate(NamedTuple):
@@ -105,8 +106,8 @@ def expand(intent: str, expanders: Sequence[Expander], warnings: list[Notice]) -
 
 def rank(
     query: Query, scorers: Sequence[Scorer], indexes: Sequence[Index], warnings: list[Notice]
-) -> list[tuple[int, Match]] | None:
-    """Skill numbers with their matches, best first; None if no scorer ran to its end.
+) -> list[tuple[int, _Fit]] | None:
+    """Skill numbers with their fit, best first; None if no scorer ran to its end.
 
     `indexes` holds each scorer's own. A scorer that fails is left out, with a warning.
     """
@@ -128,7 +129,7 @@ def _ask(scorer: Scorer, query: Query, index: Index) -> _Opinion:
     return matches
 
 
-def _combine(opinions: Sequence[tuple[float, _Opinion]]) -> list[tuple[int, Match]]:
+def _combine(opinions: Sequence[tuple[float, _Opinion]]) -> list[tuple[int, _Fit]]:
     """The weighted mean of the scorers that did not abstain. Ties go to the earlier name."""
     total = sum(weight for weight, matches in opinions if matches)
     means: defaultdict[int, float] = defaultdict(float)
@@ -145,12 +146,12 @@ def _combine(opinions: Sequence[tuple[float, _Opinion]]) -> list[tuple[int, Matc
             if number in matches
             for term, field, share in matches[number][1]
         ]
-        reasons = [Reason(term, field, -share) for share, term, field in sorted(shares)]
-        ranked.append((number, Match(-negated, reasons)))
+        reasons = tuple(Reason(term, field, -share) for share, term, field in sorted(shares))
+        ranked.append((number, (-negated, _confidence(-negated), reasons)))
     return ranked
 
 
-def confidence_of(score: float) -> Confidence:
+def _confidence(score: float) -> Confidence:
     return "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
 
 

@@ -75,12 +75,17 @@ class Reminder:
     @cached_property
     def listed(self) -> Container[str]:
         """The Skills whose descriptions the host is known to show its model."""
+        few = self.router.size <= _MOST_FORESEEN
 
         def skills() -> Iterator[Skill]:
-            yield from self.router.skills if self.router.size <= _MOST_FORESEEN else ()
+            yield from self.router.skills if few else ()
 
         listing = read_listing(
-            skills(), self.cwd, runtime=self.host.name, transcript=self.transcript
+            skills(),
+            self.cwd,
+            runtime=self.host.name,
+            transcript=self.transcript,
+            measured=self.router.measures if few else None,
         )
         return listing.described if listing.certain else ()
 

@@ -90,6 +90,11 @@ class ClaudeCode(Host):
 
         return loaded(skill, header, disk.as_host)
 
+    def measure(self, disk: Disk, skills: Iterable[Skill]) -> object:
+        from agentkit.hosts.claude_code.listing import measured
+
+        return measured(disk, self, skills)
+
     def listing(
         self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
     ) -> Listing:

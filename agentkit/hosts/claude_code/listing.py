@@ -40,6 +40,9 @@ _COLLATION = bytes.maketrans(b" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$", bytes(range
 _OPENING_LINES = 48
 _WEEK = 7 * 24 * 3600
 
+_Entries = tuple[dict[str, int], dict[str, int]]
+"""The characters of each Skill's entry by its name: without its description, and with it."""
+
 
 def recorded(transcript: str) -> Listing | None:
     """The list that a session began with. Its first prompt comes before there is one."""
@@ -55,20 +58,41 @@ def recorded(transcript: str) -> Listing | None:
     return None
 
 
+def measured(disk: Disk, host: Host, skills: Iterable[Skill]) -> _Entries:
+    """The Skills' entries, in the list's order."""
+    settings = read_settings(disk, host.home())
+    longest = _longest(settings, host)
+    plugins = [key.partition("@")[0] for key in dig(settings, dict, "enabledPlugins")]
+    roots = {disk.resolve(root.path): place for place, root in enumerate(host.roots(disk))}
+    skills = sorted(skills, key=lambda skill: _place(skill, roots, plugins))
+    bare, whole, taken = {}, {}, {skill.command for skill in skills}
+    for skill in skills:
+        name, label, text = skill.command, skill.command, skill.description
+        other = skill.alias if skill.kit else skill.name
+        if skill.is_command_file:
+            other = f"{skill.kit}:{skill.name}" if skill.kit and skill.name else ""
+        if other and other not in taken:
+            taken.add(other)
+            label += f" ({other})"
+        size = _units(f"{text} - {skill.when_to_use}" if skill.when_to_use else text)
+        bare[name] = 2 + _units(label)
+        whole[name] = bare[name] + (0 if skill.name_only else 2 + min(size, longest))
+    return bare, whole
+
+
 def predicted(
     disk: Disk, host: Host, skills: Iterable[Skill], context_tokens: int | None
 ) -> Listing:
     """The list that a new session would begin with."""
     home = host.home()
     settings = read_settings(disk, home)
-    longest = max(dig(settings, int, "skillListingMaxDescChars"), 0) or host.longest_entry
-    plugins = [key.partition("@")[0] for key in dig(settings, dict, "enabledPlugins")]
-    roots = {disk.resolve(root.path): place for place, root in enumerate(host.roots(disk))}
-    entries = _entries(sorted(skills, key=lambda skill: _place(skill, roots, plugins)), longest)
-    sizes = {name: whole for name, (_, whole) in entries.items()}
-    entries |= {name: (size, size) for name, size in _ALWAYS_DESCRIBED.items() if name not in sizes}
-    entries |= {name: (len(name) + 2, n) for name, n in _LISTED_LAST.items() if name not in sizes}
-    total = sum(whole + 1 for _, whole in entries.values()) - 1
+    bare, sizes = disk.measured() or measured(disk, host, skills)
+    builtin = {
+        name: n for name, n in (_ALWAYS_DESCRIBED | _LISTED_LAST).items() if name not in sizes
+    }
+    whole = sizes | builtin
+    bare = bare | {name: len(name) + 2 if name in _LISTED_LAST else whole[name] for name in builtin}
+    total = _joined(whole)
 
     model, basis = _model(disk, home, settings)
     older = bool(re.search(_OLDER_MODEL, model))
@@ -81,16 +105,24 @@ def predicted(
     if fixed.isdecimal() and len(fixed) < 12 and int(fixed):
         budget, basis = int(fixed), _BUDGET_VARIABLE
 
-    room = budget - sum(bare + 1 for bare, _ in entries.values()) + 1
+    room = budget - _joined(bare)
     favour = _favour(disk, home) if total > budget else {}
     described = set()
-    for name in sorted(entries, key=lambda name: -favour.get(name, 0)) if room > 0 else ():
-        bare, whole = entries[name]
-        if 0 < whole - bare <= room:
-            room -= whole - bare
+    for name in sorted(whole, key=lambda name: -favour.get(name, 0)):
+        if 0 < (more := whole[name] - bare[name]) <= room:
+            room -= more
             described.add(name)
-    ours = frozenset(described & sizes.keys())
+    ours, longest = frozenset(described & sizes.keys()), _longest(settings, host)
     return Listing(ours, sizes, total, budget, longest, model, basis or "the default", bool(basis))
+
+
+def _joined(sizes: Mapping[str, int]) -> int:
+    """The characters of these entries, each on a line."""
+    return sum(sizes.values()) + len(sizes) - 1
+
+
+def _longest(settings: Mapping[str, object], host: Host) -> int:
+    return max(dig(settings, int, "skillListingMaxDescChars"), 0) or host.longest_entry
 
 
 def recorded_uses(disk: Disk, home: str) -> dict[str, tuple[int, float]]:
@@ -118,23 +150,6 @@ def _place(skill: Skill, roots: dict[str, int], plugins: list[str]) -> tuple[int
     root = skill.link.rsplit("/", 2)[0] if skill.scope == "shared" else skill.root
     command = skill.is_command_file or root.endswith("/commands")
     return (2, 0, name) if command else (1, roots.get(root, len(roots)), name)
-
-
-def _entries(skills: list[Skill], longest: int) -> dict[str, tuple[int, int]]:
-    """The size of each entry, without and with its description."""
-    entries, taken = {}, {skill.command for skill in skills}
-    for skill in skills:
-        label, text = skill.command, skill.description
-        other = skill.alias if skill.kit else skill.name
-        if skill.is_command_file:
-            other = f"{skill.kit}:{skill.name}" if skill.kit and skill.name else ""
-        if other and other not in taken:
-            taken.add(other)
-            label += f" ({other})"
-        bare = 2 + _units(label)
-        size = _units(f"{text} - {skill.when_to_use}" if skill.when_to_use else text)
-        entries[skill.command] = bare, bare if skill.name_only else bare + 2 + min(size, longest)
-    return entries
 
 
 def _units(text: str) -> int:

@@ -1,9 +1,11 @@
 """The signs that one Skill fits a request."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .profile import SHORTEST_BEGINNING, Profile
 from .request import NEAR, Request
+from .words import topical
 
 Clue = tuple[str, str, str, float]
 """Its kind, the request's words, the Skill's field, and how much of it there is."""
@@ -82,8 +84,10 @@ def _best_clause(request: Request, profile: Profile) -> list[Clue]:
     terms = request.terms
     worths = {stem: term.worth for stem, term in terms.items() if stem in profile.fields}
     most, best = 0.0, None
-    for field, clause in profile.clauses if worths else ():
-        if shared := [*filter(worths.__contains__, clause)]:
+    for field, stems in profile.clauses if worths else ():
+        if not worths.keys().isdisjoint(stems):
+            clause = dict.fromkeys(topical(stems))
+            shared = [*filter(worths.__contains__, clause)]
             cover = len(shared) / (len(clause) + 1)
             if (amount := cover * sum(map(worths.__getitem__, shared))) > most:
                 most, best = amount, (field, shared, cover)
@@ -107,8 +111,5 @@ def body_clues(request: Request, skill: int, body: str) -> Iterator[Clue]:
 
 def _surroundings(word: str, body: str) -> str:
     """The words near each mention of one."""
-    around, at = "", body.find(word)
-    while at >= 0:
-        around += body[max(0, at - NEAR) : at + NEAR + 1]
-        at = body.find(word, at + 1)
-    return around
+    between = pairwise(body.split(word))
+    return "".join([f"{before[-NEAR:]}{word}{after[:NEAR]}" for before, after in between])

@@ -10,6 +10,7 @@ from .clues import Reading, phrase_clues, weighed, word_clues
 from .intent import Word
 from .profile import EXAMPLE, Profile
 from .request import Request, read_request
+from .words import topical
 
 # Examples count for this much, less the share of the Skill's own clues that they merely repeat.
 _EXAMPLES, _REPEATED = 0.73, 0.44
@@ -65,9 +66,8 @@ def add_examples(
         beyond = _EXAMPLES * amount * sqrt(request.size / like.size) - _REPEATED * own
         if not is_plain or all(map(str.isascii, examples.fields)):
             reading.scales[skill] *= _CAUTION
-        shares = (
-            len(typed & {*each}) / len(typed | {*each}) for _, each in examples.clauses if each
-        )
+        said = ({*topical(stems)} for _, stems in examples.clauses)
+        shares = (len(typed & each) / len(typed | each) for each in said if each)
         if (overlap := max(shares, default=0.0)) >= _NEARLY:
             beyond = max(beyond, _VERBATIM * overlap**4 / reading.scales[skill])
         if beyond > 0 and amount:

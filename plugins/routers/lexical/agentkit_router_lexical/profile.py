@@ -12,7 +12,7 @@ from agentkit.sdk.routing import Analysis, SkillText
 from agentkit.sdk.terms import normalized
 
 from .wording import without_exclusions, without_refusals
-from .words import stems, topical
+from .words import remembered, stems, topical
 
 # BM25F. A mention is worth its field's weight in a field of the usual length, and less in a
 # longer one, so that adding keywords to a Skill dilutes those that it has.
@@ -51,19 +51,15 @@ class Profile:
         self.starts = {stem[:SHORTEST_BEGINNING] for stem in self.fields}
 
     @cached_property
-    def _lines(self) -> list[tuple[str, list[str]]]:
+    def clauses(self) -> list[tuple[str, list[str]]]:
+        """The field and the stems of each clause."""
         written = self._written.items()
         return [(field, line.split()) for field, text in written for line in text.split("\n")]
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], str]:
         """For each two stems that stand side by side, the first field that they are in."""
-        return {pair: field for field, stems in reversed(self._lines) for pair in pairwise(stems)}
-
-    @cached_property
-    def clauses(self) -> list[tuple[str, tuple[str, ...]]]:
-        """The field and the topical stems of each clause."""
-        return [(field, tuple(dict.fromkeys(topical(stems)))) for field, stems in self._lines]
+        return {pair: field for field, stems in reversed(self.clauses) for pair in pairwise(stems)}
 
     @cached_property
     def body(self) -> str:
@@ -78,7 +74,7 @@ def read_profile(note: bytes) -> Profile:
     return Profile(zip(_HEAD, written, strict=True), body)
 
 
-@lru_cache(1 << 16)
+@remembered
 def letter(stem: str) -> str:
     """A stem hashed to one character, so that a body is small and quick to search."""
     return chr(crc32(stem.encode()) % 0xD800)

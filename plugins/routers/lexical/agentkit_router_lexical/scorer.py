@@ -1,7 +1,6 @@
 """Find the Skills that share the request's words, read the best few closely, and judge."""
 
 from collections.abc import Mapping
-from heapq import nlargest
 from itertools import compress
 from math import sqrt
 
@@ -108,7 +107,8 @@ def _shortlist(request: Request, index: Index) -> list[int]:
         worth, few = term.worth, len(term.postings) <= MOST_LEADERS
         for skill, about in term.postings.items() if few else leaders(stem, index):
             totals[skill] += worth * about
-    return nlargest(MOST_MATCHES, compress(range(index.size), totals), key=totals.__getitem__)
+    sharing = compress(range(index.size), totals)
+    return sorted(sharing, key=totals.__getitem__, reverse=True)[:MOST_MATCHES]
 
 
 def _for_action(request: Request, profiles: Mapping[int, Profile]) -> dict[int, float]:

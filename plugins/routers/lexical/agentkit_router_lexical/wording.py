@@ -76,8 +76,10 @@ def without_exclusions(text: str) -> str:
     """A Skill's text, less what it says it is not for: "Do not use for invoices."."""
     if not text.isascii() or "nicht" in text:
         text = normalized("NFC", text)
-        sentences = re.split(_STATEMENT_END, text)
-        text = "".join("\n" if re.search(_EXCLUDED, each.strip()) else each for each in sentences)
+        # Most such texts have only a dash or an accent, and are spared the slow search.
+        if max(text) > "\u3040" or "nicht" in text.lower():
+            parts = re.split(_STATEMENT_END, text)
+            text = "".join("\n" if re.search(_EXCLUDED, each.strip()) else each for each in parts)
     return re.sub(_EXCLUDING, "\n", text)
 
 

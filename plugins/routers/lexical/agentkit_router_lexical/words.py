@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, groupby
+from typing import TypeVar
 
 from Stemmer import Stemmer
 
@@ -20,6 +22,23 @@ _LONGEST_WORD = 40
 _VOWELS = frozenset("aeiouy")
 _AMERICAN = {"is": "ize", "ys": "yze", "ysi": "yze", "our": "or"}
 _ENDINGS = tuple(_AMERICAN)
+_MOST_REMEMBERED = 1 << 16
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+def remembered(function: Callable[[K], V]) -> Callable[[K], V]:
+    """As `lru_cache`, in half the time: indexing calls such a function for every word."""
+
+    class Results(dict[K, V]):
+        def __missing__(self, key: K) -> V:
+            if len(self) >= _MOST_REMEMBERED:
+                self.clear()
+            self[key] = result = function(key)
+            return result
+
+    return Results().__getitem__
 
 
 def _stem_all(words: list[str]) -> list[str]:
@@ -87,7 +106,7 @@ def _pieces(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
 
-@lru_cache(1 << 16)
+@remembered
 def _stems_of(piece: bytes) -> tuple[str, ...]:
     words = _words_of(piece)
     return tuple(map(_mended, words, _stem_all(words)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from agentkit.sdk.routing import Expander, Phrase
+from agentkit.sdk.text import without_bom
 
 _GLOSSARIES = os.path.join(os.path.dirname(__file__), "glossaries")
 
@@ -17,8 +18,8 @@ class GlossaryExpander:
     def __init__(self, path: str) -> None:
         self.name = os.path.basename(path).removesuffix(".txt")
         self._path = path
-        with open(path, encoding="utf-8-sig") as file:
-            self._cues = frozenset(file.readline().split())
+        with open(path, encoding="utf-8") as file:
+            self._cues = frozenset(without_bom(file.readline()).split())
 
     def expand(self, intent: str) -> list[Phrase]:
         # Past the first letter, capitals mark a name or an acronym (Tim, DOI), which is no cue.
