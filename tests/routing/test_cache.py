@@ -5,14 +5,16 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from agentkit import Router
+from agentkit import Router, read_listing
 from agentkit.core.routing.index import StaleIndexError
 from agentkit.features.route.output import route_json
 
@@ -63,6 +65,27 @@ def test_no_damage_to_the_index_changes_an_answer(ak, skills):
             damaged[chance.randrange(len(damaged))] ^= 1 << chance.randrange(8)
         file.write_bytes(damaged[: chance.choice([None, None, chance.randrange(len(damaged))])])
         assert answer() == expected
+
+
+def test_damage_that_a_caller_will_not_wait_to_mend_is_mended_by_the_next_load(ak, skills):
+    settle()
+    Router.load()
+    (file,) = (ak.cache / "routing").glob("index-*")
+    with closing(sqlite3.connect(file)) as index, index:
+        index.execute("DELETE FROM item WHERE key LIKE 'lexical/note/%'")
+    with pytest.raises(StaleIndexError):
+        Router.load(most_changes=0).route(INTENT)
+    Router.load()  # as the hook's detached process does
+    assert Router.load(most_changes=0).route(INTENT).candidates
+
+
+def test_the_index_foresees_the_hosts_list_as_the_skills_do(ak, skills, monkeypatch):
+    monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", "30000")
+    for settings in "{}", '{"skillListingMaxDescChars": 9}':
+        ak.write(ak.claude_home / "settings.json", settings)
+        settle()
+        router = Router.load(as_host=True)
+        assert read_listing([], measured=router.measures) == read_listing(router.skills)
 
 
 def test_an_updated_index_always_equals_a_fresh_one(ak, monkeypatch):
@@ -178,7 +201,11 @@ def test_a_warm_route_imports_nothing_heavy(ak, skills):
     ak.write(ak.claude_home / "settings.json", "{}")
     ak.write("kits/team/kit.yaml", "name: team")
     settle()
-    route(ak)
+    # In a new environment, the first run may leave a `__pycache__` in an import folder. That looks
+    # like an install, so the second run looks for plugins once more.
+    for _ in range(2):
+        route(ak)
+        settle()
     command = [*ak.command, "skills", "route", INTENT, "--json"]
     timed = subprocess.run(
         command, env=ak.env | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True, text=True

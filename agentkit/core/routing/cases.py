@@ -1,10 +1,11 @@
 """A cases file: requests, each with the Skills that may answer it."""
 
+from io import BytesIO
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
-from agentkit.core.files import read_input
+from agentkit.core.files import read_input, read_lines
 from agentkit.core.records import describe
 from agentkit.core.routing.router import MAX_INTENT_BYTES
 from agentkit.sdk.errors import AkError, Exit
@@ -52,11 +53,9 @@ def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]
     """
     name = "The input" if source == "-" else source
     text = read_input(source, _LARGEST_FILE, code, Exit.USAGE)
+    lines = BytesIO(text.replace("\r\n", "\n").replace("\r", "\n").encode())
     cases = {}
-    # Bytes, because `str.splitlines` would also cut at separators that JSON strings may hold.
-    for number, line in enumerate(text.encode().splitlines(), 1):
-        if not line.strip():
-            continue
+    for number, line in read_lines(lines, _LARGEST_FILE, code):
         try:
             cases[number] = Case(**dict(_Line.model_validate_json(line)))
         except ValidationError as error:

@@ -42,7 +42,7 @@ Check = tuple[str, bytes, int, bytes]
 Each path ends with a NUL. Most are relative to the folder, which spares the kernel half its work.
 """
 
-PAGE = 16
+PAGE = 8
 """Skills stored in one value. A route reads only its candidates' pages."""
 BUCKETS = 1024
 """Terms are hashed into this many values. All exist, so damage cannot pass for an absent term."""

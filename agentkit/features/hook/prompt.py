@@ -33,7 +33,7 @@ _MUSINGS = frozenset({"what if", "what about", "how about", "i mean", "i meant",
 _CHECKS = frozenset({"right", "yes", "yeah", "no", "or", "correct"})
 """Closing a question, these ask whether the user has understood: "it is cached, right?"."""
 
-FILLERS = frozenset(
+SMALL_TALK = frozenset(
     """
     ok okay alright sure so and also now well please thanks thank cool great good nice perfect fine
     hi hello hey lgtm go ahead on continue proceed keep going done try retry next do did does let's
@@ -43,7 +43,11 @@ FILLERS = frozenset(
     rồi roi được duoc đi di nhé nhe tiếp tiep tục tuc làm lam cảm cam ơn đúng chào chao bạn ban
     """.split()  # noqa: SIM905
 )
-"""Words that name nothing to work on."""
+"""Words with which people greet, agree and urge the agent on.
+
+They are not the stop words of `sdk.terms`. Those lack "retry" and "lgtm", and hold "get" and "use",
+with which a request may open.
+"""
 
 
 def reply(arguments: list[str]) -> str:
@@ -95,7 +99,7 @@ def words_of(text: str) -> list[str]:
 def _is_chatter(text: str) -> bool:
     """Whether a prompt names nothing to work on, or follows up on what the agent said."""
     words = words_of(text)
-    if not any(word not in FILLERS and any(map(str.isalpha, word)) for word in words):
+    if not any(word not in SMALL_TALK and any(map(str.isalpha, word)) for word in words):
         return True
     opening = words[1:3] if words[0] in ("ok", "okay", "so", "and", "well") else words[:2]
     return (

@@ -14,7 +14,7 @@ from agentkit.core.routing.index import StaleIndexError
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Candidate
 from agentkit.features.hook.memory import KEPT_SECONDS, Log, muted_skills
-from agentkit.features.hook.prompt import FILLERS, request_in, words_of
+from agentkit.features.hook.prompt import SMALL_TALK, request_in, words_of
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
@@ -118,7 +118,7 @@ class Reminder:
 
 def _opens_elsewhere(request: str, match: Candidate) -> bool:
     """Whether its first real word is unmatched, as "link the PR" is by a Skill that opens PRs."""
-    first = next((word for word in words_of(request) if word not in FILLERS), "")
+    first = next((word for word in words_of(request) if word not in SMALL_TALK), "")
     # In other scripts the action may come last, or no space may end a word.
     return first.isascii() and not any(
         first in reason.term.lower().split() for reason in match.reasons

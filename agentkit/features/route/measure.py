@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import typer
@@ -13,6 +13,7 @@ from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, load
+from agentkit.core.records import plain
 from agentkit.core.redaction import MARKER, load_redactor
 from agentkit.core.routing.cases import Case, read_cases
 from agentkit.core.routing.router import Router
@@ -133,9 +134,7 @@ class Measurement:
 
 
 def measure_routing(
-    router: Router,
-    cases: Mapping[int, Case],
-    progress: Progress | None = None,
+    router: Router, cases: Mapping[int, Case], progress: Progress | None = None
 ) -> Measurement:
     """Route each case, given by line number, unless it is also an example.
 
@@ -286,6 +285,9 @@ def _document(measured: Measurement, shortfalls: Sequence[str]) -> dict[str, obj
     def rate(counted: Rate) -> dict[str, object]:
         return {**counted._asdict(), "percent": counted.percent and round(counted.percent, 2)}
 
+    def miss(trial: Trial) -> dict[str, object]:
+        return {k: v for k, v in vars(trial).items() if v or k not in ("rejected", "file")}
+
     return {
         "schema": "agentkit.routing-eval/v1",
         "cases": len(measured.trials),
@@ -293,16 +295,12 @@ def _document(measured: Measurement, shortfalls: Sequence[str]) -> dict[str, obj
         "top3": rate(measured.top3),
         "falseOffers": rate(measured.false_offers),
         "precision": {level: rate(measured.precision(level)) for level in CONFIDENCES},
-        "confusions": [confusion._asdict() for confusion in measured.confusions],
-        "misses": [asdict(trial, dict_factory=_given) for trial in measured.misses],
+        "confusions": plain(measured.confusions),
+        "misses": list(map(miss, measured.misses)),
         "passed": not shortfalls,
         "shortfalls": shortfalls,
-        "warnings": [warning.to_json() for warning in measured.warnings],
+        "warnings": plain(measured.warnings),
     }
-
-
-def _given(fields: list[tuple[str, object]]) -> dict[str, object]:
-    return {key: value for key, value in fields if value or key not in ("rejected", "file")}
 
 
 def _report(measured: Measurement, shortfalls: Sequence[str]) -> Iterator[str]:
