@@ -113,8 +113,7 @@ def blank_index(scorers: Sequence[Scorer], skills: Sequence[Skill] = ()) -> Inde
     index = IndexFile()
     index.update(files={}, slots=0, measures=None, hidden=[], warnings=[], examples=[])
     index.update(_pages(skills), size=len(skills))
-    for internal in False, True:
-        _offer(index, internal, {})
+    _offer(index, True, {})
     index.update({f"{each.name}/terms/{n}": {} for each in scorers for n in range(BUCKETS)})
     return index
 
