@@ -75,6 +75,16 @@ def test_an_edit_that_would_undo_a_later_one_is_refused(
         changed(draft)
 
 
+@pytest.mark.parametrize("name", [" run.sh", "a\u2028b.md"])
+def test_a_name_that_a_list_cannot_hold_is_never_taken_for_another(ak, scene, name):
+    ak.write(scene.folder / name, "true\n")
+    copy = start_draft("ship", "~/draft").dir / "files" / name
+    for edit in (lambda: copy.chmod(0o755), copy.unlink):
+        edit()
+        with pytest.raises(AkError, match="white space"):
+            changed(ak.home / "draft")
+
+
 def test_a_draft_does_not_overwrite_another_skill(ak, draft):
     ak.write(draft / "files/note.md", "A note.\n")
     with pytest.raises(AkError, match="is one of ship, not of translate"):

@@ -110,6 +110,9 @@ def _check_edits(overlay: Overlay, start: Start, base: Base) -> None:
             raise _invalid(f"changes {op.path}, which is private.", "Edit that file where it is.")
         if op.path != SKILL_FILE and base.landing == "in_place" and base.folder.is_file():
             raise _invalid(f"adds {op.path}, but {start.skill} is a command, which is one file.")
+        if (op.op == "delete" or op.mode) and op.path.strip().splitlines() != [op.path]:
+            # A kit keeps these in delete.txt and modes.txt, whose lines are trimmed.
+            raise _invalid(f"cannot remove or chmod {op.path!r}, because of its white space.")
         overwrites = op.op != "patch" and op.content != (now and now.content)
         if overwrites and op.expect_sha256 != start.sha256.get(op.path):
             raise _invalid(f"would undo a change made to {op.path} since it was started.", again)
