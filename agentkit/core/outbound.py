@@ -16,6 +16,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+from _thread import start_new_thread
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -114,8 +115,9 @@ class Gate:
                 outcome.put(error)
 
         # Socket timeouts bound neither a name look-up nor headers that trickle in, so the
-        # exchange runs in a thread that can be left behind.
-        threading.Thread(target=exchange, daemon=True).start()
+        # exchange runs in a thread that can be left behind. Unlike a `Thread`, this one does
+        # not make its starter wait, which a batch would feel.
+        start_new_thread(exchange, ())
         try:
             reply = outcome.get(timeout=max(0, deadline - time.monotonic()))
         except Empty:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agentkit import AkError, build_report, compare, read_batch, run_batch
+from agentkit import AkError, Shadow, build_report, compare, read_batch, run_batch
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 from tests.decision.lab import example
@@ -236,6 +236,17 @@ def test_an_output_that_holds_something_else_is_left_as_it_is(lab, holds):
     with pytest.raises(AkError) as refusal:
         run(lab)
     assert (refusal.value.exit_code, lab.ak.files(), lab.requests) == (6, before, [])
+
+
+@pytest.mark.parametrize("observed", [example(), example(summary="")], ids=["result", "drop"])
+def test_the_output_of_a_shadow_is_not_taken_for_a_batchs(lab, observed):
+    write_batch(lab, 1)
+    with Shadow("out.jsonl") as shadow:
+        shadow.observe(**observed)
+    before = lab.ak.files()
+    with pytest.raises(AkError, match="more than a batch's results"):
+        run(lab)
+    assert lab.ak.files() == before
 
 
 REWORDED = """

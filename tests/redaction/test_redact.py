@@ -144,9 +144,10 @@ def test_credential_rules_alter_at_most_one_percent_of_real_intents(shared_data)
     assert sum(bool(find(intent)) for intent in intents) < len(intents) / 100
 
 
-def test_the_conformance_check_catches_a_quadratic_rule():
+@pytest.mark.parametrize("pattern", ["a+@", "a++@", r"\s*+x", r"(?<![a-z])a.*@"])
+def test_the_conformance_check_catches_a_quadratic_rule(pattern):
     with pytest.raises(AssertionError, match="grows faster"):
-        check_redaction_rule(PatternRule("slow", SECRET, "a+@"))
+        check_redaction_rule(PatternRule("slow", SECRET, pattern))
 
 
 @pytest.mark.parametrize("seed", range(3))

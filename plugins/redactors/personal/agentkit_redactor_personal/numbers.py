@@ -86,6 +86,8 @@ def _plain(text: str) -> str:
 
 def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
     """The formats that overlap a number. Letters and brackets may reach beyond its digits."""
+    if end - start > 40 and text[start:end].isalnum():
+        return  # a format is made of whole groups, and none has one so long
     first, last = max(0, start - 20), end + 36
     near = text[first:last].replace("\\n", "  ").replace("\\t", "  ")
     for form in FORMATS:

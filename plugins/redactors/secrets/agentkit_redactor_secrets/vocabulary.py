@@ -39,8 +39,10 @@ SECRET = (
 @lru_cache(maxsize=1)
 def lowered(text: str) -> str:
     """Lower case with every position kept; `re` is far slower when it ignores case."""
+    if text.isascii():
+        return text.lower()
     text = text.replace("İ", "i").replace("\xa0", " ").replace("：", ":")
-    # `str.lower` is slow on any text that is not all ASCII, as most lines are.
+    # `str.lower` is slow on any text that is not all ASCII, so it is given a line at a time.
     return "\n".join(map(str.lower, text.split("\n")))
 
 
