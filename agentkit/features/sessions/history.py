@@ -178,12 +178,14 @@ class _Summariser:
         for turn in self._scanners.lazily(transcript.turns()):
             for event, kind, skill, detail in self._recorded(turn):
                 line = event.line
+                # A correction has no Skill here, so its words tell it from the next.
                 key = transcript.key(line, kind, skill or event[1:])
                 moments[key] = Moment(kind, skill, transcript.time(line), line, line, detail)
                 if kind == "use":
                     used.add(skill)
             spoken = {n for e in turn.events if type(e) is UserWords for n in spoken_of(e.text)}
-            spoken.difference_update(map(without_plugin, chain(followed, used)) if spoken else ())
+            if spoken:
+                spoken -= set(map(without_plugin, chain(followed, used)))
             for name in sorted((used | spoken).difference(followed)):
                 if len(followed) < _MOST_FOLLOWED:
                     followed[name] = Attribution(Target(name), recent)

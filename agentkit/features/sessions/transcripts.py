@@ -130,7 +130,10 @@ class Transcript:
         return self.infos[at - 1] if at else LineInfo(line)
 
     def warnings(self, foreign_messages: int) -> Iterator[Notice]:
-        """What could not be read. Hosts keep adding bookkeeping, so unknown lines alone pass."""
+        """What could not be read. Hosts keep adding bookkeeping, so unknown lines alone pass.
+
+        `foreign_messages` counts those after a Skill's use whose language no scanner knows.
+        """
         name = f"Session {self.id[:_SHORTEST_PREFIX]}"
         # A session that was opened and closed, or that holds only built-in commands, is healthy.
         idle = self.last_line <= 2 or any(info.id for info in self.infos)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 
 from agentkit.sdk.evidence import Span
 
@@ -46,9 +47,9 @@ def locate(text: str, ranges: list[range]) -> tuple[Span, ...]:
     """Where each range of `words_of(text)` stands in the text as typed."""
     if not ranges:
         return ()
-    spans = [
-        token.span() for token in _TOKEN.finditer(text, 0, _OPENING) for _ in _plain([token[1]])
-    ]
+    tokens = _TOKEN.finditer(text, 0, _OPENING)
+    each_word = (token.span() for token in tokens for _ in _plain([token[1]]))
+    spans = list(islice(each_word, max(words.stop for words in ranges)))
     return tuple((spans[words[0]][0], spans[words[-1]][1]) for words in ranges)
 
 
