@@ -1,6 +1,7 @@
 """Shared by the core's tests and the plugins'."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# A background job ignores Ctrl-C, and so would every command that its tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 DATA = os.environ.get("AK_TEST_DATA") and Path(os.environ["AK_TEST_DATA"]).resolve()
 HOSTS = os.environ.get("AK_TEST_HOSTS") and Path(os.environ["AK_TEST_HOSTS"]).resolve()

@@ -241,7 +241,6 @@ def test_a_cancelled_run_is_exit_1_and_records_nothing(ak, record):
         class Scanner:
             name = "ctrl-c"
             def scan(self, turn):
-                signal.signal(signal.SIGINT, signal.default_int_handler)
                 signal.raise_signal(signal.SIGINT)
 
         def ak_evidence_scanners():

@@ -44,7 +44,6 @@ def start(action):
     if pid := os.fork():
         return pid
     gc.disable()  # a collection would copy every page of the parent
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     status = CRASHED
     try:
         status = action() or 0
@@ -183,8 +182,7 @@ def test_the_command_says_that_ctrl_c_came_too_late(ak):
     name = scene.record(scene.fix()).candidate_id
     ak.write(
         ak.folder / "site/sitecustomize.py",
-        "import os, signal, sys\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "import os, sys\n"
         "once = [0]\n"
         "sys.addaudithook(lambda event, args: event == 'os.rename' and str(args[1]).endswith('.md')"
         " and once and os.kill(os.getpid(), 2 + once.pop()))",
