@@ -191,6 +191,11 @@ def skill_at(index: Index, place: int) -> Skill:
     return Skill._make(index[f"skills/{page}"][offset])
 
 
+def skills_in(index: Index) -> list[Skill]:
+    pages = (index[f"skills/{start // PAGE}"] for start in range(0, index["size"], PAGE))
+    return [Skill._make(fields) for page in pages for fields in page]
+
+
 def terms_key(scorer: str, term: str) -> str:
     return f"{scorer}/terms/{zlib.crc32(term.encode(errors='replace')) % BUCKETS}"
 

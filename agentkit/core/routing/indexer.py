@@ -27,7 +27,7 @@ from agentkit.core.routing.index import (
     Indexing,
     StaleIndexError,
     hash_of,
-    skill_at,
+    skills_in,
     terms_key,
 )
 from agentkit.sdk.errors import AkError, Notice
@@ -127,7 +127,7 @@ def substituted(
     """An index in memory whose offer has, for each lower-case alias, another Skill or none."""
     index: Index = ChainMap({}, earlier)
     places, slots, _ = earlier[f"offer/{internal}"]
-    stored = zip((skill_at(earlier, place) for place in places), slots, strict=True)
+    stored = zip(map(skills_in(earlier).__getitem__, places), slots, strict=True)
     offered = [(skill, slot) for skill, slot in stored if skill.alias.lower() not in substitutes]
     analyses = _Analyses(index, indexing.scorers)
     for skill, words in filter(None, substitutes.values()):

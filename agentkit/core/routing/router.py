@@ -6,17 +6,17 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agentkit.core.files import StrPath, examples_path
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.routing.index import (
-    PAGE,
     DamagedIndexError,
     Index,
     Indexing,
     ScorerIndex,
     skill_at,
+    skills_in,
 )
 from agentkit.core.routing.scoring import (
     Candidate,
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from agentkit.sdk.output import Progress
 
 T = TypeVar("T")
-Record = TypeVar("Record", Skill, Notice)
 
 MAX_INTENT_BYTES = 8 * 1024
 _NO_SCORER = Notice(
@@ -123,20 +122,21 @@ class Router:
     @property
     def skills(self) -> tuple[Skill, ...]:
         """The catalog's Skills, for a caller that cannot wait for `Catalog` to be imported."""
-        return self._stored(Skill, *(f"skills/{n // PAGE}" for n in range(0, self.size, PAGE)))
+        return tuple(self._reading(lambda: skills_in(self._index)))
 
     @property
     def catalog(self) -> Catalog:
         """The catalog on disk, without substitutions."""
         from agentkit.core.catalog.catalog import Catalog
 
-        hidden, warnings = self._stored(Skill, "hidden"), self._stored(Notice, "warnings")
+        hidden = tuple(map(Skill._make, self._stored("hidden")))
+        warnings = tuple(map(Notice._make, self._stored("warnings")))
         return Catalog(self.skills, hidden, warnings, self._indexing.places.as_host)
 
     @property
     def examples(self) -> list[str]:
         """The example requests that are indexed with its Skills."""
-        return self._reading(lambda: list(self._index["examples"]))
+        return list(self._stored("examples"))
 
     @property
     def inferable(self) -> list[Skill]:
@@ -145,11 +145,11 @@ class Router:
 
     def measures(self) -> object:
         """What `Host.measure` gave for the catalog; None outside the host's view."""
-        return self._reading(lambda: self._index["measures"])
+        return self._stored("measures")
 
     def widened(self) -> Router | None:
         """The router that `include_internal` would give; None if it would infer no more."""
-        places, *_ = self._reading(lambda: self._index["offer/True"])
+        places, *_ = self._stored("offer/True")
         if len(places) == len(self._places):
             return None
         return Router(self._indexing, self.routers, self._index, True, self._substitutes)
@@ -217,8 +217,8 @@ class Router:
             outcome=outcome, candidates=candidates, ranking=ranking, phrases=query.phrases
         )
 
-    def _stored(self, record: type[Record], *keys: str) -> tuple[Record, ...]:
-        return self._reading(lambda: tuple(record._make(v) for k in keys for v in self._index[k]))
+    def _stored(self, key: str) -> Any:
+        return self._reading(lambda: self._index[key])
 
     def _reading(self, read: Callable[[], T]) -> T:
         """Damage shows only when the damaged part is read. Then index afresh, and read again."""

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from importlib import resources
+from importlib import metadata, resources
 from pathlib import Path
 from string import Template
 
@@ -77,12 +77,12 @@ def _check(kind: str, name: str, distribution: str) -> None:
     if not re.fullmatch(_NAME, name):
         message = "A plugin's name is lower-case words joined by hyphens, 40 characters at most."
         raise AkError("validation_failed", message, Exit.USAGE)
-    for plugin in plugins.list_plugins():
-        rival = plugin.kind == kind and name in (plugin.name, *plugin.declares)
-        # Installing a distribution would replace any other of its name.
-        if rival or plugin.distribution == distribution:
-            message = f'{plugin.distribution} already has the name "{name}".'
-            raise AkError("conflict", message, Exit.CONFLICT, "Choose another name.")
+    installed = plugins.load(KINDS[kind]).plugins
+    rivals = [p.distribution for p in installed if name in (p.name, *p.declares)]
+    # Installing a distribution would replace any other of its name.
+    if rivals := rivals or [distribution for _ in metadata.distributions(name=distribution)]:
+        message = f'{rivals[0]} already has the name "{name}".'
+        raise AkError("conflict", message, Exit.CONFLICT, "Choose another name.")
 
 
 def _template(name: str) -> Template:
