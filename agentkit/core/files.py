@@ -8,10 +8,10 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO
+from typing import AnyStr, BinaryIO
 
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import byte_size, without_bom
@@ -121,10 +121,8 @@ def entries_below(
                     pending.append(entry.path)
 
 
-def _open(source: str | BinaryIO, code: str, exit_code: Exit) -> BinaryIO:
-    """The file that the user named, standard input for `-`, or one that is already open."""
-    if not isinstance(source, str):
-        return source
+def _open(source: str, code: str, exit_code: Exit) -> BinaryIO:
+    """The file that the user named, or standard input for `-`."""
     try:
         return open(0 if source == "-" else source, "rb", closefd=source != "-")
     except OSError as error:
@@ -142,15 +140,21 @@ def read_input(source: str, limit: int, code: str, exit_code: Exit = Exit.FAILUR
 
 
 def read_lines(
-    source: str | BinaryIO, limit: int, code: str, exit_code: Exit = Exit.FAILURE
+    source: str, limit: int, code: str, exit_code: Exit = Exit.FAILURE
 ) -> Iterator[tuple[int, bytes]]:
-    """The numbered lines of a JSON Lines file, as they arrive, without BOMs and blank lines."""
-    with _open(source, code, exit_code) if isinstance(source, str) else source as file:
+    """The `numbered` lines of a JSON Lines file as they arrive, each of at most `limit` bytes."""
+    with _open(source, code, exit_code) as file:
         for number, data in enumerate(iter(partial(file.readline, limit + 2), b""), 1):
             if len(data.removesuffix(b"\n").removesuffix(b"\r")) > limit:
                 raise AkError(code, f"Line {number} is larger than {byte_size(limit)}.", exit_code)
-            if line := without_bom(data).strip():
-                yield number, line
+            yield from numbered([data], number)
+
+
+def numbered(lines: Iterable[AnyStr], start: int = 1) -> Iterator[tuple[int, AnyStr]]:
+    """The records of JSON Lines, each with its line's number, without BOMs and blank lines."""
+    for number, line in enumerate(lines, start):
+        if record := without_bom(line).strip():
+            yield number, record
 
 
 def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) -> str:

@@ -98,6 +98,30 @@ def test_latest_reads_only_the_head_of_newer_sessions_and_no_older_one(ak):
     assert [session["id"] for session in run.data["sessions"]] == ["own"]
 
 
+@pytest.mark.parametrize("event", ["UserWords(1, None)", "UserWords(None, 'x')", "{}"])
+def test_a_readers_malformed_event_costs_only_its_own_session(ak, used, event):
+    used.save(ak.claude_home)
+    ak.write("log", "one line\n")
+    source = f"""
+        import os
+        from agentkit.sdk.evidence import Directory, SessionFile, AgentText, UserWords
+
+        class Reader:
+            name = "logs"
+            def locate(self, project):
+                return [SessionFile("log", project / "log", filed_here=True)]
+            def events(self, lines):
+                return [Directory(1, os.getcwd()), {event}, AgentText(1, "Done.")]
+
+        def ak_transcript_readers():
+            return [Reader()]
+    """
+    ak.plugin("reader", "logs", source)
+    found = ak("sessions", "list", "--json").data
+    assert [session["id"] for session in found["sessions"]] == [used.id]
+    assert 'the reader "logs" failed' in found["warnings"][0]["message"]
+
+
 @pytest.mark.parametrize("variable", ["AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR"])
 def test_the_claude_home_can_be_moved(ak, used, monkeypatch, variable):
     used.save(ak.folder / "elsewhere")

@@ -274,6 +274,16 @@ def test_a_large_build_is_left_to_a_detached_process(ak, skills):
     assert not (planted.parent.parent / "imported").exists()
 
 
+def test_skills_that_are_only_touched_never_silence_it(ak, skills):
+    files = [ak.skill(f"filler-{n}", f"Handle topic{n}.") / "SKILL.md" for n in range(30)]
+    time.sleep(0.1)
+    ak("skills", "route", REQUEST, "--as-host")
+    for session in "abc":
+        for file in files:
+            file.touch()
+        assert suggested(ak, session=session) == "release-notes"
+
+
 def test_the_log_stays_small_and_survives_damage(ak, skills):
     suggested(ak, session="old")
     (log,) = ak.cache.glob("mentions-*")

@@ -67,6 +67,7 @@ def test_labels_say_which_side_matched_and_at_what_confidence(ak):
         "sep=;\nMy labels, so far\nid;question;expected\n7;q;true\ngone;q;false",
         "\ufeff\r\nID;Note;Question;Expected\r\n7;a, b;q; TRUE\r\n;;;\r\ngone;;q;FALSE\r\n",
         '\ufeff{"id": 7, "expected": {"q": true}}\r\n\r\n{"id": "gone", "expected": {"q": true}}',
+        '{"id": 7, "expected": {"q": true}}\u3000\n\xa0\n{"id": "gone", "expected": {"q": true}}',
     ],
 )
 def test_labels_are_joined_by_id_however_they_were_saved(ak, labels):

@@ -386,6 +386,15 @@ def test_permissions_come_from_what_a_skill_declares_and_ships(
     assert permissions_of(catalog().skills[0]) == expected
 
 
+def test_a_skill_that_cannot_be_looked_through_is_not_called_harmless(ak, monkeypatch):
+    monkeypatch.chdir(ak.skill("one", "A Skill.", frontmatter="allowed-tools: Read"))
+    for _ in range(20):  # to a path that is too long to open
+        os.mkdir("d" * 250)
+        os.chdir("d" * 250)
+    os.chdir(ak.project)
+    assert permissions_of(catalog().skills[0]) == ("execute", True)
+
+
 def test_tools_have_the_same_class_under_another_host(ak):
     ak.skill("one", "A Skill.", frontmatter="allowed-tools: Read Edit", root=".agents/skills")
     assert permissions_of(catalog(runtime="codex").skills[0]) == ("write", False)

@@ -1,7 +1,6 @@
 """What a Skill may do, judged by what it declares and what it ships."""
 
 import os
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from agentkit.core.files import entries_below
@@ -47,16 +46,16 @@ def permissions_of(skill: Skill) -> Permissions:
 
 
 def _ships_script(location: str) -> bool:
-    """A tree too large to look through counts as shipping one."""
-    with suppress(OSError):
-        for seen, entry in enumerate(entries_below(location), 1):
-            if seen > _MOST_ENTRIES or _is_script_file(entry, location):
-                return True
-    return False
+    """A tree that is too large to look through, or that cannot be, counts as shipping one."""
+    try:
+        entries = enumerate(entries_below(location), 1)
+        return any(n > _MOST_ENTRIES or _may_run(entry, location) for n, entry in entries)
+    except OSError:
+        return os.path.isdir(location)  # a command is one file
 
 
-def _is_script_file(entry: os.DirEntry[str], location: str) -> bool:
+def _may_run(entry: os.DirEntry[str], location: str) -> bool:
     if entry.is_dir(follow_symlinks=False):
-        return False
+        return not os.access(entry, os.R_OK | os.X_OK)
     executable = not entry.is_symlink() and bool(entry.stat().st_mode & 0o100)
     return is_script(entry.path[len(location) + 1 :], executable)

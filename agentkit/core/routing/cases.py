@@ -1,11 +1,11 @@
 """A cases file: requests, each with the Skills that may answer it."""
 
-from io import BytesIO
+from io import StringIO
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
-from agentkit.core.files import read_input, read_lines
+from agentkit.core.files import numbered, read_input
 from agentkit.core.records import describe
 from agentkit.core.routing.router import MAX_INTENT_BYTES
 from agentkit.sdk.errors import AkError, Exit
@@ -53,9 +53,8 @@ def read_cases(source: str, code: str = "eval.cases_invalid") -> dict[int, Case]
     """
     name = "The input" if source == "-" else source
     text = read_input(source, _LARGEST_FILE, code, Exit.USAGE)
-    lines = BytesIO(text.replace("\r\n", "\n").replace("\r", "\n").encode())
     cases = {}
-    for number, line in read_lines(lines, _LARGEST_FILE, code):
+    for number, line in numbered(StringIO(text, None)):
         try:
             cases[number] = Case(**dict(_Line.model_validate_json(line)))
         except ValidationError as error:

@@ -4,6 +4,7 @@ import os
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from struct import pack
 from typing import Any, NamedTuple
 
@@ -48,6 +49,8 @@ class _File(NamedTuple):
     """The name and then the examples that it was analysed with; empty if it is no Skill."""
     failures: Sequence[tuple[str, str]] = ()
     """A warning for each scorer that could not analyse it."""
+    digest: bytes = b""
+    """Of its content, so that a file which was only touched keeps its slot."""
 
 
 def update_index(indexing: Indexing, stored: IndexFile | None) -> IndexFile:
@@ -69,10 +72,16 @@ def build_index(indexing: Indexing, earlier: IndexFile | None) -> IndexFile:
     contexts = _Contexts(walk, indexing.examples)
     index = blank_index(indexing.scorers) if earlier is None else earlier
     known = {key: _File(*fields) for key, fields in index["files"].items() if key in folders}
-    files = {key: file for key, file in known.items() if _holds(file, folders[key], contexts)}
+    files = {
+        key: file
+        for key, file in known.items()
+        if file.stamp
+        and (file.path, file.stamp) == _stamped(folders[key])
+        and _fits(file, folders[key], contexts)
+    }
     # Past half dead slots, starting afresh costs less than carrying them.
     if index["slots"] > 2 * len(known) + 16:
-        index, files = blank_index(indexing.scorers), {}
+        index, known, files = blank_index(indexing.scorers), {}, {}
     changed = [key for key in folders if key not in files]
     if indexing.most_changes is not None and len(changed) > indexing.most_changes:
         raise StaleIndexError
@@ -80,7 +89,7 @@ def build_index(indexing: Indexing, earlier: IndexFile | None) -> IndexFile:
     for done, key in enumerate(changed):
         if indexing.progress:
             indexing.progress(done, len(changed))
-        files[key] = _read(folders[key], contexts, analyses)
+        files[key] = _read(folders[key], known.get(key), contexts, analyses)
     analyses.store()
 
     summaries = {location: Summary(*file.summary) for (location, _), file in files.items()}
@@ -199,14 +208,10 @@ class _Contexts:
         return skill.bare_name, *own, *self._texts.get(("", skill.fork_of), ())
 
 
-def _holds(file: _File, folder: Skill, contexts: _Contexts) -> bool:
-    """Whether reading and analysing the folder's SKILL.md again would give the same."""
-    return (
-        not file.failures
-        and file.stamp is not None
-        and (file.path, file.stamp) == _stamped(folder)
-        and (not file.context or file.context == contexts.of(folder, Summary(*file.summary)))
-    )
+def _fits(file: _File, folder: Skill, contexts: _Contexts) -> bool:
+    """Whether analysing the same text again would give the same."""
+    same = not file.context or file.context == contexts.of(folder, Summary(*file.summary))
+    return same and not file.failures
 
 
 def _stamped(folder: Skill) -> tuple[str, Stamp]:
@@ -216,20 +221,23 @@ def _stamped(folder: Skill) -> tuple[str, Stamp]:
     return folder.location, stamp(folder.location, follow_links=True)
 
 
-def _read(folder: Skill, contexts: _Contexts, analyses: _Analyses) -> _File:
-    from agentkit.core.catalog.frontmatter import parse_skill  # an update may read nothing
-
+def _read(folder: Skill, old: _File | None, contexts: _Contexts, analyses: _Analyses) -> _File:
     path, taken = _stamped(folder)
     taken = taken if is_settled(taken) else None
     content = read_content(folder)
     if isinstance(content, Summary):
         return _File(path, taken if content.lasting else None, tuple(content))
+    digest = sha256(content).digest()
+    if old and old.digest == digest and _fits(old, folder, contexts):
+        return old._replace(path=path, stamp=taken)
+    from agentkit.core.catalog.frontmatter import parse_skill  # an update may parse nothing
+
     document = parse_skill(content)
     summary = summarise(document, content)
     context = contexts.of(folder, summary)
     failures: list[Notice] = []
     slot = analyses.add(document.words(context[0])._replace(examples=context[1:]), failures)
-    return _File(path, taken, tuple(summary), slot, context, _plain(failures))
+    return _File(path, taken, tuple(summary), slot, context, _plain(failures), digest)
 
 
 def _checks(walk: Walk, files: Sequence[_File]) -> object:

@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from io import BytesIO
+from io import StringIO
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from agentkit.core.catalog.frontmatter import parse_skill
-from agentkit.core.files import is_within, read_lines, read_regular, shorten
+from agentkit.core.files import is_within, numbered, read_regular, shorten
 from agentkit.core.records import describe
 from agentkit.core.routing.cases import Case
 from agentkit.core.routing.router import MAX_INTENT_BYTES
@@ -132,7 +132,7 @@ def _listed(text: str) -> Iterator[_Prompt]:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise
-        lines = read_lines(BytesIO(text.encode()), LARGEST_FILE, _INVALID)
+        lines = numbered(StringIO(text, None))
         content = [json.loads(line) for _, line in lines]
     evals = dig(content, list, "evals")
     for item in evals or dig(content, list) or [content]:

@@ -163,12 +163,14 @@ class _Settings:
 
     def add(self) -> None:
         entry = {"type": "command", "command": self.command(), "timeout": self.hook.timeout}
-        text, event = self.text if "{" in self.text else "{}\n", self.hook.event
-        if "hooks" not in self.parse():
-            text = jsontext.append(text, [], {}, "hooks")
-        if event not in self.parse().get("hooks", {}):
-            text = jsontext.append(text, ["hooks"], [], event)
-        self.text = jsontext.append(text, ["hooks", event], {"hooks": [entry]})
+        group, event, events = {"hooks": [entry]}, self.hook.event, self.parse().get("hooks")
+        if events is None:
+            text = self.text if "{" in self.text else "{}\n"
+            self.text = jsontext.append(text, [], {event: [group]}, "hooks")
+        elif event not in events:
+            self.text = jsontext.append(self.text, ["hooks"], [group], event)
+        else:
+            self.text = jsontext.append(self.text, ["hooks", event], group)
 
     def remove(self) -> None:
         """Delete our entries. A command that the user has added to loses only our step."""

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from agentkit.core.lazy import exports
 
 if TYPE_CHECKING:
-    from agentkit.features.sessions.attribution import Confidence
     from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect
     from agentkit.features.sessions.evidence import (
         Conflict,
@@ -26,7 +25,6 @@ else:
     __getattr__ = exports(
         __name__,
         {
-            "attribution": "Confidence",
             "collection": "BOUNDS SessionReport collect",
             "evidence": "Conflict Evidence Flag Item describe_evidence grouped hide_held_out "
             "sessions_of short_ids without_markers",

@@ -107,7 +107,7 @@ class _Summary(NamedTuple):
     """One file, before it is compared with the others."""
 
     stamp: tuple[int, int, int, int]
-    size: int
+    """Inode, size and times."""
     session: PastSession
     """Still without its project and its moments."""
     moments: dict[str, Moment]
@@ -209,8 +209,7 @@ class _Summariser:
         )
         prompts = [info.id for info in transcript.infos if info.id]
         warnings = [each for each in transcript.warnings(foreign) if each.code in _WARNINGS]
-        status = transcript.status
-        return _Summary(STAMP(status), status.st_size, session, moments, prompts, warnings)
+        return _Summary(STAMP(transcript.status), session, moments, prompts, warnings)
 
     def _recorded(self, turn: LazyTurn) -> Iterator[tuple[Event, _MomentKind, str, str]]:
         """What the turn itself records, each with its event, kind, Skill and detail."""
@@ -268,7 +267,7 @@ def _merge(
     used = (m.skill for each in summaries for m in each.moments.values() if m.kind == "use")
     known = {_hashed(name): name for name in (*used, *map(canonical_alias, names))}
     project_of, seen, merged = cache(_main_checkout), set[str](), {}
-    for summary in sorted(summaries, key=lambda each: (-each.size, each.session.id)):
+    for summary in sorted(summaries, key=lambda each: (-each.stamp[1], each.session.id)):
         session = summary.session
         moments = [
             moment._replace(skill=known.get(moment.skill, moment.skill))

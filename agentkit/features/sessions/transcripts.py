@@ -9,8 +9,8 @@ import re
 import stat
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import islice
@@ -76,7 +76,8 @@ class Transcript:
     @cached_property
     def directory(self) -> str:
         """Where it started. Only the head of the file is read for this."""
-        return next((event.path for event in self._events() if type(event) is Directory), "")
+        with self._reading() as events:
+            return next((os.fspath(e.path) for e in events if type(e) is Directory), "")
 
     @property
     def started_inside(self) -> bool:
@@ -84,9 +85,15 @@ class Transcript:
 
     def turns(self) -> Iterator[list[Event]]:
         """The events of each turn that was recorded inside the project, up to the pinned line."""
+        with self._reading() as events:
+            yield from self._split(events)
+        if self.last_line < (self.pinned or 0):
+            raise _unreadable(self.id, f"it ends before line {self.pinned}")
+
+    def _split(self, read: Iterable[Event]) -> Iterator[list[Event]]:
         inside = False
         events: list[Event] = []
-        for event in self._events():
+        for event in read:
             if type(event) is Directory:
                 inside = self._sessions.covers(event.path)
             elif type(event) is LineInfo:
@@ -105,8 +112,6 @@ class Transcript:
                 self.dropped_turns += 1
         if events:
             yield sorted(events, key=_LINE)
-        if self.last_line < (self.pinned or 0):
-            raise _unreadable(self.id, f"it ends before line {self.pinned}")
 
     def _skip(self, skipped: Skipped) -> None:
         self.broken_lines += skipped.broken
@@ -161,14 +166,16 @@ class Transcript:
                 "use, so corrections may be missing.",
             )
 
-    def _events(self) -> Iterator[Event]:
+    @contextmanager
+    def _reading(self) -> Iterator[Iterable[Event]]:
+        """The reader's events. A fault in handling them is the reader's too."""
         self._check(self.status)
         try:
             descriptor = os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
             with open(descriptor, "rb", _BUFFER) as file:
                 self._check(os.fstat(descriptor))  # the name may lead elsewhere by now
                 with guard("reader", self.host, passing=(OSError,)):
-                    yield from self._reader.events(self._lines(file))
+                    yield self._reader.events(self._lines(file))
         except OSError as error:
             raise _unreadable(self.id, error.strerror) from None
         except PluginError as error:

@@ -6,11 +6,11 @@ import json
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentkit.core.plugins import CONSUMERS, PROVIDERS, REDACTORS, Kind, PluginError, guard, load
+from agentkit.core.plugins import CONSUMERS, PluginError, guard, load
 from agentkit.features.shadow.inquiry import validate
 from agentkit.features.shadow.request import (
     DecisionRequest,
@@ -26,7 +26,6 @@ from agentkit.sdk.text import byte_size, plural
 if TYPE_CHECKING:
     from agentkit.features.shadow.batch import BatchSummary
 
-_NEEDED_TO_SEND: tuple[Kind[Any], ...] = (CONSUMERS, PROVIDERS, REDACTORS)
 _RESUME = "Run the same command again to go on from here."
 
 
@@ -140,9 +139,6 @@ def _run_one(request: DecisionRequest, validate_only: bool, show: bool, model: s
             out.warn(*shown.warnings)
             return _print_json("eval.decision.request", shown.model_dump(mode="json"))
         result = compare(request, model=model)
-        if result.provenance.provider_attempted:
-            for kind in _NEEDED_TO_SEND:  # programs run this in a loop
-                load(kind, write_cache=True)
     out.warn(*result.warnings)
     _print_json("eval.decision", result.to_json())
     raise SystemExit(Exit.FAILURE if result.status == "unavailable" else Exit.OK)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from agentkit.core.files import StrPath, read_input, read_lines
+from agentkit.core.files import StrPath, numbered, read_input
 from agentkit.core.records import describe
 from agentkit.features.shadow.results import Answer, Decision, Record, StoredResult
 from agentkit.sdk.errors import AkError
@@ -93,7 +93,7 @@ class Labels:
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, _Key, str]]:
-    for line, record in read_lines(io.BytesIO(text.encode()), _MAX_BYTES, _INVALID):
+    for line, record in numbered(io.StringIO(text, None)):
         try:
             row = _Labelled.model_validate_json(record)
         except ValidationError as error:
