@@ -4,7 +4,7 @@ These names are the Python API. Each is imported when it is first used, because 
 before every prompt: the imports below are for type checkers, and the table is for run time.
 """
 
-from agentkit.core.lazy import exports
+from agentkit.core import exports
 
 __version__ = "0.1.0"
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File
+    from agentkit.core.config import list_switches
     from agentkit.core.config.consent import DEFAULT_CONSUMERS
     from agentkit.core.config.projects import (
         add_project,
@@ -20,18 +21,16 @@ if TYPE_CHECKING:
         list_projects,
         remove_project,
     )
-    from agentkit.core.config.switches import list_switches
     from agentkit.core.files import agentkit_home
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
-    from agentkit.core.routing.cases import read_cases
-    from agentkit.core.routing.examples import Example, change_examples, read_examples
+    from agentkit.core.routing.cases import Example, change_examples, read_cases, read_examples
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
     from agentkit.features.config.preferences import set_preference, unset_preference
     from agentkit.features.config.status import config_status, resolve_preferences, validate_config
-    from agentkit.features.devkit.scaffold import new_plugin
+    from agentkit.features.devkit.commands import new_plugin
     from agentkit.features.directory.discovery import discover
     from agentkit.features.directory.install import inspect_skill, install_skill
     from agentkit.features.doctor.case_formats import find_cases
@@ -81,20 +80,19 @@ else:
             "core.catalog.catalog": "load_catalog",
             "core.catalog.permissions": "permissions_of",
             "core.catalog.tree": "File",
+            "core.config": "list_switches",
             "core.config.consent": "DEFAULT_CONSUMERS",
             "core.config.projects": "add_project find_project list_projects remove_project",
-            "core.config.switches": "list_switches",
             "core.files": "agentkit_home",
             "core.hosts": "find_host list_hosts read_last_uses read_listing",
             "core.plugins": "list_plugins",
             "core.redaction": "Redactor load_redactor",
-            "core.routing.cases": "read_cases",
-            "core.routing.examples": "Example change_examples read_examples",
+            "core.routing.cases": "Example change_examples read_cases read_examples",
             "core.routing.router": "Router",
             "core.routing.scoring": "Route",
             "features.config.preferences": "set_preference unset_preference",
             "features.config.status": "config_status resolve_preferences validate_config",
-            "features.devkit.scaffold": "new_plugin",
+            "features.devkit.commands": "new_plugin",
             "features.directory.discovery": "discover",
             "features.directory.install": "inspect_skill install_skill",
             "features.doctor.case_formats": "find_cases",

@@ -23,9 +23,9 @@ def main() -> None:
         finally:
             # Whatever is broken: status 2 would block the prompt, and any other shows an error.
             os._exit(0)
-    from agentkit.core.cli import program
+    from agentkit.core import cli
 
-    program.main()
+    cli.main()
 
 
 if __name__ == "__main__":

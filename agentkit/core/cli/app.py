@@ -1,4 +1,4 @@
-"""The typer application, built lazily from the declared commands."""
+"""The typer application, built lazily from the declared commands, and the options they share."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -7,12 +7,36 @@ import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from agentkit import __version__
-from agentkit.core.lazy import resolve
+from agentkit.core import resolve
 from agentkit.core.plugins import Loaded, guard
 from agentkit.sdk.commands import Command
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out
 from agentkit.sdk.text import neutralise
+
+KitsDir = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="The kits folder. Default: $AGENTKIT_KITS_DIR, else ./kits."),
+]
+IncludeInternal = Annotated[
+    bool,
+    typer.Option("--include-internal", help="Also infer Skills that only the model may invoke."),
+]
+AsHost = Annotated[
+    bool,
+    typer.Option("--as-host", help="See Skills as the host does: links, commands, its refusals."),
+]
+Runtime = Annotated[
+    str, typer.Option(metavar="HOST", help="Whose Skills to use: see `ak plugins list`.")
+]
+Project = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A registered project, instead of this one.")
+]
+PlanOnly = Annotated[bool, typer.Option("--dry-run", help="Show the plan only.")]
+PlanToken = Annotated[
+    str | None, typer.Option(metavar="TOKEN", help="Approve the plan of a dry run.")
+]
+
 
 _ROOT = Command("", "Route requests to Agent Skills, improve them, and test decisions in shadow.")
 _ENDINGS = (AkError, OSError, SystemExit, typer.Exit, typer.Abort, typer.TyperException)
@@ -104,7 +128,7 @@ def _declared(commands: Loaded[Command], path: str) -> Command:
 def _is_on(command: Command) -> bool:
     if not command.switch:
         return True
-    from agentkit.core.config.switches import switch  # `ak --help` lists no such command
+    from agentkit.core.config import switch  # `ak --help` lists no such command
 
     return switch(command.switch).enabled
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from agentkit.core import resolve
 from agentkit.core.cache import Stamp, cache_path, is_settled, stamp, trim, versioned
 from agentkit.core.files import read_regular, write_atomic
-from agentkit.core.lazy import resolve
 from agentkit.sdk.commands import Command
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import one_line

@@ -19,6 +19,7 @@ from agentkit.core.routing.index import (
     skills_in,
 )
 from agentkit.core.routing.scoring import (
+    MAX_INTENT_BYTES,
     Candidate,
     Roster,
     Route,
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MAX_INTENT_BYTES = 8 * 1024
 _NO_SCORER = Notice(
     "route.no_scorer",
     "No working router is installed, so only --explicit can be answered. "

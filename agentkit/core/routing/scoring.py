@@ -24,6 +24,7 @@ from agentkit.sdk.skills import Skill
 Outcome = Literal["NONE", "selected", "clarify", "error"]
 Confidence = Literal["exact", "high", "medium", "low"]
 
+MAX_INTENT_BYTES = 8 * 1024
 _MOST_TO_CLARIFY = 3
 _Opinion = Mapping[int, tuple[float, list[tuple[str, str, float]]]]
 """One scorer's matches, checked and as bare tuples."""

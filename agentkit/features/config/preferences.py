@@ -12,12 +12,20 @@ from typing import Literal
 from pydantic import ValidationError
 
 from agentkit.core import plugins
-from agentkit.core.config import consent, sources
+from agentkit.core.config import (
+    DEFAULTS,
+    MAX_BYTES,
+    Scope,
+    Source,
+    consent,
+    env_file,
+    project_source,
+    user_source,
+    writing,
+)
 from agentkit.core.config.consent import DEFAULT_CONSUMERS, DecisionPolicy
 from agentkit.core.config.document import Document, Key
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
-from agentkit.core.config.sources import Scope, Source, env_file
-from agentkit.core.config.switches import DEFAULTS
 from agentkit.core.files import StrPath, agentkit_home, read_regular, shorten, write_atomic
 from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Notice
@@ -154,7 +162,7 @@ def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) 
     backup = None
     # A first try without the lock: a refusal, or nothing to do, must not even create that.
     if (text := _edited(source, key, value)) is not None:
-        with sources.writing(source.path):
+        with writing(source.path):
             if (text := _edited(source, key, value)) is not None:
                 backup = _replace(source, text)
     action: Literal["set", "unset"] = "unset" if value is None else "set"
@@ -165,8 +173,8 @@ def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) 
 
 def _source(scope: Scope, cwd: StrPath | None) -> Source:
     if scope == "user":
-        return sources.user_source()
-    source = sources.project_source(cwd)
+        return user_source()
+    source = project_source(cwd)
     if source.is_the_users:
         message = f"{shorten(source.path)} is your own config, not a project's."
         raise AkError("config.not_a_project", message, remedy="Run this in a project's folder.")
@@ -229,7 +237,7 @@ def _replace(source: Source, text: str) -> Path | None:
         stem = "config" if source.scope == "user" else "project-config"
         name = f"{stem}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.yaml"
         backup = Path(agentkit_home(), "backups", "config", name)
-        write_atomic(backup, read_regular(target, sources.MAX_BYTES))
+        write_atomic(backup, read_regular(target, MAX_BYTES))
     if source.scope == "project":
         # The config is meant to be committed; a stray `.env` beside it is not.
         target.parent.mkdir(exist_ok=True)

@@ -12,7 +12,16 @@ from typing import Any, Literal, TypeVar
 from pydantic import JsonValue
 
 from agentkit.core import plugins
-from agentkit.core.config import sources
+from agentkit.core.config import (
+    Source,
+    Switch,
+    env_file,
+    project_source,
+    project_sources,
+    read_credentials,
+    switch,
+    user_source,
+)
 from agentkit.core.config.consent import (
     CloudPolicy,
     Consent,
@@ -22,8 +31,6 @@ from agentkit.core.config.consent import (
 )
 from agentkit.core.config.document import Document, Finding, UnreadableError, resembles
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
-from agentkit.core.config.sources import Source, project_source, project_sources, user_source
-from agentkit.core.config.switches import Switch, switch
 from agentkit.core.files import StrPath, absolute, is_within, shorten, user_home
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings
@@ -193,14 +200,14 @@ def config_status(cwd: StrPath | None = None) -> Status:
     if isinstance(credentials := _attempt(lambda: _credentials(providers)), Notice):
         warnings.append(credentials)
         credentials = ()
-    skillx, env_file = switch("skillx"), Path(sources.env_file())
+    skillx, dotenv = switch("skillx"), Path(env_file())
     warnings += [skillx.problem] if skillx.problem else []
-    return Status(decisions, consents, cloud, skillx, credentials, env_file, tuple(warnings))
+    return Status(decisions, consents, cloud, skillx, credentials, dotenv, tuple(warnings))
 
 
 def _credentials(providers: plugins.Loaded[Any]) -> tuple[CredentialStatus, ...]:
     wanted = [(each, name) for name, its in providers.by_name.items() for each in its.credentials]
-    found = sources.read_credentials(each.name for each, _ in wanted)
+    found = read_credentials(each.name for each, _ in wanted)
     origins: dict[str, Literal["environment", "file"]] = {
         name: "environment" if os.environ.get(name, "").strip() else "file" for name in found
     }
@@ -219,7 +226,7 @@ def _attempt(read: Callable[[], T]) -> T | Notice:
 
 def _env_file_warnings(cwd: StrPath | None) -> list[Notice]:
     """A credential in the wrong place, or within others' reach, is worth a word."""
-    own, notices = sources.env_file(), []
+    own, notices = env_file(), []
     if os.path.isfile(own) and os.stat(own).st_mode & 0o044:
         message = f"Others can read {shorten(own)}. Run `chmod 600` on it."
         notices.append(Notice("config.env_exposed", message))

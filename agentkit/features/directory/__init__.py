@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentkit.core.lazy import exports
+from agentkit.core import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:

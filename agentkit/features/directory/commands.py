@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.cells import chop_cells
 
-from agentkit.core.cli.options import KitsDir, PlanOnly, PlanToken, Runtime
+from agentkit.core.cli.app import KitsDir, PlanOnly, PlanToken, Runtime
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.features.directory.discovery import listing_json

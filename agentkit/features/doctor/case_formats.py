@@ -19,7 +19,7 @@ from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.files import is_within, numbered, read_regular, shorten
 from agentkit.core.records import describe
 from agentkit.core.routing.cases import Case
-from agentkit.core.routing.router import MAX_INTENT_BYTES
+from agentkit.core.routing.scoring import MAX_INTENT_BYTES
 from agentkit.core.yamltext import load_yaml
 from agentkit.features.doctor.content import SkillFile
 from agentkit.features.doctor.diagnosis import find_files, scan_folder

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import KitsDir, Runtime
+from agentkit.core.cli.app import KitsDir, Runtime
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.features.doctor.diagnosis import Diagnosis, diagnose
 from agentkit.features.doctor.problems import Problem

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.cli.options import Runtime
+from agentkit.core.cli.app import Runtime
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.features.hook import settings

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentkit.core.lazy import exports
+from agentkit.core import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ else:
 
 def ak_commands() -> list[Command]:
     ours, more = f"{__name__}.commands", f"{__name__}.evolution_commands"
-    kit = f"{__name__}.kit_commands"
+    kit = f"{__name__}.kit_status"
     return [
         Command("sessions", "Your past sessions with your agents."),
         Command(

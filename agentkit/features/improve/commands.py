@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentkit.core.cli.options import KitsDir, Project, Runtime
+from agentkit.core.cli.app import KitsDir, Project, Runtime
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain

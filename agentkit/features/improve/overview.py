@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 from pydantic import Field
 
-from agentkit.core.cli import options
+from agentkit.core.cli import app as options
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import agentkit_home
 from agentkit.core.records import JsonModel, plain

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
+from agentkit.core.cli.app import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.files import read_lines, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.router import Router, check_limit

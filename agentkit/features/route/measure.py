@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from agentkit.core import resolve
 from agentkit.core.catalog.catalog import Catalog, load_catalog
-from agentkit.core.cli.options import AsHost, IncludeInternal, KitsDir, Runtime
+from agentkit.core.cli.app import AsHost, IncludeInternal, KitsDir, Runtime
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, load
 from agentkit.core.records import plain
 from agentkit.core.redaction import MARKER, load_redactor

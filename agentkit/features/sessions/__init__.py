@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agentkit.core.lazy import exports
+from agentkit.core import exports
 
 if TYPE_CHECKING:
     from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect

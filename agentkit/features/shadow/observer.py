@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import orjson
 
+from agentkit.core import resolve
 from agentkit.core.config.schema import Decisions
 from agentkit.core.files import StrPath
-from agentkit.core.lazy import resolve
 from agentkit.core.outbound import import_httpx
 from agentkit.core.plugins import CONSUMERS, guard, load
 from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader

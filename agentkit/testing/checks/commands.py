@@ -2,8 +2,8 @@
 
 import re
 
+from agentkit.core import resolve
 from agentkit.core.cli.app import build
-from agentkit.core.lazy import resolve
 from agentkit.core.plugins import COMMANDS, Loaded, PluginError
 from agentkit.sdk.commands import Command
 
