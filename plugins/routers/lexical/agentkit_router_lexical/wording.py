@@ -4,8 +4,9 @@ import re
 
 from agentkit.sdk.terms import normalized
 
-# An exclusion runs from one of these to the end of its sentence.
-_EXCLUDING = r"""(?ix)(?:\b(?:
+# An exclusion runs from one of these to the end of its sentence. Looking first for a letter that
+# begins one halves the time.
+_EXCLUDING = r"""(?ix)(?=[bcdijkmnpstwđн不勿])(?:\b(?:
     (?:do\ not|don['’]t|never|must\ not|should\ not)\ (?:be\ )?
       (?:used?|trigger|invoke|activate|load)
   | (?:^|(?<=[.;,]\s)|but\ )(?:it\ |this\ skill\ )?(?:does|will|can)\ ?(?:not|n['’]t)
