@@ -97,14 +97,20 @@ def _summary(value):
 
 
 def _written(owner):
-    """The annotations of a class or a function as its source spells them, aliases unexpanded."""
+    """The annotations of a class or a function as its source spells them, choices spelt out."""
     node = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
     if isinstance(node, ast.ClassDef):
         pairs = [(n.target.id, n.annotation) for n in node.body if type(n) is ast.AnnAssign]
     else:
         pairs = [(n.arg, n.annotation) for n in ast.walk(node.args) if type(n) is ast.arg]
         pairs.append(("return", node.returns))
-    return {name: ast.unparse(kind) for name, kind in pairs if kind}
+    names = vars(inspect.getmodule(owner))
+
+    def spelt(word):
+        value = names.get(word[0])
+        return str(value) if typing.get_origin(value) is typing.Literal else word[0]
+
+    return {name: re.sub(r"\w+", spelt, ast.unparse(kind)) for name, kind in pairs if kind}
 
 
 def _plain(annotation):
@@ -113,8 +119,8 @@ def _plain(annotation):
     return re.sub(r"\b(agentkit|collections|typing|pathlib|os)(\.\w+)*\.", "", text)
 
 
-def _signature(name, function, indent=""):
-    signature, kinds, parts = inspect.signature(function), _written(function), []
+def _signature(name, function, indent="", kinds=None):
+    signature, kinds, parts = inspect.signature(function), kinds or _written(function), []
     for each in signature.parameters.values():
         if each.kind == each.KEYWORD_ONLY and not any(part[0] == "*" for part in parts):
             parts.append("*")
@@ -159,8 +165,10 @@ def _members(cls, shown):
             elif name[0] != "_" and inspect.isroutine(member) and not name.startswith("model_"):
                 methods.append(_signature(name, getattr(cls, name), "  "))
     parts = [f"{name}: {_plain(kind)}" for name, kind in fields.items() if name[0] != "_"]
-    if cls.__name__ in agentkit.__all__ and "__init__" in vars(cls) and not is_dataclass(cls):
-        methods.insert(0, _signature(cls.__name__, cls.__init__, "  ").removesuffix(" -> None"))
+    if cls.__name__ in agentkit.__all__ and "__init__" in vars(cls):
+        kinds = fields | {"return": "None"} if is_dataclass(cls) else None
+        made = _signature(cls.__name__, cls.__init__, "  ", kinds)
+        methods.insert(0, made.removesuffix(" -> None"))
     return [f"class {cls.__name__}", *([_filled("  ", parts)] if parts else []), *methods]
 
 
