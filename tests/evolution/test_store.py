@@ -129,6 +129,13 @@ def test_evaluate_sees_the_skills_of_today_and_the_recorded_cases(ak, scene):
     assert evaluate_candidate(made.candidate_id) == get_candidate(made.candidate_id).evaluation
 
 
+def test_an_evaluation_keeps_its_index_unless_it_is_a_dry_run(ak, scene):
+    name = scene.record(scene.fix()).candidate_id
+    for dry_run in (True, False):
+        evaluate_candidate(name, dry_run=dry_run)
+        assert any(ak.cache.glob("routing/index-*")) is not dry_run
+
+
 def test_a_hard_link_does_not_carry_a_change_out_of_the_skill(ak, scene):
     outside = ak.folder / "outside.md"
     outside.hardlink_to(scene.folder / "SKILL.md")

@@ -4,6 +4,7 @@ Examples are indexed with the Skills that they should reach.
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from io import StringIO
@@ -20,6 +21,8 @@ from agentkit.core.routing.scoring import MAX_INTENT_BYTES
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import Skill
 
+PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
+"""What holds a case's request, in our own format and in those that Skills ship."""
 _LARGEST_FILE = 16 << 20
 _INVALID = "examples.unreadable"
 _REMEDY = 'Each line is like {"intent": "review my PR", "expect": ["code-review"]}.'

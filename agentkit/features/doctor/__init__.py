@@ -6,7 +6,7 @@ from agentkit.core import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.doctor.case_formats import is_shipped, read_shipped_cases
+    from agentkit.features.doctor.case_formats import read_shipped_cases
     from agentkit.features.doctor.changes import (
         Category,
         Finding,
@@ -26,7 +26,7 @@ else:
     __getattr__ = exports(
         __name__,
         {
-            "case_formats": "is_shipped read_shipped_cases",
+            "case_formats": "read_shipped_cases",
             "changes": "Category Finding PermissionChange changed_files describe_findings "
             "document_of missing_references permission_delta readable review section",
             "instructions": "instruction_rules",

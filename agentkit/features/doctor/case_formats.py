@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.files import is_within, numbered, read_regular, shorten
 from agentkit.core.records import describe
-from agentkit.core.routing.cases import Case
+from agentkit.core.routing.cases import PROMPT_KEY, Case
 from agentkit.core.routing.scoring import MAX_INTENT_BYTES
 from agentkit.core.yamltext import load_yaml
 from agentkit.features.doctor.content import SkillFile
@@ -31,7 +31,6 @@ from agentkit.sdk.text import one_line, without_bom
 
 _INVALID = "eval.cases_invalid"
 _CASE_FILE = re.compile(r"(?i)(eval|trigger|cases).*(\.jsonl?|/prompt\.md|/case\.yaml)$")
-_PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')
 
 
 class _Prompt(NamedTuple):
@@ -40,15 +39,6 @@ class _Prompt(NamedTuple):
     """The words of its file that may name its Skills."""
     wanted: bool | None
     """Whether it should reach them. None in our own format, whose names are exact."""
-
-
-def is_shipped(source: str) -> bool:
-    """Whether cases lie in a folder, or in a file that is not our own JSON Lines."""
-    if not os.path.isfile(source):
-        return os.path.isdir(source)
-    with open(source, errors="replace") as file:
-        key = _PROMPT_KEY.search(file.read(1 << 16))
-    return source.endswith(("prompt.md", "case.yaml")) or bool(key and "intent" not in key[0])
 
 
 def read_shipped_cases(
@@ -109,7 +99,7 @@ def _cases(folder: Folder, path: str, aliases: Mapping[str, str], default: str) 
     text = without_bom(folder.read(path)).decode()
     prompts = list(_graded(folder, path) if path.endswith((".md", ".yaml")) else _listed(text))
     # A prompt's line is that of its key, provided that there are as many keys as prompts.
-    gaps = (part.count("\n") for part in _PROMPT_KEY.split(text)[:-1])
+    gaps = (part.count("\n") for part in PROMPT_KEY.split(text)[:-1])
     lines = list(accumulate(gaps, initial=1))[1:]
     for number, (prompt, written, wanted) in enumerate(prompts):
         names = tuple(aliases[name.lower()] for name in written if name.lower() in aliases)
@@ -125,7 +115,7 @@ def _cases(folder: Folder, path: str, aliases: Mapping[str, str], default: str) 
 
 def _listed(text: str) -> Iterator[_Prompt]:
     """The prompts of a JSON file. One of another shape, such as a run's results, has none."""
-    if not _PROMPT_KEY.search(text):
+    if not PROMPT_KEY.search(text):
         return
     try:
         content = json.loads(text)

@@ -72,6 +72,8 @@ class Base:
     origin: str
     where: Where
     warnings: tuple[Notice, ...]
+    write_cache: bool = False
+    """Whether the router's index is kept, as it may be by a command that stores its result."""
 
     @cached_property
     def router(self) -> Router:
@@ -99,7 +101,7 @@ class Base:
             include_internal=True,
             examples=False,
             routers=installed._replace(scorers=scorers),
-            write_cache=False,
+            write_cache=self.write_cache,
         )
 
     @property

@@ -179,6 +179,7 @@ def improve_skill(
     cwd = place.dir if project else Path.cwd()
     try:
         base = resolve_base(skill, kits_dir=kits_dir, cwd=cwd, runtime=runtime)
+        base = replace(base, write_cache=bool(candidate) and not dry_run)
         warnings = list(base.warnings)
     except AkError as error:
         if brief or candidate or error.code != "evolve.base_unresolved":

@@ -1,6 +1,6 @@
 """Making a candidate of a draft and evidence, and evaluating a stored one again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agentkit.core.catalog.tree import Tree
@@ -132,15 +132,17 @@ def evaluate_candidate(
 ) -> Evaluation:
     """Evaluate a candidate again, and store the evaluation unless `dry_run`."""
     with exclusive(writing=not dry_run):
-        record, *_ = reevaluate(find_record(ref), kits_dir)
+        record, *_ = reevaluate(find_record(ref), kits_dir, write_cache=not dry_run)
         if not dry_run and (writes := record.writes()):
             commit(writes)
     return record.evaluation
 
 
-def reevaluate(record: Record, kits_dir: StrPath | None) -> tuple[Record, Base, Tree]:
+def reevaluate(
+    record: Record, kits_dir: StrPath | None, *, write_cache: bool = False
+) -> tuple[Record, Base, Tree]:
     """The record with a fresh evaluation, its unmoved base, and the tree that it makes of that."""
-    base = _unmoved_base(record, kits_dir)
+    base = replace(_unmoved_base(record, kits_dir), write_cache=write_cache)
     overlay, evidence = record.pinned()
     change = Change(base.skill, base.tree, overlay.compose(base.tree))
     try:

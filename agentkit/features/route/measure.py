@@ -1,5 +1,6 @@
 """How well routing answers a set of cases: `ak eval routing`."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,10 +16,9 @@ from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.plugins import COMMANDS, load
 from agentkit.core.records import plain
 from agentkit.core.redaction import MARKER, load_redactor
-from agentkit.core.routing.cases import Case, read_cases
+from agentkit.core.routing.cases import PROMPT_KEY, Case, read_cases
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Confidence
-from agentkit.features.doctor import is_shipped, read_shipped_cases
 from agentkit.features.route.output import load_router
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, Progress, out, table, width
@@ -259,12 +259,23 @@ def routing(
         raise SystemExit(Exit.FAILURE)
 
 
+def _is_shipped(source: str) -> bool:
+    """Whether cases lie in a folder, or in a file that is not our own JSON Lines."""
+    if not os.path.isfile(source):
+        return os.path.isdir(source)
+    with open(source, errors="replace") as file:
+        key = PROMPT_KEY.search(file.read(1 << 16))
+    return source.endswith(("prompt.md", "case.yaml")) or bool(key and "intent" not in key[0])
+
+
 def load_cases(
     source: str, owner: str = "", runtime: str = DEFAULT_HOST
 ) -> tuple[dict[int, Case], list[tuple[Skill, SkillText]]]:
     """The cases; and their repository's Skills, if they are for ones that are not installed."""
-    if not is_shipped(source):
+    if not _is_shipped(source):
         return read_cases(source), []
+    from agentkit.features.doctor import read_shipped_cases  # only these need YAML
+
     installed = load_catalog(runtime=runtime, as_host=True).skills
     cases, notices, files = read_shipped_cases(source, find_host(runtime), installed, owner)
     if not cases:
