@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from agentkit.core.files import StrPath, project_folders, user_home
-from agentkit.core.plugins import HOSTS, Loaded, guard, load
+from agentkit.core.plugins import HOSTS, Loaded, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.hosts import Host, Listing
 from agentkit.sdk.skills import Skill
@@ -37,7 +37,7 @@ def find_host(name: str = DEFAULT_HOST, *, write_cache: bool = False) -> Host:
 
 def _hosts(write_cache: bool, only: str) -> Loaded[Host]:
     if (True, only) not in _loaded and (write_cache, only) not in _loaded:
-        _loaded[write_cache, only] = load(HOSTS, write_cache=write_cache, only=only)
+        _loaded[write_cache, only] = load_quickly(HOSTS, write_cache=write_cache, only=only)
     return _loaded.get((True, only)) or _loaded[False, only]
 
 

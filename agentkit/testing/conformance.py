@@ -12,8 +12,8 @@ from agentkit.core.plugins import (
     describe_fault,
     frames_of,
     guard,
+    load,
 )
-from agentkit.core.plugins.discovery import discover
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 from agentkit.testing.checks.commands import check_command
@@ -58,7 +58,7 @@ def check_plugins(name: str | None = None) -> list[Conformance]:
         raise AkError("plugin.check_unavailable", "The checks need asserts: unset PYTHONOPTIMIZE.")
     results = [
         _checked(plugin, loaded)
-        for loaded in map(discover, KINDS)
+        for loaded in map(load, KINDS)
         for plugin in loaded.plugins
         if name in (None, plugin.name, plugin.distribution)
     ]

@@ -61,6 +61,17 @@ def test_a_plugins_command_has_help_and_the_shared_flags(ak, name):
     assert re.search(r"greet +Say a word", ak(*name.split()[:-1], "--help").stdout)
 
 
+def test_the_cache_does_not_hide_a_broken_plugin_from_the_list(ak):
+    part = ak.write(ak.folder / "site/part.py", "")
+    ak.plugin("command", "greet", "import part\nak_commands = lambda: []")
+    ak.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    time.sleep(0.1)  # a folder that has just changed is not remembered
+    ak("--help")
+    assert any(ak.cache.glob("routing/commands-*"))
+    part.write_text("raise ValueError")
+    assert '"greet" is not in use' in ak("plugins", "list").stdout
+
+
 def test_a_command_that_exits_with_a_message_has_it_shown(ak):
     ak.plugin("command", "greet", command("greet", "raise SystemExit('Nobody is here.')"))
     run = ak("greet")

@@ -1,6 +1,6 @@
 """The kinds of plugin, loading those of one kind, and keeping a plugin's fault its own.
 
-What discovery vetted can be remembered, so that a warm start needs no discovery: such a
+`load` runs discovery. What it vetted can be remembered, so that a warm start needs none: such a
 memory holds until a distribution is installed or removed, or a plugin's module is edited.
 """
 
@@ -131,21 +131,11 @@ class Loaded(Generic[T]):
         )
 
 
-def load(kind: Kind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
-    """The declarations of every installed plugin of one kind. A broken one is always tried again.
-
-    Without `write_cache`, nothing is written. With `only`, plugins that do not declare that name
-    may be left out, and not imported.
-    """
-    recalled = recall(kind, only)
-    if recalled and not recalled.failures:
-        return recalled
+def load(kind: Kind[T]) -> Loaded[T]:
+    """Import every installed plugin of one kind and collect its declarations."""
     from agentkit.core.plugins.discovery import discover  # stevedore and pluggy are slow to import
 
-    loaded = discover(kind)
-    if write_cache and not (recalled and recalled.plugins == loaded.plugins):
-        remember(loaded)
-    return loaded
+    return discover(kind)
 
 
 def list_plugins() -> list[Plugin]:
@@ -207,6 +197,21 @@ def guard(
         if warnings is None:
             raise error from None
         warnings.append(Notice(error.code, str(error)))
+
+
+def load_quickly(kind: Kind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
+    """As `load`, but from memory where it holds and no plugin was broken.
+
+    Without `write_cache`, nothing is written. With `only`, plugins that do not declare that name
+    may be left out, and not imported.
+    """
+    recalled = recall(kind, only)
+    if recalled and not recalled.failures:
+        return recalled
+    loaded = load(kind)
+    if write_cache and not (recalled and recalled.plugins == loaded.plugins):
+        remember(loaded)
+    return loaded
 
 
 def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
-from agentkit.core.plugins import ROUTERS, guard, load
+from agentkit.core.plugins import ROUTERS, guard, load_quickly
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.routing import (
     CLOSE,
@@ -78,7 +78,7 @@ class Routers(NamedTuple):
 
 def installed_routers(*, remember: bool = True) -> Routers:
     """The scorers and expanders of the installed plugins, sorted by name."""
-    loaded = load(ROUTERS, write_cache=remember)
+    loaded = load_quickly(ROUTERS, write_cache=remember)
     scorers, expanders, warnings = [], [], list(loaded.warnings)
     for each in loaded.declarations:
         with guard("router", each.name, quote=True, warnings=warnings):

@@ -20,7 +20,7 @@ from typing import BinaryIO, TypeVar
 
 from agentkit.core.config.projects import Project
 from agentkit.core.files import is_within
-from agentkit.core.plugins import READERS, PluginError, guard, load
+from agentkit.core.plugins import READERS, PluginError, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import (
     WHOLE_OUTPUT,
@@ -218,7 +218,7 @@ class Sessions:
     def __init__(
         self, project: Project | None, progress: Progress | None = None, *, cache: bool = False
     ) -> None:
-        readers = load(READERS, write_cache=cache)
+        readers = load_quickly(READERS, write_cache=cache)
         if not readers.declarations:
             readers.named("claude-code")  # raises, and says what to install
         self.warnings = list(readers.warnings)

@@ -84,13 +84,13 @@ def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
 
 def _debates(said: Wording, text: str, prefers: bool) -> bool:
     """Whether a correction weighs an idea about the work, and does not plainly object to it."""
-    if not said.is_long():
-        if prefers or not said.wonders():
-            return False
-        if not said.speaks_as_peer() and said.objection() >= _ENOUGH:
-            return False
+    if said.is_long():
+        debates = True
+    else:
+        mild = said.speaks_as_peer() or said.objection() < _ENOUGH
+        debates = said.wonders() and mild and not prefers
     first = Wording(_FIRST_SENTENCE.split(text[:_SUMMARY])[0])
-    return first.wonders() or first.objection() < _ENOUGH
+    return debates and (first.wonders() or first.objection() < _ENOUGH)
 
 
 def _corrects(said: Wording, place: Place, setting: _Setting) -> bool:
