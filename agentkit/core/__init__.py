@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import sys
 
-owns_process = False
-"""Whether this process is the `ak` command, and not a program that has imported the library."""
-
-
 TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
+
+owns_process = False
+"""Whether this process is the `ak` command, and not a program that has imported the library."""
 
 
 def resolve(target: str) -> Any:

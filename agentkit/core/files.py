@@ -159,15 +159,16 @@ def numbered(lines: Iterable[AnyStr], start: int = 1) -> Iterator[tuple[int, Any
 
 def decode(data: bytes, name: str, code: str, exit_code: Exit = Exit.FAILURE) -> str:
     """UTF-8 as text, without a BOM; an error that names the line for anything else."""
-    if (place := data.find(b"\0")) >= 0:  # valid UTF-8, yet it hides each word from every rule
-        why = ": it has NUL bytes (line {}), as UTF-16 does"
-    else:
-        try:
-            return without_bom(data.decode())
-        except UnicodeDecodeError as error:
-            place, why = error.start, " (line {})"
-    why = why.format(data.count(b"\n", 0, place) + 1)
-    raise AkError(code, f"{shorten(name)} is not UTF-8 text{why}.", exit_code, "Save it as UTF-8.")
+    if (nul := data.find(b"\0")) >= 0:  # valid UTF-8, yet it hides each word from every rule
+        line = data.count(b"\n", 0, nul) + 1
+        message = f"{name} is not UTF-8 text: it has NUL bytes (line {line}), as UTF-16 does."
+        raise AkError(code, message, exit_code, "Save it as UTF-8.")
+    try:
+        return without_bom(data.decode())
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = f"{name} is not UTF-8 text (line {line})."
+        raise AkError(code, message, exit_code, "Save it as UTF-8.") from None
 
 
 def require_writable(path: StrPath, code: str) -> None:

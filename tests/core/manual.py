@@ -137,7 +137,7 @@ def _filled(opening, parts, closing=""):
     lines = [opening]
     for number, part in enumerate(parts, 1):
         part += closing if number == len(parts) else ", "
-        if len(lines[-1] + part) > 100:
+        if lines[-1].strip() and len(lines[-1] + part) > 100:
             lines.append(" " * 6)
         lines[-1] += part
     return "\n".join(map(str.rstrip, lines)) + ("" if parts else closing)

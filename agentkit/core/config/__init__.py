@@ -88,7 +88,7 @@ def read_text(path: str) -> str | None:
         return None
     except OSError as error:
         raise AkError(INVALID, f"Cannot read {shorten(path)}: {error.strerror}.") from error
-    return decode(data, path, INVALID)
+    return decode(data, shorten(path), INVALID)
 
 
 def env_file() -> str:

@@ -4,7 +4,6 @@ import os
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from struct import pack
 from typing import Any, NamedTuple
 
@@ -210,8 +209,9 @@ class _Contexts:
 
 def _fits(file: _File, folder: Skill, contexts: _Contexts) -> bool:
     """Whether analysing the same text again would give the same."""
-    same = not file.context or file.context == contexts.of(folder, Summary(*file.summary))
-    return same and not file.failures
+    return not file.failures and (
+        not file.context or file.context == contexts.of(folder, Summary(*file.summary))
+    )
 
 
 def _stamped(folder: Skill) -> tuple[str, Stamp]:
@@ -222,6 +222,8 @@ def _stamped(folder: Skill) -> tuple[str, Stamp]:
 
 
 def _read(folder: Skill, old: _File | None, contexts: _Contexts, analyses: _Analyses) -> _File:
+    from hashlib import sha256  # an update may read nothing
+
     path, taken = _stamped(folder)
     taken = taken if is_settled(taken) else None
     content = read_content(folder)

@@ -22,6 +22,9 @@ from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import Heading, out, table, wrap
 from agentkit.sdk.text import one_line, plural
 
+if TYPE_CHECKING:
+    from agentkit.testing.conformance import Conformance
+
 _NAME = r"(?=.{1,40}$)[a-z][a-z0-9]*(-[a-z0-9]+)*"
 _TRIALS = {
     "provider": "ak config prefs set semantic_decision.provider $name",
@@ -89,17 +92,14 @@ def _check(kind: str, name: str, distribution: str) -> None:
     installed = plugins.load(KINDS[kind]).plugins
     rivals = [p.distribution for p in installed if name in (p.name, *p.declares)]
     # Installing a distribution would replace any other of its name.
-    if rivals := rivals or [distribution for _ in metadata.distributions(name=distribution)]:
+    rivals += [distribution for _ in metadata.distributions(name=distribution)]
+    if rivals:
         message = f'{rivals[0]} already has the name "{name}".'
         raise AkError("conflict", message, Exit.CONFLICT, "Choose another name.")
 
 
 def _template(name: str) -> Template:
     return Template((resources.files(__package__) / "templates" / f"{name}.txt").read_text())
-
-
-if TYPE_CHECKING:
-    from agentkit.testing.conformance import Conformance
 
 
 def list_installed() -> None:

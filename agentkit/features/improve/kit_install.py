@@ -4,14 +4,23 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+import typer
 
 from agentkit.core.catalog.tree import Tree, TreeError, read_tree
+from agentkit.core.cli.app import PlanOnly, PlanToken, Runtime
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.records import JsonModel, Notices, digest
+from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.features.doctor import Finding, describe_findings, review
-from agentkit.features.improve.kit_status import PackageInfo, kit_warnings, require_personal_kits
+from agentkit.features.improve.base import flags
+from agentkit.features.improve.kit_status import (
+    PackageInfo,
+    UpdatedKits,
+    kit_warnings,
+    require_personal_kits,
+)
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import Receipt, Scope, Where
 from agentkit.features.improve.transaction import LOCK, commit, exclusive
@@ -31,7 +40,7 @@ from agentkit.features.improve.writes import (
     state_path,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.output import Heading, pasteable
+from agentkit.sdk.output import Heading, out, pasteable
 from agentkit.sdk.text import plural
 
 _KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
@@ -357,3 +366,29 @@ def describe_installation(done: Installation, command: list[str]) -> Iterator[st
         yield from describe_findings(done.findings)
         yield "To approve:"
         yield from pasteable([*command, "--plan", done.plan_token])
+
+
+def apply(
+    name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
+    scope: Annotated[
+        Scope | None,
+        typer.Option(help="Touch only these Skills. `project` also takes user-wide changes."),
+    ] = None,
+    runtime: Runtime = DEFAULT_HOST,
+    plan: PlanToken = None,
+    dry_run: PlanOnly = False,
+    kits_dir: UpdatedKits = None,
+) -> None:
+    """Install a personal kit for the host.
+
+    Each changed Skill is copied to where it belongs: this project's into this project, and a
+    user-wide one among the user's Skills. An unedited copy that is already there is taken over,
+    and comes back once the kit no longer holds that Skill. Run it after every `evolution apply`
+    and `evolution rollback` that changes the kit.
+    """
+    done = apply_kit(
+        name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run, runtime=runtime
+    )
+    out.warn(*done.plan.warnings)
+    command = ["ak", "skills", "kit", "apply", name, *flags(scope=scope, runtime=runtime)]
+    out.result("skills.kit.apply", plain(done), describe_installation(done, command))

@@ -1,4 +1,4 @@
-"""`ak skills kit`: what the personal kits hold, and where they are installed."""
+"""`kit status`: what the personal kits hold, and where they are installed."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from agentkit.core.cli.app import PlanOnly, PlanToken, Runtime
+from agentkit.core.cli.app import Runtime
 from agentkit.core.config import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, plain
-from agentkit.features.improve.base import Lookup, NoSkillError, flags, look_up, outdated
+from agentkit.features.improve.base import Lookup, NoSkillError, look_up, outdated
 from agentkit.features.improve.kits import USER_WIDE, Original, Package, PersonalKit, personal_kits
 from agentkit.features.improve.origins import Receipt, Scope, Where
 from agentkit.features.improve.transaction import settle
@@ -189,35 +189,6 @@ def status(kits_dir: UpdatedKits = None, runtime: Runtime = DEFAULT_HOST) -> Non
     """Show your personal kits, and where their Skills are installed."""
     kits = kit_status(kits_dir=kits_dir, runtime=runtime)
     out.result("skills.kit.status", plain(kits), _describe_kits(kits))
-
-
-def apply(
-    name: Annotated[str, typer.Argument(help="The personal kit, such as `mine`.")],
-    scope: Annotated[
-        Scope | None,
-        typer.Option(help="Touch only these Skills. `project` also takes user-wide changes."),
-    ] = None,
-    runtime: Runtime = DEFAULT_HOST,
-    plan: PlanToken = None,
-    dry_run: PlanOnly = False,
-    kits_dir: UpdatedKits = None,
-) -> None:
-    """Install a personal kit for the host.
-
-    Each changed Skill is copied to where it belongs: this project's into this project, and a
-    user-wide one among the user's Skills. An unedited copy that is already there is taken over,
-    and comes back once the kit no longer holds that Skill. Run it after every `evolution apply`
-    and `evolution rollback` that changes the kit.
-    """
-    # Only here, since a status needs none of the review that this imports.
-    from agentkit.features.improve.kit_install import apply_kit, describe_installation
-
-    done = apply_kit(
-        name, scope=scope, plan=plan, kits_dir=kits_dir, dry_run=dry_run, runtime=runtime
-    )
-    out.warn(*done.plan.warnings)
-    command = ["ak", "skills", "kit", "apply", name, *flags(scope=scope, runtime=runtime)]
-    out.result("skills.kit.apply", plain(done), describe_installation(done, command))
 
 
 def _describe_kits(kits: Kits) -> Iterator[str]:

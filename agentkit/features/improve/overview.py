@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 from pydantic import Field
 
-from agentkit.core.cli import app as options
+from agentkit.core.cli.app import Project as ProjectName
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import agentkit_home
 from agentkit.core.records import JsonModel, plain
@@ -165,7 +165,7 @@ def list_all(
     by_skill: Annotated[
         bool, typer.Option("--by-skill", help="A row for each Skill, the most corrected first.")
     ] = False,
-    project: options.Project = None,
+    project: ProjectName = None,
     limit: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Only this many sessions.")
     ] = None,
