@@ -50,7 +50,7 @@ class RedactionRule(Protocol):
         """The spans to remove, in any order. They may overlap."""
 
 
-def _lines_with(text: str, cues: Iterable[str]) -> list[Span]:
+def lines_with(text: str, cues: Iterable[str]) -> list[Span]:
     """The lines that hold a cue. Finding them is many times quicker than any pattern."""
     lines = set()
     for cue in cues:
@@ -81,7 +81,7 @@ class PatternRule(NamedTuple):
         if self.cues and not any(map(text.__contains__, self.cues)):
             return ()
         pattern = re.compile(self.pattern)
-        parts = _lines_with(text, self.cues) if self.by_line and self.cues else [(0, len(text))]
+        parts = lines_with(text, self.cues) if self.by_line and self.cues else [(0, len(text))]
         return [
             match.span(match.lastindex or 0)
             for part in parts

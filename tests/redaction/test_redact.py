@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from agentkit import load_redactor
 from agentkit.core.redaction import RedactionError, Redactor
-from agentkit.sdk.redaction import EMAIL, SECRET, PatternRule
+from agentkit.sdk.redaction import EMAIL, SECRET, PatternRule, lines_with
 from agentkit.testing.checks.redaction import check_redaction_rule
 from tests.benchmarks.credentials import samples
 from tests.benchmarks.passwords import typed_passwords
@@ -142,6 +142,10 @@ def test_credential_rules_alter_at_most_one_percent_of_real_intents(shared_data)
     intents = [json.loads(line)["intent"] for f in files for line in f.read_bytes().splitlines()]
     find = load_redactor(SECRET).find
     assert sum(bool(find(intent)) for intent in intents) < len(intents) / 100
+
+
+def test_the_sdk_gives_each_line_with_a_cue_once():
+    assert lines_with("key a key\nnone\npin", ("key", "pin")) == [(0, 10), (15, 18)]
 
 
 @pytest.mark.parametrize("pattern", ["a+@", "a++@", r"\s*+x", r"(?<![a-z])a.*@"])
