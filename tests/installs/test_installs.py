@@ -86,10 +86,10 @@ def outcome(ak):
 
 
 def test_the_all_extra_names_every_plugin_and_each_bounds_the_core():
-    extra = {each.partition(">")[0] for each in project(CHECKOUT)["optional-dependencies"]["all"]}
+    extra = {each.partition("=")[0] for each in project(CHECKOUT)["optional-dependencies"]["all"]}
     assert extra == {project(folder)["name"] for folder in PLUGINS}
     for folder in PLUGINS:
-        assert "agentkit-core>=0.1,<0.2" in project(folder)["dependencies"]
+        assert "agentkit-core==0.1.1" in project(folder)["dependencies"]
 
 
 @needs_wheels
