@@ -1,12 +1,12 @@
 """Route requests to Agent Skills, improve Skills, and compare decisions in shadow.
 
 These names are the Python API. Each is imported when it is first used, because this module runs
-before every prompt: the imports below are for type checkers, and the table is for run time.
+before every prompt.
 """
 
-from agentkit.core import exports
+from agentkit.core import exported, exports
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
@@ -74,57 +74,7 @@ if TYPE_CHECKING:
     from agentkit.sdk.errors import AkError
     from agentkit.testing.conformance import check_plugins
 else:
-    __getattr__ = exports(
-        __name__,
-        {
-            "core.catalog.catalog": "load_catalog",
-            "core.catalog.permissions": "permissions_of",
-            "core.catalog.tree": "File",
-            "core.config": "list_switches",
-            "core.config.consent": "DEFAULT_CONSUMERS",
-            "core.config.projects": "add_project find_project list_projects remove_project",
-            "core.files": "agentkit_home",
-            "core.hosts": "find_host list_hosts read_last_uses read_listing",
-            "core.plugins": "list_plugins",
-            "core.redaction": "Redactor load_redactor",
-            "core.routing.cases": "Example change_examples read_cases read_examples",
-            "core.routing.router": "Router",
-            "core.routing.scoring": "Route",
-            "features.config.preferences": "set_preference unset_preference",
-            "features.config.status": "config_status resolve_preferences validate_config",
-            "features.devkit.commands": "new_plugin",
-            "features.directory.discovery": "discover",
-            "features.directory.install": "inspect_skill install_skill",
-            "features.doctor.case_formats": "find_cases",
-            "features.doctor.changes": "permission_delta readable review",
-            "features.doctor.content": "SkillFile",
-            "features.doctor.diagnosis": "diagnose diagnose_folder scan_folder",
-            "features.doctor.instructions": "suspect_passages",
-            "features.doctor.problems": "Problem",
-            "features.doctor.rivals": "names_called",
-            "features.hook.memory": "mute_skill",
-            "features.hook.reminders": "Reminder",
-            "features.hook.settings": "hook_status install_hook uninstall_hook",
-            "features.improve.apply": "Plan apply_candidate roll_back",
-            "features.improve.candidates": "discard_candidate get_candidate list_candidates",
-            "features.improve.drafts": "start_draft",
-            "features.improve.improve": "Improvement improve_skill",
-            "features.improve.kit_install": "apply_kit",
-            "features.improve.kit_status": "kit_status",
-            "features.improve.overview": "list_sessions",
-            "features.improve.proposals": "evaluate_candidate",
-            "features.route.explanation": "explain_route",
-            "features.route.measure": "load_cases measure_routing",
-            "features.sessions.history": "Moment PastSession read_history read_prompts "
-            "read_session",
-            "features.shadow.batch": "read_batch run_batch validate_batch",
-            "features.shadow.comparison": "compare show_request",
-            "features.shadow.inquiry": "validate",
-            "features.shadow.observer": "Shadow",
-            "features.shadow.report": "build_report",
-            "features.shadow.request": "parse_request read_request",
-            "features.shadow.statistics": "Tally agreement_interval",
-            "sdk.errors": "AkError",
-            "testing.conformance": "check_plugins",
-        },
-    )
+    __getattr__ = exports(__name__)
+
+    def __dir__() -> list[str]:
+        return ["__version__", *exported(__name__)]

@@ -9,7 +9,7 @@ import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable
     from typing import Any
 
 owns_process = False
@@ -23,18 +23,34 @@ def resolve(target: str) -> Any:
     return getattr(sys.modules[module], name) if name else sys.modules[module]
 
 
-def exports(package: str, names: Mapping[str, str]) -> Callable[[str], Any]:
-    """A package's `__getattr__`. `names` maps each module below it to its names, spaced apart.
+def exported(package: str) -> dict[str, str]:
+    """The names that a package imports under `if TYPE_CHECKING:`, each with its module.
+
+    They are read from its source, so that one list serves type checkers and run time.
+    """
+    import ast
+
+    with open(str(sys.modules[package].__file__), "rb") as file:
+        statements = ast.parse(file.read()).body
+    block = next(each for each in statements if isinstance(each, ast.If))
+    imports = [each for each in block.body if isinstance(each, ast.ImportFrom)]
+    return {alias.name: str(each.module) for each in imports for alias in each.names}
+
+
+def exports(package: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which imports each `exported` name when it is first used.
 
     No name may also be a module's, since importing the module would take its place.
     """
-    modules = {name: module for module, spaced in names.items() for name in spaced.split()}
+    modules: dict[str, str] = {}
 
     def find(name: str) -> Any:
+        if not modules:
+            modules.update(exported(package))
         if name == "__all__":
             return sorted(modules)
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return resolve(f"{package}.{modules[name]}:{name}")
+        return resolve(f"{modules[name]}:{name}")
 
     return find

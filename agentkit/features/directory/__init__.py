@@ -8,7 +8,7 @@ from agentkit.sdk.commands import Command
 if TYPE_CHECKING:
     from agentkit.features.directory.discovery import describe_discovery, discover
 else:
-    __getattr__ = exports(__name__, {"discovery": "describe_discovery discover"})
+    __getattr__ = exports(__name__)
 
 
 def ak_commands() -> list[Command]:

@@ -23,16 +23,7 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.instructions import instruction_rules
     from agentkit.features.doctor.rivals import callers_of, own_tasks
 else:
-    __getattr__ = exports(
-        __name__,
-        {
-            "case_formats": "read_shipped_cases",
-            "changes": "Category Finding PermissionChange changed_files describe_findings "
-            "document_of missing_references permission_delta readable review section",
-            "instructions": "instruction_rules",
-            "rivals": "callers_of own_tasks",
-        },
-    )
+    __getattr__ = exports(__name__)
 
 
 def ak_commands() -> list[Command]:

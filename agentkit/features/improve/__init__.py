@@ -11,15 +11,7 @@ if TYPE_CHECKING:
     from agentkit.features.improve.transaction import commit, exclusive
     from agentkit.features.improve.writes import check_token, plan_token, tree_writes
 else:
-    __getattr__ = exports(
-        __name__,
-        {
-            "base": "flags",
-            "origins": "Scope Where",
-            "transaction": "commit exclusive",
-            "writes": "check_token plan_token tree_writes",
-        },
-    )
+    __getattr__ = exports(__name__)
 
 
 def ak_commands() -> list[Command]:

@@ -22,14 +22,4 @@ if TYPE_CHECKING:
     from agentkit.features.sessions.target import Basis, Target, without_plugin
     from agentkit.features.sessions.transcripts import ALL
 else:
-    __getattr__ = exports(
-        __name__,
-        {
-            "collection": "BOUNDS SessionReport collect",
-            "evidence": "Conflict Evidence Flag Item describe_evidence grouped hide_held_out "
-            "sessions_of short_ids without_markers",
-            "history": "Moment PastSession read_project",
-            "target": "Basis Target without_plugin",
-            "transcripts": "ALL",
-        },
-    )
+    __getattr__ = exports(__name__)
