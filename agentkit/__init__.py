@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File
-    from agentkit.core.config import list_switches
     from agentkit.core.config.consent import DEFAULT_CONSUMERS
     from agentkit.core.config.projects import (
         add_project,
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
         list_projects,
         remove_project,
     )
+    from agentkit.core.config.switches import list_switches
     from agentkit.core.files import agentkit_home
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins

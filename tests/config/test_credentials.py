@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from agentkit import AkError
-from agentkit.core.config import read_credentials
+from agentkit.core.config.credentials import read_credentials
 
 NAME = "TYPESAFE_API_KEY"
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from agentkit.core.config import switch
+from agentkit.core.config.switches import switch
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_the_usual_answer_needs_no_slow_import(user, monkeypatch, variable, conf
     user(config)
     monkeypatch.setenv("AGENTKIT_SKILLX", variable)
     script = (
-        "import sys; from agentkit.core.config import switch; switch('skillx');"
+        "import sys; from agentkit.core.config.switches import switch; switch('skillx');"
         "print(sorted({'pydantic', 'yaml', 'dataclasses'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

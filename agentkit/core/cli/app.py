@@ -128,7 +128,7 @@ def _declared(commands: Loaded[Command], path: str) -> Command:
 def _is_on(command: Command) -> bool:
     if not command.switch:
         return True
-    from agentkit.core.config import switch  # `ak --help` lists no such command
+    from agentkit.core.config.switches import switch  # `ak --help` lists no such command
 
     return switch(command.switch).enabled
 

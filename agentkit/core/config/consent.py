@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from agentkit.core import plugins
-from agentkit.core.config import project_sources, user_source
 from agentkit.core.config.document import Document, SectionT, resembles
 from agentkit.core.config.schema import Decisions, Routing
+from agentkit.core.config.sources import project_sources, user_source
 from agentkit.core.files import StrPath, shorten
 from agentkit.sdk.errors import Notice
 

@@ -11,8 +11,8 @@ from typing import Literal, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from agentkit.core.config import INVALID, Source
 from agentkit.core.config.schema import VERSION, Decisions, Section
+from agentkit.core.config.sources import INVALID, Source
 from agentkit.core.files import shorten
 from agentkit.core.records import problems
 from agentkit.core.yamltext import YamlError, compose_yaml, load_yaml

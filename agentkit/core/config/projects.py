@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agentkit.core.config import read_text, writing
+from agentkit.core.config.sources import read_text, writing
 from agentkit.core.files import (
     StrPath,
     absolute,

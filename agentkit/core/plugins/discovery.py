@@ -14,7 +14,9 @@ import pluggy
 from stevedore.extension import ExtensionManager, error_on_conflict
 
 from agentkit import hookspecs
-from agentkit.core.plugins import Kind, Loaded, Plugin, PluginError, environment_stamps, guard
+from agentkit.core.plugins.faults import PluginError, guard
+from agentkit.core.plugins.kinds import Kind, Loaded, Plugin
+from agentkit.core.plugins.memory import environment_stamps
 from agentkit.sdk.errors import AkError
 
 T = TypeVar("T")

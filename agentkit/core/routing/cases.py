@@ -13,8 +13,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
-from agentkit.core.config import writing
 from agentkit.core.config.projects import Project
+from agentkit.core.config.sources import writing
 from agentkit.core.files import examples_path, numbered, read_input, shorten, write_atomic
 from agentkit.core.records import JsonModel, describe
 from agentkit.core.routing.scoring import MAX_INTENT_BYTES

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.config import Scope, Source
 from agentkit.core.config.consent import Consent, DecisionPolicy, Policy
 from agentkit.core.config.schema import VERSION
+from agentkit.core.config.sources import Scope, Source
 from agentkit.core.files import shorten
 from agentkit.core.records import plain
 from agentkit.features.config import preferences, status

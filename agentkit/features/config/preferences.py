@@ -12,20 +12,20 @@ from typing import Literal
 from pydantic import ValidationError
 
 from agentkit.core import plugins
-from agentkit.core.config import (
-    DEFAULTS,
+from agentkit.core.config import consent
+from agentkit.core.config.consent import DEFAULT_CONSUMERS, DecisionPolicy
+from agentkit.core.config.credentials import env_file
+from agentkit.core.config.document import Document, Key
+from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
+from agentkit.core.config.sources import (
     MAX_BYTES,
     Scope,
     Source,
-    consent,
-    env_file,
     project_source,
     user_source,
     writing,
 )
-from agentkit.core.config.consent import DEFAULT_CONSUMERS, DecisionPolicy
-from agentkit.core.config.document import Document, Key
-from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
+from agentkit.core.config.switches import DEFAULTS
 from agentkit.core.files import StrPath, agentkit_home, read_regular, shorten, write_atomic
 from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Notice

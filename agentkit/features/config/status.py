@@ -12,16 +12,6 @@ from typing import Any, Literal, TypeVar
 from pydantic import JsonValue
 
 from agentkit.core import plugins
-from agentkit.core.config import (
-    Source,
-    Switch,
-    env_file,
-    project_source,
-    project_sources,
-    read_credentials,
-    switch,
-    user_source,
-)
 from agentkit.core.config.consent import (
     CloudPolicy,
     Consent,
@@ -29,8 +19,11 @@ from agentkit.core.config.consent import (
     cloud_policy,
     decision_policy,
 )
+from agentkit.core.config.credentials import env_file, read_credentials
 from agentkit.core.config.document import Document, Finding, UnreadableError, resembles
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
+from agentkit.core.config.sources import Source, project_source, project_sources, user_source
+from agentkit.core.config.switches import Switch, switch
 from agentkit.core.files import StrPath, absolute, is_within, shorten, user_home
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import misfits, provider_warnings

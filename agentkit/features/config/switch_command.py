@@ -1,6 +1,6 @@
 """`ak features list`. Skills call it to probe, so it imports no config parser."""
 
-from agentkit.core.config import Switch, list_switches, variable
+from agentkit.core.config.switches import Switch, list_switches, variable
 from agentkit.sdk.output import out, table
 
 _EFFECTS = {

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from agentkit.core.config import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.routing.scoring import Route, decide
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.output import Heading, width, wrap

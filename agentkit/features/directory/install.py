@@ -9,7 +9,7 @@ from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill, read_tree
-from agentkit.core.config import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.redaction import load_redactor

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import typer
 
 from agentkit.core.cli.app import Runtime
-from agentkit.core.config import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, plain

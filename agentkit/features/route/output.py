@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from agentkit.core.catalog.permissions import permissions_of
-from agentkit.core.config import switch
+from agentkit.core.config.switches import switch
 from agentkit.core.files import shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.routing.router import Router, check_limit, check_request

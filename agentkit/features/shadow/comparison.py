@@ -14,9 +14,10 @@ from typing import TypeVar, cast
 
 from pydantic import JsonValue
 
-from agentkit.core.config import project_source, read_credentials, read_text, user_source
 from agentkit.core.config.consent import DecisionPolicy, decision_policy
+from agentkit.core.config.credentials import read_credentials
 from agentkit.core.config.schema import MODEL_PATTERN
+from agentkit.core.config.sources import project_source, read_text, user_source
 from agentkit.core.files import StrPath
 from agentkit.core.outbound import Gate
 from agentkit.core.plugins import PROVIDERS, Loaded, load
