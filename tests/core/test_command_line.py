@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from agentkit import __version__
+from agentkit import AkError, __version__
 from agentkit.core.cli.app import run
-from agentkit.core.plugins import COMMANDS, load
+from agentkit.core.plugins import COMMANDS, Loaded, load
 
 COMMAND = """
 from agentkit.sdk.commands import Command
@@ -33,6 +33,27 @@ def test_every_command_has_help_with_the_shared_flags(ak, path, capsys):
 def test_a_bare_group_prints_help_and_succeeds(ak):
     done = ak("skills", "evolution")
     assert (done.exit_code, "rollback" in done.stdout) == (0, True)
+
+
+def test_help_leads_with_the_everyday_commands_and_omits_no_other(ak):
+    def listed(*group):
+        return re.findall(r"(?m)^  ([a-z]+(?: [a-z]+)*)  ", ak(*group, "--help").stdout)
+
+    names = load(COMMANDS).by_name
+    assert (listed()[0], listed("skills")[0]) == ("skills usage", "usage")
+    assert {name.split()[0] for name in names} <= set(listed())
+    assert {name.split()[1] for name in names if name.startswith("skills ")} <= {*listed("skills")}
+
+
+def test_each_command_of_a_missing_plugin_names_that_plugin():
+    everything = load(COMMANDS)
+    optional = [each for each in everything.plugins if each.distribution != "agentkit-core"]
+    assert optional
+    for plugin in optional:
+        rest = {n: c for n, c in everything.by_name.items() if n not in plugin.declares}
+        for name in plugin.declares:
+            with pytest.raises(AkError, match=plugin.distribution):
+                run(Loaded(COMMANDS, [], rest), name.split())
 
 
 def test_a_group_that_is_switched_off_is_not_listed(ak):

@@ -1,6 +1,7 @@
 """The typer application, built lazily from the declared commands, and the options they share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -38,7 +39,7 @@ PlanToken = Annotated[
 ]
 
 
-_ROOT = Command("", "Route requests to Agent Skills, improve them, and test decisions in shadow.")
+_ROOT = Command("", "Look after the Agent Skills that you use with your coding agent.")
 _ENDINGS = (AkError, OSError, SystemExit, typer.Exit, typer.Abort, typer.TyperException)
 
 
@@ -133,6 +134,14 @@ def _is_on(command: Command) -> bool:
     return switch(command.switch).enabled
 
 
+def _guide(table: str) -> dict[str, Any]:
+    """A table of guide.toml, which says what we know of our own commands."""
+    import tomllib  # only help and an unknown command need it
+
+    with open(Path(__file__).parents[2] / "guide.toml", "rb") as file:
+        return dict(tomllib.load(file)[table])
+
+
 class _Group(TyperGroup):
     """Lists its commands from their declarations, and imports one only when it is chosen."""
 
@@ -160,15 +169,44 @@ class _Group(TyperGroup):
         try:
             name, _, rest = super().resolve_command(ctx, args)
         except typer.TyperException as error:
-            broken = [warning.message for warning in self.installed.warnings]
-            typed = self.prefix + " ".join(args)
-            heirs = [
-                each for each in self.installed.declarations if typed.startswith(each.replaces)
-            ]
-            advice = [f"Use `ak {each.name}` instead; see its --help." for each in heirs]
-            remedy = " ".join(advice or [*broken, f"See `{ctx.command_path} --help`."])
-            raise AkError("validation_failed", error.message, Exit.FAILURE, remedy) from None
+            raise self._unknown(self.prefix + args[0], args[1:], error.message) from None
         return name, build(self.installed, self.prefix + name) if name else None, rest
+
+    def _unknown(self, name: str, rest: list[str], complaint: str) -> AkError:
+        """The error for a command that is not here, with the best advice that we have."""
+        broken = [warning.message for warning in self.installed.warnings]
+        plugin = _guide("plugins").get(name)
+        if plugin and all(each.distribution != plugin for each in self.installed.failures):
+            message = f"`ak {name}` needs the plugin {plugin}, which is not installed."
+            remedy = "Install it from the same place as ak: see docs/installing.md there."
+            return AkError("validation_failed", message, Exit.FAILURE, remedy)
+        typed = " ".join([name, *rest])
+        heirs = [each for each in self.installed.declarations if typed.startswith(each.replaces)]
+        advice = [f"Use `ak {each.name}` instead; see its --help." for each in heirs]
+        remedy = " ".join(advice or [*broken, f"See `ak {self.prefix}--help`."])
+        return AkError("validation_failed", complaint, Exit.FAILURE, remedy)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """The everyday commands by job, then the other commands, and the options last."""
+        installed = self.installed.by_name
+        jobs = {
+            job: {
+                name.removeprefix(self.prefix): installed[name].help
+                for name in names
+                if name.startswith(self.prefix) and name in installed
+            }
+            for job, names in _guide("everyday").items()
+        }
+        everyday = {words for commands in jobs.values() for words in commands}
+        others = [word for word in self.list_commands(ctx) if word not in everyday]
+        heading = "More commands" if everyday else "Commands"
+        jobs[heading] = {word: self.children[word].help for word in others}
+        column = max((len(words) for commands in jobs.values() for words in commands), default=0)
+        for job, commands in jobs.items():
+            if commands:
+                with formatter.section(job):
+                    formatter.write_dl([(w.ljust(column), line) for w, line in commands.items()])
+        TyperCommand.format_options(self, ctx, formatter)  # type: ignore[arg-type]
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         out.warn(*self.installed.warnings)
