@@ -188,6 +188,8 @@ class Host:
     """How much of a description it shows the model by default; 0 for all."""
     mark: str = "/"
     """What the user types before a Skill's name to invoke it."""
+    bundled: frozenset[str] = frozenset()
+    """The names of the Skills and commands that come with it. A user's Skill can take one over."""
 
     fields: tuple[str, ...] = ()
     """The frontmatter fields that it acts on, beyond the standard's."""

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from agentkit import load_catalog, read_listing
+from agentkit import find_host, load_catalog, read_listing
 from tests.benchmarks import harness
 from tests.hosts import layouts
 from tests.hosts.layouts import link, skill
@@ -46,6 +46,24 @@ def geminis_names(run):
 
 def update(path, **changes):
     path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | changes))
+
+
+def test_claude_code_declares_what_comes_with_it(claude):
+    run = claude.ask("hi", flags=["--output-format", "stream-json", "--verbose"])
+    start = json.loads(run.stdout.splitlines()[0])
+    own = {*start["skills"], *start["slash_commands"], *claudes_entries(run)}
+    assert {"init", "simplify", "code-review"} <= own <= find_host("claude-code").bundled
+
+
+def test_codex_declares_what_comes_with_it(ak, codex):
+    codex.ask("hi")
+    own = {path.parent.name for path in ak.home.glob(".codex/skills/.system/*/SKILL.md")}
+    assert own == find_host("codex").bundled
+
+
+def test_gemini_declares_what_comes_with_it(gemini):
+    own = re.findall(r"<name>(.*?)</name>", gemini.ask("hi").sent().partition("<skill>")[2])
+    assert set(own) == find_host("gemini").bundled
 
 
 def test_claude_code_lists_the_same_skills_with_entries_of_the_same_size(ak, claude, monkeypatch):

@@ -19,6 +19,20 @@ _MESSAGE_TAGS = (
     r"(?:local-command|bash)-\w+|(?:teammate|agent|cross-session)-message"
     r"|task-notification|[\w-]+-hook"
 )
+# Its Skills, then its commands, then the commands of its interactive client and older releases.
+_BUNDLED = """
+    batch claude-api code-review dataviz debug deep-research doctor fewer-permission-prompts
+    keybindings-help loop plugin-authoring run run-skill-generator simplify update-config verify
+    workflow-authoring
+
+    __remote-workflow agents auto-mode-setup autocompact clear color compact config context effort
+    fast focus goal heapdump init insights list-agents mcp model output-style recap reload-plugins
+    reload-skills rename security-review team-onboarding usage workflow-launch-exec
+
+    add-dir btw copy cost exit export help hooks ide login logout memory permissions plan plugin
+    pr-comments rc release-notes remote-control remote-env resume review rewind schedule skills
+    status statusline tasks theme
+"""
 
 
 class ClaudeCode(Host):
@@ -29,6 +43,7 @@ class ClaudeCode(Host):
     project_skills = ".claude/skills"
     variables = ("AGENTKIT_PLUGIN_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "AGENTKIT_ADD_DIR")
     longest_entry = 1536
+    bundled = frozenset(_BUNDLED.split())
 
     fields = (
         *_CAPABILITIES,

@@ -14,6 +14,11 @@ _DEPTH = 6
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 _CONTEXT_TOKENS = 272_000
 _DESCRIPTIONS_ON = r"(?m)^[ \t]*(features\.)?omit_skill_descriptions[ \t]*=[ \t]*false"
+_BUNDLED = """
+    create-statusline imagegen match-settings-to-the-task openai-docs review-agent skill-creator
+    skill-installer
+"""
+"""What it unpacks into `skills/.system`. The catalog gives those the scope `synced`."""
 
 
 class Codex(Host):
@@ -25,6 +30,7 @@ class Codex(Host):
     longest_entry = 1024
     keeps_duplicates = True
     mark = "$"
+    bundled = frozenset(_BUNDLED.split())
 
     watched_files = {
         "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill")

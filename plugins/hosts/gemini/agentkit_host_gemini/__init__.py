@@ -17,6 +17,7 @@ class Gemini(Host):
     default_home = "~/.gemini"
     project_skills = ".gemini/skills"
     variables = ("GEMINI_CLI_TRUST_WORKSPACE",)
+    bundled = frozenset({"antigravity-support", "skill-creator"})
 
     hook = PromptHook(
         "BeforeAgent",
