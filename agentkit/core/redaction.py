@@ -8,14 +8,14 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
 from agentkit.core.plugins import REDACTORS, PluginError, guard, load
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRule
+from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRule, Span
 
 MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
 # A marker can put a word boundary where there was none, and so uncover a neighbour.
@@ -80,11 +80,16 @@ class Redactor:
         return self._remembered(text) if len(text) <= _LONGEST_REMEMBERED else self._scan(text)
 
     def _scan(self, text: str) -> tuple[Finding, ...]:
+        return self._ask_rules(text, lambda rule: rule.find(text))
+
+    def _ask_rules(
+        self, text: str, spans_of: Callable[[RedactionRule], Iterable[Span]]
+    ) -> tuple[Finding, ...]:
         found: list[Finding] = []
         try:
             with guard("redactor", "rule"):
                 for rule in self._rules:
-                    for start, end in rule.find(text):
+                    for start, end in spans_of(rule):
                         if not 0 <= start <= end <= len(text):
                             raise IndexError
                         if start < end and not _within_marker(text, start, end):
@@ -115,6 +120,22 @@ class Redactor:
         else:
             self.verify(text)
         return Redacted(text, tuple(removed))
+
+    def redact_output(self, call: str, output: str) -> Redacted:
+        """Redact what a tool printed, knowing the command that ran or the file that was read.
+
+        A bare word is a secret if `printenv DB_PASSWORD` printed it, and a secret in the call is
+        still one where the output repeats it. To redact the call itself, use `redact`.
+        """
+
+        def asked_for(rule: RedactionRule) -> Iterable[Span]:
+            return rule.find_in_output(call, output) if hasattr(rule, "find_in_output") else ()
+
+        given = (call[f.start : f.end] for f in self.find(call) if f.category == SECRET)
+        repeated = [secret for secret in given if secret in output]
+        redactor = self.with_literals(*repeated) if repeated else self
+        found = redactor.find(output) + self._ask_rules(output, asked_for)
+        return redactor.redact(output, sorted(found, key=lambda finding: finding.start))
 
     def verify(self, text: str) -> None:
         """Raise `RedactionError` if any rule finds anything."""

@@ -22,6 +22,8 @@ URL = "url"
 CODE = "code"
 CATEGORIES = (SECRET, EMAIL, NUMBER, PATH, ADDRESS, URL, CODE)
 """Every category. Where findings overlap, the earlier one here names the marker."""
+PRIVATE = (SECRET, EMAIL, NUMBER)
+"""The categories to remove from a text whose commands, paths and errors must stay readable."""
 
 Span = tuple[int, int]
 """A start and an end, as in `text[start:end]`."""
@@ -48,6 +50,13 @@ class RedactionRule(Protocol):
 
     def find(self, text: str) -> Iterable[Span]:
         """The spans to remove, in any order. They may overlap."""
+
+
+class OutputRule(RedactionRule, Protocol):
+    """A rule that also knows what some calls print, as `printenv DB_PASSWORD` prints a secret."""
+
+    def find_in_output(self, call: str, output: str) -> Iterable[Span]:
+        """More spans to remove from `output`. `call` is a command, or the path of a file read."""
 
 
 def lines_with(text: str, cues: Iterable[str]) -> list[Span]:
