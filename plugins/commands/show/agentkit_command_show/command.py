@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from agentkit import load_redactor, read_session
+from agentkit import Redactor, load_redactor, read_session
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import (
     AgentText,
@@ -46,17 +46,18 @@ def show_session(
     secrets = load_redactor(SECRET, NUMBER)
     return [
         CitedLine(line, role, secrets.redact(printable(text)).text)
-        for line, role, text in sorted(_said(events), key=lambda said: said[0])
+        for line, role, text in sorted(_said(events, secrets), key=lambda said: said[0])
         if line in lines
     ]
 
 
-def _said(events: Iterable[Event]) -> Iterator[tuple[int, str, str]]:
+def _said(events: Iterable[Event], secrets: Redactor) -> Iterator[tuple[int, str, str]]:
     for event in events:
         match event:
             case ToolRun():
                 yield event.call_line, "call", event.target or f"({event.action} tool)"
-                yield event.line, "error" if event.failed else "output", _unnumbered(event.output)
+                output = secrets.redact_output(event.target, printable(_unnumbered(event.output)))
+                yield event.line, "error" if event.failed else "output", output.text
             case UserWords(line, text):
                 yield line, "user", text
             case AgentText(line, text):

@@ -53,3 +53,10 @@ def test_a_file_that_was_read_with_line_numbers_loses_its_passwords(ak, used, nu
     assert show_session(f"{used.id}:9")[0].text == "8\ta\n40\tb"
     (shown,) = show_session(f"{used.id}:7")
     assert shown.text == "user,password\nbob,[redacted-secret]\nal,[redacted-secret]"
+
+
+def test_the_output_of_a_call_that_asked_for_a_secret_is_not_shown(ak, used):
+    used.bash("printenv DB_PASSWORD", "sword" + "fish").save(ak.claude_home)
+    shown = ak("sessions", "show", f"{used.id}:6-7").stdout
+    assert "printenv DB_PASSWORD" in shown
+    assert "fish" not in shown
