@@ -5,40 +5,19 @@ plugin's `ops:ship`, and in `other` to that kit's `invoice`. `kit apply` was the
 and installed all three there. A second change to `deploy` and one to `notes` are only recorded.
 """
 
-import hashlib
 import json
-from pathlib import Path
 
 import pytest
 
 import agentkit
+from tests.evolution.released import approve, unpack
 from tests.evolution.user import apply, install, installed, mode
-
-SAMPLE, MADE_IN = Path(__file__).with_name("samples") / "home-0.1.0.json", "/tmp/ak-release-sample"
-
-
-def digest(value):
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 
 @pytest.fixture(autouse=True)
 def other(ak):
-    """Unpack the sample as if it had been made here: seals and some names depend on its paths."""
-    for name, (permissions, text) in json.loads(SAMPLE.read_text()).items():
-        path, text = ak.folder / name, text.replace(MADE_IN, str(ak.folder))
-        if '"seal"' in text:
-            fields = {key: value for key, value in json.loads(text).items() if key != "seal"}
-            text = json.dumps({**fields, "seal": digest(fields)})
-            if path.parent.name == "installed":
-                path = path.with_name(digest(fields["folder"])[-32:] + ".json")
-        ak.write(path, text).chmod(int(permissions, 8))
+    unpack(ak, "home-0.1.0.json")
     return ak.folder / "other"
-
-
-def approve(name):
-    token = agentkit.apply_candidate(name).approval.plan_token
-    return agentkit.apply_candidate(name, plan=token, confirm=True).candidate_id
 
 
 def test_the_config_the_projects_the_results_and_the_hook_open(ak):
