@@ -216,3 +216,9 @@ def test_a_misspelt_consumer_in_a_project_is_still_turned_off(user, project):
     user(ON)
     project("semantic_decision: {consumers: {fix-complexty: false, not-installed: false}}\n")
     assert allowed() == ["domain-routing", "orchestration-risk"]
+
+
+@pytest.mark.parametrize("value", ['"no"', '"false"', '"true"', "1", "[]", "{}"])
+def test_only_true_itself_is_consent_for_a_consumer(user, value):
+    user(ON + f"  consumers: {{fix-complexity: {value}}}\n")
+    assert "semantic_decision.consumers.fix-complexity" in refusal()

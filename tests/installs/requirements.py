@@ -11,7 +11,10 @@ def project(folder):
     return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
 
 
-if __name__ == "__main__":
+def third_party():
     needed = {each for folder in (CHECKOUT, *PLUGINS) for each in project(folder)["dependencies"]}
-    theirs = sorted(each for each in needed if not each.startswith("agentkit-"))
-    print(*theirs, "hatchling", "editables", "pytest", sep="\n")
+    return sorted(each for each in needed if not each.startswith("agentkit-"))
+
+
+if __name__ == "__main__":
+    print(*third_party(), "hatchling", "editables", "pytest", sep="\n")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from agentkit import __version__
 from agentkit.testing.loopback import Answer
 from agentkit.testing.transcripts import Transcript
 from tests.installs.requirements import CHECKOUT, PLUGINS, project
@@ -85,11 +86,28 @@ def outcome(ak):
     return ak("skills", "route", INTENT, "--json").data["outcome"]
 
 
-def test_the_all_extra_names_every_plugin_and_each_bounds_the_core():
-    extra = {each.partition("=")[0] for each in project(CHECKOUT)["optional-dependencies"]["all"]}
-    assert extra == {project(folder)["name"] for folder in PLUGINS}
-    for folder in PLUGINS:
-        assert "agentkit-core==0.1.1" in project(folder)["dependencies"]
+def test_the_all_extra_names_every_plugin_and_all_pin_one_version():
+    extra = project(CHECKOUT)["optional-dependencies"]["all"]
+    assert set(extra) == {f"{project(folder)['name']}=={__version__}" for folder in PLUGINS}
+    for plugin in map(project, PLUGINS):
+        ours = {each for each in plugin["dependencies"] if each.startswith("agentkit-")}
+        assert plugin["version"] == __version__
+        assert ours - set(extra) == {f"agentkit-core=={__version__}"}
+    manifest = json.loads((CHECKOUT / "claude-plugin/.claude-plugin/plugin.json").read_text())
+    assert manifest["version"] == __version__
+    assert f"\n## {__version__}\n" in (CHECKOUT / "CHANGELOG.md").read_text()
+
+
+@needs_wheels
+def test_a_plugin_is_refused_on_an_earlier_core_unless_that_is_upgraded_too(ak, venv, wheels):
+    (site,) = venv.glob("lib/*/site-packages")
+    record = site / "agentkit_core-0.1.0.dist-info"
+    ak.write(record / "METADATA", "Metadata-Version: 2.1\nName: agentkit-core\nVersion: 0.1.0\n")
+    ak.write(record / "RECORD", f"{record.name}/METADATA,,\n{record.name}/RECORD,,\n")
+    with pytest.raises(AssertionError, match=f"agentkit-core=={__version__}"):
+        pip(venv, "install", wheels["agentkit-redactor-secrets"])
+    pip(venv, "install", wheels["agentkit-redactor-secrets"], wheels["agentkit-core"])
+    assert ak("--version").stdout == f"ak {__version__}\n"
 
 
 @needs_wheels
@@ -120,7 +138,7 @@ def test_pip_from_wheels_the_core_alone_then_more_then_less(ak, venv, wheels):
 def test_the_core_works_with_any_one_plugin(ak, venv, wheels, offline):
     uv = ["--python", venv / "bin/python", *offline]
     for folder in PLUGINS:
-        own = [each.partition(">")[0] for each in project(folder)["dependencies"]]
+        own = [each.partition("=")[0] for each in project(folder)["dependencies"]]
         names = [project(folder)["name"], *(each for each in own if each in wheels)]
         run(UV, "pip", "install", "--exact", "--compile-bytecode", *uv, *map(wheels.get, names))
         assert installed(ak) == sorted(set(names) - {"agentkit-core"})
@@ -145,6 +163,8 @@ def test_uv_tool_from_a_git_url_and_from_wheels(ak, repository, wheels, offline)
     assert (len(installed(ak)), outcome(ak)) == (len(PLUGINS), "selected")
     run(*install, url, "--with", f"{url}#subdirectory=plugins/routers/lexical")
     assert (installed(ak), outcome(ak)) == (["agentkit-router-lexical"], "selected")
+    run(*install, f"{core}[all]", "--find-links", core.parent)
+    assert (len(installed(ak)), outcome(ak)) == (len(PLUGINS), "selected")
     run(*install, core)
     assert outcome(ak) == "error"
     run(*install, core, "--with", lexical)

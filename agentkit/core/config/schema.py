@@ -75,7 +75,7 @@ class Decisions(Section):
     model: str | None = Field(default=None, pattern=MODEL_PATTERN)
     endpoint: Annotated[str, AfterValidator(check_endpoint)] | None = None
     timeout_ms: int = Field(default=5000, ge=100, le=30_000)
-    consumers: Mapping[PluginName, bool] | None = None
+    consumers: dict[PluginName, bool] | None = None
 
 
 class Routing(Section):
