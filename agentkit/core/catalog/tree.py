@@ -92,6 +92,13 @@ class Tree(Mapping[str, File]):
         self._files = {path: files[path] for path in sorted(files)}
         _check_entries(self._files)
 
+    @classmethod
+    def empty(cls) -> "Tree":
+        """What a Skill that does not exist yet starts from. No other tree is without files."""
+        tree = cls.__new__(cls)
+        tree.aside, tree._files = (), {}
+        return tree
+
     def __getitem__(self, path: str) -> File:
         return self._files[path]
 
