@@ -12,6 +12,7 @@ from operator import attrgetter
 
 from agentkit import __version__
 from agentkit.core.files import cache_dir
+from agentkit.sdk.system import user_key
 
 Stamp = tuple[int, int, int, int] | None
 """Inode, size, mtime and ctime; None for a path that is absent or out of reach."""
@@ -29,8 +30,7 @@ def versioned(*parts: object) -> str:
     """A key that no other build, Python or user shares. Cached values are never migrated."""
     # Installs from git differ in code while they share a version; this file's time tells them.
     build = __version__, _FORMAT, os.path.getmtime(__file__)
-    user = os.geteuid(), sorted(os.getgroups())
-    return ascii((build, user, sys.version_info[:2], sys.byteorder, *parts))
+    return ascii((build, user_key(), sys.version_info[:2], sys.byteorder, *parts))
 
 
 def cache_path(kind: str, *keys: str) -> str:
@@ -73,10 +73,11 @@ def is_settled(taken: Stamp) -> bool:
 
     File times advance in ticks, so a file written within the current tick can change again
     unseen. Whole-second times betray a file system whose tick is up to two seconds.
+    On Windows, ctime tells only when the file was made.
     """
     if taken is None:
         return True
-    changed = taken[3]
+    changed = max(taken[2:]) if taken[2] <= time.time_ns() else taken[3]
     return abs(time.time_ns() - changed) > (_TICK if changed % _SECOND else 2 * _SECOND)
 
 

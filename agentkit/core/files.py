@@ -1,22 +1,26 @@
-"""Where our files are, and reading and writing any file safely: bounded, atomic and locked.
+"""Where our files and the project are, reading what the user names, and locks.
 
 Paths are plain strings, since pathlib is too slow to import on every prompt.
 """
 
 from __future__ import annotations
 
-import errno
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import AnyStr, BinaryIO
 
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import STAGING_PREFIX as STAGING_PREFIX
+from agentkit.sdk.files import is_within as is_within
+from agentkit.sdk.files import read_regular as read_regular
+from agentkit.sdk.files import write_atomic as write_atomic
+from agentkit.sdk.files import write_new as write_new
+from agentkit.sdk.system import StrPath as StrPath
+from agentkit.sdk.system import is_link
 from agentkit.sdk.text import byte_size, without_bom
-
-StrPath = str | os.PathLike[str]
 
 
 def user_home() -> str:
@@ -52,11 +56,6 @@ def absolute(path: StrPath) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def is_within(path: str, folder: str) -> bool:
-    """Whether a normalised path is the folder or lies below it. Resolves nothing."""
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
-
-
 def project_folders(cwd: str) -> list[str]:
     """`cwd` and its parents up to the repository root; just `cwd` outside a repository.
 
@@ -69,6 +68,8 @@ def project_folders(cwd: str) -> list[str]:
         folders.append(folder)
         if os.path.lexists(os.path.join(folder, ".git")):
             return folders
+        if folder == os.path.dirname(folder):  # the top of a drive that the home is not on
+            break
         folder = os.path.dirname(folder)
     return folders[:1]
 
@@ -80,29 +81,6 @@ def shorten(path: StrPath) -> str:
     if is_within(path, cwd) and not is_within(home, cwd):
         return "." + path[len(cwd) :]
     return "~" + path[len(home) :] if is_within(path, home) and home != os.sep else path
-
-
-STAGING_PREFIX = ".ak-tmp."
-"""Starts the name of a file that `ak` is still writing, so no Skill may use it."""
-
-
-def read_regular(path: StrPath, limit: int, *, follow: bool = False) -> bytes:
-    """A regular file's bytes. Never blocks on a FIFO, and follows a link only if asked.
-
-    Raises OSError, whose `strerror` names the cause in plain words.
-    """
-    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW)
-    descriptor = os.open(path, flags)
-    try:
-        status = os.fstat(descriptor)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
-        if status.st_size > limit:
-            raise OSError(errno.EFBIG, f"Larger than {byte_size(limit)}", os.fspath(path))
-        with open(descriptor, "rb", closefd=False) as file:
-            return file.read(status.st_size)
-    finally:
-        os.close(descriptor)
 
 
 def entries_below(
@@ -117,7 +95,7 @@ def entries_below(
         with os.scandir(pending.pop()) as entries:
             for entry in (e for e in entries if e.name != ".git" and not (skip and skip(e))):
                 yield entry
-                if entry.is_dir(follow_symlinks=False) and os.access(entry, os.R_OK | os.X_OK):
+                if not is_link(entry) and entry.is_dir() and os.access(entry, os.R_OK | os.X_OK):
                     pending.append(entry.path)
 
 
@@ -176,34 +154,6 @@ def require_writable(path: StrPath, code: str) -> None:
     if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR:
         message = f"{shorten(path)} is read-only, so it was left as it is."
         raise AkError(code, message, remedy="Run `chmod u+w` on it, or change it at its source.")
-
-
-def write_new(path: StrPath, data: bytes, mode: int, *, durable: bool = True) -> None:
-    """Create a file that must not exist yet. It is private until it is whole."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fchmod(file.fileno(), mode)
-        if durable:
-            os.fsync(file.fileno())
-
-
-def write_atomic(path: StrPath, data: bytes, mode: int = 0o600, *, durable: bool = True) -> None:
-    """Replace a file in one step: a reader sees the old content or the new.
-
-    Missing parent folders are made, the last one private. Without `durable` the content may
-    not survive a power cut, which only a cache can afford.
-    """
-    folder = os.path.dirname(os.path.abspath(path))
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    temporary = os.path.join(folder, STAGING_PREFIX + os.urandom(8).hex())
-    try:
-        write_new(temporary, data, mode, durable=durable)
-        os.replace(temporary, path)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(temporary)
-        raise
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TextIO
 
+from agentkit.sdk import system
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import neutralise
 
@@ -157,16 +158,14 @@ def wrap(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
 
 
 def pasteable(words: Iterable[str], indent: str = "  ") -> Iterator[str]:
-    """A command, quoted for a shell and continued with backslashes where it does not fit."""
-    import shlex  # a route seldom shows a command
-
-    first, *rest = map(shlex.quote, words)
-    line = indent + first
-    for number, word in enumerate(rest, 1):
+    """A command, quoted for the user's shell, and continued on more lines where it does not fit."""
+    program, *rest = words
+    line = indent + system.command_line([program])
+    for number, word in enumerate(map(system.quote, rest), 1):
         if len(f"{line} {word}") + (2 if rest[number:] else 0) <= width():
             line += f" {word}"
         else:
-            yield f"{line} \\"
+            yield f"{line} {system.line_continuation()}"
             line = f"{' ' * len(indent)}  {word}"
     yield line
 

@@ -11,9 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from agentkit.core.files import STAGING_PREFIX, StrPath, read_regular
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.files import STAGING_PREFIX, name_fault, read_regular
 from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.system import StrPath
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000
@@ -32,15 +33,6 @@ _CREDENTIAL_NAMES = (
     r"|.*\.(pem|key|p12|pfx|jks|keystore)|(client_secret|.*service.account).*\.json"
     r"|\.?(credentials|secrets?|token|cookies)\.(json|ya?ml|toml|ini|txt|pickle))"
 )
-# A Skill travels between systems, so a name must be safe on all of them.
-_UNSAFE_SEGMENTS = {
-    r"\.{0,2}": "an empty, `.` or `..` part",
-    r'.*[\\:<>"|?*].*': 'one of the characters \\:<>"|?*',
-    r".*[ .]": "a part that ends in a space or a dot",
-    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?": "a Windows device name",
-    r"(?=[^.]{2,8}(\.|$))[^.]*~[0-9].*": "a Windows short name",
-    re.escape(STAGING_PREFIX) + ".*": f"the reserved prefix {STAGING_PREFIX}",
-}
 
 
 class TreeError(AkError):
@@ -229,9 +221,10 @@ def _fault(path: str) -> str | None:
     for segment in segments:
         if len(segment.encode()) > 255:
             return "a part of more than 255 bytes"
-        for pattern, fault in _UNSAFE_SEGMENTS.items():
-            if re.fullmatch(pattern, segment, re.IGNORECASE):
-                return fault
+        if fault := name_fault(segment):  # a Skill travels between systems
+            return fault
+        if segment.lower().startswith(STAGING_PREFIX):
+            return f"the reserved prefix {STAGING_PREFIX}"
     # Written, such a file would never be read back; and `.GIT` is `.git` on a Mac.
     if segments[-1] in _IGNORED_FILES or any(
         segment.casefold() in _IGNORED_FOLDERS for segment in segments[:-1]

@@ -1,0 +1,316 @@
+"""Every branch by operating system: files, programs, shells and the terminal.
+
+Code elsewhere makes only portable calls, and `mypy --platform win32` holds it to that. The hook
+imports this module on every prompt, so each function imports what it alone needs.
+"""
+
+import errno
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+StrPath = str | os.PathLike[str]
+
+_NAME_SURROGATE = 0x20000000
+"""In a reparse tag: it stands for another path, as a junction does and a OneDrive file does not."""
+_PATIENCE_SECONDS = 2
+"""A virus scanner or an indexer lets go of a file within this time. An editor may never."""
+
+
+# Files
+
+
+def is_link(found: StrPath | os.stat_result) -> bool:
+    """Whether a path, a folder's entry or an `lstat` is a symbolic link or a junction."""
+    try:
+        if sys.platform != "win32" and isinstance(found, os.DirEntry):
+            return found.is_symlink()  # known without a call to the system
+        status = found if isinstance(found, os.stat_result) else os.lstat(found)
+    except (OSError, ValueError):
+        return False
+    if sys.platform == "win32":
+        return stat.S_ISLNK(status.st_mode) or bool(status.st_reparse_tag & _NAME_SURROGATE)
+    return stat.S_ISLNK(status.st_mode)
+
+
+def open_unfollowed(path: StrPath, flags: int = os.O_RDONLY) -> int:
+    """An `opener` for `open` that refuses a link, with ELOOP, and never waits on a FIFO."""
+    if sys.platform == "win32":
+        named = os.lstat(path)
+        if not is_link(named):
+            descriptor = open_followed(path, flags)
+            if os.path.samestat(named, os.fstat(descriptor)):
+                return descriptor
+            os.close(descriptor)
+        raise OSError(errno.ELOOP, "Is a link", os.fspath(path))
+    return open_followed(path, flags | os.O_NOFOLLOW)
+
+
+def open_followed(path: StrPath, flags: int = os.O_RDONLY) -> int:
+    """An `opener` for `open` that never waits on a FIFO."""
+    if sys.platform == "win32":
+        if os.path.isdir(path):  # which Windows would report as a lack of permission
+            raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
+        return os.open(path, flags | os.O_BINARY)
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+def open_private(path: StrPath, flags: int) -> int:
+    """An `opener` for `open`. If it creates the file, no other user can ever have read it."""
+    if sys.platform == "win32":
+        if flags & os.O_CREAT and not os.path.lexists(path):
+            from agentkit.sdk import win32
+
+            try:
+                win32.create_private(os.fspath(path))
+                flags &= ~os.O_EXCL
+            except FileExistsError:
+                pass  # another process was quicker, and the flags say whether that matters
+        flags |= os.O_BINARY
+    return os.open(path, flags, 0o600)
+
+
+def create(path: StrPath, mode: int) -> int:
+    """Open a file that must not exist yet, with exactly this mode, whatever the umask.
+
+    Windows knows three cases: private, read-only, and open to whoever may use the folder.
+    """
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    if sys.platform == "win32":
+        shared = mode & 0o077
+        descriptor = os.open(path, flags | os.O_BINARY) if shared else open_private(path, flags)
+        os.chmod(path, mode)
+        return descriptor
+    descriptor = open_private(path, flags)
+    os.fchmod(descriptor, mode)
+    return descriptor
+
+
+def copy_access(source: StrPath, target: StrPath) -> None:
+    """Open `target` to just those who may use `source`."""
+    if sys.platform == "win32":
+        from agentkit.sdk import win32
+
+        win32.copy_access(os.fspath(source), os.fspath(target))
+    os.chmod(target, stat.S_IMODE(os.stat(source).st_mode))
+
+
+def is_mine(path: StrPath, status: os.stat_result) -> bool:
+    """Whether the current user owns the file, whose `stat` the caller has."""
+    if sys.platform == "win32":
+        from agentkit.sdk import win32
+
+        return win32.is_mine(os.fspath(path))
+    return status.st_uid == os.geteuid()
+
+
+def others_can_read(path: StrPath) -> bool:
+    """Whether the file itself lets in other users than its owner and the administrators."""
+    if sys.platform == "win32":
+        from agentkit.sdk import win32
+
+        return win32.others_have_access(os.fspath(path))
+    return bool(os.stat(path).st_mode & 0o044)
+
+
+def user_key() -> object:
+    """What differs between two users who may not read the same files."""
+    if sys.platform == "win32":
+        return os.environ.get("USERDOMAIN"), os.environ.get("USERNAME")
+    return os.geteuid(), sorted(os.getgroups())
+
+
+def replace(source: StrPath, target: StrPath) -> None:
+    """`os.replace`, which on Windows waits a moment for other programs to close the files."""
+    if sys.platform == "win32":
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(PermissionError):
+                return os.replace(source, target)
+            time.sleep(0.02)
+        require_closed(target, patience=0)
+    return os.replace(source, target)
+
+
+def require_closed(path: StrPath, patience: float = _PATIENCE_SECONDS) -> None:
+    """Raise OSError if another program keeps the file from being replaced or deleted.
+
+    Only on Windows can one. A change to several files asks this of each before it touches any.
+    """
+    if sys.platform == "win32":
+        from agentkit.sdk import win32
+
+        deadline = time.monotonic() + patience
+        while win32.is_held_open(os.fspath(path)):
+            if time.monotonic() >= deadline:
+                cause = f"Another program has {os.path.basename(path)} open"
+                raise OSError(errno.EBUSY, cause, os.fspath(path))
+            time.sleep(0.02)
+
+
+def sync_folder(folder: StrPath) -> None:
+    """Make the folder's new names outlast a power cut. NTFS journals them by itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+# Programs
+
+
+def find_program(name: str) -> str | None:
+    """A program's path, by `PATH`. Never the working directory's, which Windows tries first."""
+    if sys.platform == "win32":
+        folders = [""] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
+        endings = [".exe", ".com", ".cmd", ".bat"]
+        names = [name] if name.lower().endswith(tuple(endings)) else [name + e for e in endings]
+        paths = (os.path.join(folder, each) for folder in folders for each in names)
+        return next(filter(os.path.isfile, paths), None)
+    import shutil
+
+    return shutil.which(name)
+
+
+def runnable(words: Sequence[str]) -> Sequence[str] | str:
+    """What to give `subprocess`, so that the program on `PATH` gets each word as it is.
+
+    npm installs a program on Windows as a batch file, whose arguments `cmd.exe` would act on.
+    """
+    if sys.platform == "win32":
+        if not (program := find_program(words[0])):
+            raise FileNotFoundError(errno.ENOENT, "No such program", words[0])
+        if program.lower().endswith((".cmd", ".bat")):
+            line = " ".join(map(_quoted_for_batch, [program, *words[1:]]))
+            return f'"{os.environ["SYSTEMROOT"]}\\System32\\cmd.exe" /d /e:on /v:off /s /c "{line}"'
+        return [program, *words[1:]]
+    return words
+
+
+def _quoted_for_batch(word: str) -> str:
+    import re
+
+    if "\n" in word or "\r" in word:
+        raise OSError(errno.EINVAL, "A batch file cannot be given a line break")
+    word = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word)
+    # An empty slice of %cd% after each percent sign keeps `%NAME%` from being expanded.
+    return '"' + word.replace("%", "%%cd:~,%") + '"'
+
+
+class Job:
+    """A running program, which can be stopped with all that it starts. Ctrl-C does not reach it."""
+
+    def __init__(self, words: Sequence[str], **options: Any) -> None:
+        """Start it. The options are those of `subprocess.Popen`."""
+        import subprocess
+
+        self.process: subprocess.Popen[bytes]
+        if sys.platform == "win32":
+            from agentkit.sdk import win32
+
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP
+            self.process = subprocess.Popen(runnable(words), creationflags=flags, **options)
+            self._family = win32.ProcessFamily(self.process.pid)
+        else:
+            self.process = subprocess.Popen(words, start_new_session=True, **options)
+
+    def stop(self, grace: float = 0) -> None:
+        """End them all, from any thread. Where a program can be asked, it has `grace` seconds."""
+        if sys.platform == "win32":
+            self._family.end()
+        else:
+            import signal
+            import subprocess
+
+            if grace:
+                with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                    os.killpg(self.process.pid, signal.SIGTERM)
+                    self.process.wait(grace)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+
+def start_in_background(words: Sequence[str]) -> None:
+    """Start a program of low priority that outlives this one, and holds none of its pipes."""
+    import subprocess
+
+    nowhere: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+        subprocess.Popen(runnable(words), creationflags=flags, **nowhere)
+    else:
+        child = subprocess.Popen(words, start_new_session=True, **nowhere)
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, child.pid, 10)
+
+
+def default_editor() -> str:
+    if sys.platform == "win32":
+        return "notepad"
+    return next(filter(find_program, ("editor", "nano")), "vi")
+
+
+def editor_command(editor: str, file: StrPath) -> Sequence[str] | str:
+    """What to give `subprocess` to open a file with `$EDITOR`, which may hold options."""
+    if sys.platform == "win32":
+        import shlex
+
+        words = [editor] if os.path.isfile(editor) else shlex.split(editor, posix=False)
+        return runnable([*(word.strip("\"'") for word in words), os.fspath(file)])
+    return ["sh", "-c", f'{editor} "$@"', "editor", os.fspath(file)]
+
+
+# The user's shell and terminal
+
+
+def uses_powershell() -> bool:
+    """Whether a printed command will be pasted into PowerShell. Git Bash sets `MSYSTEM`."""
+    return sys.platform == "win32" and not os.environ.get("MSYSTEM")
+
+
+def quote(word: str) -> str:
+    """One argument, as the user's shell must be given it."""
+    import re
+    import shlex
+
+    if not uses_powershell():
+        return shlex.quote(word)
+    # PowerShell cuts a bare `-a.b` in two, and drops a bare `--` before a script.
+    if re.fullmatch(r"(?a)--?\w[\w-]*|[\w./\\][\w./\\:=+-]*", word):
+        return word
+    # It takes curly quotes for quotes, too.
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+
+
+def command_line(words: Iterable[str], folder: str = "") -> str:
+    """A command to paste into the user's shell. With `folder`, it first goes there."""
+    line = " ".join(map(quote, words))
+    if uses_powershell():
+        line = f"& {line}" if line.startswith("'") else line  # else it is only a string
+        return f"cd -LiteralPath {quote(folder)}; if ($?) {{ {line} }}" if folder else line
+    below_home = folder.removeprefix(os.path.expanduser("~/"))
+    place = quote(folder) if below_home == folder else f"~/{quote(below_home)}"
+    return f"cd {place} && {line}" if folder else line
+
+
+def line_continuation() -> str:
+    return "`" if uses_powershell() else "\\"
+
+
+def discard_typed_keys() -> None:
+    """Forget what was typed at the terminal and not yet read."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(0, termios.TCIFLUSH)
