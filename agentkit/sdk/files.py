@@ -1,4 +1,4 @@
-"""Paths and files, alike on every system: comparing, bounded reading, and writing whole.
+"""Paths and files, alike on every system: comparing, bounded reading, writing whole, locks.
 
 Paths are plain strings, since pathlib is too slow to import on every prompt.
 """
@@ -6,9 +6,11 @@ Paths are plain strings, since pathlib is too slow to import on every prompt.
 import errno
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from agentkit.sdk import system
+from agentkit.sdk.errors import AkError
 from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import byte_size
 
@@ -121,3 +123,17 @@ def _swap_in(
         if isinstance(error, OSError):
             error.filename = path  # the staged file's name means nothing to the user
         raise
+
+
+@contextmanager
+def locked(path: StrPath, patience: float, busy: AkError) -> Iterator[None]:
+    """Hold the lock file at `path`. Raises `busy` after waiting `patience` seconds for it."""
+    import filelock  # slow to import, and most commands only read
+
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    try:
+        held = filelock.FileLock(path, patience, 0o600).acquire()
+    except filelock.Timeout:
+        raise busy from None
+    with held:
+        yield
