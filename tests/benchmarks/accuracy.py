@@ -84,16 +84,18 @@ def measured(suite, rankings):
     )
 
 
-def main_suites(data):
+def beside_peers(named_suites):
     accuracy, precision = [], []
-    for name in SUITES:
-        suite = read_suite(data, name)
+    for name, suite in named_suites.items():
         ours = by_ak(suite)
         peers = (figures(peer(suite)) for peer in (by_bm25s, by_lockkeeper))
-        accuracy.append([name, figures(ours), percent(ours.top3), *peers])
+        size = [len(suite.catalog), ours.top1.of]
+        accuracy.append([name, *size, figures(ours), percent(ours.top3), *peers])
         rates = map(ours.precision, CONFIDENCES)
         precision.append([name, *(f"{percent(rate)} of {rate.of}" for rate in rates)])
-    harness.print_table(["Suite", "ak", "ak, Top-3", "bm25s", "lockkeeper"], accuracy)
+    harness.print_table(
+        ["Suite", "Skills", "Requests", "ak", "ak, Top-3", "bm25s", "lockkeeper"], accuracy
+    )
     harness.print_table(["Suite", *CONFIDENCES], precision)
 
 
@@ -163,16 +165,18 @@ def east_asian(clones, half):
 
 
 def main():
-    parts = ("suites", "variations", "languages", "examples", "east-asian")
+    parts = ("unseen", "suites", "variations", "languages", "examples", "east-asian")
     parser = harness.parser(__doc__)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument("--clones", type=Path, help="the folder that holds the East Asian catalogs")
+    parser.add_argument("--clones", type=Path, help="the folder that holds the cloned catalogs")
     parser.add_argument("--half", choices=("development", "held-out"), default="development")
     arguments = parser.parse_args()
     chosen = [arguments.only] if arguments.only else parts
     print("Top-1 / false offers, in percent\n")
     if "suites" in chosen:
-        main_suites(arguments.data)
+        beside_peers({name: read_suite(arguments.data, name) for name in SUITES})
+    if "unseen" in chosen and arguments.clones:
+        beside_peers({name: suites.unseen_suite(arguments.clones, name) for name in suites.UNSEEN})
     if "variations" in chosen:
         rows = [[label, figures(run)] for label, run in variations(arguments.data)]
         harness.print_table(["coding", "ak"], rows)
@@ -185,8 +189,8 @@ def main():
     if "east-asian" in chosen and arguments.clones:
         header = [f"{arguments.half} half", "Skills", "ak", "No glossary"]
         harness.print_table(header, list(east_asian(arguments.clones, arguments.half)))
-    elif "east-asian" in chosen:
-        print("Chinese, Japanese and Korean are skipped for lack of --clones.")
+    if not arguments.clones:
+        print("The unseen and East Asian catalogs are skipped for lack of --clones.")
 
 
 if __name__ == "__main__":

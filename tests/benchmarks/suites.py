@@ -21,6 +21,13 @@ REPOSITORIES = {
 }
 """The clone that each language's cases are for, and where its Skills are."""
 
+UNSEEN = {
+    "cc-skills-golang": "pm-skills",
+    "pm-skills": "cc-skills-golang",
+    "adobe-skills": "pm-skills",
+}
+"""Clones that shaped no rule, each with the clone whose requests are its negatives."""
+
 LOGS = (
     """Traceback (most recent call last):
   File "/srv/app/worker.py", line 88, in run
@@ -66,6 +73,28 @@ def language_suite(clones, language, half):
     catalog = {file.parent.name: file.read_text() for file in (clones / folder).glob(pattern)}
     rows = enumerate(harness.read_lines(LABELS / f"{language}.jsonl"), 1)
     return Suite(catalog, {line: Case(**row) for line, row in rows if row["half"] == half})
+
+
+def shipped_requests(clone):
+    """Each request that a repository ships beside a Skill, with that Skill's name."""
+    for file in sorted(clone.glob("**/evals/evals.json")):
+        shipped = json.loads(file.read_text())
+        for case in shipped["evals"] if isinstance(shipped, dict) else shipped:
+            yield case.get("prompt") or case["task"], file.parents[1].name
+    for file in sorted(clone.glob("**/evals/trigger-fixtures.json")):
+        for query in json.loads(file.read_text())["queries"]:
+            if query["expect"] == "trigger":
+                yield query["q"], file.parents[1].name
+
+
+def unseen_suite(clones, name):
+    files = sorted((clones / name).glob("**/SKILL.md"))
+    catalog = {file.parent.name: file.read_text() for file in files}
+    own = [(text, [skill]) for text, skill in shipped_requests(clones / name) if skill in catalog]
+    foreign = random.Random(1).sample(list(shipped_requests(clones / UNSEEN[name])), 100)
+    rows = [*own, *((text, []) for text, _ in foreign)]
+    cases = (Case(intent=text[:4000], expect=expect) for text, expect in rows)
+    return Suite(catalog, dict(enumerate(cases, 1)))
 
 
 def read_examples(name):
