@@ -10,6 +10,7 @@ __version__ = "0.1.1"
 
 TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
+    from agentkit.core.asking import HostClient
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File

@@ -13,6 +13,7 @@ from agentkit.sdk.errors import Notice
 from agentkit.sdk.skills import Scope, Skill
 
 if TYPE_CHECKING:
+    from agentkit.sdk.asking import HostModel
     from agentkit.sdk.folder import Folder
 
 T = TypeVar("T")
@@ -221,6 +222,10 @@ class Host:
     def user_skills(self) -> str:
         """Where a Skill is installed for all of the user's projects."""
         return os.path.join(self.home(), "skills")
+
+    def model(self) -> "HostModel | None":
+        """How its model is probed and asked a question, if that can be done with no tool run."""
+        return None
 
     def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
         """What would keep it from running a hook, given a settings file and its content."""

@@ -48,6 +48,12 @@ class HostRun(Run):
         return "\n".join(_strings(self.requests[number]))
 
 
+def tools_offered(request):
+    """The name of each tool in a request. Codex lists them among its input for some models."""
+    lists = [request, *request.get("input", ())]
+    return {tool.get("name") or tool["type"] for each in lists for tool in each.get("tools", ())}
+
+
 def _strings(value):
     if isinstance(value, str):
         yield value
@@ -114,6 +120,10 @@ class ClaudeCode(Host):
         """The reply with which the model runs a command."""
         return call("Bash", {"command": command}, **options)
 
+    def answer(self, value, **options):
+        """The reply with which the model gives the JSON that it was asked for."""
+        return call("StructuredOutput", value, **options)
+
 
 class Codex(Host):
     """`config` ends in a table, so append tables to it, and give plain keys as `-c` flags."""
@@ -167,6 +177,9 @@ class Codex(Host):
     def shell(self, command, **options):
         source = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
         return call("exec", source, **options)
+
+    def answer(self, value, **options):
+        return say(json.dumps(value), **options)
 
 
 class Gemini(Host):

@@ -11,6 +11,7 @@ from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import without_bom
 
 if TYPE_CHECKING:
+    from agentkit.sdk.asking import HostModel
     from agentkit.sdk.folder import Folder
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
@@ -87,6 +88,11 @@ class ClaudeCode(Host):
     machine_tags = rf"{_MESSAGE_TAGS}|command-\w+|skill-format|tick|goal"
     inset_tags = rf"{_MESSAGE_TAGS}|system-reminder|ide_\w+"
     paste_tags = "pasted_content"
+
+    def model(self) -> HostModel:
+        from agentkit.hosts.claude_code.asking import ClaudeCodeModel
+
+        return ClaudeCodeModel(self.home())
 
     def hook_obstacles(self, path: str, settings: Mapping[str, object]) -> list[Notice]:
         message = f"No hook runs while disableAllHooks is set in {path}."

@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
+
+if TYPE_CHECKING:
+    from agentkit.sdk.asking import HostModel
 
 _DEPTH = 6
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -100,6 +103,11 @@ class Codex(Host):
         total = sum(sizes.values())
         described = frozenset(sizes if shown and total <= budget else ())
         return Listing(described, sizes, total, budget, shown, basis="Codex's default")
+
+    def model(self) -> "HostModel":
+        from agentkit.hosts.codex.asking import CodexModel
+
+        return CodexModel(self.home())
 
     def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
         groups = enumerate(settings.get("hooks", {}).get(self.hook.event, []))

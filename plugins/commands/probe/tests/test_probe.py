@@ -75,6 +75,19 @@ def test_no_tool_hook_or_server_runs_whatever_the_user_allows(ak, host, skills):
     assert (run.exit_code, (ak.project / "ran").exists()) == (0, False), run.stderr
 
 
+@pytest.mark.parametrize(
+    "intent",
+    ["deploy as in @~/note.txt", '@"{home}/note.txt"', "/deploy now", "use $deploy", "`$deploy`"],
+)
+def test_a_case_is_only_text(ak, host, skills, intent):
+    ak.write(ak.home / "note.txt", "PRIVATE")
+    intent = intent.format(home=ak.home)
+    cases = ak.write("cases.jsonl", json.dumps({"intent": intent, "expect": ["deploy"]}))
+    run = host.run(*ak.command, "eval", "routing", cases, "--host", host.name, "--yes")
+    assert intent in run.sent().replace("\u2060", "")
+    assert "PRIVATE" not in run.sent() and "BODY" not in run.sent()
+
+
 def test_it_compares_runs_with_and_without_the_hook(ak, host, skills):
     script = [host.use(skills["release-notes"], when=NOTE, always=True)]
     run = probe(
