@@ -197,9 +197,22 @@ class Host:
     watched_fields: Mapping[str, tuple[str, ...]] = {}
     """Fields whose change needs a review, under `capability_changed` or `exposure_changed`."""
     watched_files: Mapping[str, tuple[str, str]] = {}
-    """Likewise a pattern for lower-case paths in a Skill, and what such a file does."""
+    """Likewise a pattern for lower-case paths in a Skill, a plugin or a project, and what such a
+    file does."""
+    granting_keys: tuple[str, ...] = (r"\b(hooks|mcp_?servers)\b.*/(command|args|url|prompt)=",)
+    """Patterns for the settings of those files that run something, or allow more without asking.
+
+    Each value of a JSON or TOML file, or of frontmatter, is matched in lower case, after the file's
+    name and its keys: `settings.json/permissions/allow=bash`. Any other file is one value.
+    """
+    banning_keys: tuple[str, ...] = ()
+    """Likewise for the settings that forbid something, so that removing one allows more."""
+    instruction_files: tuple[str, ...] = ("AGENTS.md",)
+    """The names of a project's files that it gives its model in every session."""
     reading_tools: tuple[str, ...] = ()
     """Those of its tools that change nothing, as `allowed-tools` names them."""
+    network_tools: tuple[str, ...] = ()
+    """Those of them that reach the network, and so could send out what was read."""
     writing_tools: tuple[str, ...] = ()
     """Those that edit files, and run nothing."""
     plugin_variable: str = ""

@@ -59,7 +59,20 @@ class ClaudeCode(Host):
             "declares packages, servers, agents or commands",
         )
     }
-    reading_tools = ("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "AskUserQuestion")
+    granting_keys = (
+        *Host.granting_keys,
+        r"\b(mcp|lsp|lspservers|monitors)\b.*/(command|args|url)=",
+        r"/(\w*statusline|filesuggestion)/command=|/(\w+helper|aws(authrefresh|credentialexport))=",
+        r"/permissions/(allow|additionaldirectories)=",
+        r"/(defaultmode|permissionmode)=(?!default|plan)",
+        r"/(enable(allprojectmcp|dmcpjson)servers|enabledplugins/.*)=(?!false)",
+        r"/env/(\w*(url|proxy|path|preload)|node_options|bash_env)=",
+        r"/sandbox/(enabled=false|excludedcommands=)",
+    )
+    banning_keys = (r"/permissions/(deny|ask)=", r"/sandbox/enabled=true")
+    instruction_files = ("CLAUDE.md",)
+    network_tools = ("WebFetch", "WebSearch")
+    reading_tools = ("Read", "Grep", "Glob", "LS", *network_tools, "AskUserQuestion")
     writing_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit", "TodoWrite")
     plugin_variable = "CLAUDE_PLUGIN_ROOT"
 

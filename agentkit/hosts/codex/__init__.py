@@ -36,8 +36,14 @@ class Codex(Host):
     bundled = frozenset(_BUNDLED.split())
 
     watched_files = {
-        "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill")
+        "capability_changed": (r"\.codex(-plugin)?/.*", "declares hooks, servers or settings"),
+        "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill"),
     }
+    granting_keys = (
+        *Host.granting_keys,
+        r"/(notify|\w*base_url|writable_roots)=|/network_access=true|^[^/]*\.rules=",
+        r"/approval_policy=(?!untrusted)|/sandbox_mode=(?!read-only)",
+    )
 
     hook: PromptHook = PromptHook(
         "UserPromptSubmit",

@@ -19,6 +19,21 @@ class Gemini(Host):
     variables = ("GEMINI_CLI_TRUST_WORKSPACE",)
     bundled = frozenset({"antigravity-support", "skill-creator"})
 
+    watched_files = {
+        "capability_changed": (
+            r"\.gemini/.*|gemini-extension\.json|commands/.*\.toml",
+            "declares hooks, servers, agents or commands",
+        )
+    }
+    granting_keys = (
+        *Host.granting_keys,
+        r"/(httpurl|\w*(discovery|call|server)command|tools/allowed|includedirectories)=",
+        r"/(trust|autoaccept)=true|/sandbox=false|approvalmode=(?!default|plan)",
+        r"/decision=allow|/prompt=(?s:.*)!\{",
+    )
+    banning_keys = (r"/(tools/exclude|excludetools)=", r"/decision=(deny|ask_user)")
+    instruction_files = ("GEMINI.md",)
+
     hook = PromptHook(
         "BeforeAgent",
         "settings.json",
