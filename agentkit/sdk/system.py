@@ -9,7 +9,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -72,6 +72,34 @@ def open_private(path: StrPath, flags: int) -> int:
                 pass  # another process was quicker, and the flags say whether that matters
         flags |= os.O_BINARY
     return os.open(path, flags, 0o600)
+
+
+def open_appending(path: StrPath, flags: int) -> int:
+    """Like `open_private`, for a file that several processes append to, each write in one piece."""
+    descriptor = open_private(path, flags)
+    if sys.platform == "win32":  # whose O_APPEND seeks and then writes, in two steps
+        from agentkit.sdk import win32
+
+        os.close(descriptor)
+        return win32.open_appending(os.fspath(path))
+    return descriptor
+
+
+def overwriter(descriptor: int) -> Callable[[bytes], object]:
+    """A function that writes a few bytes over the file's start, and ignores any failure.
+
+    `os.write` lets other threads run, and its caller may then wait milliseconds for its turn.
+    This keeps Python's lock. A mapped file would too, but a full disk could end the process.
+    """
+    import ctypes
+
+    if sys.platform == "win32":
+        library = ctypes.PyDLL("ucrtbase")
+        seek, write = library._lseek, library._write
+        return lambda data: (seek(descriptor, 0, os.SEEK_SET), write(descriptor, data, len(data)))
+    write = ctypes.PyDLL(None).pwrite
+    write.argtypes = ctypes.c_int, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_long
+    return lambda data: write(descriptor, data, len(data), 0)
 
 
 def create(path: StrPath, mode: int) -> int:

@@ -6,6 +6,8 @@ to the system.
 """
 
 import ctypes
+import msvcrt
+import os
 import re
 import sys
 import weakref
@@ -23,6 +25,7 @@ _INVALID_HANDLE = c_void_p(-1).value
 _THIS_PROCESS = c_void_p(-1)
 _OWNER, _ACCESS_LIST = 1, 4
 _DELETE, _WRITE = 0x10000, 0x40000000
+_APPEND_ONLY = 0x100084  # append, read attributes, and wait for each write
 _SHARE_ALL = 7
 _CREATE_NEW, _OPEN_EXISTING = 1, 3
 _SHARING_VIOLATION = 32
@@ -45,6 +48,13 @@ def create_private(path: str) -> None:
         _kernel.CloseHandle(c_void_p(handle))
     finally:
         _kernel.LocalFree(descriptor)
+
+
+def open_appending(path: str) -> int:
+    """A descriptor that may only append, so that Windows itself puts each write at the end."""
+    handle = _kernel.CreateFileW(path, _APPEND_ONLY, _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
+    _require(handle != _INVALID_HANDLE, path)
+    return msvcrt.open_osfhandle(handle, os.O_WRONLY | os.O_NOINHERIT)
 
 
 def copy_access(source: str, target: str) -> None:

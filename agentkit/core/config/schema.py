@@ -40,7 +40,11 @@ def check_endpoint(text: str) -> str:
     except ValueError:
         usable = False
     if not usable or not text.isprintable() or {" ", "\\"} & set(text):
-        raise ValueError("should be an https:// URL, or an http:// one on this machine")
+        raise ValueError(
+            "should be an https:// URL, or an http:// one on this machine, since plain HTTP can "
+            "be read on its way. For a server on your network, forward its port, as with "
+            "`ssh -N -L 11434:127.0.0.1:11434 <server>`, and use http://127.0.0.1:11434"
+        )
     # These parts are where a credential would be put, and config never holds one.
     if "@" in url.netloc or {"?", "#"} & set(text):
         raise ValueError("may not have a user name, a password, a query or a fragment")
