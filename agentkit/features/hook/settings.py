@@ -6,31 +6,18 @@ import re
 import shlex
 import shutil
 import sys
-import time
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from agentkit.core.files import (
-    agentkit_home,
-    cache_dir,
-    decode,
-    is_within,
-    project_folders,
-    read_regular,
-    require_writable,
-    shorten,
-    write_atomic,
-)
+from agentkit.core.files import cache_dir, project_folders, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.features.hook import jsontext
+from agentkit.core.settings.file import SettingsFile, save_all
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.settings import END, KeyPath, without_comments
 from agentkit.sdk.text import without_bom
-
-_LARGEST = 8 * 1024 * 1024
-_INVALID = "hook.settings_invalid"
 
 _OURS = re.compile(r"""(?:^|[/\s'";&|(])(?:ak|agentkit)['"]?\s+hook\s+prompt(?![\w-])""")
 _PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|`(]*"|\\.|[^\s\\;&|()<>`'"])"""
@@ -114,20 +101,23 @@ class _Settings:
             raise AkError("hook.unsupported", f"{self.host.title} has no prompt hook.", Exit.USAGE)
         self.hook = self.host.hook
         if scope == Scope.USER:
-            self.path = os.path.join(self.host.home(), self.hook.user_settings)
+            self.file = SettingsFile(os.path.join(self.host.home(), self.hook.user_settings), "hook")
+        elif folders := project_folders(os.getcwd()):
+            path = os.path.normpath(os.path.join(folders[-1], self.hook.project_settings))
+            self.file = SettingsFile(path, "hook", folders[-1])
         else:
-            self.path = _in_project(self.hook.project_settings)
-        self.name = shorten(self.path)
-        data = read_regular(self.path, _LARGEST, follow=True) if os.path.exists(self.path) else b""
-        decode(data, self.name, _INVALID)  # refuses what is not UTF-8
-        self.saved = self.text = data.decode()
+            remedy = "Run it in one, or use --scope user."
+            raise AkError("hook.no_project", "This folder is not in a project.", Exit.USAGE, remedy)
+        self.path, self.name = self.file.path, self.file.name
 
     def parse(self) -> dict[str, Any]:
         """The settings, once the part that we edit is known to have the host's format."""
         field: dict[str, Any] = {self.hook.event: (list[_Group], [])}
         schema = create_model("Settings", hooks=(create_model("Events", **field), None))
+        text = without_bom(self.file.text).rstrip() or "{}"
         try:
-            schema.model_validate(values := json.loads(without_bom(self.text).rstrip() or "{}"))
+            values = json.loads(without_comments(text) if self.hook.comments else text)
+            schema.model_validate(values)
             return dict(values)
         except json.JSONDecodeError as error:
             cause = f"is not valid JSON (line {error.lineno}: {error.msg})"
@@ -136,7 +126,7 @@ class _Settings:
             cause = f"is not in {self.host.title}'s format (at {place})"
         except (ValueError, RecursionError):
             cause = "holds a number or a nesting that is too large"
-        raise AkError(_INVALID, f"{self.name} {cause}.", remedy="Fix it. Nothing was changed.")
+        raise self.file.invalid(cause)
 
     def groups(self) -> list[dict[str, Any]]:
         return list(self.parse().get("hooks", {}).get(self.hook.event, []))
@@ -163,40 +153,23 @@ class _Settings:
 
     def add(self) -> None:
         entry = {"type": "command", "command": self.command(), "timeout": self.hook.timeout}
-        group, event, events = {"hooks": [entry]}, self.hook.event, self.parse().get("hooks")
-        if events is None:
-            text = self.text if "{" in self.text else "{}\n"
-            self.text = jsontext.append(text, [], {event: [group]}, "hooks")
-        elif event not in events:
-            self.text = jsontext.append(self.text, ["hooks"], [group], event)
-        else:
-            self.text = jsontext.append(self.text, ["hooks", event], group)
+        self.file.change(["hooks", self.hook.event, END], {"hooks": [entry]})
 
     def remove(self) -> None:
         """Delete our entries. A command that the user has added to loses only our step."""
         for (number, place), line in reversed(self.ours()):
             entries, rest = self.groups()[number]["hooks"], _without_our_step(line)
-            route: jsontext.Route = ["hooks", self.hook.event, number, "hooks", place]
+            keys: KeyPath = ["hooks", self.hook.event, number, "hooks", place]
             if _DOES_NOTHING.fullmatch(rest):
-                self.text = jsontext.remove(self.text, route if entries[1:] else route[:3])
+                self.file.change(keys if entries[1:] else keys[:3], None)
             elif rest != line and entries[place].get("args"):
-                self.text = jsontext.replace(self.text, [*route, "args"], shlex.split(rest)[1:])
+                self.file.change([*keys, "args"], shlex.split(rest)[1:])
             elif rest != line:
-                self.text = jsontext.replace(self.text, [*route, "command"], rest)
+                self.file.change([*keys, "command"], rest)
 
     def save(self) -> HookStatus:
-        if self.text == self.saved:
-            return self.status()
-        require_writable(self.path, "hook.settings_read_only")
-        backup, mode = None, 0o600 if self.scope == Scope.USER else 0o644
-        if os.path.exists(self.path):
-            # Settings can hold credentials, so the copy is private and outside any repository.
-            stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-            backup = os.path.join(agentkit_home(), "backups", f"settings-{self.scope}-{stamp}.json")
-            write_atomic(backup, self.saved.encode())
-            mode = os.stat(self.path).st_mode & 0o7777
-        write_atomic(os.path.realpath(self.path), self.text.encode(), mode)
-        return replace(self.status(), changed=True, backup=backup)
+        save_all([self.file])
+        return replace(self.status(), changed=self.file.changed, backup=self.file.backup)
 
     def status(self) -> HookStatus:
         command, values = next((line for _, line in self.ours()), None), self.parse()
@@ -206,7 +179,7 @@ class _Settings:
         if (command or plugin) and self.scope == Scope.PROJECT and not self.hook.subfolders:
             message = f"{self.host.title} skips {self.name} when it is started in a subfolder."
             warnings.append(Notice("hook.not_in_subfolders", f"{message} --scope user covers all."))
-        if command and self.text != self.saved and self.hook.trust:
+        if command and self.file.changed and self.hook.trust:
             warnings.append(Notice("hook.untrusted", self.hook.trust))
         if command and not _can_run(command):
             fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
@@ -221,19 +194,6 @@ class _Settings:
         return HookStatus(
             self.scope, self.path, command, (*dict.fromkeys(warnings),), plugin=plugin
         )
-
-
-def _in_project(relative: str) -> str:
-    folders = project_folders(os.getcwd())
-    if not folders:
-        message = "This folder is not in a project."
-        raise AkError("hook.no_project", message, Exit.USAGE, "Run it in one, or use --scope user.")
-    path = os.path.join(folders[-1], relative)
-    # A clone must not get us to rewrite a file of its choosing.
-    if not is_within(os.path.realpath(path), folders[-1]):
-        message = f"{shorten(path)} leads out of the project."
-        raise AkError("hook.settings_outside", message, Exit.REFUSED, "Use --scope user.")
-    return path
 
 
 def _without_our_step(line: str) -> str:

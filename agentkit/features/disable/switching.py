@@ -1,0 +1,189 @@
+"""Finding the Skills that were named, asking their host what to change, and changing it."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from agentkit.core.catalog.catalog import Catalog, load_catalog
+from agentkit.core.catalog.walk import Walk
+from agentkit.core.config.projects import find_project
+from agentkit.core.files import absolute, is_within, shorten, user_home
+from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
+from agentkit.core.plugins import guard
+from agentkit.core.settings.file import SettingsFile, save_all, settings_lock
+from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.hosts import Host
+from agentkit.sdk.settings import END, SettingChange
+from agentkit.sdk.skills import Skill
+
+
+class SwitchedSkill(BaseModel, frozen=True):
+    name: str
+    path: str
+    settings: list[str]
+    """The files that were changed for it; none if it already was as asked."""
+
+
+class Switched(BaseModel, frozen=True):
+    """What `disable_skills` or `enable_skills` did."""
+
+    runtime: str
+    enabled: bool
+    skills: list[SwitchedSkill]
+    backups: list[str]
+    """Copies of the changed files, as they were."""
+    warnings: list[Notice] = Field(exclude=True)
+
+
+class _Target(NamedTuple):
+    skill: Skill
+    folder: str
+    """Where the host must start to load it."""
+
+
+def disable_skills(
+    *skills: str, runtime: str = DEFAULT_HOST, project: str | None = None
+) -> Switched:
+    """Switch Skills off in the host's settings: all of them or, with an error, none.
+
+    Each is a name, or the path of its folder or file. Names are looked up in `project`, a folder
+    or a registered name, and by default in the working directory.
+    """
+    return _switch(skills, False, runtime, project)
+
+
+def enable_skills(
+    *skills: str, runtime: str = DEFAULT_HOST, project: str | None = None
+) -> Switched:
+    """Undo `disable_skills`, or the same setting made by hand."""
+    return _switch(skills, True, runtime, project)
+
+
+def _switch(names: Iterable[str], enabled: bool, runtime: str, project: str | None) -> Switched:
+    host, here = find_host(runtime), _folder_of(project)
+    with settings_lock():
+        catalog_at = cache(lambda folder: load_catalog(folder, runtime=runtime, as_host=True))
+        targets = {}
+        for name in names:
+            target = _find(name, here, host, catalog_at)
+            targets[target.skill.path] = target
+        files: dict[str, SettingsFile] = {}
+        changes = {each: _changes(each, enabled, host, files) for each in targets.values()}
+        warnings = _apply([change for each in changes.values() for change in each], files)
+        save_all(files.values())
+    catalog_at.cache_clear()
+    skills = []
+    for (skill, folder), made in changes.items():
+        settings = sorted({change.path for change in made})
+        skills.append(SwitchedSkill(name=skill.command, path=skill.path, settings=settings))
+        warnings += _shortfall(skill, enabled, host, catalog_at(folder))
+    backups = [file.backup for file in files.values() if file.backup]
+    return Switched(
+        runtime=runtime, enabled=enabled, skills=skills, backups=backups, warnings=warnings
+    )
+
+
+def _folder_of(project: str | None) -> str:
+    if project is None:
+        return os.getcwd()
+    folder = absolute(project)
+    return folder if os.path.isdir(folder) else str(find_project(project).dir)
+
+
+def _find(name: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]) -> _Target:
+    if os.path.dirname(name) and os.path.exists(absolute(name)):
+        target = _find_by_path(absolute(name), here, host, catalog_at)
+    else:
+        target = _Target(_find_by_name(name, host, catalog_at(here)), here)
+    if not target.skill.installed:
+        message = f"{host.title} does not load {shorten(target.skill.path)}."
+        raise AkError("skills.not_loaded", message, Exit.NOT_FOUND, "Try another --runtime.")
+    if why := host.cannot_disable(target.skill):
+        message = f"{target.skill.command} cannot be switched off or on."
+        raise AkError("skills.no_setting", message, Exit.REFUSED, why)
+    return target
+
+
+def _find_by_name(name: str, host: Host, catalog: Catalog) -> Skill:
+    command = name.removeprefix(host.mark)
+    namesakes = [skill for skill in catalog.skills if command and skill.command == command]
+    if len(namesakes) > 1:
+        paths = ", ".join(shorten(skill.location) for skill in namesakes)
+        message = f'{host.title} loads several Skills named "{name}": {paths}.'
+        raise AkError("skill.alias_collision", message, Exit.CONFLICT, "Name one by its path.")
+    if not namesakes and command in host.bundled:
+        message = f"{name} comes with {host.title}, and only installed Skills can be switched."
+        raise AkError("skills.no_setting", message, Exit.REFUSED)
+    return namesakes[0] if namesakes else catalog.find(name)
+
+
+def _find_by_path(path: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]) -> _Target:
+    """A path such as `shop/.claude/skills/ship` also tells its project: what holds the dot folder."""
+    real = os.path.realpath(path)
+    projects = [str(up.parent) for up in Path(path).parents if up.name.startswith(".")]
+    for folder in (*projects, user_home(), here):
+        catalog = catalog_at(folder)
+        for skill in (*catalog.skills, *catalog.hidden):
+            if real not in (skill.location, skill.path):
+                continue
+            if skill in catalog.skills:
+                return _Target(skill, folder)
+            # The setting goes by name, so it would switch off the other copy.
+            message = f"{host.title} loads another {skill.command} in place of {shorten(path)}."
+            raise AkError("skills.not_loaded", message, Exit.CONFLICT, "Nothing was changed.")
+    message = f"{host.title} loads no Skill from {shorten(path)}."
+    raise AkError("route.not_found", message, Exit.NOT_FOUND, "See `ak skills list --as-host`.")
+
+
+def _changes(
+    target: _Target, enabled: bool, host: Host, files: dict[str, SettingsFile]
+) -> list[SettingChange]:
+    """What the host wants changed. Each file that this concerns is opened in `files`."""
+    disk = Walk(find_places(target.folder, host.name, as_host=True))
+    with guard("host", host.name, quote=True):
+        changes = list((host.enable if enabled else host.disable)(disk, target.skill))
+    if disk.left_out:
+        path, why = disk.left_out[0]
+        message = f"Cannot use {shorten(path)}: {why}"
+        raise AkError("skills.settings_invalid", message, remedy="Fix it. Nothing was changed.")
+    for path in {change.path for change in changes} - files.keys():
+        is_users = is_within(path, host.home()) or not disk.project
+        files[path] = SettingsFile(path, "skills", "" if is_users else disk.project[-1])
+    return changes
+
+
+def _apply(changes: list[SettingChange], files: dict[str, SettingsFile]) -> list[Notice]:
+    """Edit the files in memory. Returns a warning for each choice of the user's that is lost."""
+    distinct = {repr(change): change for change in changes}.values()
+    # Removing a list's last items first keeps the others in their positions.
+    for change in sorted(distinct, key=_position, reverse=True):
+        files[change.path].change(change.keys, change.value)
+    return [
+        Notice(
+            "skills.setting_replaced",
+            f"`{'.'.join(map(str, each.keys))}` was `{each.replaces}` in {shorten(each.path)}. "
+            "Set that again if you enable the Skill.",
+        )
+        for each in distinct
+        if each.replaces
+    ]
+
+
+def _position(change: SettingChange) -> int:
+    return change.keys[-1] if isinstance(change.keys[-1], int) else END
+
+
+def _shortfall(before: Skill, enabled: bool, host: Host, catalog: Catalog) -> list[Notice]:
+    """A warning if the host, with its new settings, still does not do what was asked."""
+    skill = next((each for each in catalog.skills if each.path == before.path), None)
+    if not skill or skill.listed == enabled:
+        return []
+    if enabled:
+        why = skill.withheld or "its frontmatter or another setting keeps it from the model"
+        return [Notice("skills.still_off", f"{host.title} does not list {skill.command}: {why}.")]
+    message = f"{host.title} still lists {skill.command}, as another of its settings wins."
+    return [Notice("skills.still_on", message)]

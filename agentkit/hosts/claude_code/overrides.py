@@ -1,0 +1,37 @@
+"""Switching a Skill off and on with `skillOverrides`."""
+
+from collections.abc import Iterator
+
+from agentkit.hosts.claude_code.skills import LOCAL_SETTINGS, settings_files
+from agentkit.sdk.hosts import Disk, dig
+from agentkit.sdk.settings import SettingChange
+from agentkit.sdk.skills import Skill
+
+_KEY = "skillOverrides"
+
+
+def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
+    """A project's Skill goes off in its local settings, so that teammates keep it."""
+    files = settings_files(disk, home)
+    holders = [up for up in disk.project if skill.root.startswith(up)] or disk.project[-1:]
+    path = f"{holders[0]}/{LOCAL_SETTINGS}" if skill.scope != "user" and holders else files[0]
+    if (now := _override(disk, path, skill)) != "off":
+        yield SettingChange(path, [_KEY, skill.command], "off", "" if now == "on" else now)
+
+
+def enable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
+    """The team's shared settings are never edited, only overruled in the local ones."""
+    users, *projects = settings_files(disk, home)
+    shared = [path for path in projects if not path.endswith(LOCAL_SETTINGS)]
+    overruling = ""
+    if any(_override(disk, path, skill) == "off" for path in shared):
+        overruling = f"{disk.start}/{LOCAL_SETTINGS}"
+        if _override(disk, overruling, skill) in ("", "off"):
+            yield SettingChange(overruling, [_KEY, skill.command], "on")
+    for path in (users, *projects):
+        if path not in (*shared, overruling) and _override(disk, path, skill) == "off":
+            yield SettingChange(path, [_KEY, skill.command])
+
+
+def _override(disk: Disk, path: str, skill: Skill) -> str:
+    return dig(disk.read(path), str, _KEY, skill.command)
