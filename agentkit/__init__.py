@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from agentkit.features.devkit.commands import new_plugin
     from agentkit.features.directory.discovery import discover
     from agentkit.features.directory.install import inspect_skill, install_skill
+    from agentkit.features.disable.switching import disable_skills, enable_skills
     from agentkit.features.doctor.case_formats import find_cases
     from agentkit.features.doctor.changes import permission_delta, readable, review
     from agentkit.features.doctor.content import SkillFile

@@ -15,6 +15,7 @@ from agentkit.sdk.skills import Scope, Skill
 if TYPE_CHECKING:
     from agentkit.sdk.asking import HostModel
     from agentkit.sdk.folder import Folder
+    from agentkit.sdk.settings import SettingChange
 
 T = TypeVar("T")
 
@@ -149,6 +150,8 @@ class PromptHook(NamedTuple):
     """Text that its transcript gains when it replaces the conversation with a summary."""
     use: str = ""
     """A pattern for what its transcript gains when the model loads the Skill `NAME`."""
+    comments: bool = False
+    """Whether its settings files may have comments."""
 
     def reply(self, note: str) -> dict[str, object]:
         """The JSON that puts a note before the model."""
@@ -274,6 +277,18 @@ class Host:
     def last_uses(self, disk: Disk) -> Mapping[str, float]:
         """When it last used each `command`, in seconds, if it keeps a record beyond transcripts."""
         return {}
+
+    def cannot_disable(self, skill: Skill) -> str:
+        """Why none of its settings switches this Skill off, as a sentence; empty if one does."""
+        return f"{self.title} has no setting for that."
+
+    def disable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:
+        """What to change so that it stops listing a Skill; nothing if that is done already."""
+        return ()
+
+    def enable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:
+        """What to change so that none of its settings switches the Skill off."""
+        return ()
 
     def obeys_exposure(self, header: Header) -> bool:
         """Whether it acts on this Skill's `disable-model-invocation` and `user-invocable`."""

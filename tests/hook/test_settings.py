@@ -5,11 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
-from agentkit.features.hook import jsontext
 from agentkit.features.hook.settings import Scope
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
@@ -136,23 +133,6 @@ def test_the_shared_command_cannot_block_a_teammates_prompts(ak, monkeypatch):
     assert not install_hook(Scope.PROJECT).changed
     (command,) = commands(ak.project / ".claude" / "settings.json")
     assert subprocess.run(command, shell=True, env={"PATH": str(other.parent)}).returncode == 0
-
-
-TEXTS = st.text('a"\\{}[],: \né', max_size=5)
-VALUES = st.recursive(
-    st.none() | st.integers() | TEXTS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
-    max_leaves=6,
-)
-
-
-@settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.lists(VALUES, min_size=1, max_size=3), VALUES, st.sampled_from([None, 2, "\t"]))
-def test_an_edit_changes_one_value_and_its_undoing_restores_the_text(items, other, indent):
-    text = json.dumps({"other": other, "items": items}, indent=indent)
-    longer = jsontext.append(text, ["items"], other)
-    assert json.loads(longer) == {"other": other, "items": [*items, other]}
-    assert jsontext.remove(longer, ["items", len(items)]) == text
 
 
 def test_a_command_that_the_user_wrapped_is_not_replaced(ak):

@@ -182,6 +182,45 @@ def test_codex_shows_descriptions_only_when_told_to(ak, codex):
         assert ("notes" in described) == bool(setting)
 
 
+@pytest.mark.parametrize("trust", ["trusted", "untrusted"])
+def test_a_trusted_project_decides_whether_codex_shows_descriptions(ak, codex, trust):
+    ak.skill("notes", "Write release notes.", root=".agents/skills")
+    ak.skill("mine", "Do my job.", root=ak.home / ".agents/skills")
+    codex.config.write_text(codex.config.read_text().replace('"trusted"', f'"{trust}"'))
+    ak.write(".codex/config.toml", "features = { omit_skill_descriptions = false }\n")
+    ak.write("web/.codex/config.toml", "[features]\nomit_skill_descriptions = true\n")
+    for cwd in (ak.project, ak.project / "web"):
+        described = {name for name, text in codexs_entries(codex.ask("hi", cwd=cwd)) if text}
+        skills = load_catalog(cwd, runtime="codex", as_host=True).skills
+        assert read_listing(skills, cwd, runtime="codex").described == described
+        assert ("mine" in described) == (trust == "trusted" and cwd == ak.project)
+
+
+def test_claude_code_loads_the_plugins_that_a_variable_names(ak, claude):
+    for path in ("one", "many/two", "many/off"):
+        manifest = json.dumps({"name": path[-3:]})
+        ak.write(ak.folder / path / ".claude-plugin/plugin.json", manifest)
+        skill(ak, ak.folder / path / "skills/run")
+    skill(ak, ak.home / "bare/skills/run")
+    skill(ak, ak.project / "relative/skills/run")
+    env = {"CLAUDE_CODE_PLUGIN_DIRS": f"{ak.folder}/one:{ak.folder}/many:~/bare:relative"}
+    file = ak.write(ak.claude_home / "settings.json", '{"enabledPlugins": {"off@inline": false}}')
+    names = ["bare:run", "one:run", "two:run"]
+    assert listed(ak, claude, env=env) == claudes_names(claude.ask("hi", env=env)) == names
+    ak.write(".claude/settings.json", json.dumps({"env": env}))
+    assert listed(ak, claude) == claudes_names(claude.ask("hi")) == []
+    update(file, env=env)
+    assert listed(ak, claude) == claudes_names(claude.ask("hi")) == names
+
+
+def test_gemini_reads_the_trusted_folders_where_a_variable_says(ak, gemini):
+    skill(ak, ak.project / ".gemini/skills/local")
+    moved = (ak.home / ".gemini/trustedFolders.json").rename(ak.folder / "trusted.json")
+    env = {"GEMINI_CLI_TRUSTED_FOLDERS_PATH": str(moved)}
+    assert listed(ak, gemini) == []
+    assert listed(ak, gemini, env=env) == geminis_names(gemini.ask("hi", env=env)) == ["local"]
+
+
 def test_gemini_lists_the_same_skills(ak, gemini):
     user = ak.home / ".gemini/skills"
     layouts.for_any_host(ak, user, ak.project / ".gemini/skills")

@@ -83,7 +83,7 @@ class Walk:
         self._listed = places.shared
         self._users_own = [places.host_home, os.path.dirname(places.shared[0])]
         self._roots: list[str] = []
-        self._values: dict[str, object] = {}
+        self._values: dict[tuple[str, object], object] = {}
         self._nested = 0
 
     def exists(self, path: str) -> bool:
@@ -146,9 +146,9 @@ class Walk:
     def read(
         self, path: str, parse: Callable[[str], object] = json.loads, within: str = ""
     ) -> object:
-        if path not in self._values:
-            self._values[path] = self._value(path, parse, within)
-        return self._values[path]
+        if (path, parse) not in self._values:
+            self._values[path, parse] = self._value(path, parse, within)
+        return self._values[path, parse]
 
     def _value(self, path: str, parse: Callable[[str], object], within: str) -> object:
         try:

@@ -5,18 +5,11 @@ import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
 
-from agentkit.core.files import (
-    agentkit_home,
-    decode,
-    is_within,
-    locked,
-    read_regular,
-    require_writable,
-    shorten,
-    write_atomic,
-)
+from agentkit.core.files import agentkit_home, require_writable, shorten
 from agentkit.core.settings import jsontext, tomltext
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import is_within, locked, read_regular, write_atomic, write_whole
+from agentkit.sdk.inputs import decode
 from agentkit.sdk.settings import KeyPath
 from agentkit.sdk.text import without_bom
 
@@ -34,11 +27,7 @@ class SettingsFile:
             message = f"{self.name} leads out of the project."
             raise AkError(f"{topic}.settings_outside", message, Exit.REFUSED, "Remove the link.")
         self._existed = os.path.exists(path)
-        self._mode = 0o644 if project else 0o600
-        data = b""
-        if self._existed:
-            self._mode = os.stat(path).st_mode & 0o7777
-            data = read_regular(self._real, _LARGEST)
+        data = read_regular(self._real, _LARGEST) if self._existed else b""
         decode(data, self.name, f"{topic}.settings_invalid")  # refuses what is not UTF-8
         self.text = self._saved = data.decode()
         self.backup: str | None = None
@@ -58,11 +47,15 @@ class SettingsFile:
         if editor is jsontext and not without_bom(text).strip():
             text += "{}\n"
         try:
-            self.text = editor.remove(text, keys) if value is None else editor.put(text, keys, value)
+            self.text = (
+                editor.remove(text, keys) if value is None else editor.put(text, keys, value)
+            )
         except ValueError as error:
             raise self.invalid(f"cannot be changed: {error}") from error
 
-    def _write(self) -> None:
+    def save(self) -> None:
+        if not self.changed:
+            return
         require_writable(self.path, f"{self._topic}.settings_read_only")
         if self._existed:
             # Settings can hold credentials, so the copy is private and outside any repository.
@@ -70,11 +63,12 @@ class SettingsFile:
             name = f"settings-{scope}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
             self.backup = os.path.join(agentkit_home(), "backups", name + suffix)
             write_atomic(self.backup, self._saved.encode())
-        write_atomic(self._real, self.text.encode(), self._mode)
+        write_whole(self._real, self.text.encode(), 0o644 if self._project else 0o600)
 
-    def _undo(self) -> None:
+    def restore(self) -> None:
+        """Undo `save`."""
         if self._existed:
-            write_atomic(self._real, self._saved.encode(), self._mode)
+            write_whole(self._real, self._saved.encode())
         else:
             os.unlink(self._real)
 
@@ -84,8 +78,8 @@ def save_all(files: Iterable[SettingsFile]) -> None:
     with ExitStack() as undo:
         for file in files:
             if file.changed:
-                file._write()
-                undo.callback(file._undo)
+                file.save()
+                undo.callback(file.restore)
         undo.pop_all()
 
 

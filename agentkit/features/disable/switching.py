@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.walk import Walk
 from agentkit.core.config.projects import find_project
-from agentkit.core.files import absolute, is_within, shorten, user_home
+from agentkit.core.files import absolute, shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.plugins import guard
 from agentkit.core.settings.file import SettingsFile, save_all, settings_lock
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.files import is_within
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.settings import END, SettingChange
 from agentkit.sdk.skills import Skill
@@ -121,7 +122,9 @@ def _find_by_name(name: str, host: Host, catalog: Catalog) -> Skill:
     return namesakes[0] if namesakes else catalog.find(name)
 
 
-def _find_by_path(path: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]) -> _Target:
+def _find_by_path(
+    path: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]
+) -> _Target:
     """A path such as `shop/.claude/skills/ship` also tells its project: what holds the dot folder."""
     real = os.path.realpath(path)
     projects = [str(up.parent) for up in Path(path).parents if up.name.startswith(".")]

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from agentkit.core.files import cache_dir, project_folders, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
-from agentkit.core.settings.file import SettingsFile, save_all
+from agentkit.core.settings.file import SettingsFile
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.settings import END, KeyPath, without_comments
 from agentkit.sdk.text import without_bom
@@ -101,7 +101,9 @@ class _Settings:
             raise AkError("hook.unsupported", f"{self.host.title} has no prompt hook.", Exit.USAGE)
         self.hook = self.host.hook
         if scope == Scope.USER:
-            self.file = SettingsFile(os.path.join(self.host.home(), self.hook.user_settings), "hook")
+            self.file = SettingsFile(
+                os.path.join(self.host.home(), self.hook.user_settings), "hook"
+            )
         elif folders := project_folders(os.getcwd()):
             path = os.path.normpath(os.path.join(folders[-1], self.hook.project_settings))
             self.file = SettingsFile(path, "hook", folders[-1])
@@ -168,7 +170,7 @@ class _Settings:
                 self.file.change([*keys, "command"], rest)
 
     def save(self) -> HookStatus:
-        save_all([self.file])
+        self.file.save()
         return replace(self.status(), changed=self.file.changed, backup=self.file.backup)
 
     def status(self) -> HookStatus:

@@ -13,6 +13,7 @@ from agentkit.sdk.text import without_bom
 if TYPE_CHECKING:
     from agentkit.sdk.asking import HostModel
     from agentkit.sdk.folder import Folder
+    from agentkit.sdk.settings import SettingChange
 
 _CAPABILITIES = ("context", "agent", "background", "shell", "model", "effort", "arguments")
 _EXPOSURES = ("disable-model-invocation", "user-invocable", "paths")
@@ -42,7 +43,12 @@ class ClaudeCode(Host):
     default_home = "~/.claude"
     home_variables = ("AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR")
     project_skills = ".claude/skills"
-    variables = ("AGENTKIT_PLUGIN_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "AGENTKIT_ADD_DIR")
+    variables = (
+        "AGENTKIT_PLUGIN_DIR",
+        "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+        "CLAUDE_CODE_PLUGIN_DIRS",
+        "AGENTKIT_ADD_DIR",
+    )
     longest_entry = 1536
     bundled = frozenset(_BUNDLED.split())
 
@@ -140,6 +146,24 @@ class ClaudeCode(Host):
         from agentkit.hosts.claude_code.listing import recorded_uses
 
         return {name: last for name, (_, last) in recorded_uses(disk, self.home()).items()}
+
+    def cannot_disable(self, skill: Skill) -> str:
+        if not skill.kit:
+            return ""
+        return (
+            "Claude Code has no setting for one Skill of a plugin. "
+            f"You can disable all of {skill.kit} there, under /plugin."
+        )
+
+    def disable(self, disk: Disk, skill: Skill) -> Iterable[SettingChange]:
+        from agentkit.hosts.claude_code.overrides import disable
+
+        return disable(disk, self.home(), skill)
+
+    def enable(self, disk: Disk, skill: Skill) -> Iterable[SettingChange]:
+        from agentkit.hosts.claude_code.overrides import enable
+
+        return enable(disk, self.home(), skill)
 
     def obeys_exposure(self, header: Header) -> bool:
         return not without_bom(header.lead)

@@ -88,7 +88,9 @@ def predicted(
     settings = read_settings(disk, home)
     bare, sizes = disk.measured() or measured(disk, host, skills)
     builtin = {
-        name: n for name, n in (_ALWAYS_DESCRIBED | _LISTED_LAST).items() if name not in sizes
+        name: size
+        for name, size in (_ALWAYS_DESCRIBED | _LISTED_LAST).items()
+        if name not in sizes and dig(settings, str, "skillOverrides", name) != "off"
     }
     whole = sizes | builtin
     bare = bare | {name: len(name) + 2 if name in _LISTED_LAST else whole[name] for name in builtin}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentkit.hosts.claude_code.skills import LOCAL_SETTINGS, settings_files
+from agentkit.sdk.files import is_within
 from agentkit.sdk.hosts import Disk, dig
 from agentkit.sdk.settings import SettingChange
 from agentkit.sdk.skills import Skill
@@ -12,11 +13,19 @@ _KEY = "skillOverrides"
 
 def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
     """A project's Skill goes off in its local settings, so that teammates keep it."""
-    files = settings_files(disk, home)
-    holders = [up for up in disk.project if skill.root.startswith(up)] or disk.project[-1:]
-    path = f"{holders[0]}/{LOCAL_SETTINGS}" if skill.scope != "user" and holders else files[0]
-    if (now := _override(disk, path, skill)) != "off":
-        yield SettingChange(path, [_KEY, skill.command], "off", "" if now == "on" else now)
+    users, *projects = settings_files(disk, home)
+    own = users
+    if skill.scope != "user" and disk.project:
+        holder = next((up for up in disk.project if is_within(skill.root, up)), disk.project[-1])
+        own = f"{holder}/{LOCAL_SETTINGS}"
+    paths = [own]
+    if deciding := [path for path in projects if _override(disk, path, skill)]:
+        winner = deciding[-1]
+        if _override(disk, winner, skill) != "off" and winner != own:
+            paths.append(projects[-1])  # the nearest local settings, which overrule all others
+    for path in dict.fromkeys(paths):
+        if (now := _override(disk, path, skill)) != "off":
+            yield SettingChange(path, [_KEY, skill.command], "off", "" if now == "on" else now)
 
 
 def enable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:

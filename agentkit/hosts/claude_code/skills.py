@@ -11,6 +11,7 @@ from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
 from agentkit.sdk.text import without_bom
 
+LOCAL_SETTINGS = ".claude/settings.local.json"
 _OWN_FOLDERS = ("cache", "marketplaces", "data", "repos")
 _OVERRIDES: Mapping[str, Exposure] = {"off": "INTERNAL", "user-invocable-only": "EXPLICIT"}
 _MANIFEST = ".claude-plugin/plugin.json"
@@ -19,15 +20,18 @@ _LARGEST = 1_000_000
 _COMMAND_DEPTH = 16
 
 
-def read_settings(disk: Disk, home: str) -> dict[str, Any]:
+def settings_files(disk: Disk, home: str) -> list[str]:
     """The user's settings, then the project's from its top down. A later value wins."""
     # Started in a subfolder, the host reads only the local settings of the folders above.
     shared = [up for up in disk.project if up == disk.start or not disk.as_host]
     paths = [f"{home}/settings.json", *(f"{up}/.claude/settings.json" for up in shared[::-1])]
-    paths += [f"{up}/.claude/settings.local.json" for up in disk.project[::-1]]
+    return paths + [f"{up}/{LOCAL_SETTINGS}" for up in disk.project[::-1]]
+
+
+def read_settings(disk: Disk, home: str) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     denied = []
-    for settings in map(disk.read, paths):
+    for settings in map(disk.read, settings_files(disk, home)):
         denied += dig(settings, list, "permissions", "deny")
         for key, value in dig(settings, dict).items():
             merged[key] = dig(merged, dict, key) | value if isinstance(value, dict) else value
@@ -45,6 +49,7 @@ def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]
     settings = read_settings(disk, home)
     plugins = _Plugins(disk, home, dig(settings, dict, "enabledPlugins"))
     skills = [*found, *(_commands_and_added(disk, home) if disk.as_host else ())]
+    skills += plugins.inline()
     skills += plugins.installed()
     for folder in (skill for skill in found if skill.installed):
         if (folder.scope, folder.alias) == ("user", "synced") and not os.path.lexists(folder.path):
@@ -147,6 +152,22 @@ class _Plugins:
                 source, entry = self._entry(key, root, cached)
                 for skill in self._skills(key, source, entry):
                     yield skill._replace(root=root, version=dig(copy, str, "version"))
+
+    def inline(self) -> Iterator[Skill]:
+        """Those that a variable names, each a plugin or a folder of them. A project cannot set it."""
+        disk, name = self._disk, "CLAUDE_CODE_PLUGIN_DIRS"
+        listed = dig(disk.read(f"{self._home}/settings.json"), str, "env", name)
+        paths = map(os.path.expanduser, (listed or os.environ.get(name, "")).split(os.pathsep))
+        for top in map(disk.resolve, filter(os.path.isabs, paths)):
+            folders = [top]
+            if not disk.exists(f"{top}/{_MANIFEST}"):
+                inner = (f"{top}/{each}" for each in disk.folders(top))
+                folders = [each for each in inner if disk.exists(f"{each}/{_MANIFEST}")] or folders
+            for folder in folders:
+                own = dig(disk.read(f"{folder}/{_MANIFEST}", within=folder), str, "name")
+                key = f"{own or os.path.basename(folder)}@inline"
+                if self._enabled.get(key, True):
+                    yield from self._skills(key, folder, {})
 
     def among_skills(self, folder: Skill) -> Iterator[Skill]:
         """The Skills of a plugin that was put straight into a folder of Skills."""

@@ -1,22 +1,22 @@
 """Codex: its roots, settings and plugins, and the list that it shows its model."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from agentkit.hosts.codex import config
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.sdk.asking import HostModel
+    from agentkit.sdk.settings import SettingChange
 
 _DEPTH = 6
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 _CONTEXT_TOKENS = 272_000
-_DESCRIPTIONS_ON = r"(?m)^[ \t]*(features\.)?omit_skill_descriptions[ \t]*=[ \t]*false"
 _BUNDLED = """
     create-statusline imagegen match-settings-to-the-task openai-docs review-agent skill-creator
     skill-installer
@@ -79,12 +79,7 @@ class Codex(Host):
         """A Skill goes by its `name`, and is withheld if it is rejected or turned off."""
         name = " ".join(dig(header.fields, str, "name").split()) or skill.bare_name
         command = f"{skill.kit}:{name}" if skill.kit else name
-        turned_off = any(
-            dig(rule, str, "name") == command
-            or disk.resolve(dig(rule, str, "path") or "/") == skill.path
-            for rule in dig(_config(disk, self.home()), list, "skills", "config")
-            if dig(rule, dict).get("enabled") is False
-        )
+        turned_off = config.is_disabled(disk, self.home(), skill._replace(command=command))
         reasons = {
             "Codex needs frontmatter, from the file's first byte": header.lead or not header.fields,
             "Codex needs a `description`": not dig(header.fields, str, "description").strip(),
@@ -98,9 +93,7 @@ class Codex(Host):
         self, disk: Disk, skills: Iterable[Skill], transcript: str, context_tokens: int | None
     ) -> Listing:
         """By default only names and paths. Descriptions are all cut short if they overrun."""
-        # One line decides, and tomllib is too slow to import before a prompt.
-        config = str(disk.read(f"{self.home()}/config.toml", str))
-        shown = self.longest_entry if re.search(_DESCRIPTIONS_ON, config) else 0
+        shown = self.longest_entry if config.shows_descriptions(disk, self.home()) else 0
         budget = (context_tokens or _CONTEXT_TOKENS) * 4 // 50  # 2%, at 4 characters a token
         sizes = {
             s.command: len(f"- {s.command}: {s.description[:shown]} (file: r0/{s.alias}/SKILL.md)")
@@ -115,26 +108,30 @@ class Codex(Host):
 
         return CodexModel(self.home())
 
+    def cannot_disable(self, skill: Skill) -> str:
+        return ""
+
+    def disable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:
+        return config.disable(disk, self.home(), skill)
+
+    def enable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:
+        return config.enable(disk, self.home(), skill)
+
     def hook_obstacles(self, path: str, settings: Mapping[str, Any]) -> list[Notice]:
         groups = enumerate(settings.get("hooks", {}).get(self.hook.event, []))
         ours = [
             f"{path}:user_prompt_submit:{n}:" for n, each in groups if "hook prompt" in str(each)
         ]
         with suppress(OSError), open(os.path.join(self.home(), "config.toml"), "rb") as file:
-            config = file.read()
-            ours = [key for key in ours if os.fsencode(key) not in config]
+            # In a Windows path, TOML may double each backslash.
+            trusted = file.read().replace(b"\\\\", b"\\")
+            ours = [key for key in ours if os.fsencode(key) not in trusted]
         return [Notice("hook.untrusted", self.hook.trust)] if ours else []
-
-
-def _config(disk: Disk, home: str) -> object:
-    import tomllib
-
-    return disk.read(f"{home}/config.toml", tomllib.loads) if disk.as_host else {}
 
 
 def _plugin_skills(disk: Disk, home: str) -> Iterator[Skill]:
     cache = disk.enter(f"{home}/plugins/cache") if disk.as_host else None
-    for key, plugin in dig(_config(disk, home), dict, "plugins").items():
+    for key, plugin in dig(config.read_config(disk, home), dict, "plugins").items():
         name, _, marketplace = key.partition("@")
         enabled = dig(plugin, dict).get("enabled") is not False
         if cache and enabled and (copies := disk.inside(cache, f"{marketplace}/{name}")):

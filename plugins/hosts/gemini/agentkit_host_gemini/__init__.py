@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.hosts import Disk, Header, Host, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
+
+if TYPE_CHECKING:
+    from agentkit.sdk.settings import SettingChange
 
 
 class Gemini(Host):
@@ -16,7 +19,7 @@ class Gemini(Host):
     title = "Gemini CLI"
     default_home = "~/.gemini"
     project_skills = ".gemini/skills"
-    variables = ("GEMINI_CLI_TRUST_WORKSPACE",)
+    variables = ("GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_TRUSTED_FOLDERS_PATH")
     bundled = frozenset({"antigravity-support", "skill-creator"})
 
     watched_files = {
@@ -40,6 +43,7 @@ class Gemini(Host):
         ".gemini/settings.json",
         "load it with activate_skill",
         timeout=5000,
+        comments=True,
         compaction="Got it. Thanks for the additional context!",
         use='activate_skill","args":{"name":"NAME"',
     )
@@ -71,6 +75,19 @@ class Gemini(Host):
         from agentkit_host_gemini.skills import loaded
 
         return loaded(disk, self.home(), skill, header)
+
+    def cannot_disable(self, skill: Skill) -> str:
+        return ""
+
+    def disable(self, disk: Disk, skill: Skill) -> Iterable[SettingChange]:
+        from agentkit_host_gemini.skills import disable
+
+        return disable(disk, self.home(), skill)
+
+    def enable(self, disk: Disk, skill: Skill) -> Iterable[SettingChange]:
+        from agentkit_host_gemini.skills import enable
+
+        return enable(disk, self.home(), skill)
 
 
 def ak_hosts() -> list[Host]:

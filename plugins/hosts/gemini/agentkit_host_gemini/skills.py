@@ -8,17 +8,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agentkit.sdk.hosts import Disk, Header, Root, dig
+from agentkit.sdk.settings import END, SettingChange, without_comments
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import without_bom
 
-_STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+_DISABLED = ("skills", "disabled")
 
 
 def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]:
     """The roots' Skills, and then the extensions'."""
-    waiting = () if _is_trusted(disk, home) else (f"{disk.start}/.agents", f"{disk.start}/.gemini")
+    trusted = _is_trusted(disk, home)
     for skill in (*found, *_extension_skills(disk, home)):
-        if (skill.link or skill.path).startswith(tuple(f"{folder}/" for folder in waiting)):
+        if not trusted and _is_projects(disk, skill):
             yield skill._replace(withheld="a project's Skill waits until you trust the folder")
         elif skill.alias != "node_modules":
             yield skill
@@ -30,17 +31,42 @@ def loaded(disk: Disk, home: str, skill: Skill, header: Header) -> Skill:
     if without_bom(header.lead) or not name or "description" not in header.fields:
         why = "Gemini CLI needs frontmatter on the first line, with a `name` and a `description`"
         return skill._replace(withheld=why)
-    files = [f"{home}/settings.json", *[f"{disk.start}/.gemini/settings.json"] * bool(disk.start)]
-    off = (
-        each for file in files for each in dig(disk.read(file, _parse), list, "skills", "disabled")
+    skill = skill._replace(command=name)
+    if not skill.withheld and any(enable(disk, home, skill)):
+        return skill._replace(withheld="`skills.disabled` turns it off")
+    return skill
+
+
+def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
+    """The setting goes by name, so a project's Skill is switched off in that project alone."""
+    files = _settings_files(disk, home)
+    path = files[-1] if _is_projects(disk, skill) else files[0]
+    if not any(change.path == path for change in enable(disk, home, skill)):
+        yield SettingChange(path, [*_DISABLED, END], skill.command)
+
+
+def enable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
+    """Each entry that switches the Skill off. The user's list and the project's both count."""
+    for path in _settings_files(disk, home):
+        for position, name in enumerate(dig(disk.read(path, _parse), list, *_DISABLED)):
+            if str(name).lower() == skill.command.lower():
+                yield SettingChange(path, [*_DISABLED, position])
+
+
+def _settings_files(disk: Disk, home: str) -> list[str]:
+    projects = [f"{disk.start}/.gemini/settings.json"] if disk.start else []
+    return [f"{home}/settings.json", *projects]
+
+
+def _is_projects(disk: Disk, skill: Skill) -> bool:
+    folders = (os.path.join(disk.start, name, "") for name in (".agents", ".gemini"))
+    return bool(disk.start) and os.path.normpath(skill.link or skill.path).startswith(
+        tuple(folders)
     )
-    why = "`skills.disabled` turns it off" * (name.lower() in (str(each).lower() for each in off))
-    return skill._replace(command=name, withheld=skill.withheld or why)
 
 
 def _parse(text: str) -> object:
-    """JSON that may have comments."""
-    return json.loads(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or "", text))
+    return json.loads(without_comments(text))
 
 
 def _is_trusted(disk: Disk, home: str) -> bool:
@@ -50,7 +76,8 @@ def _is_trusted(disk: Disk, home: str) -> bool:
     settings = dig(disk.read(f"{home}/settings.json", _parse), dict, "security", "folderTrust")
     if not disk.start or settings.get("enabled") is False:
         return True
-    rules = dig(disk.read(f"{home}/trustedFolders.json", _parse), dict)
+    file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or f"{home}/trustedFolders.json"
+    rules = dig(disk.read(os.path.abspath(file), _parse), dict)
     for path in sorted(rules, key=len, reverse=True):
         folder = disk.resolve(os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path)
         if f"{disk.start}/".startswith(f"{folder.rstrip('/')}/"):
