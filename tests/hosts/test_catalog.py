@@ -106,13 +106,14 @@ def test_claude_code_lists_the_same_skills_with_entries_of_the_same_size(ak, cla
     assert list(read_listing(catalog.skills).sizes.items())[:-2] == sizes[:-2]
 
 
-def test_claude_code_in_a_subfolder_reads_only_the_local_settings_above(ak, claude):
-    for name in ("shared-off", "local-off", "here-off"):
+def test_claude_code_in_a_subfolder_reads_only_the_tops_local_settings(ak, claude):
+    for name in ("shared-off", "local-off", "here-off", "here-local-off"):
         skill(ak, ak.project / ".claude/skills" / name)
     for file, name in {
         ".claude/settings.json": "shared-off",
         ".claude/settings.local.json": "local-off",
         "web/.claude/settings.json": "here-off",
+        "web/.claude/settings.local.json": "here-local-off",
     }.items():
         ak.write(file, json.dumps({"skillOverrides": {name: "off"}}))
     skill(ak, ak.project / "web/.claude/skills/of-web")

@@ -17,7 +17,7 @@ _LARGEST = 8 * 1024 * 1024
 
 
 class SettingsFile:
-    """`project` is the project's top, if the file is a project's. Error codes begin with `topic`."""
+    """Its errors' codes begin with `topic`. `project` is the top of a project that owns it."""
 
     def __init__(self, path: str, topic: str, project: str = "") -> None:
         self.path, self.name, self._topic, self._project = path, shorten(path), topic, project

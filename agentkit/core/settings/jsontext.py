@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from agentkit.sdk.settings import KeyPath, without_comments
+from agentkit.sdk.text import without_bom
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r'\n([ \t]+)"')
@@ -33,11 +34,11 @@ class _Container(NamedTuple):
 def put(text: str, keys: KeyPath, value: object) -> str:
     """Set the value at `keys`. Raises ValueError if something else is in the way."""
     bare = without_comments(text)
-    start, end = bare.index("{"), len(text)
+    start, end = len(bare) - len(without_bom(bare).lstrip()), len(text)
     for depth, key in enumerate(keys):
         if bare[start] != ("[" if isinstance(key, int) else "{"):
-            place = ".".join(map(str, keys[:depth]))
-            raise ValueError(f"`{place}` is not {'a list' if isinstance(key, int) else 'an object'}")
+            place = f"`{'.'.join(map(str, keys[:depth]))}`" if depth else "its top level"
+            raise ValueError(f"{place} is not {'a list' if isinstance(key, int) else 'an object'}")
         container = _read(bare, start)
         if not (child := container.child(key)):
             return _append(text, container, depth, key, _nested(keys[depth + 1 :], value))

@@ -14,8 +14,8 @@ from typing import Any
 from agentkit.sdk.settings import KeyPath
 from agentkit.sdk.text import without_bom
 
-_TABLE = re.compile(r"(?m)^(\r?\n)?([ \t]*\[\[.*(?:\n(?![ \t]*\[).*)*\n?)")
-"""A blank line if there is one, and then a `[[table]]` with all up to the next header."""
+_TABLE = re.compile(r"(?m)^(\r?\n)?([ \t]*\[\[.*(?:\n\s*[^\[\s].*)*\n?)")
+"""A blank line if there is one, and then a `[[table]]` to its last line that is not blank."""
 _SETTING_LINE = re.compile(r"(?m)^[ \t]*[^#\s].*\n?")
 _INLINE_TABLE = r"\{[^{}]*\}"
 

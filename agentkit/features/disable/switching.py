@@ -125,7 +125,7 @@ def _find_by_name(name: str, host: Host, catalog: Catalog) -> Skill:
 def _find_by_path(
     path: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]
 ) -> _Target:
-    """A path such as `shop/.claude/skills/ship` also tells its project: what holds the dot folder."""
+    """The path `shop/.claude/skills/ship` also tells the project: it holds the dot folder."""
     real = os.path.realpath(path)
     projects = [str(up.parent) for up in Path(path).parents if up.name.startswith(".")]
     for folder in (*projects, user_home(), here):

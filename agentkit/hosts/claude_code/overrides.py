@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from agentkit.hosts.claude_code.skills import LOCAL_SETTINGS, settings_files
-from agentkit.sdk.files import is_within
 from agentkit.sdk.hosts import Disk, dig
 from agentkit.sdk.settings import SettingChange
 from agentkit.sdk.skills import Skill
@@ -16,8 +15,7 @@ def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
     users, *projects = settings_files(disk, home)
     own = users
     if skill.scope != "user" and disk.project:
-        holder = next((up for up in disk.project if is_within(skill.root, up)), disk.project[-1])
-        own = f"{holder}/{LOCAL_SETTINGS}"
+        own = f"{disk.project[-1]}/{LOCAL_SETTINGS}"
     paths = [own]
     if deciding := [path for path in projects if _override(disk, path, skill)]:
         winner = deciding[-1]

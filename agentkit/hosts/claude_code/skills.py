@@ -22,10 +22,11 @@ _COMMAND_DEPTH = 16
 
 def settings_files(disk: Disk, home: str) -> list[str]:
     """The user's settings, then the project's from its top down. A later value wins."""
-    # Started in a subfolder, the host reads only the local settings of the folders above.
-    shared = [up for up in disk.project if up == disk.start or not disk.as_host]
-    paths = [f"{home}/settings.json", *(f"{up}/.claude/settings.json" for up in shared[::-1])]
-    return paths + [f"{up}/{LOCAL_SETTINGS}" for up in disk.project[::-1]]
+    # Started in a subfolder, the host reads that folder's settings and the top's local ones.
+    own = [up for up in disk.project[::-1] if up == disk.start or not disk.as_host]
+    local = dict.fromkeys([*disk.project[-1:], *own])
+    paths = [f"{home}/settings.json", *(f"{up}/.claude/settings.json" for up in own)]
+    return paths + [f"{up}/{LOCAL_SETTINGS}" for up in local]
 
 
 def read_settings(disk: Disk, home: str) -> dict[str, Any]:
@@ -154,7 +155,7 @@ class _Plugins:
                     yield skill._replace(root=root, version=dig(copy, str, "version"))
 
     def inline(self) -> Iterator[Skill]:
-        """Those that a variable names, each a plugin or a folder of them. A project cannot set it."""
+        """The plugins, or folders of them, that a variable names. A project cannot set it."""
         disk, name = self._disk, "CLAUDE_CODE_PLUGIN_DIRS"
         listed = dig(disk.read(f"{self._home}/settings.json"), str, "env", name)
         paths = map(os.path.expanduser, (listed or os.environ.get(name, "")).split(os.pathsep))
