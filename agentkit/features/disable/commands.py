@@ -13,7 +13,7 @@ from agentkit.sdk.output import out, pasteable
 
 _Skills = Annotated[
     list[str],
-    typer.Argument(metavar="SKILL...", help="Each Skill's name, or the path of its folder or file."),
+    typer.Argument(metavar="SKILL...", help="Each Skill's name or path."),
 ]
 _Project = Annotated[
     str | None,
