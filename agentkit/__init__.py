@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.instructions import suspect_passages
     from agentkit.features.doctor.problems import Problem
     from agentkit.features.doctor.rivals import names_called
-    from agentkit.features.hook.memory import mute_skill
+    from agentkit.features.hook.muting import mute_skill
     from agentkit.features.hook.reminders import Reminder
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
     from agentkit.features.improve.apply import Plan, apply_candidate, roll_back

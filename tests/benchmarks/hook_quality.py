@@ -1,4 +1,4 @@
-"""What the hook's notes put before the model, what they cost, and how many are apt."""
+"""What the hook's notes put before the model, and what they cost."""
 
 import os
 from collections import defaultdict
@@ -7,9 +7,7 @@ from functools import cache
 from agentkit import Reminder
 from tests.benchmarks import harness
 from tests.benchmarks.suites import read_suite
-from tests.benchmarks.turns import HALVES, read_labels, read_turns, session_of, share
-
-APT = read_labels("suggestions.csv")
+from tests.benchmarks.turns import HALVES, read_turns, session_of, share
 
 
 class Memory:
@@ -38,22 +36,18 @@ def reminder_at(budget):
     return reminder
 
 
-def replay(reminder, turns, once=True, is_used=None):
-    """Each note as (turn, text, Skills). Without `is_used`, the hook learns nothing."""
-    memory, session = Memory(), None
+def characters(reminder, turns, learns):
+    """The notes' length for each prompt. If it `learns`, it is from a user who takes up no note."""
+    memory, session, total = Memory(), None, 0
     for turn in turns:
-        if session != (session := session_of(turn)) or not once:
+        if session != (session := session_of(turn)):
             memory.mentioned = set()
         note, scores = reminder.note(turn["text"], memory)
         memory.mentioned.update(scores)
-        for skill, score in scores.items() if is_used else ():
-            memory.past[skill].append((score, bool(is_used((turn["id"], skill)))))
-        if note:
-            yield turn["id"], note, list(scores)
-
-
-def never(pair):
-    return False
+        for skill, score in scores.items() if learns else ():
+            memory.past[skill].append((score, False))
+        total += len(note)
+    return round(total / len(turns))
 
 
 def coverage(budget, cases, turns):
@@ -62,27 +56,9 @@ def coverage(budget, cases, turns):
     cases = [case for case in cases if offered.intersection(case.expect)]
     listed = [any(name in reminder.listed for name in case.expect) for case in cases]
     noted = [not reminder.note(case.intent).scores.keys().isdisjoint(case.expect) for case in cases]
-    costs = [
-        round(sum(len(note) for _, note, _ in replay(reminder, turns, True, used)) / len(turns))
-        for used in (None, never)
-    ]
-    either = sum(map(max, listed, noted))
-    return [f"{budget:,}", share(sum(listed), len(cases)), share(either, len(cases)), *costs]
-
-
-def aptness(half, turns):
-    reminder = reminder_at(10**7)
-    for once in (False, True):
-        for label, used in {
-            "no": None,
-            "no note is used": never,
-            "apt notes are used": APT.get,
-        }.items():
-            pairs = [(turn, skills[0]) for turn, _, skills in replay(reminder, turns, once, used)]
-            # A pair that has no label counts against the hook.
-            apt = share(sum(APT.get(pair, False) for pair in pairs), len(pairs))
-            unjudged = sum(pair not in APT for pair in pairs)
-            yield [half, "yes" if once else "no", label, apt, unjudged]
+    costs = [characters(reminder, turns, learns) for learns in (False, True)]
+    back = [note for note, shown in zip(noted, listed, strict=True) if not shown]
+    return [f"{budget:,}", share(sum(listed), len(cases)), share(sum(back), len(back)), *costs]
 
 
 def main():
@@ -96,12 +72,8 @@ def main():
         os.environ.update(sandbox.env)
         os.chdir(sandbox.project)
         harness.print_table(
-            ["Budget", "In the listing", "Or in the note", "Characters a prompt", "With learning"],
+            ["Budget", "In the listing", "Brought back", "Characters a prompt", "With learning"],
             [coverage(budget, suite.cases.values(), turns) for budget in (30_000, 8_000)],
-        )
-        harness.print_table(
-            ["Half", "Once a session", "Learning", "Apt notes", "Not judged"],
-            list(aptness(options.half, turns)),
         )
 
 

@@ -6,18 +6,27 @@ from pathlib import Path
 
 import pytest
 
-from agentkit import find_host, read_history
+from agentkit import find_host, install_hook, read_history
+from agentkit.features.hook import shell
+from agentkit.features.hook.memory import Log
+from tests.hook.test_prompt import teach
 from tests.hosts.rig import say
 
 REPOSITORY = Path(__file__).parents[2]
 REQUEST = "write the release notes and changelog for version 2"
-LONG_REQUEST = f"{REQUEST}, and please keep them as short as you possibly can"
 NOTE = "Skills that may bear on this request."
 
 
 def add_skill(ak, host):
     root = find_host(host.name).project_skills
-    return ak.skill("release-notes", "Write release notes and a changelog.", root=root)
+    return taught(ak, host, root)
+
+
+def taught(ak, host, root):
+    """A Skill with an example, for which the hook speaks even if the host shows its description."""
+    skill = ak.skill("release-notes", "Write release notes and a changelog.", root=root)
+    teach(ak, "release-notes", REQUEST, "--runtime", host.name)
+    return skill
 
 
 def install(ak, host, *flags):
@@ -43,7 +52,7 @@ def test_the_note_reaches_the_model_in_the_hosts_own_terms(ak, host):
 
 
 def test_status_says_whether_a_projects_hook_runs_from_a_subfolder(ak, host):
-    ak.skill("release-notes", "Write release notes.", root=find_host(host.name).user_skills())
+    taught(ak, host, find_host(host.name).user_skills())
     install(ak, host, "--scope", "project")
     env = {"PATH": f"{host.env['PATH']}:{Path(ak.command[0]).parent}"}
     runs = NOTE in host.ask(REQUEST, cwd=ak.write("docs/a", "").parent, env=env).sent()
@@ -71,14 +80,28 @@ def test_a_skill_comes_up_once_and_again_after_a_compaction(ak, claude):
 def test_the_hook_sees_in_the_hosts_transcript_whether_a_note_was_taken_up(ak, host, used):
     skill = add_skill(ak, host)
     install(ak, host)
+    assert NOTE in host.ask(REQUEST, *[host.use(skill)] * used).sent()
+    outcomes = Log(find_host(host.name), "", "").outcomes("release-notes")
+    assert [taken_up for _, taken_up in outcomes] == [used]
 
-    def note(session):
-        event = {"prompt": LONG_REQUEST, "session_id": session}
-        return ak("hook", "prompt", "--runtime", host.name, input=json.dumps(event)).stdout
 
-    assert note("one") and note("two")
-    assert NOTE in host.ask(LONG_REQUEST, *[host.use(skill)] * used).sent()
-    assert bool(note("four")) == used
+def test_the_hook_is_silent_where_the_host_shows_the_description(ak, host):
+    ak.skill("release-notes", "Write release notes.", root=find_host(host.name).project_skills)
+    install(ak, host)
+    host.ask("hi")  # from which the hook learns the model
+    sent = host.ask(REQUEST).sent()
+    assert sent.count("Write release notes.") == 1
+    assert (NOTE in sent) == (host.name == "codex")
+
+
+def test_claude_code_runs_an_entry_whose_words_are_apart(ak, claude, monkeypatch):
+    """As on Windows: here the drive is a folder of the project, named `C:`."""
+    add_skill(ak, claude)
+    program = ak.write("C:/My Tools/ak.exe", f'#!/bin/sh\nexec "{ak.command[0]}" "$@"\n')
+    program.chmod(0o755)
+    monkeypatch.setattr(shell, "own_program", lambda: ["C:/My Tools/ak.exe"])
+    assert '"args"' in Path(install_hook().path).read_text()
+    assert NOTE in claude.ask(REQUEST).sent()
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agentkit import find_host
-from agentkit.features.hook.prompt import request_in
+from agentkit import Reminder, find_host
+from agentkit.features.hook.wording import request_in
 
 REQUEST = "write the release notes and changelog for version 2"
 SKILLS = {
@@ -43,6 +43,11 @@ def suggested(ak, *arguments, **fields):
     return next(iter(note(ak, *arguments, **fields)), None)
 
 
+def teach(ak, skill, request, *flags):
+    case = json.dumps({"intent": request, "expect": [skill]})
+    assert ak("skills", "examples", "add", "-", *flags, input=case).exit_code == 0
+
+
 def budget(characters):
     return {"SLASH_COMMAND_TOOL_CHAR_BUDGET": str(characters)}
 
@@ -65,7 +70,7 @@ def test_a_skill_that_the_user_invoked_is_not_suggested_afterwards(ak, skills):
 
 def test_the_note_carries_a_description_only_where_the_host_left_it_out(ak, skills):
     assert note(ak, env=budget(100)) == {"release-notes": SKILLS["release-notes"]}
-    assert note(ak, session="two", env=budget(30_000)) == {"release-notes": None}
+    assert note(ak, session="two", env=budget(30_000)) == {}
 
 
 def test_a_weak_match_comes_up_only_where_the_host_left_its_description_out(ak, skills):
@@ -80,12 +85,55 @@ def test_the_sessions_own_listing_says_what_was_left_out(ak, skills):
     line = {"type": "attachment", "attachment": listing | {"names": list(SKILLS)[:2]}}
     path = str(ak.write(ak.folder / "session.jsonl", json.dumps(line) + "\n"))
     assert note(ak, transcript_path=path) == {"release-notes": SKILLS["release-notes"]}
-    assert note(ak, "speed up slow SQL queries", transcript_path=path) == {"sql-tuning": None}
+    assert note(ak, "speed up slow SQL queries", transcript_path=path) == {}
 
 
-def test_a_listed_skill_needs_a_stronger_match_in_a_prompt_that_opens_on_another_matter(ak, skills):
-    assert suggested(ak, "link the changelog", env=budget(30_000)) is None
-    assert suggested(ak, "slow queries, archived", env=budget(30_000)) == "sql-tuning"
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("look over this PR", {"start-review": None}),
+        ("Could you look over the PR now? I have a meeting at noon", {"start-review": None}),
+        ("ok, i merged the PR", {}),
+        ("PR created?", {}),
+        ("start a review of a pull request", {}),
+    ],
+)
+def test_a_skill_that_the_model_sees_comes_up_only_for_the_users_example(ak, prompt, expected):
+    ak.skill("start-review", "Start a review of a pull request (PR).")
+    teach(ak, "start-review", "look over this PR")
+    assert note(ak, prompt, env=budget(30_000)) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "refused"),
+    [
+        ("Don't deep plan or deep review", True),
+        ("- **Don’t** deep plan, deep review or test", True),
+        ("1) do not use /deep-review", True),
+        ("Do NOT deep-review. Review the changes yourself", True),
+        ("No deep review.", True),
+        ("Please skip the deep review", True),
+        ("Finish without a deep review", True),
+        ("Don't forget the deep review", False),
+        ("Don't merge, deep review it", False),
+        ("Don't merge but deep review it", False),
+        ("No deep review needed", True),
+        ("We have tests but no deep review process", False),
+        ("No idea if a deep review is due", False),
+    ],
+)
+def test_a_skill_that_the_prompt_turns_down_gets_no_note(ak, skills, sentence, refused):
+    ak.skill("deep-review", "A deep code review of the changes on the current branch.")
+    prompt = f"Add retries to the uploader, and keep the changes on this branch small.\n{sentence}"
+    assert ("deep-review" not in Reminder().note(prompt).scores) == refused
+
+
+@pytest.mark.parametrize("verb", ["install", "status"])
+def test_it_says_when_it_has_little_to_add(ak, skills, verb):
+    assert "little to add" in ak("hook", verb).stdout
+    assert "little to add" not in ak("hook", verb, env=budget(1)).stdout
+    reach = ak("hook", verb, "--json", env=budget(1)).data["reach"]
+    assert (reach["skills"], reach["left_out"]) == (4, 4)
 
 
 def test_it_routes_from_where_the_host_started_though_the_shell_has_moved(ak):
@@ -97,6 +145,8 @@ def test_it_routes_from_where_the_host_started_though_the_shell_has_moved(ak):
 
 def test_a_name_only_skill_stays_so(ak, skills):
     ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"release-notes": "name-only"}}')
+    assert note(ak, env=budget(100)) == {}
+    teach(ak, "release-notes", REQUEST)
     assert note(ak, env=budget(100)) == {"release-notes": None}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
+from agentkit.features.hook import shell
 from agentkit.features.hook.settings import Scope
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
@@ -27,7 +28,7 @@ def with_hooks(*hooks):
 
 
 def test_install_status_and_uninstall(ak, file):
-    assert ak("hook", "install").stdout == "Installed the hook in ~/.claude/settings.json.\n"
+    assert ak("hook", "install").stdout.startswith("Installed the hook in ~/.claude/settings.json.")
     assert ak("hook", "install", "--json").data["changed"] is False
     assert [each["installed"] for each in ak("hook", "status", "--json").data["scopes"]] == [
         True,
@@ -182,6 +183,8 @@ def test_a_script_that_is_an_argument_loses_only_our_step(ak, file):
         "X='a b' ak hook prompt 2>/dev/null || true",
         "uv tool run --from agentkit-core ak hook prompt",
         shlex.join(["/home/o'brien/my tools/ak", "hook", "prompt"]),
+        r"& 'C:\Program Files\ak.exe' hook prompt",
+        "ak hook prompt; exit 0",
         "timeout 3 ~/bin/ak hook prompt >/dev/null 2>&1",
     ],
 )
@@ -225,3 +228,32 @@ def test_read_only_settings_are_refused(ak, file, verb):
     run = ak("hook", verb)
     assert (run.exit_code, ak.files()) == (1, before)
     assert "read-only" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("program", "runtime", "entry"),
+    [
+        ("C:/bin/ak.exe", "claude-code", {"command": "C:/bin/ak.exe hook prompt"}),
+        ("C:/A B/ak.exe", "claude-code", {"command": "C:/A B/ak.exe", "args": ["hook", "prompt"]}),
+        ("C:/A B/ak.exe", "codex", {"command": "& 'C:/A B/ak.exe' hook prompt --runtime codex"}),
+        ("C:/O'B/ak.exe", "gemini", {"command": "& 'C:/O''B/ak.exe' hook prompt --runtime gemini"}),
+    ],
+)
+def test_a_windows_path_is_written_as_each_host_can_run_it(
+    ak, monkeypatch, program, runtime, entry
+):
+    monkeypatch.setattr(shell, "own_program", lambda: [program])
+    file = Path(install_hook(runtime=runtime).path)
+    ((group,),) = json.loads(file.read_bytes())["hooks"].values()
+    assert group["hooks"][0].items() >= entry.items()
+    assert not install_hook(runtime=runtime).changed
+    uninstall_hook(runtime=runtime)
+    assert json.loads(file.read_bytes()) == {}
+
+
+def test_comments_stay_where_the_host_allows_them(ak):
+    text = '// Mine.\n{\n  "ui": {} // Later.\n}\n'
+    file = ak.write(ak.home / ".gemini/settings.json", text)
+    assert install_hook(runtime="gemini").command
+    uninstall_hook(runtime="gemini")
+    assert file.read_text() == text

@@ -1,4 +1,4 @@
-"""What the hook remembers: the Skills that came up, and those that the user muted. No prompt.
+"""What the hook remembers: the Skills that came up, and no prompt.
 
 Each mention is a line of one log, with the size that the session's transcript had then. What the
 host wrote after that point tells whether the Skill was used, or the conversation compacted.
@@ -11,21 +11,12 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
-from agentkit.core.files import (
-    agentkit_home,
-    cache_dir,
-    locked,
-    read_input,
-    require_writable,
-    shorten,
-    write_atomic,
-)
-from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.sdk.errors import AkError, Exit
+from agentkit.core.files import cache_dir
+from agentkit.sdk.files import write_atomic
 from agentkit.sdk.hosts import Host
+from agentkit.sdk.system import open_private
 
 # Hosts delete a session after 30 days, and with it the sign of a use.
 KEPT_SECONDS = 30 * 24 * 3600
@@ -82,7 +73,7 @@ class Log:
         mention = Mention(time.time(), self.session, self.transcript, _size(self.transcript), keyed)
         line = f"{json.dumps(mention)}\n".encode()
         os.makedirs(cache_dir(), 0o700, exist_ok=True)
-        with open(self.path, "ab", 0, opener=partial(os.open, mode=0o600)) as file:
+        with open(self.path, "ab", 0, opener=open_private) as file:
             file.write(line)
             start = file.tell() - len(line)
         # An append is atomic, so of two copies the later one finds the other's line before its own.
@@ -113,37 +104,6 @@ def _size(path: str) -> int:
 def _read(path: str, offset: int, size: int) -> bytes:
     if _size(path) <= offset:
         return b""
-    with open(path, "rb", 0) as file:
-        return os.pread(file.fileno(), min(size, _size(path) - offset), offset)
-
-
-def muted_skills() -> list[str]:
-    """The names of the Skills that the hook never mentions."""
-    if not os.path.exists(path := _muted_path()):
-        return []
-    text = read_input(path, 1 << 20, "hook.muted_invalid")
-    with suppress(ValueError, TypeError, KeyError):
-        if (stored := json.loads(text))["version"] == 1 and isinstance(stored["skills"], list):
-            return sorted(map(str.strip, stored["skills"]))
-    message = f"{shorten(path)} is damaged, or from a newer ak."
-    raise AkError("hook.muted_invalid", message, remedy="Fix it or delete it.")
-
-
-def mute_skill(skill: str, runtime: str = DEFAULT_HOST, *, muted: bool = True) -> str:
-    """Mute a Skill in every project, or stop doing so. Returns the host's name for it."""
-    from agentkit.core.catalog.catalog import load_catalog
-
-    if skill not in muted_skills():  # a muted one may have been removed since
-        found = load_catalog(runtime=runtime, as_host=True).find(skill)
-        skill = found.command or found.alias
-    busy = AkError("hook.busy", "Another `ak hook mute` is running.", Exit.BUSY)
-    with locked(f"{_muted_path()}.lock", 5, busy):
-        names = {*muted_skills(), skill} if muted else {*muted_skills()} - {skill}
-        stored = json.dumps({"version": 1, "skills": sorted(names)}, indent=2)
-        require_writable(_muted_path(), "hook.muted_invalid")
-        write_atomic(os.path.realpath(_muted_path()), f"{stored}\n".encode())
-    return skill
-
-
-def _muted_path() -> str:
-    return os.path.join(agentkit_home(), "muted.json")
+    with open(path, "rb") as file:
+        file.seek(offset)
+        return file.read(min(size, _size(path) - offset))

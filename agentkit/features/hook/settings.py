@@ -2,10 +2,7 @@
 
 import json
 import os
-import re
 import shlex
-import shutil
-import sys
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -15,27 +12,10 @@ from pydantic import BaseModel, ValidationError, create_model
 from agentkit.core.files import cache_dir, project_folders, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.settings.file import SettingsFile
+from agentkit.features.hook import shell
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.settings import END, KeyPath, without_comments
 from agentkit.sdk.text import without_bom
-
-_OURS = re.compile(r"""(?:^|[/\s'";&|(])(?:ak|agentkit)['"]?\s+hook\s+prompt(?![\w-])""")
-_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|`(]*"|\\.|[^\s\\;&|()<>`'"])"""
-"""Part of a shell word that runs nothing."""
-_LAUNCHER = (
-    rf"\w+={_PIECE}*|(?:/usr/bin/)?env|exec|nice|timeout|uvx|(?:uv|uv tool|pipx) run"
-    rf"|--(?:from|spec|project|directory) {_PIECE}+|-{_PIECE}+|\d+s?"
-)
-"""What may stand before our program. Any other word could be a program of the user's."""
-_STEP = re.compile(
-    # Where a step can start.
-    r"""((?:^|\|&|[;&|({]|(?<!\\)\n|(?<![\w-])(?:then|else|do) | -l?c ['"])(?:\s|\\\n)*)"""
-    rf"(?:(?:{_LAUNCHER}) +)*(?:\$\([^()]*\)(?=/))?"
-    rf"""(?:(?:{_PIECE}*/)?ak|{_PIECE}*(['"])(?:[^'"]*/)?ak\2|{_PIECE}+(?: -P)? -m agentkit)"""
-    rf" +hook +prompt(?: +--(?:runtime +)?{_PIECE}+)*"
-)
-"""Our step of a shell command, such as `X=1 '/opt/my tools/ak' hook prompt`."""
-_DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
 
 
 class Scope(StrEnum):
@@ -65,6 +45,10 @@ class _Entry(BaseModel):
     command: str = ""
     args: list[str] = []
 
+    @property
+    def line(self) -> str:
+        return shlex.join([self.command, *self.args]) if self.args else self.command
+
 
 class _Group(BaseModel):
     hooks: list[_Entry] = []
@@ -73,7 +57,7 @@ class _Group(BaseModel):
 def install_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
     """Add the hook, or replace one whose program has gone. One that works is left as it is."""
     file = _Settings(scope, runtime)
-    if not any(line == file.command() or _can_run(line) for _, line in file.ours()):
+    if not any(file.is_current(line) or shell.can_run(line) for _, line in file.ours()):
         file.remove()
         file.add()
     return file.save()
@@ -136,33 +120,39 @@ class _Settings:
     def ours(self) -> list[tuple[tuple[int, int], str]]:
         """Each entry that runs our hook: its group and place in it, and its command line."""
         return [
-            ((number, place), line)
+            ((number, place), entry.line)
             for number, group in enumerate(self.groups())
             for place, entry in enumerate(_Group(**group).hooks)
-            for line in [shlex.join([entry.command, *entry.args]) if entry.args else entry.command]
-            if _OURS.search(line)
+            if shell.runs_our_hook(entry.line)
         ]
 
-    def command(self) -> str:
-        runtime = "" if self.host.name == DEFAULT_HOST else f" --runtime {self.host.name}"
-        if self.scope == Scope.PROJECT:
+    def entry(self) -> dict[str, object]:
+        """The entry that `install` adds."""
+        words = ["hook", "prompt"]
+        if self.host.name != DEFAULT_HOST:
+            words += ["--runtime", self.host.name]
+        run: dict[str, object]
+        if self.scope == Scope.USER:
+            run = shell.entry_for([*shell.own_program(), *words], self.hook.takes_args)
+        else:
             # The file is shared. A teammate may have no `ak`, or another program of that name
-            # whose exit status 2 would block every prompt.
-            return f"ak hook prompt{runtime} || true"
-        script = os.path.join(os.path.dirname(sys.executable), "ak")
-        program = [script] if os.path.exists(script) else [sys.executable, "-P", "-m", "agentkit"]
-        return f"{shlex.join(program)} hook prompt{runtime}"
+            # whose exit status 2 would block every prompt. Windows PowerShell has no `|| true`.
+            run = {"command": f"ak {' '.join(words)}; exit 0"}
+        return {"type": "command", **run, "timeout": self.hook.timeout}
 
     def add(self) -> None:
-        entry = {"type": "command", "command": self.command(), "timeout": self.hook.timeout}
-        self.file.change(["hooks", self.hook.event, END], {"hooks": [entry]})
+        self.file.change(["hooks", self.hook.event, END], {"hooks": [self.entry()]})
+
+    def is_current(self, line: str) -> bool:
+        """Whether a command line is the one that `install` would write now."""
+        return line == _Entry.model_validate(self.entry()).line
 
     def remove(self) -> None:
         """Delete our entries. A command that the user has added to loses only our step."""
         for (number, place), line in reversed(self.ours()):
-            entries, rest = self.groups()[number]["hooks"], _without_our_step(line)
+            entries, rest = self.groups()[number]["hooks"], shell.without_our_step(line)
             keys: KeyPath = ["hooks", self.hook.event, number, "hooks", place]
-            if _DOES_NOTHING.fullmatch(rest):
+            if shell.does_nothing(rest):
                 self.file.change(keys if entries[1:] else keys[:3], None)
             elif rest != line and entries[place].get("args"):
                 self.file.change([*keys, "args"], shlex.split(rest)[1:])
@@ -183,11 +173,12 @@ class _Settings:
             warnings.append(Notice("hook.not_in_subfolders", f"{message} --scope user covers all."))
         if command and self.file.changed and self.hook.trust:
             warnings.append(Notice("hook.untrusted", self.hook.trust))
-        if command and not _can_run(command):
+        is_own = command and self.scope == Scope.USER and self.is_current(command)
+        if command and not (is_own or shell.can_run(command)):
             fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
             message = f"The hook's program in {self.name} was not found. {fix}."
             warnings.append(Notice("hook.program_missing", message))
-        if command and _without_our_step(command) == command:
+        if command and shell.without_our_step(command) == command:
             message = f"The hook is an argument of your own command in {self.name}"
             warnings.append(Notice("hook.wrapped", f"{message}, so only you can remove it."))
         if command and not _can_write(cache_dir()):
@@ -196,24 +187,6 @@ class _Settings:
         return HookStatus(
             self.scope, self.path, command, (*dict.fromkeys(warnings),), plugin=plugin
         )
-
-
-def _without_our_step(line: str) -> str:
-    """The command with `true` for our step, so that the others run and end just as they did."""
-
-    def nothing(step: re.Match[str]) -> str:
-        piped = step[1].startswith("|") and line[step.start() - 1] != "|"
-        return step[1] + ("cat >/dev/null" if piped else "true")
-
-    rest = _STEP.sub(nothing, line)
-    return line if rest == line else re.sub(r"^true\s*(?:&&|[;\n])\s*|\s*&&\s*true$", "", rest)
-
-
-def _can_run(line: str) -> bool:
-    if "$(" in line or not _DOES_NOTHING.fullmatch(_without_our_step(line)):
-        return True  # the user's own script, which is not ours to judge or replace
-    program = next(word for word in shlex.split(line) if not re.match(r"\w+=", word))
-    return shutil.which(os.path.expanduser(os.path.expandvars(program))) is not None
 
 
 def _can_write(folder: str) -> bool:

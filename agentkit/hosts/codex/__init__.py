@@ -53,7 +53,7 @@ class Codex(Host):
         "Codex skips a new hook until you trust it: start `codex`, and review it under /hooks.",
         subfolders=True,
         compaction='"compacted"',
-        use=r"CommandExecution.{0,999}/NAME/SKILL\.md",
+        use=r"CommandExecution.{0,999}[/\\]NAME[/\\]+SKILL\.md",
     )
     machine_openings = ("# AGENTS.md instructions",)
     machine_tags = r"[a-z]+_\w+|skill"

@@ -1,0 +1,83 @@
+"""The hook's command line: writing it for a host's shell, and finding it in one of the user's."""
+
+import ntpath
+import os
+import re
+import shlex
+import sys
+
+from agentkit.sdk.files import with_slashes
+from agentkit.sdk.system import find_program
+
+_OURS = re.compile(
+    r"""(?:^|[/\\\s'";&|(])(?:ak|agentkit)(?:\.exe)?['"]?\s+hook\s+prompt(?![\w-])"""
+)
+_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|`(]*"|\\.|[^\s\\;&|()<>`'"])"""
+"""Part of a shell word that runs nothing."""
+_LAUNCHER = (
+    rf"\w+={_PIECE}*|(?:/usr/bin/)?env|exec|nice|timeout|uvx|(?:uv|uv tool|pipx) run"
+    rf"|--(?:from|spec|project|directory) {_PIECE}+|-{_PIECE}+|\d+s?"
+)
+"""What may stand before our program. Any other word could be a program of the user's."""
+_AK = r"ak(?:\.exe)?"
+_STEP = re.compile(
+    # Where a step can start.
+    r"""((?:^|\|&|[;&|({]|(?<!\\)\n|(?<![\w-])(?:then|else|do) | -l?c ['"])(?:\s|\\\n)*)"""
+    rf"(?:(?:{_LAUNCHER}) +)*(?:\$\([^()]*\)(?=/))?"
+    rf"""(?:(?:{_PIECE}*[/\\])?{_AK}|{_PIECE}*(['"])(?:[^'"]*[/\\])?{_AK}\2"""
+    rf"|{_PIECE}+(?: -P)? -m agentkit)"
+    rf" +hook +prompt(?: +--(?:runtime +)?{_PIECE}+)*"
+)
+"""Our step of a shell command, such as `X=1 '/opt/my tools/ak' hook prompt`."""
+_DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
+
+
+def own_program() -> list[str]:
+    """The words that start this `ak`. Git Bash would drop a bare path's backslashes."""
+    if script := find_program(os.path.join(os.path.dirname(sys.executable), "ak")):
+        return [with_slashes(script)]
+    return [with_slashes(sys.executable), "-P", "-m", "agentkit"]
+
+
+def entry_for(words: list[str], takes_args: bool) -> dict[str, object]:
+    """The keys of a hook's entry that make a host run these words.
+
+    On Windows, bash and PowerShell agree on no way to quote a program's path. So a host that can
+    gets the words apart, and starts no shell. The other hosts use PowerShell there.
+    """
+    line = shlex.join(words)
+    if line == " ".join(words) or not ntpath.splitdrive(words[0])[0]:
+        return {"command": line}
+    if takes_args:
+        return {"command": words[0], "args": words[1:]}
+    # PowerShell takes curly quotes for quotes too, and a quoted path is only a string without `&`.
+    program = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", words[0])
+    return {"command": " ".join([f"& '{program}'", *words[1:]])}
+
+
+def runs_our_hook(line: str) -> bool:
+    return bool(_OURS.search(line))
+
+
+def does_nothing(line: str) -> bool:
+    return bool(_DOES_NOTHING.fullmatch(line))
+
+
+def without_our_step(line: str) -> str:
+    """The command with `true` for our step, so that the others run and end just as they did."""
+
+    def nothing(step: re.Match[str]) -> str:
+        piped = step[1].startswith("|") and line[step.start() - 1] != "|"
+        return step[1] + ("cat >/dev/null" if piped else "true")
+
+    rest = _STEP.sub(nothing, line)
+    return line if rest == line else re.sub(r"^true\s*(?:&&|[;\n])\s*|\s*&&\s*true$", "", rest)
+
+
+def can_run(line: str) -> bool:
+    if "$(" in line or not does_nothing(without_our_step(line)):
+        return True  # the user's own script, which is not ours to judge or replace
+    # A backslash before a letter is part of a Windows path, and escapes nothing.
+    words = shlex.split(re.sub(r"\\(?=[\w.])", "/", line))
+    program = next(word for word in words if not re.match(r"\w+=|&$", word))
+    return find_program(os.path.expanduser(os.path.expandvars(program))) is not None
