@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,8 @@ settings.register_profile(
 settings.load_profile("quick")
 # A background job ignores Ctrl-C, and so would every command that its tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+pytest_plugins = ["tests.windows.plugin"] if sys.platform == "win32" else []
 
 DATA = os.environ.get("AK_TEST_DATA") and Path(os.environ["AK_TEST_DATA"]).resolve()
 HOSTS = os.environ.get("AK_TEST_HOSTS") and Path(os.environ["AK_TEST_HOSTS"]).resolve()
@@ -64,6 +67,10 @@ def gemini(ak, real_hosts):
 @pytest.fixture(params=[rig.ClaudeCode, rig.Codex, rig.Gemini], ids=lambda each: each.name)
 def host(request, ak, real_hosts):
     return request.param(ak, real_hosts)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "posix(why): is skipped on Windows, which lacks something")
 
 
 def pytest_itemcollected(item):

@@ -14,6 +14,7 @@ from agentkit.sdk.files import STAGING_PREFIX as STAGING_PREFIX
 from agentkit.sdk.files import is_within as is_within
 from agentkit.sdk.files import locked as locked
 from agentkit.sdk.files import read_regular as read_regular
+from agentkit.sdk.files import with_slashes
 from agentkit.sdk.files import write_atomic as write_atomic
 from agentkit.sdk.files import write_new as write_new
 from agentkit.sdk.inputs import decode as decode
@@ -76,12 +77,14 @@ def project_folders(cwd: str) -> list[str]:
 
 
 def shorten(path: StrPath) -> str:
-    """The path as `./...` or `~/...` where it lies below those."""
+    """The path as `./...` or `~/...` where it lies below those. Windows' shells read that too."""
     path = os.fspath(path)
     cwd, home = os.getcwd(), user_home()
     if is_within(path, cwd) and not is_within(home, cwd):
-        return "." + path[len(cwd) :]
-    return "~" + path[len(home) :] if is_within(path, home) and home != os.sep else path
+        return "." + with_slashes(path[len(cwd) :])
+    if is_within(path, home) and home != os.path.dirname(home):
+        return "~" + with_slashes(path[len(home) :])
+    return path
 
 
 def entries_below(
@@ -104,4 +107,4 @@ def require_writable(path: StrPath, code: str) -> None:
     """Refuse a file that its owner made read-only, which a rename would replace regardless."""
     if os.path.exists(path) and not os.stat(path).st_mode & stat.S_IWUSR:
         message = f"{shorten(path)} is read-only, so it was left as it is."
-        raise AkError(code, message, remedy="Run `chmod u+w` on it, or change it at its source.")
+        raise AkError(code, message, remedy="Make it writable, or change it at its source.")

@@ -17,6 +17,9 @@ from agentkit.sdk.text import byte_size
 STAGING_PREFIX = ".ak-tmp."
 """Starts the name of a file that `ak` is still writing, so no Skill may use it."""
 
+_CACHE_PATIENCE = 0.05
+"""Seconds to wait for a reader to close a cache, which the next command can write as well."""
+
 _UNPORTABLE_NAMES = {
     r"\.{0,2}": "an empty, `.` or `..` part",
     r'.*[/\\:<>"|?*].*': 'one of the characters \\/:<>"|?*',
@@ -116,7 +119,7 @@ def _swap_in(
         write_new(staged, data, mode, durable=durable)
         if keep_access:
             system.copy_access(path, staged)
-        system.replace(staged, path)
+        system.replace(staged, path, system.PATIENCE_SECONDS if durable else _CACHE_PATIENCE)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(staged)

@@ -68,7 +68,7 @@ class Output:
 
     def lines(self, lines: Iterable[str]) -> None:
         """Print text, with control characters neutralised."""
-        bold = self.stream.isatty() and not os.environ.get("NO_COLOR")
+        bold = system.is_terminal(self.stream) and not os.environ.get("NO_COLOR")
         for line in lines:
             safe = neutralise(line)
             shown = f"\x1b[1m{safe}\x1b[0m" if bold and isinstance(line, Heading) else safe
@@ -104,7 +104,7 @@ class Output:
     @contextmanager
     def progress(self, label: str) -> Iterator[Progress]:
         """A line on a terminal's stderr that counts up, and is gone afterwards."""
-        visible = sys.stderr.isatty() and not self.quiet
+        visible = system.is_terminal(sys.stderr) and not self.quiet
         drawn_at = 0.0
 
         def report(done: int, total: int) -> None:
@@ -129,7 +129,7 @@ def _json(value: object) -> str:
 
 def _say(message: str) -> None:
     out.stream.flush()
-    lines = wrap(message) if sys.stderr.isatty() else [message]
+    lines = wrap(message) if system.is_terminal(sys.stderr) else [message]
     print(neutralise("\n".join(lines)), file=sys.stderr)
 
 

@@ -1,5 +1,6 @@
 """A Skill, as the catalog knows it."""
 
+import os
 from typing import Literal, NamedTuple
 
 SKILL_FILE = "SKILL.md"
@@ -70,7 +71,7 @@ class Skill(NamedTuple):
 
     @property
     def path(self) -> str:
-        return self.file or f"{self.location}/{SKILL_FILE}"
+        return self.file or f"{self.location}{os.sep}{SKILL_FILE}"
 
     @property
     def is_command_file(self) -> bool:

@@ -9,39 +9,51 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
 
 _NAME_SURROGATE = 0x20000000
 """In a reparse tag: it stands for another path, as a junction does and a OneDrive file does not."""
-_PATIENCE_SECONDS = 2
+PATIENCE_SECONDS = 2
 """A virus scanner or an indexer lets go of a file within this time. An editor may never."""
 
 
 # Files
 
 
-def is_link(found: StrPath | os.stat_result) -> bool:
-    """Whether a path, a folder's entry or an `lstat` is a symbolic link or a junction."""
+def is_link(path: StrPath | os.stat_result, status: os.stat_result | None = None) -> bool:
+    """Whether a path or a folder's entry is a symbolic link or a junction.
+
+    `status` is its `lstat`, if the caller has that already.
+    """
+    if isinstance(path, os.stat_result):
+        return stat.S_ISLNK(path.st_mode)
     try:
-        if sys.platform != "win32" and isinstance(found, os.DirEntry):
-            return found.is_symlink()  # known without a call to the system
-        status = found if isinstance(found, os.stat_result) else os.lstat(found)
+        if sys.platform == "win32":
+            tag = (status or os.lstat(path)).st_reparse_tag
+            return bool(tag & _NAME_SURROGATE) or _resolves_elsewhere(path)
+        if isinstance(path, os.DirEntry):
+            return path.is_symlink()  # known without a call to the system
+        return stat.S_ISLNK((status or os.lstat(path)).st_mode)
     except (OSError, ValueError):
         return False
-    if sys.platform == "win32":
-        return stat.S_ISLNK(status.st_mode) or bool(status.st_reparse_tag & _NAME_SURROGATE)
-    return stat.S_ISLNK(status.st_mode)
+
+
+def _resolves_elsewhere(path: StrPath) -> bool:
+    """How a link shows on a drive that gives it no tag, as Wine's. `NAME~1` is a short name."""
+    folder, name = os.path.split(os.path.abspath(path))
+    expected = os.path.join(os.path.realpath(folder), name)
+    return "~" not in name and os.path.realpath(path).lower() != expected.lower()
 
 
 def open_unfollowed(path: StrPath, flags: int = os.O_RDONLY) -> int:
     """An `opener` for `open` that refuses a link, with ELOOP, and never waits on a FIFO."""
     if sys.platform == "win32":
         named = os.lstat(path)
-        if not is_link(named):
+        if not is_link(path, named):
             descriptor = open_followed(path, flags)
             if os.path.samestat(named, os.fstat(descriptor)):
                 return descriptor
@@ -152,10 +164,10 @@ def user_key() -> object:
     return os.geteuid(), sorted(os.getgroups())
 
 
-def replace(source: StrPath, target: StrPath) -> None:
+def replace(source: StrPath, target: StrPath, patience: float = PATIENCE_SECONDS) -> None:
     """`os.replace`, which on Windows waits a moment for other programs to close the files."""
     if sys.platform == "win32":
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + patience
         while time.monotonic() < deadline:
             with suppress(PermissionError):
                 return os.replace(source, target)
@@ -164,7 +176,7 @@ def replace(source: StrPath, target: StrPath) -> None:
     return os.replace(source, target)
 
 
-def require_closed(path: StrPath, patience: float = _PATIENCE_SECONDS) -> None:
+def require_closed(path: StrPath, patience: float = PATIENCE_SECONDS) -> None:
     """Raise OSError if another program keeps the file from being replaced or deleted.
 
     Only on Windows can one. A change to several files asks this of each before it touches any.
@@ -190,7 +202,50 @@ def sync_folder(folder: StrPath) -> None:
             os.close(descriptor)
 
 
+def stat_each(folder: str, paths: Iterable[bytes]) -> Iterator[os.stat_result]:
+    """`os.stat` of many paths. POSIX starts each at the open folder, which halves its work."""
+    if sys.platform == "win32":
+        yield from (os.stat(os.path.join(folder, os.fsdecode(path))) for path in paths)
+    else:
+        top = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for path in paths:
+                yield os.stat(path, dir_fd=top)
+        finally:
+            os.close(top)
+
+
+def any_exists(folder: str, paths: Iterable[bytes]) -> bool:
+    """`os.path.lexists` of many paths. On POSIX, without the cost of an exception for each."""
+    if sys.platform == "win32":
+        return any(os.path.lexists(os.path.join(folder, os.fsdecode(path))) for path in paths)
+    top = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        return any(
+            os.access(path, os.F_OK, dir_fd=top, effective_ids=True, follow_symlinks=False)
+            for path in paths
+        )
+    finally:
+        os.close(top)
+
+
 # Programs
+
+
+def both_at_once(one: Callable[[], bool], other: Callable[[], bool]) -> bool:
+    """`one() and other()`. It forks for `one` where it can, so no thread may be running."""
+    if sys.platform == "win32":
+        return one() and other()
+    if not (child := os.fork()):
+        try:
+            os._exit(not one())
+        finally:
+            os._exit(1)
+    try:
+        held = other()
+    finally:
+        _, status = os.waitpid(child, 0)
+    return held and not status
 
 
 def find_program(name: str) -> str | None:
@@ -329,6 +384,18 @@ def command_line(words: Iterable[str], folder: str = "") -> str:
 
 def line_continuation() -> str:
     return "`" if uses_powershell() else "\\"
+
+
+def is_terminal(stream: IO[Any]) -> bool:
+    """Whether a person is at the stream, which then understands escapes such as that for bold.
+
+    Windows' `isatty` is true of `NUL` too, and an older console must be told to obey escapes.
+    """
+    if sys.platform == "win32" and stream.isatty():
+        from agentkit.sdk import win32
+
+        return win32.prepare_console(stream.fileno(), stream.writable())
+    return stream.isatty()
 
 
 def discard_typed_keys() -> None:

@@ -27,6 +27,7 @@ _OWNER, _ACCESS_LIST = 1, 4
 _DELETE, _WRITE = 0x10000, 0x40000000
 _APPEND_ONLY = 0x100084  # append, read attributes, and wait for each write
 _SHARE_ALL = 7
+_OBEY_ESCAPES = 4
 _CREATE_NEW, _OPEN_EXISTING = 1, 3
 _SHARING_VIOLATION = 32
 _TOKEN_QUERY, _TOKEN_USER = 8, 1
@@ -78,6 +79,14 @@ def is_held_open(path: str) -> bool:
         return ctypes.get_last_error() == _SHARING_VIOLATION
     _kernel.CloseHandle(c_void_p(handle))
     return False
+
+
+def prepare_console(descriptor: int, is_output: bool) -> bool:
+    """Whether the descriptor is a console's. One for output is told to obey escapes."""
+    handle, mode = c_void_p(msvcrt.get_osfhandle(descriptor)), wintypes.DWORD()
+    if not _kernel.GetConsoleMode(handle, byref(mode)):
+        return False
+    return not is_output or bool(_kernel.SetConsoleMode(handle, mode.value | _OBEY_ESCAPES))
 
 
 class ProcessFamily:

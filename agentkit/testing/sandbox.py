@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-import sys
+import sysconfig
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from agentkit.core.plugins import KINDS
+from agentkit.sdk.system import find_program
 
 # Only these pass into a sandbox, so no credential, proxy or setting of the developer's does.
 _INHERITED = ("PATH", "LANG", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
+_INHERITED += ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME")  # Windows needs these
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,10 @@ class Sandbox:
         self.cache = self.home / ".cache" / "agentkit"
         self.home.mkdir(parents=True)
         (self.project / ".git").mkdir(parents=True)
-        self.command = [str(Path(sys.executable).with_name("ak"))]
+        program = os.path.join(sysconfig.get_path("scripts"), "ak")
+        self.command = [find_program(program) or program]
         self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        self.env["HOME"] = str(self.home)
+        self.env["HOME"] = self.env["USERPROFILE"] = str(self.home)
 
     def __call__(
         self,
@@ -59,18 +62,21 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
     ) -> Run:
-        done = subprocess.run(
-            [*self.command, *arguments],
-            input=input.encode() if isinstance(input, str) else input,
-            env={**self.env, **(env or {})},
-            cwd=cwd or self.project,
-            capture_output=True,
-            timeout=120,
-        )
+        data = input.encode() if isinstance(input, str) else input
+        environment = {**self.env, **(env or {})}
+        done = self.start([*self.command, *arguments], data, environment, cwd or self.project)
         run = Run(done.returncode, done.stdout.decode(), done.stderr.decode(errors="replace"))
         for crash in ("Traceback (most recent call last)", "ak met a fault of its own"):
             assert crash not in run.stderr, run.stderr
         return run
+
+    def start(
+        self, command: list[str | Path], input: bytes, env: dict[str, str], cwd: Path
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run one command to its end."""
+        return subprocess.run(
+            command, input=input, env=env, cwd=cwd, capture_output=True, timeout=120
+        )
 
     def write(self, path: str | Path, content: str | bytes) -> Path:
         """Write a file, with its folders. A relative path is in the project."""
@@ -111,7 +117,7 @@ class Sandbox:
     def files(self) -> dict[str, tuple[int, bytes]]:
         """Every file's mode and content, to show that a command changed nothing."""
         return {
-            str(path.relative_to(self.folder)): (path.stat().st_mode, path.read_bytes())
+            path.relative_to(self.folder).as_posix(): (path.stat().st_mode, path.read_bytes())
             for top in (self.home, self.project)
             for path in sorted(top.rglob("*"))
             if path.is_file()

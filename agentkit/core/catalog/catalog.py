@@ -95,7 +95,7 @@ class Catalog(NamedTuple):
         """Why a folder of that name was skipped, else close names, else what was unreadable."""
         import difflib
 
-        endings = (f"/{reference}: ", f"/{reference}/{SKILL_FILE}: ")
+        endings = (f"{os.sep}{reference}: ", f"{os.sep}{reference}{os.sep}{SKILL_FILE}: ")
         for notice in self.warnings:
             if any(ending in notice.message for ending in endings):
                 return notice.message
@@ -187,7 +187,7 @@ def assemble(
             rivals.append(skill)
     skills = [skill for name in sorted(claims, key=str.lower) for skill in claims[name]]
     if not skills:
-        example = shorten(f"{walk.host.user_skills()}/<name>/{SKILL_FILE}")
+        example = shorten(os.path.join(walk.host.user_skills(), "<name>", SKILL_FILE))
         message = f"No Skills were found. Add one as {example}, or pass --kits-dir."
         notices.append(Notice("catalog.empty", message))
     return Catalog(tuple(skills), tuple(hidden), tuple(dict.fromkeys(notices)), walk.as_host)

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 from agentkit.core.files import entries_below
 from agentkit.core.hosts import find_host
+from agentkit.sdk.files import with_slashes
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import is_link
 
 SideEffectClass = Literal["none", "read", "write", "execute"]
 
@@ -55,7 +57,7 @@ def _ships_script(location: str) -> bool:
 
 
 def _may_run(entry: os.DirEntry[str], location: str) -> bool:
-    if entry.is_dir(follow_symlinks=False):
+    if not is_link(entry) and entry.is_dir():
         return not os.access(entry, os.R_OK | os.X_OK)
-    executable = not entry.is_symlink() and bool(entry.stat().st_mode & 0o100)
-    return is_script(entry.path[len(location) + 1 :], executable)
+    executable = not is_link(entry) and bool(entry.stat().st_mode & 0o100)
+    return is_script(with_slashes(entry.path[len(location) + 1 :]), executable)

@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import json
 import os
-import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from agentkit.core.cache import Stamp, is_lasting, is_settled, stamp
 from agentkit.core.catalog.identity import identified, is_alias
-from agentkit.core.files import is_within, read_regular
 from agentkit.core.hosts import Places, find_host
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import Notice
+from agentkit.sdk.files import is_within, read_regular
 from agentkit.sdk.hosts import Root
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
+from agentkit.sdk.system import is_link
 from agentkit.sdk.text import byte_size, neutralise, without_bom
 
 _LINK_REMEDY = "Use --as-host, or add the folder that holds the Skill to AGENTKIT_SKILL_PATH."
@@ -71,7 +71,8 @@ class Walk:
     def __init__(self, places: Places) -> None:
         self.host = find_host(places.runtime)
         self.as_host, self.project, self.start = places.as_host, places.project, places.start
-        self.shared = (*(f"{folder}/.agents/skills" for folder in self.project), places.shared[0])
+        in_project = (os.path.join(folder, ".agents", "skills") for folder in self.project)
+        self.shared = (*in_project, places.shared[0])
         self.warnings: list[Notice] = []
         self.left_out: list[tuple[str, str]] = []
         """Each path that a warning says cannot be used, and why."""
@@ -113,7 +114,7 @@ class Walk:
             return None
         real, bound = self.resolve(root), within or self._bound(root)
         self.exists(real)
-        if not is_within(real, bound or os.sep):
+        if bound and not is_within(real, bound):
             self.unreadable(root, "it is a link that leads out of the project.")
         elif not os.path.isdir(real):
             self.unreadable(root, "it is not a folder.")
@@ -125,12 +126,13 @@ class Walk:
         return None
 
     def inside(self, folder: str, relative: str) -> str | None:
+        folder = os.path.normpath(folder)
         path = step = os.path.normpath(os.path.join(folder, relative))
         if not (relative.isprintable() and is_within(path, folder)):
             self.skipped(neutralise(path), f"it lies outside {folder}.")
             return None
-        while step != folder:
-            if self.exists(step) and os.path.islink(step):
+        while not is_within(folder, step):
+            if self.exists(step) and is_link(step):
                 self.resolve(path)
                 return self._follow(path, folder)
             step = os.path.dirname(step)
@@ -138,7 +140,7 @@ class Walk:
 
     def folders(self, parent: str) -> Iterator[str]:
         for entry in self._entries(parent):
-            if entry.is_symlink():
+            if is_link(entry):
                 self.skipped(entry.path, "links are not followed here.")
             elif entry.is_dir():
                 yield entry.name
@@ -155,7 +157,7 @@ class Walk:
             if not self.exists(path):
                 return {}
             real = os.path.realpath(path)
-            if not is_within(real, within or self._bound(path) or os.sep):
+            if (bound := within or self._bound(path)) and not is_within(real, bound):
                 raise ValueError(f"it is a link that leads out of {within or 'the project'}")
             data = read_regular(real, _MAX_MANIFEST_BYTES) if self.exists(real) else b""
             return parse(without_bom(data).decode().rstrip()) if data.strip() else {}
@@ -178,14 +180,15 @@ class Walk:
         return self.read(path, parse, within)
 
     def skills(self, root: Root) -> Iterator[Skill]:
+        root = root._replace(path=os.path.normpath(root.path))  # a host may write it with slashes
         seen = {root.path}
         pending = [(root.path, root.path, 1)]
         for folder, reached, depth in pending:
             for entry in self._entries(folder, root.hidden):
-                place, real = f"{reached}/{entry.name}", self._target(entry, root)
+                place, real = f"{reached}{os.sep}{entry.name}", self._target(entry, root)
                 if real is None:
                     continue
-                is_folder = os.path.isdir(real) if entry.is_symlink() else entry.is_dir()
+                is_folder = os.path.isdir(real) if is_link(entry) else entry.is_dir()
                 if skill := self._skill(root, place, real, is_folder, depth):
                     yield skill
                 if is_folder and self.as_host and depth < root.depth and real not in seen:
@@ -196,16 +199,16 @@ class Walk:
 
     def skill(self, root: Root, place: str, real: str = "") -> Skill | None:
         real = real or place
-        name = place[len(root.path) + 1 :].replace("/", ":") if root.commands else ""
+        name = place[len(root.path) + 1 :].replace(os.sep, ":") if root.commands else ""
         name = name or os.path.basename(place)
         if root.commands and not os.path.isdir(real):
             name, file, reached = name.removesuffix(".md"), real, place
         else:
-            file, reached = "", f"{place}/{SKILL_FILE}"
-        path = file or f"{real}/{SKILL_FILE}"
+            file, reached = "", f"{place}{os.sep}{SKILL_FILE}"
+        path = file or f"{real}{os.sep}{SKILL_FILE}"
         with suppress(OSError):  # reading it will say why
             status = os.lstat(path)
-            if stat.S_ISLNK(status.st_mode):
+            if is_link(path, status):
                 if not (target := self._follow(path, root.within)):
                     return None
                 status, file, path = os.stat(target), target, target
@@ -220,7 +223,9 @@ class Walk:
     ) -> Skill | None:
         """Only a Skill root's own subfolders are kept without a SKILL.md: one may be misspelt."""
         if is_folder:
-            wanted = (depth == 1 and not root.commands) or os.path.lexists(f"{real}/{SKILL_FILE}")
+            wanted = (depth == 1 and not root.commands) or os.path.lexists(
+                f"{real}{os.sep}{SKILL_FILE}"
+            )
         else:
             beside = os.path.join(os.path.dirname(place), SKILL_FILE)
             wanted = root.commands and place.endswith(".md") and not os.path.lexists(beside)
@@ -245,7 +250,7 @@ class Walk:
 
     def _target(self, entry: os.DirEntry[str], root: Root) -> str | None:
         """The real path of a root's entry; None if it is a link that may not be followed."""
-        if not entry.is_symlink():
+        if not is_link(entry):
             return entry.path
         parent, name = os.path.split(real := os.path.realpath(entry.path))
         # A link to a Skill in the user's shared roots only names one that is read anyway.

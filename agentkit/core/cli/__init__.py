@@ -26,10 +26,7 @@ def _run(arguments: list[str]) -> int:
     """Run a command, and turn whatever stops it into one message and an exit status."""
     # httpx would import its own command line, and with it click, pygments and rich.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # A stream that the caller closed (`2>&-`) is None.
-    sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _prepare_streams()
     # Known before parsing, so that a parsing error is JSON too.
     out.json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     try:
@@ -57,6 +54,14 @@ def _run(arguments: list[str]) -> int:
         failure = AkError("internal_error", message, remedy="Add --verbose to see where.")
     out.error(failure)
     return failure.exit_code
+
+
+def _prepare_streams() -> None:
+    # A stream that the caller closed (`2>&-`) is None.
+    sys.stdout, sys.stderr = sys.stdout or _nowhere(), sys.stderr or _nowhere()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the same bytes on every system and in any locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def _flush() -> None:

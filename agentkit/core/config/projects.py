@@ -33,7 +33,7 @@ class Registration(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
 
     name: str
-    dir: str = Field(pattern=r"^/[^\x00]*$")
+    dir: str = Field(pattern=r"^(/|[A-Za-z]:[\\/]|\\\\)[^\x00]*$")
     registered_at: str
     updated_at: str
 
@@ -147,7 +147,7 @@ def _checkouts(folder: str) -> list[str]:
     A bare repository stands in for the main checkout that it lacks.
     """
     top, shared = _git_folder(folder)
-    tops = [re.sub(r"/\.(git|bare)$", "", shared)]
+    tops = [re.sub(r"[/\\]\.(git|bare)$", "", shared)]
     for record in sorted(Path(shared, "worktrees").glob("*/gitdir")):
         if _pointed(link := _pointed(str(record))) == os.path.realpath(record.parent):
             tops.append(os.path.dirname(link))

@@ -23,14 +23,15 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import repeat
 from typing import Any, NamedTuple
 
 from agentkit import core
 from agentkit.core.cache import STAMP, cache_path, stamp, versioned
-from agentkit.core.files import write_atomic
 from agentkit.core.hosts import Places
+from agentkit.sdk import system
+from agentkit.sdk.files import write_atomic
 from agentkit.sdk.routing import Scorer
 from agentkit.sdk.skills import Skill
 
@@ -69,7 +70,7 @@ class IndexFile(dict[str, Any]):
 
     def __init__(self, path: str = "") -> None:
         quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        address = f"file://{quoted}?mode=ro&immutable=1" if path else ":memory:"
+        address = f"file:{quoted}?mode=ro&immutable=1" if path else ":memory:"
         self._file = sqlite3.connect(address, uri=True, check_same_thread=False)
         # Each value is read once, and fresh memory is slower than reading a page again.
         self._file.execute("PRAGMA cache_size = 16")
@@ -91,12 +92,15 @@ class IndexFile(dict[str, Any]):
         encoded = ((key, marshal.dumps(value)) for key, value in self.items())
         rows = ((key, _checksum(key, value), value) for key, value in encoded)
         try:
-            with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
-                self._file.backup(copy)
-                copy.executescript(f"BEGIN; {_TABLE}")
-                copy.executemany("REPLACE INTO item VALUES (?, ?, ?)", rows)
-                copy.commit()
-                write_atomic(path, copy.serialize(), durable=False)
+            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            self._file.backup(copy)
+            # Windows replaces no file that is open, so from here on the copy is read instead.
+            self._file.close()
+            self._file = copy
+            copy.executescript(f"BEGIN; {_TABLE}")
+            copy.executemany("REPLACE INTO item VALUES (?, ?, ?)", rows)
+            copy.commit()
+            write_atomic(path, copy.serialize(), durable=False)
         except (sqlite3.Error, UnicodeDecodeError, MemoryError):
             raise DamagedIndexError from None
 
@@ -153,32 +157,15 @@ def _both_hold(one: Check, other: Check) -> bool:
 
     Another program is never forked: its signal handlers, finalizers and threads are unknown.
     """
-    may_fork = core.owns_process and "threading" not in sys.modules
-    if not may_fork or 2 * one[1].count(0) < _MANY_FILES:
-        return _holds(*one) and _holds(*other)
-    if not (child := os.fork()):
-        try:
-            os._exit(not _holds(*one))
-        finally:
-            os._exit(1)
-    try:
-        held = _holds(*other)
-    finally:
-        _, status = os.waitpid(child, 0)
-    return held and not status
+    if core.owns_process and "threading" not in sys.modules and 2 * one[1].count(0) >= _MANY_FILES:
+        return system.both_at_once(lambda: _holds(*one), lambda: _holds(*other))
+    return _holds(*one) and _holds(*other)
 
 
 def _holds(folder: str, files: bytes, expected: int, absent: bytes) -> bool:
-    top = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for path in absent.split(b"\0")[:-1]:
-            # `stat` would raise an exception, which takes twice as long.
-            if os.access(path, os.F_OK, dir_fd=top, effective_ids=True, follow_symlinks=False):
-                return False
-        stamps = (STAMP(os.stat(path, dir_fd=top)) for path in files.split(b"\0")[:-1])
-        return hash_of(stamps) == expected
-    finally:
-        os.close(top)
+    if system.any_exists(folder, absent.split(b"\0")[:-1]):
+        return False
+    return hash_of(map(STAMP, system.stat_each(folder, files.split(b"\0")[:-1]))) == expected
 
 
 def hash_of(stamps: Iterable[object]) -> int:

@@ -249,8 +249,8 @@ def _checks(walk: Walk, files: Sequence[_File]) -> object:
     present = {path: taken for path, taken in walk.watched.items() if taken}
     absent = [path for path in walk.watched if path not in present]
     paths, stamps = [file.path for file in files], [file.stamp for file in files]
-    roots = Counter(f"{path.rsplit('/', 2)[0]}/" for path in paths)
-    top = max(roots, key=roots.__getitem__, default="/")
+    roots = Counter(path.rsplit(os.sep, 2)[0] + os.sep for path in paths)
+    top = max(roots, key=roots.__getitem__, default=os.sep)
 
     def joined(paths: list[str]) -> bytes:
         return os.fsencode("".join(f"{path.removeprefix(top)}\0" for path in paths))

@@ -1,0 +1,83 @@
+"""How the tests run on Windows: a test that needs what is missing there is skipped, and says why.
+
+That is a test marked `posix("why")`, or one that reaches for a missing thing as it runs.
+"""
+
+import os
+import subprocess
+from functools import partial
+
+import pytest
+
+from agentkit.sdk.system import find_program
+from tests.windows import warm, wine
+
+POSIX_MODULES = ("fcntl", "pty", "resource", "termios")
+POSIX_CALLS = {
+    "mkfifo": "Windows has no FIFOs among its files",
+    "fork": "Windows cannot fork",
+    "killpg": "Windows has no signals for a group of processes",
+    "openpty": "Windows has no pseudo-terminals",
+    "chown": "Windows has no chown",
+}
+
+
+def skipping(why):
+    return lambda *arguments, **options: pytest.skip(why)
+
+
+def pytest_configure():
+    import pexpect
+
+    pexpect.spawn = skipping(POSIX_CALLS["openpty"])
+
+
+def pytest_collection_modifyitems(config, items):
+    """With `AK_TEST_SHARE=0/2`, keep the first of every two tests."""
+    number, shares = map(int, os.environ.get("AK_TEST_SHARE", "0/1").split("/"))
+    items[:] = items[number::shares]
+
+
+def pytest_runtest_setup(item):
+    if marker := item.get_closest_marker("posix"):
+        pytest.skip(marker.args[0])
+    if "real_hosts" in item.fixturenames:
+        pytest.skip("the rig installs the hosts for Linux")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Skip when the test's own code, and never the product's, needs a call that Windows lacks."""
+    try:
+        return (yield)
+    except (AttributeError, ModuleNotFoundError) as error:
+        frame = error.__traceback__
+        while frame.tb_next:
+            frame = frame.tb_next
+        in_test = "tests" in frame.tb_frame.f_code.co_filename.split(os.sep)
+        if in_test and error.name in (*POSIX_CALLS, *POSIX_MODULES):
+            pytest.skip(POSIX_CALLS.get(error.name, f"Windows has no module {error.name}"))
+        raise
+
+
+@pytest.fixture(autouse=True)
+def _windows(ak, monkeypatch):
+    chmod, start = os.chmod, subprocess.Popen.__init__
+
+    def checked_chmod(path, mode, **options):
+        if mode & 0o400 == 0 or (os.path.isdir(path) and mode & 0o200 == 0):
+            pytest.skip("on Windows, chmod closes no folder and makes no file unreadable")
+        chmod(path, mode, **options)
+
+    def checked_start(self, words, *arguments, **options):
+        self._child_created = False
+        name = words[0] if isinstance(words, list | tuple) else None
+        if name in ("git", "sh", "bash", "/bin/sh", "node") and not find_program(name):
+            pytest.skip(f"there is no {name} for Windows here")
+        start(self, words, *arguments, **options)
+
+    monkeypatch.setattr(os, "chmod", checked_chmod)
+    monkeypatch.setattr(subprocess.Popen, "__init__", checked_start)
+    if wine.RUNNING:
+        monkeypatch.setattr(os, "symlink", wine.symlink)
+        ak.start = partial(warm.start, ak.start)
