@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import shlex
 import subprocess
@@ -276,7 +275,7 @@ def test_a_skill_built_into_the_host_has_evidence_and_no_brief(ak, examine, sess
 def test_progress_shows_on_a_terminal_only(ak, skill, used):
     used.save(ak.claude_home)
     assert ak(*IMPROVE, "--dry-run").stderr == ""
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [*ak.command, *IMPROVE, "--dry-run"]
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     assert b"Reading sessions 100%" in os.read(ours, 1000)

@@ -3,7 +3,6 @@
 It reads a job as JSON on stdin, and prints what happened as JSON. `rig.py` is its only caller.
 """
 
-import fcntl
 import json
 import os
 import socket
@@ -127,6 +126,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 def main():
     job = json.load(sys.stdin)
+    import fcntl  # the tests import this module on Windows too
+
     routes = open("/proc/net/route").readlines()[1:]  # noqa: SIM115
     assert not routes, "a host must never run where it can reach a network"
     with socket.socket() as probe:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 
 import pytest
@@ -254,7 +253,7 @@ def test_explain_accounts_for_the_whole_score_and_for_the_loser(ak, skills):
 
 
 def test_indexing_shows_progress_on_a_terminal_only(ak, skills):
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     subprocess.run([*ak.command, "skills", "route", NOTES], stdout=subprocess.PIPE, stderr=terminal)
     assert b"Indexing Skills" in os.read(screen, 4096)
     os.close(screen)

@@ -7,19 +7,18 @@ import os
 import subprocess
 from functools import partial
 
+import pexpect
 import pytest
 
 from agentkit.sdk.system import find_program
 from tests.windows import warm, wine
 
-POSIX_MODULES = ("fcntl", "pty", "resource", "termios")
 POSIX_CALLS = {
     "mkfifo": "Windows has no FIFOs among its files",
-    "fork": "Windows cannot fork",
     "killpg": "Windows has no signals for a group of processes",
     "openpty": "Windows has no pseudo-terminals",
-    "chown": "Windows has no chown",
 }
+"""`mypy --platform win32` sees to it that only tests call these."""
 
 
 def skipping(why):
@@ -27,8 +26,8 @@ def skipping(why):
 
 
 def pytest_configure():
-    import pexpect
-
+    for name, why in POSIX_CALLS.items():
+        setattr(os, name, skipping(why))
     pexpect.spawn = skipping(POSIX_CALLS["openpty"])
 
 
@@ -43,21 +42,6 @@ def pytest_runtest_setup(item):
         pytest.skip(marker.args[0])
     if "real_hosts" in item.fixturenames:
         pytest.skip("the rig installs the hosts for Linux")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    """Skip when the test's own code, and never the product's, needs a call that Windows lacks."""
-    try:
-        return (yield)
-    except (AttributeError, ModuleNotFoundError) as error:
-        frame = error.__traceback__
-        while frame.tb_next:
-            frame = frame.tb_next
-        in_test = "tests" in frame.tb_frame.f_code.co_filename.split(os.sep)
-        if in_test and error.name in (*POSIX_CALLS, *POSIX_MODULES):
-            pytest.skip(POSIX_CALLS.get(error.name, f"Windows has no module {error.name}"))
-        raise
 
 
 @pytest.fixture(autouse=True)
