@@ -139,6 +139,16 @@ def copy_access(source: StrPath, target: StrPath) -> None:
     os.chmod(target, stat.S_IMODE(os.stat(source).st_mode))
 
 
+def is_executable(path: StrPath, status: os.stat_result) -> bool:
+    """Whether git would record the file as executable.
+
+    Windows keeps no such bit. There it is taken to be set on shell scripts, and on nothing else.
+    """
+    if sys.platform == "win32":
+        return os.fspath(path).endswith(".sh")
+    return bool(status.st_mode & 0o111)
+
+
 def is_mine(path: StrPath, status: os.stat_result) -> bool:
     """Whether the current user owns the file, whose `stat` the caller has."""
     if sys.platform == "win32":
@@ -380,6 +390,21 @@ def command_line(words: Iterable[str], folder: str = "") -> str:
     below_home = folder.removeprefix(os.path.expanduser("~/"))
     place = quote(folder) if below_home == folder else f"~/{quote(below_home)}"
     return f"cd {place} && {line}" if folder else line
+
+
+def program_word(path: str) -> str:
+    """A program's absolute path, to start a command that a host gives to a shell of its choice.
+
+    On Windows that is Git Bash, PowerShell or `cmd.exe`. The first drops a bare backslash, and to
+    the second a command that starts with a quote is a string. All read `C:/"My Tools/ak.exe"`.
+    """
+    import shlex
+
+    path = path.replace(os.sep, "/")
+    if sys.platform == "win32" and shlex.quote(path) != path:
+        start, rest = path[: path.index("/") + 1], path[path.index("/") + 1 :]
+        return f"{start}'{rest}'" if "$" in rest or "`" in rest else f'{start}"{rest}"'
+    return shlex.quote(path)
 
 
 def line_continuation() -> str:

@@ -178,6 +178,7 @@ def test_one_bad_skill_costs_one_warning(ak, content, code):
 
 @pytest.mark.parametrize("mode", [0, 0o100, 0o400])
 @pytest.mark.parametrize("locked", ["skills", "skills/one", "skills/one/SKILL.md"])
+@pytest.mark.posix("chmod makes nothing unreadable on Windows")
 def test_what_cannot_be_read_costs_a_warning_until_it_can(ak, locked, mode):
     if os.geteuid() == 0:
         if sys.platform != "linux":
@@ -386,6 +387,7 @@ def test_permissions_come_from_what_a_skill_declares_and_ships(
     assert permissions_of(catalog().skills[0]) == expected
 
 
+@pytest.mark.posix("Windows cannot enter so deep a folder")
 def test_a_skill_that_cannot_be_looked_through_is_not_called_harmless(ak, monkeypatch):
     monkeypatch.chdir(ak.skill("one", "A Skill.", frontmatter="allowed-tools: Read"))
     for _ in range(20):  # to a path that is too long to open

@@ -1,10 +1,10 @@
 """Links under Wine, which follows those of Linux, but makes none."""
 
+import _winapi
 import ctypes
 import os
 import subprocess
 import time
-from contextlib import suppress
 
 import pytest
 
@@ -25,8 +25,8 @@ def symlink(target, link, target_is_directory=False):
     if not os.path.exists(os.path.join(os.path.dirname(link), target)):
         pytest.skip("Wine does not show a link that leads to nothing")
     target = linux_path(target) if os.path.isabs(target) else os.fspath(target).replace("\\", "/")
-    with suppress(OSError):
-        subprocess.Popen(["Z:/bin/ln", "-s", target, linux_path(link)]).returncode = 0
+    line = subprocess.list2cmdline(["Z:/bin/ln", "-s", target, linux_path(link)])
+    _winapi.CreateProcess(None, line, None, None, False, 0, None, None, subprocess.STARTUPINFO())
     deadline = time.monotonic() + 10
     while not os.path.exists(link):
         assert time.monotonic() < deadline, f"ln did not make {link}"

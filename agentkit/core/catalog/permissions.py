@@ -7,7 +7,7 @@ from agentkit.core.files import entries_below
 from agentkit.core.hosts import find_host
 from agentkit.sdk.files import with_slashes
 from agentkit.sdk.skills import Skill
-from agentkit.sdk.system import is_link
+from agentkit.sdk.system import is_executable, is_link
 
 SideEffectClass = Literal["none", "read", "write", "execute"]
 
@@ -59,5 +59,5 @@ def _ships_script(location: str) -> bool:
 def _may_run(entry: os.DirEntry[str], location: str) -> bool:
     if not is_link(entry) and entry.is_dir():
         return not os.access(entry, os.R_OK | os.X_OK)
-    executable = not is_link(entry) and bool(entry.stat().st_mode & 0o100)
+    executable = not is_link(entry) and is_executable(entry, entry.stat())
     return is_script(with_slashes(entry.path[len(location) + 1 :]), executable)

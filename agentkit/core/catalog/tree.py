@@ -14,7 +14,7 @@ from typing import Literal
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.files import STAGING_PREFIX, name_fault, read_regular
 from agentkit.sdk.skills import SKILL_FILE, Skill
-from agentkit.sdk.system import StrPath
+from agentkit.sdk.system import StrPath, is_executable, is_link
 
 MAX_FILES = 4096
 MAX_ENTRIES = 10_000
@@ -163,12 +163,12 @@ def read_files(
     try:
         for path, real, readers in _walk(Path(folder), trees, text):
             status = real.lstat()
-            if not stat.S_ISREG(status.st_mode):
+            if not stat.S_ISREG(status.st_mode) or is_link(real, status):
                 aside.append(path)
                 continue
             total += status.st_size
             _check_limits(path, status.st_size, len(files) + 1, total, trees)
-            mode: Mode = "100755" if status.st_mode & 0o111 else "100644"
+            mode: Mode = "100755" if is_executable(real, status) else "100644"
             files[path] = File(read_regular(real, MAX_FILE_BYTES), mode, status.st_mode & readers)
     except OSError as error:
         name = os.path.relpath(error.filename or folder, Path(folder).parent)
@@ -187,12 +187,13 @@ def _walk(folder: Path, trees: int, text: str) -> Iterator[tuple[str, Path, int]
             raise _too_much(f"{MAX_ENTRIES} files and folders")
         for name in (name for name in names if name not in _IGNORED_FILES):
             real = locate(folder, prefix + name, text)
-            mode = real.lstat().st_mode
-            if stat.S_ISDIR(mode) and name in _IGNORED_FOLDERS:
+            status = real.lstat()
+            is_folder = stat.S_ISDIR(status.st_mode) and not is_link(real, status)
+            if is_folder and name in _IGNORED_FOLDERS:
                 continue
             marks = (real / mark.removeprefix(f"{name}/") for mark in _PACKAGE_MARKS)
-            if stat.S_ISDIR(mode) and not any(map(os.path.lexists, marks)):
-                closed = folder.stat().st_mode & 0o055 and not mode & 0o055
+            if is_folder and not any(map(os.path.lexists, marks)):
+                closed = folder.stat().st_mode & 0o055 and not status.st_mode & 0o055
                 pending.append((f"{prefix}{name}/", 0o700 if closed else readers))
             else:
                 yield prefix + name, real, readers

@@ -149,8 +149,8 @@ def _place(skill: Skill, roots: dict[str, int], plugins: list[str]) -> tuple[int
         plugin = plugins.index(skill.kit) if skill.kit in plugins else len(plugins)
         return 4 - skill.is_command_file, plugin, b"%06d" % skill.rank
     name = skill.command.lower().encode().translate(_COLLATION)
-    root = skill.link.rsplit("/", 2)[0] if skill.scope == "shared" else skill.root
-    command = skill.is_command_file or root.endswith("/commands")
+    root = skill.link.rsplit(os.sep, 2)[0] if skill.scope == "shared" else skill.root
+    command = skill.is_command_file or os.path.basename(root) == "commands"
     return (2, 0, name) if command else (1, roots.get(root, len(roots)), name)
 
 

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from agentkit.sdk.files import with_slashes
 from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.skills import SKILL_FILE, Exposure, Skill
+from agentkit.sdk.system import is_link
 from agentkit.sdk.text import without_bom
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
@@ -178,7 +180,9 @@ class _Plugins:
         why = ""
         if disk.as_host and folder.scope == "project":
             projects = dig(read_state(disk, self._home), dict, "projects")
-            if not any(dig(projects, bool, up, "hasTrustDialogAccepted") for up in disk.project):
+            # On Windows, it may hold one folder under several spellings.
+            trusted = (up for up in projects if dig(projects, bool, up, "hasTrustDialogAccepted"))
+            if {*map(os.path.normcase, trusted)}.isdisjoint(map(os.path.normcase, disk.project)):
                 why = "a project's plugin waits until you trust the folder"
         for skill in self._skills(key, folder.location, {}):
             if skill.location != folder.location:
@@ -188,8 +192,8 @@ class _Plugins:
         chosen = os.getenv("AGENTKIT_PLUGIN_DIR") or os.getenv("CLAUDE_CODE_PLUGIN_CACHE_DIR")
         if chosen and (
             not os.path.isabs(chosen)
-            or ".." in chosen.split(os.sep)
-            or (self._disk.exists(chosen) and os.path.islink(os.path.normpath(chosen)))
+            or ".." in with_slashes(chosen).split("/")
+            or (self._disk.exists(chosen) and is_link(os.path.normpath(chosen)))
         ):
             why = "the plugins folder must be absolute, with no '..', and no link."
             self._disk.unreadable(chosen, why)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from agentkit.sdk.files import is_within, with_slashes
 from agentkit.sdk.hosts import Disk, Header, Root, dig
 from agentkit.sdk.settings import END, SettingChange, without_comments
 from agentkit.sdk.skills import Skill
@@ -80,14 +81,15 @@ def _is_trusted(disk: Disk, home: str) -> bool:
     rules = dig(disk.read(os.path.abspath(file), _parse), dict)
     for path in sorted(rules, key=len, reverse=True):
         folder = disk.resolve(os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path)
-        if f"{disk.start}/".startswith(f"{folder.rstrip('/')}/"):
+        if is_within(disk.start, folder):
             return bool(rules[path] != "DO_NOT_TRUST")
     return False
 
 
 def _extension_skills(disk: Disk, home: str) -> Iterator[Skill]:
     root = disk.enter(f"{home}/extensions")
-    here = f"{disk.project[0] if disk.project else os.path.dirname(home)}/"
+    here = with_slashes(disk.project[0] if disk.project else os.path.dirname(home))
+    here = f"/{here.strip('/')}/"  # as its rules are written, even before a drive letter
     for name in disk.folders(root) if root else ():
         folder = f"{root}/{name}"
         install = disk.read(f"{folder}/.gemini-extension-install.json", within=folder)
