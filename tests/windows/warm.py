@@ -4,6 +4,7 @@ The libraries stay imported, and all of ak's own modules start afresh for each c
 still gets a process of its own, as does a sandbox with its own plugins or its own `command`.
 """
 
+# ruff: noqa: SIM115 (these files stay open as long as the process)
 import gc
 import os
 import pickle
@@ -64,8 +65,7 @@ def run(command, input, env, cwd, streams):
         stream.write(content)
         stream.seek(0)
     sys.stdin, sys.stdout, sys.stderr = (
-        open(number, mode, closefd=False)
-        for number, mode in enumerate("rww")  # noqa: SIM115
+        open(number, mode, closefd=False) for number, mode in enumerate("rww")
     )
     os.environ.clear()
     os.environ.update(env)
@@ -90,8 +90,8 @@ def run(command, input, env, cwd, streams):
 
 
 def serve():
-    requests, answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-    streams = [tempfile.TemporaryFile(buffering=0) for _ in range(3)]  # noqa: SIM115
+    requests, answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+    streams = [tempfile.TemporaryFile(buffering=0) for _ in range(3)]
     for number, stream in enumerate(streams):
         os.dup2(stream.fileno(), number)
     sys.meta_path.insert(0, Remembering)
