@@ -15,7 +15,7 @@ from agentkit.sdk.system import find_program
 
 # Only these pass into a sandbox, so no credential, proxy or setting of the developer's does.
 _INHERITED = ("PATH", "LANG", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
-_INHERITED += ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME")  # Windows needs these
+_WINDOWS_NEEDS = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class Sandbox:
         (self.project / ".git").mkdir(parents=True)
         program = os.path.join(sysconfig.get_path("scripts"), "ak")
         self.command = [find_program(program) or program]
-        self.env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        passed = (*_INHERITED, *_WINDOWS_NEEDS)
+        self.env = {name: os.environ[name] for name in passed if name in os.environ}
         self.env["HOME"] = self.env["USERPROFILE"] = str(self.home)
 
     def __call__(
