@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 from agentkit.core import plugins
 from agentkit.core.config.document import Document, SectionT, resembles
-from agentkit.core.config.schema import Decisions, Routing
+from agentkit.core.config.schema import Decisions, Learning, Routing
 from agentkit.core.config.sources import project_sources, user_source
 from agentkit.core.files import StrPath, shorten
 from agentkit.sdk.errors import Notice
@@ -70,6 +70,13 @@ class CloudPolicy(Policy):
 
     _subject = "Cloud discovery is"
     _opt_in = "run `ak config prefs set skill_routing.cloud_discovery true`"
+
+
+class LearningPolicy(Policy):
+    """The policy for showing a folder's sessions to a model."""
+
+    _subject = "Learning from sessions is"
+    _opt_in = "run `ak config prefs unset skill_learning.enabled`"
 
 
 @dataclass(frozen=True)
@@ -142,6 +149,15 @@ def cloud_policy(cwd: StrPath | None = None) -> CloudPolicy:
     """Raises AkError if the policy is invalid in any file that applies."""
     policy, _, _ = _read(Routing, "cloud_discovery", cwd)
     return CloudPolicy(**vars(policy))
+
+
+def learning_policy(cwd: StrPath | None = None, *folders: StrPath) -> LearningPolicy:
+    """Whether a model may be shown the sessions of `cwd` and of all the `folders`.
+
+    Raises AkError if the policy is invalid in any file that applies.
+    """
+    policy, _, _ = _read(Learning, "enabled", cwd, *folders)
+    return LearningPolicy(**vars(policy))
 
 
 def _read(

@@ -89,6 +89,14 @@ class Routing(Section):
     cloud_discovery: bool | None = None
 
 
+class Learning(Section):
+    name = "skill_learning"
+    narrowing = ("enabled",)
+
+    # It needs no opt-in here, since the command asks before each sending.
+    enabled: bool = True
+
+
 class Features(Section):
     # AgentKit's own `ak` keeps further switches here, and none of them is a restriction.
     model_config = ConfigDict(extra="ignore")
@@ -99,4 +107,6 @@ class Features(Section):
     skillx: bool | None = None
 
 
-SECTIONS: Mapping[str, type[Section]] = {each.name: each for each in (Decisions, Routing, Features)}
+SECTIONS: Mapping[str, type[Section]] = {
+    each.name: each for each in (Decisions, Routing, Learning, Features)
+}

@@ -44,6 +44,7 @@ KEYS = {
     "semantic_decision.timeout_ms": "100 to 30000",
     _ANY_CONSUMER: _BOOLEAN,
     "skill_routing.cloud_discovery": _BOOLEAN,
+    "skill_learning.enabled": _BOOLEAN,
     **{f"features.{name}": _BOOLEAN for name in DEFAULTS},
 }
 """What each key takes, in words."""
@@ -75,7 +76,7 @@ def _parse_value(key: Key, text: str, scope: Scope) -> Value:
     if scope == "project" and (key[1] not in section.narrowing or value is not False):
         raise AkError(
             "config.project_cannot_widen",
-            "A project can only turn off shadow decisions, a consumer or cloud discovery.",
+            "A project can only turn off decisions, a consumer, cloud discovery or learning.",
             remedy="Set this one with --scope user.",
         )
     try:
