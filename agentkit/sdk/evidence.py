@@ -71,12 +71,24 @@ class AgentText(NamedTuple):
     text: str
 
 
+class Via(StrEnum):
+    """How a Skill was taken up."""
+
+    CALL = "call"
+    PRELOAD = "preload"
+    """A subagent started with it."""
+    READ = "read"
+    """The agent read its SKILL.md. The core finds these and the next among the tool runs."""
+    SCRIPT = "script"
+
+
 class SkillUse(NamedTuple):
     """A Skill was invoked. A call that the host refused is no use."""
 
     line: int
     name: str
     by_user: bool = False
+    via: Via = Via.CALL
 
 
 class Action(StrEnum):
@@ -102,6 +114,44 @@ class ToolRun(NamedTuple):
     """Shortened with `clip`."""
     failed: bool
     """The host reported an error. A pipe hides one, so `False` proves nothing."""
+    tool: str = ""
+    """The host's name for it."""
+
+
+class Tokens(NamedTuple):
+    """What a model read and wrote."""
+
+    input: int = 0
+    """Cache writes included, and cache reads not."""
+    cached: int = 0
+    """Cache reads."""
+    output: int = 0
+
+    @classmethod
+    def total(cls, parts: "Iterable[Tokens | None]") -> "Tokens | None":
+        """The sum of those that are known, and None if none is."""
+        known = [part for part in parts if part is not None]
+        return cls(*map(sum, zip(*known, strict=True))) if known else None
+
+
+class Spent(NamedTuple):
+    """The tokens of one request to the model. Of several with one id, the last counts."""
+
+    line: int
+    id: str
+    tokens: Tokens
+
+
+class Subagent(NamedTuple):
+    """The agent started a subagent."""
+
+    line: int
+    id: str
+    """That of its `SessionFile`."""
+    name: str = ""
+    """Which of the host's agents it is."""
+    tokens: Tokens | None = None
+    """They count only if its own transcript is gone."""
 
 
 class Skipped(NamedTuple):
@@ -136,6 +186,17 @@ class Topic(StrEnum):
     HOOK_CONTEXT = "hook_context"
     """The text is what a prompt hook told the model."""
     COMPACTION = "compaction"
+    PARENT = "parent"
+    """This is a subagent's transcript, and the text is the id of its session. Give it before the
+    first `Directory`. The core takes none of a subagent's `UserWords` for the user's."""
+    SKILL_LIST = "skill_list"
+    """The text names Skills that the model was offered, one on each line."""
+    SCRIPTED = "scripted"
+    """A program sent the prompt at this line, and nobody typed it there."""
+    QUESTION = "question"
+    """The text is what the agent asked the user through a tool."""
+    ANSWER = "answer"
+    """The text is the user's reply to that, with the options that they picked."""
 
 
 class HostNote(NamedTuple):
@@ -147,7 +208,7 @@ class HostNote(NamedTuple):
 
 
 Activity = UserWords | Interruption | AgentText | SkillUse | ToolRun
-Event = Activity | Directory | Skipped | LineInfo | HostNote
+Event = Activity | Directory | Skipped | LineInfo | HostNote | Spent | Subagent
 
 
 class SessionFile(NamedTuple):
@@ -157,12 +218,18 @@ class SessionFile(NamedTuple):
     path: Path
     filed_here: bool = False
     """The host filed it under exactly this project, so it should have started there."""
+    updated: float | None = None
+    """When the session last changed, in seconds, if its file holds other sessions too."""
 
 
 class TranscriptReader(Protocol):
     """Finds and parses the transcripts of one host.
 
     If they can be compressed, add `unpack(file)`, which takes and gives a seekable binary file.
+
+    If the host keeps many sessions in one database, give each a `SessionFile` with that path and
+    its own `updated`, and add `lines(file)`. It takes that `SessionFile`, and yields the session's
+    records in a fixed order, as bytes for `events`. The core still checks the file first.
     """
 
     @property
@@ -192,6 +259,9 @@ class Turn(NamedTuple):
     events: Sequence[Event]
     before: Sequence[Event] = ()
     """The previous turn or part, for context. Empty at the start of a session."""
+    episode: Sequence[Event] = ()
+    """All since the request that the agent is working on, through any approvals, up to where
+    `events` begin. Of a very long episode, only its end."""
 
 
 class Kind(StrEnum):
@@ -267,6 +337,10 @@ class Signal(NamedTuple):
     """What a correction asks for: `pnpm` in "use pnpm, not npm"."""
     opposes: tuple[Span, ...] = ()
     """What it rules out: `npm`. Sessions conflict when one favours what another opposes."""
+    related: Activity | None = None
+    """Another event that it rests on, such as the earlier run that this one repeats."""
+    scanner: str = ""
+    """The core fills this in."""
 
 
 class Scanner(Protocol):
@@ -324,8 +398,11 @@ def string(value: object) -> str:
     return value
 
 
-def clip(output: str) -> str:
-    """Keep both ends of a long output, so that memory stays bounded."""
-    if len(output) <= 2 * OUTPUT_EDGE or WHOLE_OUTPUT.get():
+def clip(output: str, target: str = "") -> str:
+    """Keep both ends of a long output, so that memory stays bounded.
+
+    Given a tool's `target`, a SKILL.md that it printed stays whole, as it tells the version.
+    """
+    if len(output) <= 2 * OUTPUT_EDGE or "SKILL.md" in target or WHOLE_OUTPUT.get():
         return output
     return f"{output[:OUTPUT_EDGE]}\n{output[-OUTPUT_EDGE:]}"

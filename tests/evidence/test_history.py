@@ -43,6 +43,7 @@ def test_each_thing_that_happened_to_a_skill_is_a_moment(ak, busy):
         ("correction", "charts", ""),
         ("refused", "commit", ""),
         ("miss", "invoices", ""),
+        ("correction", "invoices", ""),
         ("complaint", "rollout", ""),
     ]
     (session,) = read_history().sessions

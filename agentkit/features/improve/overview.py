@@ -1,8 +1,7 @@
 """`ak sessions list`: which Skills were used, and which most needs a change."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -15,10 +14,11 @@ from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import agentkit_home
 from agentkit.core.records import JsonModel, plain
 from agentkit.features.sessions import (
+    Counts,
     Moment,
     PastSession,
     Target,
-    read_project,
+    read_episodes,
     short_ids,
     without_plugin,
 )
@@ -96,7 +96,7 @@ def list_sessions(
 ) -> Overview:
     """Summarise the newest `limit` sessions, or that many of those which used `skill`."""
     place, target = find_project(project), Target.from_reference(skill) if skill else None
-    history = read_project(place, None if target else limit, progress)
+    history = read_episodes(project=place, write_cache=False, progress=progress)
     changes = _last_changes(place)
     summaries = (_summary(session, target, changes) for session in history.sessions)
     listed = [summary for summary in summaries if summary.skills or not target]
@@ -104,8 +104,8 @@ def list_sessions(
 
 
 def _last_changes(project: Project) -> dict[str, datetime]:
-    """When each Skill of this project or of the user was changed, by its name without a plugin."""
-    if not any(map(_is_applied, Path(agentkit_home()).glob("state/*/candidates/*/candidate.json"))):
+    """When `ak` changed each Skill of this project or of the user, by its name without a plugin."""
+    if not any(Path(agentkit_home()).glob("state/*/candidates/*")):
         return {}  # the store is slow to import
     from agentkit.features.improve.candidates import stored_candidates
 
@@ -117,12 +117,6 @@ def _last_changes(project: Project) -> dict[str, datetime]:
     }
 
 
-def _is_applied(record: Path) -> bool:
-    with suppress(OSError):
-        return record.is_file() and b'"state": "applied"' in record.read_bytes()
-    return False
-
-
 def _summary(
     session: PastSession, target: Target | None, changes: Mapping[str, datetime]
 ) -> SessionSummary:
@@ -130,17 +124,18 @@ def _summary(
     for moment in session.moments:
         if moment.kind in ("use", "correction", "complaint", "failure"):
             by_skill[moment.skill].append(moment)
-    corrections, skills = len(by_skill.pop("", ())), []
+    skills = []
     for name, moments in by_skill.items():
         changed = changes.get(without_plugin(name))
-        own, failures = _troubles(moments)
+        counts = Counts.of(moments)
+        now = Counts.of(m for m in moments if m.current and (not changed or m.time > changed))
         if target is None or target.is_named(name):
             skill = SkillInSession(
                 name=name,
-                uses=sum(moment.kind == "use" for moment in moments),
-                corrections=own,
-                failures=failures,
-                unanswered=_troubles([m for m in moments if not changed or m.time > changed]),
+                uses=counts.uses,
+                corrections=counts.corrections,
+                failures=counts.failures,
+                unanswered=(now.corrections, now.failures),
             )
             skills.append(skill)
     return SessionSummary(
@@ -148,14 +143,9 @@ def _summary(
         host=session.host,
         time=session.ended.replace(microsecond=0),
         turns=session.turns,
-        corrections=corrections,
+        corrections=session.corrections,
         skills=tuple(skills),
     )
-
-
-def _troubles(moments: Sequence[Moment]) -> tuple[int, int]:
-    corrections = sum(moment.kind in ("correction", "complaint") for moment in moments)
-    return corrections, sum(moment.repeats for moment in moments if moment.kind == "failure")
 
 
 def list_all(

@@ -6,6 +6,8 @@ from agentkit.core import exports
 
 if TYPE_CHECKING:
     from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect
+    from agentkit.features.sessions.episode import Counts, Moment, PastSession
+    from agentkit.features.sessions.episodes import read_episodes
     from agentkit.features.sessions.evidence import (
         Conflict,
         Evidence,
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
         short_ids,
         without_markers,
     )
-    from agentkit.features.sessions.history import Moment, PastSession, read_project
     from agentkit.features.sessions.target import Basis, Target, without_plugin
     from agentkit.features.sessions.transcripts import ALL
 else:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentkit.features.sessions.scanning import LazyTurn
+from agentkit.features.sessions.scanning import ScannedTurn
 from agentkit.features.sessions.target import (
     FEWEST_TERMS,
     Basis,
@@ -39,6 +39,7 @@ from agentkit.sdk.evidence import (
     ToolRun,
     Topic,
     UserWords,
+    Via,
 )
 
 Confidence = Callable[[str], str | None]
@@ -56,7 +57,7 @@ _FOLLOW_UP_TURNS = 6
 _FEW_RUNS = 5
 # A Skill that the agent invokes after this many runs is one step of the work, such as a last
 # review, so the request is not one that should route to it.
-_LATE_STEP = 25
+LATE_STEP = 25
 # The share of terms from which two texts are taken to be about one task.
 _RELATED = 0.25
 # "No, keep it on one line" can only be about what just happened. A longer one names its subject.
@@ -122,15 +123,19 @@ class _Request:
 class Attribution:
     """Offer it a session's turns in order, then `finish`."""
 
-    def __init__(self, target: Target, earlier: Iterable[LazyTurn] = ()) -> None:
+    def __init__(self, target: Target, earlier: Iterable[ScannedTurn] = ()) -> None:
         self.target = target
         self.uses: list[SkillUse] = []
+        self.last = 0
+        """The line of the last prompt that followed up its work."""
         self.foreign_messages = 0
         """Messages about the Skill in a language that no scanner knows."""
         self._findings: dict[Hashable, Finding] = {}
         self._waiting = deque(earlier)
         self._basis: Basis | None = None
         """Why what happens now is the Skill's. None while it is not."""
+        self._in_episode = False
+        """Whether nothing but approvals has come since its work was last followed up."""
         self._instructions = target.instructions
         self._topic = target.terms
         self._turns_left = 0
@@ -144,10 +149,10 @@ class Attribution:
         self._request: _Request | None = None
         self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
 
-    def offer(self, turn: LazyTurn) -> None:
+    def offer(self, turn: ScannedTurn) -> None:
         """Read a turn if it can bear on the Skill, with the few that led up to it."""
         self._waiting.append(turn)
-        if self._basis or self.target.shown_in(turn.events):
+        if self._basis or self._in_episode or self.target.shown_in(turn.events):
             while self._waiting:
                 self._read(self._waiting.popleft())
         elif len(self._waiting) > LEAD_TURNS:
@@ -163,7 +168,7 @@ class Attribution:
                 self._add_request(request, Basis.ROUTES_TO_SKILL)
         return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
 
-    def _read(self, turn: LazyTurn) -> None:
+    def _read(self, turn: ScannedTurn) -> None:
         target, events = self.target, turn.events
         self._after_edits, self._used = turn.after_edits, turn.used
         commands = (e for e in events if type(e) is SkillUse and e.by_user)
@@ -176,6 +181,10 @@ class Attribution:
                 if self._basis and not (signal and signal.kind is Kind.CORRECTION):
                     self.foreign_messages += not turn.scanners.reads(event.text)
                 self._words(event, signal, typed=event.line in typed, edits=event.line < edited)
+                if event is turn.prompt:
+                    approves = self._in_episode and turn.kind == "approval"
+                    self._in_episode = approves or self._basis is not None
+                    self.last = event.line if self._in_episode else self.last
             elif type(event) is SkillUse:
                 self._use(event)
             elif type(event) is ToolRun:
@@ -269,14 +278,19 @@ class Attribution:
     def _use(self, use: SkillUse) -> None:
         request = self._request
         if not self.target.is_named(use.name):
+            if use.via is Via.SCRIPT:
+                return
             # Skills that are loaded together share a turn. A later one takes the session over.
             self._turns_left = 0
             if self._basis is not Basis.INVOKING_TURN or self._steps:
-                self._basis = None
+                self._basis, self._in_episode = None, False
             if request:
                 request.served = True
             return
         self.uses.append(use)
+        self._in_episode = True
+        if use.via is Via.SCRIPT:
+            return  # the agent has not seen its instructions, so only the script is its own
         self._steps, self._topic, self._is_last_step = 0, self.target.terms, self._after_edits
         self._resume(Basis.INVOKING_TURN)
         retry = request and request.during_use and request.taken_for is Kind.CORRECTION
@@ -287,7 +301,7 @@ class Attribution:
             self._is_last_step &= len(wanted) <= FEWEST_TERMS
             # In "/rollout staging first" the task is the command, and the words only qualify it.
             qualifies = request.words.place is Place.ARGUMENTS and len(wanted) <= FEWEST_TERMS
-            task = request.effort <= _LATE_STEP and not qualifies
+            task = request.effort <= LATE_STEP and not qualifies
             self._add_request(request, Basis.INVOKING_TURN, task=task)
 
     def _host_note(self, note: HostNote) -> None:
@@ -304,8 +318,12 @@ class Attribution:
         if self._request:
             self._request.effort += 1
         if self._basis is None:
-            if signal and failed and run.action is Action.COMMAND and target.is_run_by(run.target):
-                self._add(signal, Basis.TOUCHED_FILES, file=target.file_in(run.target, run.output))
+            if signal and failed and run.action is Action.COMMAND:
+                if target.is_run_by(run.target):
+                    file = target.file_in(run.target, run.output)
+                    self._add(signal, Basis.TOUCHED_FILES, file=file)
+                elif self._in_episode and self._is_given(run, signal):
+                    self._add(signal, Basis.FOLLOW_UP)
             return
         file = target.file_in(run.target, run.output)
         missing = signal is not None and signal.error is ErrorClass.FILE_NOT_FOUND
@@ -325,8 +343,10 @@ class Attribution:
             return self.target.is_named(run.target)
         if run.action in (Action.READ, Action.EDIT):
             return False
-        given = failure.error not in _CHECKS and is_given(run.target, self._instructions)
-        return given or self._steps < _FEW_RUNS
+        return self._is_given(run, failure) or self._steps < _FEW_RUNS
+
+    def _is_given(self, run: ToolRun, failure: Signal) -> bool:
+        return failure.error not in _CHECKS and is_given(run.target, self._instructions)
 
     def _resume(self, basis: Basis) -> None:
         self._basis, self._turns_left, self._strayed = basis, _FOLLOW_UP_TURNS, 0

@@ -113,7 +113,7 @@ def collect(
 
     def read(transcript: Transcript) -> _Reading:
         attribution = Attribution(target)
-        for turn in scanners.lazily(transcript.turns()):
+        for turn in scanners.scan_all(transcript.turns()):
             attribution.offer(turn)
         findings = {transcript.key(f.first, *f.identity): f for f in attribution.finish(confidence)}
         uses = {transcript.key(use.line, use.name) for use in attribution.uses}

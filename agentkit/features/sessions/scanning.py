@@ -3,25 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple, get_args
 
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
-from agentkit.features.sessions.target import without_plugin
+from agentkit.features.sessions.episode import PromptKind
+from agentkit.features.sessions.target import FEWEST_TERMS, terms, without_plugin
+from agentkit.features.sessions.transcripts import OPENINGS
+from agentkit.features.sessions.uses import with_implied_uses
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import (
     Action,
+    Activity,
+    AgentText,
     Cue,
     ErrorClass,
     Event,
     HostNote,
     Kind,
+    Place,
     Signal,
     SkillUse,
     ToolRun,
+    Topic,
     Turn,
     UserWords,
 )
+
+_ACTIVITIES = frozenset(get_args(Activity))
+_LONGEST_EPISODE = 1000  # events
+# A longer reply to the agent's question brings a task of its own.
+_LONGEST_ANSWER, _ANSWER_TERMS = 200, 6
 
 
 class Scanners:
@@ -35,14 +46,25 @@ class Scanners:
         warnings += installed.warnings
         self._working = installed.declarations
 
-    def lazily(self, turns: Iterable[Sequence[Event]]) -> Iterator[LazyTurn]:
-        """Each turn with what came before it, ready to be scanned."""
-        before: Sequence[Event] = ()
+    def scan_all(
+        self, turns: Iterable[Sequence[Event]], folders: Sequence[str] = ()
+    ) -> Iterator[ScannedTurn]:
+        """Each turn with its signals, and with the uses that its tool runs imply."""
+        before: list[Event] = []
+        episode: list[Event] = []
         edited, used = False, frozenset[str]()
-        for events in turns:
-            yield LazyTurn(self, events, before, edited, used)
-            before = events
-            for event in events:
+        for turn in turns:
+            events = with_implied_uses(turn, used, folders)
+            activity = [event for event in events if type(event) in _ACTIVITIES]
+            words = (event for event in activity if type(event) is UserWords)
+            prompt = next((each for each in words if each.place in OPENINGS), None)
+            approves = prompt is not None and _approves(prompt.text, before)
+            episode = episode[-_LONGEST_EPISODE:] if approves or prompt is None else []
+            signals = self.scan(Turn(activity, before, episode))
+            kind = _kind_of(prompt, signals.get(id(prompt)), approves, events)
+            yield ScannedTurn(self, events, signals, prompt, kind, edited, used)
+            before, episode = activity, episode + activity
+            for event in activity:
                 if type(event) is ToolRun:
                     edited = edited or event.action is Action.EDIT
                 elif type(event) is SkillUse:
@@ -58,7 +80,7 @@ class Scanners:
         for scanner in self._working:
             try:
                 with guard("scanner", scanner.name):
-                    found = [checked(signal) for signal in scanner.scan(turn)]
+                    found = [checked(s)._replace(scanner=scanner.name) for s in scanner.scan(turn)]
             except PluginError as error:
                 self._working = tuple(s for s in self._working if s is not scanner)
                 if not self._working:
@@ -80,25 +102,40 @@ class Scanners:
         return any(answers) or not answers
 
 
-@dataclass
-class LazyTurn:
-    """A turn that is scanned only when its signals are needed: scanning costs more than reading."""
+class ScannedTurn(NamedTuple):
+    """A turn, or a part of a long one, and what the scanners made of it."""
 
     scanners: Scanners
     events: Sequence[Event]
-    before: Sequence[Event]
+    signals: dict[int, Signal]
+    """By the `id` of their events."""
+    prompt: UserWords | None
+    kind: PromptKind
+    """The prompt's."""
     after_edits: bool
     """Whether the agent edited a file in an earlier turn."""
     used: frozenset[str]
     """The Skills of earlier turns, without their plugins' names."""
 
-    @cached_property
-    def signals(self) -> dict[int, Signal]:
-        return self.scanners.scan(Turn(_without_notes(self.events), _without_notes(self.before)))
+
+def _approves(text: str, before: Sequence[Event]) -> bool:
+    """Whether a prompt is too short to set a task, or is a short answer to the agent's question."""
+    if not (text and before) or "?" in text or len(text) > _LONGEST_ANSWER:
+        return False
+    asked = type(before[-1]) is AgentText and "?" in before[-1].text[-_LONGEST_ANSWER:]
+    return len(terms(text)) <= (_ANSWER_TERMS if asked else FEWEST_TERMS)
 
 
-def _without_notes(events: Sequence[Event]) -> list[Event]:
-    return [event for event in events if type(event) is not HostNote]
+def _kind_of(
+    prompt: UserWords | None, signal: Signal | None, approves: bool, events: Sequence[Event]
+) -> PromptKind:
+    if any(type(event) is HostNote and event.topic is Topic.SCRIPTED for event in events):
+        return "machine"
+    if prompt and prompt.place is Place.ARGUMENTS:
+        return "request"
+    if signal and signal.kind is Kind.CORRECTION:
+        return "correction"
+    return "approval" if approves else "request"
 
 
 def checked(signal: Signal) -> Signal:

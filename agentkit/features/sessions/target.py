@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from enum import IntEnum, StrEnum
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, parse_reference
+from agentkit.core.redaction import load_redactor
 from agentkit.sdk.evidence import Event, HostNote, SkillUse, ToolRun, Topic, UserWords
+from agentkit.sdk.files import read_regular, with_slashes
+from agentkit.sdk.redaction import NUMBER, SECRET
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, words_of
 
 FEWEST_TERMS = 2
@@ -46,6 +52,8 @@ _REFUSING = re.compile(
     r"(?<!why )\b(?:don['’]?t|do not|never|stop|without|not|skip|instead of|đừng)"
     r"(?: (?:use|using|run|invoke|call|dùng|the|that|with))* $"
 )
+_LARGEST_SKILL = 4 << 20
+_LOADED_NAME = re.compile(r"[^\x00-\x1f<>/]{1,128}")
 _COMMAND = re.compile(r"(?:^|[;&|(])\s*((?!cd |echo )[\w./-]+ [a-z][\w./:-]*)", re.MULTILINE)
 
 
@@ -93,17 +101,34 @@ class Target:
         about: str = "",
         instructions: str = "",
         files: Iterable[str] = (),
+        path: str = "",
         any_plugin: bool = False,
     ) -> None:
-        self.name, self.instructions = name, instructions
+        self.name, self.instructions, self.path = name, instructions, path
         self._any_plugin, self._described = any_plugin, bool(about)
         self._names = {canonical_alias(each) for each in (name, fork) if each}
         self._short = set(map(without_plugin, self._names))
         self.name_terms = terms(" ".join(self._short))
         self.terms = self.name_terms | terms(about)
         self._starts = [term[:-1] or term for term in self.terms]
-        self._files = sorted(files, key=lambda path: (-len(path), path))
+        self._unsorted_files = files
         self._ends = {_parts(each)[-1] for each in self._short}
+
+    @classmethod
+    def from_skill(cls, skill: Skill) -> Target:
+        """A Skill that a host has installed."""
+        text = ""
+        with suppress(OSError):
+            text = read_regular(skill.path, _LARGEST_SKILL).decode("utf-8-sig", "replace")
+        paths = (os.path.join(up, n) for up, _, names in os.walk(skill.location) for n in names)
+        return cls(
+            skill.command,
+            fork=skill.fork_of,
+            about=skill.description,
+            instructions=text,
+            files=(with_slashes(os.path.relpath(path, skill.location)) for path in paths),
+            path=skill.path,
+        )
 
     @classmethod
     def from_reference(cls, reference: str) -> Target:
@@ -174,6 +199,7 @@ class Target:
     def file_in(self, target: str, output: str) -> str | None:
         """The file of the Skill's own tree that a tool ran, or complained about."""
         for text in filter(self.touched_by, (target, output) if self._files else ()):
+            text = text.replace("\\", "/")
             for folder in self._folder.finditer(text):
                 for path in self._files:
                     if text.startswith(f"/{path}", folder.end()):
@@ -181,6 +207,10 @@ class Target:
         # A Skill's instructions often give its scripts relative to its folder.
         arguments = {word.strip("\"'").removeprefix("./") for word in target.split()}
         return next((path for path in self._files if "/" in path and path in arguments), None)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return sorted(self._unsorted_files, key=lambda path: (-len(path), path))
 
     @cached_property
     def _folder(self) -> re.Pattern[str]:
@@ -202,6 +232,12 @@ class Target:
             *(re.escape(each) for each in names if re.search("[-:]", each)),
         ]
         return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})(?![\w/-]|\.\w)", re.ASCII)
+
+
+def name_check() -> Callable[[str], bool]:
+    """A test of what stands where a Skill's name should: it may be anything, even a secret."""
+    secrets = load_redactor(SECRET, NUMBER)
+    return cache(lambda name: bool(_LOADED_NAME.fullmatch(name)) and not secrets.find(name))
 
 
 def without_plugin(name: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import ntpath
 import os
 import posixpath
 import re
@@ -11,6 +12,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from itertools import islice
@@ -18,8 +20,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from agentkit.core.cache import STAMP, is_settled
 from agentkit.core.config.projects import Project
-from agentkit.core.files import is_within
 from agentkit.core.plugins import READERS, PluginError, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import (
@@ -27,15 +29,19 @@ from agentkit.sdk.evidence import (
     AgentText,
     Directory,
     Event,
+    HostNote,
     LineInfo,
     Place,
     SessionFile,
     Skipped,
     ToolRun,
+    Topic,
     TranscriptReader,
     UserWords,
 )
+from agentkit.sdk.files import is_within
 from agentkit.sdk.output import Progress
+from agentkit.sdk.system import is_link, is_mine, open_unfollowed
 from agentkit.sdk.text import plural
 
 T = TypeVar("T")
@@ -64,34 +70,67 @@ class Transcript:
     def __init__(self, reader: TranscriptReader, file: SessionFile, sessions: Sessions) -> None:
         self.id, self.host, self.filed_here = file.id, reader.name, file.filed_here
         self.status = os.lstat(file.path)
-        self.modified = datetime.fromtimestamp(self.status.st_mtime, UTC)
+        self.modified = datetime.fromtimestamp(file.updated or self.status.st_mtime, UTC)
+        self.stamp = ascii((self.host, self.id, file.updated or STAMP(self.status)))
+        """Changes whenever the session does, provided that it `is_settled`."""
+        self.is_settled = is_settled(STAMP(self.status))
         self.pinned: int | None = None
         """The last line to read."""
         self.last_line = self.turn_count = self.dropped_turns = 0
         self.broken_lines = self.unknown_lines = 0
         self.infos: list[LineInfo] = []
-        self._reader, self._path, self._sessions = reader, file.path, sessions
+        self._reader, self._file, self._sessions = reader, file, sessions
         self._unfinished_line, self._agent_acted = 0, False
 
+    def again(self) -> Transcript:
+        """The same session, yet unread."""
+        try:
+            return Transcript(self._reader, self._file, self._sessions)
+        except OSError as error:
+            raise _unreadable(self.id, error.strerror) from None
+
     @cached_property
-    def directory(self) -> str:
-        """Where it started. Only the head of the file is read for this."""
+    def origin(self) -> tuple[str, str]:
+        """Its `directory` and its `parent`. Only the head of the file is read for this."""
+        parent = ""
         with self._reading() as events:
-            return next((os.fspath(e.path) for e in events if type(e) is Directory), "")
+            for event in events:
+                if type(event) is HostNote and event.topic is Topic.PARENT:
+                    parent = event.text
+                elif type(event) is Directory and parent != self.id:
+                    return os.fspath(event.path), parent
+        return "", ""
+
+    @property
+    def directory(self) -> str:
+        """Where it started."""
+        return self.origin[0]
+
+    @property
+    def parent(self) -> str:
+        """For a subagent, the id of its session."""
+        return self.origin[1]
 
     @property
     def started_inside(self) -> bool:
         return bool(self.directory) and self._sessions.covers(self.directory)
 
-    def turns(self) -> Iterator[list[Event]]:
-        """The events of each turn that was recorded inside the project, up to the pinned line."""
+    def turns(self, *, whole: bool = False) -> Iterator[list[Event]]:
+        """The events of each turn that was recorded inside the project, up to the pinned line.
+
+        Unless they are wanted `whole`, long texts are shortened.
+        """
+        context = copy_context()
+        context.run(WHOLE_OUTPUT.set, whole)
         with self._reading() as events:
-            yield from self._split(events)
+            turns = self._split(events)
+            while turn := context.run(next, turns, None):
+                yield turn
         if self.last_line < (self.pinned or 0):
             raise _unreadable(self.id, f"it ends before line {self.pinned}")
 
     def _split(self, read: Iterable[Event]) -> Iterator[list[Event]]:
-        inside = False
+        inside, parent = False, self.parent
         events: list[Event] = []
         for event in read:
             if type(event) is Directory:
@@ -100,6 +139,8 @@ class Transcript:
                 self.infos.append(event)
             elif type(event) is Skipped:
                 self._skip(event)
+            elif parent and type(event) is UserWords:
+                continue  # a model wrote them
             elif inside:
                 opens = type(event) is UserWords and event.place in OPENINGS
                 self.turn_count += opens
@@ -143,7 +184,7 @@ class Transcript:
         # A session that was opened and closed, or that holds only built-in commands, is healthy.
         idle = self.last_line <= 2 or any(info.id for info in self.infos)
         troubled = self._agent_acted or self.unknown_lines or not idle
-        if troubled and not (self.turn_count or self.dropped_turns):
+        if troubled and not (self.turn_count or self.dropped_turns or self.parent):
             version = re.match(r"\d[\w.+-]{0,31}", self.infos[0].version if self.infos else "")
             yield Notice(
                 "session.no_turns",
@@ -171,9 +212,8 @@ class Transcript:
         """The reader's events. A fault in handling them is the reader's too."""
         self._check(self.status)
         try:
-            descriptor = os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-            with open(descriptor, "rb", _BUFFER) as file:
-                self._check(os.fstat(descriptor))  # the name may lead elsewhere by now
+            with open(self._file.path, "rb", _BUFFER, opener=open_unfollowed) as file:
+                self._check(os.fstat(file.fileno()))  # the name may lead elsewhere by now
                 with guard("reader", self.host, passing=(OSError,)):
                     yield self._reader.events(self._lines(file))
         except OSError as error:
@@ -183,8 +223,8 @@ class Transcript:
 
     def _check(self, status: os.stat_result) -> None:
         refusals = (
-            (stat.S_ISLNK(status.st_mode), "session.linked", "is a symbolic link"),
-            (status.st_uid != os.geteuid(), "session.not_owned", "belongs to another user"),
+            (is_link(status), "session.linked", "is a symbolic link"),
+            (not is_mine(self._file.path, status), "session.not_owned", "belongs to another user"),
             (not stat.S_ISREG(status.st_mode), "session.not_regular", "is not a regular file"),
             (status.st_nlink > 1, "session.linked", "is hard-linked"),
         )
@@ -194,6 +234,11 @@ class Transcript:
                 raise AkError(code, f"Session {self.id} {cause}.", Exit.REFUSED, remedy)
 
     def _lines(self, file: BinaryIO) -> Iterator[bytes]:
+        if hasattr(self._reader, "lines"):
+            records = islice(self._reader.lines(self._file), self.pinned)
+            for self.last_line, record in enumerate(records, 1):
+                yield record
+            return
         text = self._reader.unpack(file) if hasattr(self._reader, "unpack") else file
         lines = iter(partial(text.readline, LONGEST_LINE), b"")
         for number, line in enumerate(islice(lines, self.pinned), 1):
@@ -234,7 +279,8 @@ class Sessions:
 
     def covers(self, directory: str) -> bool:
         """Whether a recorded directory is the project's. It is compared as text, never resolved."""
-        path = posixpath.normpath(unicodedata.normalize("NFC", directory))
+        paths = ntpath if ntpath.splitdrive(directory)[0] else posixpath
+        path = paths.normpath(unicodedata.normalize("NFC", directory))
         return not self.folders or any(is_within(path, folder) for folder in self.folders)
 
     def choose(self, selectors: Sequence[str]) -> list[Transcript]:
@@ -281,7 +327,8 @@ class Sessions:
 
     def _latest(self) -> Transcript:
         for transcript in filter(_belongs, self.newest_first):
-            return transcript
+            if not transcript.parent:
+                return transcript
         message = f"No session was recorded in {self._where}."
         remedy = "Run this where your agent ran, or give --project or --all-projects."
         raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
@@ -309,13 +356,13 @@ class Sessions:
         remedy = "Give an id from `ak sessions list`. For another project's, add --all-projects."
         raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
-    def _locate(self, reader: TranscriptReader) -> Iterator[tuple[Path, Transcript]]:
+    def _locate(self, reader: TranscriptReader) -> Iterator[tuple[tuple[Path, str], Transcript]]:
         try:
             with guard("reader", reader.name, passing=(OSError,), warnings=self.warnings):
                 for folder in self.folders or [os.sep]:
                     for file in reader.locate(Path(folder)):
                         with suppress(FileNotFoundError):
-                            yield file.path, Transcript(reader, file, self)
+                            yield (file.path, file.id), Transcript(reader, file, self)
         except OSError as error:
             message = f"Cannot list the sessions of {reader.name}: {error.strerror}."
             raise AkError("session.unreadable", message) from None

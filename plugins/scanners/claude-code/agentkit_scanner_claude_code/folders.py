@@ -12,7 +12,6 @@ from agentkit.sdk.evidence import SessionFile
 from agentkit_scanner_claude_code.words import HOST
 
 _LONGEST_NAME = 200
-# Subagents' files lie beside the sessions, under other names.
 _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl", re.IGNORECASE)
 
 
@@ -25,11 +24,16 @@ def session_files(project: Path) -> Iterator[SessionFile]:
     renamed = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
     everywhere = project == project.parent
     for folder in _names(root):
-        filed_here = everywhere or folder == own
-        if filed_here or folder == renamed or folder.startswith(below):
+        # On Windows one folder has many spellings, such as `c:` and `C:`.
+        filed_here = everywhere or folder.lower() == own.lower()
+        if filed_here or folder == renamed or folder.lower().startswith(below.lower()):
             parent = root / folder
-            for name in filter(_SESSION.fullmatch, _names(parent)):
-                yield SessionFile(name.removesuffix(".jsonl"), parent / name, filed_here)
+            for name in _names(parent):
+                if _SESSION.fullmatch(name):
+                    yield SessionFile(name.removesuffix(".jsonl"), parent / name, filed_here)
+                elif "." not in name:
+                    paths = (parent / name / "subagents").rglob("agent-*.jsonl")
+                    yield from (SessionFile(path.stem, path) for path in paths)
 
 
 def folder_name(directory: Path) -> str:

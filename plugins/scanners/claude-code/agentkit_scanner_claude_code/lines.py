@@ -17,6 +17,9 @@ from agentkit.sdk.evidence import (
     Record,
     SkillUse,
     Skipped,
+    Spent,
+    Subagent,
+    Tokens,
     ToolRun,
     Topic,
     UserWords,
@@ -58,6 +61,7 @@ _FOLDER = re.compile(r"Base directory for this skill: .*[/\\]skills[/\\]([^/\\\n
 _UNKNOWN = re.compile(
     r"(?:<tool_use_error>)?Unknown (?:skill|slash command): /?([^<\s]+?)\.?(?:[<\s]|\Z)"
 )
+_LISTED = re.compile(r"^- (\S+?)(?:: | \(|$)", re.MULTILINE)
 _MOST_OPEN_CALLS = 1000
 
 
@@ -89,14 +93,22 @@ class Conversation:
         """The agent's calls of Skills, until it is known that they ran and under what name."""
         self._queue = Queue()
         self._last: tuple[int, Record] | None = None
+        self._spent: object = None
+        self._is_subagent = False
 
     def read(self, line: int, record: Record) -> list[Event]:
         """The events of one line, after any that earlier lines had left undecided."""
         kind = record["type"]
-        if kind in _BOOKKEEPING or record.get("isSidechain"):
+        if kind in _BOOKKEEPING:
             return []
+        if record.get("isSidechain") and not self._is_subagent:
+            if self._directory or "agentId" not in record:
+                return []  # old hosts mixed a subagent's lines with the session's
+            self._is_subagent = True
+            parent = HostNote(line, Topic.PARENT, string(record["sessionId"]))
+            return [parent, _info(line, record)._replace(id=""), *self.read(line, record)]
         if kind == "assistant":
-            events = self._assistant(line, record)
+            events = self._assistant(line, record) + self._tokens(line, record["message"])
         elif kind == "user":
             events = self._user(line, record)
         else:
@@ -159,22 +171,32 @@ class Conversation:
             return [*events, AgentText(line, clip(content))]
         for block in content:
             if block["type"] == "tool_use":
-                _, tool, _, target = self._remember(line, block)
-                if tool == "Skill" and target:
-                    self._loading[block["id"]] = SkillUse(line, target.removeprefix("/"))
-                    events.append(_info(line, record))
+                events += self._call(line, record, block)
             elif block["type"] == "text":
                 events.append(AgentText(line, clip(string(block["text"]))))
         return events
 
-    def _remember(self, line: int, block: Record) -> _Call:
+    def _tokens(self, line: int, message: Record) -> list[Event]:
+        """Every line of a message repeats its tokens, as far as they were then known."""
+        spent = message.get("id"), message.get("usage")
+        if spent == self._spent or not isinstance(spent[1], dict):
+            return []
+        self._spent = spent
+        return [Spent(line, str(spent[0] or line), _tokens(spent[1]))]
+
+    def _call(self, line: int, record: Record, block: Record) -> list[Event]:
         if len(self._calls) >= _MOST_OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
         tool = string(block["name"])
         action, field = _TOOLS.get(tool, _OTHER_TOOL)
         target = string(block["input"].get(field) or "")
-        call = self._calls[block["id"]] = (line, tool, action, clip(target))
-        return call
+        self._calls[block["id"]] = (line, tool, action, clip(target))
+        if tool == "AskUserQuestion":
+            return [HostNote(line, Topic.QUESTION, words.questions(block["input"]))]
+        if tool == "Skill" and target:
+            self._loading[block["id"]] = SkillUse(line, target.removeprefix("/"))
+        # A call that may use or change a Skill needs its own time and id.
+        return [_info(line, record)] if tool == "Skill" or "skills" in target else []
 
     def _user(self, line: int, record: Record) -> list[Event]:
         content = record["message"]["content"]
@@ -193,7 +215,9 @@ class Conversation:
         if results:
             # What the user types while approving a call comes beside its result.
             return events + mid_turn(line, words.texts(content))
-        return [*self._prompt(line, record, words.texts(content)), _info(line, record)]
+        events = [*self._prompt(line, record, words.texts(content)), _info(line, record)]
+        scripted = str(record.get("entrypoint")).startswith("sdk") and not record.get("origin")
+        return [*events, HostNote(line, Topic.SCRIPTED)] if scripted else events
 
     def _body(self, line: int, record: Record, text: str) -> list[Event]:
         """A Skill's instructions. They give its folder, and so the name that it really has."""
@@ -206,7 +230,7 @@ class Conversation:
             return []
         # Calls that still wait for their results are left open.
         ready = self._invocations() if len(self._loading) <= 1 else []
-        return [*ready, HostNote(line, Topic.SKILL_TEXT, text)]
+        return [*ready, HostNote(line, Topic.SKILL_TEXT, words.instructions(text))]
 
     def _prompt(self, line: int, record: Record, blocks: list[str]) -> list[Event]:
         events: list[Event] = []
@@ -277,8 +301,16 @@ class Conversation:
             return []
         if tool == "AskUserQuestion":
             said = "" if failed else words.typed_answers(record["toolUseResult"])
-            return [UserWords(line, said, Place.ANSWER)] if said else []
-        return [ToolRun(line, call_line, action, target, clip(output), failed)]
+            if said:
+                return [UserWords(line, said, Place.ANSWER)]
+            return [HostNote(line, Topic.ANSWER, output)]
+        run = ToolRun(line, call_line, action, target, clip(output, target), failed, tool)
+        result = record.get("toolUseResult")
+        if isinstance(result, dict) and "agentId" in result:
+            tokens = _tokens(result["usage"]) if result.get("usage") else None
+            name = str(result.get("agentType") or "")
+            return [Subagent(line, f"agent-{result['agentId']}", name, tokens), run]
+        return [run]
 
     def _harness(self, line: int, record: Record) -> list[Event]:
         match record["type"]:
@@ -306,6 +338,9 @@ class Conversation:
                 content = attachment["content"]
                 text = content if isinstance(content, str) else "\n".join(content)
                 return [*self._invocations(), HostNote(line, Topic.HOOK_CONTEXT, text)]
+            case "skill_listing":
+                names = attachment.get("names") or _LISTED.findall(attachment["content"])
+                return [HostNote(line, Topic.SKILL_LIST, "\n".join(names))]
             case "unknown_command_fallback":
                 name = string(attachment["commandName"])
                 return [*self._invocations(), HostNote(line, Topic.UNKNOWN_SKILL, name)]
@@ -315,6 +350,12 @@ class Conversation:
 def _info(line: int, record: Record) -> LineInfo:
     get = record.get
     return LineInfo(line, str(get("uuid") or ""), str(get("timestamp")), str(get("version")))
+
+
+def _tokens(usage: Record) -> Tokens:
+    get = usage.get
+    fresh = int(get("input_tokens") or 0) + int(get("cache_creation_input_tokens") or 0)
+    return Tokens(fresh, int(get("cache_read_input_tokens") or 0), int(get("output_tokens") or 0))
 
 
 def _real_name(called: str, body: str) -> str:

@@ -104,6 +104,19 @@ def feedback(rejection: str) -> str:
     return "" if said.startswith("The user wants to clarify") else own_words(said)
 
 
+def instructions(body: str) -> str:
+    """A Skill's own text, without what the host puts before and after it."""
+    if body.startswith("Base directory for this skill:"):
+        body = body.partition("\n")[2]
+    return body.partition("\n\nARGUMENTS: ")[0]
+
+
+def questions(call: Record) -> str:
+    """What the agent asks the user through its tool."""
+    asked = call.get("questions")
+    return "\n".join(each["question"] for each in asked) if isinstance(asked, list) else ""
+
+
 def typed_answers(result: Record) -> str:
     """The answers to the agent's questions that are not among the options it offered."""
     offered = sorted(

@@ -30,11 +30,6 @@ HOST = find_host("codex")
 _BOOKKEEPING = ("token_usage_record", "world_state")
 _SHELLS = ("exec_command", "shell", "shell_command")
 _INJECTED_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\s]+)</name>")
-# The model picks a Skill by reading its file.
-_READ_SKILL = re.compile(
-    r"\b(?:cat|sed|head|nl)\s[^|;&>]{0,500}?skills/(?:[^|;&>\s]+/)?([\w.: -]+)/SKILL\.md"
-)
-_SKILL_NAME = re.compile(r"\A---\r?\n(?:.*\n)*?name: *[\"']?([^\"'\r\n]+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
@@ -206,13 +201,7 @@ class Rollout:
         if run is None:
             return []
         self._reported.add(call)
-        events: list[Event] = [run._replace(line=line, output=clip(string(output)), failed=failed)]
-        folders = [] if failed or "SKILL.md" not in run.target else _READ_SKILL.findall(run.target)
-        # Codex knows a Skill by the name in its frontmatter.
-        named = _SKILL_NAME.match(output[:2000]) if len(folders) == 1 else None
-        for name in [named[1].strip()] if named else folders:
-            events = self._use(run.call_line, name, output) + events
-        return events
+        return [run._replace(line=line, output=clip(string(output), run.target), failed=failed)]
 
 
 def _info(line: int, record: Record, id: str = "") -> LineInfo:

@@ -1,0 +1,176 @@
+"""`read_episodes`: the user's whole history, from a cache wherever a transcript is unchanged."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from pydantic import TypeAdapter
+
+from agentkit.core.cache import cache_path, trim, versioned
+from agentkit.core.config.projects import Project, find_project
+from agentkit.core.files import read_regular, write_atomic
+from agentkit.core.plugins import environment_stamps
+from agentkit.features.sessions.episode import Episode, Opening, PastSession
+from agentkit.features.sessions.failures import FailureGroup, group_failures
+from agentkit.features.sessions.installed import Setting, Settings
+from agentkit.features.sessions.merging import merge
+from agentkit.features.sessions.recording import Recorder, Recording
+from agentkit.features.sessions.scanning import Scanners
+from agentkit.features.sessions.steps import Step, steps_of
+from agentkit.features.sessions.target import Target, name_check
+from agentkit.features.sessions.transcripts import Sessions, Transcript
+from agentkit.features.sessions.versions import Version, dated, versions_of
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.evidence import UserWords
+from agentkit.sdk.output import Progress
+from agentkit.sdk.text import plural
+
+_LARGEST_CACHE = 256 << 20
+# A few broken lines or dropped turns hardly matter to counts over months.
+_WARNINGS = ("session.no_turns", "evidence.language_unknown")
+
+_Kept = dict[str, tuple[str, Recording]]
+"""By a transcript's stamp: the stamp of the Skills that it was read against, and what it held."""
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """A history. Iterate over it for its episodes: the newest session first, each in order."""
+
+    sessions: tuple[PastSession, ...]
+    warnings: tuple[Notice, ...]
+    _files: Sessions
+    _settings: Settings
+
+    def __iter__(self) -> Iterator[Episode]:
+        return (episode for session in self.sessions for episode in session.episodes)
+
+    def of(self, skill: str) -> list[Episode]:
+        """The uses of the Skills of that name. `Episode.path` tells two such Skills apart."""
+        target = Target.from_reference(skill)
+        return [each for each in self if each.skill and target.is_named(each.skill)]
+
+    def setting(self, session: PastSession) -> Setting:
+        """The `folder` and the `skills` that a session's host would have if it started now."""
+        return self._settings.at(session.host, session.directory)
+
+    def steps(
+        self, episodes: Iterable[Episode], *, more_turns: int = 0
+    ) -> Iterator[tuple[Episode, list[Step]]]:
+        """What was said and done in these episodes, neither shortened nor redacted.
+
+        Only their own transcripts are read, each once, so they come session by session.
+        `more_turns` reads on for that many of the user's turns past an episode's end.
+        """
+        by_session: dict[tuple[str, str], list[Episode]] = {}
+        for episode in episodes:
+            by_session.setdefault((episode.host, episode.session), []).append(episode)
+        for key, chosen in by_session.items():
+            yield from steps_of(self._transcripts[key].again(), chosen, more_turns)
+
+    def prompts(self, session: PastSession) -> Iterator[tuple[Opening, str]]:
+        """A session's prompts in order, each with its unredacted text. Cheaper than `steps`."""
+        openings = {each.line: each for episode in session.episodes for each in episode.prompts}
+        for turn in self._transcripts[session.host, session.id].again().turns():
+            for event in turn:
+                if type(event) is UserWords and event.line in openings:
+                    yield openings.pop(event.line), event.text
+
+    def failures(self, uses: Iterable[Episode]) -> list[FailureGroup]:
+        """What failed in these uses, grouped by command and error line, with secrets removed."""
+        return group_failures(self.steps(use for use in uses if use.counts.failures))
+
+    def versions(self, path: str) -> list[Version]:
+        """The versions of the Skill whose SKILL.md is `path`. The last is the current one."""
+        return versions_of(path, self)
+
+    @cached_property
+    def _transcripts(self) -> dict[tuple[str, str], Transcript]:
+        return {(each.host, each.id): each for each in reversed(self._files.newest_first)}
+
+
+def read_episodes(
+    *,
+    project: str | Project | None = None,
+    since: datetime | None = None,
+    names: Iterable[str] = (),
+    write_cache: bool = True,
+    progress: Progress | None = None,
+) -> Episodes:
+    """Every use of a Skill, and every request that none served, in all projects or in one.
+
+    `project` is a registered name or a folder. A Skill that the user only spoke of has moments if
+    it is installed, was ever used, or is among `names`.
+    """
+    place = find_project(project, or_folder=True) if isinstance(project, str) else project
+    files = Sessions(place, progress, cache=write_cache)
+    since = since and since.astimezone()
+    chosen = [each for each in files.newest_first if not since or each.modified >= since]
+    recordings, settings = _recordings(files, chosen, write_cache)
+    sessions = dated(merge(recordings, names))
+    if since:
+        sessions = [_since(each, since) for each in sessions if each.ended >= since]
+    notices = [w for each in recordings for w in each.warnings if w.code in _WARNINGS]
+    return Episodes(tuple(sessions), (*files.warnings, *_one_of_each(notices)), files, settings)
+
+
+def _recordings(
+    files: Sessions, chosen: Sequence[Transcript], write_cache: bool
+) -> tuple[list[Recording], Settings]:
+    key = versioned(os.path.getmtime(__file__), environment_stamps(), files.folders)
+    path, stored = cache_path("history", *files.folders), TypeAdapter(dict[str, _Kept])
+    kept: _Kept = {}
+    with suppress(OSError, ValueError, KeyError):
+        kept = stored.validate_json(read_regular(path, _LARGEST_CACHE))[key]
+    for transcript in chosen:
+        if transcript.stamp in kept:
+            recording = kept[transcript.stamp][1]
+            transcript.origin = recording.session.directory, recording.parent
+    ours = list(files.read(chosen, lambda transcript: transcript))
+    settings = Settings([os.path.abspath(os.curdir), *(each.directory for each in ours)])
+    setting = {each.stamp: settings.at(each.host, each.directory) for each in ours}
+    kept = {s: each for s, each in kept.items() if s not in setting or setting[s].stamp == each[0]}
+
+    if changed := [each for each in ours if each.stamp not in kept]:
+        scanners, is_name = Scanners(files.warnings), name_check()
+
+        def record(transcript: Transcript) -> tuple[str, tuple[str, Recording]]:
+            against = setting[transcript.stamp]
+            recording = Recorder(transcript, against, scanners, is_name).record()
+            return transcript.stamp, (against.stamp, recording)
+
+        kept.update(files.read(changed, record))
+        if write_cache and not any(each.code.startswith("plugin.") for each in files.warnings):
+            settled = (each.stamp for each in files.newest_first if each.is_settled)
+            with suppress(OSError, ValueError):
+                content = stored.dump_json({key: {s: kept[s] for s in settled if s in kept}})
+                write_atomic(path, content, durable=False)
+                trim(path)
+    return [kept[each.stamp][1] for each in ours if each.stamp in kept], settings
+
+
+def _since(session: PastSession, since: datetime) -> PastSession:
+    """An episode that began earlier leaves its later moments and prompts, and is no use."""
+    episodes = []
+    for episode in session.episodes:
+        if episode.started >= since:
+            episodes.append(episode)
+        elif episode.ended >= since:
+            moments = tuple(each for each in episode.moments if each.time >= since)
+            prompts = tuple(each for each in episode.prompts if each.time >= since)
+            if not any(moment.kind == "use" for moment in moments):
+                episode = episode._replace(skill=None, invoker=None, tokens=None)
+            episodes.append(episode._replace(moments=moments, prompts=prompts))
+    return session._replace(episodes=tuple(episodes))
+
+
+def _one_of_each(notices: Sequence[Notice]) -> Iterator[Notice]:
+    """Months of history must not bury the report under warnings, so the newest stands for all."""
+    for code, count in Counter(notice.code for notice in notices).items():
+        message = next(notice.message for notice in notices if notice.code == code)
+        more = f" The same holds for {plural(count - 1, 'more session')}." if count > 1 else ""
+        yield Notice(code, message + more)

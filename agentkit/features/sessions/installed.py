@@ -1,0 +1,80 @@
+"""Where a session took place, and the Skills that are installed there now."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+from agentkit.core.cache import stamp
+from agentkit.core.catalog.catalog import load_catalog
+from agentkit.core.config.projects import find_project
+from agentkit.core.files import user_home
+from agentkit.core.records import digest
+from agentkit.features.sessions.target import Target
+from agentkit.sdk.errors import AkError
+from agentkit.sdk.skills import Skill
+
+
+class Setting(NamedTuple):
+    """What a session is read against."""
+
+    project: str
+    folder: str
+    """Where its Skills are looked for."""
+    skills: tuple[Skill, ...]
+    targets: tuple[Target, ...]
+    stamp: str = ""
+    """Changes whenever one of the Skills does."""
+
+
+class Settings:
+    """The setting of each host in each folder, worked out once."""
+
+    def __init__(self, directories: Iterable[str]) -> None:
+        """`directories` are where the sessions started, and where the user is now."""
+        self._project_of = cache(_main_checkout)
+        self._projects = sorted({*filter(None, map(self._project_of, directories))})
+        self._memory: dict[str, Any] = {}
+        self._target = cache(Target.from_skill)
+        self.at = cache(self._at)
+
+    def _at(self, host: str, directory: str) -> Setting:
+        project = self._project_of(directory)
+        folder = directory
+        if not os.path.isdir(directory):
+            project = self._former_project(directory)
+            folder = project or user_home()
+        skills: tuple[Skill, ...] = ()
+        with suppress(AkError):  # a reader may come without a host
+            skills = load_catalog(folder, runtime=host, as_host=True, memory=self._memory).skills
+        installed = [skill for skill in skills if skill.installed]
+        stamps = [(skill.command, stamp(skill.path, follow_links=True)) for skill in installed]
+        targets = tuple(map(self._target, installed))
+        return Setting(
+            project or directory, folder, skills, targets, digest(ascii((project, stamps)))
+        )
+
+    def _former_project(self, gone: str) -> str | None:
+        """The project that a removed folder, such as a worktree, belonged to.
+
+        It lay inside the project, or beside it under a longer name (`app-fix` beside `app`), or
+        under the project's name in a folder of worktrees.
+        """
+        parts = PureWindowsPath(gone).parts  # this splits at both kinds of slash
+        in_worktrees = any("worktrees" in part for part in parts)
+        for project in sorted(self._projects, key=len, reverse=True):
+            beside = re.match(rf"{re.escape(project)}[-_./\\]", gone)
+            if beside or (in_worktrees and Path(project).name in parts):
+                return project
+        repositories = (str(up) for up in Path(gone).parents if (up / ".git").exists())
+        return self._project_of(next(repositories, ""))
+
+
+def _main_checkout(directory: str) -> str | None:
+    with suppress(AkError, OSError, ValueError):
+        if os.path.isabs(directory) and os.path.isdir(directory):
+            return str(find_project(cwd=directory).main)
+    return None

@@ -1,0 +1,90 @@
+"""From transcripts that were each read alone to one history: copies go, and subagents join."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from agentkit.features.sessions.episode import Episode, Moment, PastSession
+from agentkit.features.sessions.recording import Recording, hashed
+from agentkit.sdk.evidence import Tokens
+
+
+def merge(recordings: Sequence[Recording], names: Iterable[str]) -> list[PastSession]:
+    """The sessions, in the order given.
+
+    A Skill that the user only spoke of is kept if it is among `names`, or was ever used.
+    """
+    used = {each.skill for one in recordings for each in one.session.episodes if each.skill}
+    known = {hashed(name): name.lower() for name in (*sorted(used), *names)}
+    own = _without_copies(recordings, known)
+    children: dict[str, list[Recording]] = defaultdict(list)
+    for recording in own:
+        children[recording.parent].append(recording)
+    ids = {recording.session.id for recording in own}
+    return [
+        each.session._replace(episodes=tuple(_with_subagents(each, children)))
+        for each in own
+        if each.parent not in ids
+    ]
+
+
+def _without_copies(recordings: Sequence[Recording], known: Mapping[str, str]) -> list[Recording]:
+    """What several transcripts share stays in the longest. One with nothing else is left out."""
+    seen: set[str] = set()
+    kept: dict[int, Recording] = {}
+    for recording in sorted(recordings, key=lambda r: (bool(r.parent), -r.size, r.session.id)):
+        session = recording.session
+        episodes = [own for each in session.episodes if (own := _unseen(each, seen, known))]
+        corrections = len(set(recording.corrections) - seen)
+        if episodes or not session.episodes:
+            session = session._replace(episodes=tuple(episodes), corrections=corrections)
+            kept[id(recording)] = recording._replace(session=session)
+        seen.update(recording.corrections)
+        for each in episodes:
+            seen.update([each.id], (p.key for p in each.prompts), (m.key for m in each.moments))
+    return [kept[id(each)] for each in recordings if id(each) in kept]
+
+
+def _unseen(episode: Episode, seen: set[str], known: Mapping[str, str]) -> Episode | None:
+    """The episode, or the part of it that happened after its session was copied."""
+    moments: list[Moment] = []
+    for moment in episode.moments:
+        if moment.key not in seen and (moment.skill in known or moment.skill[:1] != "\0"):
+            moments.append(moment._replace(skill=known.get(moment.skill, moment.skill)))
+    prompts = tuple(prompt for prompt in episode.prompts if prompt.key not in seen)
+    is_copy = episode.id in seen or (not episode.skill and len(prompts) < len(episode.prompts))
+    episode = episode._replace(moments=tuple(moments), prompts=prompts)
+    if not is_copy:
+        return episode
+    if not (prompts or moments):
+        return None
+    id = prompts[0].key if prompts else moments[0].key
+    return episode._replace(id=id, skill=None, invoker=None, path="", version="", tokens=None)
+
+
+def _with_subagents(recording: Recording, children: dict[str, list[Recording]]) -> list[Episode]:
+    """A subagent's uses are episodes. The rest of its work is part of what launched it."""
+    episodes = {episode.id: episode for episode in recording.session.episodes}
+    launches = {launch.subagent.id: launch for launch in recording.launches}
+    uses: list[Episode] = []
+
+    def charge(id: str, tokens: Tokens | None, moments: Iterable[Moment] = ()) -> None:
+        if payer := episodes.get(id):
+            total = Tokens.total([payer.tokens, tokens])
+            episodes[id] = payer._replace(tokens=total, moments=(*payer.moments, *moments))
+
+    for child in children.pop(recording.session.id, ()):
+        if launch := launches.pop(child.session.id, None):
+            payer = launch.episode
+        else:
+            before = [
+                each.id for each in episodes.values() if each.started <= child.session.started
+            ]
+            payer = before[-1] if before else ""
+        for episode in _with_subagents(child, children):
+            if episode.skill:
+                uses.append(episode._replace(prompts=(), project=recording.session.project))
+            else:
+                charge(payer, episode.tokens, episode.moments)
+    for launch in launches.values():  # their transcripts are gone
+        charge(launch.episode, launch.subagent.tokens)
+    return [*episodes.values(), *uses]

@@ -1,0 +1,357 @@
+"""The one pass over a transcript, which cuts it into episodes.
+
+A prompt opens an episode, unless it is an approval or follows up a Skill's work. A Skill that is
+then used takes that episode over, and a further Skill opens one of its own.
+"""
+
+import hashlib
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentkit.core.catalog.identity import canonical_alias
+from agentkit.features.sessions.attribution import LATE_STEP, LEAD_TURNS, Attribution, Finding
+from agentkit.features.sessions.episode import (
+    Episode,
+    Invoker,
+    Moment,
+    MomentKind,
+    Opening,
+    PastSession,
+)
+from agentkit.features.sessions.installed import Setting
+from agentkit.features.sessions.scanning import ScannedTurn, Scanners
+from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
+from agentkit.features.sessions.transcripts import Transcript
+from agentkit.features.sessions.uses import files_written
+from agentkit.features.sessions.versions import version_of
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.evidence import (
+    ErrorClass,
+    Event,
+    HostNote,
+    Interruption,
+    Kind,
+    SkillUse,
+    Spent,
+    Subagent,
+    Tokens,
+    ToolRun,
+    Topic,
+    UserWords,
+    Via,
+)
+from agentkit.sdk.files import with_slashes
+
+_MOST_FOLLOWED = 200
+# The note of `ak hook prompt`, and that of its first release.
+_NOTE = (
+    r'Skills that may bear on this request\..*((?:\n- ".*)+)|The installed Skill (".*?") may fit'
+)
+_KINDS: dict[Kind, MomentKind] = {
+    Kind.INTENDED_OUTCOME: "request",
+    Kind.VERIFIED_SUCCESS: "success",
+    Kind.FAILURE: "failure",
+    Kind.CORRECTION: "correction",
+}
+
+
+class Launch(NamedTuple):
+    """A subagent that was started."""
+
+    subagent: Subagent
+    episode: str
+    """The id of the episode that pays for it. Empty if none does."""
+
+
+class Recording(NamedTuple):
+    """One transcript, before it is compared with the others."""
+
+    session: PastSession
+    parent: str
+    size: int
+    launches: list[Launch]
+    corrections: list[str]
+    """Their keys."""
+    warnings: list[Notice]
+
+
+@dataclass
+class _Draft:
+    """An episode that is still being read."""
+
+    id: str
+    first: int
+    last: int
+    request: int | None
+    use: Moment | None = None
+    invoker: Invoker | None = None
+    via: Via | None = None
+    attribution: Attribution | None = None
+    text: str = ""
+    """The Skill's, as the host loaded it."""
+    prompts: list[Opening] = field(default_factory=list)
+    moments: list[Moment] = field(default_factory=list)
+    spent: dict[str, Tokens] = field(default_factory=dict)
+    runs: int = 0
+    failed_runs: int = 0
+    interruptions: int = 0
+
+
+class Recorder:
+    """Reads one transcript. `is_name` tells a Skill's name from a secret in its place."""
+
+    def __init__(
+        self,
+        transcript: Transcript,
+        setting: Setting,
+        scanners: Scanners,
+        is_name: Callable[[str], bool],
+    ) -> None:
+        self.followed: dict[str, Attribution] = {}
+        """Each Skill from the turn in which it first comes up. Add one to follow it throughout."""
+        self._transcript, self._setting = transcript, setting
+        self._scanners, self._is_name = scanners, is_name
+        self._recent: deque[ScannedTurn] = deque(maxlen=LEAD_TURNS)
+        self._drafts: list[_Draft] = []
+        self._payer: _Draft | None = None
+        """Whose work the agent is doing. None in a follow-up that is not the Skill's own."""
+        self._payers: dict[str, _Draft | None] = {}
+        self._launches: list[tuple[Subagent, _Draft | None]] = []
+        self._corrections: list[str] = []
+        self._listed: set[str] | None = None
+
+    def record(self) -> Recording:
+        transcript = self._transcript
+        paths = (with_slashes(each.path) for each in self._setting.targets)
+        folders = [path.removesuffix("/SKILL.md") for path in paths if path]
+        for turn in self._scanners.scan_all(transcript.turns(), folders):
+            self._follow(turn)
+            self._cut(turn)
+        for attribution in self.followed.values():
+            for finding in attribution.finish():
+                self._place(finding, attribution)
+        session = PastSession(
+            transcript.id,
+            transcript.host,
+            transcript.directory,
+            self._setting.project,
+            started=transcript.time(transcript.infos[0].line if transcript.infos else 0),
+            ended=transcript.time(transcript.last_line),
+            turns=transcript.turn_count,
+            episodes=tuple(map(self._episode, self._drafts)),
+            listed=None if self._listed is None else tuple(sorted(self._listed)),
+        )
+        launches = [Launch(each, payer.id if payer else "") for each, payer in self._launches]
+        foreign = max((each.foreign_messages for each in self.followed.values()), default=0)
+        warnings = list(transcript.warnings(foreign))
+        size = transcript.last_line
+        return Recording(session, transcript.parent, size, launches, self._corrections, warnings)
+
+    def _follow(self, turn: ScannedTurn) -> None:
+        """Offer the turn to each Skill that has come up."""
+        for event in turn.events:
+            if type(event) is SkillUse and self._is_name(event.name):
+                self._attribution(event.name)
+            elif type(event) is UserWords and len(self.followed) < _MOST_FOLLOWED:
+                named = [each.name for each in self._setting.targets if each.mention_in(event.text)]
+                known = set(map(without_plugin, self.followed))
+                for name in (*named, *sorted(spoken_of(event.text) - known)):
+                    self._attribution(name)
+        for attribution in self.followed.values():
+            attribution.offer(turn)
+        self._recent.append(turn)
+
+    def _target(self, name: str) -> Target:
+        name = canonical_alias(name)
+        targets = [each for each in self._setting.targets if each.is_named(name)]
+        return min(targets, key=lambda each: each.name.lower() != name, default=Target(name))
+
+    def _attribution(self, name: str) -> Attribution:
+        target = self._target(name)
+        key = target.name.lower()
+        if key not in self.followed:
+            self.followed[key] = Attribution(target, self._recent)
+        return self.followed[key]
+
+    def _cut(self, turn: ScannedTurn) -> None:
+        caller: Invoker = "model"
+        for event in turn.events:
+            if event is turn.prompt:
+                self._open(turn, event.line)
+            elif type(event) is SkillUse and self._is_name(event.name):
+                caller = "agent" if event.via is Via.PRELOAD else caller
+                self._use(event, "user" if event.by_user else caller)
+                caller = "skill"
+            elif not self._drafts:
+                self._payer = self._start(event.line, None)
+            self._count(event, self._drafts[-1])
+        for signal in turn.signals.values():
+            if signal.kind is Kind.CORRECTION:
+                self._corrections.append(self._transcript.key(signal.event.line, signal.event[1:]))
+
+    def _count(self, event: Event, draft: _Draft) -> None:
+        draft.last = max(draft.last, event.line)
+        if type(event) is Spent:
+            # A message's last line has its tokens, and its first says whose they are.
+            if payer := self._payers.setdefault(event.id, self._payer):
+                payer.spent[event.id] = event.tokens
+        elif type(event) is ToolRun:
+            self._run(event, draft)
+        elif type(event) is Subagent:
+            self._launches.append((event, self._payer))
+        elif type(event) is HostNote:
+            self._note(event, draft)
+        elif type(event) is Interruption:
+            draft.interruptions += 1
+
+    def _start(self, line: int, request: int | None) -> _Draft:
+        self._drafts.append(_Draft(self._transcript.key(line), line, line, request))
+        return self._drafts[-1]
+
+    def _open(self, turn: ScannedTurn, line: int) -> None:
+        draft = self._drafts[-1] if self._drafts else None
+        uses = any(type(event) is SkillUse for event in turn.events)
+        if draft and not (draft.prompts or draft.use or draft.runs):
+            draft.request = line  # only the host's own notes came before
+        elif draft and turn.kind == "approval":
+            self._payer = draft if self._payer else None
+        elif draft and draft.attribution and draft.attribution.last >= line and not uses:
+            self._payer = None
+        else:
+            draft = self._payer = self._start(line, line)
+        time, key = self._transcript.time(line), self._transcript.key(line)
+        draft.prompts.append(Opening(line, time, turn.kind, key))
+
+    def _use(self, use: SkillUse, invoker: Invoker) -> None:
+        draft = self._drafts[-1] if self._drafts else None
+        if draft is None or draft.use or draft.runs > LATE_STEP:
+            draft = self._start(
+                use.line, draft.prompts[-1].line if draft and draft.prompts else None
+            )
+            if draft.request is None and len(self._drafts) > 1:
+                draft.request = self._drafts[-2].request
+        # What was spent before the Skill was loaded is not its cost.
+        draft.spent, self._payers = {}, dict.fromkeys(self._payers)
+        self._launches = [(each, None if by is draft else by) for each, by in self._launches]
+        draft.attribution, draft.invoker = self._attribution(use.name), invoker
+        draft.use = self._moment("use", use.name, use.line)._replace(detail=invoker)
+        draft.id, draft.via, self._payer = draft.use.key, use.via, draft
+        draft.moments.append(draft.use)
+        # The host refused a short name, and the model at once found the right one.
+        short = without_plugin(draft.use.skill)
+        for each in self._drafts[-2:]:
+            each.moments = [
+                m for m in each.moments if m.kind != "refused" or without_plugin(m.skill) != short
+            ]
+
+    def _run(self, run: ToolRun, draft: _Draft) -> None:
+        draft.runs += 1
+        draft.failed_runs += run.failed
+        for path in files_written(run) if "skills" in run.target else ():
+            for target in self._setting.targets:
+                if target.touched_by(path):
+                    draft.moments.append(self._moment("edit", target.name, run.line))
+
+    def _note(self, note: HostNote, draft: _Draft) -> None:
+        line, text = note.line, note.text
+        if note.topic is Topic.SKILL_TEXT:
+            draft.text = draft.text or text
+        elif note.topic is Topic.ACTIVE_SKILL and text:
+            used = (d for d in reversed(self._drafts) if d.attribution)
+            active = (d for d in used if d.attribution and d.attribution.target.is_named(text))
+            self._payer = next(active, self._payer)
+        elif note.topic is Topic.UNKNOWN_SKILL and " " not in text and self._is_name(text):
+            draft.moments.append(self._moment("refused", text, line))
+        elif note.topic is Topic.HOOK_CONTEXT and (found := re.search(_NOTE, text)):
+            names = re.findall(r'(?:^|\n- )"([^"]+)"', found[1] or found[2])
+            draft.moments += [self._moment("note", n, line) for n in names if self._is_name(n)]
+        elif note.topic is Topic.COMPACTION:
+            for each in [each for each in self._drafts if each.prompts][-1:]:
+                each.prompts[-1] = each.prompts[-1]._replace(compacted=True)
+        elif note.topic is Topic.SKILL_LIST:
+            self._listed = {*(self._listed or ()), *map(canonical_alias, text.splitlines())}
+
+    def _moment(self, kind: MomentKind, name: str, line: int) -> Moment:
+        transcript, target = self._transcript, self._target(name)
+        key = transcript.key(line, kind, without_plugin(canonical_alias(name)))
+        moment = Moment(kind, target.name.lower(), transcript.time(line), line, line)
+        return moment._replace(session=transcript.id, path=target.path, key=key)
+
+    def _place(self, found: Finding, attribution: Attribution) -> None:
+        """Put a signal in the use that it is about, or else where it happened."""
+        signal, target = found.signal, attribution.target
+        kind = _KINDS[signal.kind]
+        if kind == "request" and found.basis.is_miss:
+            kind = "miss"
+        elif found.basis is Basis.COMPLAINT:
+            kind = "complaint"
+        known = attribution.uses or target in self._setting.targets
+        moment = Moment(
+            kind,
+            target.name.lower() if known else hashed(target.name),
+            self._transcript.time(found.first),
+            found.first,
+            found.last,
+            detail=(signal.error or ErrorClass.TOOL_FAILED) if kind == "failure" else "",
+            repeats=found.repeats,
+            session=self._transcript.id,
+            path=target.path,
+            key=self._transcript.key(found.first, without_plugin(target.name), found.identity),
+            basis=found.basis,
+            cue=signal.cue,
+            scanner=signal.scanner,
+            file=found.file,
+            task=found.task,
+            favours=signal.favours,
+            opposes=signal.opposes,
+            related=signal.related.line if signal.related else None,
+        )
+        uses = [draft for draft in self._drafts if draft.attribution is attribution]
+        if 0 < found.use <= len(uses):
+            draft = uses[found.use - 1]
+        else:
+            draft = next(d for d in reversed(self._drafts) if d.first <= found.first)
+        draft.moments.append(moment)
+
+    def _episode(self, draft: _Draft) -> Episode:
+        transcript = self._transcript
+        # Skills that are loaded together are at work together.
+        own = [m.last for m in draft.moments if m.basis in (Basis.INVOKING_TURN, Basis.FOLLOW_UP)]
+        last = max([draft.last, *own])
+        episode = Episode(
+            draft.id,
+            transcript.id,
+            transcript.host,
+            self._setting.project,
+            draft.first,
+            last,
+            transcript.time(draft.first),
+            transcript.time(last),
+            draft.request,
+            tuple(draft.prompts),
+            tuple(sorted(draft.moments, key=lambda moment: moment.first)),
+            tokens=Tokens.total([Tokens(), *draft.spent.values()]) if self._payers else None,
+            runs=draft.runs,
+            failed_runs=draft.failed_runs,
+            interruptions=draft.interruptions,
+            parent=transcript.parent,
+        )
+        if not (draft.use and draft.attribution):
+            return episode
+        target = draft.attribution.target
+        return episode._replace(
+            skill=draft.use.skill,
+            invoker=draft.invoker,
+            via=draft.via,
+            path=target.path,
+            version=version_of(draft.text, target.instructions, partial=draft.via is Via.READ),
+        )
+
+
+def hashed(name: str) -> str:
+    """Stands for a word that may be a Skill's name, since the cache holds no word of a prompt."""
+    word = without_plugin(canonical_alias(name)).encode(errors="replace")
+    return "\0" + hashlib.sha256(word).hexdigest()[:12]
