@@ -59,13 +59,11 @@ if TYPE_CHECKING:
     from agentkit.features.improve.proposals import evaluate_candidate
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import load_cases, measure_routing
-    from agentkit.features.sessions.history import (
-        Moment,
-        PastSession,
-        read_history,
-        read_prompts,
-        read_session,
-    )
+    from agentkit.features.sessions.episode import Counts, Episode, Moment, PastSession
+    from agentkit.features.sessions.episodes import Episodes, read_episodes
+    from agentkit.features.sessions.failures import FailureGroup
+    from agentkit.features.sessions.history import read_history, read_prompts, read_session
+    from agentkit.features.sessions.steps import Step
     from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request
     from agentkit.features.shadow.inquiry import validate

@@ -227,6 +227,9 @@ class TranscriptReader(Protocol):
 
     If they can be compressed, add `unpack(file)`, which takes and gives a seekable binary file.
 
+    If subagents have files that `locate` does not list, add `subagents(file)`, which lists those
+    of one `SessionFile`. The events of a subagent begin with a note of the topic `PARENT`.
+
     If the host keeps many sessions in one database, give each a `SessionFile` with that path and
     its own `updated`, and add `lines(file)`. It takes that `SessionFile`, and yields the session's
     records in a fixed order, as bytes for `events`. The core still checks the file first.

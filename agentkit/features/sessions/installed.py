@@ -12,9 +12,11 @@ from agentkit.core.cache import stamp
 from agentkit.core.catalog.catalog import load_catalog
 from agentkit.core.config.projects import find_project
 from agentkit.core.files import user_home
+from agentkit.core.hosts import find_places
 from agentkit.core.records import digest
 from agentkit.features.sessions.target import Target
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.files import is_within
 from agentkit.sdk.skills import Skill
 
 
@@ -43,7 +45,7 @@ class Settings:
 
     def _at(self, host: str, directory: str) -> Setting:
         project = self._project_of(directory)
-        folder = directory
+        folder = _nearest_with_skills(host, directory, project)
         if not os.path.isdir(directory):
             project = self._former_project(directory)
             folder = project or user_home()
@@ -71,6 +73,15 @@ class Settings:
                 return project
         repositories = (str(up) for up in Path(gone).parents if (up / ".git").exists())
         return self._project_of(next(repositories, ""))
+
+
+def _nearest_with_skills(host: str, directory: str, project: str | None) -> str:
+    """The project's main checkout, unless a package of it that has Skills of its own is nearer."""
+    with suppress(AkError):
+        if project and is_within(directory, project):
+            places = find_places(directory, host).project
+            return places[0] if places[1:] else project
+    return project or directory
 
 
 def _main_checkout(directory: str) -> str | None:

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -223,7 +223,7 @@ class Transcript:
 
     def _check(self, status: os.stat_result) -> None:
         refusals = (
-            (is_link(status), "session.linked", "is a symbolic link"),
+            (is_link(self._file.path, status), "session.linked", "is a symbolic link"),
             (not is_mine(self._file.path, status), "session.not_owned", "belongs to another user"),
             (not stat.S_ISREG(status.st_mode), "session.not_regular", "is not a regular file"),
             (status.st_nlink > 1, "session.linked", "is hard-linked"),
@@ -360,7 +360,9 @@ class Sessions:
         try:
             with guard("reader", reader.name, passing=(OSError,), warnings=self.warnings):
                 for folder in self.folders or [os.sep]:
-                    for file in reader.locate(Path(folder)):
+                    located = list(reader.locate(Path(folder)))
+                    subagents = getattr(reader, "subagents", lambda session: ())
+                    for file in chain(located, *map(subagents, located)):
                         with suppress(FileNotFoundError):
                             yield (file.path, file.id), Transcript(reader, file, self)
         except OSError as error:

@@ -64,6 +64,16 @@ class Change(Record):
         )
 
 
+class TokenCounts(Record):
+    """Each is None where the host records none."""
+
+    input: int | None = None
+    """Cache writes included."""
+    cached: int | None = None
+    """Cache reads."""
+    output: int | None = None
+
+
 class SkillUsage(Counts):
     """One Skill. Same-named Skills of different projects are apart."""
 
@@ -82,6 +92,8 @@ class SkillUsage(Counts):
     """The Skills in use whose text calls it."""
     last_use: datetime | None = None
     """From the host's own record too, which may go back further than its transcripts."""
+    tokens: TokenCounts = Field(default_factory=TokenCounts)
+    """Of all its uses, subagents included."""
     failure_classes: dict[str, int] = Field(default_factory=dict)
     refusals: int = 0
     """Calls that the host refused, as it knew no such Skill."""

@@ -15,7 +15,7 @@ from agentkit import (
     list_hosts,
     load_catalog,
     names_called,
-    read_history,
+    read_episodes,
     read_last_uses,
     read_listing,
 )
@@ -127,15 +127,16 @@ def skill_usage(
     for name in [name for name, host in hosts.items() if os.path.isdir(host.home())] or hosts:
         enter(name, here)
     names = [row.name for row in rows.values()]
-    history = read_history(project=project, since=since, names=names, progress=progress)
+    history = read_episodes(project=project, since=since, names=names, progress=progress)
     warnings += history.warnings
     for session in history.sessions:
-        enter(session.host, session.project)
+        enter(session.host, history.setting(session).folder)
     _note_changes(rows.values())
     weeks: dict[date, Week] = {}
     for session in history.sessions:
-        setting = settings.get((session.host, session.project))
+        setting = settings.get((session.host, history.setting(session).folder))
         named = [(_row(each.skill, session, setting, rows), each) for each in session.moments]
+        _add_tokens(session, setting, rows)
         used_until = {id(row): each.first for row, each in named if each.kind == "use"}
         for row, moment in named:
             monday = moment.time.date() - timedelta(days=moment.time.weekday())
@@ -210,6 +211,17 @@ def _count(moment: Moment, row: SkillUsage, week: Week) -> None:
         row.by_model += moment.detail == "model"
         row.by_skill += moment.detail == "skill"
         _used_at(row, moment.time)
+
+
+def _add_tokens(
+    session: PastSession, setting: _Setting | None, rows: dict[str, SkillUsage]
+) -> None:
+    for use in session.episodes:
+        if use.skill and use.tokens:
+            total = _row(use.skill, session, setting, rows).tokens
+            total.input = (total.input or 0) + use.tokens.input
+            total.cached = (total.cached or 0) + use.tokens.cached
+            total.output = (total.output or 0) + use.tokens.output
 
 
 def _used_at(row: SkillUsage, time: datetime) -> None:

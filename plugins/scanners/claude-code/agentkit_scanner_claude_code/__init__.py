@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
-from agentkit_scanner_claude_code.folders import session_files
+from agentkit_scanner_claude_code.folders import session_files, subagent_files
 from agentkit_scanner_claude_code.lines import Conversation
 
 
@@ -19,8 +19,12 @@ class ClaudeCode:
         """List the sessions filed under the project or one of its subdirectories."""
         return session_files(project)
 
+    def subagents(self, session: SessionFile) -> Iterable[SessionFile]:
+        """List the transcripts of a session's subagents."""
+        return subagent_files(session)
+
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
-        """Stream the events of the main thread."""
+        """Stream the events of a session, or of a subagent."""
         conversation = Conversation()
         yield from json_events(lines, conversation.read)
         yield from conversation.finish()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import SessionFile
+from agentkit.sdk.system import is_link
 from agentkit_scanner_claude_code.words import HOST
 
 _LONGEST_NAME = 200
@@ -28,12 +29,15 @@ def session_files(project: Path) -> Iterator[SessionFile]:
         filed_here = everywhere or folder.lower() == own.lower()
         if filed_here or folder == renamed or folder.lower().startswith(below.lower()):
             parent = root / folder
-            for name in _names(parent):
-                if _SESSION.fullmatch(name):
-                    yield SessionFile(name.removesuffix(".jsonl"), parent / name, filed_here)
-                elif "." not in name:
-                    paths = (parent / name / "subagents").rglob("agent-*.jsonl")
-                    yield from (SessionFile(path.stem, path) for path in paths)
+            for name in filter(_SESSION.fullmatch, _names(parent)):
+                yield SessionFile(name.removesuffix(".jsonl"), parent / name, filed_here)
+
+
+def subagent_files(session: SessionFile) -> Iterator[SessionFile]:
+    """List the transcripts in the folder beside a session's own."""
+    folder = session.path.with_suffix("")
+    if not is_link(folder) and folder.is_dir():
+        yield from (SessionFile(each.stem, each) for each in folder.rglob("agent-*.jsonl"))
 
 
 def folder_name(directory: Path) -> str:

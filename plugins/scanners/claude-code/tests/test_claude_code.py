@@ -108,7 +108,7 @@ def test_skills_are_told_from_built_in_commands(session):
     built_in(session, "context", "")
     session.line("assistant", attributionSkill="ops:audit", message={"content": []})
     session.line("assistant", attributionSkill="resumed", message={"content": []})
-    assert [use[1:] for use in events(session, SkillUse)] == [
+    assert [use[1:3] for use in events(session, SkillUse)] == [
         ("rollout", True),
         ("ops:audit", False),
         ("resumed", False),
@@ -120,7 +120,7 @@ def test_a_forked_skill_is_told_from_a_prompt_that_opens_with_a_slash(session):
     launch = '<forked-skill-launch>{"skillName": "audit"}</forked-skill-launch>'
     session.prompt("/audit the api").line("system", subtype="local_command", content=launch)
     session.prompt("/tmp is full").reply()
-    assert events(session, SkillUse) == [(1, "audit", True)]
+    assert events(session, SkillUse) == [SkillUse(1, "audit", True)]
     assert [words.text for words in events(session, UserWords)] == ["the api", "/tmp is full"]
 
 

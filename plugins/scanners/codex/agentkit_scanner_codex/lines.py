@@ -112,7 +112,7 @@ class Rollout:
         if item.get("status") == "declined":
             return [Interruption(line, rejected=True, target=target)]
         call = str(item.get("id"))
-        begun = ToolRun(line, self._script_line or line, action, clip(target), "", False)
+        begun = ToolRun(line, self._script_line or line, action, clip(target), "", False, "exec")
         self._calls.setdefault(call, begun)
         failed = item.get("status") == "failed" or bool(item.get("exit_code"))
         return self._finish(line, call, output or "", failed)
@@ -175,7 +175,9 @@ class Rollout:
             action, target = Action.COMMAND, _script(command)
         elif payload["name"] == "apply_patch":
             action, target = Action.EDIT, "\n".join(_PATCHED_FILE.findall(payload.get("input", "")))
-        self._calls[payload["call_id"]] = ToolRun(line, line, action, clip(target), "", False)
+        self._calls[payload["call_id"]] = ToolRun(
+            line, line, action, clip(target), "", False, payload["name"]
+        )
         return []
 
     def _output(self, line: int, payload: Record) -> list[Event]:

@@ -64,16 +64,9 @@ def test_a_subagent_s_rollout_gives_nothing():
     assert list(READER.events([meta, line("turn_context", cwd="/work"), said("review it")])) == []
 
 
-def test_a_skill_is_used_by_name_or_by_reading_it():
-    assert events(
-        SkillUse,
-        as_user("<skill>\n<name>rollout</name>\nbody</skill>"),
-        call("1", "exec_command", cmd="sed -n 1,200p .agents/skills/audit/SKILL.md"),
-        output("1", "Process exited with code 0\nOutput:\n# Audit"),
-        call("3", "exec_command", cmd="cat .agents/skills/gone/SKILL.md"),
-        output("3", "Process exited with code 1\nOutput:\nNo such file"),
-        call("2", "exec_command", cmd="git add .agents/skills/other/SKILL.md"),
-    ) == [("rollout", True), ("audit", False)]
+def test_a_skill_that_the_user_names_is_injected():
+    injected = as_user("<skill>\n<name>rollout</name>\nbody</skill>")
+    assert events(SkillUse, injected) == [("rollout", True, "call")]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +93,7 @@ def test_a_skill_is_used_by_name_or_by_reading_it():
 )
 def test_a_command_is_one_run_however_its_end_is_recorded(ending):
     start = call("1", "shell", command=["bash", "-lc", "make"])
-    assert events(ToolRun, start, *ending) == [(2, "command", "make", "boom", True)]
+    assert events(ToolRun, start, *ending) == [(2, "command", "make", "boom", True, "shell")]
 
 
 def item(kind, **fields):
@@ -119,7 +112,7 @@ def test_completed_items_are_the_steps_of_a_newer_rollout():
         line("token_usage_record"),
     ]
     assert events(UserWords, *lines) == [("fix it", "prompt")]
-    assert events(ToolRun, *lines) == [(4, "command", "make", "boom", True)]
+    assert events(ToolRun, *lines) == [(4, "command", "make", "boom", True, "exec")]
     assert events(Skipped, *lines) == []
 
 
@@ -139,4 +132,4 @@ def test_interruptions_and_unknown_lines():
 def test_rollouts_are_found_under_the_codex_home(ak, monkeypatch):
     path = ak.write(f"codex/archived_sessions/rollout-2026-01-02T03-04-05-{ID}.jsonl", "")
     monkeypatch.setenv("CODEX_HOME", str(ak.project / "codex"))
-    assert list(READER.locate(ak.project)) == [(ID, path, False)]
+    assert list(READER.locate(ak.project)) == [(ID, path, False, None)]
