@@ -289,11 +289,9 @@ def runnable(words: Sequence[str]) -> Sequence[str] | str:
 def _quoted_for_batch(word: str) -> str:
     import re
 
-    if "\n" in word or "\r" in word:
-        raise OSError(errno.EINVAL, "A batch file cannot be given a line break")
-    word = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word)
-    # An empty slice of %cd% after each percent sign keeps `%NAME%` from being expanded.
-    return '"' + word.replace("%", "%%cd:~,%") + '"'
+    if re.search("[%\r\n]", word):  # no quotes keep `cmd.exe` from acting on these
+        raise OSError(errno.EINVAL, "A batch file cannot be given a percent sign or a line break")
+    return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
 
 
 class Job:
