@@ -7,7 +7,8 @@ import pytest
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.checks import Change
-from agentkit.features.improve.evaluation import Evaluation, Task, describe_evaluation
+from agentkit.features.improve.evaluation import Evaluation, Task
+from agentkit.features.improve.summaries import verdict_of
 from agentkit.features.improve.trial import evaluate
 from agentkit.testing.transcripts import Transcript
 from tests.benchmarks.drafts import KINDS, remarking
@@ -139,7 +140,7 @@ def test_an_evaluation_stored_under_the_first_rules_still_opens():
     stored["discounted"] = [{"reason": "stuffed", "words": 9}]
     opened = Evaluation.model_validate(stored)
     assert opened.model_dump(mode="json", exclude_none=True) == stored
-    assert "earn no credit" in " ".join(describe_evaluation(opened))
+    assert "earn no credit" in " ".join(verdict_of(opened, verbose=True))
 
 
 def test_coverage_is_reported_and_decides_nothing():

@@ -9,7 +9,7 @@ import pytest
 
 from agentkit import AkError, apply_candidate, apply_kit
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.proposals import propose
+from agentkit.features.improve.proposals import propose_change
 from agentkit.features.sessions import Basis, Evidence, Flag, Item
 from agentkit.features.sessions.evidence import Citation
 from agentkit.sdk.evidence import Kind
@@ -115,7 +115,7 @@ class Scene:
 
     def record(self, files, ref=None, evidence=EVIDENCE):
         base = resolve_base(ref or self.ref)
-        return propose(base, self.draft(files), evidence, dry_run=False).candidate
+        return propose_change(base, self.draft(files), evidence, dry_run=False).candidate
 
     def apply(self, files, ref=None, **options):
         """Record a draft and apply it with its token. Returns the candidate's id."""

@@ -26,7 +26,7 @@ from agentkit import (
     roll_back,
 )
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.proposals import propose
+from agentkit.features.improve.proposals import propose_change
 from agentkit.features.improve.transaction import JOURNAL, LOCK
 from agentkit.features.improve.writes import state_path
 from agentkit.sdk.errors import Exit
@@ -98,7 +98,7 @@ def full_disk():
 
 def recording(scene):
     base, draft = resolve_base(scene.ref), scene.draft(scene.overhaul())
-    return lambda: propose(base, draft, EVIDENCE, dry_run=False)
+    return lambda: propose_change(base, draft, EVIDENCE, dry_run=False)
 
 
 def applying(scene):
@@ -262,7 +262,7 @@ def test_eight_racing_writers_lose_nothing(ak):
 
     def write(name):
         made = until_free(
-            lambda: propose(resolve_base(name), drafts[name], EVIDENCE, dry_run=False)
+            lambda: propose_change(resolve_base(name), drafts[name], EVIDENCE, dry_run=False)
         )
         until_free(lambda: approve(made.candidate.candidate_id))
         until_free(lambda: apply_kit("mine"))

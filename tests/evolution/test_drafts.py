@@ -6,7 +6,7 @@ import pytest
 
 from agentkit import AkError, start_draft
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.proposals import propose
+from agentkit.features.improve.proposals import propose_change
 from tests.evolution.scene import EVIDENCE, Scene, failure
 
 INVALID = ("evolve.candidate_invalid", 2)
@@ -23,7 +23,7 @@ def draft(scene):
 
 
 def changed(draft, skill="ship"):
-    candidate = propose(resolve_base(skill), str(draft), EVIDENCE, dry_run=True).candidate
+    candidate = propose_change(resolve_base(skill), str(draft), EVIDENCE, dry_run=True).candidate
     return [(file.path, file.lines_added, file.lines_removed) for file in candidate.diff]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agentkit import apply_candidate, evaluate_candidate, get_candidate, list_candidates, roll_back
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.proposals import propose
+from agentkit.features.improve.proposals import propose_change
 from agentkit.features.sessions import Basis
 from agentkit.features.sessions.evidence import Citation
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, failure, stored
@@ -22,10 +22,10 @@ def scene(ak):
 
 def test_a_record_is_three_private_files_and_an_identical_one_is_left(ak, scene):
     base, draft, before = resolve_base("ship"), scene.draft(scene.fix()), ak.files()
-    preview = propose(base, draft, EVIDENCE, dry_run=True)
+    preview = propose_change(base, draft, EVIDENCE, dry_run=True)
     assert (preview.status, ak.files()) == ("preview", before)
 
-    first = propose(base, draft, EVIDENCE, dry_run=False)
+    first = propose_change(base, draft, EVIDENCE, dry_run=False)
     assert (first.status, first.candidate) == ("recorded", preview.candidate)
     folder = stored(ak, first.candidate.candidate_id).parent
     files = {path.name: path.stat() for path in folder.iterdir()}
@@ -33,7 +33,7 @@ def test_a_record_is_three_private_files_and_an_identical_one_is_left(ak, scene)
         ["candidate.json", "evidence.json", "overlay.json"], 0o600
     )
     assert folder.stat().st_mode & 0o777 == 0o700
-    assert propose(base, draft, EVIDENCE, dry_run=False).status == "already_recorded"
+    assert propose_change(base, draft, EVIDENCE, dry_run=False).status == "already_recorded"
     assert all((folder / name).stat().st_ino == status.st_ino for name, status in files.items())
     assert get_candidate(first.candidate.candidate_id) == first.candidate
 
@@ -120,7 +120,9 @@ def test_evaluate_sees_the_skills_of_today_and_the_recorded_cases(ak, scene):
     case = {"id": "c1", "intent": "tag the release of the new version", "expect": ["ship"]}
     cases = ak.write("cases.jsonl", json.dumps(case))
     draft = scene.draft(scene.fix())
-    made = propose(resolve_base("ship"), draft, EVIDENCE, cases=cases, dry_run=False).candidate
+    made = propose_change(
+        resolve_base("ship"), draft, EVIDENCE, cases=cases, dry_run=False
+    ).candidate
     cases.unlink()
     assert evaluate_candidate(made.candidate_id) == made.evaluation
     ak.skill("release-notes", "Write the release notes and changelog for a version.")

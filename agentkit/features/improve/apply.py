@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +11,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agentkit.core.catalog.tree import Tree, locate
+from agentkit.core.catalog.tree import Tree, locate, read_files
 from agentkit.core.files import StrPath
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.doctor import Finding, PermissionChange
 from agentkit.features.improve.base import Base, Landing, NoSkillError, flags, look_up
-from agentkit.features.improve.candidates import ROLLBACK_FILE, Candidate, Record, find_record
+from agentkit.features.improve.candidates import (
+    ROLLBACK_FILE,
+    Candidate,
+    Record,
+    find_applied,
+    find_record,
+)
 from agentkit.features.improve.evaluation import Evaluation
 from agentkit.features.improve.kits import (
     DEFAULT_KIT,
@@ -27,7 +34,7 @@ from agentkit.features.improve.kits import (
     forked,
 )
 from agentkit.features.improve.origins import Where, has_moved, read_receipts, remotes_of
-from agentkit.features.improve.overlays import as_draft, is_dropping
+from agentkit.features.improve.overlays import DRAFT_TREES, as_draft, is_dropping
 from agentkit.features.improve.patches import FileDiff
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import (
@@ -135,7 +142,7 @@ def apply_candidate(
         if record.apply.state == "applied":
             raise _conflict(record, "is applied already")
         record, base, tree = reevaluate(record, kits_dir)
-        land = _land_in_place if base.landing == "in_place" else _land_in_kit
+        land = _land_in_kit if base.lands_in_kit else _land_in_place
         place, writes, undo = land(base, tree, into)
         approval = _approval(record, base, writes)
         backup = record.folder / ROLLBACK_FILE
@@ -210,9 +217,12 @@ def _land_in_kit(base: Base, result: Tree, into: str | None) -> _Landed:
 
 
 def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
-    """Restore every byte and mode that a candidate changed, or nothing if any was edited since."""
+    """Restore every byte and mode that a candidate changed, or nothing if any was edited since.
+
+    `ref` is a candidate's id, or a Skill's name, which stands for the last change to it.
+    """
     with exclusive(writing=not dry_run):
-        record = find_record(ref)
+        record = find_applied(ref)
         if record.apply.state == "not_applied":
             raise _conflict(record, "was never applied")
         rollback = load(record.folder / ROLLBACK_FILE, Rollback)
@@ -223,6 +233,8 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
             return _plan("rollback", record, place, [], done=not dry_run)
         if isinstance(place, Path):
             place = _follow(place, undo, record) if has_moved(place) else place
+            if record.apply.kind == "new":
+                _refuse_added_files(place, undo.paths(place))
             writes, prune = undo.writes(place, _EDITED), undo.folders(place)
         else:
             writes = _take_from_kit(place, undo)
@@ -236,6 +248,8 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
 
 def _follow(folder: Path, undo: Undo, record: Record) -> Path:
     """Where a Skill is now, that was changed in this folder and has moved since."""
+    if record.apply.kind == "new" and not os.path.lexists(folder) and folder.parent.exists():
+        return folder  # the user has removed it already
     with suppress(NoSkillError):
         found = look_up(record.skill.alias, Where(None, runtime=record.setting.runtime))
         if undo.is_intact(now := Path(found.loaded.location)):
@@ -252,14 +266,20 @@ def _take_from_kit(place: InKit, undo: Undo) -> list[Write]:
     if (listed and listed.entry.composition_digest) not in known:
         raise conflict(folder, "was changed after ak wrote it", _EDITED)
     writes = undo.writes(kit.folder, _EDITED)
-    if place.before is None:  # the package goes, so a file that the user added would be orphaned
-        present = {folder / path for path in files_in(folder) if not is_dropping(path)}
-        if added := present - {write.path for write in writes}:
-            raise conflict(min(added), "was added after ak wrote the overlay")
+    if place.before is None:
+        _refuse_added_files(folder, undo.paths(kit.folder))
     # Its project may have moved since.
     origin = listed.entry.model_dump(include={"origin", "remote"}) if listed else {}
     manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
     return writes if manifest.before == manifest.after else [*writes, manifest]
+
+
+def _refuse_added_files(folder: Path, written: set[Path]) -> None:
+    """Refuse to take a whole Skill or overlay away from under a file that the user added to it."""
+    files, aside = read_files(folder, trees=DRAFT_TREES) if folder.exists() else ({}, [])
+    present = {folder / path for path in (*files, *aside) if not is_dropping(path)}
+    if added := present - written:
+        raise conflict(min(added), "was added after ak wrote that folder")
 
 
 def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:

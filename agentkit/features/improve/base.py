@@ -5,7 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import canonical_alias
-from agentkit.core.catalog.tree import Tree, TreeError, read_skill
+from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill
 from agentkit.core.files import StrPath, read_regular, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel
@@ -36,7 +36,7 @@ from agentkit.sdk.text import one_line
 if TYPE_CHECKING:
     from agentkit.core.routing.router import Router
 
-Landing = Literal["overlay", "fork", "in_place"]
+Landing = Literal["overlay", "fork", "in_place", "new"]
 
 # Where installers keep Skills for every host, and their lists of what they keep there.
 _INSTALLERS_ROOT = (".agents", "skills")
@@ -65,13 +65,14 @@ class Base:
     landing: Landing
     folder: Path
     """The Skill's folder or command file; with a `prior`, that one's overlay."""
-    text: str
-    """The real path of its SKILL.md, where that is not in `folder`."""
-    prior: Package | None
-    """The overlay or fork that a personal kit already has; `tree` is then its composition."""
     origin: str
+    """Where the Skill belongs: a project's folder, or `USER_WIDE`."""
     where: Where
-    warnings: tuple[Notice, ...]
+    text: str = ""
+    """The real path of its SKILL.md, where that is not in `folder`."""
+    prior: Package | None = None
+    """The overlay or fork that a personal kit already has; `tree` is then its composition."""
+    warnings: tuple[Notice, ...] = ()
     write_cache: bool = False
     """Whether the router's index is kept, as it may be by a command that stores its result."""
 
@@ -102,6 +103,28 @@ class Base:
             examples=False,
             routers=installed._replace(scorers=scorers),
             write_cache=self.write_cache,
+        )
+
+    @property
+    def files(self) -> Mapping[str, File]:
+        """The files that a change may touch, by path: all but the private ones."""
+        return self.tree.shareable
+
+    @property
+    def project(self) -> Path | None:
+        """The project that the Skill belongs to. None for one that every project sees."""
+        return None if self.origin == USER_WIDE else Path(self.origin)
+
+    @property
+    def lands_in_kit(self) -> bool:
+        """Whether a change goes into a personal kit, and not straight into `folder`."""
+        return self.landing in ("overlay", "fork")
+
+    def reread(self) -> Base:
+        """The same Skill's base, as it is now."""
+        where = self.where
+        return resolve_base(
+            self.skill.ref, kits_dir=where.kits_dir, cwd=where.cwd, runtime=where.runtime
         )
 
     @property
@@ -258,16 +281,30 @@ def _resolve(ref: str, where: Where) -> Base:
         shared=found.shared,
         fork=fork,
     )
-    folder = Path(skill.location)
-    return Base(info, tree, landing, folder, skill.file, None, origin, where, tuple(warnings))
+    return Base(
+        skill=info,
+        tree=tree,
+        landing=landing,
+        folder=Path(skill.location),
+        origin=origin,
+        where=where,
+        text=skill.file,
+        warnings=tuple(warnings),
+    )
 
 
 def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -> Base:
-    kind, origin = prior.entry.kind, prior.origin or USER_WIDE
-    fork = prior.alias if kind == "fork" else None
-    info = SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original))
-    tree, folder = prior.composition, prior.overlay_folder
-    return Base(info, tree, kind, folder, "", prior, origin, where, tuple(warnings))
+    fork = prior.alias if prior.entry.kind == "fork" else None
+    return Base(
+        skill=SkillInfo(ref=ref, fork=fork, **dict(prior.entry.original)),
+        tree=prior.composition,
+        landing=prior.entry.kind,
+        folder=prior.overlay_folder,
+        origin=prior.origin or USER_WIDE,
+        where=where,
+        prior=prior,
+        warnings=tuple(warnings),
+    )
 
 
 def _origin(found: Lookup, where: Where) -> str:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
+from agentkit.core.catalog.identity import canonical_alias
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.doctor import Finding
@@ -32,12 +35,14 @@ from agentkit.features.improve.writes import (
 )
 from agentkit.features.sessions import Evidence
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.text import one_line
 
 Classification = Literal["preference", "systematic", "conflicting"]
 Confidence = Literal["low", "medium", "high"]
 Action = Literal["applied", "rolled_back"]
 
 ROLLBACK_FILE = "rollback.json"
+_ID = "[0-9a-f]{8,64}"
 
 
 class OverlaySummary(JsonModel):
@@ -135,11 +140,16 @@ class Event(JsonModel):
     """None for a user-wide Skill."""
     runtime: str
 
+    def is_of(self, name: str) -> bool:
+        """Whether that is the Skill's name, in lower case, with or without its plugin's."""
+        return any(name in (each, each.rpartition(":")[2]) for each in map(str.lower, self.names))
+
 
 class Record(Candidate):
     """`candidate.json`: a candidate, where it was made, and when it was applied or rolled back."""
 
-    version: Literal[1, 2] = 1
+    version: Literal[1, 2, 3] = 1
+    """Only a candidate that creates a Skill needs version 3."""
     setting: Setting
     history: tuple[tuple[Action, datetime], ...] = ()
 
@@ -172,7 +182,8 @@ class Record(Candidate):
 
     def writes(self) -> list[Write]:
         """The write that stores it; none if it is stored just so."""
-        sealed = seal(self.model_copy(update={"version": 2}))
+        version = 3 if self.apply.kind == "new" else 2
+        sealed = seal(self.model_copy(update={"version": version}))
         write = private(self.folder / "candidate.json", sealed)
         return [write] if write.before != write.after else []
 
@@ -261,19 +272,56 @@ def discard_candidate(ref: str) -> str:
     return record.candidate_id
 
 
+def find_applied(ref: str) -> Record:
+    """The candidate with this id, or else the last change in force to the Skill of this name.
+
+    A name stands only for a user-wide Skill or one of this project.
+    """
+    name = canonical_alias(ref.lstrip("/$"))
+    if re.fullmatch(_ID, name.removeprefix("sha256:")):
+        with suppress(_NoCandidateError):  # a Skill may be called `deadbeef`
+            return find_record(ref)
+    named = [event for event in stored_candidates().in_force if event.is_of(name)]
+    origins = [None, *map(Path, Where(None).origins)]
+    here = [event for event in named if event.project in origins]
+    skills = {(event.names[0], event.project, event.runtime) for event in here}
+    if len(skills) == 1:
+        return find_record(here[-1].candidate_id)
+    if skills:
+        message = f'Several Skills named "{name}" were changed. Name the change by its id.'
+        raise AkError("skill.alias_collision", message, Exit.CONFLICT, _ids_of(here))
+    if named:
+        message = f'"{name}" was changed only in another project. Name the change by its id.'
+        raise _NoCandidateError(message, _ids_of(named))
+    if re.fullmatch("[0-9a-f]+", name.removeprefix("sha256:")):
+        return find_record(ref)  # which says what is wrong with it as an id
+    raise _NoCandidateError(f'No change to a Skill named "{one_line(ref, 64)}" is applied.')
+
+
+def _ids_of(events: Iterable[Event]) -> str:
+    """The last change to each Skill, with what tells the Skills apart."""
+    last = {(event.names[0], event.project, event.runtime): event for event in events}
+    return "\n".join(
+        f"{short_id(event.candidate_id)}: {alias}, for {runtime}, "
+        f"in {shorten(project) if project else 'all projects'}"
+        for (alias, project, runtime), event in last.items()
+    )
+
+
+class _NoCandidateError(AkError):
+    def __init__(self, message: str, remedy: str = "See `ak skills evolution list`.") -> None:
+        super().__init__("evolve.candidate_not_found", message, Exit.NOT_FOUND, remedy)
+
+
 def find_record(ref: str) -> Record:
     prefix = ref.lower().removeprefix("sha256:")
-    if not re.fullmatch("[0-9a-f]{8,64}", prefix):
+    if not re.fullmatch(_ID, prefix):
         message = "A candidate is named by its id, or by the first 8 or more hex digits of it."
         raise AkError("validation_failed", message, Exit.USAGE, "See `ak skills evolution list`.")
     found = [folder for folder in _folders() if folder.name.startswith(prefix)]
     if len(found) != 1:
-        raise AkError(
-            "evolve.candidate_not_found",
-            f"{'Several candidates have' if found else 'No candidate has'} the id {prefix}.",
-            Exit.NOT_FOUND,
-            "See `ak skills evolution list`.",
-        )
+        who = "Several candidates have" if found else "No candidate has"
+        raise _NoCandidateError(f"{who} the id {prefix}.")
     return read_record(found[0])
 
 

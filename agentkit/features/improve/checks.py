@@ -33,6 +33,7 @@ from agentkit.sdk.text import byte_size
 
 # Sixteen times the largest SKILL.md. Awkward text takes a second or two a MiB to check.
 _MOST_TEXT = 4 << 20
+_SKILL_FILE_CHECKS = ("skill_md", "frontmatter", "description", "body", "name")
 # A word, and what follows it. Each part of a camelCase word is one, and so is each character of a
 # script that is written without spaces.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -138,12 +139,30 @@ def _secrets(text: str) -> list[str]:
 
 
 def functional_checks(change: Change) -> Iterator[Check]:
-    """Whether a host can still load the Skill, list it and follow it."""
+    """Whether a host can load the Skill, list it and follow it."""
+    return _checks_of_change(change) if change.base else _checks_of_new_skill(change)
+
+
+def _checks_of_new_skill(change: Change) -> Iterator[Check]:
+    """It has no past that could excuse a fault, so each one fails."""
+    document = document_of(change.result)
+    faults = {name: detail for name, (_, detail) in _faults(change.result, document).items()}
+    if document.text("name") != change.skill.alias:
+        faults["name"] = f"the frontmatter's `name` is not {change.skill.alias}"
+    if missing := _reviewed("references", change, "reference_missing").detail:
+        faults["references"] = missing
+    for name in (*_SKILL_FILE_CHECKS, "references"):
+        yield Check(
+            id=name, candidate="fail" if name in faults else "pass", detail=faults.get(name)
+        )
+
+
+def _checks_of_change(change: Change) -> Iterator[Check]:
     original = document_of(change.base)
     before, after = _faults(change.base, original), _faults(change.result, original)
     if original.text("name") not in ("", document_of(change.result).text("name")):
         after["name"] = "review", "the name changes"
-    for name in ("skill_md", "frontmatter", "description", "body", "name"):
+    for name in _SKILL_FILE_CHECKS:
         baseline, _ = before.get(name, ("pass", None))
         grade, detail = after.get(name, ("pass", None))
         yield Check(id=name, baseline=baseline, candidate=grade, detail=detail)

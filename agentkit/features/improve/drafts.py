@@ -1,6 +1,9 @@
 """A draft's folder: starting one, and reading back its edits."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -15,11 +18,14 @@ from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo
 from agentkit.features.improve.kits import files_in
 from agentkit.features.improve.overlays import Overlay, compile_draft, tidied
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import encode, resolved, tree_writes
+from agentkit.features.improve.writes import encode, look, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
 
 START_FILE = "origin.json"
+
+Edits = Mapping[str, str | bytes | None]
+"""The whole new content of each file that changes, by its path in the Skill. None deletes it."""
 
 
 class Start(JsonModel):
@@ -34,6 +40,19 @@ class Start(JsonModel):
     """None in version 1, where neither removing a file nor `chmod` changes anything."""
     origin: str | None = None
     """A digest of where the Skill belongs, which tells it from another project's namesake."""
+
+    def with_copies(self, copies: Mapping[str, File]) -> Start:
+        """The same Skill's draft, as started with these files."""
+        return Start(
+            skill=self.skill,
+            sha256={path: file.sha256 for path, file in copies.items()},
+            executable=tuple(sorted(path for path, file in copies.items() if file.executable)),
+            origin=self.origin,
+        )
+
+    def is_of(self, copies: Mapping[str, File]) -> bool:
+        """Whether the draft started with exactly these files."""
+        return self == self.with_copies(copies)
 
 
 class Draft(JsonModel):
@@ -63,38 +82,75 @@ def start_draft(
     if folder.exists() and (not folder.is_dir() or any(folder.glob("*"))):
         message = f"{shorten(folder)} is already in use."
         raise AkError("conflict", message, Exit.CONFLICT, "Choose a new or an empty folder.")
-    copied = base.tree.shareable
-    files = {f"files/{path}": file for path, file in copied.items()}
-    start = Start(
-        skill=base.skill.alias,
-        sha256={path: file.sha256 for path, file in copied.items()},
-        executable=tuple(path for path, file in copied.items() if file.executable),
-        origin=digest(base.origin),
-    )
-    with exclusive():
-        commit(tree_writes(folder.joinpath, {}, {START_FILE: File(encode(plain(start))), **files}))
+    write_draft(base, folder)
     return Draft(
         skill=base.skill,
         base=base.digests,
         kind=base.landing,
         dir=folder,
-        files=tuple(files),
+        files=tuple(f"files/{path}" for path in base.files),
         warnings=base.warnings,
     )
+
+
+def write_draft(base: Base, folder: Path) -> None:
+    """Write the copies and `origin.json`: all of them, or none."""
+    start = Start(skill=base.skill.alias, sha256={}, origin=digest(base.origin))
+    entries = {f"files/{path}": file for path, file in base.files.items()}
+    entries[START_FILE] = File(encode(plain(start.with_copies(base.files))))
+    with exclusive():
+        commit(tree_writes(folder.joinpath, {}, entries))
+
+
+def read_start(folder: Path) -> Start:
+    """What a draft's `origin.json` says. Raises if there is none that `ak` wrote."""
+    found = look(folder / START_FILE)
+    return _parse_start(found.content if found else b"")
 
 
 def read_draft(folder: StrPath, base: Base) -> Overlay:
     """The edits in a draft. None of them may undo a change made to the Skill since it started."""
     if not resolved(folder).is_dir():
         raise _invalid(f"{shorten(resolved(folder))} is not a folder.")
+    with compiling():
+        entries = files_in(resolved(folder))
+    return _overlay_of(entries, base)
+
+
+def read_edits(edits: Edits, base: Base) -> Overlay:
+    """The same for a draft that is given as values."""
+    entries = {}
+    for path, content in edits.items():
+        if content is not None:
+            with compiling():
+                entries[f"files/{path}"] = File(_encoded(path, content))
+    removed = [path for path, content in edits.items() if content is None]
+    return _overlay_of(entries, base, removed)
+
+
+def _encoded(path: str, content: str | bytes) -> bytes:
     try:
-        entries = tidied(files_in(resolved(folder)), base.tree)
+        return content.encode() if isinstance(content, str) else content
+    except UnicodeEncodeError as error:
+        raise AkError("overlay.invalid", f"The text of {path!r} is not valid Unicode.") from error
+
+
+def _overlay_of(entries: Mapping[str, File], base: Base, removed: Sequence[str] = ()) -> Overlay:
+    with compiling():
+        entries = tidied(entries, base.tree)
         start = _start(entries.get(START_FILE), base)
-        overlay = _compile(entries, start, base.tree)
-    except AkError as error:
-        raise _invalid(f"does not compile ({error.code}). {error.message}") from error
+        overlay = _compile(entries, start, base.tree, removed)
     _check_edits(overlay, start, base)
     return overlay
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Report any fault as the draft's."""
+    try:
+        yield
+    except AkError as error:
+        raise _invalid(f"does not compile ({error.code}). {error.message}") from error
 
 
 def _check_edits(overlay: Overlay, start: Start, base: Base) -> None:
@@ -124,35 +180,66 @@ def _start(file: File | None, base: Base) -> Start:
     """What `origin.json` says. A draft without one is taken to be of the base as it is now."""
     if file is None:
         return Start(skill=base.skill.alias, sha256={p: f.sha256 for p, f in base.tree.items()})
+    return _parse_start(file.content)
+
+
+def _parse_start(content: bytes) -> Start:
     try:
-        return Start.model_validate_json(decode(file.content, START_FILE, "overlay.invalid"))
+        return Start.model_validate_json(decode(content, START_FILE, "overlay.invalid"))
     except ValidationError as error:
         raise AkError("overlay.invalid", f"{START_FILE} is not as ak wrote it.") from error
 
 
-def _compile(entries: Mapping[str, File], start: Start, base: Tree) -> Overlay:
+def _compile(
+    entries: Mapping[str, File], start: Start, base: Tree, removed: Sequence[str]
+) -> Overlay:
     """Compile a draft without the copies that were left alone, but with its `rm` and `chmod`."""
     edits = {name: file for name, file in entries.items() if name != START_FILE}
-    copies = {n.removeprefix("files/"): f for n, f in entries.items() if n.startswith("files/")}
-    # On some file systems every file looks executable.
-    exact = start.executable is not None and not entries[START_FILE].executable
-    modes: dict[str, Mode] = {}
+    copies = {
+        name.removeprefix("files/"): file
+        for name, file in entries.items()
+        if name.startswith("files/")
+    }
     for path, file in copies.items():
-        same = file.sha256 == start.sha256.get(path)
-        if same:
+        if file.sha256 == start.sha256.get(path):
             del edits[f"files/{path}"]
         if path not in base and not file.permissions & 0o044 and not Tree({path: file}).shareable:
             message = f"files/{path} is private. Put it in the Skill itself."
             raise AkError("overlay.invalid", message)
-        was = path in (start.executable or ()) if exact else path in base
-        if file.executable and not was and (exact or file.content.startswith(b"#!")):
-            modes[path] = "100755"
-        elif exact and was and same and not file.executable:  # a rewrite can lose it by accident
-            modes[path] = "100644"
-    tracked = start.executable is not None and any(path in start.sha256 for path in copies)
-    gone = (start.sha256.keys() & base.keys()) - copies.keys() if tracked else ()
-    removed = [path for path in gone if f"patches/{path}.diff" not in entries]
-    return compile_draft(edits, base, removed, modes)
+    # On some file systems every file looks executable, and so does origin.json.
+    if start.executable is None or entries[START_FILE].executable:
+        modes = _new_scripts(copies, base)
+    else:
+        modes = _changed_modes(copies, start)
+    gone = [path for path in _gone(copies, start, base) if f"patches/{path}.diff" not in entries]
+    return compile_draft(edits, base, [*removed, *gone], modes)
+
+
+def _new_scripts(copies: Mapping[str, File], base: Tree) -> dict[str, Mode]:
+    """Where modes cannot be trusted, only a new file with `#!` becomes executable."""
+    return {
+        path: "100755"
+        for path, file in copies.items()
+        if path not in base and file.executable and file.content.startswith(b"#!")
+    }
+
+
+def _changed_modes(copies: Mapping[str, File], start: Start) -> dict[str, Mode]:
+    """What the user did with `chmod`. A file that was rewritten may lose its mode by accident."""
+    modes: dict[str, Mode] = {}
+    for path, file in copies.items():
+        was_executable = path in (start.executable or ())
+        rewritten = file.sha256 != start.sha256.get(path)
+        if file.executable != was_executable and (file.executable or not rewritten):
+            modes[path] = file.mode
+    return modes
+
+
+def _gone(copies: Mapping[str, File], start: Start, base: Tree) -> list[str]:
+    """The copies that the user removed. Removing all of them only clears the draft."""
+    if start.executable is None or not any(path in start.sha256 for path in copies):
+        return []
+    return [path for path in start.sha256 if path in base and path not in copies]
 
 
 def _invalid(what: str, remedy: str = "") -> AkError:

@@ -1,33 +1,18 @@
-"""An evaluation as it is stored, with no path and no time, and as it is printed."""
+"""An evaluation as it is stored, with no path and no time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.doctor import PermissionChange, section
-from agentkit.sdk.output import Heading, width, wrap
-from agentkit.sdk.text import one_line, plural
+from agentkit.features.doctor import PermissionChange
 
 Verdict = Literal["improved", "inconclusive", "regressed", "blocked"]
 Grade = Literal["pass", "review", "fail"]
-_MOST_TASKS = 20
-# What a change can do to a task, in the order of printing. Only older records hold `unearned`.
-_EFFECTS = {
-    "lost": "lost",
-    "won": "won",
-    "closer": "closer",
-    "further": "further away",
-    "tautological": "not counted, the candidate repeats its wording",
-    "unearned": "not counted, the words that win it earn no credit",
-    "outranked": "not counted, it is not won under the fork's name",
-    "borderline": "not counted, it was on the edge",
-    "missed": "still missed",
-    "kept": "kept",
-}
+Source = Literal["evidence", "cases", "requests"]
+"""Where a task is from: the sessions, the user's `--cases`, or the requests behind a new Skill."""
 
 
 class Task(JsonModel):
@@ -37,9 +22,9 @@ class Task(JsonModel):
     text: str
     held_out: bool
     """The brief did not show it."""
-    source: Literal["evidence", "cases"] = "evidence"
+    source: Source = "evidence"
     expect: tuple[str, ...] = ()
-    """For a case, the Skills that may answer it. Evidence is always about the changed Skill."""
+    """The Skills that may answer it. Evidence is always about the changed Skill."""
 
 
 class Check(JsonModel):
@@ -63,7 +48,7 @@ class Routed(JsonModel):
 
 class TaskResult(JsonModel):
     id: str
-    source: Literal["evidence", "cases"]
+    source: Source
     held_out: bool
     text: str | None = None
     """Left out for held-out evidence, which a draft's author is not to see."""
@@ -159,66 +144,3 @@ class Evaluation(JsonModel):
 
     def digested(self) -> Evaluation:
         return self.model_copy(update={"digest": digest(plain(self) | {"digest": ""})})
-
-
-def describe_evaluation(evaluation: Evaluation) -> list[str]:
-    """The verdict, why, and what happened to each task, as lines of text."""
-    controls = evaluation.negative_controls
-    mentions = [
-        f"{each.id} ({each.kind}): {each.baseline} -> {each.candidate} of its "
-        + plural(each.terms, "term")
-        for each in evaluation.coverage
-    ]
-    return [
-        Heading(f"Verdict: {evaluation.verdict}"),
-        *(line for reason in evaluation.reasons for line in wrap(reason, "  ")),
-        *_tasks(evaluation),
-        *section("Taken from others", _taken(controls.taken)),
-        *section("Wrongly offered, before and after", _taken(controls.already_taken or ())),
-        *section("Mentioned by the Skill (decides nothing)", mentions),
-        *section("Checks", list(_checks(evaluation))),
-        *section("Permissions", [f"{each.field}: {each}" for each in evaluation.permission_delta]),
-    ]
-
-
-def _taken(tasks: tuple[Taken, ...]) -> list[str]:
-    return [f'{each.owner or "(no Skill)"}: "{each.text}"' for each in tasks[:_MOST_TASKS]]
-
-
-def _tasks(evaluation: Evaluation) -> Iterator[str]:
-    if not evaluation.tasks:
-        return
-    yield Heading("Tasks (base -> candidate)")
-    tasks = sorted(evaluation.tasks, key=lambda task: list(_EFFECTS).index(task.effect))
-    for task in tasks[:_MOST_TASKS]:
-        yield from _task(task)
-    if len(tasks) > _MOST_TASKS:
-        yield f"  ... and {len(tasks) - _MOST_TASKS:,} more; --json lists them all"
-
-
-def _task(task: TaskResult) -> Iterator[str]:
-    yield "  " + one_line(f"{task.id}: {task.text or '(held out)'}", width() - 2)
-    route = _went(task.candidate)
-    if task.effect not in ("kept", "missed") or task.baseline.to != task.candidate.to:
-        route = f"{_went(task.baseline)} -> {route}"
-    yield from wrap(f"{_EFFECTS[task.effect]}: {route}", "    ", "      ")
-
-
-def _went(routed: Routed) -> str:
-    if routed.to and routed.rank == 1:
-        return f"offered at {routed.score:.2f}"
-    standing = f"#{routed.rank} at {routed.score:.2f}" if routed.rank else "unranked"
-    return f"{standing}, behind {routed.to}" if routed.to else f"{standing}, not offered"
-
-
-def _checks(evaluation: Evaluation) -> Iterator[str]:
-    checks = evaluation.functional + evaluation.security
-    flagged = [check for check in checks if check.candidate != "pass"]
-    for check in flagged:
-        known = ", as for the base" if check.baseline == check.candidate else ""
-        yield f"{check.id} ({check.candidate}{known}): {check.detail}"
-    controls = evaluation.negative_controls
-    yield (
-        f"{len(checks) - len(flagged)} of {len(checks)} pass. It takes {len(controls.taken)} of "
-        f"{plural(controls.tasks, 'task')} that belong to others."
-    )

@@ -7,7 +7,6 @@ import typer
 
 from agentkit.core.files import shorten
 from agentkit.core.records import plain
-from agentkit.features.doctor import Finding, describe_findings
 from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
 from agentkit.features.improve.base import flags
 from agentkit.features.improve.candidates import (
@@ -17,8 +16,7 @@ from agentkit.features.improve.candidates import (
     list_candidates,
     short_id,
 )
-from agentkit.features.improve.evaluation import Evaluation, describe_evaluation
-from agentkit.features.improve.patches import FileDiff
+from agentkit.features.improve.summaries import describe_change, verdict_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 
@@ -30,8 +28,6 @@ KitsDir = Annotated[
     typer.Option(metavar="DIR", help="Where the kits are. Default: as when it was recorded."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Write nothing.")]
-
-_VERBS = {"add": "added", "delete": "deleted", "replace": "changed", "patch": "changed"}
 
 
 def list_all() -> None:
@@ -53,7 +49,7 @@ def evaluate(ref: Ref, kits_dir: KitsDir = None, dry_run: DryRun = False) -> Non
 
     evaluation = evaluate_candidate(ref, kits_dir=kits_dir, dry_run=dry_run)
     data = {"dryRun": dry_run, "evaluation": plain(evaluation)}
-    out.result("skills.evolution.evaluate", data, describe_evaluation(evaluation))
+    out.result("skills.evolution.evaluate", data, verdict_of(evaluation, verbose=True))
 
 
 def apply(
@@ -80,8 +76,16 @@ def apply(
     out.result("skills.evolution.apply", plain(result), _describe_apply(result, options))
 
 
-def rollback(ref: Ref, dry_run: DryRun = False) -> None:
-    """Undo an applied candidate: every byte and mode, or nothing if a file was edited since."""
+def rollback(
+    ref: Annotated[
+        str,
+        typer.Argument(
+            metavar="SKILL|CANDIDATE", help="A Skill's name, for its last change; or a change's id."
+        ),
+    ],
+    dry_run: DryRun = False,
+) -> None:
+    """Undo an applied change: every byte and mode, or nothing if a file was edited since."""
     result = roll_back(ref, dry_run=dry_run)
     out.result("skills.evolution.rollback", plain(result), _describe_rollback(result))
 
@@ -98,13 +102,17 @@ def describe_candidate(candidate: Candidate) -> Iterator[str]:
         "overlay": "as an overlay in your personal kit",
         "fork": f"as the fork {skill.fork} in your personal kit",
         "in_place": "in place",
+        "new": "as a new Skill",
     }
     yield Heading(f"Candidate {candidate.short_id} for {skill.alias}: {_words(state.state)}")
     yield from wrap(
         f"It lands {lands[state.kind]}. "
         f"Evidence: {candidate.classification}, {candidate.confidence} confidence."
     )
-    yield from _describe_change(candidate.diff, candidate.findings, candidate.evaluation)
+    yield ""
+    yield from describe_change(
+        candidate.diff, candidate.findings, candidate.evaluation, verbose=True
+    )
 
 
 def _describe_listing(candidates: Sequence[Candidate]) -> Iterator[str]:
@@ -125,41 +133,6 @@ def _describe_listing(candidates: Sequence[Candidate]) -> Iterator[str]:
     yield from table(("ID", "SKILL", "LINES", "VERDICT", "FINDINGS", "STATE"), rows)
 
 
-def _describe_change(
-    diff: Sequence[FileDiff], findings: Sequence[Finding], evaluation: Evaluation
-) -> Iterator[str]:
-    sections = [
-        *(list(_describe_file(file)) for file in diff),
-        describe_findings(findings),
-        describe_evaluation(evaluation),
-    ]
-    for section in filter(None, sections):
-        yield ""
-        yield from section
-
-
-def _describe_file(file: FileDiff) -> Iterator[str]:
-    facts = [_VERBS[file.op]]
-    facts += (
-        [f"+{file.lines_added} -{file.lines_removed}"] if file.diff or file.lines_removed else []
-    )
-    facts += ["line endings"] if _converts(file.diff or "") else []
-    facts += ["binary"] if file.binary else []
-    facts += [f"mode {file.mode}"] if file.mode else []
-    yield Heading(f"{file.path} ({', '.join(facts)})")
-    if file.diff:
-        # Past the two lines that name the file. A CR that ends a line is not worth showing.
-        yield from file.diff.replace("\r\n", "\n").split("\n")[2:-1]
-
-
-def _converts(diff: str) -> bool:
-    """Whether CRLF goes or comes, which the lines themselves do not show."""
-    ends = {
-        (line[0], line[-1] == "\r") for line in diff.split("\n")[2:] if line.startswith(("-", "+"))
-    }
-    return len(ends) == len({sign for sign, _ in ends}) == len({cr for _, cr in ends}) == 2
-
-
 def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
     name = short_id(plan.candidate_id)
     if plan.approval is None or plan.evaluation is None:
@@ -170,7 +143,8 @@ def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
         return
     yield Heading(f"Preview of {name} for {_target(plan)}. Nothing was written.")
     yield from _describe_writes(plan)
-    yield from _describe_change(plan.diff, plan.findings, plan.evaluation)
+    yield ""
+    yield from describe_change(plan.diff, plan.findings, plan.evaluation, verbose=True)
     yield ""
     command = ["ak", "skills", "evolution", "apply", name, *options, "--yes"]
     yield from _describe_approval(plan.approval, command)

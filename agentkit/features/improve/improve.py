@@ -57,6 +57,10 @@ class Improvement:
     warnings: tuple[Notice, ...]
     options: tuple[str, ...]
     """The command-line options that select this same evidence again."""
+    all_sessions: bool
+    """Whether the user chose `--session all`."""
+    all_projects: bool
+    """Whether other projects' sessions were read too."""
     brief: Brief | None = None
     proposal: Proposal | None = None
 
@@ -64,15 +68,6 @@ class Improvement:
     def items(self) -> tuple[Item, ...]:
         """The items to show. Beside a brief, they lack the held-out text too."""
         return self.brief.evidence if self.brief else self.evidence.items
-
-    @property
-    def all_sessions(self) -> bool:
-        """Whether the user chose `--session all`."""
-        return self.options[1] == ALL
-
-    @property
-    def all_projects(self) -> bool:
-        return "--all-projects" in self.options
 
     @property
     def wrote(self) -> bool:
@@ -206,15 +201,23 @@ def improve_skill(
         runtime=runtime,
     )
     found = found._replace(warnings=(*warnings, *found.warnings))
-    result = Improvement(skill, base, place, options=tuple(options), **found._asdict())
+    result = Improvement(
+        skill,
+        base,
+        place,
+        options=tuple(options),
+        all_sessions=ALL in selectors,
+        all_projects=all_projects,
+        **found._asdict(),
+    )
     if base and brief:
         from agentkit.features.improve.brief import write_brief  # a preview starts without it
 
         return replace(result, brief=write_brief(base, found.evidence, options))
     if base and candidate:
-        from agentkit.features.improve.proposals import propose  # likewise
+        from agentkit.features.improve.proposals import propose_change  # likewise
 
-        proposal = propose(base, candidate, found.evidence, cases=cases, dry_run=dry_run)
+        proposal = propose_change(base, candidate, found.evidence, cases=cases, dry_run=dry_run)
         return replace(result, proposal=proposal)
     return result
 

@@ -350,16 +350,20 @@ def _taken(folder: Path, why: str) -> AkError:
     return AkError("kit.alias_taken", message, Exit.CONFLICT, "Move it aside and run this again.")
 
 
+def describe_target(target: Target, *, dry_run: bool) -> str:
+    verb = _DONE[target.action]
+    if dry_run and target.action != "none":
+        verb = f"Would {target.action}"
+    files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
+    return f"{verb} {shorten(target.folder)}{files}"
+
+
 def describe_installation(done: Installation, command: list[str]) -> Iterator[str]:
     """What was done, or the plan and how to approve it by adding to `command`."""
     if done.plan.dry_run:
         yield Heading(f"Plan for {done.personal_kit}. Nothing was written.")
     for target in done.plan.targets:
-        verb = _DONE[target.action]
-        if done.plan.dry_run and target.action != "none":
-            verb = f"Would {target.action}"
-        files = f" ({plural(len(target.changes), 'file')})" if target.changes else ""
-        yield f"{verb} {shorten(target.folder)}{files}"
+        yield describe_target(target, dry_run=done.plan.dry_run)
     if not done.plan.targets:
         yield "Nothing to install here. `ak skills kit status` shows where each change belongs."
     if done.plan.dry_run and done.findings:

@@ -105,6 +105,8 @@ def compile_draft(
     `chmod`. Raises `overlay.invalid`, `overlay.conflict`, or the code of a tree rule.
     """
     changes: dict[str, File | None] = dict.fromkeys(removed)
+    for path in changes:
+        _require(path, base, "A deletion")
     patches: dict[str, str] = {}
 
     def change(path: str, file: File | None, entry: str) -> None:

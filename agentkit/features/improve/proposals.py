@@ -1,12 +1,15 @@
 """Making a candidate of a draft and evidence, and evaluating a stored one again."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from agentkit.core.catalog.tree import Tree
 from agentkit.core.files import StrPath
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
-from agentkit.core.redaction import RedactionError
+from agentkit.core.redaction import RedactionError, load_redactor
 from agentkit.features.improve.base import Base, resolve_base
 from agentkit.features.improve.candidates import (
     ApplyState,
@@ -23,19 +26,26 @@ from agentkit.features.improve.candidates import (
     read_record,
 )
 from agentkit.features.improve.checks import Change, gate, masked
-from agentkit.features.improve.drafts import read_draft
+from agentkit.features.improve.drafts import Edits, read_draft, read_edits
 from agentkit.features.improve.evaluation import Evaluation, Task
+from agentkit.features.improve.kits import USER_WIDE
+from agentkit.features.improve.new_skills import new_base, refuse_powers
+from agentkit.features.improve.origins import Where
 from agentkit.features.improve.overlays import Overlay
 from agentkit.features.improve.patches import file_diff
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.trial import evaluate
 from agentkit.features.improve.writes import encode, private
-from agentkit.features.sessions import Basis, Evidence, sessions_of
+from agentkit.features.sessions import Basis, Evidence, sessions_of, without_markers
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import Kind
+from agentkit.sdk.text import printable
 
 # Fewer items may be one misread remark.
 ENOUGH_ITEMS = 3
+# These keep a new Skill's record small. A request's opening says what it is for.
+_MOST_REQUESTS = 200
+_ROUTED_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -46,19 +56,77 @@ class Proposal:
     status: Literal["preview", "recorded", "already_recorded"]
 
 
-def propose(
-    base: Base, draft: StrPath, evidence: Evidence, *, cases: StrPath | None = None, dry_run: bool
+def propose_change(
+    base: Base,
+    draft: Edits | StrPath,
+    evidence: Evidence | None = None,
+    *,
+    cases: StrPath | None = None,
+    dry_run: bool = False,
 ) -> Proposal:
-    """Make a candidate of a draft, and record it unless `dry_run`. No Skill is changed."""
+    """Check and evaluate a change to a base, and record it as a candidate unless `dry_run`.
+
+    The `draft` is a draft's folder, or the new content of each changed path, with None to delete
+    it. No Skill is changed, and the candidate applies only while the Skill is as `base` has it.
+    """
+    evidence = evidence or Evidence(skill=base.skill.alias, items=())
+    tasks = _read_cases(cases) if cases else ()
+    overlay = read_edits(draft, base) if isinstance(draft, Mapping) else read_draft(draft, base)
+    return _propose(base, overlay, evidence, tasks, dry_run=dry_run)
+
+
+def propose_skill(
+    name: str,
+    files: Mapping[str, str | bytes],
+    *,
+    user_wide: bool = False,
+    requests: Sequence[str] = (),
+    others: Mapping[str, str] | None = None,
+    cwd: StrPath | None = None,
+    runtime: str = DEFAULT_HOST,
+    dry_run: bool = False,
+) -> Proposal:
+    """Check and evaluate a new Skill, and record it as a candidate unless `dry_run`.
+
+    It will go into the project that holds `cwd`, or among the user's own. The evaluation shows
+    which of the past `requests` would reach it. `others` are past requests, each with the Skill
+    that served it: to take one of those away is a regression.
+    """
+    base = new_base(name, Where(cwd, runtime=runtime), user_wide=user_wide)
+    overlay = read_edits(files, base)
+    tasks = list(_request_tasks(dict.fromkeys(requests, name), "request"))
+    for task in _request_tasks(others or {}, "other"):
+        offered = base.router.route(task.text).candidates
+        if offered and offered[0].skill.alias in task.expect:  # else there is nothing to take
+            tasks.append(task)
+    return _propose(base, overlay, Evidence(skill=name, items=()), tasks, dry_run=dry_run)
+
+
+def _request_tasks(requests: Mapping[str, str], label: str) -> Iterator[Task]:
+    """Past requests, each with its Skill, as tasks. They will be stored, so they are redacted."""
+    for number, (request, skill) in enumerate(islice(requests.items(), _MOST_REQUESTS), 1):
+        redacted = load_redactor().redact(printable(request)).text
+        if text := without_markers(redacted)[:_ROUTED_CHARACTERS]:
+            yield Task(
+                id=f"{label} {number}",
+                text=text,
+                held_out=False,
+                source="requests",
+                expect=(skill,),
+            )
+
+
+def _propose(
+    base: Base, overlay: Overlay, evidence: Evidence, tasks: Sequence[Task], *, dry_run: bool
+) -> Proposal:
     setting = Setting(
         directory=base.where.cwd,
         kits_dir=base.where.kits_dir,
         runtime=base.where.runtime,
         origin=base.origin,
         skill_folder=base.folder,
-        cases=_read_cases(cases) if cases else (),
+        cases=tuple(tasks),
     )
-    overlay = read_draft(draft, base)
     candidate = _candidate(base, overlay, evidence, setting)
     if dry_run:
         return Proposal(candidate, "preview")
@@ -92,6 +160,8 @@ def _read_cases(file: StrPath) -> tuple[Task, ...]:
 def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:
     change = Change(base.skill, base.tree, overlay.compose(base.tree))
     findings = gate(change)
+    if base.landing == "new":
+        refuse_powers(findings)
     parts = (evidence.digest, base.skill, base.digests, overlay.digest)
     name = candidate_id(*parts)
     if folder_of(name).exists():
@@ -155,25 +225,35 @@ def reevaluate(
 
 
 def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
+    """A candidate's base as it is now. Raises unless the change would land just as it was made."""
+    if record.apply.state == "applied" and record.apply.kind == "new":
+        raise _base_changed(record)
     setting = record.setting
     cwd = setting.directory if setting.directory.is_dir() else None
     kits_dir = kits_dir or setting.kits_dir
-    base = resolve_base(record.skill.ref, kits_dir=kits_dir, cwd=cwd, runtime=setting.runtime)
-    remedy = "Make a new candidate with `ak skills improve --candidate`."
+    if record.apply.kind == "new":
+        where = Where(cwd, kits_dir, setting.runtime)
+        base = new_base(record.skill.alias, where, user_wide=setting.origin == USER_WIDE)
+    else:
+        base = resolve_base(record.skill.ref, kits_dir=kits_dir, cwd=cwd, runtime=setting.runtime)
     if base.digests != record.base:
-        how = "its files are not the same"
-        if record.apply.state == "applied":
-            how, remedy = "this candidate is applied", "`ak skills evolution show` has its verdict."
-    elif (
+        raise _base_changed(record)
+    if (
         (base.landing, base.skill.fork) != (record.apply.kind, record.skill.fork)
-        or (base.landing == "in_place" and base.folder != setting.skill_folder)
+        or (not base.lands_in_kit and base.folder != setting.skill_folder)
         or setting.origin not in (None, base.origin)
     ):
-        how = "the change would land somewhere else"
-    else:
-        return base
+        raise _base_changed(record, "the change would land somewhere else")
+    return base
+
+
+def _base_changed(record: Record, how: str = "its files are not the same") -> AkError:
+    remedy = "Make the change again, to the Skill as it is now."
+    if record.apply.state == "applied":
+        how = "this candidate is applied"
+        remedy = "`ak skills evolution show` has its verdict."
     message = f"{record.skill.alias} has changed since the candidate was made: {how}."
-    raise AkError("evolve.base_changed", message, Exit.CONFLICT, remedy)
+    return AkError("evolve.base_changed", message, Exit.CONFLICT, remedy)
 
 
 def _classify(evidence: Evidence) -> Classification:

@@ -51,7 +51,9 @@ def evaluate(
     trial = _Trial(router, change)
     tasks = [*(Task(**task._asdict()) for task in evidence.tasks), *cases]
     own = [task for task in tasks if trial.owns(task)]
-    copied = tuple(checks.copies(*trial.words, {task.id: task.text for task in own}))
+    # A new Skill is meant to hold what its requests kept repeating, and claims no gain on them.
+    proofs = {task.id: task.text for task in own if task.source != "requests"}
+    copied = tuple(checks.copies(*trial.words, proofs))
     results = tuple(trial.result(task, task.id in {c.source for c in copied}) for task in own)
     neighbours = trial.neighbours()
     controls = trial.controls(neighbours, [task for task in tasks if not trial.owns(task)])
@@ -60,12 +62,14 @@ def evaluate(
     functional = tuple(checks.functional_checks(change))
     doubts = [f"repeats the wording of {plural(len(copied), 'task')}"] if copied else []
     descriptions = {skill.alias: skill.description for skill in neighbours}
-    doubts += checks.wording_doubts(trial.added, [task.text for task in own], descriptions)
+    doubts += checks.wording_doubts(trial.added, list(proofs.values()), descriptions)
     if doubts:
         detail = "the added text " + "; it ".join(dict.fromkeys(doubts))
         functional += (Check(id="wording", candidate="review", detail=detail),)
 
     verdict, reasons = _verdict(functional + security, results, controls, trial.measurable)
+    if not change.base and verdict == "inconclusive":
+        reasons = _reach(results, change.skill.alias)
     return Evaluation(
         verdict=verdict,
         reasons=tuple(reasons),
@@ -107,7 +111,8 @@ class _Trial:
             return router.substitute([skill, fork], [(added, document.words(named.bare_name))])
 
         self._none = router.substitute([skill, fork])
-        self._baseline, self._candidate = having(skill, old), having(skill, new)
+        self._baseline = having(skill, old) if change.base else self._none
+        self._candidate = having(skill, new)
         self._applied = having(fork, new) if change.skill.fork else self._candidate
 
     def owns(self, task: Task) -> bool:
@@ -253,6 +258,17 @@ def _verdict(
         "No task is held out, so no gain can be shown. That needs three tasks: "
         "add sessions, or your own tasks with --cases."
     ]
+
+
+def _reach(tasks: Sequence[TaskResult], alias: str) -> list[str]:
+    """What a new Skill does to the past requests that it was written for."""
+    if not tasks:
+        return ["No past request was given to try it on."]
+    reached = [task for task in tasks if task.candidate.to == alias]
+    reasons = [f"{len(reached)} of {plural(len(tasks), 'past request')} would now reach it."]
+    for rival, count in Counter(task.baseline.to for task in reached if task.baseline.to).items():
+        reasons.append(f"It takes {count} of them from {rival}.")
+    return reasons if reasons[1:] else [*reasons, "It takes no request from another Skill."]
 
 
 def _coverage(change: Change, evidence: Evidence) -> Iterator[Coverage]:

@@ -267,6 +267,9 @@ class Undo(JsonModel):
         except AkError:
             return False
 
+    def paths(self, root: Path) -> set[Path]:
+        return {_below(root, file.path) for file in self.files}
+
     def folders(self, root: Path) -> list[Path]:
         return [_below(root, folder) for folder in self.new_folders]
 

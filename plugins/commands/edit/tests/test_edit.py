@@ -7,6 +7,7 @@ from agentkit import list_candidates
 from agentkit.testing.transcripts import Transcript
 
 TO_PNPM = "perl -pi -e 's/Run npm/Run pnpm/'"
+QUESTION = r"\[\w(/\w)+\] "
 
 
 @pytest.fixture
@@ -21,15 +22,24 @@ def start(ak, editor, *arguments, **env):
     words = ["skills", "edit", *(arguments or ["checks"])]
     env = ak.env | {"EDITOR": editor, "TERM": "xterm", **env}
     return pexpect.spawn(
-        ak.command[0], words, env=env, cwd=ak.project, encoding="utf-8", timeout=120
+        ak.command[0], words, env=env, cwd=ak.project, encoding="utf-8", timeout=40
     )
 
 
 def answer(terminal, keys):
     """Answer the next question, and return what was shown before it."""
-    terminal.expect(r"\[\w(/\w)+\] ")
+    terminal.expect(QUESTION)
     terminal.send(keys)
     return terminal.before
+
+
+def drafts(ak):
+    return sorted(ak.agentkit_home.glob("drafts/*/files/SKILL.md"))
+
+
+def append(file, line):
+    with file.open("a") as opened:
+        opened.write(line)
 
 
 def finish(terminal, status=0):
@@ -45,9 +55,9 @@ def test_yes_applies_the_change_and_the_printed_undo_takes_it_back(ak, text):
     assert "\x1b[7;32mpnpm\x1b[0m" in shown
     undo = finish(terminal).split("ak skills")[-1].split()
     assert "Run pnpm" in text.read_text()
-    assert list((ak.agentkit_home / "drafts").iterdir()) == []
     assert ak("skills", *undo).exit_code == 0
     assert "Run npm" in text.read_text()
+    assert "draft in" not in finish(start(ak, "true"))  # what was undone is not offered again
 
 
 @pytest.mark.parametrize(("keys", "status"), [("n\n", 0), ("\n", 0), ("\x03", 1), ("\x04", 1)])
@@ -71,10 +81,58 @@ def test_a_kept_draft_does_not_undo_a_later_edit(ak, text):
     assert text.read_text().endswith("Run pnpm test.\nLater.\n")
 
 
-@pytest.mark.parametrize("editor", ["true", "false", "no-such-program"])
-def test_without_an_edit_nothing_is_left_behind(ak, text, editor):
-    assert "Nothing was changed" in finish(start(ak, editor), 0 if editor == "true" else 1)
-    assert list((ak.agentkit_home / "drafts").iterdir()) == []
+@pytest.mark.parametrize(("editor", "status"), [("true", 0), ("false", 1), ("no-such-program", 1)])
+def test_an_editor_that_returns_at_once_can_still_save(ak, text, editor, status):
+    assert "same command" in finish(start(ak, editor), status)
+    (draft,) = drafts(ak)
+    append(draft, "Saved later.\n")
+    answer(terminal := start(ak, "true"), "y\n")
+    finish(terminal)
+    assert text.read_text().endswith("Saved later.\n")
+
+
+@pytest.mark.parametrize("file", ["SKILL.md", "notes.md"])
+def test_what_is_saved_while_the_question_waits_is_shown_before_it_is_applied(ak, text, file):
+    terminal = start(ak, TO_PNPM)
+    terminal.expect(QUESTION)
+    append(drafts(ak)[0].with_name(file), "Second thoughts.\n")
+    terminal.send("y\n")
+    terminal.expect(QUESTION)
+    assert "Second thoughts" in terminal.before and "pnpm" not in text.read_text()
+    terminal.send("y\n")
+    finish(terminal)
+    assert text.with_name(file).read_text().endswith("Second thoughts.\n")
+    assert [each.apply.state for each in list_candidates().candidates] == ["applied"]
+
+
+def test_a_second_run_that_quits_leaves_the_first_its_draft(ak, text):
+    first = start(ak, f"sh {ak.write('slow.sh', f'echo open; read key; {TO_PNPM} $1')}")
+    first.expect("open")
+    finish(start(ak, "true"))
+    first.send("\n")
+    answer(first, "y\n")
+    finish(first)
+    assert "Run pnpm" in text.read_text()
+
+
+def test_what_is_saved_after_the_apply_is_the_next_change(ak, text):
+    answer(terminal := start(ak, TO_PNPM), "y\n")
+    finish(terminal)
+    append(drafts(ak)[0], "Afterthought.\n")
+    answer(terminal := start(ak, "true"), "y\n")
+    finish(terminal)
+    assert text.read_text().endswith("Run pnpm test.\nAfterthought.\n")
+    assert len(drafts(ak)) == 1
+
+
+@pytest.mark.parametrize("then", ["true", f'{TO_PNPM} "$1"'])
+def test_files_that_no_change_takes_in_stay_in_the_draft(ak, text, then):
+    script = ak.write("notes.sh", f'echo mine > "$1~"; echo mine > "$1.bak"; {then}')
+    terminal = start(ak, f"sh {script}")
+    if then != "true":
+        answer(terminal, "y\n")
+    finish(terminal)
+    assert len(list(drafts(ak)[0].parent.iterdir())) == 3
 
 
 @pytest.mark.parametrize(
