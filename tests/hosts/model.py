@@ -46,6 +46,8 @@ def responses(reply, body, number):
         item = {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": content}
     else:
         item = {"call_id": f"call_{number}", "name": reply["tool"]}
+        if "namespace" in reply:
+            item["namespace"] = reply["namespace"]
         if isinstance(reply["input"], str):
             item |= {"type": "custom_tool_call", "input": reply["input"]}
         else:
