@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.permissions import permissions_of
     from agentkit.core.catalog.tree import File
-    from agentkit.core.config.consent import DEFAULT_CONSUMERS
+    from agentkit.core.config.consent import DEFAULT_CONSUMERS, learning_policy
     from agentkit.core.config.projects import (
         add_project,
         find_project,
