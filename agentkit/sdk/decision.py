@@ -178,6 +178,7 @@ class Reason(StrEnum):
     TIMEOUT = "timeout"
     PROVIDER_UNAVAILABLE = "provider_unavailable"
     INVALID_RESPONSE = "invalid_response"
+    ANSWER_CUT_OFF = "answer_cut_off"
 
 
 class UnavailableError(Exception):
@@ -191,6 +192,17 @@ class UnavailableError(Exception):
         super().__init__(reason)
         self.reason = reason
         self.retry = retry
+
+
+class FieldsRefusedError(UnavailableError):
+    """Raised by `decode` when the service refuses fields that a request can do without.
+
+    The core asks again with their names in `Inquiry.without`, and keeps them there for the run.
+    """
+
+    def __init__(self, *fields: str) -> None:
+        super().__init__(Reason.INVALID_REQUEST, retry=False)
+        self.fields = frozenset(fields)
 
 
 def failure_by_status(status: int) -> UnavailableError:
@@ -235,6 +247,8 @@ class Inquiry:
     model: str
     state: Mapping[str, JsonValue]
     questions: Mapping[str, Question]
+    without: frozenset[str] = frozenset()
+    """The fields to leave out of the request, since `decode` raised `FieldsRefusedError`."""
 
 
 @dataclass(frozen=True, kw_only=True)

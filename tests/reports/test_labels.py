@@ -1,13 +1,12 @@
-"""Labels, confidence, two runs side by side, and the sheet of cases to label."""
+"""Labels, confidence, two runs side by side, and what is refused as a label."""
 
-import csv
 import json
 import random
 
 import pytest
 
-from agentkit import AkError, build_report, run_batch
-from tests.decision.lab import Lab, example
+from agentkit import AkError, build_report, parse_request, run_batch
+from tests.decision.lab import INSTALLED, Lab, example
 from tests.reports.test_report import completed, only_question
 
 
@@ -22,23 +21,18 @@ def case(id, rules, answer, label=None, **options):
 
 @pytest.mark.parametrize("answers", [1, 5])
 def test_the_statistics_are_those_of_statsmodels(ak, answers):
-    from statsmodels.regression.linear_model import OLS
     from statsmodels.stats.inter_rater import cohens_kappa
     from statsmodels.stats.proportion import proportion_confint
 
-    chance, lines, leads = random.Random(1), [], [(-1, 1), (-2, -1)]
-    for request in range(80):
+    chance, lines, leads = random.Random(1), [], []
+    for _ in range(80):
         skill = chance.choice([0.6, 0.95])
         pairs = {f"c{n}": (chance.random() < 0.7, chance.random() < skill) for n in range(answers)}
         lines.append(completed(pairs, topic="t") | {"expected": dict.fromkeys(pairs, True)})
-        leads += [(request, model - rules) for rules, model in pairs.values()]
+        leads += [model - rules for rules, model in pairs.values()]
     found = only_question(write(ak, lines))
 
-    requests, differences = map(list, zip(*leads, strict=True))
-    clustered = {"groups": [each + 2 for each in requests], "use_correction": False}
-    fit = OLS(differences, [1] * len(leads)).fit(cov_type="cluster", cov_kwds=clustered)
-    assert found.against_labels.interval == pytest.approx(fit.conf_int()[0])
-    assert found.against_labels.difference == sum(differences) / found.compared
+    assert found.against_labels.difference == pytest.approx(sum(leads) / found.compared)
     table = [[found.confusion[row, column] for column in found.labels] for row in found.labels]
     assert found.kappa == pytest.approx(cohens_kappa(table).kappa)
     if answers == 1:
@@ -84,10 +78,11 @@ def test_labels_are_joined_by_id_however_they_were_saved(ak, labels):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ("id,question,expected\n7,q,maybe", "Line 2 of the labels: should be one of a, b"),
-        ("id,question,expected\n7,q,a\n7,q,b", "Lines 2 and 3"),
+        ("id,question,expected\n7,q,maybe", 'Row 2 of .*labels: "maybe" should be one of a, b'),
+        ("id,question,expected\n7,q,a\n7,q,b", "Row 3 of .* contradicts row 2"),
         ("id,answer\n7,a", "columns id, question and expected"),
-        ('{"id": 7, "expected": "a"}', "Line 1 of the labels: expected"),
+        ('{"id": 7, "expected": "a"}', "Line 1 of .*labels: expected"),
+        ("id,question,schema_version,expected\n7,q,3,a", "Upgrade ak"),
     ],
 )
 def test_a_mistaken_label_is_named(ak, labels, cause):
@@ -95,21 +90,38 @@ def test_a_mistaken_label_is_named(ak, labels, cause):
         build_report(write(ak, [case("7", "a", "b")]), labels=ak.write("labels", labels))
 
 
-def test_the_sheet_holds_no_formula_and_comes_back_as_labels(ak):
-    ids = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "＝1", "'quoted", 'a","=1', "plain"]
-    lines = [case(id, "=a", "-b", top=0.9 - n / 100) for n, id in enumerate(ids)]
-    path = write(ak, [*lines, case("agreed", "a", "a"), case("known", "a", "b", "a")])
-    ak("eval", "report", path, "--csv", "sheet.csv")
-    with open("sheet.csv") as sheet:
-        header, *rows = csv.reader(sheet)
-    assert [row[0].removeprefix("'") for row in rows] == ids
-    assert all(cell[0].isalnum() or cell[0] == "'" for row in rows for cell in row[:-1])
+@pytest.mark.parametrize("typed", ["biling", "?", "5-Jan"])
+def test_a_label_that_is_no_option_is_an_error_without_probabilities_too(ak, typed):
+    lines = [case("7", "billing", "1-5"), case("8", "billing", "other")]
+    for line in lines:
+        del line["answers"]["q"]["probabilities"]
+    labels = ak.write("labels.csv", f"id,question,expected\n7,q,other\n8,q,{typed}")
+    run = ak("eval", "report", write(ak, lines), "--labels", labels)
+    assert (run.exit_code, "Row 3 of" in run.stderr) == (1, True)
 
-    with open("sheet.csv", "w") as sheet:
-        csv.writer(sheet).writerows([header, *([*row[:-1], row[4]] for row in rows)])
-    assert only_question(path, labels="sheet.csv").against_labels.challenger == len(ids)
-    before = ak.files()
-    assert (ak("eval", "report", path, "--csv", "sheet.csv").exit_code, ak.files()) == (6, before)
+
+def test_an_option_that_neither_side_ever_gave_is_known_from_the_consumer(ak):
+    line = completed({"complexity": ("simple", "moderate")}, consumer="fix-complexity")
+    del line["answers"]["complexity"]["probabilities"]
+    line |= {"id": "7", "profile_version": INSTALLED.named("fix-complexity").version}
+    labels = ak.write("labels.csv", "id,question,expected\n7,complexity,Complex")
+    assert only_question(write(ak, [line]), labels=labels).disagreements[0].expected == "complex"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("yes", True), (" No", False), ("Y", True)])
+def test_yes_and_no_are_labels(ak, typed, meant):
+    labels = ak.write("labels.csv", f"id,question,expected\n7,q,{typed}")
+    found = only_question(write(ak, [case("7", False, True)]), labels=labels)
+    assert found.against_labels.challenger == meant
+    request = example("e2e-classification") | {"expected": {"flaky": typed.strip()}}
+    assert parse_request(request).expected == {"flaky": meant}
+
+
+def test_a_sheet_of_the_last_release_is_still_read(ak):
+    header = '"id","consumer","question","rules","model","margin","line","expected"'
+    labels = ak.write("old.csv", f"""{header}\n"'-7","demo","q","a","b","0.8","1","b"\n""")
+    found = only_question(write(ak, [case("-7", "a", "b")]), labels=labels)
+    assert found.against_labels.challenger == 1
 
 
 def test_two_runs_are_paired_by_request_in_any_order(ak):

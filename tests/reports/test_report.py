@@ -140,7 +140,7 @@ def test_a_file_from_a_windows_editor_or_of_envelopes_reads_the_same(ak, results
         ('{"status": "compl', "Line 2 is not whole JSON"),
         ("[" * 100_000, "Line 2 is not whole JSON"),
         ('{"consumer": "demo", "state": {"summary": "hunter"}}', "Line 2 is not a result: status"),
-        ('{"schema_version": 2}', "Upgrade ak"),
+        ('{"schema_version": 3}', "Upgrade ak"),
         (json.dumps(completed({"q": ("a", "b")}) | {"answers": {}}), "the same questions"),
         (" " * (5 << 20), "larger than 4 MiB"),
     ],

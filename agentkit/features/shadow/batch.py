@@ -7,9 +7,8 @@ ends. A copy in the journal beside it covers that rewriting. Only a killed run l
 import os
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -17,19 +16,16 @@ from queue import SimpleQueue
 from typing import Annotated, NamedTuple
 
 from agentkit.core.config.consent import DecisionPolicy
-from agentkit.core.files import StrPath, decode, locked, read_lines, write_atomic
 from agentkit.core.outbound import test_server
-from agentkit.core.plugins import CONSUMERS, PROVIDERS, load
+from agentkit.core.plugins import PROVIDERS, load
 from agentkit.core.records import Notices, digest
-from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader, settings_of
+from agentkit.features.shadow.client import settings_of
+from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader
+from agentkit.features.shadow.entries import Requests, entries_of, read_batch  # noqa: F401
 from agentkit.features.shadow.inquiry import validate_all
 from agentkit.features.shadow.request import (
     INVALID,
-    MAX_REQUEST_BYTES,
-    AnyRequest,
     DecisionRequest,
-    folders_of,
-    parse_request,
 )
 from agentkit.features.shadow.results import (
     AS_OBJECT,
@@ -37,25 +33,18 @@ from agentkit.features.shadow.results import (
     Record,
     StoredResult,
     journal_of,
-    open_to_append,
     read_results,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.files import locked, write_atomic
 from agentkit.sdk.output import Progress
+from agentkit.sdk.system import StrPath, open_private
 
 _UNKNOWN_SERVER = Notice(
     "decision.server_unrecorded",
     "Earlier results were kept that do not record their server. If it has changed since, "
     "name another --output.",
 )
-
-
-class Entry(NamedTuple):
-    """One request of a batch."""
-
-    line: int
-    request: DecisionRequest
-    digest: str
 
 
 class Setback(NamedTuple):
@@ -78,50 +67,9 @@ class BatchSummary(Record):
     warnings: Notices
 
 
-Requests = Iterable[Entry | AnyRequest] | StrPath
-"""What `read_batch` returned, the file for it to read, or requests as `compare` takes them."""
-
-
-def read_batch(source: StrPath) -> list[Entry]:
-    """The requests in a file of JSON lines (`-` is standard input). One bad line refuses all."""
-    lines = read_lines(os.fspath(source), MAX_REQUEST_BYTES, INVALID)
-    texts = ((number, decode(data, f"Line {number}", INVALID)) for number, data in lines)
-    return _parse(texts, folders_of(source))
-
-
-def _entries(requests: Requests) -> list[Entry]:
-    if isinstance(requests, str | os.PathLike):
-        return read_batch(requests)
-    return _parse(
-        each[:2] if isinstance(each, Entry) else (n, each) for n, each in enumerate(requests, 1)
-    )
-
-
-def _parse(lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = ()) -> list[Entry]:
-    consumers, entries = load(CONSUMERS), []
-    ids: dict[tuple[str, str], int] = {}
-    for number, text in lines:
-        try:
-            request = parse_request(text, consumers)
-            first = request.id and ids.setdefault((request.consumer.name, request.id), number)
-            if first and first != number:
-                raise AkError(INVALID, f"Its id is also that of line {first}.")
-        except AkError as error:
-            message = f"Line {number}: {error.message} Nothing was sent."
-            remedy = f"Each line must hold one whole request. {error.remedy}".rstrip()
-            raise AkError(error.code, message, error.exit_code, remedy) from None
-        request = replace(request, folders=request.folders or folders)
-        entries.append(Entry(number, request, request.digest))
-    if not entries:
-        raise AkError(INVALID, "The batch holds no request.", remedy="Put one on each line.")
-    if len({entry.line for entry in entries}) < len(entries):  # several files' entries, joined
-        return [entry._replace(line=number) for number, entry in enumerate(entries, 1)]
-    return entries
-
-
 def validate_batch(entries: Requests) -> BatchSummary:
     """Check each request as `validate` does. Nothing is written."""
-    lines, requests, _ = zip(*_entries(entries), strict=True)
+    lines, requests, _ = zip(*entries_of(entries), strict=True)
     providers = load(PROVIDERS)
     results = dict(zip(lines, validate_all(requests, providers), strict=True))
     return _summarise(results, 0, providers.warnings)
@@ -138,7 +86,7 @@ def run_batch(
     model: str | None = None,
 ) -> BatchSummary:
     """Write each request's result to `output`, in order, going on from what is already there."""
-    requests = {entry.line: entry.request for entry in _entries(entries)}
+    requests = {entry.line: entry.request for entry in entries_of(entries)}
     folders = sorted({folder for request in requests.values() for folder in request.folders})
     path = Path(output)
     with closing(_Batch(policy_reader(model, cwd, *folders), path)) as batch, _reserving(path):
@@ -154,8 +102,9 @@ def run_batch(
                 concurrency,
                 lambda: progress(len(ledger.results), len(requests)),
             )
-    unknown = any(each.setup_digest is None for each in ledger.results.values())
-    warnings = [*batch.policy.warnings, *[_UNKNOWN_SERVER] * unknown]
+    warnings = list(batch.policy.warnings)
+    if any(each.setup_digest is None for each in ledger.results.values()):
+        warnings.append(_UNKNOWN_SERVER)
     return _summarise(ledger.results, len(kept), warnings)
 
 
@@ -182,9 +131,9 @@ class _Batch:
         self._comparer.close()
 
     def compare(self, line: int, request: DecisionRequest) -> StoredResult:
-        fields = vars(self._comparer.compare(request)) | {"warnings": ()}
-        return StoredResult(
-            **fields, line=line, request_digest=request.digest, setup_digest=self._setup(request)
+        result, setup = self._comparer.compare(request), self._setup(request)
+        return StoredResult.of(
+            result, warnings=(), line=line, request_digest=request.digest, setup_digest=setup
         )
 
     def still_holds(self, result: StoredResult, request: DecisionRequest) -> bool:
@@ -266,7 +215,8 @@ class _Ledger:
     def __init__(self, path: Path, kept: Mapping[int, StoredResult]) -> None:
         self.results = dict(kept)
         self._encoded = {line: result.encode() for line, result in self.results.items()}
-        self._output, self._journal = open_to_append(path), journal_of(path)
+        self._output = open(path, "ab", opener=open_private)  # noqa: SIM115
+        self._journal = journal_of(path)
         self._lock = threading.Lock()
         self._rewrite()
 
@@ -303,7 +253,8 @@ def _reserving(path: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            lock.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows it is open, and goes when it is released
+                lock.unlink()
 
 
 def _stored(path: Path) -> dict[tuple[int, str], StoredResult]:

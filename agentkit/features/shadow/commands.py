@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,10 +16,11 @@ from agentkit.features.shadow.request import (
     example_request,
     find_consumer,
     read_request,
-    request_fields,
 )
+from agentkit.features.shadow.request_help import request_fields
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out, wrap
+from agentkit.sdk.system import quote
 from agentkit.sdk.text import byte_size, plural
 
 if TYPE_CHECKING:
@@ -163,7 +163,7 @@ def _summary_lines(summary: BatchSummary, output: Path | None) -> Iterator[str]:
     if output and "unavailable" in summary.statuses:
         yield "To try the unavailable ones again, add --retry-unavailable."
     if output and "completed" in summary.statuses:
-        yield f"Next: ak eval report {shlex.quote(str(output))}"
+        yield f"Next: ak eval report {quote(str(output))}"
 
 
 def _usage(message: str) -> AkError:

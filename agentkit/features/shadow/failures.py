@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from agentkit.core.plugins import PluginError, guard
 from agentkit.core.redaction import RedactionError
-from agentkit.sdk.decision import Reason, UnavailableError, failure_by_status
+from agentkit.sdk.decision import FieldsRefusedError, Reason, UnavailableError, failure_by_status
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply
 
@@ -36,6 +36,10 @@ _USUAL_DETAIL = {
     Reason.TIMEOUT: f"No whole reply came in time. Run `{_SET}.timeout_ms <ms>` to wait longer.",
     Reason.PROVIDER_UNAVAILABLE: "The provider could not be reached, or failed. Try again later.",
     Reason.INVALID_RESPONSE: "The provider's reply was malformed or did not fit the questions.",
+    Reason.ANSWER_CUT_OFF: (
+        "The model used up its tokens before it had answered, as after long thinking. Raise the "
+        "server's limit on output or context, or choose a model that thinks less."
+    ),
 }
 _BUSY_STATUSES = (429, 503, 529)
 # In seconds. The patience outlasts a limit that is counted by the minute.
@@ -52,6 +56,7 @@ class ExplainedError(Exception):
         self.detail = detail or _USUAL_DETAIL[reason]
         self.asked_wait: float | None = None
         """The seconds that a busy provider asked for: 0 if it did not say, None if not busy."""
+        self.refused_fields: frozenset[str] = frozenset()
 
     @property
     def outcome(self) -> dict[str, object]:
@@ -95,6 +100,8 @@ def _explain(error: UnavailableError, reply: Reply) -> ExplainedError:
     limited = error.reason is Reason.RATE_LIMITED
     usual = limited or bool(failure_by_status(reply.status).retry)
     explained = ExplainedError(error.reason, retry=usual if error.retry is None else error.retry)
+    if isinstance(error, FieldsRefusedError):
+        explained.refused_fields = error.fields
     asked = _asked_wait(reply.headers)
     if explained.retry and (limited or asked is not None or reply.status in _BUSY_STATUSES):
         explained.asked_wait = asked or 0.0

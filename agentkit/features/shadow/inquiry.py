@@ -30,6 +30,7 @@ from agentkit.sdk.decision import (
     YesNo,
 )
 from agentkit.sdk.redaction import SECRET
+from agentkit.sdk.text import one_line
 
 # Services round each probability, to two decimals at worst. A sum further from 1 than that
 # can explain is not a distribution, and scaling it would hide a broken server.
@@ -90,12 +91,27 @@ def inquiry_about(request: DecisionRequest, redactor: Redactor) -> tuple[Inquiry
         facts = state.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
         asked = {f"q{n}": _opaque(each, copier.copy) for n, each in enumerate(questions)}
         if list(map(_shape, questions)) == list(map(_shape, request.questions.values())):
+            if copier.removed:
+                _require_distinct_options(request.questions, redactor)
             return Inquiry("", facts, asked), dict(sorted(copier.removed.items()))
     raise RedactionError(
         "redaction.unverified",
         "The consumer cannot ask the same questions about the redacted state.",
         "Take what `ak redact` removes out of the request.",
     )
+
+
+def _require_distinct_options(questions: Mapping[str, Question], redactor: Redactor) -> None:
+    """Between "About [redacted-url]" and "About [redacted-url]", a model could only guess."""
+    redact = cache(redactor.redact)
+    for name, question in questions.items():
+        descriptions = set(question.options.values())
+        if len({redact(each).text for each in descriptions}) < len(descriptions):
+            raise RedactionError(
+                "redaction.options_alike",
+                f"Two options of {one_line(name, 64)} read the same once they are redacted.",
+                "Tell them apart in words, not by an address, a path or a number alone.",
+            )
 
 
 class _Copier:
@@ -144,7 +160,7 @@ class _Copier:
 
     def _is_secret(self, label: str) -> bool:
         """Whether the rules would take a word after this label for a password."""
-        return "Zq7wKp2vXm9r" not in self._redact(f"{label}Zq7wKp2vXm9r").text
+        return "7zqwkpvx4mrt" not in self._redact(f"{label}7zqwkpvx4mrt").text
 
 
 def _shape(question: Question) -> tuple[type, int]:

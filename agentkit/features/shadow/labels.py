@@ -1,46 +1,51 @@
-"""The user's own answers: a sheet of the cases to label, and joining labels to results by id."""
+"""The user's own answers: reading files of labels, and joining them to cases by id."""
 
 import csv
 import io
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from agentkit.core.files import StrPath, numbered, read_input
 from agentkit.core.records import describe
-from agentkit.features.shadow.results import Answer, Decision, Record, StoredResult
+from agentkit.features.shadow import sheet
+from agentkit.features.shadow.cases import Case, label_id, spelt
+from agentkit.features.shadow.request import YES_AND_NO
+from agentkit.features.shadow.results import Decision, Record
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.inputs import numbered, read_input
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
-DIGEST_ID = "request-"
-"""With its digest, the id of a request that has none of its own."""
 _INVALID = "report.invalid_labels"
 _MAX_BYTES = 256 << 20
-_Key = tuple[str, str, str]
-"""A consumer (or "" for any), an id and a question."""
+_APOSTROPHE = "If a spreadsheet made a date or a number of it, type an apostrophe before it."
 
 
-class Case(NamedTuple):
-    """One question of one request, and its answers. Yes and no are `true` and `false`."""
+class LabelKey(NamedTuple):
+    """Which case a label is for."""
 
-    line: int
-    """Of the request in its batch file; for a result of no batch, its own line."""
-    question: str
-    legacy: str
-    model: str
-    margin: float | None
-    """The model's probability for its own answer, less that for the rules' answer."""
-    id: str | None
-    expected: str | None
-    confidence: float | None
-    """The model's probability for its own answer, or else the confidence that it reported."""
     consumer: str
+    """Empty for any."""
+    id: str
+    question: str
 
 
-class _Labelled(Record, defer_build=True):
+class Label(NamedTuple):
+    """One answer in a file of labels."""
+
+    key: LabelKey
+    answer: str
+    place: str
+    """Such as `Row 7 of labels.csv`."""
+    exact_id: bool
+    """False if a spreadsheet may have read the id as a number, and saved it otherwise."""
+
+
+class _LabelledLine(Record, defer_build=True):
     """A line of a labels file. Other fields are ignored, so a file of requests will do."""
 
     id: str | int | None = None
@@ -49,90 +54,112 @@ class _Labelled(Record, defer_build=True):
 
 
 class Labels:
-    """The labels of a CSV or JSON Lines file. They take the place of those in a result."""
+    """The labels of CSV or JSON Lines files. They take the place of those in a result."""
 
-    def __init__(self, source: StrPath | None) -> None:
-        self._labels: dict[_Key, tuple[str, int]] = {}
-        text = read_input(os.fspath(source), _MAX_BYTES, _INVALID) if source else ""
-        read = _json_rows if text.lstrip().startswith("{") else _csv_rows
-        for line, key, answer in read(text) if source else ():
-            earlier, first = self._labels.setdefault(key, (answer, line))
-            if earlier != answer:
-                raise AkError(_INVALID, f"Lines {first} and {line} of the labels contradict.")
-        self.unused = {key: line for key, (_, line) in self._labels.items()}
-        """The labels that have met no result yet, with their lines."""
+    def __init__(self, sources: Iterable[StrPath]) -> None:
+        self._labels: defaultdict[LabelKey, list[Label]] = defaultdict(list)
+        for source in [os.fspath(each) for each in sources]:
+            text = read_input(source, _MAX_BYTES, _INVALID)
+            read = _json_labels if text.lstrip().startswith("{") else _csv_labels
+            for label in read(text, source):
+                self._labels[label.key].append(label)
+        self.unused = {key: labels[0].place for key, labels in self._labels.items()}
+        """The labels that have met no case yet, with their places."""
 
-    def cases(self, result: StoredResult, line: int) -> Iterator[Case]:
-        """A completed result's questions."""
-        id = result.id or (result.request_digest and DIGEST_ID + result.request_digest)
-        own = result.expected
-        for question, answer in (result.answers or {}).items():
-            legacy, model = _spelt(result.legacy_decision[question]), _spelt(answer.choice)
-            odds = answer.probabilities
-            margin = round(odds.get(model, 0) - odds.get(legacy, 0), 6) if odds else None
-            expected = _spelt(own[question]) if own and question in own else None
-            if self._labels and id:
-                expected = self._find((result.consumer, id, question), answer, legacy) or expected
-            sure = odds.get(model) if odds else answer.confidence
-            yield Case(line, question, legacy, model, margin, id, expected, sure, result.consumer)
+    def join(self, case: Case, options: Callable[[], Sequence[str]]) -> Case:
+        """The case with its label, if it has one. That must be one of the `options`."""
+        if not self._labels:
+            return case
+        labels = self._find(case, label_id(case))
+        if not labels:
+            self._refuse_changed_id(case)
+            return case
+        first, known = labels[0], options()
+        answer = _option_of(first, known)
+        for label in labels:
+            self.unused.pop(label.key, None)
+            if _option_of(label, known) != answer:
+                raise AkError(_INVALID, f"{label.place} contradicts {_lowered(first.place)}.")
+        return case._replace(expected=answer)
 
-    def _find(self, key: _Key, answer: Answer, legacy: str) -> str | None:
-        """A label as its option spells it, since a spreadsheet writes `TRUE`."""
-        key = key if key in self._labels else ("", key[1], key[2])
-        if key not in self._labels:
-            return None
-        label, line = self._labels[key]
-        self.unused.pop(key, None)
-        options = ["true", "false"] if answer.kind == "yes_no" else list(answer.probabilities or ())
-        known = options or [legacy, _spelt(answer.choice)]
-        alike = [option for option in known if option.lower() == label.lower()]
-        if options and not alike:
-            allowed = one_line(", ".join(options), 200)
-            raise AkError(_INVALID, f"Line {line} of the labels: should be one of {allowed}.")
-        return label if label in known or not alike else alike[0]
+    def _find(self, case: Case, id: str) -> list[Label]:
+        keys = LabelKey(case.consumer, id, case.question), LabelKey("", id, case.question)
+        return self._labels.get(keys[0]) or self._labels.get(keys[1], [])
+
+    def _refuse_changed_id(self, case: Case) -> None:
+        """A label for `1.1` may have been given to `1.10`, and would count for another request."""
+        with suppress(ValueError):
+            as_saved = f"{float(label_id(case)):.15G}"
+            for label in self._find(case, as_saved):
+                if not label.exact_id:
+                    message = f"{label.place}: a spreadsheet may have made the id {as_saved} of "
+                    remedy = "Give the id that is meant, with an apostrophe before it."
+                    raise AkError(_INVALID, f"{message}{one_line(label_id(case))}.", remedy=remedy)
 
 
-def _json_rows(text: str) -> Iterator[tuple[int, _Key, str]]:
+def _option_of(label: Label, options: Sequence[str]) -> str:
+    """The option that a label names, in any letter case, since a spreadsheet writes `TRUE`."""
+    if label.answer in options:
+        return label.answer
+    typed = label.answer.casefold()
+    yes_or_no = set(options) == {"true", "false"}
+    if yes_or_no and typed in YES_AND_NO:
+        return spelt(YES_AND_NO[typed])
+    alike = [option for option in options if option.casefold() == typed]
+    if len(alike) == 1:
+        return alike[0]
+    allowed = one_line(", ".join(("yes", "no") if yes_or_no else options), 200)
+    message = f'{label.place}: "{one_line(label.answer, 40)}" should be one of {allowed}.'
+    remedy = f"Leave a cell empty to skip its case. {_APOSTROPHE}"
+    raise AkError(_INVALID, message, remedy=remedy)
+
+
+def _lowered(place: str) -> str:
+    return place[0].lower() + place[1:]
+
+
+def _json_labels(text: str, source: str) -> Iterator[Label]:
     for line, record in numbered(io.StringIO(text, None)):
+        place = f"Line {line} of {source}"
         try:
-            row = _Labelled.model_validate_json(record)
+            row = _LabelledLine.model_validate_json(record)
         except ValidationError as error:
-            raise AkError(_INVALID, f"Line {line} of the labels: {describe(error)}.") from None
+            raise AkError(_INVALID, f"{place}: {describe(error)}.") from None
         for question, answer in (row.expected or {}).items():
-            yield line, (row.consumer, str(row.id), question), _spelt(answer)
+            key = LabelKey(row.consumer, str(row.id), question)
+            yield Label(key, spelt(answer), place, exact_id=True)
 
 
-def _csv_rows(text: str) -> Iterator[tuple[int, _Key, str]]:
+def _csv_labels(text: str, source: str) -> Iterator[Label]:
+    rows = _csv_rows(text, source)
+    headers = ([name.strip().lower() for name in cells] for _, cells in rows)
+    header = next(filter({"id", "question", "expected"}.issubset, headers), None)
+    if header is None:
+        raise AkError(_INVALID, f"{source} needs the columns id, question and expected.")
+    for number, cells in rows:
+        place = f"Row {number} of {source}"
+        row = defaultdict(str, zip(header, cells, strict=False))
+        if (
+            row["schema_version"].strip().isdecimal()
+            and float(row["schema_version"]) > sheet.VERSION
+        ):
+            raise AkError(_INVALID, f"{place} is of a later release.", remedy="Upgrade ak.")
+        if answer := _unmarked(row["expected"]).strip():
+            key = LabelKey(*(_unmarked(row[name]) for name in LabelKey._fields))
+            yield Label(key, answer, place, exact_id=row["id"].lstrip().startswith("'"))
+
+
+def _unmarked(cell: str) -> str:
+    """What follows the apostrophe that marks a cell as text, or else the cell without padding."""
+    return cell.lstrip()[1:] if cell.lstrip().startswith("'") else cell.strip()
+
+
+def _csv_rows(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    """Numbered as a spreadsheet shows them."""
     # Spreadsheets save with the separator of their user's country, and titles above the header.
     heading = next((line for line in text.lower().splitlines() if "expected" in line), "")
     rows = csv.reader(io.StringIO(text, None), delimiter=max(",;\t", key=heading.count))
     try:
-        filled = ([cell.strip().removeprefix("'") for cell in row] for row in rows)
-        headers = ([name.lower() for name in cells] for cells in filled)
-        header = next(filter({"id", "question", "expected"}.issubset, headers), None)
-        if header is None:
-            raise AkError(_INVALID, "The labels need the columns id, question and expected.")
-        for cells in filled:
-            row = defaultdict(str, zip(header, cells, strict=False))
-            if row["expected"]:
-                yield rows.line_num, (row["consumer"], row["id"], row["question"]), row["expected"]
+        yield from enumerate(rows, 1)
     except csv.Error:
-        raise AkError(_INVALID, f"Line {rows.line_num} of the labels is not CSV.") from None
-
-
-def sheet_of(cases: Iterable[Case]) -> str:
-    """CSV with an empty `expected` column, to be filled in and read back as labels."""
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(["id", "consumer", "question", "rules", "model", "margin", "line", "expected"])
-    for case in cases:
-        row = case.id, case.consumer, case.question, case.legacy, case.model, case.margin, case.line
-        cells = ("" if value is None else str(value) for value in (*row, None))
-        # A spreadsheet takes what follows an apostrophe as text, and never as a formula.
-        writer.writerow(cell if cell[:1].isalnum() or not cell else f"'{cell}" for cell in cells)
-    return sheet.getvalue()
-
-
-def _spelt(answer: str | bool) -> str:
-    """As `probabilities` spells it."""
-    return answer if isinstance(answer, str) else str(answer).lower()
+        raise AkError(_INVALID, f"Line {rows.line_num} of {source} is not CSV.") from None

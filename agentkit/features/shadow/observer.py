@@ -18,13 +18,14 @@ import orjson
 
 from agentkit.core import resolve
 from agentkit.core.config.schema import Decisions
-from agentkit.core.files import StrPath
 from agentkit.core.outbound import import_httpx
 from agentkit.core.plugins import CONSUMERS, guard, load
+from agentkit.features.shadow.accounts import Accounts, open_results
 from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader
 from agentkit.features.shadow.request import INVALID, MAX_REQUEST_BYTES, parse_request
-from agentkit.features.shadow.results import Dropped, StoredResult, open_to_append
+from agentkit.features.shadow.results import Dropped, Kept, StoredResult
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.system import StrPath
 
 _CLOSER = "agentkit-shadow-closer"
 
@@ -44,6 +45,7 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
     Results are appended to the file `output`, or passed to it one at a time if it is a function.
     `sample` is the share of observations to take. At most `queue_size` of them wait, for
     `concurrency` threads. Closing waits up to `flush_seconds` for them, and drops the rest.
+    `keep_state` stores the redacted state with each result, for whoever labels the cases.
     """
 
     def __init__(
@@ -54,6 +56,7 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         queue_size: int = 1000,
         concurrency: int = 4,
         flush_seconds: float = 30,
+        keep_state: bool = False,
         model: str | None = None,
         cwd: StrPath | None = None,
     ) -> None:
@@ -63,7 +66,9 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         if inspect.iscoroutinefunction(output):
             message = "`output` is called from a thread, so it cannot be an async function."
             raise AkError("validation_failed", message, Exit.USAGE)
-        self._output = output if callable(output) else os.path.abspath(output)
+        self._callback = output if callable(output) else None
+        self._path = None if callable(output) else os.path.abspath(output)
+        self._keep_state = keep_state
         self._sample, self._queue_size = sample, queue_size
         self._concurrency, self._flush_seconds = concurrency, flush_seconds
         self._read_policy = policy_reader(model, cwd)
@@ -73,13 +78,14 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         for each in self._consumers.declarations:
             with guard("consumer", each.name, warnings=[]):
                 each.state.model_rebuild()
-        for record in (Decisions, StoredResult, Dropped):
+        for record in (Decisions, StoredResult, Kept, Dropped):
             record.model_rebuild()
-        for module in ("dotenv", "encodings.idna"):
+        for module in ("ctypes", "dotenv", "encodings.idna"):
             resolve(module)
         import_httpx()
         self._processes: dict[int, _Process] = {}
-        self._append(b"")
+        if self._path:
+            open_results(self._path)
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -108,7 +114,7 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         except Exception as error:
             _warn(_why(error))
         with process.changed:
-            process.accepted += 1
+            process.accept()
             if data and not process.closed and len(process.queue) < self._queue_size:
                 process.queue.append(data)
                 process.changed.notify()
@@ -137,22 +143,25 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
                 process.dropped += process.pending
             process.comparer.close()
             with process.writing, suppress(AkError):
-                self._record_drops(process)
+                process.write_drops()
+                process.close_note()
 
     def _process(self) -> _Process:
         """A forked worker has none of its parent's threads, and must share nothing with it."""
         pid = os.getpid()
         return self._processes.get(pid) or self._processes.setdefault(
-            pid, _Process(Comparer(self._read_policy, self._plugins))
+            pid, _Process(self._path, Comparer(self._read_policy, self._plugins))
         )
 
     def _start(self, process: _Process) -> None:
-        with process.changed:
-            first, process.started = not process.started, True
-        if first:
-            threading.Thread(None, self._close_at_exit, _CLOSER, [process], daemon=False).start()
-            for _ in range(self._concurrency):
-                threading.Thread(target=self._work, args=[process], daemon=True).start()
+        with process.writing:
+            if process.started or process.closed:
+                return
+            process.open_note()
+            process.started = True
+        threading.Thread(None, self._close_at_exit, _CLOSER, [process], daemon=False).start()
+        for _ in range(self._concurrency):
+            threading.Thread(target=self._work, args=[process], daemon=True).start()
 
     def _close_at_exit(self, process: _Process) -> None:
         """Unlike `atexit`, a thread is waited for in the workers of `multiprocessing` too."""
@@ -165,57 +174,42 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         while data := process.take():
             result = None
             try:
-                request = parse_request(data, self._consumers)
-                compared = process.comparer.compare(request)
-                result = StoredResult(**vars(compared), request_digest=request.digest)
+                result = self._compare(data, process.comparer)
             except Exception as error:
                 _warn(_why(error))
             with process.writing:
                 if not process.ended.is_set():
                     process.settle(written=result is not None and self._deliver(result, process))
 
+    def _compare(self, data: str, comparer: Comparer) -> StoredResult:
+        request, kept = parse_request(data, self._consumers), None
+        result, state = comparer.compare_with_state(request)
+        if self._keep_state and result.status == "completed":
+            options = {name: tuple(each.options) for name, each in request.questions.items()}
+            kept = Kept(state=state, options=options)
+        return StoredResult.of(result, request_digest=request.digest, kept=kept)
+
     def _deliver(self, result: StoredResult, process: _Process) -> bool:
         try:
-            if callable(self._output):
-                self._output(result)
+            if self._callback is not None:
+                self._callback(result)
             else:
-                self._record_drops(process)
-                self._append(result.encode())
+                process.write_result(result.encode())
         except Exception as error:
             _warn(_why(error))
             return False
         return True
 
-    def _record_drops(self, process: _Process) -> None:
-        if count := process.dropped - process.drops_recorded:
-            self._append(Dropped(count=count).model_dump_json().encode() + b"\n")
-            process.drops_recorded += count
 
-    def _append(self, line: bytes) -> None:
-        """One write at the file's end, so that processes can share it and it can be rotated."""
-        if callable(self._output):
-            return
-        try:
-            with open_to_append(self._output) as file:
-                file.write(line)
-        except OSError as error:
-            raise AkError("io_error", f"Cannot write {self._output}: {error.strerror}.") from None
+class _Process(Accounts):
+    """The queue and the counts of one process. `changed` guards the queue too."""
 
-
-class _Process:
-    """The queue and the counts of one process. `changed` guards them, and `writing` the output."""
-
-    def __init__(self, comparer: Comparer) -> None:
+    def __init__(self, path: str | None, comparer: Comparer) -> None:
+        super().__init__(path)
         self.comparer = comparer
         self.queue: deque[str] = deque()
-        self.accepted = self.written = self.dropped = self.drops_recorded = 0
         self.started = self.closed = False
-        self.changed, self.writing = threading.Condition(), threading.RLock()
         self.ended = threading.Event()
-
-    @property
-    def pending(self) -> int:
-        return self.accepted - self.written - self.dropped
 
     def take(self) -> str | None:
         """The next observation; None once it is closed and none is left."""

@@ -1,29 +1,31 @@
-"""A request: a consumer's name, its state and what the rules decided. Reading and describing it."""
+"""A request: a consumer's name, its state and what the rules decided."""
 
 import hashlib
 import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic import ValidationError
 
-from agentkit.core.files import StrPath, read_input
 from agentkit.core.plugins import CONSUMERS, Loaded, guard, load
 from agentkit.core.records import describe
 from agentkit.features.shadow.results import Comparison, Decision, Provenance
 from agentkit.sdk.decision import AnyConsumer, Question, State, YesNo
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.inputs import read_input
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import byte_size, one_line
 
 INVALID = "decision.invalid_request"
 MAX_REQUEST_BYTES = 128 * 1024
 """No consumer may take more."""
+YES_AND_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
+"""How people type a label for a yes/no question."""
 
 _KEYS = ("consumer", "state", "legacy")
 _MOST_LISTED = 8
-_Schema = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -185,23 +187,31 @@ def _read_answers(
     """`legacy` answers every question, and `expected` any of them."""
     if not isinstance(value, dict):
         raise _invalid(f"{field}: should be an object with an answer for each question", consumer)
+    answers = {}
     for key, question in questions.items():
-        if not _is_answer(value[key], question) if key in value else field == "legacy":
+        if key not in value and field == "expected":
+            continue
+        answer = value.get(key)
+        if field == "expected" and isinstance(question, YesNo) and isinstance(answer, str):
+            answer = YES_AND_NO.get(answer.casefold())
+        if not _is_answer(answer, question):
             problem = "should be" if key in value else "required, as"
-            raise _invalid(f"{field}.{one_line(key, 64)}: {problem} {_allowed(question)}", consumer)
+            allowed = allowed_answers(question)
+            raise _invalid(f"{field}.{one_line(key, 64)}: {problem} {allowed}", consumer)
+        answers[key] = answer
     for key in value:
         if key not in questions:
             raise _invalid(f"{field}.{one_line(key, 64)}: no such question", consumer)
-    return {key: value[key] for key in questions if key in value}
+    return answers
 
 
-def _is_answer(value: object, question: Question) -> bool:
+def _is_answer(value: object, question: Question) -> TypeGuard[str | bool]:
     if isinstance(question, YesNo):
         return isinstance(value, bool)
     return isinstance(value, str) and value in question.options
 
 
-def _allowed(question: Question) -> str:
+def allowed_answers(question: Question) -> str:
     """A question's legacy answers, in words."""
     if isinstance(question, YesNo):
         return "true or false"
@@ -218,52 +228,3 @@ def _invalid(problem: str, consumer: AnyConsumer | None = None) -> AkError:
         f"Invalid request: {problem}.",
         remedy=f"`ak eval decision --example {name}` prints a valid one.",
     )
-
-
-def request_fields(consumer: AnyConsumer) -> list[tuple[str, str]]:
-    """Each field, such as `state.catalog[].id`, and what it may hold. `?` marks an optional one."""
-    schema = consumer.state.model_json_schema()
-    _, rows = _describe("state", schema, schema.get("$defs", {}))
-    if consumer.legacy_help:
-        return [*rows, ("legacy", consumer.legacy_help)]
-    state = consumer.state.model_validate_json(json.dumps(consumer.example_state))
-    questions = consumer.questions(state)
-    return rows + [(f"legacy.{key}", _allowed(each)) for key, each in questions.items()]
-
-
-def _describe(place: str, schema: _Schema, models: _Schema) -> tuple[str, list[tuple[str, str]]]:
-    """What a JSON schema allows at that place, in words; and the same for each field inside it."""
-    if "$ref" in schema:
-        # Without its own definition, a model that contains itself is described only once.
-        others, name = dict(models), schema["$ref"].rpartition("/")[2]
-        return _describe(place, others.pop(name, {"type": "object"}), others)
-    if variants := [*schema.get("anyOf", ()), *schema.get("oneOf", ())]:
-        described = [_describe(place, variant, models) for variant in variants]
-        words = ", or ".join(dict.fromkeys(words for words, _ in described))
-        return words, [row for _, rows in described for row in rows]
-    if "enum" in schema or "const" in schema:
-        return " | ".join(map(str, schema.get("enum") or [schema["const"]])), []
-    kind = schema.get("type", "anything")
-    if kind == "array":
-        items, rows = _describe(f"{place}[]", schema.get("items", {}), models)
-        size = _range(schema, "minItems", "maxItems", " of {}")
-        return f"list{size}" if items == "object" else f"list{size} ({items})", rows
-    if kind == "string":
-        size = _range(schema, "minBytes", "maxBytes", " of {} bytes")
-        size += _range(schema, "minLength", "maxLength", " of {} characters")
-        return f"text{size}" + (f" matching {schema['pattern']}" if "pattern" in schema else ""), []
-    rows = []
-    for name, field in schema.get("properties", {}).items():
-        optional = "" if name in schema.get("required", ()) else "?"
-        words, inner = _describe(f"{place}.{name}", field, models)
-        words = ". ".join(filter(None, [words, field.get("description")]))
-        rows += [(f"{place}.{name}{optional}", words), *inner]
-    return f"{kind}{_range(schema, 'minimum', 'maximum', ' {}')}", rows
-
-
-def _range(schema: _Schema, least: str, most: str, wording: str) -> str:
-    if least not in schema and most not in schema:
-        return ""
-    if least in schema and most in schema:
-        return wording.format(f"{schema[least]}..{schema[most]}")
-    return wording.format(f"up to {schema[most]}" if most in schema else f"{schema[least]} or more")

@@ -3,15 +3,23 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO, Literal, Self
+from typing import Any, Literal, Self
 
 import orjson
-from pydantic import BaseModel, ConfigDict, PlainSerializer, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
 
-from agentkit.core.files import StrPath, read_lines
 from agentkit.core.records import Notices, describe
 from agentkit.sdk.decision import Reason
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.inputs import read_lines
+from agentkit.sdk.system import StrPath
 
 INVALID = "report.invalid_results"
 _MAX_LINE_BYTES = 4 << 20
@@ -96,17 +104,34 @@ class Comparison(Record):
         return self.model_dump(mode="json", exclude_none=True, exclude=exclude)
 
 
+class Kept(Record, defer_build=True):
+    """What a `Shadow` with `keep_state` stores of a request, for whoever labels it."""
+
+    state: Mapping[str, JsonValue]
+    """As it was sent, and so redacted."""
+    options: Mapping[str, tuple[str, ...]]
+    """Each question's option ids."""
+
+
 class StoredResult(Comparison):
     """One line of a results file. Fields that the user added are kept."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)
 
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 1
+    """2 only for a line that needs it: one with `kept`, or the reason `answer_cut_off`."""
     line: int | None = None
     """The request's line in the batch file, from 1."""
     request_digest: str | None = None
     setup_digest: str | None = None
     """Of the server that a batch asked and the questions' wording. Release 0.1.0 stored none."""
+    kept: Kept | None = None
+
+    @classmethod
+    def of(cls, result: Comparison, **fields: Any) -> Self:
+        """The result with those further fields, under the oldest version that can hold it."""
+        is_newer = fields.get("kept") or result.fallback_reason is Reason.ANSWER_CUT_OFF
+        return cls(**vars(result) | fields, schema_version=2 if is_newer else 1)
 
     @model_validator(mode="after")
     def _has_both_sides(self) -> Self:
@@ -137,8 +162,8 @@ def read_results(
             return
         try:
             match record := orjson.loads(text):
-                case {"schema_version": version} if version != 1:
-                    message = f"Line {number} has another schema_version than 1."
+                case {"schema_version": version} if version not in (1, 2):
+                    message = f"Line {number} has another schema_version than 1 or 2."
                     raise AkError(INVALID, message, remedy="Upgrade ak.")
                 case {"status": "dropped"}:
                     yield number, Dropped.model_validate(record)
@@ -151,11 +176,6 @@ def read_results(
         except ValidationError as error:
             message = f"Line {number} is not a result: {describe(error)}."
             raise AkError(INVALID, message, remedy=remedy) from None
-
-
-def open_to_append(output: StrPath) -> BinaryIO:
-    """A file of results, made private if it is new."""
-    return open(output, "ab", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def journal_of(output: StrPath) -> Path:

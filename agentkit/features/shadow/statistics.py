@@ -1,13 +1,11 @@
-"""How far two deciders agree, and which of them more often matched a third."""
+"""How far two deciders agree."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, NamedTuple
 
 from pydantic import PlainSerializer
-
-from agentkit.features.shadow.results import Record
 
 Figure = Annotated[float, PlainSerializer(lambda figure: round(figure, 4))]
 _Z = 1.959964
@@ -53,46 +51,3 @@ def cohens_kappa(confusion: Mapping[tuple[str, str], int]) -> float | None:
     agreed = sum(count for (row, column), count in confusion.items() if row == column)
     by_chance = sum(count * columns[label] for label, count in rows.items())
     return None if by_chance == total**2 else (agreed * total - by_chance) / (total**2 - by_chance)
-
-
-class Contrast(Record):
-    """How often each of two sides matched the same reference, on the same answers."""
-
-    count: int
-    baseline: int
-    """The matches of the rules, or of the first of two runs."""
-    challenger: int
-    """The matches of the model, or of the second run."""
-    difference: Figure
-    """The challenger's share less the baseline's."""
-    interval: tuple[Figure, Figure]
-    """95%, paired, of `difference`."""
-
-
-class Matches(Counter[tuple[int, int, int]]):
-    """How many requests had so many answers, matches of the baseline, and of the challenger."""
-
-    def add(self, answers: Iterable[tuple[str | None, str, str]]) -> None:
-        """Count one request's (reference, baseline, challenger), where there is a reference."""
-        if known := [(it == a, it == b) for it, a, b in answers if it is not None]:
-            self[len(known), sum(a for a, _ in known), sum(b for _, b in known)] += 1
-
-    def contrast(self) -> Contrast | None:
-        """With Bonett and Price's interval, which adds one made-up request in each side's favour.
-
-        The variance is that between requests, since the answers to one are not independent.
-        """
-        if not self:
-            return None
-        count, baseline, challenger = (sum(k[i] * n for k, n in self.items()) for i in range(3))
-        padded = self + Counter([(1, 1, 0), (1, 0, 1)])
-        mean = (challenger - baseline) / (count + 2)
-        spread = sum((b - a - mean * asked) ** 2 * n for (asked, a, b), n in padded.items())
-        margin = _Z * math.sqrt(spread) / (count + 2)
-        return Contrast(
-            count=count,
-            baseline=baseline,
-            challenger=challenger,
-            difference=(challenger - baseline) / count,
-            interval=(max(-1.0, mean - margin), min(1.0, mean + margin)),
-        )

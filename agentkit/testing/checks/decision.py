@@ -6,7 +6,7 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from agentkit.core.plugins import CONSUMERS, Loaded
-from agentkit.core.redaction import Redactor
+from agentkit.core.redaction import RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.failures import ExplainedError, read_reply
 from agentkit.features.shadow.inquiry import inquiry_about, made_up_access, read_answers
 from agentkit.features.shadow.request import (
@@ -14,8 +14,8 @@ from agentkit.features.shadow.request import (
     MAX_REQUEST_BYTES,
     example_request,
     parse_request,
-    request_fields,
 )
+from agentkit.features.shadow.request_help import request_fields
 from agentkit.sdk.decision import (
     AnyConsumer,
     Choice,
@@ -65,7 +65,10 @@ def check_consumer(consumer: AnyConsumer) -> None:
     assert list(questions.items()) == list(request.questions.items()), (
         "the same state must give the same questions, in the same order"
     )
-    inquiry, _ = inquiry_about(request, Redactor(()))
+    try:
+        inquiry, _ = inquiry_about(request, _installed_redactor())
+    except RedactionError as error:
+        raise AssertionError(str(error)) from None
     assert inquiry.state, "no field of the state would be sent"
     for key, question in questions.items():
         texts = list(question.options.values())
@@ -74,6 +77,14 @@ def check_consumer(consumer: AnyConsumer) -> None:
             f"the model sees no ids, so each option of {key} needs a description of its own"
         )
         assert not isinstance(question, Score) or len(texts) <= 10, f"{key} has over 10 levels"
+
+
+def _installed_redactor() -> Redactor:
+    """A consumer's author need have none, and a broken one has its own check."""
+    try:
+        return load_redactor()
+    except RedactionError:
+        return Redactor(())
 
 
 def check_provider(provider: Provider) -> None:

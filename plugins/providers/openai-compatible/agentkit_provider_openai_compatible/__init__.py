@@ -16,6 +16,7 @@ from agentkit.sdk.decision import (
     Credential,
     Discovery,
     Estimate,
+    FieldsRefusedError,
     Inquiry,
     Judgment,
     Provider,
@@ -26,6 +27,7 @@ from agentkit.sdk.decision import (
 )
 from agentkit.sdk.http import JsonText, Reply, Request
 from agentkit_provider_openai_compatible.logprobs import probabilities
+from agentkit_provider_openai_compatible.message import answers_in
 
 KEY = "OPENAI_COMPATIBLE_API_KEY"
 INSTRUCTIONS = (
@@ -40,6 +42,12 @@ MOST_ALTERNATIVES = 20
 _TEMPLATE_MARKUP = r"<|\[(?=/?[A-Z_]+\])"
 _TOO_LONG = rb"context[ _](size|length|window)|maximum (context|model) length"
 _NO_MODEL = rb"model.{0,300}(not found|not exist)|valid model|no endpoints found"
+_OPTIONAL_FIELDS = {
+    # A reasoning model refuses all of these, and names only the first.
+    rb"temperature|logprobs": ("temperature", "logprobs", "top_logprobs"),
+    rb"response_format|json_schema": ("response_format",),
+}
+"""What a request can do without, by the words of the error that refuses it."""
 
 
 def ak_providers() -> list[Provider]:
@@ -112,21 +120,24 @@ def _encode(inquiry: Inquiry, access: Access) -> Request:
         "logprobs": True,
         "top_logprobs": MOST_ALTERNATIVES,
     }
-    return _request(access, "chat/completions", body)
+    accepted = {name: value for name, value in body.items() if name not in inquiry.without}
+    return _request(access, "chat/completions", accepted)
 
 
 def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
     if reply.status != 200:
-        raise _failure(reply.status, reply.body)
+        raise _failure(reply.status, reply.body, inquiry)
     # Without pydantic's models, which every comparison would wait for, whoever its provider is.
     completion = json.loads(reply.body)
     # OpenRouter answers 200 to a failure that came after the model had started.
     if error := completion.get("error") or completion["choices"][0].get("error"):
-        raise _failure(int(error["code"]), reply.body)
+        raise _failure(int(error["code"]), reply.body, inquiry)
     choice, usage = completion["choices"][0], completion.get("usage") or {}
-    if choice.get("finish_reason") == "length" or _was_cut(inquiry, usage.get("prompt_tokens")):
+    if _was_cut(inquiry, usage.get("prompt_tokens")):
         raise UnavailableError(Reason.REQUEST_TOO_LARGE)
-    picked = json.loads(choice["message"]["content"])
+    if choice.get("finish_reason") == "length":
+        raise UnavailableError(Reason.ANSWER_CUT_OFF)
+    picked = answers_in(choice["message"], inquiry.questions)
     tokens = (choice.get("logprobs") or {}).get("content") or []
     estimates = {}
     for key, question in inquiry.questions.items():
@@ -155,9 +166,13 @@ def _was_cut(inquiry: Inquiry, tokens_read: int | None) -> bool:
     return 1000 <= (tokens_read or 0) < 0.75 * pieces
 
 
-def _failure(status: int, body: bytes) -> UnavailableError:
+def _failure(status: int, body: bytes, inquiry: Inquiry) -> UnavailableError:
     if re.search(_TOO_LONG, body.lower()):
         return UnavailableError(Reason.REQUEST_TOO_LARGE, retry=False)
+    for words, fields in _OPTIONAL_FIELDS.items():
+        were_sent = inquiry.without.isdisjoint(fields)
+        if status in (400, 403, 422) and were_sent and re.search(words, body.lower()):
+            return FieldsRefusedError(*fields)
     if status in (400, 404) and re.search(_NO_MODEL, body.lower()):
         return UnavailableError(Reason.MODEL_UNAVAILABLE, retry=False)
     if status == 429 and b"insufficient_quota" in body:

@@ -109,6 +109,5 @@ def test_each_error_has_its_reason(status, error, reason, retry):
 def test_an_answer_to_a_prompt_that_was_cut_is_not_taken():
     long = Inquiry("small", {"task": "word " * 5000}, QUESTIONS)
     assert decode(inquiry=long, usage={"prompt_tokens": 5100}).choice == "o1"
-    for signs in ({"usage": {"prompt_tokens": 2050}}, {"finish": "length"}):
-        with pytest.raises(UnavailableError, match="request_too_large"):
-            decode(inquiry=long, **signs)
+    with pytest.raises(UnavailableError, match="request_too_large"):
+        decode(inquiry=long, usage={"prompt_tokens": 2050})

@@ -1,0 +1,71 @@
+"""A case: one question of one request, with both sides' answers and perhaps a label."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentkit.features.shadow.results import StoredResult
+
+DIGEST_ID = "request-"
+"""With its digest, the id of a request that has none of its own."""
+
+
+class Case(NamedTuple):
+    """One question of one request, and its answers. Yes and no are `true` and `false`."""
+
+    line: int
+    """Of the request in its batch file; for a result of no batch, its own line."""
+    question: str
+    legacy: str
+    model: str
+    margin: float | None
+    """The model's probability for its own answer, less that for the rules' answer."""
+    id: str | None
+    expected: str | None
+    confidence: float | None
+    """The model's probability for its own answer, or else the confidence that it reported."""
+    consumer: str
+
+
+def cases_of(result: StoredResult, line: int) -> Iterator[Case]:
+    """A completed result's questions, with the labels that its request had."""
+    id = result.id or (result.request_digest and DIGEST_ID + result.request_digest)
+    labels = result.expected or {}
+    for question, answer in (result.answers or {}).items():
+        legacy, model = spelt(result.legacy_decision[question]), spelt(answer.choice)
+        odds = answer.probabilities
+        yield Case(
+            line=result.line or line,
+            question=question,
+            legacy=legacy,
+            model=model,
+            margin=round(odds.get(model, 0) - odds.get(legacy, 0), 6) if odds else None,
+            id=id,
+            expected=spelt(labels[question]) if question in labels else None,
+            confidence=odds.get(model) if odds else answer.confidence,
+            consumer=result.consumer,
+        )
+
+
+def spelt(answer: str | bool) -> str:
+    """As `probabilities` spells it."""
+    return answer if isinstance(answer, str) else str(answer).lower()
+
+
+def label_id(case: Case) -> str:
+    """What a label calls the case's request. A result that was printed may have no id at all."""
+    return case.id or f"line-{case.line}"
+
+
+def random_place(case: Case) -> tuple[bytes, str]:
+    """Where the case stands in the order of labelling, which no answer has any part in.
+
+    It follows from the id alone, so it holds as a file grows, and in every run of the requests.
+    """
+    seed = f"{case.consumer}\n{label_id(case)}".encode()
+    return hashlib.blake2b(seed, digest_size=8).digest(), case.question
+
+
+def by_margin(case: Case) -> tuple[float, int]:
+    """Sorts first the cases on which the model differed most confidently."""
+    return 1 if case.margin is None else -case.margin, case.line

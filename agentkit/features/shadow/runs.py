@@ -1,0 +1,116 @@
+"""The results of one or two runs, read for a report and sorted into topics."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import groupby
+
+from agentkit.features.shadow.cases import Case, cases_of
+from agentkit.features.shadow.figures import Experiment
+from agentkit.features.shadow.labels import Labels
+from agentkit.features.shadow.pending import unwritten
+from agentkit.features.shadow.results import Dropped, StoredResult, journal_of, read_results
+from agentkit.features.shadow.wording import Origin, Wordings
+from agentkit.sdk.errors import Notice
+from agentkit.sdk.system import StrPath
+from agentkit.sdk.text import plural
+
+_UNFINISHED = Notice(
+    "report.batch_unfinished",
+    "The batch is still running or was killed, so results are missing. Run it to its end.",
+)
+
+
+@dataclass
+class Topic:
+    """One question, or all those that are pooled, as one model answered it in one run."""
+
+    name: str
+    experiment: Experiment
+    run: int
+    cases: list[Case] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
+    """One for each case."""
+
+    def by_result(self) -> Iterator[list[Case]]:
+        pairs = zip(self.cases, self.origins, strict=True)
+        for _, group in groupby(pairs, key=lambda pair: pair[1].line):
+            yield [case for case, _ in group]
+
+    @cached_property
+    def answers(self) -> tuple[str, ...]:
+        """Those that a side gave, in the question's order if that is known."""
+        given = {answer for case in self.cases for answer in (case.legacy, case.model)}
+        menus = dict.fromkeys(origin.options for origin in self.origins)
+        ordered = dict.fromkeys([*(each for menu in menus for each in menu), *sorted(given)])
+        return tuple(answer for answer in ordered if answer in given)
+
+
+class Runs:
+    """Reads the files a line at a time, and keeps of each result only what a report needs."""
+
+    def __init__(self, files: Sequence[StrPath]) -> None:
+        self.completed: Counter[tuple[Experiment, int]] = Counter()
+        self.incomplete: Counter[tuple[str, str, str]] = Counter()
+        self.dropped = 0
+        self.warnings: list[Notice] = []
+        self._topics: dict[tuple[str, Experiment, int], Topic] = {}
+        self._shared = cache(lambda options: options)  # one copy of what most results repeat
+        for run, file in enumerate(files, 1):
+            for line, result in read_results(file):
+                self._add(run, line, result)
+            self._add_unwritten(file)
+        if any(journal_of(file).exists() for file in files):
+            self.warnings.append(_UNFINISHED)
+
+    @property
+    def topics(self) -> list[Topic]:
+        """The first run's before the second's."""
+        return list(self._topics.values())
+
+    def label(self, labels: Labels, wordings: Wordings) -> None:
+        """Give each case its label."""
+        for topic in self.topics:
+            topic.cases = [
+                labels.join(case, partial(wordings.options, case, origin, topic.answers))
+                for case, origin in zip(topic.cases, topic.origins, strict=True)
+            ]
+        if places := list(labels.unused.values()):
+            count = plural(len(places), "label")
+            message = f"{places[0]}: no completed result has its id and question ({count} in all)."
+            self.warnings.append(Notice("report.labels_unused", message))
+
+    def _add(self, run: int, line: int, result: StoredResult | Dropped) -> None:
+        if isinstance(result, Dropped):
+            self.dropped += result.count
+        elif result.status != "completed":
+            self.incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
+        else:
+            self._add_completed(run, line, result)
+
+    def _add_completed(self, run: int, line: int, result: StoredResult) -> None:
+        asked, version = result.provenance, result.profile_version
+        model = asked.resolved_model or asked.requested_model or ""
+        experiment = Experiment(result.consumer, version or "", asked.provider or "", model)
+        self.completed[experiment, run] += 1
+        for case, answer in zip(
+            cases_of(result, line), (result.answers or {}).values(), strict=True
+        ):
+            key = (result.topics or {}).get(case.question, case.question), experiment, run
+            if key not in self._topics:
+                self._topics[key] = Topic(*key)
+            options = ("true", "false") if answer.kind == "yes_no" else answer.probabilities or ()
+            shared = self._shared(tuple(options))
+            origin = Origin(line, version, result.request_digest, shared, result.kept)
+            self._topics[key].cases.append(case)
+            self._topics[key].origins.append(origin)
+
+    def _add_unwritten(self, file: StrPath) -> None:
+        if count := unwritten(file):
+            self.dropped += count
+            message = (
+                f"{plural(count, 'observation')} had no result when the program was stopped, or "
+                "none yet if it still runs. They count as dropped."
+            )
+            self.warnings.append(Notice("report.observations_unwritten", message))
