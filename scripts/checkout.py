@@ -35,15 +35,8 @@ def set_up(*groups: str) -> None:
         _step(python, *pip, "-c", CONSTRAINTS, "uv")
     # uv takes our own distributions from the workspace, never from an index.
     wanted = ["-e", ".[all]", *(f"--group={group}" for group in groups)]
-    options = [
-        "--quiet",
-        "--compile-bytecode",
-        "--python",
-        VENV,
-        "-c",
-        CONSTRAINTS.relative_to(TOP),
-    ]
-    _step(uv, "pip", "install", *options, *wanted)
+    wanted += ["-c", str(CONSTRAINTS.relative_to(TOP))]  # uv would cut a path at its spaces
+    _step(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", VENV, *wanted)
     marker.write_bytes(state)
 
 

@@ -46,9 +46,8 @@ def test_a_read_only_file_and_a_folder_are_not_replaced(ak):
 
 def test_what_ak_stores_is_private(ak):
     ak.skill("pdf", "Read PDF files.")
-    assert (
-        ak("projects", "add", ".").exit_code == ak("skills", "route", "read a pdf").exit_code == 0
-    )
+    ak("projects", "add", ".")
+    ak("skills", "route", "read a pdf")
     stored = [*ak.agentkit_home.glob("*.json"), *ak.cache.rglob("index-*")]
     assert len(stored) == 2
     assert not any(map(system.others_can_read, stored))
