@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
     from agentkit.features.config.preferences import set_preference, unset_preference
-    from agentkit.features.config.status import config_status, resolve_preferences, validate_config
-    from agentkit.features.devkit.commands import new_plugin
+    from agentkit.features.config.resolving import resolve_preferences
+    from agentkit.features.config.status import config_status
+    from agentkit.features.config.validation import validate_config
+    from agentkit.features.devkit.scaffold import new_plugin
     from agentkit.features.directory.discovery import discover
     from agentkit.features.directory.install import inspect_skill, install_skill
     from agentkit.features.disable.switching import disable_skills, enable_skills

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from agentkit import new_plugin
-from agentkit.features.devkit.commands import KINDS
+from agentkit.features.devkit.scaffold import KINDS
 
 
 def test_a_new_consumer_is_short_and_never_overwritten(ak):

@@ -25,7 +25,7 @@ SectionT = TypeVar("SectionT", bound=Section)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Mistake:
     """Something wrong in a file. It names the key, never the value."""
 
     severity: Severity
@@ -42,7 +42,7 @@ class Finding:
 class UnreadableError(AkError):
     """A file of which no part can be relied on."""
 
-    def __init__(self, source: Source, finding: Finding, remedy: str = "Correct it.") -> None:
+    def __init__(self, source: Source, finding: Mistake, remedy: str = "Correct it.") -> None:
         super().__init__(INVALID, finding.located(source.path), remedy=remedy)
         self.finding = finding
 
@@ -64,7 +64,7 @@ class Document:
             problem = str(error).removesuffix(f" (line {error.line})")
             if re.search(r"(?m)^ *\t", text or ""):
                 problem += "; a line is indented with a tab, where YAML needs spaces"
-            raise UnreadableError(source, Finding("error", error.line or 1, "", problem)) from None
+            raise UnreadableError(source, Mistake("error", error.line or 1, "", problem)) from None
         if not isinstance(values, dict | None):
             raise UnreadableError(
                 source, self.finding((), "should hold sections of keys and values")
@@ -88,7 +88,7 @@ class Document:
         for finding in self._heeded(model)[1]:
             yield Notice("config.project_ignored", finding.located(self.source.path))
 
-    def findings(self, model: type[Section]) -> Iterator[Finding]:
+    def findings(self, model: type[Section]) -> Iterator[Mistake]:
         for name in map(str, self.values):
             if name != model.name and resembles(name, model.name):
                 yield self.finding((name,), f"is not read; the section is spelt `{model.name}:`")
@@ -120,11 +120,11 @@ class Document:
         parent = self.get(key[:-1])
         return isinstance(parent, Mapping) and key[-1] in parent
 
-    def finding(self, key: Key, message: str, severity: Severity = "error") -> Finding:
+    def finding(self, key: Key, message: str, severity: Severity = "error") -> Mistake:
         dotted = ".".join(one_line(step, 64) for step in key)
-        return Finding(severity, self._lines.get(key, 1), dotted, message)
+        return Mistake(severity, self._lines.get(key, 1), dotted, message)
 
-    def _heeded(self, model: type[Section]) -> tuple[object, list[Finding]]:
+    def _heeded(self, model: type[Section]) -> tuple[object, list[Mistake]]:
         """What counts of a section, and a warning for each of a project's attempts to widen."""
         written = self.values.get(model.name)
         if not isinstance(written, dict):

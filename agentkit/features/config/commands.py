@@ -15,7 +15,9 @@ from agentkit.core.files import shorten
 from agentkit.core.records import plain
 from agentkit.features.config import preferences, status
 from agentkit.features.config.preferences import KEYS
-from agentkit.features.config.status import Checked, Status
+from agentkit.features.config.resolving import resolve_preferences
+from agentkit.features.config.status import Status
+from agentkit.features.config.validation import Checked, validate_config
 from agentkit.sdk.errors import Exit, Notice
 from agentkit.sdk.output import SCHEMA_VERSION, Heading, out, table, wrap
 
@@ -48,10 +50,11 @@ def unset_key(key: KeyArgument, scope: ScopeOption = "user") -> None:
 
 def resolve() -> None:
     """Print the written preferences that hold here, as JSON with keys in camelCase."""
-    resolved = status.resolve_preferences()
+    resolved = resolve_preferences()
     sources = [_source_json("user", resolved.user), _source_json("project", resolved.project)]
     document = {"schema_version": SCHEMA_VERSION, "prefs": resolved.prefs, "sources": sources}
-    document |= {"warnings": plain(resolved.warnings)} if resolved.warnings else {}
+    if resolved.warnings:
+        document["warnings"] = plain(resolved.warnings)
     if out.json:
         out.document(document)
     else:
@@ -65,7 +68,7 @@ def validate(
     ] = None,
 ) -> None:
     """Check the config files that apply here. Exits 1 on an error, 0 on warnings alone."""
-    checked = status.validate_config(file)
+    checked = validate_config(file)
     data = {"schema_version": VERSION, "files": plain(checked)}
     out.result("config.prefs.validate", data, _finding_lines(checked))
     if not all(each.valid for each in checked):

@@ -1,15 +1,10 @@
-"""Looking at the config: what is wrong in it, what it adds up to, and what it lets out."""
+"""What may leave the machine from a folder, why, and which credentials are set."""
 
-import math
 import os
-import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
-
-from pydantic import JsonValue
 
 from agentkit.core import plugins
 from agentkit.core.config.consent import (
@@ -20,133 +15,14 @@ from agentkit.core.config.consent import (
     decision_policy,
 )
 from agentkit.core.config.credentials import env_file, read_credentials
-from agentkit.core.config.document import Document, Finding, UnreadableError, resembles
-from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, Decisions, Features
-from agentkit.core.config.sources import Source, project_source, project_sources, user_source
+from agentkit.core.config.sources import project_source
 from agentkit.core.config.switches import Switch, switch
-from agentkit.core.files import StrPath, absolute, is_within, shorten, user_home
+from agentkit.core.files import StrPath, shorten
 from agentkit.core.redaction import load_redactor
-from agentkit.features.config.preferences import misfits, provider_warnings
+from agentkit.features.config.preferences import provider_warnings
 from agentkit.sdk.errors import AkError, Notice
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Checked:
-    """One file's findings, in the order of their lines."""
-
-    path: Path
-    findings: tuple[Finding, ...]
-
-    @property
-    def valid(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
-
-
-@dataclass(frozen=True)
-class Resolved:
-    """The written preferences that hold in a folder."""
-
-    prefs: Mapping[str, JsonValue]
-    """With keys in camelCase."""
-    user: Source
-    project: Source | None
-    """Of the nearest folder with a config or a repository. Neither file need exist."""
-    warnings: tuple[Notice, ...]
-    """One for each section that is left out as invalid, so that the others can still be read."""
-
-
-def validate_config(file: StrPath | None = None, cwd: StrPath | None = None) -> list[Checked]:
-    """Check one file, or all that apply in `cwd`."""
-    if file is None:
-        applying = [user_source(), *project_sources(cwd)]
-        return [_check(each) for each in applying if os.path.lexists(each.path)]
-    path = absolute(file)
-    if not os.path.exists(path):
-        raise AkError("config.not_found", f"There is no file {shorten(path)}.")
-    project = project_source(Path(path).parent.parent)
-    in_project = Path(path).match(".agentkit/config.yaml") and not project.is_the_users
-    return [_check(project if in_project else Source("user", path))]
-
-
-def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
-    """The project's values over the user's, less what a project has no say in.
-
-    Of the folders above the project, only the restrictions count.
-    """
-    user, project = user_source(), _nearest_project(cwd)
-    documents = [Document.read(source) for source in (user, *reversed(project_sources(cwd)))]
-    prefs: dict[str, JsonValue] = {}
-    for document in (each for each in documents if each.source in (user, project)):
-        _merge(prefs, {name: value for name, value in document.values.items() if _is_shown(name)})
-    warnings = []
-    for model in SECTIONS.values():
-        try:
-            sections = [document.section(model) for document in documents]
-        except AkError as error:
-            warnings.append(Notice(error.code, error.message))
-            continue
-        for section in sections:
-            if written := section.model_dump(exclude_unset=True, exclude_none=True):
-                _merge(prefs, {model.name: written})
-    return Resolved(prefs, user, project, tuple(warnings))
-
-
-def _nearest_project(cwd: StrPath | None) -> Source | None:
-    here = Path(os.path.realpath(cwd or os.curdir))
-    for folder in (here, *here.parents):
-        if is_within(os.path.realpath(user_home()), str(folder)):
-            break
-        source = project_source(folder)
-        found = os.path.exists(source.path) or os.path.lexists(folder / ".git")
-        if found and not source.is_the_users:
-            return source
-    return None
-
-
-def _check(source: Source) -> Checked:
-    try:
-        document = Document.read(source)
-    except UnreadableError as error:
-        return Checked(Path(source.path), (error.finding,))
-    except AkError as error:
-        return Checked(Path(source.path), (Finding("error", 1, "", str(error).rstrip(".")),))
-    findings = [finding for model in SECTIONS.values() for finding in document.findings(model)]
-    with suppress(AkError):  # an invalid section has its findings already
-        section = document.section(Decisions)
-        found = misfits(section.provider, section.model, section.endpoint, section.consumers or ())
-        findings += [document.finding(key, problem, "warning") for key, problem in found]
-    if isinstance(switches := document.get((Features.name,)), Mapping):
-        for name in switches.keys() - Features.model_fields.keys():
-            key = (Features.name, str(name))
-            findings.append(document.finding(key, "ignored, as there is no such switch", "warning"))
-    return Checked(Path(source.path), tuple(sorted(findings, key=lambda each: each.line)))
-
-
-def _is_shown(section: object) -> bool:
-    """Whether it is another tool's section, and not one in which such tools keep their keys."""
-    ours = any(resembles(str(section), name) for name in SECTIONS)
-    return not ours and section not in ("version", "keys", "api")
-
-
-def _merge(prefs: dict[str, JsonValue], values: Mapping[Any, object]) -> dict[str, JsonValue]:
-    """Lay values over `prefs`, in camelCase. Agents read it, so credentials are left out."""
-    for key, value in values.items():
-        if isinstance(value, int | float) or not CREDENTIAL_NAME.search(str(key)):
-            name = re.sub(r"(?<=[^_])_([a-z\d])", lambda gap: gap[1].upper(), str(key))
-            prefs[name] = _json(value, prefs.get(name))
-    return prefs
-
-
-def _json(value: object, below: JsonValue = None) -> JsonValue:
-    if isinstance(value, Mapping):
-        return _merge(below if value and isinstance(below, dict) else {}, value)
-    if isinstance(value, list | tuple):
-        return list(map(_json, value))
-    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    return str(value)
 
 
 @dataclass(frozen=True)
@@ -181,7 +57,8 @@ def config_status(cwd: StrPath | None = None) -> Status:
     """Sends nothing and writes nothing."""
     providers, consumers = plugins.load(plugins.PROVIDERS), plugins.load(plugins.CONSUMERS)
     warnings = [*_env_file_warnings(cwd), *providers.warnings, *consumers.warnings]
-    decisions, consents = _attempt(lambda: decision_policy(cwd)), {}
+    decisions = _attempt(lambda: decision_policy(cwd))
+    consents = {}
     if isinstance(decisions, DecisionPolicy):
         consents = {name: decisions.consent(name) for name in consumers.by_name}
         warnings += [*decisions.warnings, *provider_warnings(decisions)]
@@ -193,8 +70,10 @@ def config_status(cwd: StrPath | None = None) -> Status:
     if isinstance(credentials := _attempt(lambda: _credentials(providers)), Notice):
         warnings.append(credentials)
         credentials = ()
-    skillx, dotenv = switch("skillx"), Path(env_file())
-    warnings += [skillx.problem] if skillx.problem else []
+    skillx = switch("skillx")
+    if skillx.problem:
+        warnings.append(skillx.problem)
+    dotenv = Path(env_file())
     return Status(decisions, consents, cloud, skillx, credentials, dotenv, tuple(warnings))
 
 
@@ -219,7 +98,8 @@ def _attempt(read: Callable[[], T]) -> T | Notice:
 
 def _env_file_warnings(cwd: StrPath | None) -> list[Notice]:
     """A credential in the wrong place, or within others' reach, is worth a word."""
-    own, notices = env_file(), []
+    own = env_file()
+    notices = []
     if os.path.isfile(own) and os.stat(own).st_mode & 0o044:
         message = f"Others can read {shorten(own)}. Run `chmod 600` on it."
         notices.append(Notice("config.env_exposed", message))

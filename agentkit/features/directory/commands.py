@@ -107,7 +107,8 @@ def _describe_entry(seen: Inspection) -> Iterator[str]:
         ("Description", listing.description),
         ("Other files, never installed", ", ".join(seen.entry.other_files)),
     ):
-        yield from _quoted(f"{label}: {value}") if value else ()
+        if value:
+            yield from _quoted(f"{label}: {value}")
     yield ""
     if seen.entry.skill_md is None:
         yield "The directory withholds or lacks its SKILL.md, so it cannot be installed."
@@ -135,7 +136,8 @@ def _describe_installation(done: InstalledSkill, command: list[str], runtime: st
     if done.status == "unchanged":
         yield f"Already installed: {what}"
     elif done.status == "installed":
-        yield from () if done.inspection else describe_findings(done.findings)
+        if not done.inspection:  # an entry's findings were shown with its plan
+            yield from describe_findings(done.findings)
         yield f"Installed {what}. Invoke it as {find_host(runtime).mark}{done.folder.name}."
     elif done.inspection:
         yield from _describe_entry(done.inspection)

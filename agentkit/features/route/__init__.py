@@ -15,9 +15,9 @@ def ak_commands() -> list[Command]:
         Command(
             "skills list",
             "List the Skills visible from here.",
-            f"{__name__}.commands:list_skills",
+            f"{__name__}.listing:list_skills",
         ),
-        Command("skills show", "Show one Skill.", f"{__name__}.commands:show"),
+        Command("skills show", "Show one Skill.", f"{__name__}.listing:show"),
         Command("eval", "Measure routing, and compare decisions in shadow."),
         Command(
             "eval routing", "Measure routing on your own cases.", f"{__name__}.measure:routing"

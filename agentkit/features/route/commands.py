@@ -1,39 +1,25 @@
-"""`ak skills route` with options, `ak skills list` and `ak skills show`."""
+"""`ak skills route` with options, batches included."""
 
 import json
-from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
 
-from agentkit.core.catalog.permissions import permissions_of
 from agentkit.core.cli.app import AsHost, IncludeInternal, KitsDir, Runtime
-from agentkit.core.files import read_lines, shorten
+from agentkit.core.files import read_lines
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.router import Router, check_limit
 from agentkit.core.routing.scoring import Route
 from agentkit.features.route.output import (
-    how_to_use,
     load_router,
     route_and_print,
     route_json,
-    skill_json,
-    warn_briefly,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.output import Heading, out, width, wrap
-from agentkit.sdk.skills import Skill
-from agentkit.sdk.text import one_line, plural
+from agentkit.sdk.output import out
 
 INVALID = "route.invalid_request"
 _MAX_LINE_BYTES = 1024 * 1024
-_EXPOSURES = {
-    "AUTO": "AUTO: inferred from a request",
-    "EXPLICIT": "EXPLICIT: only you can invoke it",
-    "INTERNAL": "INTERNAL: you cannot invoke it",
-}
-_LONG_ALIAS = 32
-_LABEL = "  {:<10}"
 
 
 def route(
@@ -59,7 +45,7 @@ def route(
     kits_dir: KitsDir = None,
 ) -> None:
     """Find the Skill that fits a request, or confirm one by name."""
-    most = None if limit is None else int(limit) if limit.isdecimal() and len(limit) < 9 else 0
+    most = None if limit is None else _parse_limit(limit)
     if batch is None:
         status = route_and_print(
             intent or [],
@@ -75,10 +61,17 @@ def route(
         raise AkError(INVALID, "--batch takes no intent, --explicit or --explain.", Exit.USAGE)
     else:
         check_limit(most)
-        status = _route_batch(
-            batch, load_router(runtime, kits_dir, include_internal, as_host), most
-        )
+        router = load_router(runtime, kits_dir, include_internal, as_host)
+        status = _route_batch(batch, router, most)
     raise SystemExit(status)
+
+
+def _parse_limit(text: str) -> int:
+    """Not left to typer, whose error has another code than a limit that is out of range."""
+    try:
+        return int(text)
+    except ValueError:
+        raise AkError(INVALID, "--limit takes a whole number.", Exit.USAGE) from None
 
 
 def _route_batch(source: str, router: Router, limit: int | None) -> int:
@@ -106,97 +99,3 @@ def _intent(line: bytes) -> str:
     if not isinstance(intent, str):
         raise AkError(INVALID, 'It is not an object with the string "intent".')
     return intent
-
-
-def list_skills(
-    as_host: AsHost = False, runtime: Runtime = DEFAULT_HOST, kits_dir: KitsDir = None
-) -> None:
-    """List the Skills visible from here. Of several copies, the one that wins is listed."""
-    catalog = load_router(runtime, kits_dir, as_host=as_host).catalog
-    warn_briefly(catalog.warnings)
-    skills = [skill for skill in catalog.skills if skill.installed or not as_host]
-    if out.json:
-        rows = [_row(skill, runtime, as_host) for skill in skills]
-        warnings = [warning.to_json() for warning in catalog.warnings]
-        out.envelope("skills.list", {"skills": rows, "warnings": warnings})
-    elif skills:
-        out.lines(_listing(skills, as_host))
-
-
-def show(
-    skill: Annotated[str, typer.Argument(help="An alias, an identity or kit/alias.")],
-    as_host: AsHost = False,
-    runtime: Runtime = DEFAULT_HOST,
-    kits_dir: KitsDir = None,
-) -> None:
-    """Show one Skill: where it is, what it may do, and the other copies of it."""
-    catalog = load_router(runtime, kits_dir, as_host=as_host).catalog
-    found = catalog.find(skill)
-    others = [
-        copy.location
-        for copy in catalog.skills + catalog.hidden
-        if copy.alias.lower() == found.alias.lower() and copy.location != found.location
-    ]
-    others = list(dict.fromkeys(others))
-    # Settings that cannot be read, or its own frontmatter, may hide what it really does.
-    unread = "catalog.root_unreadable"
-    warnings = [w for w in catalog.warnings if w.code == unread or found.path in w.message]
-    data = _row(found, runtime, as_host) | {"allowedTools": found.tools, "otherCopies": others}
-    data |= {"warnings": [warning.to_json() for warning in warnings]} if warnings else {}
-    out.result("skills.show", data, _details(found, runtime, kits_dir, others))
-    out.warn(*warnings)
-
-
-def _row(skill: Skill, runtime: str, as_host: bool) -> dict[str, object]:
-    seen = {
-        "name": skill.command or None,
-        "listed": skill.listed,
-        "offered": skill.offered,
-        "withheld": skill.withheld or None,
-    }
-    return skill_json(skill, runtime) | (seen if as_host else {})
-
-
-def _listing(skills: Sequence[Skill], as_host: bool) -> Iterator[str]:
-    names = [one_line(skill.command if as_host else skill.alias) for skill in skills]
-    # One very long name must not push every description off the screen.
-    column = min(max(len("SKILL"), *map(len, names)), _LONG_ALIAS)
-    yield Heading(f"{'SKILL':<{column}}  FROM     DESCRIPTION")
-    for name, skill in zip(names, skills, strict=True):
-        source = skill.scope + ("" if skill.installed else "*")
-        start = f"{name:<{column}}  {source:<7}  "
-        mark = "" if skill.exposure == "AUTO" else f"[{skill.exposure.lower()}] "
-        text = (
-            f"[withheld] {skill.withheld}"
-            if as_host and skill.withheld
-            else mark + skill.description
-        )
-        yield start + one_line(text, max(width() - len(start), 16))
-    note = "" if all(skill.installed for skill in skills) else "; * is available, not installed"
-    if as_host:
-        note = f"; the model is offered {sum(skill.offered for skill in skills):,}"
-    yield ""
-    yield f"{plural(len(skills), 'Skill')}{note}."
-
-
-def _details(
-    skill: Skill, runtime: str, kits_dir: str | None, others: Sequence[str]
-) -> Iterator[str]:
-    permissions = permissions_of(skill)
-    effects = permissions.side_effect_class + "; it ships or runs code" * permissions.executable
-    facts = [
-        ("identity", skill.identity),
-        ("from", shorten(skill.location)),
-        ("kit", f"{skill.kit} {skill.version}".strip()),
-        ("exposure", _EXPOSURES[skill.exposure]),
-        ("effects", effects),
-        ("tools", ", ".join(skill.tools)),
-        *(("also at", shorten(location)) for location in others),
-    ]
-    yield Heading(skill.alias)
-    yield from wrap(one_line(f"{skill.description} {skill.when_to_use}"), "  ")
-    yield ""
-    for label, value in facts:
-        if value:
-            yield from wrap(one_line(value), _LABEL.format(label))
-    yield from how_to_use(skill, runtime, kits_dir, _LABEL)
