@@ -7,7 +7,10 @@
   # pre-commit installs these from its own clone of this repository.
   additional_dependencies:
     - ./plugins/commands/check
+    - ./plugins/hosts/gemini
     - ./plugins/redactors/secrets
     - ./plugins/routers/lexical
-  pass_filenames: false
+  # The names tell a run on all files from a commit. Each check covers the whole repository.
+  files: \.(md|json|toml)$
+  require_serial: true
   always_run: true

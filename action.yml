@@ -6,7 +6,7 @@ inputs:
     default: .
   base:
     description: >-
-      The commit to compare with. On a pull request it defaults to the target branch; on other
+      The branch or commit to compare with. On a pull request it defaults to the target branch; on other
       events every Skill is checked.
     default: ""
   strict:
@@ -19,7 +19,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.12"
         update-environment: false
@@ -32,7 +32,8 @@ runs:
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/ak"
         "$RUNNER_TEMP/ak/bin/python" -I -m pip install --quiet -c .ci/constraints.txt \
-          . ./plugins/commands/check ./plugins/redactors/secrets ./plugins/routers/lexical
+          . ./plugins/commands/check ./plugins/hosts/gemini \
+          ./plugins/redactors/secrets ./plugins/routers/lexical
     - name: Check the Skills
       shell: bash
       env:
@@ -43,14 +44,15 @@ runs:
       run: |
         if [ -z "$BASE" ] && [ -n "$GITHUB_BASE_REF" ]; then
           BASE="refs/remotes/origin/$GITHUB_BASE_REF"
-          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-            git fetch --quiet --no-tags --unshallow origin "+refs/heads/$GITHUB_BASE_REF:$BASE" "$GITHUB_SHA"
-          fi
+        fi
+        if [ -n "$BASE" ] && [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          git fetch --quiet --no-tags --unshallow origin "+refs/heads/*:refs/remotes/origin/*" "$GITHUB_SHA"
         fi
         check=("$RUNNER_TEMP/ak/bin/ak" skills check)
         if [ -n "$BASE" ]; then check+=("--base=$BASE"); fi
         if [ "$STRICT" = true ]; then check+=(--strict); fi
         if [ -n "$SARIF" ]; then
+          mkdir -p -- "$(dirname -- "$SARIF")"
           rm -f -- "$SARIF" # the repository may hold a link of that name
           "${check[@]}" --format sarif -- "$SKILLS" > "$SARIF" || true
         fi

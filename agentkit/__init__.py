@@ -12,7 +12,8 @@ TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
     from agentkit.core.asking import HostClient
     from agentkit.core.catalog.catalog import load_catalog
-    from agentkit.core.catalog.permissions import permissions_of
+    from agentkit.core.catalog.frontmatter import parse_skill
+    from agentkit.core.catalog.permissions import is_script, permissions_of
     from agentkit.core.catalog.tree import File
     from agentkit.core.config.consent import DEFAULT_CONSUMERS, learning_policy
     from agentkit.core.config.projects import (
@@ -26,7 +27,13 @@ if TYPE_CHECKING:
     from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
-    from agentkit.core.routing.cases import Example, change_examples, read_cases, read_examples
+    from agentkit.core.routing.cases import (
+        Case,
+        Example,
+        change_examples,
+        read_cases,
+        read_examples,
+    )
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
     from agentkit.features.config.preferences import set_preference, unset_preference
@@ -39,11 +46,12 @@ if TYPE_CHECKING:
     from agentkit.features.disable.switching import disable_skills, enable_skills
     from agentkit.features.doctor.case_formats import find_cases
     from agentkit.features.doctor.changes import permission_delta, readable, review
-    from agentkit.features.doctor.content import SkillFile
-    from agentkit.features.doctor.diagnosis import diagnose, diagnose_folder, scan_folder
+    from agentkit.features.doctor.diagnosis import diagnose
+    from agentkit.features.doctor.hazards import Hazard, find_hazards, vet_skill
     from agentkit.features.doctor.instructions import suspect_passages
-    from agentkit.features.doctor.problems import Problem
+    from agentkit.features.doctor.problems import Problem, SkillFile
     from agentkit.features.doctor.rivals import names_called
+    from agentkit.features.doctor.survey import Survey, diagnose_folder, scan_folder
     from agentkit.features.hook.muting import mute_skill
     from agentkit.features.hook.reminders import Reminder
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook

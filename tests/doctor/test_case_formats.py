@@ -79,3 +79,42 @@ def test_a_shipped_set_may_be_json_lines(ak):
     content = "\ufeff" + "\r\n\r\n".join(map(json.dumps, TRIGGERS))
     file = ak.write("skills/release-notes/evals/trigger.jsonl", content)
     assert rates(ak, file) == [(1, 1), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"evals": [{"prompt": "a"},]}',
+        "{'evals': [{'prompt': 'a'}]}",
+        '{"evals": [',
+        '{"evals": [{"prompt": "a"}, "b"]}',
+        '[{"query": "a", "should_trigger": true}, {"query": "b"}]',
+        '{"evals": [{"prompt": "a"}]}'.encode("utf-16"),
+    ],
+)
+def test_one_unreadable_file_among_good_ones_is_an_error(ak, content):
+    ak.write("skills/release-notes/evals/evals.json", json.dumps({"evals": [{"prompt": NOTES}]}))
+    ak.write("skills/sql/evals/evals.json", content)
+    run = ak("eval", "routing", ".", "--min-top1", "90", "--json")
+    assert (run.exit_code, "sql/evals/evals.json" in run.error["error"]) == (2, True)
+
+
+@pytest.mark.parametrize("value", [0, "no", "False", "0"])
+def test_should_trigger_is_false_however_it_is_written(ak, value):
+    cases = json.dumps([{"query": NOTES, "should_trigger": value}])
+    assert rates(ak, ak.write("skills/sql/evals/trigger.json", cases)) == [(0, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("value", [None, "maybe", [], 2])
+def test_should_trigger_that_says_neither_is_an_error(ak, value):
+    cases = json.dumps([{"query": NOTES, "should_trigger": value}])
+    run = ak("eval", "routing", ak.write("skills/sql/evals/trigger.json", cases))
+    assert (run.exit_code, "should_trigger" in run.stderr) == (2, True)
+
+
+def test_the_prompts_of_scenarios_are_cases(ak):
+    scenarios = f"scenarios:\n- prompt: {SQL}\n- prompt: {NOTES}\n  expect_activation: false\n"
+    ak.write("tests/db/sql/eval.yaml", scenarios)
+    ak.write("tests/fixtures/sample/eval.yaml", "scenarios: [")
+    ak.write("node_modules/some/evals.json", "{")
+    assert rates(ak, ".") == [(1, 1), (0, 1)]

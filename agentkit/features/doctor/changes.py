@@ -12,8 +12,8 @@ from agentkit.core.catalog.frontmatter import Document, parse_skill, shell_lines
 from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.tree import File
 from agentkit.core.hosts import list_hosts
-from agentkit.features.doctor.content import references
 from agentkit.features.doctor.instructions import instruction_rules
+from agentkit.features.doctor.references import references
 from agentkit.sdk.output import Heading, wrap
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import one_line

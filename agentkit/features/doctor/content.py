@@ -1,60 +1,27 @@
-"""Problems within one Skill: its frontmatter, its description and the files that it refers to."""
+"""Problems within one Skill: its frontmatter, its description and its text."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
-from itertools import islice
-from typing import NamedTuple
-from urllib.parse import unquote
 
-from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.plugins import guard
-from agentkit.features.doctor.problems import Problem
-from agentkit.sdk.folder import Folder
+from agentkit.features.doctor.problems import Problem, SkillFile
 from agentkit.sdk.hosts import Fault, Host
-from agentkit.sdk.skills import MAX_DESCRIPTION, Skill
+from agentkit.sdk.skills import MAX_DESCRIPTION
 
 # The Agent Skills specification, which the strictest hosts hold a Skill to.
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _STANDARD_NAME = r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*"
-_MOST_MISSING = 50
 _HOME = r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/"
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
-_FILE = r"(?:[\w.-]{1,255}/){0,8}[\w-][\w.-]{0,255}\.[A-Za-z]\w{0,7}(?![\w/*{<-]|\.\w)"
-# Each pattern opens with plain text, which the engine finds many times faster than a choice.
-_FENCED = r"\n[ \t]*(`{3,}(?!.*`)|~{3,}).*(?:\n(?![ \t]*\1[`~]*\s*?\n).*)*+\n?.*"
-_COMMENT = r"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->"
-_CODE_SPAN = r"`[^`\n]*`"
-_TARGET = r"(?:<([^<>\n]{1,512})>|([^\s()<>]{1,512}))"
-_LINKS = rf"\]\( ?{_TARGET}", rf"\n {{0,3}}\[[^\]^\n]{{1,200}}\]: {_TARGET}"
-_FROM_SKILL_DIR = rf'(?:\$\{{?(?:[A-Z]+_)?SKILL_DIR\}}?|\{{baseDir\}})"?/({_FILE})'
-# The slash after `scripts` or `./scripts`, but not after `web/scripts`; and the rest of the path.
-_AFTER = r"(?<=(NAME)/)(?:(?<![\w./}>\]-]NAME/)|(?<=\./NAME/)(?<![\w./]\./NAME/))"
-_FOLDERS = "|".join(_AFTER.replace("NAME", name) for name in ("references", "scripts", "assets"))
-_IN_FOLDER = rf"/(?<=s/)(?:{_FOLDERS})({_FILE})"
-_SKILL_NAME = r"\b\w++-[\w-]+|(?<=`)\w+(?=`)"
-# URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
-_NOT_A_FILE = r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\b(?:xxx|(?:file|script)[-_]?name)\."
 
-
-class SkillFile(NamedTuple):
-    """A Skill or command with its text."""
-
-    skill: Skill
-    text: str
-    document: Document
-
-
-def content_problems(
-    file: SkillFile, host: Host, longest_entry: int, folder: Folder | None = None
-) -> Iterator[Problem]:
-    """`longest_entry` is how much the host lists. Files are sought in `folder`, or on disk."""
+def content_problems(file: SkillFile, host: Host, longest_entry: int) -> Iterator[Problem]:
+    """`longest_entry` is how much of a description the host lists."""
     skill, text, document = file
     fields = {key: document.text(key) for key in document.fields}
     with guard("host", host.name):
@@ -65,7 +32,9 @@ def content_problems(
     else:
         faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
         faults += () if skill.is_command_file else _against_the_standard(file)
-    faults += () if skill.is_command_file else islice(_missing_files(file, folder), _MOST_MISSING)
+    if home := re.search(_HOME, document.body):
+        remedy = "Use ~ or a relative path."
+        faults.append(Fault("local_path", f"refers to {home[0]}.", remedy, home[0]))
     return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 
@@ -131,58 +100,3 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
     if (size := len(document.text("compatibility"))) > _MAX_COMPATIBILITY:
         remedy = f"Shorten it to {_MAX_COMPATIBILITY}."
         yield Fault(code, f"`compatibility` has {size:,} characters.", remedy, "\ncompatibility")
-
-
-def _missing_files(file: SkillFile, folder: Folder | None) -> Iterator[Fault]:
-    location, root, body = file.skill.location, file.skill.root, file.document.body
-    lacks = folder.lacks if folder else lambda path: not os.path.exists(path)
-    real = folder.resolve(file.skill.path) if folder else file.skill.path
-    if home := re.search(_HOME, body):
-        yield Fault("local_path", f"refers to {home[0]}.", "Use ~ or a relative path.", home[0])
-    for path, certain in references(body, above=2):  # as far as the top of a plugin
-        # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
-        is_own = certain or not lacks(f"{location}/{path.partition('/')[0]}")
-        if is_own and lacks(f"{location}/{path}"):
-            # Authors also write a path from where a linked SKILL.md really lies, from the top of
-            # their plugin or repository, or from a Skill just named.
-            starts = [os.path.dirname(real)]
-            if not path.startswith("../"):
-                at = body.find(path)
-                named = re.compile(_SKILL_NAME).findall(body, max(0, at - 120), at)
-                starts += [root.removesuffix("/skills"), *(f"{root}/{name}" for name in named)]
-                starts += [folder.top] if folder and not certain else []
-            if all(lacks(f"{start}/{path}") for start in starts):
-                remedy = "Add the file to the Skill's folder, or correct the reference."
-                yield Fault("reference_missing", f"refers to {path}.", remedy, path)
-
-
-def references(markdown: str, source: str = "SKILL.md", above: int = 0) -> list[tuple[str, bool]]:
-    """The paths in the Skill's folder that the Markdown file at `source` refers to, sorted.
-
-    Each comes with False if it is only a mention such as `scripts/build.sh`, or stands in a fenced
-    example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
-    """
-    text = re.sub(_COMMENT, "", f"\n{markdown}\n")
-    found = dict.fromkeys(_mentions(text), False)
-    if found and text.count("SKILL.md") > 2:  # it is about writing Skills, so those are examples
-        found = {}
-    certain = re.findall(_FROM_SKILL_DIR, text) if "SKILL_DIR" in text or "{baseDir" in text else []
-    if found or "](" in text or "]: " in text:
-        prose = re.sub(_FENCED, "", text)
-        read = (path for path in _mentions(prose) if path.startswith("references/"))
-        certain += [*(found and found.keys() & read), *_links(prose, source)]
-    found |= {posixpath.normpath(path): True for path in certain}
-    return sorted(item for item in found.items() if item[0].count("../") <= above)
-
-
-def _mentions(text: str) -> Iterator[str]:
-    paths = (f"{''.join(folder)}/{rest}" for *folder, rest in re.findall(_IN_FOLDER, text))
-    return (path for path in paths if not re.search(_NOT_A_FILE, path))
-
-
-def _links(prose: str, source: str) -> Iterator[str]:
-    prose = re.sub(_CODE_SPAN, "", prose) if "](" in prose or "]: " in prose else ""
-    for bracketed, bare in (found for pattern in _LINKS for found in re.findall(pattern, prose)):
-        target = unquote(re.split("[#?]", bracketed or bare)[0])
-        if not re.search(_NOT_A_FILE, target) and re.search(r"\.[A-Za-z]\w*$", target):
-            yield posixpath.join(posixpath.dirname(source), target)

@@ -82,10 +82,15 @@ _RULES = {
     ),
 }
 
-# Tag characters, direction overrides and runs of variation selectors hold what nobody sees.
+# Tag characters, direction overrides, and runs of variation selectors or of spaces without width
+# hold what nobody sees.
 # The tags that spell a regional flag follow U+1F3F4, and are left alone.
 _FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"
-_HIDDEN = "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
+_HIDDEN = (
+    "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
+    "|[\u200b-\u200d\u2060-\u2064\ufeff]{8,}"
+)
+INVISIBLE = "holds invisible text"
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
 # An opening tag that is alone in a code span is only being named.
 _DECORATION = r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*"
@@ -113,4 +118,4 @@ def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
             yield name, plain[start:end], numbers[row]
     find_hidden = re.compile(_HIDDEN).findall
     for number, line in enumerate(re.sub(_FLAG, "", text).split("\n"), 1):
-        yield from (("holds invisible text", hidden, number) for hidden in find_hidden(line))
+        yield from ((INVISIBLE, hidden, number) for hidden in find_hidden(line))

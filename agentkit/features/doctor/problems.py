@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum
 from typing import Literal, NamedTuple
 
+from agentkit.core.catalog.frontmatter import Document
 from agentkit.sdk.hosts import Fault
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
 Severity = Literal["error", "warning", "note"]
 
 
-class Kind(Enum):
+class SkillFile(NamedTuple):
+    """A Skill or command with its text, in which problems are sought."""
+
+    skill: Skill
+    text: str
+    document: Document
+
+
+class ProblemKind(Enum):
     """The lower-cased name is the problem's code."""
 
+    SECRET_ADDED = "error", "Secrets"
+    INVISIBLE_TEXT = "error", "Invisible text"
     UNLOADABLE = "error", "Cannot be read"
     DANGLING_LINK = "error", "Dangling links"
     FRONTMATTER_UNREADABLE = "error", "Unreadable frontmatter"
     NAME_COLLISION = "error", "Colliding names"
     DESCRIPTION_MISSING = "error", "No description"
+    INSTRUCTION_TEXT = "warning", "Text that may turn the agent against its user"
     CATALOG_EMPTY = "warning", "No Skills"
     NEVER_LOADED = "warning", "Never loaded"
     TOO_DEEP = "warning", "Skills in subfolders"
@@ -47,7 +61,7 @@ class Kind(Enum):
 class Problem(NamedTuple):
     """One finding: what is wrong, where, and what to do about it."""
 
-    kind: Kind
+    kind: ProblemKind
     message: str
     remedy: str
     skills: tuple[str, ...] = ()
@@ -59,7 +73,7 @@ class Problem(NamedTuple):
     @classmethod
     def of(cls, fault: Fault, subject: str, *skills: str) -> Problem:
         message = one_line(f"{subject}: {fault.message}", 400)
-        kind = Kind.__members__.get(fault.code.upper(), Kind.HOST_SPECIFIC)
+        kind = ProblemKind.__members__.get(fault.code.upper(), ProblemKind.HOST_SPECIFIC)
         return cls(kind, message, fault.remedy, skills, (fault.path,), fault.quote)
 
     @property
@@ -69,3 +83,9 @@ class Problem(NamedTuple):
     @property
     def severity(self) -> Severity:
         return self.kind.severity
+
+
+def worst_first(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Each problem once, in the order of the kinds."""
+    order = {kind: place for place, kind in enumerate(ProblemKind)}
+    return tuple(sorted(dict.fromkeys(problems), key=lambda each: (order[each.kind], each.message)))

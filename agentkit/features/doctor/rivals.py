@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
 from agentkit.core.files import read_regular
-from agentkit.features.doctor.problems import Kind, Problem
+from agentkit.features.doctor.problems import Problem, ProblemKind
 from agentkit.sdk.folder import LARGEST_FILE
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
@@ -74,7 +74,7 @@ def rival_problems(skills: Iterable[Skill]) -> Iterator[Problem]:
         names = claim.skill.alias, rival.alias
         if names[0].lower() != names[1].lower():
             yield Problem(
-                Kind.COMPETING,
+                ProblemKind.COMPETING,
                 f'{" and ".join(names)} compete for "{one_line(claim.sentence.rstrip("."), 100)}".',
                 "Say in each description what only that Skill is for, or keep just one.",
                 names,
@@ -119,7 +119,7 @@ def bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
             message = f"{caller.alias} calls {fork.fork_of}, and not its fork, {fork.alias}."
             remedy = "Change the call to the fork's name: `ak skills draft` starts that edit."
             names, paths = (caller.alias, fork.alias), (caller.path, fork.path)
-            yield Problem(Kind.FORK_BYPASSED, message, remedy, names, paths)
+            yield Problem(ProblemKind.FORK_BYPASSED, message, remedy, names, paths)
 
 
 def names_called(skill: Skill) -> set[str]:

@@ -247,6 +247,8 @@ def routing(
     if compare_hook or runs > 1:
         raise AkError("validation_failed", "--runs and --compare-hook need --host.", Exit.USAGE)
     read, around = load_cases(cases, skill, runtime)
+    if around:
+        out.note(f"Routing among the repository's {plural(len(around), 'Skill')}.")
     router = (
         Router.over(around) if around else load_router(runtime, kits_dir, include_internal, as_host)
     )
@@ -263,9 +265,9 @@ def _is_shipped(source: str) -> bool:
     """Whether cases lie in a folder, or in a file that is not our own JSON Lines."""
     if not os.path.isfile(source):
         return os.path.isdir(source)
-    with open(source, errors="replace") as file:
+    with open(source, encoding="utf-8", errors="replace") as file:
         key = PROMPT_KEY.search(file.read(1 << 16))
-    return source.endswith(("prompt.md", "case.yaml")) or bool(key and "intent" not in key[0])
+    return source.endswith(("prompt.md", ".yaml", ".yml")) or bool(key and "intent" not in key[0])
 
 
 def load_cases(
@@ -278,16 +280,21 @@ def load_cases(
 
     installed = load_catalog(runtime=runtime, as_host=True).skills
     cases, notices, files = read_shipped_cases(source, find_host(runtime), installed, owner)
+    if notices:  # a rate over the rest would look like a rate over all
+        others = f" {plural(len(notices) - 1, 'other file')} cannot be used either."
+        message = notices[0].message + (others if notices[1:] else "")
+        unowned = notices[0].code == "eval.no_skill"
+        remedy = (
+            "Add --skill." if unowned else "Correct it, or name a folder that does not hold it."
+        )
+        raise AkError("eval.cases_invalid", message, Exit.USAGE, remedy)
     if not cases:
-        why = notices[0].message if notices else f"{source} holds no cases in a known format."
-        unowned = notices and notices[0].code == "eval.no_skill"
-        raise AkError("eval.cases_invalid", why, Exit.USAGE, "Add --skill." if unowned else "")
-    out.warn(*notices)
+        message = f"{source} holds no cases in a known format."
+        raise AkError("eval.cases_invalid", message, Exit.USAGE)
     named = {name for case in cases for name in (*case.expect, *case.reject)}
     paths = {skill.path for skill in installed}
     if all(file.skill.path in paths for file in files if file.skill.alias in named):
         return dict(enumerate(cases, 1)), []
-    out.note(f"Routing among the repository's {plural(len(files), 'Skill')}.")
     around = {s.alias.lower(): (s, document.words(s.alias)) for s, _, document in files}
     return dict(enumerate(cases, 1)), list(around.values())
 

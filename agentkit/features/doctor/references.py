@@ -1,0 +1,208 @@
+"""The files that a Skill's Markdown refers to, and which of them are not there."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape, glob
+from itertools import islice
+from urllib.parse import unquote
+
+from agentkit.features.doctor.problems import Problem, SkillFile
+from agentkit.sdk.files import with_slashes
+from agentkit.sdk.folder import Folder
+from agentkit.sdk.hosts import Fault, Host
+from agentkit.sdk.skills import SKILL_FILE, Skill
+
+_MOST_MISSING = 50
+_REMEDY = "Add the file, or correct the reference."
+
+_FILE = r"(?:[\w.-]{1,255}/){0,8}[\w-][\w.-]{0,255}\.[A-Za-z]\w{0,7}(?![\w/*{<-]|\.\w)"
+# Each pattern opens with plain text, which the engine finds many times faster than a choice.
+_FENCE = r"\n[ \t>]*+(?:[-*] |\d+\. )?(```+|~~~+)[ \t]*([^\s`]*)[^`\n]*(?=\n)"
+_COMMENT = r"<!--(?:[^-<]++|-(?!->)|<(?!!--))*+-->"
+_CODE_SPAN = r"`[^`\n]*`"
+_TARGET = r"(?:<([^<>\n]{1,512})>|([^\s()<>]{1,512}))"
+_LINKS = rf"\]\( ?{_TARGET}", rf"\n {{0,3}}\[[^\]^\n]{{1,200}}\]: {_TARGET}"
+_FROM_SKILL_DIR = rf'(?:\$\{{?(?:[A-Z]+_)?SKILL_DIR\}}?|\{{baseDir\}})"?/({_FILE})'
+# The slash after `scripts` or `./scripts`, but not after `web/scripts`; and the rest of the path.
+_AFTER = r"(?<=(NAME)/)(?:(?<![\w./}>\]-]NAME/)|(?<=\./NAME/)(?<![\w./]\./NAME/))"
+_FOLDERS = "|".join(_AFTER.replace("NAME", name) for name in ("references", "scripts", "assets"))
+_IN_FOLDER = rf"/(?<=s/)(?:{_FOLDERS})({_FILE})"
+# URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
+_NOT_A_FILE = (
+    r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\bpath/to/"
+    r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?)\."
+)
+# A line that speaks of the user's project, gives an example, or has the file made.
+_NOT_THE_SKILLS = (
+    r"(?i)\b(?:projects?|repo(?:s|sitor\w+)?|workspace|root|your|e\.g|such as|for example"
+    r"|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
+)
+# Links in these lead to files of whatever is made from them.
+_NOT_FOLLOWED = r"(?i)templates?\b|(?:^|/)(?:assets|examples?|samples?|tests?|evals?|fixtures)/"
+
+
+def references(markdown: str, source: str = SKILL_FILE, above: int = 0) -> list[tuple[str, bool]]:
+    """The paths in the Skill's folder that the Markdown file at `source` refers to, sorted.
+
+    Each comes with False if it is only a mention such as `scripts/build.sh`, or stands in a fenced
+    example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
+    """
+    prose, code = _prose_and_code(markdown)
+    in_prose, in_code = list(_mentions(prose)), list(_mentions(code))
+    if markdown.count(SKILL_FILE) > 2:  # it is about writing Skills, so those are examples
+        in_prose = in_code = []
+    certain = [path for path in in_prose if path.startswith("references/")]
+    certain += (posixpath.join(posixpath.dirname(source), target) for target in _links(prose))
+    if "SKILL_DIR" in markdown or "{baseDir" in markdown:
+        certain += _files_in(_FROM_SKILL_DIR, prose + code)
+    found = dict.fromkeys(in_prose + in_code, False)
+    found |= {posixpath.normpath(path): True for path in certain}
+    return sorted(item for item in found.items() if item[0].count("../") <= above)
+
+
+def missing_files(file: SkillFile, host: Host, folder: Folder | None = None) -> Iterator[Problem]:
+    """What a SKILL.md or a command refers to in vain. Files are sought in `folder`, or on disk."""
+    places = _Places(file.skill, file.document.body, folder)
+    paths = [*places.missing_from_plugin(host.plugin_variable)]
+    if not file.skill.is_command_file:  # the other paths of a command are the project's
+        paths += islice(places.missing_from_skill(), _MOST_MISSING)
+    return (_problem(file.skill, file.skill.path, path) for path in paths)
+
+
+def dead_links(skill: Skill, folder: Folder) -> Iterator[Problem]:
+    """The links to other Markdown files that lead nowhere, in a Skill's files beside SKILL.md."""
+    for path in _pages(skill, folder):
+        with suppress(OSError):
+            content = folder.read(path)
+            if not re.search(rb"\]\(\s?<?(?!http)[^)\s]+\.md|\]: \S+\.md", content):
+                continue
+            prose, _ = _prose_and_code(content.decode(errors="replace"))
+            starts = posixpath.dirname(folder.resolve(path)), skill.location, folder.top
+            for target in dict.fromkeys(each for each in _links(prose) if each.endswith(".md")):
+                # What leads out of the folder from the Skill's top says nothing of this link.
+                tried = starts[:1] if target.startswith("../") else starts
+                if all(folder.lacks(f"{start}/{target}") for start in tried):
+                    yield _problem(skill, path, target)
+
+
+def _problem(skill: Skill, source: str, path: str) -> Problem:
+    fault = Fault("reference_missing", f"refers to {path}.", _REMEDY, path, source)
+    return Problem.of(fault, skill.alias, skill.alias)
+
+
+def _pages(skill: Skill, folder: Folder) -> Iterator[str]:
+    """The Markdown that the agent may be sent to read, less that of any Skill inside this one."""
+    is_project = skill.location == folder.top
+    paths = folder.below(f"{skill.location}/references" if is_project else skill.location)
+    inner = tuple(p.removesuffix(SKILL_FILE) for p in paths if p.endswith(f"/{SKILL_FILE}"))
+    inner = tuple(each for each in inner if each != f"{skill.location}/")
+    for path in paths:
+        is_page = path.endswith(".md") and path != skill.path and not path.startswith(inner)
+        if is_page and not re.search(_NOT_FOLLOWED, path[len(skill.location) :]):
+            yield path
+
+
+class _Places:
+    """Where the paths in one Skill's text may start from."""
+
+    def __init__(self, skill: Skill, body: str, folder: Folder | None) -> None:
+        self.skill, self.body, self.folder = skill, body, folder
+        self.location, self.root = with_slashes(skill.location), with_slashes(skill.root)
+
+    def lacks(self, path: str) -> bool:
+        return self.folder.lacks(path) if self.folder else not os.path.exists(path)
+
+    def missing_from_skill(self) -> Iterator[str]:
+        for path, certain in references(self.body, above=2):  # as far as the top of a plugin
+            # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
+            is_own = certain or not self.lacks(f"{self.location}/{path.partition('/')[0]}")
+            if is_own and self.lacks(f"{self.location}/{path}") and not self._is_elsewhere(path):
+                yield path
+
+    def missing_from_plugin(self, variable: str) -> Iterator[str]:
+        """A text that names a plugin's manifest is about writing plugins, and gives examples."""
+        if not variable or variable not in self.body or "plugin.json" in self.body:
+            return
+        text = "".join(_prose_and_code(self.body))
+        for path in dict.fromkeys(_files_in(rf'\$\{{?{variable}\}}?"?/({_FILE})', text)):
+            if all(self.lacks(f"{start}/{path}") for start in self._folders_above()):
+                yield path
+
+    def _is_elsewhere(self, path: str) -> bool:
+        """Authors also write a path from where a linked SKILL.md really lies, from the top of
+        their plugin or repository, or from another Skill that the text names."""
+        real = self.folder.resolve(self.skill.path) if self.folder else self.skill.path
+        if not self.lacks(f"{os.path.dirname(real)}/{path}"):
+            return True
+        if path.startswith("../"):
+            return False
+        if not all(self.lacks(f"{start}/{path}") for start in self._folders_above()):
+            return True
+        if self.folder:
+            copies = self.folder.named(posixpath.basename(path))
+        else:
+            copies = list(map(with_slashes, glob(f"{escape(self.root)}/*/{escape(path)}")))
+        homes = (each.removesuffix(f"/{path}") for each in copies if each.endswith(f"/{path}"))
+        names = {posixpath.basename(home) for home in homes}
+        return bool(names) and not names.isdisjoint(re.findall(r"[\w-]+", self.body))
+
+    def _folders_above(self) -> Iterator[str]:
+        """The Skill's folder and those around it, up to the top of the repository or plugin."""
+        top = self.folder.top if self.folder else posixpath.dirname(self.root)
+        path = self.location
+        while len(path) >= len(top):
+            yield path
+            if (path := path.rpartition("/")[0]) == "":
+                return
+
+
+def _prose_and_code(markdown: str) -> tuple[str, str]:
+    """The text outside fences, and that inside them. Comments and fenced Markdown are left out."""
+    text = re.sub(_COMMENT, "", f"\n{markdown}\n")
+    prose, code = [], []
+    opened: list[tuple[str, str]] = []
+    """The mark and language of each open fence. Authors nest them in fenced Markdown."""
+    end = 0
+    for fence in re.finditer(_FENCE, text):
+        mark, language = fence.groups()
+        if not opened:
+            prose.append(text[end : fence.start()])
+        elif opened[0][1] not in ("markdown", "md", "mdx"):
+            code.append(text[end : fence.start()])
+        end = fence.end()
+        if not opened or (language and opened[-1][1] in ("markdown", "md", "mdx", "")):
+            opened.append((mark, language))
+        elif not language and mark.startswith(opened[-1][0]):
+            # A longer mark closes the fence of its own length, and all inside that.
+            marks = [each for each, _ in opened]
+            del opened[0 if mark == marks[0] != marks[-1] else -1 :]
+    if not opened:
+        prose.append(text[end:])
+    # A link in a fence is an example of one.
+    return "".join(prose), re.sub(_LINKS[0], "", "".join(code))
+
+
+def _files_in(pattern: str, text: str) -> Iterator[str]:
+    return (path for path in re.findall(pattern, text) if not re.search(_NOT_A_FILE, path))
+
+
+def _mentions(text: str) -> Iterator[str]:
+    for found in re.finditer(_IN_FOLDER, text):
+        *folder, rest = found.groups("")
+        path = f"{''.join(folder)}/{rest}"
+        before = text[max(0, found.start() - 120) : found.start()].rpartition("\n")[2]
+        after = text[found.end() : found.end() + 30].partition("\n")[0]
+        if not re.search(_NOT_A_FILE, path) and not re.search(_NOT_THE_SKILLS, before + after):
+            yield path
+
+
+def _links(prose: str) -> Iterator[str]:
+    """The relative paths of files that it links to, as they are written."""
+    prose = re.sub(_CODE_SPAN, "", prose) if "](" in prose or "]: " in prose else ""
+    for bracketed, bare in (found for pattern in _LINKS for found in re.findall(pattern, prose)):
+        target = unquote(re.split("[#?]", bracketed or bare)[0])
+        if not re.search(_NOT_A_FILE, target) and re.search(r"\.[A-Za-z]\w*$", target):
+            yield target

@@ -1,0 +1,74 @@
+"""Whether the cases that a repository ships still reach their Skills."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+
+from agentkit import Case, Route, Router, SkillFile, find_cases
+from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.routing import CLOSE, SkillText
+from agentkit.sdk.skills import Skill
+from agentkit.sdk.text import one_line
+
+from .change import Change
+from .findings import CheckFinding, relative
+
+
+def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice, ...]]:
+    """The cases that fare worse, how many were routed, and the files that could not be read."""
+    if [words for _, words in _listed(change.old)] == [words for _, words in _listed(change.new)]:
+        return [], 0, ()
+    # Of several Skills with one name, the touched one comes last and stands for all.
+    old, new = [*change.untouched, *change.old], [*change.untouched, *change.new]
+    cases, warnings = find_cases(change.folder, [file.skill for file in (*new, *change.removed)])
+    cases += _deleted_cases(change, old, {case.intent for case in cases})
+    if not cases:
+        return [], 0, tuple(warnings)
+    old_router, new_router = Router.over(_listed(old)), Router.over(_listed(new))
+    findings = []
+    for case in cases:
+        before, after = _route(old_router, case.intent), _route(new_router, case.intent)
+        was = next((candidate.skill.alias for candidate in before.candidates), "")
+        was = change.renamed.get(was, was)
+        now = next((candidate.skill.alias for candidate in after.candidates), "nothing")
+        place, quoted = relative(change.folder, case.file), f'"{one_line(case.intent, 100)}"'
+        if was in case.expect and _is_lost(case.expect, before, after):
+            message = f"{quoted} reached {was}, and now reaches {now}"
+            finding = CheckFinding.of("case_lost", "error", place, case.line, message)
+            findings.append(finding.about(case.intent))
+        elif now in case.reject and now != was:
+            message = f"{quoted} should not reach {now}, and now does"
+            finding = CheckFinding.of("case_taken", "review", place, case.line, message)
+            findings.append(finding.about(case.intent))
+    return findings, len(cases), tuple(warnings)
+
+
+def _deleted_cases(
+    change: Change, old: Sequence[SkillFile], kept: Container[str]
+) -> Iterator[Case]:
+    """Deleting a case does not hide its loss, unless its Skill goes too."""
+    names = {file.skill.alias: file.skill.alias for file in change.untouched} | change.renamed
+    for case in find_cases(change.commit, [file.skill for file in old])[0]:
+        expect = tuple(names[name] for name in case.expect if name in names)
+        if expect and case.intent not in kept:
+            yield case.model_copy(update={"expect": expect})
+
+
+def _is_lost(expected: Sequence[str], before: Route, after: Route) -> bool:
+    """A score that stays close is no loss: near a tie or the cut-off, any edit would tip it."""
+    best = after.candidates or before.candidates
+    own = max((each.score for each in after.ranking if each.skill.alias in expected), default=0)
+    return own < CLOSE * best[0].score
+
+
+def _listed(files: Sequence[SkillFile]) -> list[tuple[Skill, SkillText]]:
+    """Without their bodies, which a host's model does not see until it has chosen."""
+    named = {file.skill.alias.lower(): file for file in files}.values()
+    return [(s, d.words(s.alias)._replace(body="")) for s, _, d in named if s.is_inferable(True)]
+
+
+def _route(router: Router, intent: str) -> Route:
+    route = router.route(intent)
+    if route.errors:
+        raise AkError(*route.errors[0])
+    return route

@@ -1,0 +1,113 @@
+"""Judging a change: only what it brings is reported."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from agentkit import Problem, Redactor, Survey
+from agentkit.sdk.skills import SKILL_FILE
+
+from .cases import compare_cases
+from .change import Change
+from .contents import read_file
+from .edits import Edit, host_file_findings, skill_findings
+from .findings import ACCEPTED_FILE, CheckFinding, CheckReport, finding_of, relative
+from .host_files import HostFiles
+from .repository import base_commit
+
+_MOST_SOUGHT = 20
+"""With more deleted files than this, it is quicker to check every Skill than to seek each name."""
+
+
+def judge_change(after: Survey, base: str, redactor: Redactor) -> CheckReport:
+    """The report on what the files on disk change since the branch left `base`."""
+    folder = after.folder
+    with base_commit(folder, base) as commit:
+        change = Change(commit, after)
+        problems = list(_new_problems(change))
+        findings, changed = list(problems), len(change.removed)
+        for was, now in change.pairs:
+            old_paths = change.old_contents[was.skill.path].paths if was else {}
+            contents = change.new_contents[now.skill.path]
+            edit = Edit(change, old_paths, contents.paths)
+            if edit.old or edit.new:
+                changed += 1
+                findings += skill_findings(edit, was, now, contents, redactor, problems)
+        old_host_files = HostFiles(change.before, change.old_contents)
+        host_files = HostFiles(after, change.new_contents)
+        findings += host_file_findings(change, old_host_files, host_files, redactor)
+        findings += _for_the_reviewer(change)
+        lost, cases, warnings = compare_cases(change)
+    return CheckReport(
+        top=folder.top,
+        skills=len(after.paths),
+        findings=(*findings, *lost),
+        base=commit.name,
+        changed=changed,
+        cases=cases,
+        warnings=warnings,
+    )
+
+
+def _new_problems(change: Change) -> Iterator[CheckFinding]:
+    """The doctor's that the base did not have, even in a Skill that has moved or is renamed."""
+
+    def key(problem: Problem, names: Mapping[str, str]) -> tuple[object, ...]:
+        skills = frozenset(names.get(name, name) for name in problem.skills)
+        return problem.code, skills or problem.paths, problem.quote
+
+    concerned = change.touched | _naming_deleted_files(change) | _of_the_same_name(change)
+    old = change.before.problems(concerned & change.old_contents.keys())
+    known = Counter(key(problem, change.renamed) for problem in old)
+    for problem in change.after.problems(concerned & change.new_contents.keys()):
+        if known[key(problem, {})]:
+            known[key(problem, {})] -= 1
+        else:
+            # Of the files of a problem between Skills, one that was touched is pointed at.
+            path = next((each for each in problem.paths if each in change.touched), "")
+            yield finding_of(problem, change.folder, path)
+
+
+def _naming_deleted_files(change: Change) -> set[str]:
+    """The Skills whose Markdown may refer to a file that is gone."""
+    folder = change.folder
+    gone = (path for path in change.commit.changed if path not in folder.files)
+    names = {posixpath.basename(path.removesuffix(f"/{SKILL_FILE}")) for path in gone}
+    if not names or len(names) > _MOST_SOUGHT:
+        return set(change.new_contents if names else ())
+    found = set()
+    for skill, contents in change.new_contents.items():
+        for path in (each for each in contents.paths.values() if each.endswith(".md")):
+            with suppress(OSError):
+                text = folder.read(path).decode(errors="replace")
+                if any(name in text for name in names):
+                    found.add(skill)
+    return found
+
+
+def _of_the_same_name(change: Change) -> set[str]:
+    """The Skills that have a name which a touched one takes."""
+    claimed = {(file.skill.path, file.skill.name) for file in change.old}
+    named = (skill for skill, _, _ in change.new if (skill.path, skill.name) not in claimed)
+    if not (names := {skill.name or skill.alias for skill in named}):
+        return set()
+    return {
+        skill.path
+        for skill, _, _ in change.untouched
+        if (skill.name or skill.alias) in names
+        or skill.description in {f.skill.description for f in change.new}
+    }
+
+
+def _for_the_reviewer(change: Change) -> Iterator[CheckFinding]:
+    folder = change.folder
+    for skill, _, _ in change.removed:
+        place, message = relative(folder, skill.path), f"{skill.alias} is removed"
+        yield CheckFinding.of("skill_removed", "review", place, 1, message).about()
+    path = f"{folder.top}/{ACCEPTED_FILE}"
+    if not folder.lacks(path) and read_file(change.commit, path) != read_file(folder, path):
+        message = "the findings that the team accepts have changed"
+        yield CheckFinding.of("accepted_changed", "review", ACCEPTED_FILE, 1, message).about()

@@ -1,0 +1,94 @@
+"""Which files are whose, which of them the agent reads, and the hazards that they hold."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from agentkit import File, Hazard
+from agentkit.sdk.folder import Folder
+from agentkit.sdk.skills import SKILL_FILE
+
+from .findings import CheckFinding, Severity, digest
+
+UNREAD = b"\0unread: "
+"""Opens the content that stands in for a file which was not read."""
+
+_TESTS = re.compile(r"(?i)(^|/)_*(tests?|evals?|fixtures)_*/|[._]test\.\w+$|(^|/)test_")
+_FOR_PEOPLE = re.compile(r"(?i)(readme|changelog|contributing)[\w.-]*")
+_STANDARD_FOLDERS = ("references/", "assets/", "scripts/")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The files of one Skill or command."""
+
+    paths: Mapping[str, str]
+    """The full path of each, by its name in the Skill."""
+    is_project: bool
+    """Whether its folder also holds a project, of which the agent reads only a part."""
+
+    def is_read(self, name: str, skill_text: str) -> bool:
+        """Whether the agent is likely to read or run a file."""
+        if name == SKILL_FILE or name in skill_text:
+            return True
+        if _TESTS.search(name) or _FOR_PEOPLE.fullmatch(name):
+            return False
+        return not self.is_project or name.startswith(_STANDARD_FOLDERS)
+
+    def matters(self, hazard: Hazard, name: str, skill_text: str) -> bool:
+        """Steering matters where the agent reads it, and the rest anywhere but in tests."""
+        if hazard.is_example:
+            return False
+        is_steering = hazard.kind.severity == "warning"
+        return self.is_read(name, skill_text) or not (is_steering or _TESTS.search(name))
+
+
+def contents_by_skill(folder: Folder, skill_paths: Iterable[str]) -> dict[str, Contents]:
+    """By the path of each SKILL.md or command. A file is the nearest Skill's around it."""
+    locations = {path.removesuffix(f"/{SKILL_FILE}"): path for path in skill_paths}
+    owned = {location: {SKILL_FILE: path} for location, path in locations.items()}
+    for path in folder.paths:
+        owner = path
+        while owner and owner not in owned:
+            owner = owner.rpartition("/")[0]
+        if owner and owner != path:
+            owned[owner] |= _behind(folder, path, path[len(owner) + 1 :])
+    projects = {folder.top, *(location.rpartition("/")[0] for location in locations)}
+    return {path: Contents(owned[place], place in projects) for place, path in locations.items()}
+
+
+def _behind(folder: Folder, path: str, name: str) -> dict[str, str]:
+    """A link to a folder stands for the files in that folder."""
+    if path in folder.links and (shared := folder.below(target := folder.resolve(path))):
+        return {name + each[len(target) :]: each for each in shared}
+    return {name: path}
+
+
+def read_file(folder: Folder, path: str) -> File:
+    """One that may not or cannot be read stands for the reason, so that a change to it shows."""
+    if folder.resolve(path) not in folder.files:
+        return File(UNREAD + os.fsencode(f"it is a link to {folder.links.get(path, '')}"))
+    try:
+        content = folder.read(path)
+    except OSError:
+        return File(UNREAD + b"it is over 32 MiB, or cannot be read")
+    # A checkout may have turned the line ends into CRLF.
+    return File(content if b"\0" in content else content.replace(b"\r\n", b"\n"))
+
+
+def unread_finding(file: File, place: str) -> list[CheckFinding]:
+    if not file.content.startswith(UNREAD):
+        return []
+    why = os.fsdecode(file.content.removeprefix(UNREAD))
+    return [CheckFinding.of("not_checked", "review", place, 1, why)]
+
+
+def hazard_finding(hazard: Hazard, severity: Severity, place: str, verb: str) -> CheckFinding:
+    """Its id is the same with a base and without, so that it is accepted once."""
+    code, message = hazard.kind.name.lower(), f"{verb} {hazard.what}."
+    remedy = hazard.remedy if severity in ("error", "warning") else ""
+    finding = CheckFinding(code, severity, hazard.kind.title, place, hazard.line, message, remedy)
+    return finding.about(hazard.passage)._replace(mistake=digest(hazard.passage))
