@@ -1,5 +1,6 @@
 """An episode as the model reads it: a line for each step, redacted and then cut short."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import IntEnum
@@ -11,10 +12,10 @@ from agentkit_command_learn.lessons import Frozen
 
 # A correction often comes some turns after the Skill's own work has ended.
 MORE_TURNS = 4
-# Steps are left out beyond this, so that one long episode does not crowd out several others.
-_LONGEST_EXCERPT = 10_000
 _STEPS_AFTER_A_FAILURE = 3
+_LONGEST_SPEECH = 600
 _LONGEST_ERROR = 300
+_LONGEST_STEP = 180
 _FROM_THE_USER = ("prompt", "user", "answer", "interruption")
 _LABELS = {
     "prompt": "USER",
@@ -33,16 +34,10 @@ class Weight(IntEnum):
 
     BACKGROUND = 0
     ACTION = 1
-    TROUBLE = 2
-    DIALOGUE = 3
-
-
-_LONGEST_STEP = {
-    Weight.BACKGROUND: 120,
-    Weight.ACTION: 140,
-    Weight.TROUBLE: 240,
-    Weight.DIALOGUE: 600,
-}
+    CONTEXT = 2
+    """What the user replied to or stopped, and what the agent did after a failure."""
+    FAILURE = 3
+    USER = 4
 
 
 class ShownStep(Frozen):
@@ -91,29 +86,30 @@ class Excerpt(Frozen):
 
 
 def read_excerpts(
-    history: Episodes, episodes: Sequence[Episode], redactor: Redactor
+    history: Episodes, episodes: Sequence[Episode], redactor: Redactor, room: int
 ) -> list[Excerpt]:
-    """In the order given. Each ends where the next one of its session begins."""
+    """In the order given, with about `room` characters each. One ends where the next begins."""
     excerpts = {}
     for episode, steps in history.steps(episodes, more_turns=MORE_TURNS):
         starts = (each.first for each in episodes if each.session == episode.session)
         later = [start for start in starts if start > episode.last]
         own = [step for step in steps if not later or step.line < min(later)]
         if own:
-            excerpts[episode.id] = excerpt_of(episode, own, redactor)
+            excerpts[episode.id] = excerpt_of(episode, own, redactor, room)
     return [excerpts[episode.id] for episode in episodes if episode.id in excerpts]
 
 
-def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor) -> Excerpt:
-    """The weightiest steps that fit, and of equal ones the earliest."""
-    steps = list(_with_hidden_failures(episode, steps))
-    weights = _weights(steps)
+def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room: int) -> Excerpt:
+    """The steps that matter most, as far as they fit in about `room` characters."""
+    steps = list(_telling(episode, steps))
     texts: dict[int, str] = {}
-    room = _LONGEST_EXCERPT
-    for index in sorted(range(len(steps)), key=lambda index: -weights[index]):
+    for index in _by_importance(episode, steps):
         if room <= 0:
             break
-        texts[index] = _describe(steps[index], _LONGEST_STEP[weights[index]], redactor)
+        spoken = steps[index].kind != "tool" and _weight(steps, index) >= Weight.CONTEXT
+        texts[index] = _describe(
+            steps[index], _LONGEST_SPEECH if spoken else _LONGEST_STEP, redactor
+        )
         room -= len(texts[index])
     shown = []
     previous = -1
@@ -145,35 +141,51 @@ def _heading(episode: Episode) -> str:
     return f"### Episode {episode.id} ({', '.join(facts)})"
 
 
-def _with_hidden_failures(episode: Episode, steps: Iterable[Step]) -> Iterator[Step]:
-    """A pipe hides a failure from the host, but a scanner may have seen it in the output."""
+def _telling(episode: Episode, steps: Iterable[Step]) -> Iterator[Step]:
+    """Without the steps that say nothing, and with each failure marked."""
+    # A pipe hides a failure from the host, but a scanner may have seen it in the output.
     failures = {(each.first, each.last) for each in episode.moments if each.kind == "failure"}
     for step in steps:
-        yield step._replace(failed=True) if (step.line, step.output_line) in failures else step
+        if step.failed or (step.line, step.output_line) in failures:
+            yield step._replace(failed=True)
+        elif step.action is not Action.SKILL and (step.kind != "agent" or step.text.strip()):
+            yield step
 
 
-def _weights(steps: Sequence[Step]) -> list[Weight]:
-    weights = []
-    for index, step in enumerate(steps):
-        following = steps[index + 1].kind if index + 1 < len(steps) else "prompt"
-        recent = steps[max(0, index - _STEPS_AFTER_A_FAILURE) : index + 1]
-        if step.kind not in ("agent", "tool"):
-            weights.append(Weight.DIALOGUE)
-        elif following in _FROM_THE_USER and step.kind == "agent":
-            weights.append(Weight.DIALOGUE)  # it is what the user replied to
-        elif following == "interruption" or any(each.failed for each in recent):
-            weights.append(Weight.TROUBLE)
-        elif step.action in (Action.COMMAND, Action.OTHER):
-            weights.append(Weight.ACTION)
-        else:
-            weights.append(Weight.BACKGROUND)
-    return weights
+def _by_importance(episode: Episode, steps: Sequence[Step]) -> list[int]:
+    """The steps' places, weightiest first.
+
+    Of equal ones, the episode's own come before those that follow it. Then come those nearest to
+    the user's words, which keeps both ends of a long run of calls.
+    """
+    weights = [_weight(steps, index) for index in range(len(steps))]
+    anchors = [0, *(i for i, weight in enumerate(weights) if weight is Weight.USER), len(steps)]
+
+    def rank(index: int) -> tuple[int, bool, int]:
+        after = bisect_right(anchors, index)
+        distance = min(index - anchors[after - 1], anchors[after] - index)
+        return -weights[index], steps[index].line > episode.last, distance
+
+    return sorted(range(len(steps)), key=rank)
+
+
+def _weight(steps: Sequence[Step], index: int) -> Weight:
+    step = steps[index]
+    following = steps[index + 1].kind if index + 1 < len(steps) else "prompt"
+    if step.kind in (*_FROM_THE_USER, "skill"):
+        return Weight.USER
+    if step.failed:
+        return Weight.FAILURE
+    recent = steps[max(0, index - _STEPS_AFTER_A_FAILURE) : index]
+    if following in _FROM_THE_USER or any(each.failed for each in recent):
+        return Weight.CONTEXT
+    return Weight.BACKGROUND if step.action in (Action.READ, Action.EDIT) else Weight.ACTION
 
 
 def _describe(step: Step, longest: int, redactor: Redactor) -> str:
     """A step on one line, so that no text in it can pass for another step."""
     label = _LABELS.get(step.kind) or shortened(redactor.redact(step.tool).text, 60) or "Tool"
-    text = printable(step.text)
+    text = printable(step.text) or ("(no words of their own)" if step.kind == "prompt" else "")
     described = f"{label}: {shortened(redactor.redact(text).text, longest)}".removesuffix(": ")
     if step.failed:
         error = redactor.redact_output(text, printable(step.output)).text

@@ -76,12 +76,18 @@ def ask_host(
             results[index] = replace(studies[index], error=outcome)
             continue
         try:
-            answered = _answered(studies[index].subject, request.excerpts, outcome.text)
-            results[index] = replace(answered, request=request, reply=outcome)
+            answered = answer_study(studies[index], outcome.text)
+            results[index] = replace(answered, reply=outcome)
         except AkError as error:
             error.message = f"{request.about}: {error.message}"
             results[index] = replace(studies[index], reply=outcome, error=error)
     return results
+
+
+def answer_study(study: Study, answer: str) -> Study:
+    """Check and store any model's answer to a study's request."""
+    answered = _answered(study.subject, study.request.excerpts if study.request else (), answer)
+    return replace(answered, request=study.request)
 
 
 def write_request(subject: Subject, request: Request, file: Path) -> None:

@@ -18,6 +18,8 @@ from agentkit_command_learn.subjects import Scope, Subject
 DEFAULT_TOKENS = 100_000
 # An answer holds five lessons at most, so more uses than this are better left to the next run.
 MOST_USES = 24
+# In characters. With less, a long use shows little but its dialogue; with more, mostly other work.
+_SHORTEST_EXCERPT, _LONGEST_EXCERPT = 6_000, 16_000
 _MOST_FILES_NAMED = 40
 _MOST_KNOWN_LESSONS = 60
 _KNOWN = {"open": "waiting", "dismissed": "rejected", "rolled_back": "rejected"}
@@ -28,7 +30,10 @@ def build_request(
 ) -> Request:
     """The instructions, the Skill, and the most telling of these uses that fit under the cap."""
     redactor = load_redactor(*PRIVATE)
-    excerpts = read_excerpts(scope.history, most_telling(uses), redactor)
+    uses = most_telling(uses)
+    share = max_tokens * 2 // max(1, len(uses))  # in characters, and less a third for the Skill
+    length = min(max(share, _SHORTEST_EXCERPT), _LONGEST_EXCERPT)
+    excerpts = read_excerpts(scope.history, uses, redactor, length)
     opening = [
         files(__package__).joinpath("instructions.md").read_text(encoding="utf-8").strip(),
         *_skill_text(subject, excerpts, max_tokens // 5, redactor),
