@@ -197,7 +197,7 @@ def test_an_unknown_name_fails_with_a_suggestion(ak, skills):
         ([], "route.invalid_request"),
         (["  "], "route.invalid_request"),
         (["é" * 4096, "x"], "route.invalid_request"),
-        ([os.fsdecode(b"caf\xe9")], "route.invalid_request"),
+        (["caf\udce9"], "route.invalid_request"),
         (["x", "--limit", "0"], "route.invalid_request"),
         (["x", "--limit", "many"], "route.invalid_request"),
         (["x", "--runtime", "vim"], "route.invalid_request"),
