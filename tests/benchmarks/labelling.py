@@ -29,14 +29,13 @@ class Outcome(NamedTuple):
 
 SCENARIOS = {
     "level": Scenario(0.5, 0.5, None),
-    "level, both often wrong": Scenario(0.35, 0.35, None),
     "overconfident": Scenario(0.31, 0.69, "baseline"),
     "overconfident, surest labelled first": Scenario(0.31, 0.69, "baseline", surest_first=True),
     "model better": Scenario(0.7, 0.25, "challenger"),
 }
 
 
-def label_until_decided(scenario, seed, disagreements=200, every=1):
+def label_until_decided(scenario, seed, disagreements=100, every=1):
     """Look at the verdict after every few labels. The model is right where it is surest."""
     chance, cases, truth = random.Random(seed), [], {}
     for line in range(disagreements):

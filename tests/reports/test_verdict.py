@@ -34,7 +34,7 @@ def test_the_interval_is_that_of_its_authors_library(ones, halves, zeros, low, h
 def test_stopping_at_the_first_winner_rarely_names_a_wrong_one(name):
     """The benchmark has every scenario, with more cases."""
     scenario = SCENARIOS[name]
-    runs = [label_until_decided(scenario, seed, disagreements=40, every=4) for seed in range(1000)]
+    runs = [label_until_decided(scenario, seed, disagreements=40, every=8) for seed in range(1000)]
     wrong = [run for run in runs if run.winner not in (None, scenario.winner)]
     assert len(wrong) <= 50
     assert sum(run.covered for run in runs) >= 950

@@ -56,8 +56,8 @@ def _contrast(found: Contrast, baseline: str, challenger: str, whose: str) -> It
         yield f"{winner} matched your {whose} more often."
     else:
         yield f"Neither matched your {whose} clearly more often."
-    yield f"  {baseline}: {_share(found.baseline, found.count)}"
-    yield f"  {challenger}: {_share(found.challenger, found.count)}"
+    yield f"  {baseline}: {found.baseline:,} of {found.count:,}"
+    yield f"  {challenger}: {found.challenger:,} of {found.count:,}"
     if found.difference is not None and (found.typical or found.winner):
         points = f"{100 * found.difference:+.1f} points"
         yield f"  Over all requests: {points} (95% interval {_points(found.interval)})"
@@ -74,14 +74,15 @@ def _advice(found: Contrast) -> str:
         )
     if found.winner:
         return ""
-    if found.more_labels:
-        return f"About {plural(found.more_labels, 'more labelled disagreement')} would decide it."
     if found.difference is None:
         return "Only disagreements tell the two apart. --csv lists them."
-    if found.unlabelled:
-        left = plural(found.unlabelled, "unlabelled disagreement")
-        return f"At this rate, the {left} would not decide it."
-    return "Every disagreement has a label, so only more requests can decide it."
+    left = f"{found.unlabelled:,} more can be labelled here."
+    if not found.unlabelled:
+        left = "All here are labelled, so that takes more requests."
+    if found.more_labels is None:
+        return f"They are level so far. Only more disagreements could change that. {left}"
+    needed = plural(found.more_labels, "more disagreement")
+    return f"At this rate, labels for about {needed} would decide it. {left}"
 
 
 def _points(interval: tuple[float, float]) -> str:

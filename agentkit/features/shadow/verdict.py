@@ -18,6 +18,8 @@ from agentkit.features.shadow.statistics import Figure
 
 _LEVEL = 0.5
 """The mean of `_advantage` if neither side leads."""
+_MOST_LABELS = 100_000
+"""Sides that so many more labels would not tell apart are as good as level."""
 _NEVER = math.inf
 """As a threshold of confidence: the rules always decide."""
 
@@ -41,7 +43,7 @@ class Contrast(Record):
     unlabelled: int
     """The answers on which the two differ, and which have no reference."""
     more_labels: int | None
-    """About how many of those would name a winner, if they would at all."""
+    """About how many more such answers need a label to name a winner, unless they are level."""
 
 
 class Decider(Record):
@@ -80,7 +82,7 @@ def contrast(cases: Sequence[Case], differing: Sample) -> Contrast | None:
     lead, (low, high) = _lead(differing, 0, len(cases))
     unlabelled = sum(case.expected is None for case in differing.cases)
     decided = low > 0 or high < 0
-    more = None if decided else _more_labels(seen, len(differing.drawn), unlabelled)
+    more = None if decided else _more_labels(seen, len(differing.drawn))
     return Contrast(
         count=len(labelled),
         baseline=sum(case.legacy == case.expected for case in labelled),
@@ -154,13 +156,13 @@ def _lead(differing: Sample, least: float, answers: int) -> tuple[float, tuple[f
     return gained / answers, ((2 * low - 1) * share, (2 * high - 1) * share)
 
 
-def _more_labels(seen: Observations, labelled: int, left: int) -> int | None:
+def _more_labels(seen: Observations, labelled: int) -> int | None:
     """The fewest that would name a winner, if they fell as the labels have so far."""
 
     def would_decide(more: int) -> bool:
         growth = (labelled + more) / labelled
         return rules_out({each: times * growth for each, times in seen.items()}, _LEVEL)
 
-    if not labelled or not would_decide(left):
+    if not labelled or not would_decide(_MOST_LABELS):
         return None
-    return max(1, bisect_left(range(left), True, key=would_decide))
+    return max(1, bisect_left(range(_MOST_LABELS), True, key=would_decide))

@@ -15,7 +15,7 @@ def is_urgent(subject):
     return "urgent" in subject.lower()
 
 
-with Shadow(output="results.jsonl") as shadow:
+with Shadow(output="results.jsonl", keep_state=True) as shadow:
     for ticket, subject in TICKETS.items():
         urgent = is_urgent(subject)
         state = {"subject": subject, "plan": "paid"}
