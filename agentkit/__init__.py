@@ -82,8 +82,9 @@ if TYPE_CHECKING:
     from agentkit.features.sessions.failures import FailureGroup
     from agentkit.features.sessions.history import read_history, read_prompts, read_session
     from agentkit.features.sessions.steps import Step
-    from agentkit.features.shadow.batch import read_batch, run_batch, validate_batch
+    from agentkit.features.shadow.batch import run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request
+    from agentkit.features.shadow.entries import read_batch
     from agentkit.features.shadow.inquiry import validate
     from agentkit.features.shadow.observer import Shadow
     from agentkit.features.shadow.report import build_report

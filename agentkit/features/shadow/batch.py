@@ -21,7 +21,7 @@ from agentkit.core.plugins import PROVIDERS, load
 from agentkit.core.records import Notices, digest
 from agentkit.features.shadow.client import settings_of
 from agentkit.features.shadow.comparison import Comparer, load_plugins, policy_reader
-from agentkit.features.shadow.entries import Requests, entries_of, read_batch  # noqa: F401
+from agentkit.features.shadow.entries import Requests, entries_of
 from agentkit.features.shadow.inquiry import validate_all
 from agentkit.features.shadow.request import (
     INVALID,
