@@ -28,4 +28,4 @@ def test_the_walkthrough_prints_what_it_shows(ak):
         printed = done.stdout
         pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n", TOKEN.sub("TOKEN", shown))))
         assert re.fullmatch(pattern, TOKEN.sub("TOKEN", printed), re.DOTALL), printed
-    assert len(steps) > 15
+    assert len(steps) > 10

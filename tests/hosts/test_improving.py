@@ -1,6 +1,9 @@
 """An applied change, and then its rollback, show in the real host's next request."""
 
-from agentkit import roll_back
+import pytest
+
+from agentkit import propose_skill, roll_back
+from tests.evolution.scene import approve
 from tests.evolution.test_host_view import own
 from tests.evolution.user import apply, draft, install, kit_skill, plugin_skill
 
@@ -42,3 +45,13 @@ def test_another_host_sees_a_change_and_its_rollback(ak, host):
     install(runtime=host.name)
     sent = host.ask("hello").sent()
     assert "deploy/SKILL.md" not in sent and "Reworded" not in sent
+
+
+@pytest.mark.parametrize("user_wide", [False, True])
+def test_a_host_lists_a_new_skill_until_its_rollback(ak, host, user_wide):
+    files = {"SKILL.md": "---\nname: zebra-notes\ndescription: Count the zebras.\n---\nCount.\n"}
+    made = propose_skill("zebra-notes", files, user_wide=user_wide, runtime=host.name)
+    approve(made.candidate.candidate_id)
+    assert "zebra-notes" in host.ask("hello").sent()
+    roll_back("zebra-notes")
+    assert "zebra-notes" not in host.ask("hello").sent()

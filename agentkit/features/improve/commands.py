@@ -19,6 +19,7 @@ from agentkit.sdk.text import plural
 
 if TYPE_CHECKING:
     from agentkit.features.improve.improve import Improvement
+    from agentkit.features.improve.proposals import Proposal
 
 AllProjects = Annotated[
     bool, typer.Option("--all-projects", help="Read your sessions of every project.")
@@ -83,7 +84,31 @@ def improve(
             progress=progress,
             runtime=runtime,
         )
-    out.result("skills.improve", result.to_json(), _describe(result))
+    if result.proposal and not out.verbose:
+        lines = _describe_proposal(result, result.proposal)
+    else:
+        lines = _describe(result)
+    out.result("skills.improve", result.to_json(), lines)
+
+
+def _describe_proposal(result: Improvement, proposal: Proposal) -> Iterator[str]:
+    """The change and what to do with it, without the evidence that its author has read."""
+    from agentkit.features.improve.summaries import describe_change  # a preview starts without it
+
+    candidate = proposal.candidate
+    state = "not recorded" if proposal.status == "preview" else "recorded"
+    yield Heading(
+        f"Candidate {candidate.short_id} for {candidate.skill.alias}: {state}, "
+        f"{candidate.apply.state.replace('_', ' ')}"
+    )
+    yield from _consent(result)
+    yield from _cautions(result)
+    yield ""
+    yield from describe_change(
+        candidate.diff, candidate.findings, candidate.evaluation, verbose=False
+    )
+    yield ""
+    yield _next_step(proposal)
 
 
 def _describe(result: Improvement) -> Iterator[str]:
@@ -99,16 +124,20 @@ def _describe(result: Improvement) -> Iterator[str]:
 def _summary(result: Improvement) -> Iterator[str]:
     yield Heading(f"Skill {result.evidence.skill}: status {result.evidence.status}")
     yield f"Digest {result.evidence.digest}"
-    chosen = f"{plural(len(result.sessions), 'session')} that you chose"
-    if result.all_sessions:
-        chosen = f"all sessions ({len(result.sessions)} with the Skill)"
-    where = "all projects" if result.all_projects else f'project "{result.project.name}"'
-    yield from wrap(f"Consent: {chosen}, {where}, owner you")
+    yield from _consent(result)
     # Months of sessions would push the evidence off the screen.
     folded = len(result.sessions) > sessions.BOUNDS["maxSessions"] and not out.verbose
     for session in () if folded else result.sessions:
         counts = f"{plural(session.turns, 'turn')}, {plural(session.skill_uses, 'use')}"
         yield f"  {session.pin}  {session.host}, {counts}"
+
+
+def _consent(result: Improvement) -> list[str]:
+    chosen = f"{plural(len(result.sessions), 'session')} that you chose"
+    if result.all_sessions:
+        chosen = f"all sessions ({len(result.sessions)} with the Skill)"
+    where = "all projects" if result.all_projects else f'project "{result.project.name}"'
+    return wrap(f"Consent: {chosen}, {where}, owner you")
 
 
 def _cautions(result: Improvement) -> Iterator[str]:
@@ -132,16 +161,20 @@ def _next(result: Improvement) -> Iterator[str]:
     yield Heading("Next stages")
     stages = ", ".join(f"{stage}={state}" for stage, state in result.stages.items())
     yield from wrap(stages, "  ")
-    if result.proposal and result.proposal.status == "preview":
-        yield "  Run this again without --dry-run to record the candidate."
-    elif result.proposal and result.proposal.candidate.evaluation.refused:
-        yield "  This candidate cannot be applied. Revise the draft, and run this again."
-    elif result.proposal:
-        yield f"  ak skills evolution apply {result.proposal.candidate.short_id}"
+    if result.proposal:
+        yield f"  {_next_step(result.proposal)}"
     elif result.base and result.evidence.scored and not result.brief:
         words = [result.reference, *result.options]
         yield from pasteable(["ak", "skills", "draft", words[0], "draft", *words[1:]])
         yield from pasteable(["ak", "skills", "improve", *words, "--dry-run", "--brief"])
+
+
+def _next_step(proposal: Proposal) -> str:
+    if proposal.status == "preview":
+        return "Run this again without --dry-run to record the candidate."
+    if proposal.candidate.evaluation.refused:
+        return "This candidate cannot be applied. Revise the draft, and run this again."
+    return f"Next: ak skills evolution apply {proposal.candidate.short_id}"
 
 
 def draft(

@@ -16,7 +16,7 @@ from agentkit.features.improve.candidates import (
     list_candidates,
     short_id,
 )
-from agentkit.features.improve.summaries import describe_change, verdict_of
+from agentkit.features.improve.summaries import describe_change, destination_of, verdict_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 
@@ -136,15 +136,15 @@ def _describe_listing(candidates: Sequence[Candidate]) -> Iterator[str]:
 def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
     name = short_id(plan.candidate_id)
     if plan.approval is None or plan.evaluation is None:
-        yield Heading(f"Applied {name} to {_target(plan)}.")
+        yield Heading(f"Applied {name} to {destination_of(plan)}.")
         yield from _describe_writes(plan)
         yield from (f"Next: {command}" for command in plan.next)
         yield f"Undo: ak skills evolution rollback {name}"
         return
-    yield Heading(f"Preview of {name} for {_target(plan)}. Nothing was written.")
+    yield Heading(f"Preview of {name} for {destination_of(plan)}. Nothing was written.")
     yield from _describe_writes(plan)
     yield ""
-    yield from describe_change(plan.diff, plan.findings, plan.evaluation, verbose=True)
+    yield from describe_change(plan.diff, plan.findings, plan.evaluation, verbose=out.verbose)
     yield ""
     command = ["ak", "skills", "evolution", "apply", name, *options, "--yes"]
     yield from _describe_approval(plan.approval, command)
@@ -155,10 +155,9 @@ def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
     if approval.refused:
         yield f"It cannot be applied: {reasons}."
     elif reasons:
-        usual = reasons == "the verdict is inconclusive"  # which calls for no warning
-        yield from wrap(
-            ("" if usual else f"Read the diff first: {reasons}. ") + "To apply exactly this:"
-        )
+        # Without --verbose, whatever needs a look is already above.
+        why = f" ({reasons})" if out.verbose else ""
+        yield from wrap(f"Read the diff{why}. To apply exactly this:")
         yield from pasteable([*command, "--plan", approval.plan_token])
     else:
         yield from pasteable(command, "To apply: ")
@@ -166,26 +165,28 @@ def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
 
 def _describe_rollback(plan: Plan) -> Iterator[str]:
     done = plan.status == "rolled_back"
-    what = f"{short_id(plan.candidate_id)} from {_target(plan)}."
-    yield Heading(f"Rolled back {what}" if done else f"Would roll back {what}")
-    yield from _describe_writes(plan) if plan.changes else ["  Every file is restored already."]
-    yield from (f"Next: {command}" for command in plan.next if done)
+    name, place = short_id(plan.candidate_id), destination_of(plan)
+    if not plan.changes:
+        yield f"Every file that {name} changed is restored already."
+    elif plan.kind == "new":
+        yield Heading(f"{'Removed' if done else 'Would remove'} {place}, which {name} created.")
+    else:
+        yield Heading(f"{'Rolled back' if done else 'Would roll back'} {name} from {place}.")
+    yield from _describe_writes(plan, always=not done)
+    if done:
+        yield from (f"Next: {command}" for command in plan.next)
 
 
-def _describe_writes(plan: Plan) -> Iterator[str]:
-    """A kit's copy of the foundation may be hundreds of files, and none of them is news."""
-    kit = plan.overlay_dir.parent.parent
-    copies = [
-        c for c in plan.changes if plan.personal_kit and kit / "foundations" in c.path.parents
-    ]
+def _describe_writes(plan: Plan, *, always: bool = False) -> Iterator[str]:
+    """With `--verbose`, each file. A kit's copy of the original, which may be large, is one."""
+    if not (out.verbose or always):
+        return
+    foundation = plan.overlay_dir.parent.parent / "foundations" / plan.overlay_dir.name
+    copies = [c for c in plan.changes if plan.personal_kit and foundation in c.path.parents]
     if copies:
-        yield f"  {copies[0].action:<6} {shorten(kit / 'foundations' / plan.overlay_dir.name)}/"
+        yield f"  {copies[0].action:<6} {shorten(foundation)}/"
     for change in plan.changes[len(copies) :]:
         yield f"  {change.action:<6} {shorten(change.path)}"
-
-
-def _target(plan: Plan) -> str:
-    return f"{plan.alias} ({plan.kind} in {plan.personal_kit})" if plan.personal_kit else plan.alias
 
 
 def _words(state: str) -> str:

@@ -4,12 +4,17 @@ from collections.abc import Callable
 from contextlib import chdir
 from typing import Literal
 
-from agentkit.core.files import shorten
 from agentkit.core.hosts import find_host
 from agentkit.features.improve.apply import Plan, apply_candidate
 from agentkit.features.improve.candidates import Setting, find_record, short_id
 from agentkit.features.improve.kit_install import apply_kit, describe_target
-from agentkit.features.improve.summaries import doubts_of, title_of, verdict_of
+from agentkit.features.improve.summaries import (
+    destination_of,
+    doubts_of,
+    hunks_of,
+    title_of,
+    verdict_of,
+)
 from agentkit.sdk.output import out
 from agentkit.sdk.terminal import Terminal
 
@@ -35,7 +40,7 @@ def review_candidate(
     _show(plan, terminal)
     others = {"e": "edit again", "n": "not now"} if can_edit else {"n": "not now"}
     if not plan.approval.refused:
-        terminal.say(_destination(plan))
+        terminal.say(f"It goes into {destination_of(plan)}.")
         answer = terminal.ask("Apply it?", {"y": "yes", **others}, "n")
     elif can_edit:
         answer = terminal.ask("It cannot be applied. Fix it?", others, "e")
@@ -55,7 +60,7 @@ def _show(plan: Plan, terminal: Terminal) -> None:
     for file in plan.diff:
         terminal.say(title_of(file), "bold")
         if file.diff:
-            terminal.diff(file.diff)
+            terminal.diff("\n".join(hunks_of(file.diff, verbose=out.verbose)))
         terminal.say()
     if doubts := doubts_of(plan.findings, plan.evaluation):
         terminal.say("To review", "bold yellow")
@@ -66,14 +71,6 @@ def _show(plan: Plan, terminal: Terminal) -> None:
     for reason in reasons:
         terminal.line(reason)
     terminal.say()
-
-
-def _destination(plan: Plan) -> str:
-    if plan.kind == "fork":
-        return f"It goes into a copy of your own, {plan.alias}."
-    if plan.kind == "overlay":
-        return f"It goes into your own version of {plan.alias}."
-    return f"It goes into {shorten(plan.overlay_dir)}."
 
 
 def _finish(done: Plan, terminal: Terminal) -> None:

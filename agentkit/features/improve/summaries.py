@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from agentkit.core.files import shorten
 from agentkit.features.doctor import Finding, section
+from agentkit.features.improve.apply import Plan
 from agentkit.features.improve.evaluation import Evaluation, Routed, Taken, TaskResult
 from agentkit.features.improve.patches import FileDiff
 from agentkit.sdk.output import Heading, width, wrap
@@ -34,11 +36,23 @@ def describe_change(
     for file in diff:
         yield Heading(title_of(file))
         if file.diff:
-            # Past the two lines that name the file. A CR that ends a line is not worth showing.
-            yield from file.diff.replace("\r\n", "\n").split("\n")[2:-1]
+            yield from hunks_of(file.diff, verbose=verbose)
         yield ""
     yield from section("To review", doubts_of(findings, evaluation))
     yield from verdict_of(evaluation, verbose=verbose)
+
+
+def hunks_of(diff: str, *, verbose: bool) -> list[str]:
+    """A file's diff as lines. Unless `verbose`, an unchanged line is cut to one row."""
+    # Past the two lines that name the file. A CR that ends a line is not worth showing.
+    lines = diff.replace("\r\n", "\n").split("\n")[2:-1]
+    if verbose:
+        return lines
+    room = width()
+    return [
+        f"{line[: room - 3]}..." if line.startswith(" ") and len(line) > room else line
+        for line in lines
+    ]
 
 
 def title_of(file: FileDiff) -> str:
@@ -72,6 +86,15 @@ def doubts_of(findings: Sequence[Finding], evaluation: Evaluation) -> list[str]:
         if is_new and not any(finding.detail in detail for finding in findings):
             doubts.append(detail)
     return doubts
+
+
+def destination_of(plan: Plan) -> str:
+    """Where a change goes, to follow "into"."""
+    if plan.kind == "fork":
+        return f"a copy of your own, {plan.alias}"
+    if plan.kind == "overlay":
+        return f"your own version of {plan.alias}"
+    return shorten(plan.overlay_dir)
 
 
 def verdict_of(evaluation: Evaluation, *, verbose: bool) -> Iterator[str]:
