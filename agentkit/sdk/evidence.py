@@ -77,6 +77,8 @@ class Via(StrEnum):
     CALL = "call"
     PRELOAD = "preload"
     """A subagent started with it."""
+    FORK = "fork"
+    """This subagent was started to run it. The use itself is in the parent's transcript."""
     READ = "read"
     """The agent read its SKILL.md. The core finds these and the next among the tool runs."""
     SCRIPT = "script"
@@ -228,7 +230,7 @@ class TranscriptReader(Protocol):
     If they can be compressed, add `unpack(file)`, which takes and gives a seekable binary file.
 
     If subagents have files that `locate` does not list, add `subagents(file)`, which lists those
-    of one `SessionFile`. The events of a subagent begin with a note of the topic `PARENT`.
+    of one `SessionFile`. Otherwise, begin a subagent's events with a note of the topic `PARENT`.
 
     If the host keeps many sessions in one database, give each a `SessionFile` with that path and
     its own `updated`, and add `lines(file)`. It takes that `SessionFile`, and yields the session's

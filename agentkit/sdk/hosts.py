@@ -184,6 +184,8 @@ class Host:
     """Environment variables that move that folder. The first that is set wins."""
     project_skills: str = ".agents/skills"
     """Where a project's Skill is installed, relative to the project."""
+    agents_folder: str = ""
+    """The folder, beside each folder of Skills, of agents that preload the `skills` they name."""
     project_files: tuple[str, ...] = ()
     """What else it reads in a project's folders, such as `.codex`."""
     variables: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from agentkit.features.sessions import (
     ALL,
     BOUNDS,
     Evidence,
+    FailureGroup,
     Flag,
     Item,
     SessionReport,
@@ -55,6 +56,8 @@ class Improvement:
     """All of it, with the held-out tasks' text."""
     redactions: dict[str, int]
     warnings: tuple[Notice, ...]
+    failures: Callable[[], list[FailureGroup]]
+    """Call it for the failures' commands and errors. They are for the user's own eyes."""
     options: tuple[str, ...]
     """The command-line options that select this same evidence again."""
     all_sessions: bool
@@ -189,6 +192,7 @@ def improve_skill(
         target,
         None if all_projects else place,
         selectors,
+        folder=cwd,
         confidence=cache(partial(_confidence, target, base)),
         exclude=exclude,
         progress=progress,

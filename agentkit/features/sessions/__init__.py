@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         short_ids,
         without_markers,
     )
+    from agentkit.features.sessions.failures import FailureGroup
     from agentkit.features.sessions.target import Basis, Target, without_plugin
     from agentkit.features.sessions.transcripts import ALL
 else:

@@ -159,12 +159,13 @@ class Attribution:
             self._waiting.popleft()
             self._give_up_request()
 
-    def finish(self, confidence: Confidence = lambda request: None) -> list[Finding]:
+    def finish(self, confidence: Confidence | None = None) -> list[Finding]:
         """The findings in line order, with the requests that route to the Skill in vain."""
         self._give_up_request()
         for request in self._unserved:
             fits = self.target.describes(request.words.text)
-            if confidence(request.words.text) in (("high", "medium") if fits else ("high",)):
+            sure = ("high", "medium") if fits else ("high",)
+            if confidence and confidence(request.words.text) in sure:
                 self._add_request(request, Basis.ROUTES_TO_SKILL)
         return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
 

@@ -1,11 +1,12 @@
 """What reading a session yields. None of it holds anybody's words, so it can be cached."""
 
+import hashlib
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from agentkit.features.sessions.target import Basis
-from agentkit.sdk.evidence import Cue, Span, Tokens, Via
+from agentkit.sdk.evidence import Cue, Kind, Span, Tokens, Via
 
 MomentKind = Literal[
     "use", "refused", "note", "edit", "request", "success", "correction", "complaint", "failure",
@@ -13,6 +14,14 @@ MomentKind = Literal[
 ]  # fmt: skip
 PromptKind = Literal["request", "approval", "correction", "machine"]
 Invoker = Literal["user", "model", "skill", "agent"]
+_EVIDENCE: dict[MomentKind, Kind] = {
+    "request": Kind.INTENDED_OUTCOME,
+    "miss": Kind.INTENDED_OUTCOME,
+    "correction": Kind.CORRECTION,
+    "complaint": Kind.CORRECTION,
+    "failure": Kind.FAILURE,
+    "success": Kind.VERIFIED_SUCCESS,
+}
 
 
 class Moment(NamedTuple):
@@ -39,6 +48,10 @@ class Moment(NamedTuple):
     """The same in every copy of the session."""
     current: bool = True
     """False if the Skill has been changed since."""
+    use: str = ""
+    """The id of the use that it is about, if any."""
+    subject: Literal["words", "run", "interruption"] | None = None
+    """What its scanner pointed at."""
     basis: Basis | None = None
     cue: Cue = Cue.WORDING
     scanner: str = ""
@@ -50,6 +63,18 @@ class Moment(NamedTuple):
     opposes: tuple[Span, ...] = ()
     related: int | None = None
     """The line of an event that its scanner linked it to."""
+
+    @property
+    def evidence_kind(self) -> Kind | None:
+        """What `ak skills improve` calls it. None if it is no evidence."""
+        return _EVIDENCE.get(self.kind)
+
+    @property
+    def evidence_id(self) -> str:
+        """An id that stays the same as the session grows, and when other items come or go."""
+        error = self.detail if self.kind == "failure" else None
+        key = f"{self.session} {self.evidence_kind} {self.first} {error} {self.file}"
+        return f"e-{hashlib.sha256(key.encode()).hexdigest()[:8]}"
 
 
 class Opening(NamedTuple):

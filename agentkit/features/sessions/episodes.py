@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from pydantic import TypeAdapter
 
@@ -66,31 +65,28 @@ class Episodes:
         Only their own transcripts are read, each once, so they come session by session.
         `more_turns` reads on for that many of the user's turns past an episode's end.
         """
-        by_session: dict[tuple[str, str], list[Episode]] = {}
+        by_session: dict[str, list[Episode]] = {}
         for episode in episodes:
-            by_session.setdefault((episode.host, episode.session), []).append(episode)
-        for key, chosen in by_session.items():
-            yield from steps_of(self._transcripts[key].again(), chosen, more_turns)
+            by_session.setdefault(episode.session, []).append(episode)
+        for session, chosen in by_session.items():
+            yield from steps_of(self._files.reopen(session), chosen, more_turns)
 
     def prompts(self, session: PastSession) -> Iterator[tuple[Opening, str]]:
         """A session's prompts in order, each with its unredacted text. Cheaper than `steps`."""
         openings = {each.line: each for episode in session.episodes for each in episode.prompts}
-        for turn in self._transcripts[session.host, session.id].again().turns():
+        for turn in self._files.reopen(session.id).turns():
             for event in turn:
                 if type(event) is UserWords and event.line in openings:
                     yield openings.pop(event.line), event.text
 
     def failures(self, uses: Iterable[Episode]) -> list[FailureGroup]:
         """What failed in these uses, grouped by command and error line, with secrets removed."""
-        return group_failures(self.steps(use for use in uses if use.counts.failures))
+        own = (moment for use in uses for moment in use.moments if moment.skill == use.skill)
+        return group_failures(own, self._files)
 
     def versions(self, path: str) -> list[Version]:
         """The versions of the Skill whose SKILL.md is `path`. The last is the current one."""
         return versions_of(path, self)
-
-    @cached_property
-    def _transcripts(self) -> dict[tuple[str, str], Transcript]:
-        return {(each.host, each.id): each for each in reversed(self._files.newest_first)}
 
 
 def read_episodes(

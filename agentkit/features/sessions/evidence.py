@@ -61,6 +61,10 @@ class Item(JsonModel):
     repeats: int | None = None
     file: str | None = None
     """A path in the Skill's own tree."""
+    scanner: str | None = None
+    """The one that found it."""
+    related_line: int | None = None
+    """The line of another event that the scanner linked it to."""
 
     @property
     def scored(self) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from agentkit.core.redaction import Redactor, load_redactor
-from agentkit.features.sessions.episode import Episode
-from agentkit.features.sessions.steps import Step
+from agentkit.core.redaction import load_redactor
+from agentkit.features.sessions.episode import Moment
+from agentkit.features.sessions.steps import Step, as_steps
+from agentkit.features.sessions.transcripts import Sessions
+from agentkit.sdk.evidence import Cue
 from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.text import one_line, printable
 
@@ -49,15 +51,28 @@ class _Failure(NamedTuple):
     worked: str
 
 
-def group_failures(read: Iterable[tuple[Episode, list[Step]]]) -> list[FailureGroup]:
-    """The failures that count against these uses, the most widespread first."""
-    redactor = load_redactor(*PRIVATE)
+def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGroup]:
+    """The failures among these moments, the most widespread first."""
+    by_session: dict[str, list[Moment]] = defaultdict(list)
+    for moment in sorted(moments, key=lambda moment: moment.time, reverse=True):
+        if moment.kind == "failure":
+            by_session[moment.session].append(moment)
     groups: dict[tuple[str, str], list[_Failure]] = defaultdict(list)
-    for episode, steps in read:
-        for failure in _failures(episode, [step for step in steps if step.action], redactor):
-            program = _PROGRAM.search(failure.command)
-            key = program[1] if program else failure.command, _PARTICULARS.sub("", failure.error)
-            groups[key].append(failure)
+    redactor = load_redactor(*PRIVATE)
+    for session, failed in by_session.items():
+        transcript = files.reopen(session)
+        runs = (step for turn in transcript.turns(whole=True) for step in as_steps(turn))
+        for moment, run, later in _with_next_runs(failed, (run for run in runs if run.action)):
+            output = redactor.redact_output(run.text, printable(run.output)).text
+            texts = run.text or run.tool, _error_line(output), _retry(run, later)
+            command, error, worked = (
+                one_line(redactor.redact(printable(text)).text, _LONGEST) for text in texts
+            )
+            program = _PROGRAM.search(command)
+            key = program[1] if program else command, _PARTICULARS.sub("", error)
+            citation = f"{session}:{run.line}-{run.output_line}"
+            whose = transcript.parent or session
+            groups[key].append(_Failure(whose, citation, moment.current, command, error, worked))
     found = [
         FailureGroup(
             group[0].command,
@@ -73,26 +88,19 @@ def group_failures(read: Iterable[tuple[Episode, list[Step]]]) -> list[FailureGr
     return sorted(found, key=lambda group: (not group.current, -len(group.sessions)))
 
 
-def _failures(episode: Episode, runs: Sequence[Step], redactor: Redactor) -> Iterator[_Failure]:
-    def shown(text: str) -> str:
-        return one_line(redactor.redact(printable(text)).text, _LONGEST)
-
-    places = {run.line: at for at, run in reversed(list(enumerate(runs))) if run.failed}
-    places = {run.line: at for at, run in enumerate(runs)} | places
-    for moment in episode.moments:
-        if moment.kind != "failure" or moment.skill != episode.skill or moment.first not in places:
-            continue
-        at = places[moment.first]
-        run = runs[at]
-        output = redactor.redact_output(run.text, printable(run.output)).text
-        yield _Failure(
-            episode.parent or episode.session,
-            f"{episode.session}:{run.line}-{run.output_line}",
-            moment.current,
-            shown(run.text or run.tool),
-            one_line(_error_line(output), _LONGEST),
-            shown(_retry(run, runs[at + 1 : at + 1 + _RETRY_RUNS])),
-        )
+def _with_next_runs(
+    moments: Iterable[Moment], runs: Iterable[Step]
+) -> list[tuple[Moment, Step, list[Step]]]:
+    """Each moment's run, with the few after it. Only these are kept in memory."""
+    waiting = {moment.first: moment for moment in moments}
+    found: list[tuple[Moment, Step, list[Step]]] = []
+    for run in runs:
+        for _, _, later in found[-_RETRY_RUNS:]:
+            if len(later) < _RETRY_RUNS:
+                later.append(run._replace(output=""))
+        if run.line in waiting and (run.failed or waiting[run.line].cue is not Cue.TOOL_ERROR):
+            found.append((waiting.pop(run.line), run, []))
+    return found
 
 
 def _error_line(output: str) -> str:

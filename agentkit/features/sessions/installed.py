@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 from agentkit.core.cache import stamp
 from agentkit.core.catalog.catalog import load_catalog
+from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import find_project
 from agentkit.core.files import user_home
-from agentkit.core.hosts import find_places
+from agentkit.core.hosts import find_host, find_places
 from agentkit.core.records import digest
 from agentkit.features.sessions.target import Target
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.files import is_within
-from agentkit.sdk.skills import Skill
+from agentkit.sdk.files import is_within, read_regular
+from agentkit.sdk.hosts import Host
+from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
 
 
 class Setting(NamedTuple):
@@ -28,8 +30,19 @@ class Setting(NamedTuple):
     """Where its Skills are looked for."""
     skills: tuple[Skill, ...]
     targets: tuple[Target, ...]
+    preloads: Mapping[str, Sequence[str]] = {}
+    """The Skills that each of the host's agents starts with."""
     stamp: str = ""
     """Changes whenever one of the Skills does."""
+
+    def with_target(self, target: Target) -> "Setting":
+        """The same, with this Skill in place of any that goes by one of its names."""
+        others = (
+            each
+            for each in self.targets
+            if not target.is_named(each.name) or (each.name != target.name and ":" in target.name)
+        )
+        return self._replace(targets=(target, *others))
 
 
 class Settings:
@@ -41,6 +54,7 @@ class Settings:
         self._projects = sorted({*filter(None, map(self._project_of, directories))})
         self._memory: dict[str, Any] = {}
         self._target = cache(Target.from_skill)
+        self._preloads = cache(_preloads)
         self.at = cache(self._at)
 
     def _at(self, host: str, directory: str) -> Setting:
@@ -50,14 +64,16 @@ class Settings:
             project = self._former_project(directory)
             folder = project or user_home()
         skills: tuple[Skill, ...] = ()
+        preloads: dict[str, Sequence[str]] = {}
         with suppress(AkError):  # a reader may come without a host
             skills = load_catalog(folder, runtime=host, as_host=True, memory=self._memory).skills
+            for agents in _agent_folders(find_host(host), folder, skills):
+                preloads |= self._preloads(agents)
         installed = [skill for skill in skills if skill.installed]
         stamps = [(skill.command, stamp(skill.path, follow_links=True)) for skill in installed]
         targets = tuple(map(self._target, installed))
-        return Setting(
-            project or directory, folder, skills, targets, digest(ascii((project, stamps)))
-        )
+        key = digest(ascii((project, stamps, preloads)))
+        return Setting(project or directory, folder, skills, targets, preloads, key)
 
     def _former_project(self, gone: str) -> str | None:
         """The project that a removed folder, such as a worktree, belonged to.
@@ -73,6 +89,26 @@ class Settings:
                 return project
         repositories = (str(up) for up in Path(gone).parents if (up / ".git").exists())
         return self._project_of(next(repositories, ""))
+
+
+def _agent_folders(host: Host, folder: str, skills: Iterable[Skill]) -> list[Path]:
+    """Where agents may be defined that use these Skills. Later ones win."""
+    roots = [*sorted({os.path.dirname(skill.location) for skill in skills}), host.user_skills()]
+    roots.append(os.path.join(folder, host.project_skills))
+    return [Path(root).parent / host.agents_folder for root in roots if host.agents_folder]
+
+
+def _preloads(folder: Path) -> dict[str, Sequence[str]]:
+    found: dict[str, Sequence[str]] = {}
+    for path in sorted(folder.rglob("*.md")):
+        with suppress(OSError):
+            content = read_regular(path, MAX_SKILL_BYTES)
+            if b"\nskills:" in content:  # most have none, and YAML is slow
+                agent = parse_skill(content)
+                found[agent.text("name") or path.stem] = re.findall(
+                    r"[^\s,]+", agent.text("skills")
+                )
+    return found
 
 
 def _nearest_with_skills(host: str, directory: str, project: str | None) -> str:

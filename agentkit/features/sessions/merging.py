@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.features.sessions.episode import Episode, Moment, PastSession
 from agentkit.features.sessions.recording import Recording, hashed
-from agentkit.sdk.evidence import Tokens
+from agentkit.sdk.evidence import Tokens, Via
 
 
 def merge(recordings: Sequence[Recording], names: Iterable[str]) -> list[PastSession]:
@@ -35,10 +35,11 @@ def _without_copies(recordings: Sequence[Recording], known: Mapping[str, str]) -
         session = recording.session
         episodes = [own for each in session.episodes if (own := _unseen(each, seen, known))]
         corrections = len(set(recording.corrections) - seen)
+        launches = [each for each in recording.launches if each.subagent.id not in seen]
         if episodes or not session.episodes:
             session = session._replace(episodes=tuple(episodes), corrections=corrections)
-            kept[id(recording)] = recording._replace(session=session)
-        seen.update(recording.corrections)
+            kept[id(recording)] = recording._replace(session=session, launches=launches)
+        seen.update(recording.corrections, (each.subagent.id for each in launches))
         for each in episodes:
             seen.update([each.id], (p.key for p in each.prompts), (m.key for m in each.moments))
     return [kept[id(each)] for each in recordings if id(each) in kept]
@@ -47,18 +48,21 @@ def _without_copies(recordings: Sequence[Recording], known: Mapping[str, str]) -
 def _unseen(episode: Episode, seen: set[str], known: Mapping[str, str]) -> Episode | None:
     """The episode, or the part of it that happened after its session was copied."""
     moments: list[Moment] = []
+    is_copy = episode.id in seen
     for moment in episode.moments:
         if moment.key not in seen and (moment.skill in known or moment.skill[:1] != "\0"):
             moments.append(moment._replace(skill=known.get(moment.skill, moment.skill)))
     prompts = tuple(prompt for prompt in episode.prompts if prompt.key not in seen)
-    is_copy = episode.id in seen or (not episode.skill and len(prompts) < len(episode.prompts))
+    is_copy |= not episode.skill and len(prompts) < len(episode.prompts)
     episode = episode._replace(moments=tuple(moments), prompts=prompts)
     if not is_copy:
         return episode
     if not (prompts or moments):
         return None
     id = prompts[0].key if prompts else moments[0].key
-    return episode._replace(id=id, skill=None, invoker=None, path="", version="", tokens=None)
+    return episode._replace(
+        id=id, skill=None, invoker=None, via=None, path="", version="", tokens=None
+    )
 
 
 def _with_subagents(recording: Recording, children: dict[str, list[Recording]]) -> list[Episode]:
@@ -73,18 +77,20 @@ def _with_subagents(recording: Recording, children: dict[str, list[Recording]]) 
             episodes[id] = payer._replace(tokens=total, moments=(*payer.moments, *moments))
 
     for child in children.pop(recording.session.id, ()):
-        if launch := launches.pop(child.session.id, None):
-            payer = launch.episode
-        else:
-            before = [
-                each.id for each in episodes.values() if each.started <= child.session.started
-            ]
-            payer = before[-1] if before else ""
-        for episode in _with_subagents(child, children):
-            if episode.skill:
+        before = [id for id, each in episodes.items() if each.started <= child.session.started]
+        launch = launches.pop(child.session.id, None)
+        payer = launch.episode if launch else "".join(before[-1:])
+        own = _with_subagents(child, children)
+        for episode in own:
+            if episode.via is Via.FORK:
+                charge(payer, episode.tokens, (m for m in episode.moments if m.kind != "use"))
+            elif episode.skill:
                 uses.append(episode._replace(prompts=(), project=recording.session.project))
             else:
                 charge(payer, episode.tokens, episode.moments)
+        shown = {episode.skill for episode in own}
+        uses += [use for use in (launch.preloads if launch else ()) if use.skill not in shown]
     for launch in launches.values():  # their transcripts are gone
         charge(launch.episode, launch.subagent.tokens)
+        uses += launch.preloads
     return [*episodes.values(), *uses]

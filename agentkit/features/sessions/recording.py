@@ -9,10 +9,17 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.identity import canonical_alias
-from agentkit.features.sessions.attribution import LATE_STEP, LEAD_TURNS, Attribution, Finding
+from agentkit.core.records import digest
+from agentkit.features.sessions.attribution import (
+    LATE_STEP,
+    LEAD_TURNS,
+    Attribution,
+    Confidence,
+    Finding,
+)
 from agentkit.features.sessions.episode import (
     Episode,
     Invoker,
@@ -56,6 +63,11 @@ _KINDS: dict[Kind, MomentKind] = {
     Kind.FAILURE: "failure",
     Kind.CORRECTION: "correction",
 }
+_SUBJECTS: dict[type, Literal["words", "run", "interruption"]] = {
+    UserWords: "words",
+    ToolRun: "run",
+    Interruption: "interruption",
+}
 
 
 class Launch(NamedTuple):
@@ -64,6 +76,8 @@ class Launch(NamedTuple):
     subagent: Subagent
     episode: str
     """The id of the episode that pays for it. Empty if none does."""
+    preloads: list[Episode]
+    """The uses that its definition implies, for when its transcript does not show them."""
 
 
 class Recording(NamedTuple):
@@ -110,8 +124,10 @@ class Recorder:
         scanners: Scanners,
         is_name: Callable[[str], bool],
     ) -> None:
-        self.followed: dict[str, Attribution] = {}
-        """Each Skill from the turn in which it first comes up. Add one to follow it throughout."""
+        self._followed: dict[str, Attribution] = {}
+        """Each Skill, from the turn in which it first comes up."""
+        self.words: dict[int, str] = {}
+        """The user's words about the examined Skill, by their line. They are never cached."""
         self._transcript, self._setting = transcript, setting
         self._scanners, self._is_name = scanners, is_name
         self._recent: deque[ScannedTurn] = deque(maxlen=LEAD_TURNS)
@@ -120,18 +136,23 @@ class Recorder:
         """Whose work the agent is doing. None in a follow-up that is not the Skill's own."""
         self._payers: dict[str, _Draft | None] = {}
         self._launches: list[tuple[Subagent, _Draft | None]] = []
+        self._watched: Attribution | None = None
         self._corrections: list[str] = []
         self._listed: set[str] | None = None
 
-    def record(self) -> Recording:
+    def record(self, examined: tuple[Target, Confidence] | None = None) -> Recording:
+        """An `examined` Skill is followed throughout, for the requests that route to it in vain."""
+        self._watched = self._attribution(examined[0].name) if examined else None
         transcript = self._transcript
         paths = (with_slashes(each.path) for each in self._setting.targets)
         folders = [path.removesuffix("/SKILL.md") for path in paths if path]
         for turn in self._scanners.scan_all(transcript.turns(), folders):
             self._follow(turn)
             self._cut(turn)
-        for attribution in self.followed.values():
-            for finding in attribution.finish():
+        for attribution in self._followed.values():
+            for finding in attribution.finish(
+                examined[1] if examined and attribution is self._watched else None
+            ):
                 self._place(finding, attribution)
         session = PastSession(
             transcript.id,
@@ -144,37 +165,60 @@ class Recorder:
             episodes=tuple(map(self._episode, self._drafts)),
             listed=None if self._listed is None else tuple(sorted(self._listed)),
         )
-        launches = [Launch(each, payer.id if payer else "") for each, payer in self._launches]
-        foreign = max((each.foreign_messages for each in self.followed.values()), default=0)
+        launches = [
+            Launch(each, payer.id if payer else "", self._preloads(each))
+            for each, payer in self._launches
+        ]
+        foreign = max(
+            (
+                each.foreign_messages
+                for each in self._followed.values()
+                if self._watched in (None, each)
+            ),
+            default=0,
+        )
         warnings = list(transcript.warnings(foreign))
         size = transcript.last_line
         return Recording(session, transcript.parent, size, launches, self._corrections, warnings)
+
+    def _preloads(self, subagent: Subagent) -> list[Episode]:
+        episodes, line = [], subagent.line
+        for name in self._setting.preloads.get(without_plugin(subagent.name), ()):
+            use = self._moment("use", name, line)._replace(detail="agent")
+            draft = _Draft(use.key, line, line, None, use, "agent", Via.PRELOAD, moments=[use])
+            draft.attribution = self._attribution(name)
+            episodes.append(self._episode(draft)._replace(tokens=None))
+        return episodes
 
     def _follow(self, turn: ScannedTurn) -> None:
         """Offer the turn to each Skill that has come up."""
         for event in turn.events:
             if type(event) is SkillUse and self._is_name(event.name):
                 self._attribution(event.name)
-            elif type(event) is UserWords and len(self.followed) < _MOST_FOLLOWED:
+            elif type(event) is ToolRun and "skills" in event.target:
+                for target in self._setting.targets:
+                    if target.touched_by(event.target):
+                        self._attribution(target.name)
+            elif type(event) is UserWords and len(self._followed) < _MOST_FOLLOWED:
                 named = [each.name for each in self._setting.targets if each.mention_in(event.text)]
-                known = set(map(without_plugin, self.followed))
+                known = set(map(without_plugin, self._followed))
                 for name in (*named, *sorted(spoken_of(event.text) - known)):
                     self._attribution(name)
-        for attribution in self.followed.values():
+        for attribution in self._followed.values():
             attribution.offer(turn)
         self._recent.append(turn)
 
     def _target(self, name: str) -> Target:
         name = canonical_alias(name)
         targets = [each for each in self._setting.targets if each.is_named(name)]
-        return min(targets, key=lambda each: each.name.lower() != name, default=Target(name))
+        return min(targets, key=lambda each: each.name.lower() != name) if targets else Target(name)
 
     def _attribution(self, name: str) -> Attribution:
         target = self._target(name)
         key = target.name.lower()
-        if key not in self.followed:
-            self.followed[key] = Attribution(target, self._recent)
-        return self.followed[key]
+        if key not in self._followed:
+            self._followed[key] = Attribution(target, self._recent)
+        return self._followed[key]
 
     def _cut(self, turn: ScannedTurn) -> None:
         caller: Invoker = "model"
@@ -223,7 +267,9 @@ class Recorder:
         else:
             draft = self._payer = self._start(line, line)
         time, key = self._transcript.time(line), self._transcript.key(line)
-        draft.prompts.append(Opening(line, time, turn.kind, key))
+        draft.prompts.append(
+            Opening(line, time, "machine" if self._transcript.parent else turn.kind, key)
+        )
 
     def _use(self, use: SkillUse, invoker: Invoker) -> None:
         draft = self._drafts[-1] if self._drafts else None
@@ -300,6 +346,7 @@ class Recorder:
             session=self._transcript.id,
             path=target.path,
             key=self._transcript.key(found.first, without_plugin(target.name), found.identity),
+            subject=_SUBJECTS[type(signal.event)],
             basis=found.basis,
             cue=signal.cue,
             scanner=signal.scanner,
@@ -312,9 +359,15 @@ class Recorder:
         uses = [draft for draft in self._drafts if draft.attribution is attribution]
         if 0 < found.use <= len(uses):
             draft = uses[found.use - 1]
+            moment = moment._replace(use=draft.id)
         else:
             draft = next(d for d in reversed(self._drafts) if d.first <= found.first)
+        if kind == "miss" and any(each.kind == "machine" for each in draft.prompts):
+            # A script that sends one prompt again and again has been let down once.
+            moment = moment._replace(key=digest([without_plugin(target.name), found.text])[-16:])
         draft.moments.append(moment)
+        if found.text and attribution is self._watched:
+            self.words[found.first] = found.text
 
     def _episode(self, draft: _Draft) -> Episode:
         transcript = self._transcript

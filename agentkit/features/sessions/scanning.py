@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
@@ -10,7 +11,7 @@ from agentkit.features.sessions.episode import PromptKind
 from agentkit.features.sessions.target import FEWEST_TERMS, terms, without_plugin
 from agentkit.features.sessions.transcripts import OPENINGS
 from agentkit.features.sessions.uses import with_implied_uses
-from agentkit.sdk.errors import Notice
+from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.evidence import (
     Action,
     Activity,
@@ -21,6 +22,7 @@ from agentkit.sdk.evidence import (
     HostNote,
     Kind,
     Place,
+    Scanner,
     Signal,
     SkillUse,
     ToolRun,
@@ -80,12 +82,13 @@ class Scanners:
         for scanner in self._working:
             try:
                 with guard("scanner", scanner.name):
-                    found = [checked(s)._replace(scanner=scanner.name) for s in scanner.scan(turn)]
+                    found = checked_signals(scanner, turn)
             except PluginError as error:
                 self._working = tuple(s for s in self._working if s is not scanner)
+                message = f'The scanner "{scanner.name}" failed: {_cause(error.fault)}.'
                 if not self._working:
-                    raise
-                self._warnings.append(Notice(error.code, error.message))
+                    raise AkError(error.code, message, remedy=error.remedy) from None
+                self._warnings.append(Notice(error.code, message))
                 continue
             for signal in found:
                 held = signals.setdefault(id(signal.event), signal)
@@ -138,15 +141,41 @@ def _kind_of(
     return "approval" if approves else "request"
 
 
-def checked(signal: Signal) -> Signal:
-    """The signal, if it holds nothing but fixed values and offsets. Else a `TypeError`."""
+class BadSignalError(TypeError):
+    """A scanner broke its contract. The message is ours, so it may be shown."""
+
+
+def checked_signals(scanner: Scanner, turn: Turn) -> list[Signal]:
+    """A scanner's signals, each with its name. They hold nothing but fixed values and offsets."""
+    found, signals = [], scanner.scan(turn)
+    for signal in signals:
+        if fault := _fault_of(signal):
+            frame = getattr(signals, "gi_frame", None)  # a generator waits at its `yield`
+            code = frame.f_code if frame else scanner.scan.__code__
+            line = frame.f_lineno if frame else code.co_firstlineno
+            raise BadSignalError(f"{fault}, at {code.co_filename}:{line}")
+        found.append(signal._replace(scanner=scanner.name))
+    return found
+
+
+def _fault_of(signal: Signal) -> str:
     if not (isinstance(signal.kind, Kind) and isinstance(signal.cue, Cue)):
-        raise TypeError("`kind` must be a Kind, and `cue` a Cue")
+        return "`kind` must be a Kind, and `cue` a Cue"
     if not (signal.error is None or isinstance(signal.error, ErrorClass)):
-        raise TypeError("`error` must be an ErrorClass")
+        return "`error` must be an ErrorClass"
     if signal.kind is Kind.INTENDED_OUTCOME and not isinstance(signal.event, UserWords):
-        raise TypeError("an intended outcome must point at the user's words")
-    spans: Sequence[tuple[int, int]] = (*signal.favours, *signal.opposes)
-    if spans and not all(isinstance(a, int) and isinstance(b, int) for a, b in spans):
-        raise TypeError("a span must be two offsets")
-    return signal
+        return "an intended outcome must point at the user's words"
+    if signal.related is not None and type(signal.related) not in _ACTIVITIES:
+        return "`related` must be an event of the episode"
+    spans = (*signal.favours, *signal.opposes)
+    if not all(isinstance(start, int) and isinstance(end, int) for start, end in spans):
+        return "a span must be two offsets"
+    return ""
+
+
+def _cause(fault: BaseException) -> str:
+    """What went wrong and where, but never a plugin's own words, which may quote a transcript."""
+    if isinstance(fault, BadSignalError):
+        return str(fault)
+    *_, (frame, line) = traceback.walk_tb(fault.__traceback__)
+    return f"{type(fault).__name__} at {frame.f_code.co_filename}:{line}"

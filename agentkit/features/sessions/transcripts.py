@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -26,7 +26,6 @@ from agentkit.core.plugins import READERS, PluginError, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import (
     WHOLE_OUTPUT,
-    AgentText,
     Directory,
     Event,
     HostNote,
@@ -34,7 +33,6 @@ from agentkit.sdk.evidence import (
     Place,
     SessionFile,
     Skipped,
-    ToolRun,
     Topic,
     TranscriptReader,
     UserWords,
@@ -67,7 +65,9 @@ _SEE_LIST = "See `ak sessions list`."
 class Transcript:
     """One session's file. Its counts are complete once `turns` is exhausted."""
 
-    def __init__(self, reader: TranscriptReader, file: SessionFile, sessions: Sessions) -> None:
+    def __init__(
+        self, reader: TranscriptReader, file: SessionFile, sessions: Sessions, parent: str = ""
+    ) -> None:
         self.id, self.host, self.filed_here = file.id, reader.name, file.filed_here
         self.status = os.lstat(file.path)
         self.modified = datetime.fromtimestamp(file.updated or self.status.st_mtime, UTC)
@@ -80,23 +80,20 @@ class Transcript:
         self.broken_lines = self.unknown_lines = 0
         self.infos: list[LineInfo] = []
         self._reader, self._file, self._sessions = reader, file, sessions
-        self._unfinished_line, self._agent_acted = 0, False
+        self._filed_under, self._unfinished_line = parent, 0
 
     def again(self) -> Transcript:
-        """The same session, yet unread."""
-        try:
-            return Transcript(self._reader, self._file, self._sessions)
-        except OSError as error:
-            raise _unreadable(self.id, error.strerror) from None
+        """The same session as it is now, with nothing counted."""
+        return Transcript(self._reader, self._file, self._sessions, self._filed_under)
 
     @cached_property
     def origin(self) -> tuple[str, str]:
         """Its `directory` and its `parent`. Only the head of the file is read for this."""
-        parent = ""
+        parent = self._filed_under
         with self._reading() as events:
             for event in events:
                 if type(event) is HostNote and event.topic is Topic.PARENT:
-                    parent = event.text
+                    parent = parent or event.text
                 elif type(event) is Directory and parent != self.id:
                     return os.fspath(event.path), parent
         return "", ""
@@ -139,17 +136,14 @@ class Transcript:
                 self.infos.append(event)
             elif type(event) is Skipped:
                 self._skip(event)
-            elif parent and type(event) is UserWords:
-                continue  # a model wrote them
             elif inside:
                 opens = type(event) is UserWords and event.place in OPENINGS
                 self.turn_count += opens
-                self._agent_acted = self._agent_acted or type(event) in (AgentText, ToolRun)
                 if (opens and events) or len(events) >= _MOST_EVENTS:
                     yield sorted(events, key=_LINE)
                     events = []
-                events.append(_shortened(event) if type(event) is UserWords else event)
-            elif type(event) is UserWords:
+                events.append(_own(event, parent) if type(event) is UserWords else event)
+            elif type(event) is UserWords and not parent:
                 self.dropped_turns += 1
         if events:
             yield sorted(events, key=_LINE)
@@ -181,10 +175,10 @@ class Transcript:
         `foreign_messages` counts those after a Skill's use whose language no scanner knows.
         """
         name = f"Session {self.id[:_SHORTEST_PREFIX]}"
-        # A session that was opened and closed, or that holds only built-in commands, is healthy.
-        idle = self.last_line <= 2 or any(info.id for info in self.infos)
-        troubled = self._agent_acted or self.unknown_lines or not idle
-        if troubled and not (self.turn_count or self.dropped_turns or self.parent):
+        broken = self.broken_lines - (self.last_line < self._unfinished_line)
+        # A session that holds only built-in commands, or a machine's prompts, has lost nothing.
+        understood = any(info.id for info in self.infos) or self.turn_count or self.dropped_turns
+        if (self.unknown_lines or broken) and not understood:
             version = re.match(r"\d[\w.+-]{0,31}", self.infos[0].version if self.infos else "")
             yield Notice(
                 "session.no_turns",
@@ -192,7 +186,7 @@ class Transcript:
                 f"{self.host} {version[0] if version else 'of an unknown version'}, whose format "
                 "may have changed. Upgrade ak and its plugins, or report that version.",
             )
-        elif broken := self.broken_lines - (self.last_line < self._unfinished_line):
+        elif broken:
             message = f"{name}: skipped {plural(broken, 'broken line')}."
             yield Notice("session.lines_skipped", message)
         if self.dropped_turns:
@@ -300,6 +294,27 @@ class Sessions:
                 chosen[transcript.id] = transcript
         return list(chosen.values())
 
+    def reopen(self, session: str) -> Transcript:
+        """The transcript with exactly this id, yet unread."""
+        try:
+            return self._by_id[session].again()
+        except OSError as error:
+            raise _unreadable(session, error.strerror) from None
+
+    @cached_property
+    def _by_id(self) -> dict[str, Transcript]:
+        # A session that moved leaves a shorter file behind, and that one counts as the copy.
+        return {each.id: each for each in sorted(self.newest_first, key=lambda t: t.status.st_size)}
+
+    def subagents_of(self, sessions: Sequence[Transcript]) -> Iterator[Transcript]:
+        """The transcripts that are part of these."""
+        keys = {(each.host, each.id) for each in sessions}
+        hosts = {host for host, _ in keys}
+        for each in self.newest_first:
+            with suppress(AkError):
+                if each.host in hosts and (each.host, each.parent) in keys:
+                    yield each
+
     def read(
         self, chosen: Sequence[Transcript], reading: Callable[[Transcript], T], strict: bool = False
     ) -> Iterator[T]:
@@ -360,14 +375,20 @@ class Sessions:
         try:
             with guard("reader", reader.name, passing=(OSError,), warnings=self.warnings):
                 for folder in self.folders or [os.sep]:
-                    located = list(reader.locate(Path(folder)))
-                    subagents = getattr(reader, "subagents", lambda session: ())
-                    for file in chain(located, *map(subagents, located)):
+                    for file, parent in _files(reader, Path(folder)):
                         with suppress(FileNotFoundError):
-                            yield (file.path, file.id), Transcript(reader, file, self)
+                            yield (file.path, file.id), Transcript(reader, file, self, parent)
         except OSError as error:
             message = f"Cannot list the sessions of {reader.name}: {error.strerror}."
             raise AkError("session.unreadable", message) from None
+
+
+def _files(reader: TranscriptReader, project: Path) -> Iterator[tuple[SessionFile, str]]:
+    """Each file that a reader offers, with the id of its session if it is a subagent's."""
+    for session in reader.locate(project):
+        yield session, ""
+        if hasattr(reader, "subagents"):
+            yield from ((file, session.id) for file in reader.subagents(session))
 
 
 def _belongs(transcript: Transcript) -> bool:
@@ -380,7 +401,9 @@ def _belongs(transcript: Transcript) -> bool:
         return False
 
 
-def _shortened(words: UserWords) -> UserWords:
+def _own(words: UserWords, parent: str) -> UserWords:
+    if parent:
+        return words._replace(text="")  # a subagent's prompts are a model's words
     whole = len(words.text) <= LONGEST_WORDS or WHOLE_OUTPUT.get()
     return words if whole else words._replace(text=words.text[:LONGEST_WORDS])
 

@@ -42,6 +42,7 @@ class ClaudeCode(Host):
     title = "Claude Code"
     default_home = "~/.claude"
     home_variables = ("AGENTKIT_CLAUDE_HOME", "CLAUDE_CONFIG_DIR")
+    agents_folder = "agents"
     project_skills = ".claude/skills"
     variables = (
         "AGENTKIT_PLUGIN_DIR",

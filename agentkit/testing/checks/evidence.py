@@ -2,14 +2,16 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 
-from agentkit.features.sessions.scanning import checked
+from agentkit.features.sessions.scanning import BadSignalError, checked_signals
 from agentkit.sdk.evidence import (
     Action,
     AgentText,
     Directory,
     Event,
+    HostNote,
     Interruption,
     LineInfo,
     Place,
@@ -42,6 +44,14 @@ _FIRST = (
     Interruption(8, rejected=True),
     UserWords(8, "No, use the client that we have instead", Place.REJECTION),
 )
+_ODD_RUNS = list(
+    product(
+        Action,
+        ("", "npm test", "git push --force", "rm -rf build", "sudo make install", "src/app.py"),
+        ("", "12 passed", "Error: command not found", "Traceback\nTimeout", "warning: deprecated"),
+        (False, True),
+    )
+)
 _ODD_WORDS = ("", " ", "\0", "İß日本語 🙂", "no " * 20_000)
 
 
@@ -64,7 +74,9 @@ def check_reader(reader: TranscriptReader, sample: Iterable[bytes] = ()) -> None
 def _check_sample(reader: TranscriptReader, lines: list[bytes]) -> None:
     events = _events(reader, lines)
     assert events == _events(reader, lines), f"{reader.name}: two readings of one file differ"
-    first = next((event for event in events if not isinstance(event, Skipped | LineInfo)), None)
+    first = next(
+        (event for event in events if not isinstance(event, Skipped | LineInfo | HostNote)), None
+    )
     assert isinstance(first, Directory), f"{reader.name}: the first event must be a Directory"
 
     def head() -> Iterator[bytes]:
@@ -89,14 +101,21 @@ def check_scanner(scanner: Scanner) -> None:
     """Check that a scanner points only at the turn's own events, and keeps no state."""
     odd = [Turn([UserWords(9, text, place)], _FIRST) for text in _ODD_WORDS for place in Place]
     turns = [Turn(_FIRST), Turn(_FIRST[2:]), Turn(()), *odd]
-    results = [list(scanner.scan(turn)) for turn in turns]
+    runs = [
+        ToolRun(line, line, action, target, output, failed, "Bash")
+        for line, (action, target, output, failed) in enumerate(_ODD_RUNS, 9)
+    ]
+    turns.append(Turn([*runs, *runs], _FIRST, _FIRST))
+    try:
+        results = [checked_signals(scanner, turn) for turn in turns]
+    except (BadSignalError, AttributeError) as error:
+        raise AssertionError(f"{scanner.name}: bad signal: {error}") from None
     for turn, signals in zip(turns, results, strict=True):
-        assert signals == list(scanner.scan(turn)), f"{scanner.name}: two scans of a turn differ"
+        assert signals == checked_signals(scanner, turn), (
+            f"{scanner.name}: two scans of a turn differ"
+        )
         for signal in signals:
-            try:
-                event = checked(signal).event
-            except (TypeError, AttributeError) as error:
-                raise AssertionError(f"{scanner.name}: bad signal: {error}") from None
+            event = signal.event
             assert any(event is each for each in turn.events), (
                 f"{scanner.name}: a signal's event must be the very object from `turn.events`"
             )

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
-from agentkit import find_host
+from agentkit import find_host, list_projects
 from agentkit.sdk.evidence import (
     Action,
     AgentText,
@@ -21,6 +24,9 @@ from agentkit.sdk.evidence import (
     SessionFile,
     SkillUse,
     Skipped,
+    Spent,
+    Subagent,
+    Tokens,
     ToolRun,
     Topic,
     TranscriptReader,
@@ -29,9 +35,12 @@ from agentkit.sdk.evidence import (
     json_events,
     string,
 )
+from agentkit.sdk.files import is_within, read_regular
 
 _HOST = find_host("gemini")
-_SESSION = re.compile(r"session-.*-(\w{8})\.jsonl")
+_SESSION = re.compile(r"session-.*-(\w{8})\.jsonl?")
+_LARGEST_DOCUMENT = 256 << 20
+_INSTRUCTIONS = re.compile(r"(?s)<instructions>(.*)</instructions>")
 # What each tool does, and which of its arguments it does it to.
 _TOOLS = {
     "run_shell_command": (Action.COMMAND, "command"),
@@ -54,11 +63,31 @@ class GeminiSessions:
 
     def locate(self, project: Path) -> Iterator[SessionFile]:
         """List the sessions of each folder that stands for the project or a part of it."""
-        for folder, root in _roots():
-            if Path(root).is_relative_to(project):
-                for path in folder.glob("chats/session-*.jsonl"):
+        roots = _roots() | {_hash(str(project)): str(project)}
+        for folder in Path(_HOST.home(), "tmp").glob("*"):
+            root = _marked_root(folder) or roots.get(folder.name)
+            if project == project.parent or (root and is_within(root, str(project))):
+                for path in folder.glob("chats/session-*.json*"):
                     if named := _SESSION.fullmatch(path.name):
                         yield SessionFile(named[1], path, filed_here=True)
+
+    def subagents(self, session: SessionFile) -> Iterator[SessionFile]:
+        """List the files in the folder that has the session's whole id for its name."""
+        for path in session.path.parent.glob(f"{session.id}*/*.jsonl"):
+            yield SessionFile(path.stem, path)
+
+    def unpack(self, file: BinaryIO) -> BinaryIO:
+        """An older session is one JSON document. Its header and each message count as a line."""
+        first = file.readline(_LARGEST_DOCUMENT)
+        file.seek(0)
+        if first.strip().endswith(b"}") and b'"messages"' not in first:
+            return file
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            header = json.loads(file.read(_LARGEST_DOCUMENT))
+            records = [header, *header.pop("messages")]
+            return BytesIO("".join(f"{json.dumps(record)}\n" for record in records).encode())
+        file.seek(0)
+        return file
 
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a session."""
@@ -67,12 +96,23 @@ class GeminiSessions:
         yield from [chat.last] if chat.last else []
 
 
-def _roots() -> Iterator[tuple[Path, str]]:
-    """Each folder of sessions, with the directory that they started in."""
-    for marker in Path(_HOST.home(), "tmp").glob("*/.project_root"):
-        with suppress(OSError, ValueError):
-            if marker.is_file():
-                yield marker.parent, marker.read_text(encoding="utf-8").strip()
+def _roots() -> dict[str, str]:
+    """The directories that sessions may have started in, by the hash that a session gives."""
+    marked = map(_marked_root, Path(_HOST.home(), "tmp").glob("*"))
+    # Older releases left no mark, so the folders that the user works in are tried.
+    here = map(str, (Path.cwd(), *Path.cwd().parents))
+    registered = (entry.dir for entry in list_projects())
+    return {_hash(root): root for root in (*marked, *here, *map(str, registered)) if root}
+
+
+def _marked_root(folder: Path) -> str:
+    with suppress(OSError, ValueError):
+        return read_regular(folder / ".project_root", 1 << 16).decode().strip()
+    return ""
+
+
+def _hash(root: str) -> str:
+    return hashlib.sha256(root.encode(errors="replace")).hexdigest()
 
 
 class _Chat:
@@ -80,18 +120,18 @@ class _Chat:
 
     def __init__(self) -> None:
         self.last: LineInfo | None = None
-        self._subagent = False
         self._seen: set[str] = set()
         self._call_lines: dict[str, int] = {}
 
     def read(self, line: int, record: Record) -> list[Event]:
         if "projectHash" in record:
-            # A session names its directory only by a hash. A subagent's "user" is the model.
-            self._subagent = record.get("kind") == "subagent"
-            roots = {hashlib.sha256(root.encode()).hexdigest(): root for _, root in _roots()}
-            root = None if self._subagent else roots.get(record["projectHash"])
-            return [Directory(line, root)] if root else []
-        if self._subagent or any(key.startswith("$") for key in record):
+            # Of a session in an unknown directory, the user's own Skills still count.
+            root = _roots().get(record["projectHash"], _HOST.home())
+            started = LineInfo(line, time=str(record.get("startTime", "")))
+            if record.get("kind") == "subagent":
+                return [HostNote(line, Topic.PARENT, "unknown"), Directory(line, root), started]
+            return [Directory(line, root), started]
+        if any(key.startswith("$") for key in record):
             return []
         kind = record["type"]
         if kind not in ("user", "gemini", "info", "warning", "error"):
@@ -105,6 +145,7 @@ class _Chat:
             said = [AgentText(line, clip("".join(texts)))] if is_new else []
             return [
                 *said,
+                *([Spent(line, id, _tokens(record["tokens"]))] if record.get("tokens") else []),
                 *(e for call in record.get("toolCalls", ()) for e in self._call(line, call)),
             ]
         if kind == "user" and is_new:
@@ -129,12 +170,22 @@ class _Chat:
         ]
         output = "\n".join(str(each.get("output") or each.get("error") or "") for each in responses)
         if action is Action.SKILL and status == "success":
-            return [SkillUse(call_line, target), HostNote(line, Topic.SKILL_TEXT, output)]
+            text = "".join(_INSTRUCTIONS.findall(output))
+            return [SkillUse(call_line, target), HostNote(line, Topic.SKILL_TEXT, text or output)]
         if action is Action.SKILL:
             unknown = _UNKNOWN_SKILL.search(output)
             return [HostNote(call_line, Topic.UNKNOWN_SKILL, target)] if unknown else []
         failed = status == "error" or (action is Action.COMMAND and bool(_FAILED.search(output)))
-        return [ToolRun(line, call_line, action, clip(target), clip(output), failed)]
+        output = clip(output, target)
+        run = ToolRun(line, call_line, action, clip(target), output, failed, string(call["name"]))
+        return [run, Subagent(line, string(call["agentId"]))] if "agentId" in call else [run]
+
+
+def _tokens(counts: Record) -> Tokens:
+    sent, cached, tool, output, thoughts = (
+        int(counts.get(key) or 0) for key in ("input", "cached", "tool", "output", "thoughts")
+    )
+    return Tokens(sent - cached + tool, cached, output + thoughts)
 
 
 def _texts(content: str | list[Record] | list[str]) -> list[str]:

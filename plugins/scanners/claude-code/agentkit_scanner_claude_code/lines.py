@@ -23,6 +23,7 @@ from agentkit.sdk.evidence import (
     ToolRun,
     Topic,
     UserWords,
+    Via,
     clip,
     string,
 )
@@ -48,6 +49,8 @@ _TOOLS = {
     "Write": (Action.EDIT, "file_path"),
     "NotebookEdit": (Action.EDIT, "notebook_path"),
     "Skill": (Action.SKILL, "skill"),
+    "Agent": (Action.OTHER, "subagent_type"),
+    "Task": (Action.OTHER, "subagent_type"),
 }
 _OTHER_TOOL = (Action.OTHER, "")
 _NEVER_RAN = re.compile(
@@ -158,7 +161,10 @@ class Conversation:
         events = self._invocations() if self._command or answered else []
         if record.get("isApiErrorMessage"):
             return events
-        if (active := record.get("attributionSkill") or "") != self._active:
+        # A subagent is marked with the Skill that started it, which is its parent's use.
+        if (
+            active := record.get("attributionSkill") or ""
+        ) != self._active and not self._is_subagent:
             self._active = string(active)
             called = (use.name.rpartition(":")[2] for use in self._loading.values())
             if active and (short := active.rpartition(":")[2]) not in {*self._used, *called}:
@@ -216,7 +222,8 @@ class Conversation:
             # What the user types while approving a call comes beside its result.
             return events + mid_turn(line, words.texts(content))
         events = [*self._prompt(line, record, words.texts(content)), _info(line, record)]
-        scripted = str(record.get("entrypoint")).startswith("sdk") and not record.get("origin")
+        scripted = "sdk" in f"{record.get('entrypoint')} {record.get('promptSource')}"
+        scripted &= not record.get("origin")  # a program that relays a person says so
         return [*events, HostNote(line, Topic.SCRIPTED)] if scripted else events
 
     def _body(self, line: int, record: Record, text: str) -> list[Event]:
@@ -227,7 +234,7 @@ class Conversation:
         elif self._command and not (self._command.built_in or self._command.prompt):
             self._command = self._command._replace(name=_real_name(self._command.name, text))
         else:
-            return []
+            return _started_with(line, text) if self._is_subagent else []
         # Calls that still wait for their results are left open.
         ready = self._invocations() if len(self._loading) <= 1 else []
         return [*ready, HostNote(line, Topic.SKILL_TEXT, words.instructions(text))]
@@ -306,10 +313,11 @@ class Conversation:
             return [HostNote(line, Topic.ANSWER, output)]
         run = ToolRun(line, call_line, action, target, clip(output, target), failed, tool)
         result = record.get("toolUseResult")
-        if isinstance(result, dict) and "agentId" in result:
+        result = result if isinstance(result, dict) else {}
+        if "agentId" in result or (tool in ("Agent", "Task") and not failed):
+            id = result.get("agentId") or record.get("uuid") or f"{record.get('sessionId')}-{line}"
             tokens = _tokens(result["usage"]) if result.get("usage") else None
-            name = str(result.get("agentType") or "")
-            return [Subagent(line, f"agent-{result['agentId']}", name, tokens), run]
+            return [Subagent(line, f"agent-{id}", target, tokens), run]
         return [run]
 
     def _harness(self, line: int, record: Record) -> list[Event]:
@@ -352,6 +360,18 @@ def _info(line: int, record: Record) -> LineInfo:
     return LineInfo(line, str(get("uuid") or ""), str(get("timestamp")), str(get("version")))
 
 
+def _started_with(line: int, text: str) -> list[Event]:
+    """The Skill that a subagent preloads, or that it was forked to run."""
+    if "<skill-format>" in text and (name := _COMMAND_NAME.search(text)):
+        use = SkillUse(line, name[1], via=Via.PRELOAD)
+        text = text.partition("</skill-format>")[2].lstrip()
+    elif line == 1 and (folder := _FOLDER.match(text)):
+        use = SkillUse(line, folder[1], via=Via.FORK)
+    else:
+        return []
+    return [use, HostNote(line, Topic.SKILL_TEXT, words.instructions(text))]
+
+
 def _tokens(usage: Record) -> Tokens:
     get = usage.get
     fresh = int(get("input_tokens") or 0) + int(get("cache_creation_input_tokens") or 0)
@@ -361,4 +381,4 @@ def _tokens(usage: Record) -> Tokens:
 def _real_name(called: str, body: str) -> str:
     """The host takes a frontmatter name for the folder's, but in a plugin it is the real one."""
     folder = None if ":" in called else _FOLDER.match(body)
-    return folder[1] if folder and "/plugins/" not in folder[0] else called
+    return folder[1] if folder and not re.search(r"[/\\]plugins[/\\]", folder[0]) else called

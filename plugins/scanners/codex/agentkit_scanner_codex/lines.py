@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 
 import orjson
@@ -19,17 +20,22 @@ from agentkit.sdk.evidence import (
     Record,
     SkillUse,
     Skipped,
+    Spent,
+    Subagent,
+    Tokens,
     ToolRun,
     Topic,
     UserWords,
     clip,
     string,
 )
+from agentkit.sdk.hosts import dig
 
 HOST = find_host("codex")
-_BOOKKEEPING = ("token_usage_record", "world_state")
+_BOOKKEEPING = ("token_usage_record", "world_state", "inter_agent_communication_metadata")
 _SHELLS = ("exec_command", "shell", "shell_command")
-_INJECTED_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\s]+)</name>")
+_INJECTED_SKILL = re.compile(r"(?s)\s*<skill>\s*<name>([^<\n]+)</name>(?:\s*<path>.*?</path>)?(.*)")
+_LISTED_SKILL = re.compile(r"^- (.+?): .*\(file: .*SKILL\.md\)$", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
@@ -44,7 +50,11 @@ class Rollout:
     """What must be remembered from one line to the next."""
 
     def __init__(self) -> None:
-        self._subagent = False
+        self._own_from = 0
+        """The ordinal at which a subagent's copy of its parent ends."""
+        self._history = ""
+        """A digest of the first thread's id and every prompt since, which a fork repeats."""
+        self._scripted = False
         self._open_turn = False
         self._place = Place.PROMPT
         self._calls: dict[str, ToolRun] = {}
@@ -53,22 +63,15 @@ class Rollout:
         self._script_line = 0
         self._reported: set[str] = set()
         """The ids of the calls that have ended."""
-        self._loaded: set[str] = set()
-        """The Skills used in this turn: the model may read one file in parts."""
         self._last: tuple[int, Record] | None = None
 
     def read(self, line: int, record: Record) -> list[Event]:
         """The events of one line."""
         kind, payload = record["type"], record.get("payload", {})
-        if kind == "session_meta":
-            # A subagent's "user" is the parent model, so its rollout is nobody's session.
-            source = payload.get("source")
-            self._subagent |= isinstance(source, dict) and "subagent" in source
-        if self._subagent or kind in _BOOKKEEPING:
+        if kind in _BOOKKEEPING or record.get("ordinal", self._own_from) < self._own_from:
             return []
         if kind == "session_meta":
-            about = _info(line, record)._replace(version=str(payload.get("cli_version", "")))
-            return [Directory(line, string(payload["cwd"])), about]
+            return self._begin(line, record, payload)
         if kind == "turn_context":
             return [Directory(line, string(payload["cwd"]))]
         if kind == "compacted":
@@ -77,8 +80,26 @@ class Rollout:
             return [Skipped(line, broken=False)]
         events = self._message(line, payload) if kind == "event_msg" else self._item(line, payload)
         self._last = line, record
-        if any(type(event) is UserWords for event in events):
-            events.append(_info(line, record, str(payload.get("item", {}).get("id", ""))))
+        for words in [event for event in events if type(event) is UserWords]:
+            self._history = hashlib.sha256(ascii((self._history, words.text)).encode()).hexdigest()
+            # Ids that merely count, such as `item-1`, are the same in every session.
+            id = str(payload.get("item", {}).get("id", ""))
+            events.append(_info(line, record, id if len(id) > 20 else self._history))
+            events += [HostNote(line, Topic.SCRIPTED)] if self._scripted else []
+        return events
+
+    def _begin(self, line: int, record: Record, meta: Record) -> list[Event]:
+        """A thread's header. That of a fork or a subagent is followed by its parent's."""
+        self._history = str(meta.get("forked_from_id") or meta.get("id") or meta)
+        source = meta.get("source")
+        self._scripted = source == "exec"
+        about = _info(line, record)._replace(version=str(meta.get("cli_version", "")))
+        events: list[Event] = [Directory(line, string(meta["cwd"])), about]
+        if isinstance(source, dict) and "subagent" in source:
+            self._own_from = int(meta.get("subagent_history_start_ordinal") or 0)
+            spawner = dig(source, str, "subagent", "thread_spawn", "parent_thread_id")
+            self._history = string(meta.get("parent_thread_id") or spawner or "unknown")
+            events.insert(0, HostNote(line, Topic.PARENT, self._history))
         return events
 
     def finish(self) -> list[Event]:
@@ -91,7 +112,6 @@ class Rollout:
             return []
         words = UserWords(line, said, self._place)
         self._place = Place.MID_TURN if self._open_turn else Place.PROMPT
-        self._loaded.clear()
         return [words]
 
     def _completed(self, line: int, item: Record) -> list[Event]:
@@ -102,6 +122,8 @@ class Rollout:
             return (
                 self._words(line, text) if kind == "UserMessage" else [AgentText(line, clip(text))]
             )
+        if kind == "SubAgentActivity" and item["kind"] == "started":
+            return [Subagent(line, string(item["agent_thread_id"]))]
         if kind not in ("CommandExecution", "FileChange") or item.get("id") in self._reported:
             return []
         if kind == "FileChange":
@@ -117,11 +139,6 @@ class Rollout:
         failed = item.get("status") == "failed" or bool(item.get("exit_code"))
         return self._finish(line, call, output or "", failed)
 
-    def _use(self, line: int, name: str, text: str, *, by_user: bool = False) -> list[Event]:
-        use = [] if name in self._loaded else [SkillUse(line, name, by_user)]
-        self._loaded.add(name)
-        return [*use, HostNote(line, Topic.SKILL_TEXT, text)]
-
     def _message(self, line: int, payload: Record) -> list[Event]:
         match payload["type"]:
             case "item_completed":
@@ -133,6 +150,9 @@ class Rollout:
             case "task_started" | "task_complete" | "turn_aborted" as mark:
                 self._open_turn, self._place = mark == "task_started", Place.PROMPT
                 return [Interruption(line)] if payload.get("reason") == "interrupted" else []
+            case "token_count" if counts := payload.get("info"):
+                # The same counts are sent again whenever the rate limits change.
+                return [Spent(line, str(counts["total_token_usage"]), _tokens(counts))]
             case "exec_command_end":
                 output = payload.get("aggregated_output", "")
                 return self._finish(line, payload["call_id"], output, payload["exit_code"] != 0)
@@ -143,12 +163,15 @@ class Rollout:
             case "message" if payload["role"] == "user":
                 # This role repeats the user's words among much that is not theirs.
                 texts = [block.get("text", "") for block in payload["content"]]
-                found = filter(None, map(_INJECTED_SKILL.match, texts))
-                return [
-                    e for use in found for e in self._use(line, use[1], use.string, by_user=True)
-                ]
+                events: list[Event] = []
+                for use in filter(None, map(_INJECTED_SKILL.match, texts)):
+                    events.append(SkillUse(line, use[1], by_user=True))
+                    events.append(HostNote(line, Topic.SKILL_TEXT, use[2].replace("</skill>", "")))
+                return events
             case "message" if payload["role"] == "developer":
                 text = "\n".join(block.get("text", "") for block in payload["content"])
+                if listed := _LISTED_SKILL.findall(text):
+                    return [HostNote(line, Topic.SKILL_LIST, "\n".join(listed))]
                 return [HostNote(line, Topic.HOOK_CONTEXT, text)]
             case "function_call" | "custom_tool_call":
                 return self._call(line, payload)
@@ -207,14 +230,19 @@ class Rollout:
 
 
 def _info(line: int, record: Record, id: str = "") -> LineInfo:
-    # Ids that merely count, such as `item-1`, are the same in every session.
-    return LineInfo(line, id if len(id) > 20 else "", str(record.get("timestamp", "")))
+    return LineInfo(line, id, str(record.get("timestamp", "")))
+
+
+def _tokens(counts: Record) -> Tokens:
+    last = counts["last_token_usage"]
+    cached = int(last.get("cached_input_tokens") or 0)
+    return Tokens(int(last["input_tokens"]) - cached, cached, int(last["output_tokens"]))
 
 
 def _script(command: str | list[str]) -> str:
     if isinstance(command, str):
         return command
-    return " ".join(command[2:] if command[1:2] in (["-lc"], ["-c"]) else command)
+    return " ".join(command[2:] if command[1:2] in (["-lc"], ["-c"], ["-Command"]) else command)
 
 
 def _own_words(message: str) -> str:

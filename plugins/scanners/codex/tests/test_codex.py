@@ -59,9 +59,10 @@ def test_the_user_s_words_are_found_once_and_nothing_else_is():
     ) == [("fix it", "prompt"), ("not that file", "mid_turn"), ("now test it", "prompt")]
 
 
-def test_a_subagent_s_rollout_gives_nothing():
+def test_a_subagent_s_rollout_gives_no_prompt(ak):
     meta = line("session_meta", cwd="/work", source={"subagent": "review"})
-    assert list(READER.events([meta, line("turn_context", cwd="/work"), said("review it")])) == []
+    ak.write(ak.home / f".codex/sessions/rollout-2026-{ID}.jsonl", meta + b"\n" + said("review it"))
+    assert [prompt.text for prompt in read_prompts() if prompt.text] == []
 
 
 def test_a_skill_that_the_user_names_is_injected():

@@ -32,6 +32,11 @@ _EDGE = 80
 _SUMMARY = 240
 # The share of words that a message keeps when it is sent again with a small change.
 _RESENT = 0.75
+_CARRY_ON = re.compile(
+    r"(?i)(?:^|[.,;!]\s*|\b(?:please|can|now|just) )"
+    r"(?:continue|resume|proceed|carry on|keep going|go on|pick up)"
+    r"(?: (?:from )?where\b[^.,]*| please| now)?\W*\Z"
+)
 _FIRST_SENTENCE = re.compile(r"(?<=[.?!])\s|\n")
 
 
@@ -124,7 +129,8 @@ def _setting(words: UserWords, events: list[Event], position: int) -> _Setting |
         earlier = [event for event in events[:position] if isinstance(event, UserWords)]
         if earlier and _is_resent(earlier[-1].text, words.text):
             return None
-        if words.place is not Place.ARGUMENTS:
+        # Telling the agent to carry on takes the interruption back.
+        if words.place is not Place.ARGUMENTS and not _CARRY_ON.search(words.text[-_SUMMARY:]):
             cue = Cue.REJECTION if last.rejected else Cue.INTERRUPTION
     if words.place is Place.REJECTION:
         cue = Cue.REJECTION
