@@ -25,11 +25,13 @@ _LOOKUP_SECONDS = 60
 _LONGEST_CAUSE = 300
 
 
-@dataclass
+@dataclass(eq=False)
 class _Workplace:
     program: str
     folder: Path
     scratch: Path
+    job: Job | None = None
+    stopped: bool = False
 
     def output_of(self, *arguments: str) -> str:
         done = subprocess.run(
@@ -67,7 +69,7 @@ class HostClient:
             raise AkError("host.missing", message)
         self.model = model
         self._program = os.path.abspath(program)
-        self._running: set[Job] = set()
+        self._running: set[_Workplace] = set()
 
     def ask(self, question: ModelQuestion, folder: StrPath | None = None) -> ModelReply:
         """The model's answer, given with no tool, hook or saved session. Raises NoAnswerError.
@@ -79,7 +81,7 @@ class HostClient:
             arguments = self.model.question_arguments(question, place)
             message = self.model.message(question.prompt)
             environment = {**os.environ, **self.model.environment}
-            return self._run(arguments, message, self.model.reply, place.folder, environment)
+            return self._run(arguments, message, self.model.reply, place, environment)
 
     def probe(self, request: str, note: str = "") -> list[str]:
         """The Skills, by name or folder, that the model first goes to load for a request.
@@ -90,40 +92,46 @@ class HostClient:
         with self._workplace(Path.cwd()) as place:
             arguments = self.model.probe_arguments(place)
             message = self.model.message(request, note)
-            return self._run(arguments, message, self.model.choice, place.folder, os.environ)
+            return self._run(arguments, message, self.model.choice, place, os.environ)
 
     def stop(self) -> None:
-        """End every run that is still going."""
-        for job in list(self._running):
-            job.stop()
+        """End every run that is going, or is about to start the host."""
+        for place in list(self._running):
+            place.stopped = True
+            if place.job:
+                place.job.stop()
 
     @contextmanager
     def _workplace(self, folder: StrPath | None) -> Iterator[_Workplace]:
         """A place for one run. Whatever goes wrong in it becomes a NoAnswerError of one line."""
         with tempfile.TemporaryDirectory(prefix="ak-", ignore_cleanup_errors=True) as scratch:
+            place = _Workplace(self._program, Path(folder or scratch), Path(scratch))
+            self._running.add(place)
             try:
-                yield _Workplace(self._program, Path(folder or scratch), Path(scratch))
+                yield place
             except (NoAnswerError, OSError, subprocess.TimeoutExpired) as error:
                 raise NoAnswerError(one_line(str(error), _LONGEST_CAUSE)) from None
             except (ValueError, LookupError, TypeError) as error:
                 cause = one_line(repr(error), _LONGEST_CAUSE)
                 raise NoAnswerError(f"Its output was not understood: {cause}") from None
+            finally:
+                self._running.remove(place)
 
     def _run(
         self,
         arguments: list[str],
         message: str,
         read: Callable[[Iterable[Any]], T | None],
-        folder: Path,
+        place: _Workplace,
         environment: Mapping[str, str],
     ) -> T:
         """Run the program until `read` has found what it wants among the events."""
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(message.encode(errors="replace"))
             stdin.seek(0)
-            job = Job(
+            job = place.job = Job(
                 [self._program, *arguments],
-                cwd=folder,
+                cwd=place.folder,
                 env=environment,
                 stdin=stdin,
                 stdout=subprocess.PIPE,
@@ -131,6 +139,8 @@ class HostClient:
             )
             started = time.monotonic()
             with self._watching(job):
+                if place.stopped:
+                    raise NoAnswerError("It was stopped.")
                 lines = job.process.stdout or ()
                 found = read(json.loads(line) for line in lines if line.startswith(b"{"))
             if found is not None:
@@ -144,7 +154,6 @@ class HostClient:
     @contextmanager
     def _watching(self, job: Job) -> Iterator[None]:
         """End a job at the deadline, or else when the block is left."""
-        self._running.add(job)
         clock = threading.Timer(self.timeout, job.stop)
         clock.start()
         try:
@@ -152,5 +161,4 @@ class HostClient:
         finally:
             clock.cancel()
             job.stop(_GRACE_SECONDS)  # asked first, a host can finish writing its own settings
-            self._running.remove(job)
             job.process.communicate()

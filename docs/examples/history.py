@@ -1,11 +1,14 @@
-"""Print `ak skills usage` for a made-up history, which lives in a scratch home while it runs.
+"""Run `ak` on a made-up history, which lives in a scratch home meanwhile.
 
-Usage: python history.py [options of `ak skills usage`]
+Usage: python history.py                  a lesson, from the answer recorded in answer.json
+       python history.py usage [options]  the report of `ak skills usage`
 """
 
+import json
 import subprocess
 import sys
 import tempfile
+import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -19,18 +22,25 @@ SKILLS = {
     "helm-charts": "Write and upgrade Helm charts, with their values and templates.",
     "slide-deck": "Turn an outline into a slide deck with speaker notes.",
 }
+STEPS = "1. Run the linter.\n2. Run `npm test`.\n3. Report each failure.\n"
+CORRECTIONS = {
+    3: "no, use pnpm instead of npm",
+    9: "we don't use npm here, use pnpm",
+    15: "no, pnpm",
+}
 
 
 def build(box: Sandbox) -> None:
     for name, description in SKILLS.items():
-        box.skill(name, description, "Run `npm test`.\n" * (name == "run-checks"))
+        box.skill(name, description, STEPS if name == "run-checks" else "")
     for day in range(24):
         start = datetime(2026, 11, 2, 9, tzinfo=UTC) + timedelta(days=2 * day)
-        session = Transcript(box.project, start=start).command("code-review").reply()
+        name = str(uuid.uuid5(uuid.NAMESPACE_OID, str(day)))
+        session = Transcript(box.project, name, start).command("code-review").reply()
         if day % 2:
-            session.prompt("get this branch ready").skill("run-checks", "Run `npm test`.")
-            if day % 3 == 0:
-                session.reject("no, use pnpm instead of npm")
+            session.prompt("get this branch ready").skill("run-checks", STEPS)
+            if day in CORRECTIONS:
+                session.reject(CORRECTIONS[day])
             elif day > 18:
                 session.bash("npm test", "sh: npm: command not found", failed=True)
             session.reply()
@@ -41,11 +51,30 @@ def build(box: Sandbox) -> None:
         session.save(box.claude_home)
 
 
+def recorded_answer(box: Sandbox) -> Path:
+    """The answer, as a file. It was recorded with sessions in place of the episodes' ids."""
+    request = box("skills", "learn", "run-checks", "--request", "request.md", "--json").data
+    ids = {episode["session"][:8]: episode["id"] for episode in request["episodes"]}
+    answer = json.loads(Path(__file__).with_name("answer.json").read_bytes())
+    for cite in answer["lessons"][0]["cites"]:
+        cite["episode"] = ids[cite["episode"]]
+    return box.write("answer.json", json.dumps(answer))
+
+
+def main(box: Sandbox, words: list[str]) -> int:
+    build(box)
+    if words:
+        # `--html FILE` is meant from where the user stands.
+        options = [str(Path(w).resolve()) if w.endswith(".html") else w for w in words]
+        command = ["usage", *(option for option in options if option != "usage")]
+    else:
+        print("A made-up history, and a recorded answer: no model is asked.\n", flush=True)
+        command = ["learn", "run-checks", "--answer", str(recorded_answer(box)), "--no-interactive"]
+    return subprocess.run(
+        [*box.command, "skills", *command], cwd=box.project, env=box.env
+    ).returncode
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        box = Sandbox(Path(folder))
-        build(box)
-        # `--html FILE` is meant from where the user stands.
-        options = [str(Path(w).resolve()) if w.endswith(".html") else w for w in sys.argv[1:]]
-        command = [*box.command, "skills", "usage", *options]
-        sys.exit(subprocess.run(command, cwd=box.project, env=box.env).returncode)
+        sys.exit(main(Sandbox(Path(folder)), sys.argv[1:]))

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.text import one_line, without_bom
-from agentkit_command_learn.excerpts import Excerpt, shortened
+from agentkit_command_learn.excerpts import Excerpt
 from agentkit_command_learn.lessons import (
     Certainty,
     CitedMoment,
@@ -21,7 +21,6 @@ from agentkit_command_learn.lessons import (
 
 MOST_LESSONS = 5
 LARGEST_ANSWER = 1 << 20
-_LONGEST_QUOTE = 240
 
 
 def object_of(**properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,13 +104,5 @@ def cited_moments(cites: Sequence[Cite], excerpts: Sequence[Excerpt]) -> tuple[C
         step = excerpt and excerpt.step_at(cite.line)
         if not (excerpt and step):
             raise UnfitError("it cites a moment that was not in the request")
-        moments.append(
-            CitedMoment(
-                episode=cite.episode,
-                session=excerpt.session,
-                line=step.first,
-                time=excerpt.started,
-                quote=shortened(step.text, _LONGEST_QUOTE),
-            )
-        )
+        moments.append(excerpt.moment(step))
     return tuple(moments)

@@ -1,7 +1,7 @@
 """Taking in an answer: each lesson is checked, and those that pass are stored."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentkit import load_redactor, propose_change
@@ -57,6 +57,7 @@ def take_answer(subject: Subject, excerpts: Sequence[Excerpt], text: str) -> Int
             known[lesson.id] = lesson
             found.append(lesson.model_copy(update={"cites": cites}))
     wasted = bool(items) and not found
+    found += _failed_again(subject.notebook, excerpts)
     read = {} if wasted else {each.id: each.episode_end for each in excerpts}
 
     def add(notebook: Notebook) -> Notebook:
@@ -66,6 +67,18 @@ def take_answer(subject: Subject, excerpts: Sequence[Excerpt], text: str) -> Int
         return notebook.model_copy(update={"read": notebook.read | read})
 
     return Intake(subject.notebook.update(add), tuple(dropped))
+
+
+def _failed_again(notebook: Notebook, excerpts: Sequence[Excerpt]) -> Iterator[Lesson]:
+    """Each accepted lesson with the calls that failed just as one that it cites did.
+
+    That much needs no model, and so does not depend on one noticing it.
+    """
+    failures = [each.moment(step) for each in excerpts for step in each.steps if step.failed]
+    for lesson in notebook.lessons:
+        cited = {moment.quote for moment in lesson.cites if moment.failed}
+        if lesson.candidate and (again := [each for each in failures if each.quote in cited]):
+            yield lesson.with_cites(tuple(again))
 
 
 def _repeats(claim: Claim, known: Lesson) -> bool:

@@ -3,16 +3,16 @@
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
 from agentkit_command_learn.lessons import Lesson, LessonKind, UnfitError, unified_diff
-from agentkit_command_learn.standing import Standing, standings
+from agentkit_command_learn.standing import Standing, open_lessons, standings
 from agentkit_command_learn.subjects import Subject
 
 _MOST_CITES = 3
 _HAPPENED: dict[LessonKind, str] = {
-    "corrected": "You corrected this",
-    "step_failed": "A step failed",
-    "step_skipped": "A step was skipped",
-    "discovered": "The agent had to find this out",
-    "repeated": "You had to say this",
+    "corrected": "A correction",
+    "step_failed": "A failed step",
+    "step_skipped": "A skipped step",
+    "discovered": "Something that the agent had to find out",
+    "repeated": "Something that you keep saying",
 }
 _CERTAINTY = {"sure": "The model is sure.", "maybe": "The model is not sure."}
 
@@ -22,10 +22,10 @@ def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
     terminal.say()
     terminal.say(f"{heading} ({lesson.id})", "dim")
     terminal.say(lesson.lesson, "bold")
-    happened = f"{_HAPPENED[lesson.kind]} in {plural(lesson.uses, 'use')}."
+    happened = f"{_HAPPENED[lesson.kind]}, seen in {plural(lesson.uses, 'use')}."
     terminal.say(f"{happened} {_CERTAINTY[lesson.confidence]}", indent="  ")
     for moment in lesson.cites[:_MOST_CITES]:
-        terminal.say(f"{_short_session(moment.session)}:{moment.line} {moment.quote}", "dim", "  ")
+        terminal.say(moment.quote, "dim", f"  {_short_session(moment.session)}:{moment.line}  ")
     if more := lesson.cites[_MOST_CITES:]:
         terminal.say(f"and {len(more)} more", "dim", "  ")
 
@@ -36,13 +36,13 @@ def _short_session(session: str) -> str:
 
 
 def show_change(terminal: Terminal, path: str, old: str, new: str) -> None:
-    terminal.say(path)
+    terminal.line(path)
     terminal.diff(unified_diff(path, old, new))
 
 
 def show_open_lessons(terminal: Terminal, subject: Subject) -> None:
     """Each with its diff, for a user who is not being asked about them."""
-    lessons = [each.lesson for each in standings(subject.notebook) if each.state == "open"]
+    lessons = open_lessons(subject.notebook)
     for number, lesson in enumerate(lessons, 1):
         show_lesson(terminal, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
         try:
@@ -59,7 +59,7 @@ def show_accepted_lessons(terminal: Terminal, subject: Subject) -> None:
         if standing.state == "accepted":
             candidate = short_candidate(standing.lesson.candidate or "")
             terminal.say(f"Accepted: {standing.lesson.lesson}")
-            terminal.say(f"To apply it: ak skills evolution apply {candidate}", indent="  ")
+            terminal.line(f"  To apply it: ak skills evolution apply {candidate}")
         elif standing.applied:
             terminal.say(
                 f"Applied {standing.applied.astimezone():%Y-%m-%d}: {standing.lesson.lesson}"

@@ -8,7 +8,7 @@ from enum import IntEnum
 from agentkit import Episode, Episodes, Redactor, Step
 from agentkit.sdk.evidence import Action
 from agentkit.sdk.text import printable
-from agentkit_command_learn.lessons import Frozen
+from agentkit_command_learn.lessons import CitedMoment, Frozen
 
 # A correction often comes some turns after the Skill's own work has ended.
 MORE_TURNS = 4
@@ -16,6 +16,7 @@ _STEPS_AFTER_A_FAILURE = 3
 _LONGEST_SPEECH = 600
 _LONGEST_ERROR = 300
 _LONGEST_STEP = 180
+_LONGEST_QUOTE = 240
 _FROM_THE_USER = ("prompt", "user", "answer", "interruption")
 _LABELS = {
     "prompt": "USER",
@@ -45,6 +46,8 @@ class ShownStep(Frozen):
     last: int
     """The lines of the transcript that it stands for: a tool's call and its result are apart."""
     text: str
+    users_words: bool = False
+    failed: bool = False
     skipped: int = 0
     """How many steps just before it were left out."""
 
@@ -71,9 +74,19 @@ class Excerpt(Frozen):
         return max(step.last for step in self.steps)
 
     def step_at(self, line: int) -> ShownStep | None:
-        starting = (step for step in self.steps if step.first == line)
-        ending = (step for step in self.steps if step.last == line)
-        return next(starting, None) or next(ending, None)
+        """Of several steps on one line, the user's words count."""
+        there = [step for step in self.steps if line in (step.first, step.last)]
+        return min(there, key=lambda step: (not step.users_words, step.first != line), default=None)
+
+    def moment(self, step: ShownStep) -> CitedMoment:
+        return CitedMoment(
+            episode=self.id,
+            session=self.session,
+            line=step.first,
+            time=self.started,
+            quote=shortened(step.text, _LONGEST_QUOTE),
+            failed=step.failed,
+        )
 
     @property
     def text(self) -> str:
@@ -115,8 +128,16 @@ def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room
     previous = -1
     for index in sorted(texts):
         step = steps[index]
-        last, skipped = max(step.line, step.output_line), index - previous - 1
-        shown.append(ShownStep(first=step.line, last=last, text=texts[index], skipped=skipped))
+        shown.append(
+            ShownStep(
+                first=step.line,
+                last=max(step.line, step.output_line),
+                text=texts[index],
+                users_words=step.kind in ("prompt", "user") and bool(step.text),
+                failed=step.failed,
+                skipped=index - previous - 1,
+            )
+        )
         previous = index
     return Excerpt(
         id=episode.id,

@@ -43,7 +43,8 @@ def plan_studies(
 ) -> list[Study]:
     """The request for a Skill, or for those with the most unread uses. It writes nothing.
 
-    The requests stay under `max_tokens` together.
+    The requests stay under `max_tokens` together. With no Skill named, any other that has open
+    lessons gets a study too, without a request.
     """
     subjects = [scope.subject(skill)] if skill else scope.busiest(_MOST_SKILLS)
     studies = []
@@ -58,6 +59,10 @@ def plan_studies(
             continue
         studies.append(Study(subject, request if request.excerpts else None))
         max_tokens -= request.tokens
+    if not skill:
+        planned = {study.subject.notebook.path for study in studies}
+        waiting = (each for each in scope.with_open_lessons() if each.notebook.path not in planned)
+        studies += map(Study, waiting)
     return studies
 
 

@@ -51,6 +51,8 @@ class CitedMoment(Frozen):
     """When the episode began."""
     quote: str
     """The step as the model saw it, redacted, and cut short."""
+    failed: bool = False
+    """Whether it is a tool call that failed."""
 
 
 class Lesson(Frozen):

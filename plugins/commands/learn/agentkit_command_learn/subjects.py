@@ -20,7 +20,9 @@ from agentkit import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.files import is_within
 from agentkit.sdk.output import Progress
+from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import plural, without_bom
+from agentkit_command_learn.standing import open_lessons
 from agentkit_command_learn.store import Notebook, read_notebooks
 
 
@@ -100,24 +102,35 @@ class Scope:
 
     def busiest(self, most: int) -> list[Subject]:
         """The Skills with the most unread uses. Those that cannot be changed are passed over."""
-        notebooks, warnings = read_notebooks()
-        self.warnings += warnings
+        notebooks, _ = read_notebooks()
         uses = [episode for episode in self.episodes if episode.skill and episode.path]
         unread = Counter(u.path for u in uses if not any(n.has_read(u) for n in notebooks))
         example = {use.path: use for use in uses}
         subjects: dict[Path, Subject] = {}
-        for path, _ in unread.most_common():
-            use = example[path]
-            try:
-                folder = use.project if self.all_projects else self.here
-                subject = self._with_uses(str(use.skill), folder)
-            except AkError:
-                continue
-            if subject.unread:
+        for path, _count in unread.most_common():
+            subject = self._reachable(str(example[path].skill), example[path].project)
+            if subject and subject.unread:
                 subjects.setdefault(subject.notebook.path, subject)
             if len(subjects) == most:
                 break
         return list(subjects.values())
+
+    def with_open_lessons(self) -> Iterator[Subject]:
+        """The Skills whose lessons wait for the user's decision."""
+        notebooks, _ = read_notebooks()
+        for notebook in filter(open_lessons, notebooks):
+            subject = self._reachable(notebook.skill, notebook.directory)
+            if subject and subject.notebook.path == notebook.path:
+                yield subject
+
+    def _reachable(self, name: str, folder: str) -> Subject | None:
+        """The Skill of that name here, or in `folder` if all projects are in scope."""
+        try:
+            return self._with_uses(name, folder if self.all_projects else self.here)
+        except AkError as error:
+            if error.code != "evolve.base_unresolved":
+                self.warnings.append(Notice(error.code, f"Left out {name}. {error}"))
+            return None
 
     def _with_uses(self, name: str, folder: str) -> Subject:
         subject = find_subject(name, self.host.name, folder)
@@ -127,10 +140,13 @@ class Scope:
         if project := subject.notebook.project:
             uses = [use for use in named if is_within(project, use.project)]
         else:
-            catalog = load_catalog(Path.home(), runtime=self.host.name, as_host=True)
-            paths = {skill.path for skill in catalog.skills if skill.alias in names}
+            paths = {skill.path for skill in self._user_wide if skill.alias in names}
             uses = [use for use in named if use.path in paths]
         return Subject(subject.base, subject.notebook, uses)
+
+    @cached_property
+    def _user_wide(self) -> Sequence[Skill]:
+        return load_catalog(Path.home(), runtime=self.host.name, as_host=True).skills
 
     def _named(self, name: str) -> list[Episode]:
         permitted = {episode.id for episode in self.episodes}

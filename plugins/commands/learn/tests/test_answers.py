@@ -166,3 +166,47 @@ def test_an_edit_applies_only_where_there_is_exactly_one_place(text, find):
     else:
         with pytest.raises(UnfitError):
             edit.applied_to({"SKILL.md": text})
+
+
+def test_the_very_same_failure_has_recurred_whatever_the_model_says(shop):
+    shop.use()
+    request = shop.request()
+    cites = [{"episode": request["episodes"][0]["id"], "line": 5}]
+    (lesson,) = shop.answer(shop.lesson(request, cites=cites))["lessons"]
+    shop.apply(shop.learn("--accept", lesson["id"], "--json").data["candidate"]["candidateId"])
+    shop.use(start=datetime.now(UTC) + timedelta(days=1))
+    shop.request()
+    assert shop.answer()["accepted"][0]["recurred"] == 1
+
+
+def test_a_cited_rejection_quotes_the_users_words(shop):
+    shop.session().prompt("get ready").skill("checks").reject("no, pnpm").save(shop.ak.claude_home)
+    request = shop.request()
+    cites = [{"episode": request["episodes"][0]["id"], "line": 6}]
+    (lesson,) = shop.answer(shop.lesson(request, cites=cites))["lessons"]
+    assert [cite["quote"] for cite in lesson["cites"]] == ["USER: no, pnpm"]
+
+
+def test_with_no_skill_named_the_open_lessons_are_offered(shop):
+    name = shop.teach()
+    assert [each["id"] for each in shop.learn("--json").data["lessons"]] == [name]
+
+
+def test_a_skill_that_an_installer_keeps_has_its_lessons_after_it_is_forked(ak, shop):
+    original = ak.skill("notes", "Write notes.", "Run `npm test`.", root=ak.home / ".agents/skills")
+    (ak.claude_home / "skills").mkdir(parents=True)
+    (ak.claude_home / "skills/notes").symlink_to(original)
+    shop.use(skill="notes")
+    (lesson,) = shop.answer(shop.lesson(shop.request(skill="notes")), skill="notes")["lessons"]
+    candidate = shop.learn("--accept", lesson["id"], "--json").data["candidate"]
+    shop.apply(candidate["candidateId"])
+    assert ak("skills", "kit", "apply", "mine", "--yes").exit_code == 0
+    fork = candidate["skill"]["fork"]
+    shop.use(skill=fork, start=datetime.now(UTC) + timedelta(days=1))
+    request = shop.request(skill=fork)
+    assert (
+        "Run `pnpm test`" in request["prompt"] and "pnpm" not in (original / "SKILL.md").read_text()
+    )
+    assert [(each["id"], each["usesUnreadSince"]) for each in request["accepted"]] == [
+        (lesson["id"], 1)
+    ]
