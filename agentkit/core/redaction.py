@@ -103,7 +103,7 @@ class Redactor:
 
     def leaks(self, text: str) -> tuple[Finding, ...]:
         """The findings that are reason to refuse a text which cannot be redacted."""
-        return tuple(finding for finding in self.find(text) if finding.certain)
+        return self._ask_rules(text, lambda rule: rule.find(text) if rule.certain else ())
 
     def redact(self, text: str, found: Sequence[Finding] = ()) -> Redacted:
         """Replace every finding with a marker, and prove that none is left.

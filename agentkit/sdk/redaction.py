@@ -7,6 +7,8 @@ Rules see text that strangers wrote, so they must run in linear time.
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple, Protocol
 
 SECRET = "secret"
@@ -24,6 +26,10 @@ CATEGORIES = (SECRET, EMAIL, NUMBER, PATH, ADDRESS, URL, CODE)
 """Every category. Where findings overlap, the earlier one here names the marker."""
 PRIVATE = (SECRET, EMAIL, NUMBER)
 """The categories to remove from a text whose commands, paths and errors must stay readable."""
+
+_LONG_TEXT = 4000
+# Turns ASCII letters into small ones, and the rest of ASCII into blanks.
+_LETTERS = bytes(n if n > 127 or chr(n).isalpha() else ord(" ") for n in range(256)).lower()
 
 Span = tuple[int, int]
 """A start and an end, as in `text[start:end]`."""
@@ -59,10 +65,39 @@ class OutputRule(RedactionRule, Protocol):
         """More spans to remove from `output`. `call` is a command, or the path of a file read."""
 
 
+def may_hold(text: str, cue: str) -> bool:
+    """False only if the text does not hold the cue in any letter case.
+
+    A long text's distinct words are listed once, which rules most cues out without a search.
+    """
+    if len(text) < _LONG_TEXT:
+        return True
+    plain, others = _distinct_words(text)
+    return all(word in (plain if word.isascii() else others) for word in _words_of_cue(cue))
+
+
+def _words(text: str) -> str:
+    distinct = set(text.encode(errors="ignore").translate(_LETTERS).split())
+    # Turkish İ would otherwise become an i and a dot.
+    return b" ".join(distinct).decode().replace("İ", "i").lower()
+
+
+@lru_cache(maxsize=1)
+def _distinct_words(text: str) -> tuple[str, str]:
+    """All of a text's words, and those that are not plain ASCII."""
+    words = _words(text)
+    return words, "" if words.isascii() else " ".join(filterfalse(str.isascii, words.split()))
+
+
+@lru_cache(maxsize=1024)
+def _words_of_cue(cue: str) -> list[str]:
+    return sorted(_words(cue).split(), key=len, reverse=True)
+
+
 def lines_with(text: str, cues: Iterable[str]) -> list[Span]:
     """The lines that hold a cue. Finding them is many times quicker than any pattern."""
     lines = set()
-    for cue in cues:
+    for cue in (cue for cue in cues if may_hold(text, cue)):
         end = 0
         while (place := text.find(cue, end)) >= 0:
             end = text.find("\n", place) + 1 or len(text)
@@ -87,7 +122,7 @@ class PatternRule(NamedTuple):
 
     def find(self, text: str) -> Iterable[Span]:
         """The spans that match and are accepted."""
-        if self.cues and not any(map(text.__contains__, self.cues)):
+        if self.cues and not any(may_hold(text, cue) and cue in text for cue in self.cues):
             return ()
         pattern = re.compile(self.pattern)
         parts = lines_with(text, self.cues) if self.by_line and self.cues else [(0, len(text))]

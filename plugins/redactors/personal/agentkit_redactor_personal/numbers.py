@@ -17,8 +17,12 @@ from agentkit_redactor_personal.labels import LABELS, Label
 # Groups of digits and capitals, from the first digit on. Hashes and ids have small letters too.
 _GROUP = r"[\dA-Z]*+(?![a-wyz]|-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})"
 _NUMBER = re.compile(
-    r"(?a)[0-9](?<![0-9].)(?<![0-9a-f]{4}-[0-9a-f]{4}-.)(?<![0-9a-f]{8}-.)(?:(?<![a-z].)|(?<=\\[nt].)|(?<=\b[a-z]{2}.)(?=\d{6}))"
-    r"(?=(?:[ ./()-]{0,3}+[\dA-Z]){2})(?!\d{0,3}+(?:→|\\t))"  # neither short, nor a line's number
+    r"(?a)[0-9](?<![0-9].)(?=[ ./()\dA-Z-]{2})"
+    r"(?:(?<![a-z].)|(?<=\\[nt].)|(?=\d{6})(?<=\b[a-z]{2}.))"
+    r"(?=(?:[ ./()-]{0,3}+[\dA-Z]){2})(?<![0-9a-f]{4}-[0-9a-f]{4}-.)(?<![0-9a-f]{8}-.)"
+    # Neither a line's number, nor a time's seconds.
+    r"(?!\d{0,3}+(?:→|\\t)|(?<=[\n ].)\d\d\t|(?<= {2}.)\d{3}\t|(?<=\n.)\d{2,3}[:-]\D"
+    r"|(?<=[a-z]:.)\d{2,3}:|(?<=\d\d:\d\d:.)|(?<=:\d\d:\d\d\..))"
     rf"{_GROUP}(?:(?:[./-]| ?[ )-] ?| ?\(| / )\d{_GROUP})*+"
 )
 # Dates, fractions, versions, addresses and ranges of years.
@@ -90,16 +94,22 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, Span]]:
         return  # a format is made of whole groups, and none has one so long
     first, last = max(0, start - 20), end + 36
     near = text[first:last].replace("\\n", "  ").replace("\\t", "  ")
-    for form in FORMATS:
-        for match in compiled(form).finditer(near):
-            span = first + match.start(), first + match.end()
-            overlaps = span[0] < end and start < span[1] and first < span[0] + (not first)
-            if overlaps and form.is_valid(re.sub(r"\W", "", match[0]).upper()):
-                # In a long row of digits, who knows where it began? The rest would match in turn.
-                yield (
-                    form.kind,
-                    (min(start, span[0]), max(end, span[1])) if end - start > 40 else span,
-                )
+    for kind, opening, closing in _formats_in(near):
+        span = first + opening, first + closing
+        if span[0] < end and start < span[1] and (opening or not first):
+            # In a long row of digits, who knows where it began? The rest would match in turn.
+            yield kind, (min(start, span[0]), max(end, span[1])) if end - start > 40 else span
+
+
+@lru_cache(maxsize=4096)
+def _formats_in(near: str) -> list[tuple[str, int, int]]:
+    """The kind, start and end of each valid number. Logs repeat the same few."""
+    return [
+        (form.kind, *match.span())
+        for form in FORMATS
+        for match in compiled(form).finditer(near)
+        if form.is_valid(re.sub(r"\W", "", match[0]).upper())
+    ]
 
 
 def _name_after(text: str, end: int) -> list[str]:
@@ -136,7 +146,7 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
     previous = 0
     for number in _NUMBER.finditer(text):
         (start, end), written = number.span(), number[0]
-        if len(written) < 3 or _NOT_PERSONAL.fullmatch(written):
+        if len(written) < 3 or (not written.isdigit() and _NOT_PERSONAL.fullmatch(written)):
             continue
         if len(written) >= 8 or (len(written) >= 4 and text[start - 1 : start].isupper()):
             found += _by_form(text, start, end)

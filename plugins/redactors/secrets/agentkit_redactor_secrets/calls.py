@@ -7,37 +7,61 @@ import re
 from collections.abc import Iterable, Iterator
 
 from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets import lines, vocabulary
-from agentkit_redactor_secrets.values import is_filled_in, is_literal, stands_out
+from agentkit_redactor_secrets import lines
+from agentkit_redactor_secrets.likeness import Likeness, likeness
+from agentkit_redactor_secrets.values import could_be_words, is_filled_in, is_key, is_setting
+from agentkit_redactor_secrets.vocabulary import PASSWORD
 
 _LONGEST_CALL = 2000
+# Any program may print one secret. Only one that reads or lists prints many.
+_FEW_LINES = 3
 _NAMES_A_SECRET = (
-    rf"{vocabulary.PASSWORD}|(?<![a-z])(?:secrets?|tokens?|creds?|pass|psk|[th]?otp|pin|salt|seed)"
-    r"(?![a-z])|credential|[_.]key\b|(?:api|access|private|master|list)-?_?keys?\b|\bkeys? list"
-    r"|mnemonic|(?:recovery|backup).codes"
+    r"(?<![a-z])(?:secrets?|token|creds?|pass|psk|[th]?otp|pin|salt|seed|key|keys list)"
+    r"(?![a-z])|credential|secret|[a-z]token\b|(?:api|access|private|master|list)keys?\b|mnemonic"
+    r"|(?:recovery|backup).codes|connection.?string"
+)
+_READS = (
+    r"(?<![a-z])(?:cat|head|tail|less|type|sed|awk|cut|[jy]q|printenv|echo|get|show|list|read|view"
+    r"|select|output|find-\w+|create|generate|export|dump)|^\S+$"
 )
 # Programs that keep or make secrets, and files that hold them, whatever the entry is called.
 _KEEPS_SECRETS = (
-    r"\b(?:op (?:read|item get)|bw get|lpass show|gopass|keyring get|keepassxc|vault (?:kv|read)"
-    r"|keyvault|sops|pwgen|oathtool|(?:openssl|gpg|age) (?:rand|-d)|wg gen|base64 (?:-d|--decode))"
-    r"|decrypt|urandom|\.env\b(?!\.(?:example|sample|template))|\.(?:envrc|netrc|pgpass|my\.cnf)"
-    r"|\.(?:npmrc|pypirc|tfvars|dev\.vars)|htpasswd|/shadow\b"
+    r"\b(?:op (?:read|item get)|bw get|lpass show|gopass|keyring get|keepassxc|vault (?:kv|read"
+    r"|view)"
+    r"|keyvault|sops|pwgen|oathtool|(?:openssl|gpg|age) (?:rand|-d)|wg gen|base64 (?:-d|--decode)"
+    r"|heroku config|terraform output -raw)|[ -]decrypt|urandom|\.env\b(?!\.(?:example|sample"
+    r"|template))"
+    r"|\.(?:envrc|netrc|pgpass|my\.cnf|npmrc|pypirc|tfvars|dev\.vars)|htpasswd|/shadow\b"
 )
 # These print names, code and reports, whatever their arguments speak of.
 _PRINTS_NO_VALUES = (
-    r"(?:ls|find|tree|wc|cd|mkdir|rm|mv|cp|touch|test|which|go|cargo|make|pytest|git(?! c[ro][en])"
-    r"|gh (?:pr|issue|run)|(?:p?npm|yarn|bun) (?:test|i|install|add)|(?:grep|rg) -\w*[lc]\w*)\b"
-    r"|echo [^$%]*$|#"
+    r"(?:ls|find|tree|wc|cd|pwd|mkdir|rm|mv|cp|touch|test|which|go|cargo|make|git(?! c(?:onf"
+    r"|red)|.*\.env\b)"
+    r"|gh (?:pr|issue|run)|(?:grep|rg) -\w*[lc]\w*)\b|echo [^$%|]*$|#|.*(?:\b(?:py|vi)?test"
+    r"|jest)(?:[ :]|$)"
+    r"|.*\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|c|h|cpp|s?css|html|mdx?|vue)\b"
+    r"|(?!python|ruby).*\.(?:py|rb)\b"
 )
-_SOURCE_FILE = r"\S*\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|cs|c|h|cpp|s?css|html|mdx?|vue)\b"
-_PAIR = r"[\s\"'{,|│-]*+(?:export )?([\w.-]{1,80}+)[\"']?(?:\s*+[=:|│]\s*+|\s{2,}+)(.+)"
-_HOLDS_THE_VALUE = r"(?i)(?:secret_?)?(?:value|string|data|text)|plaintext|result|payload"
-# A status, a count, a path, a rule, or a heading such as `data:` or `[default]`.
-_NO_SECRET = (
-    r"(?i)ok|pass(?:ed)?|fail(?:ed)?|done|error|success|yes|exists|missing|unset|empty|value"
-    r"|\d{1,3}|[~.]{0,2}/[\w./-]*|[\w.-]*(?:/[a-z_.-]+)+|\w+://[^@]*|\W*|.*[:{\[(]|\[.*\]|#.*|-.*-"
+# What a command is handed rather than asked for: messages, variables, and files of keys.
+_GIVEN = (
+    r"""(?s)<<.*|(?:-m |body[= ])["'].*|\b\w+=(?:\$\([^()]*\)|[^\s"']*)(?= \w)"""
+    r"|(?<!grep )(?:-i|--env-file) \S+|process\.env\b|key=lambda"
 )
-_PADDING = " \t\"',;|│"
+_PAIR = (
+    r"(?:export |- )?([\w.@/ -]{1,80}?)[\"']?(?:\s*+[=|│]\s*+|\s*+:(?:\s++|(?=\"))|\s{2,}+|\t)(.+)"
+)
+_CELL = r"[^\s|│]++(?: [^\s|│]++)*+"
+_REPORT = (
+    r"(?i)\b\d|[:(]|[.!]$|ed\b|error|fail|usage|invalid|missing|unknown|empty|found|success"
+    r"|complete"
+)
+_QUOTED_PAIR = r"\"([\w.-]{1,80}+)\\?\": ?\\?\"([^\"\\{]{1,200}+)"
+# A status, a rule, or a heading such as `data:` or `[default]`.
+_NO_VALUE = (
+    r"(?i)ok|pass(?:ed)?|fail(?:ed)?|done|error|success|exists|missing|unset|empty|value|opaque"
+    r"|<?nil>?|</?[\w-]+>|\W*|.*[:{\[(]|\[.*\]|#.*|-.*-|\d+ bytes"
+)
+_PADDING = " \t\"',|│"
 
 
 class _Asked:
@@ -47,9 +71,11 @@ class _Asked:
 
     def find(self, text: str) -> Iterable[Span]:
         """The same in a pasted terminal, where each call stands after a `$` prompt."""
-        if "$ " not in text:
-            return
-        prompts = list(re.finditer(r"(?m)^(?:\S{1,80}+(?<=\$)|\S{1,80}+ \$) (.+)\n", text))
+        prompts = [
+            prompt
+            for prompt in (re.finditer(r"\$ ([^\n]{1,300}+)\n", text) if "$ " in text else ())
+            if " " not in text[max(0, prompt.start() - 80) : prompt.start()].rpartition("\n")[2]
+        ]
         ends = [prompt.start() for prompt in prompts[1:]] + [len(text)]
         for prompt, end in zip(prompts, ends, strict=False):
             output = text[prompt.end() : end].partition("\n\n")[0]
@@ -57,35 +83,51 @@ class _Asked:
                 yield prompt.end() + start, prompt.end() + stop
 
     def find_in_output(self, call: str, output: str) -> Iterable[Span]:
-        if not _asks_for_secret(call):
+        if not _asks_for_secret(call, is_short=output.strip().count("\n") < _FEW_LINES):
             return
+        asked_words = set(re.findall(r"[\w.-]+", call.lower()))
+        is_alone = "\n" not in output.strip()
         for start, end in lines.contents(output):
-            for value in _values(output[start:end]):
-                if not re.fullmatch(_NO_SECRET, value) and value not in call:
-                    place = output.rindex(value, start, end)
-                    yield place, place + len(value)
+            for first, last in _values(output[start:end], is_alone=is_alone):
+                value = output[start + first : start + last]
+                is_value = is_filled_in(value) and not re.fullmatch(_NO_VALUE, value)
+                if is_value and value.lower() not in asked_words:
+                    yield start + first, start + last
 
 
-def _asks_for_secret(call: str) -> bool:
+def _asks_for_secret(call: str, *, is_short: bool) -> bool:
     """Whether any of a call's commands names a secret, and could print it."""
-    for command in re.split(r"&&|\|\||[;\n]", call[:_LONGEST_CALL].lower()):
-        if re.match(_PRINTS_NO_VALUES, command.strip()) or re.search(_SOURCE_FILE, command):
-            continue
-        if re.search(_NAMES_A_SECRET, command) or re.search(_KEEPS_SECRETS, command):
+    asked = re.sub(_GIVEN, "", call[:_LONGEST_CALL].lower())
+    for command in map(str.strip, re.split(r"&&|\|\||[;\n]", asked)):
+        names_one = re.search(_NAMES_A_SECRET, command) or re.search(PASSWORD.pattern, command)
+        is_asking = names_one and (is_short or re.search(_READS, command.partition("|")[0]))
+        is_asking = is_asking or re.search(_KEEPS_SECRETS, command)
+        if is_asking and not re.match(_PRINTS_NO_VALUES, command):
             return True
     return False
 
 
-def _values(line: str) -> Iterator[str]:
-    """A word alone on its line, the value of a field called "value", and any odd word."""
-    line = line.strip(_PADDING)
-    if pair := re.fullmatch(_PAIR, line):
-        line = pair[2].strip(_PADDING + "}")
-        if re.fullmatch(_HOLDS_THE_VALUE, pair[1]) and is_literal(line):
-            yield line
-    elif " " not in line and is_filled_in(line):
-        yield line
-    yield from filter(stands_out, re.findall(r"[^\s\"',:|]{6,200}", line))
+def _values(line: str, *, is_alone: bool) -> Iterator[Span]:
+    """What a line holds, unless that is an ordinary setting; and any word like a password."""
+    start = len(line) - len(line.lstrip(_PADDING))
+    end = len(line.rstrip(_PADDING))
+    if pairs := list(re.finditer(_QUOTED_PAIR, line)):
+        yield from (pair.span(2) for pair in pairs if not is_setting(pair[1], pair[2]))
+    elif re.compile(r"[\w+/-]{6,}+={1,2}").fullmatch(line, start, end):
+        yield start, end
+    elif len(cells := list(re.compile(_CELL).finditer(line, start, end))) > 2:
+        yield from (cell.span() for cell in cells[1:] if not is_setting(cells[0][0], cell[0]))
+    elif pair := re.compile(_PAIR).fullmatch(line, start, end):
+        value = pair[2].lstrip(_PADDING)
+        if (" " not in value or value != pair[2]) and not is_setting(pair[1], value):
+            yield end - len(value), end
+    elif not is_setting("", value := line[start:end]):
+        is_phrase = is_alone and value and could_be_words(value) and not re.search(_REPORT, value)
+        if is_phrase or " " not in value:
+            yield start, end
+    for word in re.finditer(r"[^\s\"',:=|()]{6,200}", line):
+        if likeness(word[0]) is not Likeness.NONE or is_key(word[0]):
+            yield word.span()
 
 
 RULES = (_Asked(),)

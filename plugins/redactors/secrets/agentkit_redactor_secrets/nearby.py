@@ -1,81 +1,156 @@
-"""Credentials that stand a few words from their name, in no fixed form.
+"""Words that look like a password, alone or a few words from a sign of one.
 
-Sentences, tables and calls are too many to list: "use X as the password", `| password | X |`,
-`setPassword("X")`. So here the value has to speak for itself.
+Sentences, tables and calls are too many to list. So here the value has to speak for itself, and the
+less it does, the plainer the sign must be: `Kx9!vLm22` needs none, `heron482` needs a login, and
+`8675309x` needs the word "password".
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cache
-from typing import NamedTuple
+from bisect import bisect
+from collections.abc import Iterable, Iterator
 
-from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets import vocabulary
-from agentkit_redactor_secrets.values import is_chosen, is_key, stands_out
+from agentkit.sdk import redaction
+from agentkit.sdk.redaction import Span
+from agentkit_redactor_secrets.likeness import Likeness, likeness
+from agentkit_redactor_secrets.lines import GUTTER
+from agentkit_redactor_secrets.syntax import Labelled
+from agentkit_redactor_secrets.values import is_key, stands_out
+from agentkit_redactor_secrets.vocabulary import (
+    KEY,
+    LOGINS,
+    PASSWORD,
+    SECRET,
+    Label,
+    lowered,
+    names,
+)
 
 # Counted in words, so that a marker, being one word, brings nothing new within reach.
-_BEFORE, _AFTER = 5, 12
+_WORDS_AFTER_SIGN, _WORDS_BEFORE_SIGN = 12, 5
+_FARTHEST = 400
 # Scripts that are written without blanks, or with endings glued on, part words as blanks do.
-_GAP = r" \t\r\"'`,;:=()|<>\\\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
-_BREAK = rf"\s{_GAP}"
-_NEXT = rf"[{_GAP}]{{1,64}}+[^{_BREAK}]{{0,512}}+"
-_BACKWARDS, _FORWARDS = (
-    rf"([^{_BREAK}]{{0,256}}+)(?:{_NEXT}){{0,{words}}}+" for words in (_BEFORE, _AFTER)
+_GAP = r"[^!#-&*+\--9?-\[\]-_a-{}~\xc0-\xff]+"
+_EMAIL_BEFORE = r"@[\w.-]{1,64}\.[a-z]{2,12}[\s\"',;:|/-]{1,8}\Z"
+# Groups, as in a licence or the seed of an authenticator.
+_GROUPS = r"[a-z\d]{4,6}+(?P<gap>[ -])[a-z\d]{4,6}+(?:(?P=gap)[a-z\d]{4,6}+(?![\w])){1,12}+"
+_GROUPED = Label(("otp", "2fa", "mfa", "authenticator", "serial", "licen", "secret", "key"))
+
+
+def _stroke(character: str) -> str:
+    """How a sketch draws a character: as a hex letter, a letter, a digit, a symbol or a joint."""
+    if character in "abcdefT":
+        return "h"
+    if character.isalpha():
+        return "a"
+    if character in "0123456789":
+        return "0"
+    if character in "!#$%&*@^":
+        return "!"
+    return "-" if character in "_.+~/-" else " "
+
+
+# Six characters or more, one a digit or a symbol, and none of these: a word after a star or
+# two, a version, a date, a UUID, or a long run, which has rules of its own.
+_ODD_WORD = (
+    rb" (?=[^ ]{6})(?!!![ah-]++(?:!!)? |![ah-]++ |0++-[0-]++a? )[ah-]*+[0!](?:-*+[ah0!]++){0,12}+"
+    rb"(?<!-00-00h00)(?<!00-000a)(?<![h0]{4}-[h0]{12})(?<![ah0]{22})(?<![ah0-]{48})"
 )
-_FARTHEST = 512
-_HINTS = ("creds", "securestring", "sudo -s", "net user", "wifi", "wi-fi")
-_NO_VALUE = ("=", "(")
+_STROKES = "".join(_stroke(chr(n)) for n in range(256)).encode()
 
 
-class Nearby(NamedTuple):
-    """The accepted words around a label, on its line."""
+def _odd_words(text: str) -> Iterator[Span]:
+    """The words that hold a digit or a symbol. Sought in a sketch of the text, which is quicker."""
+    plain = b" " + text.encode("latin-1", "replace")
+    sketch = plain.replace(b"\\n", b"  ").replace(b"\\t", b"  ").translate(_STROKES)
+    for word in re.finditer(_ODD_WORD, sketch):
+        start, end = word.start(), word.end() - 1
+        after = text[end : end + 1]
+        if after == "=" and text[end + 1 : end + 2] not in ' ="\n':
+            end = text.rfind("&", start, end)  # a field's name, or a value up to `&name=`
+        elif after == "(" or (after == ":" and "@" in text[start:end]):
+            continue  # a call, or `user@host:`
+        if text.startswith(("-p", "-P"), start):
+            start += 2
+        if start < end:
+            yield start, end
 
-    name: str
-    cues: tuple[str, ...]
-    label: str
-    accept: Callable[[str], bool]
-    shortest: int = 6
-    certain: bool = False
-    category: str = SECRET
+
+class _OddWord:
+    name, category, certain = "password-like", redaction.SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        if not (places := vocabulary.places(text, self.cues)):
-            return
-        words = re.compile(f"[^{_BREAK}]{{{self.shortest},}}")
-        accept = cache(self.accept)
-        for stretch in self._stretches(vocabulary.lowered(text), places):
-            for word in words.finditer(text, *stretch):
-                value = word[0].rstrip(".?]}")
-                if not text.startswith(_NO_VALUE, word.end()) and accept(value):
-                    yield word.start(), word.start() + len(value)
+        passwords = names(text, PASSWORD)
+        secrets = sorted(names(text, SECRET) + names(text, KEY))
+        for start, end in _odd_words(text):
+            word = text[start:end]
+            is_named = _is_beside(text, start, end, passwords) and stands_out(word)
+            is_named = is_named or (is_key(word) and _is_beside(text, start, end, secrets))
+            # Of `admin/heron482` or a link, the last part counts. A path stays whole.
+            if not is_named and (word.count("/") == 1 or word.startswith("//")):
+                start += word.rindex("/") + 1
+            if is_named or _speaks_for_itself(text, start, end, (passwords, secrets)):
+                yield start, end
 
-    def _stretches(self, lower: str, places: list[int]) -> Iterable[Span]:
-        """The words before and after each label, without the word that holds it."""
-        labels, read = re.compile(self.label), 0
-        for label in filter(None, (labels.match(lower, place) for place in places)):
-            if (place := label.start()) < read:
-                continue
-            before = re.match(_BACKWARDS, lower[max(0, place - _FARTHEST) : place][::-1])
-            after = re.compile(_FORWARDS).match(lower, label.end())
-            if before and after:
-                read = after.end(1)
-                yield place - before.end(), place - before.end(1)
-                yield read, after.end()
+
+def _speaks_for_itself(text: str, start: int, end: int, signs: Iterable[list[Span]]) -> bool:
+    like = likeness(text[start:end])
+    if like is Likeness.LIKELY:
+        is_named = any(_is_beside(text, start, end, each) for each in signs)
+        return is_named or _is_beside_login(text, start, end)
+    return like is Likeness.UNMISTAKABLE
+
+
+def _is_beside_login(text: str, start: int, end: int) -> bool:
+    """Such words are common, so they are sought only around the few words that need one."""
+    first = max(0, start - _FARTHEST)
+    if re.compile(_EMAIL_BEFORE).search(text, max(0, start - 80), start):
+        return True
+    lower = lowered(text)
+    places = [lower.rfind(cue, first, start) for cue in LOGINS]
+    places += [lower.find(cue, end, end + _FARTHEST) for cue in LOGINS]
+    found = zip(places, LOGINS * 2, strict=True)
+    return _is_beside(text, start, end, sorted((at, at + len(cue)) for at, cue in found if at >= 0))
+
+
+def _is_beside(text: str, start: int, end: int, signs: list[Span]) -> bool:
+    """Whether the nearest sign before or after a word is within reach of it."""
+    before = bisect(signs, (start, 0))
+    if before and 0 <= start - signs[before - 1][1] < _FARTHEST:
+        between = text[signs[before - 1][1] : start]
+        if _is_short(between, _WORDS_AFTER_SIGN) or _is_next_line(between, text[end : end + 2]):
+            return True
+    after = bisect(signs, (end, 0), before)
+    if after < len(signs) and signs[after][0] - end < _FARTHEST:
+        return _is_short(text[end : signs[after][0]], _WORDS_BEFORE_SIGN)
+    return False
+
+
+def _is_short(between: str, words: int) -> bool:
+    return "\n" not in between and len(re.compile(_GAP).split(between, words + 1)) <= words + 1
+
+
+def _is_next_line(between: str, after: str) -> bool:
+    """Whether a word stands alone on the line after its sign, or in a fence there."""
+    if after.strip(" \"'`")[:1] not in "\r\n":
+        return False
+    return bool(re.fullmatch(rf"[^\n]{{0,80}}+\n(?:\s|```\w*+\s)*+{GUTTER}[ \t\"'`*]*+", between))
+
+
+def _is_grouped_key(groups: str) -> bool:
+    """Capitals and digits; or in lower case, four or more groups of base 32."""
+    is_base32 = re.fullmatch(r"(?:[a-z2-7]{4} ){3,}[a-z2-7]{4}", groups)
+    has_mixed_group = re.search(r"(?i)\d[a-z]|[a-z]\d", groups)
+    return bool(has_mixed_group and (groups.isupper() or is_base32))
 
 
 RULES = (
-    Nearby(
-        "near-password",
-        (*vocabulary.PASSWORD_CUES, *_HINTS),
-        "|".join((vocabulary.PASSWORD, *_HINTS)),
-        stands_out,
-    ),
-    Nearby("near-login", vocabulary.LOGIN_CUES, "|".join(vocabulary.LOGIN_CUES), is_chosen),
-    Nearby(
-        "near-secret",
-        vocabulary.SECRET_CUES,
-        rf"{vocabulary.SECRET}(?!(?<=token)s\W+\d+\b)|key\b",
-        is_key,
-        16,
+    _OddWord(),
+    Labelled(
+        "grouped-key",
+        _GROUPED,
+        r"[^\s\d]{0,8}+(?: [a-z:=]{1,12}+){0,5}?\s{1,4}+[\"'`]?"
+        r"(?=[a-z -]{0,30}+\d)(?=\w{4,6}+[ -]\w{4,6}+[ -]\w{4})(?!secret|key|code|seed )",
+        _is_grouped_key,
+        f"({_GROUPS})",
     ),
 )

@@ -3,21 +3,25 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets import vocabulary
+from agentkit.sdk import redaction
+from agentkit.sdk.redaction import Span
+from agentkit_redactor_secrets.lines import GUTTER
 from agentkit_redactor_secrets.values import could_be_password, is_literal, is_slug
+from agentkit_redactor_secrets.vocabulary import PASS, PASSWORD, SECRET, lowered, names
 
 _LONGEST_HEADER = 1000
 _QUOTED_CELL = r'"(?<![^,;\t\r\n]")(?:[^"]|""){0,2000}+"'
 # A quoted cell may hold line ends. A table may stand in a JSON string, with its own escaped.
 _LINE = rf'((?:{_QUOTED_CELL}|[^\r\n\\"]++|"|\\[^\r\nn]|\\(?!n))*+)(?:\r\n?|\n|\\n|\Z)'
 _DELIMITERS = (r"(?<!\\)\||│", r"\t|\\t", ",", ";", r" {2,}")
-_NAME = rf"(?:{vocabulary.PASSWORD}s?|(?<![a-z])pass|{vocabulary.SECRET})"
+_NAME = rf"(?:{PASSWORD.pattern}s?|(?<![a-z])pass|{SECRET.pattern})"
 _COLUMN = rf"[\W_]*(?:\w[\w .-]{{0,31}}?)??{_NAME}(?:[ _-]?(?:hash|value|plain|\(.*\)))?[\W_]*"
 _CELL_ENDS = r"[\w ()*\"'`-]{0,24}?(?:[|│,;\t\r\n]|\\[nrt\"]| {2})"
 _HEADING = (
     r"[\\]?[\"'*`]*+(?<!\\)(?=[^\W\d]|#)(?:(?:[^\s={};:()]{1,40}+|:(?= \S)|\([^()]*+\)) ?){1,8}+"
 )
+# The fields of a struct are aligned like a table's columns.
+_DECLARED = r"^(?:string|bool|int\d*|\*.*)$|[a-z]\.[a-z]"
 _RULE = r"[\s|:+=─-┿-]*"
 _SQL_VALUE = r"(?:'[^']{0,512}+'|\([^()]{0,512}+\)|[^'(),]{1,512}+){1,8}+"
 _ROW = rf"[\s,]*+\(((?:{_SQL_VALUE},?){{1,100}}+)\)"
@@ -29,16 +33,18 @@ _PADDING = " \t\r\n\"'`\\"
 class _Column:
     """Every cell below a heading that names a credential, for as long as the rows go on."""
 
-    name, category, certain = "password-column", SECRET, False
+    name, category, certain = "password-column", redaction.SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        places = vocabulary.places(text, vocabulary.PASSWORD_CUES + vocabulary.SECRET_CUES)
-        lower, read = vocabulary.lowered(text), 0
-        heading = re.compile(_NAME + _CELL_ENDS if places else "")
-        for place in places:
-            if place < read or not heading.match(lower, place):
+        found = sorted(span for label in (PASSWORD, PASS, SECRET) for span in names(text, label))
+        lower, read = lowered(text), 0
+        for place, name_end in found:
+            if place < read or not re.compile(_CELL_ENDS).match(lower, name_end):
                 continue
-            lines = re.compile(_LINE).finditer(lower, _line_start(lower, place))
+            start = _line_start(lower, place)
+            # A row may well begin with a number and a tab: it is a gutter if the header has one.
+            has_gutter = re.compile(rf"(?>{GUTTER})(?<!\n)(?<!\\n)(?<=.)| ").match(lower, start)
+            lines = re.compile((GUTTER if has_gutter else "") + _LINE).finditer(lower, start)
             header = next(lines)
             read = header.end()
             delimiter, headings = _read_header(lower, header.span(1))
@@ -59,10 +65,10 @@ class _Column:
 class _Insert:
     """The same in `INSERT INTO users (name, password) VALUES ('an', 'secret'), ...`."""
 
-    name, category, certain = "inserted-password", SECRET, False
+    name, category, certain = "inserted-password", redaction.SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        if "insert into " not in (lower := vocabulary.lowered(text)):
+        if "insert into " not in (lower := lowered(text)):
             return
         for insert in re.finditer(r"insert into \S{1,128}? ?\(([^()]{1,1000}+)\)\s*+values", lower):
             columns, end = _columns(insert[1].split(",")), insert.end()
@@ -74,10 +80,10 @@ class _Insert:
 class _Html:
     """The same in an HTML table, whose first row is its header."""
 
-    name, category, certain = "html-password-column", SECRET, False
+    name, category, certain = "html-password-column", redaction.SECRET, False
 
     def find(self, text: str) -> Iterable[Span]:
-        if "<t" not in (lower := vocabulary.lowered(text)):
+        if "<t" not in (lower := lowered(text)):
             return
         tables: list[list[list[Span]]] = [[[]]]
         for tag in re.finditer(_HTML, lower):
@@ -96,7 +102,7 @@ class _Html:
 def _columns(headings: list[str]) -> dict[int, bool]:
     """The columns that name a credential, and whether each is a password's."""
     named = {n: each for n, each in enumerate(headings) if re.fullmatch(_COLUMN, each)}
-    return {n: not re.search(vocabulary.SECRET, each) for n, each in named.items()}
+    return {n: not re.search(SECRET.pattern, each) for n, each in named.items()}
 
 
 def _line_start(text: str, place: int) -> int:
@@ -121,6 +127,8 @@ def _read_header(text: str, line: Span) -> tuple[str, list[str]]:
         headings = [text[s:e].removesuffix("\\r").strip() for s, e in _cells(text, line, delimiter)]
         # Empty cells beside blanks are the indents and trailing commas of code.
         inner = list(filter(None, headings)) if "|" in delimiter or is_plain_csv else headings
+        if delimiter.startswith(" ") and any(re.search(_DECLARED, each) for each in inner):
+            break
         if len(inner) > 1 and all(re.fullmatch(_HEADING, each) for each in inner):
             return delimiter, headings
     return "", []

@@ -20,6 +20,9 @@ _REFERENCE = r"""(?x)
     [(\[<](?:[a-zA-Z_ .,()\[\]<>]*+\d*|[a-z_]{3,}+=.*)
   | (?=.*(?i:pass|pw|secret|token|key|cred|auth|env|conf|value|data|self|this|\())
     [a-z_][A-Za-z_]*+(?:\??\.[A-Za-z_]++\d{0,3})+(?:!|\(.*|(?<!\d\d))
+  | [&*][a-z]{2,}+(?:\.[A-Z][A-Za-z]++|[A-Z][a-z]\w*+(?=\{))(?:\{.*)? | Uint\d+Array
+  | \w++(?:::\w++)++\(.*
+  | [a-z][A-Za-z]{3,}+\(\d*+\)\..* | [A-Z][a-z]++<[A-Za-z][\w<>]*+
   | [A-Z]+(?:_[A-Z0-9]+)+ | \([A-Z][a-z]+-[A-Z].*
   | (?:https?|op|vault|arn):.* | [~.]{0,2}/[a-z_./-]+ | \*\*[\w ]+\*\*\W? | \d?>[&/].* | \W+
 """
@@ -28,7 +31,6 @@ _SAMPLE = r"""(?ix)
   | ^(?:my|test|fake|db|new|old)?.?(?:pass(?:w(?:or)?d)?|pwd?|secret|token|key|test)[\d!]{0,4}$
   | ^(?:postgres|root|admin|guest|user)$ | ^[a-z_]+(?:\??\.[a-z_]+\d?)+!?$
 """
-# The words with a digit that talk of passwords is full of.
 _TERM = r"""(?ix)
     (?:[a-z]+\d?[_./-]){0,3}
     (?:sha|md|aes|rsa|[her]s|base|utf|argon|pbkdf|oauth|pkcs|tls|ipv|rfc|iso|wpa|fido|u?int|python)
@@ -36,13 +38,28 @@ _TERM = r"""(?ix)
   | v?\d{1,3}(?:[-.]\d{1,3}){1,3}$ | 1password$ | ed25519$
   | \d{1,4}-?(?:px|r?em|ms|[kmg]i?b|(?:bit|byte|char|character|digit|min|minute|hour|day)s?)$
 """
+# The last word of a field that says something about a secret or its service, and does not hold it.
+_SETTING_NAME = r"""(?ix)
+    (?: file|path|dir|ur[li]|endpoint|host|server|port|name|(?<![a-z]{2})id|arn|type|kind|mode
+  | method
+      | provider|header|prefix|alg\w*|ttl|expir\w+|length|enabled|region|user|login|domain|issuer
+      | audience|store|sock|env|environment|level|version|namespace|time\w*|date|[_e]d_?at|status
+      | error|warning
+      | database|db_?name|bucket|driver|connection|lang|tz|model|duration|description
+      | permissions )s?$
+  | public | (?:cache|sort|storage|primary|partition)_key
+"""
+_SETTING_VALUE = (
+    r"\d{1,5}|[\d.]+m?s|[~.]{0,2}/[\w./-]*|[\w.-]*(?:/[a-z_.-]+)+|\w+://[^@]*|localhost"
+)
 _TYPE = r"""(?ix)
     .{0,3} | (?:new|old|user|db|hashed)?_?(?:password|passwd)
   | string|text|varchar.*|bytes|bool(?:ean)?|true|false|null|none|undefined|await
 """
 # What follows "password:" or "the password is" when the sentence is about one.
 _DESCRIPTION = r"""(?ix)
-    (?:\w+-)?[^\W\d]+(?:ed|ing|ly|ble|less|ive|[ae]nt|ous|tion|[ao]ry|[in]al|cal|ity)
+    (?:\w+-)?[^\W\d]+(?:[^be]ed|[ai]ble|less|[ao]tory|s[ai]ry|[st]ive|tion)
+  | missing|pending|working|failing|\w+thing|different|present|absent|optional|identical|fine|here
   | wrong|(?:in)?correct|(?:in)?valid|(?:in)?secure|weak|strong|short|long|reset|forgot(?:ten)?
   | that|this|your|their|what|when|with|from|must|should|never|always|still|same|only|also|just
   | empty|blank|unknown|hidden|shown|known|written|given|plaintext|already|another|managers?
@@ -50,6 +67,8 @@ _DESCRIPTION = r"""(?ix)
   | (?:in)?(?:corre[ct]|valid|segur)\w{1,4}|(?:obliga|requ[ei]|ne[cs]es|errad|errat)\w+
   | falsch|\w+lich
 """
+# In mid-sentence, so is nearly any word with one of these endings. Alone it may be "butterfly".
+_GRAMMATICAL = r"(?i)[^\W\d]+(?:ed|ing|ly|ble|ive|[ae]nt|ous|[ao]ry|[in]al|cal|ity)"
 # What else one logs in with.
 _MEANS = r"""(?ix)
     .*(?:auth|key|token|cred|cookie|cert|password|sso|sudo|email|phone|account|browser|script).*
@@ -92,6 +111,11 @@ def is_literal(value: str) -> bool:
     return re.fullmatch(_REFERENCE, value) is None
 
 
+def is_term(word: str) -> bool:
+    """One of the words with a digit that talk of passwords is full of, such as `sha256`."""
+    return not word.isalpha() and re.match(_TERM, word) is not None
+
+
 def is_real(value: str) -> bool:
     """A literal that is not one of the stand-ins of documentation."""
     return is_literal(value) and not re.search(_SAMPLE, value)
@@ -105,7 +129,7 @@ def is_password(value: str) -> bool:
         and " " not in value
         and bool(unusual or _is_jumble(value))
         and is_real(value)
-        and not re.match(_TERM, value)
+        and not is_term(value)
     )
 
 
@@ -120,31 +144,32 @@ def is_token(value: str) -> bool:
     return len(value) >= 10 and value.isascii() and is_password(value) and not is_slug(value)
 
 
+@lru_cache(maxsize=4096)
 def is_key(value: str) -> bool:
     """Most things called a key are not secret, so the value has to speak for itself."""
-    return len(value) >= 16 and "[" not in value and is_token(value) and is_random(value)
+    return len(value) >= 16 and "[" not in value and is_random(value) and is_token(value)
 
 
 def stands_out(word: str) -> bool:
     """A password even with no label before it: so no name, path, address or short number."""
     if re.fullmatch(_PHRASE, word) and "pass" not in word:
-        return is_real(word) and not re.match(_TERM, word)
+        return is_real(word) and not is_term(word)
     ordinary = r"[\W\d_]{1,7}|\W++[A-Za-z_-]++\W*+|.*/.*|.+@.+\.[a-z\d]+|.*[\[\]].*"
     return is_password(word) and not is_slug(word) and not re.fullmatch(ordinary, word)
-
-
-def is_chosen(word: str) -> bool:
-    """A password as people make one up, such as `Summer2024!`: letters, digits and more."""
-    habit = r"(?=.*[A-Za-z]{2})(?:(?=.*\d).*[!#$%&*@^].*|[A-Z]?[a-z]{4,}\d{3,})"
-    link = r".*\w#\d+|.*@v?\d+\.\d.*|.*%[0-9A-F]{2}.*"
-    return bool(re.fullmatch(habit, word)) and not re.fullmatch(link, word) and stands_out(word)
 
 
 def is_phrase(words: str) -> bool:
     """Words that make no sentence: hardly any links the others, or describes a password."""
     each = words.lower().split()
-    described = sum(bool(re.fullmatch(_DESCRIPTION, word)) for word in each)
+    described = sum(
+        bool(re.fullmatch(_DESCRIPTION, word) or re.fullmatch(_GRAMMATICAL, word)) for word in each
+    )
     return sum(map(is_linking, each)) <= len(each) // 6 and described <= len(each) // 2 - 1
+
+
+def is_setting(name: str, value: str) -> bool:
+    """A field of the harmless kind that stands among secrets: a host, a port, a path, a name."""
+    return bool(re.search(_SETTING_NAME, name) or re.fullmatch(_SETTING_VALUE, value))
 
 
 def is_filled_in(value: str) -> bool:
@@ -154,8 +179,19 @@ def is_filled_in(value: str) -> bool:
 
 def could_be_password(value: str) -> bool:
     """Nor a word that describes a password."""
-    described = re.fullmatch(_DESCRIPTION, value.rstrip("?!:")) or re.match(_TERM, value)
+    described = re.fullmatch(_DESCRIPTION, value.rstrip("?!:")) or is_term(value)
     return is_filled_in(value) and not described
+
+
+def could_be_spoken(value: str) -> bool:
+    """Nor a word that a sentence would go on after, as in "the password is currently in use"."""
+    return could_be_password(value) and not re.fullmatch(_GRAMMATICAL, value)
+
+
+def could_be_words(value: str) -> bool:
+    """A password with blanks: it is neither a sentence nor code."""
+    words = value.split()
+    return not any(map(is_linking, map(str.lower, words))) and could_be_password(words[0])
 
 
 def could_be_login(value: str) -> bool:
@@ -164,4 +200,7 @@ def could_be_login(value: str) -> bool:
 
 
 def could_be_token(value: str) -> bool:
-    return len(value) >= 8 and " " not in value and could_be_password(value)
+    """Nor a name in code, such as `retryAuth`."""
+    is_name = re.fullmatch(r"[A-Za-z][a-z]++\d{0,2}(?:[A-Z][a-z]++)++[,;]?|.*[{(]", value)
+    is_name = is_name or re.fullmatch(_SETTING_VALUE, value)
+    return len(value) >= 6 and " " not in value and could_be_password(value) and not is_name

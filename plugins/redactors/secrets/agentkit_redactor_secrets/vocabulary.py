@@ -1,39 +1,96 @@
-"""What people call a credential. The patterns are lower case, and each starts at a cue."""
+"""What people call a credential, and where a text holds such a name."""
 
+import re
 from functools import lru_cache
+from typing import NamedTuple
 
-_LETTERS = bytes(n if n > 127 or chr(n).isalpha() else ord(" ") for n in range(256))
-_SHORT = 1000
-"""Up to this length, looking for each cue is quicker than listing the text's words."""
+from agentkit.sdk.redaction import Span, may_hold
+
+_SHORT = 4000
+"""Up to this length, a search for each cue costs less than remembering its outcome."""
+
+
+class Label(NamedTuple):
+    """Names of one kind, in lower case."""
+
+    cues: tuple[str, ...]
+    """Every name holds one. Finding them is many times quicker than any pattern."""
+    pattern: str = ""
+    """Matches from a cue to the name's end. Without one, each cue is a whole name."""
+
+
 _TRANSLATED = (
-    *("contraseña", "contrasena", "senha", "kennwort", "wachtwoord", "lösenord", "hasło", "heslo"),
-    *("şifre", "parola", "kata sandi", "парол", "密码", "密碼", "口令", "パスワード"),
-    *("비밀번호", "비번", "암호", "पासवर्ड", "รหัสผ่าน", "كلمة المرور", "كلمة السر"),
+    *("contraseña", "contrasena", "contrasenya", "senha", "kennwort", "wachtwoord", "lösenord"),
+    *("adgangskode", "kodeord", "salasana", "hasło", "haslo", "heslo", "geslo", "lozinka"),
+    *(
+        "jelsz",
+        "şifre",
+        "sifre",
+        "parola",
+        "kata sandi",
+        "kode sandi",
+        "secret word",
+        "kata laluan",
+        "nenosiri",
+        "κωδικ",
+    ),
+    *("парол", "密码", "密碼", "口令", "パスワード", "비밀번호", "비번", "암호", "पासवर्ड"),
+    *("รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמ"),
 )
-PASSWORD_CUES = ("pass", "pw", "t kh", "tkh", "mdp", *_TRANSLATED)
-PASSWORD = (
-    r"(?:pass(?:wor[dt]|wd(?<!/passwd)|phrase|code|(?<=[_.-]pass)"
+PASSWORD = Label(
+    ("pass", "pw", "p/w", "t kh", "tkh", "mdp", "psk", *_TRANSLATED),
+    r"(?:pass(?:wor[dt]|ord|wd(?<!/passwd)|.?phrase|code|_?hash|(?<=[_.-]pass)"
     r"|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
-    r"|pwd(?<!\$pwd)|(?<![a-z/])(?:pw|mdp)(?![a-z])"
+    r"|pwd(?<!\$pwd)|(?<![a-z/])(?:p/?w|mdp|psk)(?![a-z])"
     # "mật khẩu", with its marks composed, combining or left out.
     r"|(?:(?<=m[aậ])|(?<=m[aâạ]\W)|(?<=ma\W\W))t ?kh[aâẩ]\W{0,2}u"
-    rf"|парол[а-я]{{1,2}}|{'|'.join(_TRANSLATED)})"
+    rf"|(?:парол|jelsz|şifre|sifre|salasana|κωδικ|סיסמ)\w{{0,4}}|{'|'.join(_TRANSLATED)})",
 )
+PASS = Label(("pass",), r"pass(?<!bypass)(?<!compass)(?![a-z])")
+"""Short for a password, but tests pass too."""
 
-LOGIN_CUES = (
-    *("login", "log in", "logged in", "sign in", "signin", "signed in", "logon", "log on"),
-    *("username", "admin", "đăng nhập", "dang nhap", "tài khoản", "tai khoan", "usuario"),
-    *("usuário", "sesión", "identifiant", "anmeld", "benutzer", "логин", "登录", "登入", "账号"),
-    *("ログイン", "로그인", "아이디", "ssh "),
+_KEYS = (
+    *("api|app|jwt|aes", "auth|hmac", "admin", "access|client|master|shared|cookie|unseal|deploy"),
+    *("account|license|private|signing|webhook|service|session", "encryption|decryption"),
 )
-
-_KEYS = "api access account app auth client encryption license master private signing"
-_KINDS = "|".join(f"(?<={kind}key)|(?<={kind}[ _-]key)" for kind in _KEYS.split())
-SECRET_CUES = ("secret", "token", "key", "credential", "auth", "_pat")
-SECRET = (
+"""What makes a key a secret one. `re` looks back only for words of one length at a time."""
+_KINDS = "|".join(f"(?<=(?:{kinds})key)|(?<=(?:{kinds})[ _.-]key)" for kinds in _KEYS)
+SECRET = Label(
+    ("secret", "token", "key", "credential", "auth", "_pat"),
     r"(?:secret(?<!redacted-secret)(?:[ _-]?key(?:_base)?)?|token(?<!publickeytoken)"
-    rf"|credentials?|_pat|auth(?<!oauth)|key(?:{_KINDS}))"
+    rf"|credentials?|_pat(?![a-z])|auth(?<!oauth)(?!or)|key(?:{_KINDS}))",
 )
+KEY = Label(
+    (
+        *(
+            "key",
+            "salt",
+            "pepper",
+            "seed",
+            "jwt",
+            "hmac",
+            "signing",
+            "licen",
+            "clave",
+            "chave",
+            "chiave",
+            "clé",
+            "schlüssel",
+        ),
+        *("ключ", "токен", "密钥", "令牌", "トークン", "キー", "토큰"),
+    )
+)
+"""Most of what these name is no secret."""
+
+LOGINS = (
+    *("login", "log in", "logged in", "sign in", "signin", "signed in", "logon", "log on"),
+    *("user", "admin", "root", "account", "cred", "ssh ", "vpn", "rdp", "ftp", "wifi", "wi-fi"),
+    *("wlan", "ssid", "unlock", "locked", "crypt", "sudo", "securestring", "community", "snmp"),
+    *("đăng nhập", "dang nhap", "tài khoản", "tai khoan", "usuario", "usuário", "utente"),
+    *("sesión", "identifiant", "utilisateur", "anmeld", "benutzer", "zugang", "gebruiker"),
+    *("логин", "登录", "登入", "账号", "用户", "ログイン", "로그인", "아이디"),
+)
+"""Words that speak of logging in."""
 
 
 @lru_cache(maxsize=1)
@@ -46,41 +103,38 @@ def lowered(text: str) -> str:
     return "\n".join(map(str.lower, text.split("\n")))
 
 
-class _Index(dict[tuple[str, ...], list[int]]):
-    """Where some cues start in one lowered text. Rules share cues, so each is sought once."""
+class _Index(dict[Label, list[Span]]):
+    """Where the names stand in one text. Rules share labels and cues, so each is sought once."""
 
     def __init__(self, text: str) -> None:
-        self._lower = lowered(text)
-        # The distinct words of a long text rule most cues out quickly.
-        self._words = b" ".join(set(_words(self._lower))) if len(text) >= _SHORT else None
-        self._places: dict[str, list[int]] = {}
+        self._text, self._lower = text, lowered(text)
+        self._places: dict[str, list[Span]] = {}
 
-    def __missing__(self, cues: tuple[str, ...]) -> list[int]:
+    def __missing__(self, label: Label) -> list[Span]:
         found = []
-        for cue in cues:
-            if self._words is not None or cue in self._lower:
+        for cue in label.cues:
+            if len(self._text) >= _SHORT or cue in self._lower:
                 found += self._find(cue)
         found.sort()
-        self[cues] = found
+        if found and label.pattern:
+            match_at = re.compile(label.pattern).match
+            found = [name.span() for start, _ in found if (name := match_at(self._lower, start))]
+        self[label] = found
         return found
 
-    def _find(self, cue: str) -> list[int]:
+    def _find(self, cue: str) -> list[Span]:
         if cue not in self._places:
-            found: list[int] = []
-            if self._words is None or all(word in self._words for word in _words(cue)):
-                while (place := self._lower.find(cue, found[-1] + 1 if found else 0)) >= 0:
-                    found.append(place)
-            self._places[cue] = found
+            self._places[cue], end = [], 0
+            if may_hold(self._text, cue):
+                while (start := self._lower.find(cue, end)) >= 0:
+                    end = start + len(cue)
+                    self._places[cue].append((start, end))
         return self._places[cue]
 
 
 _index = lru_cache(maxsize=1)(_Index)
 
 
-def places(text: str, cues: tuple[str, ...]) -> list[int]:
-    """Where the cues start in the lowered text, in order."""
-    return _index(text)[cues]
-
-
-def _words(text: str) -> list[bytes]:
-    return text.encode(errors="ignore").translate(_LETTERS).split()
+def names(text: str, label: Label) -> list[Span]:
+    """Each name of this kind in the text, from its cue to its end, in order."""
+    return _index(text)[label]

@@ -113,7 +113,7 @@ def test_a_label_gives_away_a_value_and_only_the_value_goes(template):
         "비밀번호는 {}입니다",
         "с паролем {}",
         "das Kennwort lautet {}",
-        "sqlplus scott/{}@orcl",
+        "sqlplus scott/{}",
     ],
 )
 def test_a_password_is_known_by_its_company(template, password):
@@ -140,6 +140,7 @@ def test_a_password_is_known_by_its_company(template, password):
         ("the password is {}", "correcthorse"),
         ("connect with deploy:{}@bastion", "Wint3r" + "!x"),
         ("the proxy is bob:{}@proxy:8080", "let/me@in"),
+        ("sqlplus scott/{}@orcl", "tiger"),
         ("scp a root:{}@box:/tmp", "toor"),
         ("| user | an |\n| Password | {} |\n", "tulip"),
         ("<tr><th>Password</th><td>{}</td></tr>", "tulip"),
@@ -184,7 +185,7 @@ def test_a_birthday_is_a_password_too():
 
 
 def test_a_marker_brings_no_further_word_within_reach_of_a_label():
-    words = [f"{made(14, seed=n)}7!x" for n in range(60)]
+    words = [f"heron{n:03}" for n in range(60)]
     assert REDACTOR.redact(" ".join(["password", *words])).text.endswith(" ".join(words[12:]))
 
 
