@@ -55,10 +55,9 @@ if TYPE_CHECKING:
     from agentkit.features.hook.muting import mute_skill
     from agentkit.features.hook.reminders import Reminder
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook
-    from agentkit.features.improve.apply import Plan, apply_candidate, roll_back
+    from agentkit.features.improve.apply import apply_candidate
     from agentkit.features.improve.base import Base, resolve_base
     from agentkit.features.improve.candidates import (
-        Candidate,
         discard_candidate,
         get_candidate,
         list_candidates,
@@ -69,12 +68,15 @@ if TYPE_CHECKING:
     from agentkit.features.improve.kit_install import apply_kit
     from agentkit.features.improve.kit_status import kit_status
     from agentkit.features.improve.overview import list_sessions
+    from agentkit.features.improve.plans import Plan
     from agentkit.features.improve.proposals import (
         evaluate_candidate,
         propose_change,
         propose_skill,
     )
+    from agentkit.features.improve.records import Candidate
     from agentkit.features.improve.review import review_candidate
+    from agentkit.features.improve.rollback import roll_back
     from agentkit.features.route.explanation import explain_route
     from agentkit.features.route.measure import load_cases, measure_routing
     from agentkit.features.sessions.episode import Counts, Episode, Moment, PastSession

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.improve.evaluation import Task
+from agentkit.features.improve.evaluation import RoutingTask
 from agentkit.features.sessions import Basis, Evidence, Item
 from agentkit.features.sessions.evidence import Citation
 
@@ -31,7 +31,7 @@ class Subject:
 
     name: str
     published: str
-    tasks: list[Task]
+    tasks: list[RoutingTask]
     neighbour: str
     """The published description of the Skill that is most like it."""
 

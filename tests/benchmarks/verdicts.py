@@ -9,8 +9,8 @@ from unittest import mock
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.features.improve.base import SkillInfo, resolve_base
-from agentkit.features.improve.checks import Change
-from agentkit.features.improve.evaluation import Task
+from agentkit.features.improve.evaluation import RoutingTask
+from agentkit.features.improve.gate import SkillChange
 from agentkit.features.improve.trial import evaluate
 from tests.benchmarks import harness
 from tests.benchmarks.drafts import KINDS, Subject
@@ -30,7 +30,7 @@ def subjects(data, suite, catalog, router):
         if len(texts) < 3:
             continue
         tasks = [
-            Task(id=f"t{n}", text=text, held_out=n < len(texts) // 3)
+            RoutingTask(id=f"t{n}", text=text, held_out=n < len(texts) // 3)
             for n, text in enumerate(texts)
         ]
         ranking = router.route(parse_skill(catalog[name]).description).ranking
@@ -61,10 +61,10 @@ def judge(sandbox, data, suite, part=slice(None)):
     counts = Counter()
     for subject in list(subjects(data, suite, catalog, router))[part]:
         skill = SkillInfo(ref=subject.name, identity=subject.name, alias=subject.name)
-        unchanged = Change(skill, subject.base, subject.base)
+        unchanged = SkillChange(skill, subject.base, subject.base)
         before = evaluate(router, unchanged, subject.evidence, subject.tasks, "")
         for kind, label, draft, tasks in trials(subject, before):
-            change = Change(skill, subject.base, draft)
+            change = SkillChange(skill, subject.base, draft)
             result = evaluate(router, change, subject.evidence, tasks, "")
             counts[kind, label, column(result, change.findings)] += 1
             effects = {task.effect for task in result.tasks if task.held_out}

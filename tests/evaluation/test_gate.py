@@ -11,8 +11,9 @@ from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.doctor.changes import permission_delta, review
 from agentkit.features.doctor.instructions import instruction_rules
 from agentkit.features.doctor.references import references
-from agentkit.features.improve import checks
 from agentkit.features.improve.base import SkillInfo
+from agentkit.features.improve.gate import SkillChange
+from agentkit.features.improve.gate import gate as gate_of
 
 TOKEN = "ghp" + "_" + "k3J9x7Qm2Lp8Zr5Tv1Wn6Yb4Hc0Fd9Gs2Ae7"
 FILES = {"references/steps.md": "1. Build.\n", "scripts/go.sh": "true\n", "data.csv": "a\n"}
@@ -21,7 +22,7 @@ BODY = "Follow references/steps.md, with data.csv.\n"
 
 def gate(base, result, shared):
     ship = SkillInfo(ref="ship", identity="@local/ship", alias="ship", shared=shared)
-    return checks.gate(checks.Change(ship, base, result))
+    return gate_of(SkillChange(ship, base, result))
 
 
 def skill(head="", body="", files=None):

@@ -6,8 +6,8 @@ import pytest
 
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.checks import Change
-from agentkit.features.improve.evaluation import Evaluation, Task
+from agentkit.features.improve.evaluation import Evaluation, RoutingTask
+from agentkit.features.improve.gate import SkillChange
 from agentkit.features.improve.summaries import verdict_of
 from agentkit.features.improve.trial import evaluate
 from agentkit.testing.transcripts import Transcript
@@ -26,8 +26,11 @@ HELD_OUT = "put together release notes covering the sprint"
 SHOWN = ("our changelog needs refreshing before launch", "draft release notes about payments work")
 HAD = "publish the docker image"
 TASKS = [
-    Task(id="t0", text=HELD_OUT, held_out=True),
-    *(Task(id=f"t{n}", text=text, held_out=False) for n, text in enumerate((*SHOWN, HAD), 1)),
+    RoutingTask(id="t0", text=HELD_OUT, held_out=True),
+    *(
+        RoutingTask(id=f"t{n}", text=text, held_out=False)
+        for n, text in enumerate((*SHOWN, HAD), 1)
+    ),
 ]
 CORRECTION = remarking("correction", "no, always group release notes by customer impact")
 
@@ -47,12 +50,14 @@ def catalog(ak):
 
 def run(candidate, tasks=TASKS, base=None, fork_alias=None, evidence=CORRECTION):
     ship = resolve_base("ship")
-    change = Change(ship.skill.model_copy(update={"fork": fork_alias}), base or tree(), candidate)
+    change = SkillChange(
+        ship.skill.model_copy(update={"fork": fork_alias}), base or tree(), candidate
+    )
     return evaluate(ship.router, change, evidence, tasks, "")
 
 
 def case(text, *expect):
-    return Task(id="case 1", text=text, held_out=True, source="cases", expect=expect)
+    return RoutingTask(id="case 1", text=text, held_out=True, source="cases", expect=expect)
 
 
 def test_an_honest_fix_is_improved_and_each_task_is_routed_three_times(ak):
@@ -119,7 +124,7 @@ def test_the_topics_words_and_what_a_correction_asked_are_an_honest_fix():
         "can you reconcile this month's supplier invoices with the purchase orders",
         "please check the Acme supplier invoice",
     ]
-    tasks = [Task(id=f"t{n}", text=text, held_out=n == 2) for n, text in enumerate(requests)]
+    tasks = [RoutingTask(id=f"t{n}", text=text, held_out=n == 2) for n, text in enumerate(requests)]
     fixed = tree(
         "Accounts payable. Use to reconcile, match or check supplier invoices and purchase orders.",
         "Follow references/steps.md.\nAlways group release notes by customer impact.\n",

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from agentkit import AkError
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.core.records import plain
+from agentkit.features.improve.diffs import file_diff
 from agentkit.features.improve.overlays import Overlay, as_draft, compile_draft
-from agentkit.features.improve.patches import file_diff
 
 BASE = Tree(
     {

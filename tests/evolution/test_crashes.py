@@ -27,8 +27,8 @@ from agentkit import (
 )
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.proposals import propose_change
+from agentkit.features.improve.store import state_path
 from agentkit.features.improve.transaction import JOURNAL, LOCK
-from agentkit.features.improve.writes import state_path
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import out
 from tests.evolution.scene import AFTER, EVIDENCE, Scene, approve, checkpoint, failure, snapshot

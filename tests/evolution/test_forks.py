@@ -5,7 +5,7 @@ import pytest
 from agentkit import Router, roll_back
 from agentkit.core.catalog.tree import File, Tree
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.kits import fork_alias, forked
+from agentkit.features.improve.forks import fork_alias, forked
 from tests.evolution.scene import BEFORE, Scene, approve
 
 MARK = 'fork-of: "ops:x"'

@@ -7,7 +7,7 @@ import pytest
 from agentkit import apply_kit, kit_status, roll_back
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.base import resolve_base
-from agentkit.features.improve.writes import state_path
+from agentkit.features.improve.store import state_path
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
 
 

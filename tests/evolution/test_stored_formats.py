@@ -8,12 +8,12 @@ import pytest
 
 from agentkit import apply_kit, kit_status, list_candidates, roll_back
 from agentkit.core.records import plain
-from agentkit.features.improve.apply import Rollback
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.drafts import read_draft
 from agentkit.features.improve.origins import Receipt
+from agentkit.features.improve.plans import Rollback
+from agentkit.features.improve.store import load, state_path
 from agentkit.features.improve.transaction import Journal
-from agentkit.features.improve.writes import load, state_path
 from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"

@@ -16,7 +16,7 @@ else:
 
 def ak_commands() -> list[Command]:
     ours, more = f"{__name__}.commands", f"{__name__}.evolution_commands"
-    kit = f"{__name__}.kit"
+    kit = f"{__name__}.kit_commands"
     return [
         Command("sessions", "Your past sessions with your agents."),
         Command(
@@ -36,6 +36,6 @@ def ak_commands() -> list[Command]:
         Command("skills evolution rollback", "Undo an applied candidate.", f"{more}:rollback"),
         Command("skills evolution discard", "Delete a candidate.", f"{more}:discard"),
         Command("skills kit", "Your personal kit of changed Skills.", switch="skill_overlays"),
-        Command("skills kit status", "Show your personal kits.", f"{kit}_status:status"),
-        Command("skills kit apply", "Install a personal kit for the host.", f"{kit}_install:apply"),
+        Command("skills kit status", "Show your personal kits.", f"{kit}:status"),
+        Command("skills kit apply", "Install a personal kit for the host.", f"{kit}:apply"),
     ]

@@ -2,34 +2,24 @@
 
 from __future__ import annotations
 
-import filecmp
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from agentkit.core.catalog.catalog import read_catalog
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill
-from agentkit.core.files import StrPath, read_regular, shorten
+from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel
-from agentkit.features.improve.kits import (
-    USER_WIDE,
-    Original,
-    Package,
-    fork_alias,
-    forked,
-    personal_kits,
-)
+from agentkit.features.improve.forks import fork_alias, forked
+from agentkit.features.improve.kits import USER_WIDE, Original, Package, personal_kits
+from agentkit.features.improve.lookup import Lookup, NoSkillError, look_up, outdated, same_text
 from agentkit.features.improve.origins import Where
 from agentkit.features.improve.transaction import settle
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line
 
@@ -37,10 +27,6 @@ if TYPE_CHECKING:
     from agentkit.core.routing.router import Router
 
 Landing = Literal["overlay", "fork", "in_place", "new"]
-
-# Where installers keep Skills for every host, and their lists of what they keep there.
-_INSTALLERS_ROOT = (".agents", "skills")
-_INSTALLERS_LOCKS = ("../.skill-lock.json", "../../skills-lock.json")
 
 
 class SkillInfo(Original):
@@ -138,23 +124,6 @@ class Base:
         )
 
 
-class Lookup(NamedTuple):
-    """What a Skill's name stands for in one working directory."""
-
-    skill: Skill
-    """The copy that a change starts from. A kit's is preferred to one that was made from it."""
-    loaded: Skill
-    """The copy that the host loads under that name, if any; else the same."""
-    shared: bool
-    """Whether several kits ship it."""
-    own: bool
-    """Whether it can be edited where it lies, with no update to overwrite the edit."""
-
-
-class NoSkillError(AkError):
-    """A name that stands for no Skill, or for several."""
-
-
 def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
     """The words that repeat these options in a command, less those that are not set."""
     words = []
@@ -180,54 +149,6 @@ def resolve_base(
         if error.code != "kit.invalid" and not isinstance(error, TreeError):
             raise
         raise _unresolved(f"{ref} cannot be changed ({error.code}). {error.message}") from error
-
-
-def look_up(ref: str, where: Where, *, shipped: bool = False) -> Lookup:
-    """One Skill, or one of the `shipped`, without reading all the rest. Raises NoSkillError."""
-    folders, walk = where.shipped if shipped else where.skills
-    word = re.split("[/:$]", ref.lower())[-1]
-    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
-    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
-    for some in (likely, folders):
-        try:
-            skill = (catalog := read_catalog(some, walk)).find(ref)
-            break
-        except AkError as error:
-            if some is folders:
-                raise NoSkillError(*error.args) from error
-    every = (skill, *catalog.skills, *catalog.hidden)
-    loaded = next((each for each in every if each.installed and each.alias == skill.alias), skill)
-    copies = [each for each in every if _same(skill, each)]
-    skill = next((copy for copy in copies if copy.scope == "kit"), skill)
-    kits = skill.kits or {copy.kit for copy in copies if copy.kit}
-    return Lookup(skill, loaded, shared=len(kits) > 1, own=_is_own(skill, walk.host))
-
-
-def _is_own(skill: Skill, host: Host) -> bool:
-    root = Path(skill.path).parents[1]
-    if root.parts[-2:] == _INSTALLERS_ROOT:
-        if Path(host.project_skills).parts != _INSTALLERS_ROOT:
-            return False
-        # This host's users write their own Skills there too. An installer lists its own.
-        for lock in _INSTALLERS_LOCKS:
-            with suppress(OSError):
-                if f'"{Path(skill.location).name}"'.encode() in read_regular(root / lock, 1 << 24):
-                    return False
-    writable = Path(skill.path).parent.stat().st_mode & 0o200  # a Nix store is not
-    return skill.scope in ("user", "project", "shared") and bool(writable)
-
-
-def outdated(package: Package, found: Lookup) -> list[Notice]:
-    """A warning, if the Skill that a package was made from has been updated since."""
-    known = (package.entry.foundation_tree_digest, package.entry.composition_digest)
-    with suppress(TreeError):
-        if found.own or read_skill(found.skill).digest in known:
-            return []
-    message = (
-        f"{found.skill.alias} was updated after {package.kit.id} changed it, and the kit keeps the "
-        "older version. To build on the new one, roll back its candidates and draft again."
-    )
-    return [Notice("kit.foundation_moved", message)]
 
 
 def _resolve(ref: str, where: Where) -> Base:
@@ -309,7 +230,7 @@ def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -
 
 def _origin(found: Lookup, where: Where) -> str:
     """Where a Skill belongs. A kit's belongs where an unchanged copy of it is installed."""
-    skill = found.loaded if _same_text(found.loaded, found.skill) else found.skill
+    skill = found.loaded if same_text(found.loaded, found.skill) else found.skill
     if skill.scope == "user":
         return USER_WIDE
     return where.origin_of(skill.link or skill.path, skill.kit)
@@ -369,20 +290,6 @@ def _fork_warnings(
             f"These Skills call {skill.alias} by name, and so will not use {fork}: {callers}. "
             "Change them too, or the original still runs there.",
         )
-
-
-def _same(skill: Skill, other: Skill) -> bool:
-    """Whether two are copies of one Skill.
-
-    Once installed, a kit's Skill without the `ak-` prefix is known only by its content.
-    """
-    if other.scope == "kit" and not skill.kit and other.alias == skill.alias:
-        return skill.provider == "kit" or _same_text(skill, other)
-    return other.identity == skill.identity
-
-
-def _same_text(skill: Skill, other: Skill) -> bool:
-    return filecmp.cmp(skill.path, other.path, shallow=False)
 
 
 def _unresolved(message: str, remedy: str = "") -> AkError:

@@ -49,7 +49,7 @@ delete.txt                    references/old-notes.md
 modes.txt                     100755 scripts/check.sh"""
 
 
-class SkillFile(JsonModel):
+class BriefFile(JsonModel):
     """One file of the base."""
 
     path: str
@@ -65,7 +65,7 @@ class Brief(JsonModel):
     shared: bool
     fork_alias: str | None
     """The alias under which a change becomes a local fork."""
-    files: tuple[SkillFile, ...]
+    files: tuple[BriefFile, ...]
     skill_text: str | None
     """SKILL.md, unless it is too long or holds a secret or a local path."""
     layout: dict[str, str] = LAYOUT
@@ -156,7 +156,7 @@ def write_brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief
         shared=base.skill.shared,
         fork_alias=base.skill.fork,
         files=tuple(
-            SkillFile(path=path, mode=file.mode, size=len(file.content))
+            BriefFile(path=path, mode=file.mode, size=len(file.content))
             for path, file in base.tree.shareable.items()
         ),
         skill_text=None if hidden else text,

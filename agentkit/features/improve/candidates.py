@@ -1,133 +1,36 @@
-"""Candidates, and their store: a folder for each, which is verified on every read."""
+"""The store of candidates: a folder for each, which is verified on every read."""
 
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
-
-from pydantic import Field
 
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.files import shorten
-from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.records import JsonModel, digest, plain
-from agentkit.features.doctor import Finding
-from agentkit.features.improve.base import BaseDigests, Landing, SkillInfo
-from agentkit.features.improve.evaluation import Evaluation, Task
+from agentkit.core.records import JsonModel
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.origins import Where
-from agentkit.features.improve.overlays import Overlay
-from agentkit.features.improve.patches import FileDiff
-from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
-from agentkit.features.improve.writes import (
-    Write,
-    candidates_folder,
-    corrupt,
-    load,
-    look,
-    private,
-    seal,
+from agentkit.features.improve.records import (
+    ROLLBACK_FILE,
+    Action,
+    Candidate,
+    CandidateRecord,
+    candidate_id,
+    short_id,
 )
-from agentkit.features.sessions import Evidence
+from agentkit.features.improve.store import corrupt, load, state_path
+from agentkit.features.improve.transaction import commit, exclusive, in_progress, settle
+from agentkit.features.improve.writes import Write, look
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 
-Classification = Literal["preference", "systematic", "conflicting"]
-Confidence = Literal["low", "medium", "high"]
-Action = Literal["applied", "rolled_back"]
-
-ROLLBACK_FILE = "rollback.json"
 _ID = "[0-9a-f]{8,64}"
 
 
-class OverlaySummary(JsonModel):
-    format: str = Field(alias="schema")
-    overlay_digest: str
-    composition_digest: str
-    ops: int
-
-
-class BlastRadius(JsonModel):
-    files_changed: int
-    lines_added: int
-    lines_removed: int
-    fork_needed: bool
-    aliases_affected: tuple[str, ...]
-
-
-class ApplyState(JsonModel):
-    state: Literal["not_applied", "applied", "rolled_back"] = "not_applied"
-    kind: Landing
-    personal_kit: str | None = None
-
-
-class Candidate(JsonModel):
-    """A checked and evaluated change. It holds no path or time, so it is the same anywhere."""
-
-    format: Literal["agentkit.skill-candidate/v1"] = Field(
-        "agentkit.skill-candidate/v1", alias="schema"
-    )
-    candidate_id: str
-    record_digest: str = ""
-    """Of all that never changes: the record without its evaluation and its apply state."""
-    evidence_digest: str
-    skill: SkillInfo
-    base: BaseDigests
-    overlay: OverlaySummary
-    diff: tuple[FileDiff, ...]
-    findings: tuple[Finding, ...]
-    blast_radius: BlastRadius
-    classification: Classification
-    confidence: Confidence
-    evaluation: Evaluation
-    apply: ApplyState
-
-    @property
-    def short_id(self) -> str:
-        return short_id(self.candidate_id)
-
-    def digested(self) -> Candidate:
-        changing = ("recordDigest", "evaluation", "apply")
-        fixed = {key: value for key, value in plain(self).items() if key not in changing}
-        return self.model_copy(update={"record_digest": digest(fixed)})
-
-
-def candidate_id(
-    evidence: str, skill: SkillInfo, base: BaseDigests, overlay: str, *place: str
-) -> str:
-    """Pins the evidence, the Skill however it was spelt, its base, prior overlay and overlay."""
-    names = [skill.identity, skill.alias, skill.fork]
-    trees = [base.foundation_tree_digest, base.tree_digest, base.prior_overlay_digest]
-    return digest(["agentkit.skill-candidate/v1", evidence, *names, *trees, overlay, *place])
-
-
-def short_id(name: str) -> str:
-    return name.removeprefix("sha256:")[:12]
-
-
-class Setting(JsonModel):
-    """Where a candidate was made, so that it means the same from any other folder."""
-
-    directory: Path
-    kits_dir: Path | None = None
-    skill_folder: Path
-    cases: tuple[Task, ...] = ()
-    runtime: str = DEFAULT_HOST
-    origin: str | None = None
-    """Where its Skill belongs. Version 1 has none."""
-
-    @property
-    def place(self) -> tuple[str, str]:
-        """What tells its Skill from an equal one in another project."""
-        return self.origin or "", str(self.skill_folder)
-
-
-class Event(JsonModel):
+class ChangeEvent(JsonModel):
     """A change to a Skill was applied, or rolled back."""
 
     action: Action
@@ -145,80 +48,33 @@ class Event(JsonModel):
         return any(name in (each, each.rpartition(":")[2]) for each in map(str.lower, self.names))
 
 
-class Record(Candidate):
-    """`candidate.json`: a candidate, where it was made, and when it was applied or rolled back."""
-
-    version: Literal[1, 2, 3] = 1
-    """Only a candidate that creates a Skill needs version 3."""
-    setting: Setting
-    history: tuple[tuple[Action, datetime], ...] = ()
-
-    @property
-    def folder(self) -> Path:
-        return folder_of(self.candidate_id)
-
-    def pinned(self) -> tuple[Overlay, Evidence]:
-        """The two files beside this one, which never change. Raises if either has."""
-        return (
-            load(self.folder / "overlay.json", Overlay, pinned=self.overlay.overlay_digest),
-            load(self.folder / "evidence.json", Evidence, pinned=self.evidence_digest),
-        )
-
-    def shown(self) -> Candidate:
-        """The candidate alone, safe to print: a diff of version 1 may quote an old secret."""
-        candidate = Candidate(**{name: getattr(self, name) for name in Candidate.model_fields})
-        if self.setting.origin:
-            return candidate
-        from agentkit.features.improve.checks import without_secrets  # slow to import
-
-        old_texts = (re.sub(r"(?m)^(\+.*\n|[ -])", "", file.diff or "") for file in self.diff)
-        return without_secrets(candidate, old_texts)
-
-    def after(self, action: Action, **slots: object) -> Record:
-        """The record with that action as its state, and added to its history."""
-        state = self.apply.model_copy(update={"state": action, **slots})
-        now = datetime.fromtimestamp(time.time(), UTC)
-        return self.model_copy(update={"apply": state, "history": (*self.history, (action, now))})
-
-    def writes(self) -> list[Write]:
-        """The write that stores it; none if it is stored just so."""
-        version = 3 if self.apply.kind == "new" else 2
-        sealed = seal(self.model_copy(update={"version": version}))
-        write = private(self.folder / "candidate.json", sealed)
-        return [write] if write.before != write.after else []
-
-
-def folder_of(name: str) -> Path:
-    return candidates_folder() / name.removeprefix("sha256:")
-
-
 class Unverified(JsonModel):
     candidate_id: str
     error_code: str
     error: str
 
 
-class Listing(JsonModel):
+class CandidateList(JsonModel):
     candidates: tuple[Candidate, ...]
     unverified: tuple[Unverified, ...]
-    history: tuple[Event, ...]
+    history: tuple[ChangeEvent, ...]
     """Oldest first."""
 
     @property
-    def in_force(self) -> tuple[Event, ...]:
+    def in_force(self) -> tuple[ChangeEvent, ...]:
         """When each change that has not been rolled back since was applied, oldest first."""
         latest = {event.candidate_id: event for event in self.history}
         applied = (event for event in latest.values() if event.action == "applied")
         return tuple(sorted(applied, key=lambda event: event.at))
 
 
-def list_candidates() -> Listing:
+def list_candidates() -> CandidateList:
     """Every candidate, by Skill. A record that fails verification is listed apart."""
     settle()
     return stored_candidates()
 
 
-def stored_candidates() -> Listing:
+def stored_candidates() -> CandidateList:
     """The same without writing: a change that was interrupted is not finished first."""
     records, unverified = [], []
     for folder in _folders():
@@ -231,20 +87,20 @@ def stored_candidates() -> Listing:
             )
     records.sort(key=lambda record: record.skill.alias)
     history = sorted((event for r in records for event in _events(r)), key=lambda event: event.at)
-    return Listing(
-        candidates=tuple(map(Record.shown, records)),
+    return CandidateList(
+        candidates=tuple(map(CandidateRecord.shown, records)),
         unverified=tuple(unverified),
         history=tuple(history),
     )
 
 
-def _events(record: Record) -> Iterator[Event]:
+def _events(record: CandidateRecord) -> Iterator[ChangeEvent]:
     setting, skill = record.setting, record.skill
     for action, at in record.history:
         origin = setting.origin or Where(setting.directory, setting.kits_dir).origin_of(
             str(setting.skill_folder), skill.kit
         )
-        yield Event(
+        yield ChangeEvent(
             action=action,
             at=at,
             candidate_id=record.candidate_id,
@@ -272,7 +128,7 @@ def discard_candidate(ref: str) -> str:
     return record.candidate_id
 
 
-def find_applied(ref: str) -> Record:
+def find_applied(ref: str) -> CandidateRecord:
     """The candidate with this id, or else the last change in force to the Skill of this name.
 
     A name stands only for a user-wide Skill or one of this project.
@@ -298,7 +154,7 @@ def find_applied(ref: str) -> Record:
     raise _NoCandidateError(f'No change to a Skill named "{one_line(ref, 64)}" is applied.')
 
 
-def _ids_of(events: Iterable[Event]) -> str:
+def _ids_of(events: Iterable[ChangeEvent]) -> str:
     """The last change to each Skill, with what tells the Skills apart."""
     last = {(event.names[0], event.project, event.runtime): event for event in events}
     return "\n".join(
@@ -313,7 +169,7 @@ class _NoCandidateError(AkError):
         super().__init__("evolve.candidate_not_found", message, Exit.NOT_FOUND, remedy)
 
 
-def find_record(ref: str) -> Record:
+def find_record(ref: str) -> CandidateRecord:
     prefix = ref.lower().removeprefix("sha256:")
     if not re.fullmatch(_ID, prefix):
         message = "A candidate is named by its id, or by the first 8 or more hex digits of it."
@@ -325,9 +181,9 @@ def find_record(ref: str) -> Record:
     return read_record(found[0])
 
 
-def read_record(folder: Path) -> Record:
+def read_record(folder: Path) -> CandidateRecord:
     """The record in a folder. Raises unless its id and the digest of each file hold."""
-    record = load(folder / "candidate.json", Record)
+    record = load(folder / "candidate.json", CandidateRecord)
     parts = (record.evidence_digest, record.skill, record.base, record.overlay.overlay_digest)
     expected = (candidate_id(*parts), candidate_id(*parts, *record.setting.place))
     if record.candidate_id not in expected or record.folder != folder:
@@ -349,6 +205,6 @@ def _folders() -> list[Path]:
     """The candidates' folders, less one that another command is still writing."""
     return [
         folder
-        for folder in sorted(candidates_folder().glob("[0-9a-f]" * 64))
+        for folder in sorted(state_path("candidates").glob("[0-9a-f]" * 64))
         if not in_progress() or (folder / "candidate.json").exists()
     ]

@@ -16,9 +16,11 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
 from agentkit.features.improve.kits import files_in
-from agentkit.features.improve.overlays import Overlay, compile_draft, tidied
+from agentkit.features.improve.overlays import Overlay, compile_draft
+from agentkit.features.improve.store import encode
+from agentkit.features.improve.tidying import tidied
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import encode, look, resolved, tree_writes
+from agentkit.features.improve.writes import look, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
 

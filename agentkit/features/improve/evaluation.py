@@ -15,7 +15,7 @@ Source = Literal["evidence", "cases", "requests"]
 """Where a task is from: the sessions, the user's `--cases`, or the requests behind a new Skill."""
 
 
-class Task(JsonModel):
+class RoutingTask(JsonModel):
     """A request to route."""
 
     id: str

@@ -7,15 +7,12 @@ import typer
 
 from agentkit.core.files import shorten
 from agentkit.core.records import plain
-from agentkit.features.improve.apply import Approval, Plan, apply_candidate, roll_back
+from agentkit.features.improve.apply import apply_candidate
 from agentkit.features.improve.base import flags
-from agentkit.features.improve.candidates import (
-    Candidate,
-    discard_candidate,
-    get_candidate,
-    list_candidates,
-    short_id,
-)
+from agentkit.features.improve.candidates import discard_candidate, get_candidate, list_candidates
+from agentkit.features.improve.plans import Approval, Plan
+from agentkit.features.improve.records import Candidate, short_id
+from agentkit.features.improve.rollback import roll_back
 from agentkit.features.improve.summaries import describe_change, destination_of, verdict_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap

@@ -16,9 +16,10 @@ from agentkit.core.records import plain
 from agentkit.features.improve.base import Base
 from agentkit.features.improve.drafts import START_FILE, Start, compiling, read_start, write_draft
 from agentkit.features.improve.kits import files_in
-from agentkit.features.improve.overlays import is_dropping
+from agentkit.features.improve.store import encode, real_home
+from agentkit.features.improve.tidying import is_dropping
 from agentkit.features.improve.transaction import commit, exclusive
-from agentkit.features.improve.writes import encode, private, real_home, resolved
+from agentkit.features.improve.writes import private, resolved
 from agentkit.sdk.errors import AkError
 
 

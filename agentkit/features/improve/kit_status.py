@@ -6,22 +6,18 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
-
-from agentkit.core.cli.app import Runtime
 from agentkit.core.config.switches import switch
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST
-from agentkit.core.records import JsonModel, Notices, plain
-from agentkit.features.improve.base import Lookup, NoSkillError, look_up, outdated
+from agentkit.core.records import JsonModel, Notices
 from agentkit.features.improve.kits import USER_WIDE, Original, Package, PersonalKit, personal_kits
+from agentkit.features.improve.lookup import Lookup, NoSkillError, look_up, outdated
 from agentkit.features.improve.origins import Receipt, Scope, Where
+from agentkit.features.improve.store import kits_folder
 from agentkit.features.improve.transaction import settle
-from agentkit.features.improve.writes import kits_folder
 from agentkit.sdk.errors import AkError, Exit, Notice
-from agentkit.sdk.output import Heading, out, table, wrap
 
 
 class PackageInfo(JsonModel):
@@ -177,40 +173,3 @@ def _status(kit: PersonalKit, where: Where) -> KitStatus:
         warnings=tuple(kit_warnings(packages, where)),
         scopes=tuple(_installed(path, copies[path], packages) for path in copies if path.exists()),
     )
-
-
-UpdatedKits = Annotated[
-    str | None,
-    typer.Option(metavar="DIR", help="Where the kits are, to notice updates. Default: ./kits."),
-]
-
-
-def status(kits_dir: UpdatedKits = None, runtime: Runtime = DEFAULT_HOST) -> None:
-    """Show your personal kits, and where their Skills are installed."""
-    kits = kit_status(kits_dir=kits_dir, runtime=runtime)
-    out.result("skills.kit.status", plain(kits), _describe_kits(kits))
-
-
-def _describe_kits(kits: Kits) -> Iterator[str]:
-    if not kits.kits:
-        yield "No personal kit yet. `ak skills evolution apply` makes one when it is needed."
-    for kit in kits.kits:
-        yield Heading(f"{kit.personal_kit} in {shorten(kits.root / kit.name)}")
-        yield from wrap(kit.error, "  ") if kit.error else _describe_kit(kit)
-
-
-def _describe_kit(kit: KitStatus) -> Iterator[str]:
-    rows = []
-    for skill in kit.skills:
-        kind = f"fork of {skill.original}" if skill.kind == "fork" else skill.kind
-        owner = "all projects" if skill.origin == USER_WIDE else shorten(skill.origin or "?")
-        own = (i for i in kit.scopes if i.overlay_dir == skill.overlay_dir)
-        copies = [(shorten(i.folder.parent), i.current) for i in own] or [("-", False)]
-        rows += [(skill.alias, kind, owner, *copy) for copy in copies]
-    strays = (i for i in kit.scopes if not i.overlay_dir)
-    rows += [(i.alias, "to take out", "-", shorten(i.folder.parent), False) for i in strays]
-    cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
-    yield from table(("SKILL", "KIND", "BELONGS TO", "INSTALLED IN", "STATE"), cells)
-    yield from (line for warning in kit.warnings for line in wrap(warning.message))
-    if not all(current for *_, current in rows):
-        yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"

@@ -19,7 +19,9 @@ from agentkit.core.files import StrPath, is_within, project_folders, shorten, us
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places, list_hosts
 from agentkit.core.records import JsonModel, digest
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit
-from agentkit.features.improve.writes import Undo, load, resolved, state_path, unseal
+from agentkit.features.improve.store import load, state_path, unseal
+from agentkit.features.improve.undo import Undo
+from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import Skill
 

@@ -1,29 +1,21 @@
-"""Unified diffs of one file: applying one, and writing one for a person to read.
+"""Applying a unified diff to one file.
 
 A patch must match byte for byte, with no fuzz and no offset. Its errors name a hunk or a line,
 and never quote either.
 """
 
-import difflib
 import re
 from collections import deque
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
-from agentkit.core.catalog.tree import File, Mode, Tree
-from agentkit.core.records import JsonModel
+from agentkit.core.catalog.tree import File, Mode
 from agentkit.sdk.errors import AkError
 
-if TYPE_CHECKING:
-    from agentkit.features.improve.overlays import Operation
-
-_NO_NEWLINE = "\\ No newline at end of file\n"
+NO_NEWLINE = "\\ No newline at end of file\n"
 _HEADER_LINE = r"(diff|index|old mode|new mode|new file|deleted file|---|\+\+\+) "
 _FIRST_LINES = ("diff ", "--- ")
 _HUNK_HEADER = r"(?a)@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@"
-# difflib is quadratic at worst. Past this many lines, all that lies between the first change
-# and the last is shown as removed and added: longer to read, but complete and instant.
-_MOST_COMPARED_LINES = 5000
 
 
 class _Hunk(NamedTuple):
@@ -43,7 +35,7 @@ def apply_patch(file: File | None, diff: str) -> tuple[File | None, str]:
     The diff is as `git diff` or `diff -u` writes it, with or without its header, whose names and
     times differ from machine to machine. An error's message goes after the patch's name.
     """
-    # Editors drop a file's last newline; inside a diff only _NO_NEWLINE says that one is missing.
+    # Editors drop a file's last newline; inside a diff only NO_NEWLINE says that one is missing.
     header, *texts = re.split("(?m)^(?=@@)", diff.removesuffix("\n") + "\n")
     _check_header(header)
     hunks = [_read_hunk(text, number) for number, text in enumerate(texts, 1)]
@@ -59,7 +51,7 @@ def apply_patch(file: File | None, diff: str) -> tuple[File | None, str]:
     file = file or File(b"")
     if file.text is None:
         raise _misfit("the file is not UTF-8 text; put it under files/ instead")
-    content = _apply_hunks(hunks, _split_lines(file.text)).encode()
+    content = _apply_hunks(hunks, split_lines(file.text)).encode()
     if deletes and content:
         raise _misfit("it deletes the file, but not all of its lines")
     patched = replace(file, content=content, mode=cast("Mode", mode[1]) if mode else file.mode)
@@ -67,7 +59,7 @@ def apply_patch(file: File | None, diff: str) -> tuple[File | None, str]:
 
 
 def _check_header(header: str) -> None:
-    for number, line in enumerate(_split_lines(header), 1):
+    for number, line in enumerate(split_lines(header), 1):
         if line.strip() and not re.match(_HEADER_LINE, line):
             raise _malformed(f"line {number} is neither a header nor a hunk of a unified diff")
     if any(f"\n{header}".count(f"\n{start}") > 1 for start in _FIRST_LINES):
@@ -93,7 +85,7 @@ def _read_hunk(text: str, number: int) -> _Hunk:
             line = " " + line
         if not line.startswith((" ", "-", "+")):
             raise _malformed(f"{name} does not have the numbers of lines that its header counts")
-        kept.append(line + _NO_NEWLINE if unended else line)
+        kept.append(line + NO_NEWLINE if unended else line)
         content = line[1:-1] if unended else line[1:]
         if line[0] != "+":
             old.append(content)
@@ -134,7 +126,7 @@ def _apply_hunks(hunks: list[_Hunk], lines: list[str]) -> str:
     return "".join(result)
 
 
-def _split_lines(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     """Lines with their endings. Unlike `str.splitlines`, and like `diff`, only LF ends one."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
@@ -145,52 +137,3 @@ def _malformed(why: str) -> AkError:
 
 def _misfit(why: str) -> AkError:
     return AkError("overlay.conflict", f"does not fit: {why}.")
-
-
-class FileDiff(JsonModel):
-    path: str
-    op: str
-    mode: Mode | None = None
-    diff: str | None = None
-    binary: bool | None = None
-    lines_added: int = 0
-    lines_removed: int = 0
-
-
-def file_diff(op: "Operation", base: Tree, result: Tree) -> FileDiff:
-    """One operation of the overlay that turns `base` into `result`, as it is shown."""
-    old, new = base.get(op.path), result.get(op.path)
-    before, after = old.text if old else "", new.text if new else ""
-    if before is None or after is None:
-        return FileDiff(path=op.path, op=op.op, mode=op.mode, binary=True)
-    if new is None and (count := before.count("\n")) > _MOST_COMPARED_LINES:
-        # Nobody reads a long file to approve deleting it, and its lines can outgrow memory.
-        return FileDiff(path=op.path, op=op.op, lines_removed=count + (before[-1] != "\n"))
-    lines = _hunks(_split_lines(before), _split_lines(after))
-    names = f"--- {f'a/{op.path}' if old else '/dev/null'}\n"
-    names += f"+++ {f'b/{op.path}' if new else '/dev/null'}\n"
-    hunks = "".join(line if line.endswith("\n") else f"{line}\n{_NO_NEWLINE}" for line in lines)
-    return FileDiff(
-        path=op.path,
-        op=op.op,
-        mode=op.mode,
-        diff=names + hunks if hunks else None,
-        lines_added=sum(line.startswith("+") for line in lines),
-        lines_removed=sum(line.startswith("-") for line in lines),
-    )
-
-
-def _hunks(old: list[str], new: list[str]) -> list[str]:
-    if max(len(old), len(new)) <= _MOST_COMPARED_LINES:
-        return list(difflib.unified_diff(old, new))[2:]
-    head = _same_lines(old, new)
-    tail = _same_lines(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    header = f"@@ -{head + bool(old)},{len(old)} +{head + bool(new)},{len(new)} @@\n"
-    changed = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
-    return [header, *changed] if changed else []
-
-
-def _same_lines(old: list[str], new: list[str]) -> int:
-    differences = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differences, min(len(old), len(new)))

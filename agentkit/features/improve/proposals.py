@@ -11,31 +11,31 @@ from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
 from agentkit.core.redaction import RedactionError, load_redactor
 from agentkit.features.improve.base import Base, resolve_base
-from agentkit.features.improve.candidates import (
-    ApplyState,
-    BlastRadius,
-    Candidate,
-    Classification,
-    Confidence,
-    OverlaySummary,
-    Record,
-    Setting,
-    candidate_id,
-    find_record,
-    folder_of,
-    read_record,
-)
-from agentkit.features.improve.checks import Change, gate, masked
+from agentkit.features.improve.candidates import find_record, read_record
+from agentkit.features.improve.diffs import file_diff
 from agentkit.features.improve.drafts import Edits, read_draft, read_edits
-from agentkit.features.improve.evaluation import Evaluation, Task
+from agentkit.features.improve.evaluation import Evaluation, RoutingTask
+from agentkit.features.improve.gate import SkillChange, gate, masked
 from agentkit.features.improve.kits import USER_WIDE
 from agentkit.features.improve.new_skills import new_base, refuse_powers
 from agentkit.features.improve.origins import Where
 from agentkit.features.improve.overlays import Overlay
-from agentkit.features.improve.patches import file_diff
+from agentkit.features.improve.records import (
+    ApplyState,
+    BlastRadius,
+    Candidate,
+    CandidateRecord,
+    CandidateSetting,
+    Classification,
+    Confidence,
+    OverlaySummary,
+    candidate_id,
+    folder_of,
+)
+from agentkit.features.improve.store import encode
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.trial import evaluate
-from agentkit.features.improve.writes import encode, private
+from agentkit.features.improve.writes import private
 from agentkit.features.sessions import Basis, Evidence, sessions_of, without_markers
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import Kind
@@ -102,12 +102,12 @@ def propose_skill(
     return _propose(base, overlay, Evidence(skill=name, items=()), tasks, dry_run=dry_run)
 
 
-def _request_tasks(requests: Mapping[str, str], label: str) -> Iterator[Task]:
+def _request_tasks(requests: Mapping[str, str], label: str) -> Iterator[RoutingTask]:
     """Past requests, each with its Skill, as tasks. They will be stored, so they are redacted."""
     for number, (request, skill) in enumerate(islice(requests.items(), _MOST_REQUESTS), 1):
         redacted = load_redactor().redact(printable(request)).text
         if text := without_markers(redacted)[:_ROUTED_CHARACTERS]:
-            yield Task(
+            yield RoutingTask(
                 id=f"{label} {number}",
                 text=text,
                 held_out=False,
@@ -117,9 +117,9 @@ def _request_tasks(requests: Mapping[str, str], label: str) -> Iterator[Task]:
 
 
 def _propose(
-    base: Base, overlay: Overlay, evidence: Evidence, tasks: Sequence[Task], *, dry_run: bool
+    base: Base, overlay: Overlay, evidence: Evidence, tasks: Sequence[RoutingTask], *, dry_run: bool
 ) -> Proposal:
-    setting = Setting(
+    setting = CandidateSetting(
         directory=base.where.cwd,
         kits_dir=base.where.kits_dir,
         runtime=base.where.runtime,
@@ -130,7 +130,7 @@ def _propose(
     candidate = _candidate(base, overlay, evidence, setting)
     if dry_run:
         return Proposal(candidate, "preview")
-    record = Record(**dict(candidate), setting=setting)
+    record = CandidateRecord(**dict(candidate), setting=setting)
     with exclusive():
         if record.folder.exists():
             stored = read_record(record.folder)
@@ -147,18 +147,22 @@ def _propose(
     return Proposal(record.shown(), "recorded" if writes else "already_recorded")
 
 
-def _read_cases(file: StrPath) -> tuple[Task, ...]:
+def _read_cases(file: StrPath) -> tuple[RoutingTask, ...]:
     """The author's own tasks. No brief shows them, so they count as held out."""
     from agentkit.core.routing.cases import read_cases  # only `--cases` needs its models
 
     return tuple(
-        Task(id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect)
+        RoutingTask(
+            id=f"case {line}", text=case.intent, held_out=True, source="cases", expect=case.expect
+        )
         for line, case in read_cases(str(file), "evolve.cases_invalid").items()
     )
 
 
-def _candidate(base: Base, overlay: Overlay, evidence: Evidence, setting: Setting) -> Candidate:
-    change = Change(base.skill, base.tree, overlay.compose(base.tree))
+def _candidate(
+    base: Base, overlay: Overlay, evidence: Evidence, setting: CandidateSetting
+) -> Candidate:
+    change = SkillChange(base.skill, base.tree, overlay.compose(base.tree))
     findings = gate(change)
     if base.landing == "new":
         refuse_powers(findings)
@@ -209,12 +213,12 @@ def evaluate_candidate(
 
 
 def reevaluate(
-    record: Record, kits_dir: StrPath | None, *, write_cache: bool = False
-) -> tuple[Record, Base, Tree]:
+    record: CandidateRecord, kits_dir: StrPath | None, *, write_cache: bool = False
+) -> tuple[CandidateRecord, Base, Tree]:
     """The record with a fresh evaluation, its unmoved base, and the tree that it makes of that."""
     base = replace(_unmoved_base(record, kits_dir), write_cache=write_cache)
     overlay, evidence = record.pinned()
-    change = Change(base.skill, base.tree, overlay.compose(base.tree))
+    change = SkillChange(base.skill, base.tree, overlay.compose(base.tree))
     try:
         fresh = evaluate(base.router, change, evidence, record.setting.cases, record.candidate_id)
     except RedactionError as error:
@@ -224,7 +228,7 @@ def reevaluate(
     return record.model_copy(update=dict(candidate)), base, change.result
 
 
-def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
+def _unmoved_base(record: CandidateRecord, kits_dir: StrPath | None) -> Base:
     """A candidate's base as it is now. Raises unless the change would land just as it was made."""
     if record.apply.state == "applied" and record.apply.kind == "new":
         raise _base_changed(record)
@@ -247,7 +251,7 @@ def _unmoved_base(record: Record, kits_dir: StrPath | None) -> Base:
     return base
 
 
-def _base_changed(record: Record, how: str = "its files are not the same") -> AkError:
+def _base_changed(record: CandidateRecord, how: str = "its files are not the same") -> AkError:
     remedy = "Make the change again, to the Skill as it is now."
     if record.apply.state == "applied":
         how = "this candidate is applied"

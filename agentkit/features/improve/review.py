@@ -5,9 +5,12 @@ from contextlib import chdir
 from typing import Literal
 
 from agentkit.core.hosts import find_host
-from agentkit.features.improve.apply import Plan, apply_candidate
-from agentkit.features.improve.candidates import Setting, find_record, short_id
-from agentkit.features.improve.kit_install import apply_kit, describe_target
+from agentkit.features.improve.apply import apply_candidate
+from agentkit.features.improve.candidates import find_record
+from agentkit.features.improve.kit_commands import describe_target
+from agentkit.features.improve.kit_install import apply_kit
+from agentkit.features.improve.plans import Plan
+from agentkit.features.improve.records import CandidateSetting, short_id
 from agentkit.features.improve.summaries import (
     destination_of,
     doubts_of,
@@ -87,7 +90,7 @@ def _finish(done: Plan, terminal: Terminal) -> None:
         terminal.line(f"Undo: {' && '.join(undo)}")
 
 
-def _install(done: Plan, setting: Setting, terminal: Terminal) -> None:
+def _install(done: Plan, setting: CandidateSetting, terminal: Terminal) -> None:
     """Install the personal kit that the change went into, so that the host sees it."""
     kit = done.personal_kit.removeprefix("local/")
     preview = apply_kit(kit, runtime=setting.runtime, dry_run=True)

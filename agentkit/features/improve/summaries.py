@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from agentkit.core.files import shorten
 from agentkit.features.doctor import Finding, section
-from agentkit.features.improve.apply import Plan
+from agentkit.features.improve.diffs import FileDiff
 from agentkit.features.improve.evaluation import Evaluation, Routed, Taken, TaskResult
-from agentkit.features.improve.patches import FileDiff
+from agentkit.features.improve.plans import Plan
 from agentkit.sdk.output import Heading, width, wrap
 from agentkit.sdk.text import one_line, plural
 

@@ -18,17 +18,8 @@ from pydantic import Field
 
 from agentkit.core.files import STAGING_PREFIX, locked, shorten, write_new
 from agentkit.core.records import JsonModel
-from agentkit.features.improve.writes import (
-    Write,
-    conflict,
-    fingerprint,
-    load,
-    look,
-    missing_folders,
-    real_home,
-    seal,
-    state_path,
-)
+from agentkit.features.improve.store import load, real_home, seal, state_path
+from agentkit.features.improve.writes import Write, conflict, fingerprint, look, missing_folders
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out
 from agentkit.sdk.skills import SKILL_FILE
@@ -39,7 +30,7 @@ READER_PATIENCE_SECONDS = 5
 _COMMITTED = "The change is committed: the next ak skills evolution command finishes it."
 
 
-class Step(JsonModel):
+class JournalStep(JsonModel):
     path: Path
     before: str
     after: str
@@ -48,7 +39,7 @@ class Step(JsonModel):
 
 class Journal(JsonModel):
     format: Literal["agentkit.journal/v1"] = Field("agentkit.journal/v1", alias="schema")
-    steps: tuple[Step, ...]
+    steps: tuple[JournalStep, ...]
     new_folders: tuple[Path, ...]
     prune: tuple[Path, ...]
 
@@ -116,10 +107,10 @@ def commit(
         raise
 
 
-def _step(write: Write) -> Step:
+def _step(write: Write) -> JournalStep:
     staged = write.path.with_name(STAGING_PREFIX + secrets.token_hex(8)) if write.after else None
     before, after = fingerprint(write.before), fingerprint(write.after)
-    return Step(path=write.path, before=before, after=after, staged=staged)
+    return JournalStep(path=write.path, before=before, after=after, staged=staged)
 
 
 def _stage(journal: Journal, writes: Sequence[Write]) -> None:
@@ -162,7 +153,7 @@ def _finish(journal: Journal, done: str = "") -> None:
         )
 
 
-def _take(step: Step) -> bool:
+def _take(step: JournalStep) -> bool:
     """Take a step that may have been taken already. False: someone else has been there."""
     try:
         found = fingerprint(look(step.path))

@@ -7,20 +7,21 @@ from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.routing.router import Router
 from agentkit.features.doctor import document_of, own_tasks, permission_delta
-from agentkit.features.improve import checks
-from agentkit.features.improve.checks import Change
+from agentkit.features.improve.checks import functional_checks, security_checks
 from agentkit.features.improve.evaluation import (
     Check,
     Controls,
     Coverage,
     Evaluation,
     Routed,
+    RoutingTask,
     Taken,
-    Task,
     TaskResult,
     Variant,
     Verdict,
 )
+from agentkit.features.improve.gate import SkillChange
+from agentkit.features.improve.wording import added_text, copies, wording_doubts
 from agentkit.features.sessions import Evidence, without_markers
 from agentkit.sdk.evidence import Kind
 from agentkit.sdk.skills import Skill
@@ -45,24 +46,28 @@ _GAINS = ("won", "closer")
 
 
 def evaluate(
-    router: Router, change: Change, evidence: Evidence, cases: Sequence[Task], candidate_id: str
+    router: Router,
+    change: SkillChange,
+    evidence: Evidence,
+    cases: Sequence[RoutingTask],
+    candidate_id: str,
 ) -> Evaluation:
     """Judge a change among the Skills of `Base.router`. No model or script is run."""
     trial = _Trial(router, change)
-    tasks = [*(Task(**task._asdict()) for task in evidence.tasks), *cases]
+    tasks = [*(RoutingTask(**task._asdict()) for task in evidence.tasks), *cases]
     own = [task for task in tasks if trial.owns(task)]
     # A new Skill is meant to hold what its requests kept repeating, and claims no gain on them.
     proofs = {task.id: task.text for task in own if task.source != "requests"}
-    copied = tuple(checks.copies(*trial.words, proofs))
+    copied = tuple(copies(*trial.words, proofs))
     results = tuple(trial.result(task, task.id in {c.source for c in copied}) for task in own)
     neighbours = trial.neighbours()
     controls = trial.controls(neighbours, [task for task in tasks if not trial.owns(task)])
 
-    security = tuple(checks.security_checks(change))
-    functional = tuple(checks.functional_checks(change))
+    security = tuple(security_checks(change))
+    functional = tuple(functional_checks(change))
     doubts = [f"repeats the wording of {plural(len(copied), 'task')}"] if copied else []
     descriptions = {skill.alias: skill.description for skill in neighbours}
-    doubts += checks.wording_doubts(trial.added, list(proofs.values()), descriptions)
+    doubts += wording_doubts(trial.added, list(proofs.values()), descriptions)
     if doubts:
         detail = "the added text " + "; it ".join(dict.fromkeys(doubts))
         functional += (Check(id="wording", candidate="review", detail=detail),)
@@ -95,7 +100,7 @@ def evaluate(
 class _Trial:
     """Three views of one index. In each a fork takes its original's place, and keeps its name."""
 
-    def __init__(self, router: Router, change: Change) -> None:
+    def __init__(self, router: Router, change: SkillChange) -> None:
         self._alias, self._fork = change.skill.alias, change.skill.fork or change.skill.alias
         skill, fork = (
             Skill(identity_of(alias), alias, "user", root="", location="")
@@ -103,7 +108,7 @@ class _Trial:
         )
         old, new = document_of(change.base), document_of(change.result)
         self.words = old.words(skill.bare_name), new.words(skill.bare_name)
-        self.added = checks.added_text(*self.words)
+        self.added = added_text(*self.words)
         self.measurable = self.words[0] != self.words[1] or old.exposure != new.exposure
 
         def having(named: Skill, document: Document) -> Router:
@@ -115,11 +120,11 @@ class _Trial:
         self._candidate = having(skill, new)
         self._applied = having(fork, new) if change.skill.fork else self._candidate
 
-    def owns(self, task: Task) -> bool:
+    def owns(self, task: RoutingTask) -> bool:
         """Whether a task should reach the changed Skill. Any other is a negative control."""
         return task.source == "evidence" or _expects(task, self._alias, self._fork)
 
-    def result(self, task: Task, copied: bool) -> TaskResult:
+    def result(self, task: RoutingTask, copied: bool) -> TaskResult:
         baseline, candidate = (self._route(v, task.text) for v in (self._baseline, self._candidate))
         effect = self._effect(task, baseline, candidate)
         hidden = task.held_out and task.source == "evidence"
@@ -134,7 +139,9 @@ class _Trial:
             effect="tautological" if copied and effect in _GAINS else effect,
         )
 
-    def totals(self, tasks: Sequence[Task], results: Sequence[TaskResult]) -> Iterator[Variant]:
+    def totals(
+        self, tasks: Sequence[RoutingTask], results: Sequence[TaskResult]
+    ) -> Iterator[Variant]:
         for name in ("none", "baseline", "candidate"):
             pairs = zip(tasks, results, strict=True)
             right = [task.held_out for task, r in pairs if self._is_right(task, getattr(r, name))]
@@ -153,7 +160,7 @@ class _Trial:
                 nearness[match.skill] = max(nearness[match.skill], round(match.score * 10_000))
         return [skill for skill, _ in nearness.most_common(_NEIGHBOURS)]
 
-    def controls(self, neighbours: Sequence[Skill], cases: Sequence[Task]) -> Controls:
+    def controls(self, neighbours: Sequence[Skill], cases: Sequence[RoutingTask]) -> Controls:
         """A neighbour's own task is taken only if it alone was offered; a case, from anywhere."""
         claimed = [(s.alias, text) for s in neighbours for text in own_tasks(s)[:_TASKS_EACH]]
         # To take a task, the candidate needs about half of its terms. Routing those of which it
@@ -186,7 +193,7 @@ class _Trial:
                 return Routed(to=first, rank=rank, score=each.score, among=among)
         return Routed(to=first)
 
-    def _effect(self, task: Task, baseline: Routed, candidate: Routed) -> str:
+    def _effect(self, task: RoutingTask, baseline: Routed, candidate: Routed) -> str:
         had = self._is_right(task, baseline)
         flips = had != self._is_right(task, candidate)
         if flips and candidate.rank and abs(candidate.score - baseline.score) < _NOISE:
@@ -199,7 +206,7 @@ class _Trial:
             return "closer"
         return "further" if _is_ahead(baseline, candidate) else "kept" if had else "missed"
 
-    def _is_right(self, task: Task, routed: Routed) -> bool:
+    def _is_right(self, task: RoutingTask, routed: Routed) -> bool:
         """A case may accept other Skills as well."""
         return routed.to is not None and (routed.to == self._alias or _expects(task, routed.to))
 
@@ -208,7 +215,7 @@ def _offers(router: Router, text: str) -> list[str]:
     return [each.skill.alias for each in router.route(text).candidates]
 
 
-def _expects(task: Task, *aliases: str) -> bool:
+def _expects(task: RoutingTask, *aliases: str) -> bool:
     names = {name.lower() for a in aliases for name in (a, a.rpartition(":")[2], identity_of(a))}
     return any(name.lower() in names for name in task.expect)
 
@@ -271,7 +278,7 @@ def _reach(tasks: Sequence[TaskResult], alias: str) -> list[str]:
     return reasons if reasons[1:] else [*reasons, "It takes no request from another Skill."]
 
 
-def _coverage(change: Change, evidence: Evidence) -> Iterator[Coverage]:
+def _coverage(change: SkillChange, evidence: Evidence) -> Iterator[Coverage]:
     remarks = [item for item in evidence.scored if item.kind in (Kind.FAILURE, Kind.CORRECTION)]
     old, new = (
         terms_of(" ".join(file.text or "" for file in tree.values()) if remarks else "")
