@@ -11,8 +11,8 @@ import pytest
 
 from agentkit import AkError, add_project, improve_skill
 from agentkit.core.catalog.tree import read_tree
-from agentkit.features.improve.transaction import LOCK
 from agentkit.features.improve.store import state_path
+from agentkit.features.improve.transaction import LOCK
 from agentkit.testing.transcripts import Transcript
 
 IMPROVE = ("skills", "improve", "rollout", "--session", "latest")
