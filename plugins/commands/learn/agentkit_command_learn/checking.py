@@ -39,22 +39,22 @@ def take_answer(subject: Subject, excerpts: Sequence[Excerpt], text: str) -> Int
     Their episodes then count as read, unless every lesson in the answer was bad.
     """
     items = read_answer(text)
-    known = {lesson.id: lesson for lesson in subject.notebook.lessons}
-    most = len(known) + MOST_LESSONS
+    new_ids: set[str] = set()
     found: list[Lesson] = []
     dropped: list[str] = []
     for item in items:
         try:
             claim = read_claim(item)
             cites = cited_moments(claim.cites, excerpts)
-            lesson = next((each for each in known.values() if _repeats(claim, each)), None)
-            if lesson is None and len(known) >= most:
-                raise UnfitError(f"an answer may hold only {MOST_LESSONS} new ones")
-            lesson = lesson or _new_lesson(subject, claim)
+            lesson = next((e for e in subject.notebook.lessons if _repeats(claim, e)), None)
+            if lesson is None:
+                if len(new_ids) == MOST_LESSONS:
+                    raise UnfitError(f"an answer may hold only {MOST_LESSONS} new ones")
+                lesson = _new_lesson(subject, claim)
+                new_ids.add(lesson.id)
         except UnfitError as error:
             dropped.append(str(error))
         else:
-            known[lesson.id] = lesson
             found.append(lesson.model_copy(update={"cites": cites}))
     wasted = bool(items) and not found
     found += _failed_again(subject.notebook, excerpts)

@@ -38,6 +38,8 @@ class Edit(Frozen):
             raise UnfitError("the text that it replaces stands in several places")
         if self.replace == self.find:
             raise UnfitError("its edit changes nothing")
+        if self.find in self.replace and self.replace in text:
+            raise UnfitError("the Skill already says that")
         return text.replace(self.find, self.replace)
 
 

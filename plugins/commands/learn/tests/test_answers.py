@@ -46,6 +46,9 @@ def test_each_bad_lesson_is_dropped_and_counted(ak, shop):
         shop.lesson(request, replace="`npm test`"),
         shop.lesson(request, replace="mail [redacted-email]"),
         shop.lesson(request, replace="use ghp_" + "Zq7" * 12),
+        shop.lesson(request, replace="Run `npm test`."),
+        shop.lesson(request, replace="half \ud800"),
+        shop.lesson(request, replace="nul \0"),
         shop.lesson(request, kind="other"),
         shop.lesson(request, edit=None),
         *map(editing, ["../../../other.md", str(ak.project / "other.md"), "new.md"]),
@@ -56,6 +59,20 @@ def test_each_bad_lesson_is_dropped_and_counted(ak, shop):
     assert data["skills"][0]["unread"] == 1 and "Zq7" not in json.dumps(data)
     data = shop.answer(*bad, shop.lesson(request))
     assert (len(data["lessons"]), data["dropped"], data["skills"][0]["unread"]) == (1, len(bad), 0)
+
+
+def test_one_sentence_may_come_with_two_edits_of_a_command_file(ak, shop):
+    file = ak.write(".claude/commands/ship.md", "Run npm test.\nRun npm publish.\n")
+    shop.use(skill="ship")
+    request = shop.request(skill="ship")
+    both = [
+        shop.lesson(request, f"npm {w}", f"pnpm {w}", lesson="Use pnpm.") for w in ("test", "pub")
+    ]
+    lessons = shop.answer(*both, both[0], skill="ship")["lessons"]
+    ids = [word for lesson in lessons for word in ("--accept", lesson["id"])]
+    shop.apply(shop.learn(*ids, "--json").data["candidate"]["candidateId"])
+    assert file.read_text() == "Run pnpm test.\nRun pnpm publish.\n"
+    assert shop.learn(*ids, "--json").error["error_code"] == "learn.lesson_stale"
 
 
 def test_an_answer_gives_five_lessons_at_most(shop):
