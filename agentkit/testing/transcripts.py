@@ -26,6 +26,8 @@ class Transcript:
         self.id = id or str(uuid.uuid4())
         self.cwd = self._start = str(cwd)
         self.lines: list[bytes] = []
+        self._marks: dict[str, object] = {}
+        self._subagents: list[Transcript] = []
 
     def line(self, type: str, **fields: object) -> Self:
         """Any line, with the fields that all conversation lines have."""
@@ -33,7 +35,7 @@ class Transcript:
         if self.time:
             record |= {"uuid": str(uuid.uuid4()), "timestamp": self.time.isoformat()}
             self.time += timedelta(seconds=1)
-        self.lines.append(f"{json.dumps(record | fields)}\n".encode())
+        self.lines.append(f"{json.dumps(record | self._marks | fields)}\n".encode())
         return self
 
     def prompt(self, content: object, **fields: object) -> Self:
@@ -87,6 +89,21 @@ class Transcript:
         """The user stops the agent."""
         return self.prompt([{"type": "text", "text": "[Request interrupted by user]"}])
 
+    def spend(self, input: int, cached: int, output: int, id: str | None = None) -> Self:
+        """A line of a message that cost these tokens."""
+        usage = {"input_tokens": input, "cache_read_input_tokens": cached, "output_tokens": output}
+        message = {"id": id or str(uuid.uuid4()), "content": [], "usage": usage}
+        return self.line("assistant", message=message)
+
+    def subagent(self, name: str = "general-purpose") -> "Transcript":
+        """The agent starts a subagent. Returns its transcript, which is saved with this one."""
+        id = uuid.uuid4().hex[:16]
+        child = Transcript(self.cwd, f"agent-{id}", self.time)
+        child._marks = {"isSidechain": True, "agentId": id, "sessionId": self.id}
+        self._subagents.append(child)
+        self.tool("Agent", {"subagent_type": name}, "Done.", toolUseResult={"agentId": id})
+        return child
+
     def path(self, claude_home: Path) -> Path:
         """Where the host files this session."""
         folder = re.sub("[^A-Za-z0-9]", "-", self._start)
@@ -97,8 +114,13 @@ class Transcript:
         path = self.path(claude_home)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"".join(self.lines))
+        for child in self._subagents:
+            folder = path.with_suffix("") / "subagents"
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{child.id}.jsonl").write_bytes(b"".join(child.lines))
         return self.id
 
     def _body(self, name: str, text: str = "") -> Self:
-        body = f"Base directory for this skill: {self.cwd}/.claude/skills/{name}\n\n# {name}"
-        return self.prompt([{"type": "text", "text": f"{body}\n{text}"}], isMeta=True)
+        body = f"Base directory for this skill: {self.cwd}/.claude/skills/{name}"
+        text = f"{body}\n\n{text or f'# {name}'}"
+        return self.prompt([{"type": "text", "text": text}], isMeta=True)

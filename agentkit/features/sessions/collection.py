@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +18,10 @@ from agentkit.features.sessions.failures import FailureGroup, group_failures
 from agentkit.features.sessions.installed import Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.quoting import LONGEST_EXCERPT, Quoted, item_of
-from agentkit.features.sessions.recording import Recorder, Recording
+from agentkit.features.sessions.recorded import Recording
+from agentkit.features.sessions.recording import Recorder, name_check
 from agentkit.features.sessions.scanning import Scanners
-from agentkit.features.sessions.target import Target, name_check
+from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import ALL, LONGEST_WORDS, Sessions, Transcript
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import Kind
@@ -89,11 +90,11 @@ def collect(
     files, named = Sessions(project, progress), set(selectors) != {ALL}
     chosen = files.choose(selectors) if named else files.newest_first
     scanners, is_name, settings = Scanners(files.warnings), name_check(), Settings([])
+    setting_of = cache(lambda host: settings.at(host, str(folder)).with_target(target))
     said: dict[tuple[str, int], str] = {}
 
     def read(transcript: Transcript) -> tuple[Transcript, Recording]:
-        setting = settings.at(transcript.host, str(folder)).with_target(target)
-        recorder = Recorder(transcript, setting, scanners, is_name)
+        recorder = Recorder(transcript, setting_of(transcript.host), scanners, is_name)
         recording = recorder.record(examined=(target, confidence))
         said.update(((transcript.id, line), text) for line, text in recorder.words.items())
         return transcript, recording

@@ -3,24 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import TypeAdapter
-
-from agentkit.core.cache import cache_path, trim, versioned
 from agentkit.core.config.projects import Project, find_project
-from agentkit.core.files import read_regular, write_atomic
-from agentkit.core.plugins import environment_stamps
 from agentkit.features.sessions.episode import Episode, Opening, PastSession
 from agentkit.features.sessions.failures import FailureGroup, group_failures
 from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
-from agentkit.features.sessions.recording import Recorder, Recording
-from agentkit.features.sessions.scanning import Scanners
+from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.steps import Step, steps_of
-from agentkit.features.sessions.target import Target, name_check
+from agentkit.features.sessions.store import Store
+from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import Sessions, Transcript
 from agentkit.features.sessions.versions import Version, dated, versions_of
 from agentkit.sdk.errors import Notice
@@ -28,12 +22,8 @@ from agentkit.sdk.evidence import UserWords
 from agentkit.sdk.output import Progress
 from agentkit.sdk.text import plural
 
-_LARGEST_CACHE = 256 << 20
 # A few broken lines or dropped turns hardly matter to counts over months.
 _WARNINGS = ("session.no_turns", "evidence.language_unknown")
-
-_Kept = dict[str, tuple[str, Recording]]
-"""By a transcript's stamp: the stamp of the Skills that it was read against, and what it held."""
 
 
 @dataclass(frozen=True)
@@ -117,36 +107,40 @@ def read_episodes(
 def _recordings(
     files: Sessions, chosen: Sequence[Transcript], write_cache: bool
 ) -> tuple[list[Recording], Settings]:
-    key = versioned(os.path.getmtime(__file__), environment_stamps(), files.folders)
-    path, stored = cache_path("history", *files.folders), TypeAdapter(dict[str, _Kept])
-    kept: _Kept = {}
-    with suppress(OSError, ValueError, KeyError):
-        kept = stored.validate_json(read_regular(path, _LARGEST_CACHE))[key]
+    """A transcript is read again only if it has changed, or a Skill has where it started."""
+    store = Store(files.folders)
+    kept = store.load()
     for transcript in chosen:
-        if transcript.stamp in kept:
-            recording = kept[transcript.stamp][1]
+        if recording := kept.get(transcript.stamp):
             transcript.origin = recording.session.directory, recording.parent
-    ours = list(files.read(chosen, lambda transcript: transcript))
+    ours = list(files.started_inside(chosen))
     settings = Settings([os.path.abspath(os.curdir), *(each.directory for each in ours)])
-    setting = {each.stamp: settings.at(each.host, each.directory) for each in ours}
-    kept = {s: each for s, each in kept.items() if s not in setting or setting[s].stamp == each[0]}
-
+    for transcript in ours:
+        stamp = settings.at(transcript.host, transcript.directory).stamp
+        if transcript.stamp in kept and kept[transcript.stamp].setting != stamp:
+            del kept[transcript.stamp]
     if changed := [each for each in ours if each.stamp not in kept]:
-        scanners, is_name = Scanners(files.warnings), name_check()
-
-        def record(transcript: Transcript) -> tuple[str, tuple[str, Recording]]:
-            against = setting[transcript.stamp]
-            recording = Recorder(transcript, against, scanners, is_name).record()
-            return transcript.stamp, (against.stamp, recording)
-
-        kept.update(files.read(changed, record))
+        kept.update(_record(files, changed, settings))
         if write_cache and not any(each.code.startswith("plugin.") for each in files.warnings):
             settled = (each.stamp for each in files.newest_first if each.is_settled)
-            with suppress(OSError, ValueError):
-                content = stored.dump_json({key: {s: kept[s] for s in settled if s in kept}})
-                write_atomic(path, content, durable=False)
-                trim(path)
-    return [kept[each.stamp][1] for each in ours if each.stamp in kept], settings
+            store.save({stamp: kept[stamp] for stamp in settled if stamp in kept})
+    return [kept[each.stamp] for each in ours if each.stamp in kept], settings
+
+
+def _record(
+    files: Sessions, changed: Sequence[Transcript], settings: Settings
+) -> Iterator[tuple[str, Recording]]:
+    from agentkit.features.sessions.recording import Recorder, name_check  # slow to import
+    from agentkit.features.sessions.scanning import Scanners
+    from agentkit.features.sessions.workers import read_all
+
+    scanners, is_name = Scanners(files.warnings), name_check()
+
+    def record(transcript: Transcript) -> tuple[str, Recording]:
+        setting = settings.at(transcript.host, transcript.directory)
+        return transcript.stamp, Recorder(transcript.again(), setting, scanners, is_name).record()
+
+    return read_all(files, changed, record)
 
 
 def _since(session: PastSession, since: datetime) -> PastSession:

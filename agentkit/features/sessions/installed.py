@@ -2,47 +2,90 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any
 
 from agentkit.core.cache import stamp
 from agentkit.core.catalog.catalog import load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
+from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.config.projects import find_project
 from agentkit.core.files import user_home
 from agentkit.core.hosts import find_host, find_places
 from agentkit.core.records import digest
-from agentkit.features.sessions.target import Target
+from agentkit.features.sessions.target import OPENING, Target
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.files import is_within, read_regular
+from agentkit.sdk.files import is_within, read_regular, with_slashes
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
 
+_WORD = re.compile("[a-z0-9]+")
+_by_name = lru_cache(maxsize=256)(Target)
 
-class Setting(NamedTuple):
+
+@dataclass
+class Setting:
     """What a session is read against."""
 
     project: str
     folder: str
     """Where its Skills are looked for."""
     skills: tuple[Skill, ...]
-    targets: tuple[Target, ...]
-    preloads: Mapping[str, Sequence[str]] = {}
+    preloads: Mapping[str, Sequence[str]]
     """The Skills that each of the host's agents starts with."""
-    stamp: str = ""
-    """Changes whenever one of the Skills does."""
+    stamp: str
+    """Changes whenever any of this does."""
+    _found: dict[str, Target] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(Target.from_skill(skill) for skill in self.skills if skill.installed)
+
+    @cached_property
+    def skill_folders(self) -> list[str]:
+        """With forward slashes."""
+        return [with_slashes(skill.location) for skill in self.skills if skill.installed]
+
+    def target(self, name: str) -> Target:
+        """The installed Skill that a session meant by a name, or else one known by name alone."""
+        name = canonical_alias(name)
+        if name not in self._found:
+            named = [each for each in self.targets if each.is_named(name)] or [_by_name(name)]
+            self._found[name] = min(named, key=lambda each: each.name.lower() != name)
+        return self._found[name]
+
+    def named_in(self, text: str) -> list[Target]:
+        """The installed Skills that a message speaks of."""
+        said = set(_WORD.findall(text[:OPENING].lower()))
+        likely = (
+            each for word in sorted(said & self._by_word.keys()) for each in self._by_word[word]
+        )
+        return [each for each in likely if each.mention_in(text)]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Target]]:
+        """By the last word of their names, so that hundreds of Skills cost a message nothing."""
+        index = defaultdict(list)
+        for target in self.targets:
+            index["".join(_WORD.findall(target.name.lower())[-1:])].append(target)
+        return index
 
     def with_target(self, target: Target) -> "Setting":
-        """The same, with this Skill in place of any that goes by one of its names."""
+        """The same, with this Skill in place of the installed one that it stands for."""
+        # A plugin's `ops:ship` answers to `ship`, but a Skill of that very name comes first.
         others = (
             each
             for each in self.targets
             if not target.is_named(each.name) or (each.name != target.name and ":" in target.name)
         )
-        return self._replace(targets=(target, *others))
+        setting = replace(self)
+        setting.targets = target, *others
+        return setting
 
 
 class Settings:
@@ -53,8 +96,8 @@ class Settings:
         self._project_of = cache(_main_checkout)
         self._projects = sorted({*filter(None, map(self._project_of, directories))})
         self._memory: dict[str, Any] = {}
-        self._target = cache(Target.from_skill)
         self._preloads = cache(_preloads)
+        self._in_folder = cache(self._load)
         self.at = cache(self._at)
 
     def _at(self, host: str, directory: str) -> Setting:
@@ -63,6 +106,9 @@ class Settings:
         if not os.path.isdir(directory):
             project = self._former_project(directory)
             folder = project or user_home()
+        return self._in_folder(host, project or directory, folder)
+
+    def _load(self, host: str, project: str, folder: str) -> Setting:
         skills: tuple[Skill, ...] = ()
         preloads: dict[str, Sequence[str]] = {}
         with suppress(AkError):  # a reader may come without a host
@@ -71,9 +117,8 @@ class Settings:
                 preloads |= self._preloads(agents)
         installed = [skill for skill in skills if skill.installed]
         stamps = [(skill.command, stamp(skill.path, follow_links=True)) for skill in installed]
-        targets = tuple(map(self._target, installed))
         key = digest(ascii((project, stamps, preloads)))
-        return Setting(project or directory, folder, skills, targets, preloads, key)
+        return Setting(project, folder, skills, preloads, key)
 
     def _former_project(self, gone: str) -> str | None:
         """The project that a removed folder, such as a worktree, belonged to.

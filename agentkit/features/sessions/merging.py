@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from agentkit.features.sessions.episode import Episode, Moment, PastSession
-from agentkit.features.sessions.recording import Recording, hashed
+from agentkit.features.sessions.recorded import Recording, hashed
 from agentkit.sdk.evidence import Tokens, Via
 
 
@@ -31,7 +31,7 @@ def _without_copies(recordings: Sequence[Recording], known: Mapping[str, str]) -
     """What several transcripts share stays in the longest. One with nothing else is left out."""
     seen: set[str] = set()
     kept: dict[int, Recording] = {}
-    for recording in sorted(recordings, key=lambda r: (bool(r.parent), -r.size, r.session.id)):
+    for recording in sorted(recordings, key=lambda r: (bool(r.parent), -r.lines, r.session.id)):
         session = recording.session
         episodes = [own for each in session.episodes if (own := _unseen(each, seen, known))]
         corrections = len(set(recording.corrections) - seen)
@@ -54,7 +54,8 @@ def _unseen(episode: Episode, seen: set[str], known: Mapping[str, str]) -> Episo
             moments.append(moment._replace(skill=known.get(moment.skill, moment.skill)))
     prompts = tuple(prompt for prompt in episode.prompts if prompt.key not in seen)
     is_copy |= not episode.skill and len(prompts) < len(episode.prompts)
-    episode = episode._replace(moments=tuple(moments), prompts=prompts)
+    if (tuple(moments), prompts) != (episode.moments, episode.prompts):
+        episode = episode._replace(moments=tuple(moments), prompts=prompts)
     if not is_copy:
         return episode
     if not (prompts or moments):

@@ -4,15 +4,16 @@ A prompt opens an episode, unless it is an approval or follows up a Skill's work
 then used takes that episode over, and a further Skill opens one of its own.
 """
 
-import hashlib
 import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import Literal
 
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.records import digest
+from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.attribution import (
     LATE_STEP,
     LEAD_TURNS,
@@ -29,12 +30,12 @@ from agentkit.features.sessions.episode import (
     PastSession,
 )
 from agentkit.features.sessions.installed import Setting
+from agentkit.features.sessions.recorded import Launch, Recording, hashed
 from agentkit.features.sessions.scanning import ScannedTurn, Scanners
 from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
 from agentkit.features.sessions.transcripts import Transcript
 from agentkit.features.sessions.uses import files_written
 from agentkit.features.sessions.versions import version_of
-from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import (
     ErrorClass,
     Event,
@@ -50,8 +51,9 @@ from agentkit.sdk.evidence import (
     UserWords,
     Via,
 )
-from agentkit.sdk.files import with_slashes
+from agentkit.sdk.redaction import NUMBER, SECRET
 
+_LOADED_NAME = re.compile(r"[^\x00-\x1f<>/]{1,128}")
 _MOST_FOLLOWED = 200
 # The note of `ak hook prompt`, and that of its first release.
 _NOTE = (
@@ -68,28 +70,6 @@ _SUBJECTS: dict[type, Literal["words", "run", "interruption"]] = {
     ToolRun: "run",
     Interruption: "interruption",
 }
-
-
-class Launch(NamedTuple):
-    """A subagent that was started."""
-
-    subagent: Subagent
-    episode: str
-    """The id of the episode that pays for it. Empty if none does."""
-    preloads: list[Episode]
-    """The uses that its definition implies, for when its transcript does not show them."""
-
-
-class Recording(NamedTuple):
-    """One transcript, before it is compared with the others."""
-
-    session: PastSession
-    parent: str
-    size: int
-    launches: list[Launch]
-    corrections: list[str]
-    """Their keys."""
-    warnings: list[Notice]
 
 
 @dataclass
@@ -144,9 +124,7 @@ class Recorder:
         """An `examined` Skill is followed throughout, for the requests that route to it in vain."""
         self._watched = self._attribution(examined[0].name) if examined else None
         transcript = self._transcript
-        paths = (with_slashes(each.path) for each in self._setting.targets)
-        folders = [path.removesuffix("/SKILL.md") for path in paths if path]
-        for turn in self._scanners.scan_all(transcript.turns(), folders):
+        for turn in self._scanners.scan_all(transcript.turns(), self._setting.skill_folders):
             self._follow(turn)
             self._cut(turn)
         for attribution in self._followed.values():
@@ -178,8 +156,15 @@ class Recorder:
             default=0,
         )
         warnings = list(transcript.warnings(foreign))
-        size = transcript.last_line
-        return Recording(session, transcript.parent, size, launches, self._corrections, warnings)
+        return Recording(
+            session,
+            self._setting.stamp,
+            transcript.parent,
+            transcript.last_line,
+            launches,
+            self._corrections,
+            warnings,
+        )
 
     def _preloads(self, subagent: Subagent) -> list[Episode]:
         episodes, line = [], subagent.line
@@ -200,7 +185,7 @@ class Recorder:
                     if target.touched_by(event.target):
                         self._attribution(target.name)
             elif type(event) is UserWords and len(self._followed) < _MOST_FOLLOWED:
-                named = [each.name for each in self._setting.targets if each.mention_in(event.text)]
+                named = [each.name for each in self._setting.named_in(event.text)]
                 known = set(map(without_plugin, self._followed))
                 for name in (*named, *sorted(spoken_of(event.text) - known)):
                     self._attribution(name)
@@ -208,13 +193,8 @@ class Recorder:
             attribution.offer(turn)
         self._recent.append(turn)
 
-    def _target(self, name: str) -> Target:
-        name = canonical_alias(name)
-        targets = [each for each in self._setting.targets if each.is_named(name)]
-        return min(targets, key=lambda each: each.name.lower() != name) if targets else Target(name)
-
     def _attribution(self, name: str) -> Attribution:
-        target = self._target(name)
+        target = self._setting.target(name)
         key = target.name.lower()
         if key not in self._followed:
             self._followed[key] = Attribution(target, self._recent)
@@ -321,7 +301,7 @@ class Recorder:
             self._listed = {*(self._listed or ()), *map(canonical_alias, text.splitlines())}
 
     def _moment(self, kind: MomentKind, name: str, line: int) -> Moment:
-        transcript, target = self._transcript, self._target(name)
+        transcript, target = self._transcript, self._setting.target(name)
         key = transcript.key(line, kind, without_plugin(canonical_alias(name)))
         moment = Moment(kind, target.name.lower(), transcript.time(line), line, line)
         return moment._replace(session=transcript.id, path=target.path, key=key)
@@ -404,7 +384,7 @@ class Recorder:
         )
 
 
-def hashed(name: str) -> str:
-    """Stands for a word that may be a Skill's name, since the cache holds no word of a prompt."""
-    word = without_plugin(canonical_alias(name)).encode(errors="replace")
-    return "\0" + hashlib.sha256(word).hexdigest()[:12]
+def name_check() -> Callable[[str], bool]:
+    """A test of what stands where a Skill's name should: it may be anything, even a secret."""
+    secrets = load_redactor(SECRET, NUMBER)
+    return cache(lambda name: bool(_LOADED_NAME.fullmatch(name)) and not secrets.find(name))

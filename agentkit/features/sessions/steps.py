@@ -48,6 +48,8 @@ def as_steps(events: Iterable[Event]) -> Iterator[Step]:
     """The events that somebody said or did."""
     for event in events:
         match event:
+            case ToolRun(action=Action.SKILL, failed=False):
+                continue  # its `SkillUse` says as much
             case ToolRun(line, call_line, action, target, output, failed, tool):
                 yield Step(call_line, "tool", target, tool, action, output, failed, line)
             case UserWords(line, text, place):

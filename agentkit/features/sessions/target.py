@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import IntEnum, StrEnum
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, parse_reference
-from agentkit.core.redaction import load_redactor
 from agentkit.sdk.evidence import Event, HostNote, SkillUse, ToolRun, Topic, UserWords
 from agentkit.sdk.files import read_regular, with_slashes
-from agentkit.sdk.redaction import NUMBER, SECRET
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, words_of
 
@@ -31,7 +29,7 @@ _TRANSITIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 # The opening of a message says what it is about; the rest of a long one is mostly a paste.
-_OPENING = 1000
+OPENING = 1000
 # A longer message is not half made of a description's words.
 _LONGEST_REQUEST = 300
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
@@ -53,7 +51,6 @@ _REFUSING = re.compile(
     r"(?: (?:use|using|run|invoke|call|dùng|the|that|with))* $"
 )
 _LARGEST_SKILL = 4 << 20
-_LOADED_NAME = re.compile(r"[^\x00-\x1f<>/]{1,128}")
 _COMMAND = re.compile(r"(?:^|[;&|(])\s*((?!cd |echo )[\w./-]+ [a-z][\w./:-]*)", re.MULTILINE)
 
 
@@ -112,7 +109,7 @@ class Target:
         self.terms = self.name_terms | terms(about)
         self._starts = [term[:-1] or term for term in self.terms]
         self._unsorted_files = files
-        self._ends = {_parts(each)[-1] for each in self._short}
+        self._pieces = [_parts(each) for each in self._short]
 
     @classmethod
     def from_skill(cls, skill: Skill) -> Target:
@@ -165,9 +162,10 @@ class Target:
 
     def mention_in(self, text: str) -> Mention:
         """Whether and how the user speaks of the Skill itself, and not only of its subject."""
-        text = text[:_OPENING].casefold()
+        text = text[:OPENING].casefold()
         # Every message comes through here, and the pattern is slow to compile and to search for.
-        found = self._mention.search(text) if any(map(text.__contains__, self._ends)) else None
+        possible = any(all(map(text.__contains__, pieces)) for pieces in self._pieces)
+        found = self._mention.search(text) if possible else None
         if found is None:
             return Mention.NONE
         before = text[max(0, found.start() - 60) : found.start()]
@@ -234,12 +232,6 @@ class Target:
         return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})(?![\w/-]|\.\w)", re.ASCII)
 
 
-def name_check() -> Callable[[str], bool]:
-    """A test of what stands where a Skill's name should: it may be anything, even a secret."""
-    secrets = load_redactor(SECRET, NUMBER)
-    return cache(lambda name: bool(_LOADED_NAME.fullmatch(name)) and not secrets.find(name))
-
-
 def without_plugin(name: str) -> str:
     """`review` for `team:review`."""
     return name.rpartition(":")[2]
@@ -251,7 +243,7 @@ def _parts(name: str) -> list[str]:
 
 def spoken_of(text: str) -> set[str]:
     """The words that stand where the name of a Skill would."""
-    text = text[:_OPENING].casefold()
+    text = text[:OPENING].casefold()
     if not (any(map(text.__contains__, _NAME_CUES)) or _COMMAND_MARK.search(text)):
         return set()  # every message comes through here, and the pattern is slow
     found = _SPOKEN_OF.findall(text)
@@ -265,7 +257,7 @@ def is_given(command: str, instructions: str) -> bool:
 
 def words(text: str) -> list[str]:
     """The words in order, without case or punctuation."""
-    return words_of(text[:_OPENING])
+    return words_of(text[:OPENING])
 
 
 @lru_cache(maxsize=16)  # a message is asked about several times in a row
@@ -294,7 +286,7 @@ def stands_alone(text: str) -> bool:
 
 def states_task(text: str) -> bool:
     """Whether a clause sets a task, and the text is no question or remark such as "ok, go on"."""
-    clauses = map(terms, re.split("[,;，、]", text[:_OPENING]))
+    clauses = map(terms, re.split("[,;，、]", text[:OPENING]))
     # A word that is written without spaces gives about two terms.
     enough = max(map(len, clauses)) > FEWEST_TERMS * (2 if re.search(_UNSPACED, text) else 1)
     return enough and not is_question(text) and words(text)[0] not in _TRANSITIONS

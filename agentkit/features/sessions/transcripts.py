@@ -84,7 +84,12 @@ class Transcript:
 
     def again(self) -> Transcript:
         """The same session as it is now, with nothing counted."""
-        return Transcript(self._reader, self._file, self._sessions, self._filed_under)
+        try:
+            fresh = Transcript(self._reader, self._file, self._sessions, self._filed_under)
+        except OSError as error:
+            raise _unreadable(self.id, error.strerror) from None
+        fresh.origin = self.origin
+        return fresh
 
     @cached_property
     def origin(self) -> tuple[str, str]:
@@ -133,7 +138,7 @@ class Transcript:
             if type(event) is Directory:
                 inside = self._sessions.covers(event.path)
             elif type(event) is LineInfo:
-                self.infos.append(event)
+                self._note(event)
             elif type(event) is Skipped:
                 self._skip(event)
             elif inside:
@@ -147,6 +152,10 @@ class Transcript:
                 self.dropped_turns += 1
         if events:
             yield sorted(events, key=_LINE)
+
+    def _note(self, info: LineInfo) -> None:
+        """A line with no id of its own goes by the last one."""
+        self.infos.append(info._replace(id=info.id or self._info(info.line).id))
 
     def _skip(self, skipped: Skipped) -> None:
         self.broken_lines += skipped.broken
@@ -265,7 +274,7 @@ class Sessions:
             [unicodedata.normalize("NFC", str(f)) for f in project.checkouts] if project else []
         )
         self._where = f'the project "{project.name}"' if project else "any project"
-        self._progress, self._done, self._total = progress, 0, 0
+        self.progress, self._done, self._total = progress, 0, 0
         found = dict(each for reader in readers.declarations for each in self._locate(reader))
         self.newest_first = sorted(
             found.values(), key=lambda each: (each.modified, each.id), reverse=True
@@ -296,10 +305,7 @@ class Sessions:
 
     def reopen(self, session: str) -> Transcript:
         """The transcript with exactly this id, yet unread."""
-        try:
-            return self._by_id[session].again()
-        except OSError as error:
-            raise _unreadable(session, error.strerror) from None
+        return self._by_id[session].again()
 
     @cached_property
     def _by_id(self) -> dict[str, Transcript]:
@@ -335,10 +341,16 @@ class Sessions:
             self._done += transcript.status.st_size
             self.advance(0)
 
+    def started_inside(self, chosen: Sequence[Transcript]) -> Iterator[Transcript]:
+        """Those that `read` would read. This much is no progress to report."""
+        progress, self.progress = self.progress, None
+        yield from self.read(chosen, lambda transcript: transcript)
+        self.progress = progress
+
     def advance(self, position: int) -> None:
         """So much of the current file is read."""
-        if self._progress and self._total:
-            self._progress(min(self._done + position, self._total), self._total)
+        if self.progress and self._total:
+            self.progress(min(self._done + position, self._total), self._total)
 
     def _latest(self) -> Transcript:
         for transcript in filter(_belongs, self.newest_first):

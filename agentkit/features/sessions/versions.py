@@ -7,7 +7,6 @@ says anything, the file's own history.
 import hashlib
 import os
 import re
-import subprocess
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -89,6 +88,8 @@ def dated(sessions: Sequence[PastSession]) -> list[PastSession]:
                 changed[path] = max(use.ended, changed.get(path, use.ended))
 
     def settled(episode: Episode) -> Episode:
+        if not (episode.path or any(moment.path for moment in episode.moments)):
+            return episode
         version = versions.get(episode.id, "")
         current = version in ("", PRESENT)
 
@@ -127,6 +128,8 @@ def _versions(
 
 def _last_change(path: str, written: datetime) -> datetime | None:
     """When git last saw the file change, or else when it was written, if that was an edit."""
+    import subprocess  # seldom needed, and slow to import
+
     folder, name = os.path.split(path)
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         words = [

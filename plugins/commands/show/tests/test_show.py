@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from agentkit import AkError
+from agentkit import AkError, improve_skill
 from agentkit.testing.transcripts import Transcript
 from agentkit_command_show.command import show_session
 
@@ -52,7 +52,9 @@ def test_a_file_that_was_read_with_line_numbers_loses_its_passwords(ak, used, nu
     used.bash("cat -n users.csv", output).bash("du", "8\ta\n40\tb").save(ak.claude_home)
     assert show_session(f"{used.id}:9")[0].text == "8\ta\n40\tb"
     (shown,) = show_session(f"{used.id}:7")
-    assert shown.text == "user,password\nbob,[redacted-secret]\nal,[redacted-secret]"
+    assert shown.text == output.replace("Sw0rdfish97", "[redacted-secret]").replace(
+        "Sw0rdfish96", "[redacted-secret]"
+    )
 
 
 def test_the_output_of_a_call_that_asked_for_a_secret_is_not_shown(ak, used):
@@ -60,3 +62,28 @@ def test_the_output_of_a_call_that_asked_for_a_secret_is_not_shown(ak, used):
     shown = ak("sessions", "show", f"{used.id}:6-7").stdout
     assert "printenv DB_PASSWORD" in shown
     assert "fish" not in shown
+
+
+def test_each_of_two_parallel_calls_has_its_name_and_its_own_output(ak, used):
+    for id, tool in enumerate(["TeamCreate", "TaskList"]):
+        call = {"type": "tool_use", "id": str(id), "name": tool, "input": {}}
+        used.line("assistant", message={"content": [call]})
+    for id, output in enumerate(["team made", "no tasks"]):
+        used.prompt([{"type": "tool_result", "tool_use_id": str(id), "content": output}])
+    used.save(ak.claude_home)
+    first, second = ["TeamCreate", "team made"], ["TaskList", "no tasks"]
+    for lines, texts in {"6-8": first, "7-9": second, "7": second, "6-9": first + second}.items():
+        assert [each.text for each in show_session(f"{used.id}:{lines}")] == texts
+
+
+def test_it_takes_several_citations_and_evidence_ids(ak, used):
+    used.bash("helm up", "helm: command not found", failed=True).save(ak.claude_home)
+    request, failure = improve_skill("rollout", ["all"]).items
+    shown = ak("sessions", "show", failure.id, f"{used.id}:5", request.id, "--json").data["lines"]
+    assert [(each["line"], each["role"]) for each in shown] == [
+        (6, "call"),
+        (7, "error"),
+        (5, "agent"),
+        (1, "user"),
+    ]
+    assert ak("sessions", "show", "e-00000000").exit_code == 5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
 from agentkit_scanner_claude_code.folders import session_files, subagent_files
-from agentkit_scanner_claude_code.lines import Conversation
+from agentkit_scanner_claude_code.lines import Conversation, unless_bookkeeping
 
 
 class ClaudeCode:
@@ -26,7 +26,7 @@ class ClaudeCode:
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a session, or of a subagent."""
         conversation = Conversation()
-        yield from json_events(lines, conversation.read)
+        yield from json_events(map(unless_bookkeeping, lines), conversation.read)
         yield from conversation.finish()
 
 

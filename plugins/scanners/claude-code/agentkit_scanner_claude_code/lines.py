@@ -57,14 +57,17 @@ _NEVER_RAN = re.compile(
     r"(<tool_use_error>)?(Permission to use|Permission for this action|Sibling tool call"
     r"|Cancelled: parallel|The user doesn't want to take this action|\[Request interrupted)"
 )
-_COMMAND_NAME = re.compile(r"<command-name>/?([^<\s]+)\s*</command-name>")
-_PLAIN_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND_NAME = re.compile(r"<command-name>/?([^<\n]+?)\s*</command-name>")
+_PLAIN_COMMAND = re.compile(r"/([^\s/]+)(?:\s+(.*))?", re.DOTALL)
 _FORKED = re.compile(r'<forked-skill-launch>[^<]*?"skillName":\s*"([^"]+)"')
 _FOLDER = re.compile(r"Base directory for this skill: .*[/\\]skills[/\\]([^/\\\n]+)(?:\n|\Z)")
 _UNKNOWN = re.compile(
     r"(?:<tool_use_error>)?Unknown (?:skill|slash command): /?([^<\s]+?)\.?(?:[<\s]|\Z)"
 )
 _LISTED = re.compile(r"^- (\S+?)(?:: | \(|$)", re.MULTILINE)
+_OWN_TYPE = re.compile(rb'\{(?:"\w+":(?:"[^"\\]*+"|\w+),){0,20}?"type":"([\w-]+)"')
+_BULKY = (b"progress", b"api-request-blob", b"file-history-snapshot")
+_LONG_LINE = 2000
 _MOST_OPEN_CALLS = 1000
 
 
@@ -81,6 +84,13 @@ class _Command(NamedTuple):
     built_in: bool = False
     prompt: str = ""
     """The whole line, if it came without tags. Then it is a prompt, unless a Skill is forked."""
+
+
+def unless_bookkeeping(line: bytes) -> bytes:
+    """Long lines of progress and of requests repeat the conversation, so they are not parsed."""
+    if len(line) > _LONG_LINE and (kind := _OWN_TYPE.match(line)) and kind[1] in _BULKY:
+        return b'{"type": "progress"}'
+    return line
 
 
 class Conversation:
