@@ -152,8 +152,6 @@ class PromptHook(NamedTuple):
     """A pattern for what its transcript gains when the model loads the Skill `NAME`."""
     comments: bool = False
     """Whether its settings files may have comments."""
-    takes_args: bool = False
-    """Whether an entry may give `args`, with which its `command` is run without a shell."""
 
     def reply(self, note: str) -> dict[str, object]:
         """The JSON that puts a note before the model."""

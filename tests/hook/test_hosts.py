@@ -94,14 +94,15 @@ def test_the_hook_is_silent_where_the_host_shows_the_description(ak, host):
     assert (NOTE in sent) == (host.name == "codex")
 
 
-def test_claude_code_runs_an_entry_whose_words_are_apart(ak, claude, monkeypatch):
-    """As on Windows: here the drive is a folder of the project, named `C:`."""
-    add_skill(ak, claude)
-    program = ak.write("C:/My Tools/ak.exe", f'#!/bin/sh\nexec "{ak.command[0]}" "$@"\n')
-    program.chmod(0o755)
-    monkeypatch.setattr(shell, "own_program", lambda: ["C:/My Tools/ak.exe"])
-    assert '"args"' in Path(install_hook().path).read_text()
-    assert NOTE in claude.ask(REQUEST).sent()
+def test_the_host_runs_a_program_whose_path_has_spaces(ak, host, monkeypatch):
+    add_skill(ak, host)
+    (folder := ak.folder / "Jo O'Neil").mkdir()
+    shutil.copy(ak.command[0], folder)
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.executable", str(folder / "python"))
+        assert "Neil" in install_hook(runtime=host.name).command
+    install(ak, host)
+    assert NOTE in host.ask(REQUEST).sent()
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 import json
 import shlex
+import shutil
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
 from agentkit.features.hook import shell
 from agentkit.features.hook.settings import Scope
+from agentkit.sdk.system import find_program
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
 
@@ -185,6 +188,7 @@ def test_a_script_that_is_an_argument_loses_only_our_step(ak, file):
         shlex.join(["/home/o'brien/my tools/ak", "hook", "prompt"]),
         r"& 'C:\Program Files\ak.exe' hook prompt",
         "ak hook prompt; exit 0",
+        'C:/"Users/Jo Doe/ak.exe" hook prompt',
         "timeout 3 ~/bin/ak hook prompt >/dev/null 2>&1",
     ],
 )
@@ -230,25 +234,17 @@ def test_read_only_settings_are_refused(ak, file, verb):
     assert "read-only" in run.stderr
 
 
-@pytest.mark.parametrize(
-    ("program", "runtime", "entry"),
-    [
-        ("C:/bin/ak.exe", "claude-code", {"command": "C:/bin/ak.exe hook prompt"}),
-        ("C:/A B/ak.exe", "claude-code", {"command": "C:/A B/ak.exe", "args": ["hook", "prompt"]}),
-        ("C:/A B/ak.exe", "codex", {"command": "& 'C:/A B/ak.exe' hook prompt --runtime codex"}),
-        ("C:/O'B/ak.exe", "gemini", {"command": "& 'C:/O''B/ak.exe' hook prompt --runtime gemini"}),
-    ],
-)
-def test_a_windows_path_is_written_as_each_host_can_run_it(
-    ak, monkeypatch, program, runtime, entry
-):
-    monkeypatch.setattr(shell, "own_program", lambda: [program])
-    file = Path(install_hook(runtime=runtime).path)
-    ((group,),) = json.loads(file.read_bytes())["hooks"].values()
-    assert group["hooks"][0].items() >= entry.items()
-    assert not install_hook(runtime=runtime).changed
+@pytest.mark.parametrize("runtime", ["claude-code", "codex", "gemini"])
+def test_a_program_whose_path_has_spaces_is_installed_found_and_removed(ak, monkeypatch, runtime):
+    folder = ak.folder / "Jo O'Neil" / "my tools"
+    folder.mkdir(parents=True)
+    shutil.copy(find_program(ak.command[0]), folder)
+    monkeypatch.setattr(sys, "executable", str(folder / "python"))
+    state = install_hook(runtime=runtime)
+    assert "my tools" in state.command
+    assert "hook.program_missing" not in [warning.code for warning in state.warnings]
     uninstall_hook(runtime=runtime)
-    assert json.loads(file.read_bytes()) == {}
+    assert json.loads(Path(state.path).read_bytes()) == {}
 
 
 def test_comments_stay_where_the_host_allows_them(ak):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
 from agentkit.core.routing.router import Router
@@ -15,6 +15,9 @@ from agentkit.features.hook.wording import repeats, request_in, turns_down
 from agentkit.sdk.hosts import Listing
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural
+
+if TYPE_CHECKING:
+    from agentkit.features.hook.reach import Reach
 
 _MOST_SKILLS = 3
 _LOWEST_SCORE = 0.45
@@ -46,30 +49,6 @@ class Note(NamedTuple):
     """The Skills in it, by the host's names, and how well each matched."""
 
 
-class Reach(NamedTuple):
-    """How much the hook can add to what a host shows its model anyway."""
-
-    host: str
-    """The host's name in messages."""
-    skills: int
-    """The Skills that it offers its model."""
-    left_out: int
-    """Those whose description it leaves out, and the hook may bring back."""
-
-    def __str__(self) -> str:
-        if not self.skills:
-            return f"The hook has little to add: {self.host} offers its model no Skill here."
-        if self.left_out:
-            return (
-                f"{self.host} leaves out {self.left_out} of {plural(self.skills, 'description')} "
-                "here. The hook brings one back when a prompt needs it."
-            )
-        return (
-            f"The hook has little to add: {self.host} shows its model every description here. "
-            "It speaks only when a prompt repeats one of your `ak skills examples`."
-        )
-
-
 class Reminder:
     """Writes the hook's notes for one host in one directory. It records nothing."""
 
@@ -82,9 +61,10 @@ class Reminder:
         *,
         transcript: str = "",
         most_changes: int | None = None,
+        write_cache: bool = True,
     ) -> None:
         self.host, self.cwd, self.transcript = find_host(runtime), cwd, transcript
-        self.router = Router.load(cwd, runtime=runtime, as_host=True, most_changes=most_changes)
+        self.router = Router.load(cwd, runtime=runtime, as_host=True, most_changes=most_changes, write_cache=write_cache)
         self.muted = muted_skills()
 
     @cached_property
@@ -107,8 +87,10 @@ class Reminder:
         """The Skills whose descriptions the host is known to show its model."""
         return self._listing.described if self._listing.certain else ()
 
-    def reach(self) -> Reach:
+    def reach(self) -> "Reach":
         """What the hook can add here. Before a first session, this assumes the default model."""
+        from agentkit.features.hook.reach import Reach
+
         skills = self.router.inferable
         described = self._listing.described
         left_out = sum(not (each.name_only or each.command in described) for each in skills)

@@ -57,7 +57,7 @@ class _Group(BaseModel):
 def install_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
     """Add the hook, or replace one whose program has gone. One that works is left as it is."""
     file = _Settings(scope, runtime)
-    if not any(file.is_current(line) or shell.can_run(line) for _, line in file.ours()):
+    if not any(line == file.command() or shell.can_run(line) for _, line in file.ours()):
         file.remove()
         file.add()
     return file.save()
@@ -126,26 +126,17 @@ class _Settings:
             if shell.runs_our_hook(entry.line)
         ]
 
-    def entry(self) -> dict[str, object]:
-        """The entry that `install` adds."""
-        words = ["hook", "prompt"]
-        if self.host.name != DEFAULT_HOST:
-            words += ["--runtime", self.host.name]
-        run: dict[str, object]
-        if self.scope == Scope.USER:
-            run = shell.entry_for([*shell.own_program(), *words], self.hook.takes_args)
-        else:
+    def command(self) -> str:
+        runtime = "" if self.host.name == DEFAULT_HOST else f" --runtime {self.host.name}"
+        if self.scope == Scope.PROJECT:
             # The file is shared. A teammate may have no `ak`, or another program of that name
             # whose exit status 2 would block every prompt. Windows PowerShell has no `|| true`.
-            run = {"command": f"ak {' '.join(words)}; exit 0"}
-        return {"type": "command", **run, "timeout": self.hook.timeout}
+            return f"ak hook prompt{runtime}; exit 0"
+        return f"{shell.own_program()} hook prompt{runtime}"
 
     def add(self) -> None:
-        self.file.change(["hooks", self.hook.event, END], {"hooks": [self.entry()]})
-
-    def is_current(self, line: str) -> bool:
-        """Whether a command line is the one that `install` would write now."""
-        return line == _Entry.model_validate(self.entry()).line
+        entry = {"type": "command", "command": self.command(), "timeout": self.hook.timeout}
+        self.file.change(["hooks", self.hook.event, END], {"hooks": [entry]})
 
     def remove(self) -> None:
         """Delete our entries. A command that the user has added to loses only our step."""
@@ -173,8 +164,7 @@ class _Settings:
             warnings.append(Notice("hook.not_in_subfolders", f"{message} --scope user covers all."))
         if command and self.file.changed and self.hook.trust:
             warnings.append(Notice("hook.untrusted", self.hook.trust))
-        is_own = command and self.scope == Scope.USER and self.is_current(command)
-        if command and not (is_own or shell.can_run(command)):
+        if command and not shell.can_run(command):
             fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
             message = f"The hook's program in {self.name} was not found. {fix}."
             warnings.append(Notice("hook.program_missing", message))

@@ -7,7 +7,7 @@ import shlex
 import sys
 
 from agentkit.sdk.files import with_slashes
-from agentkit.sdk.system import find_program
+from agentkit.sdk.system import find_program, program_word
 
 _OURS = re.compile(
     r"""(?:^|[/\\\s'";&|(])(?:ak|agentkit)(?:\.exe)?['"]?\s+hook\s+prompt(?![\w-])"""
@@ -32,27 +32,11 @@ _STEP = re.compile(
 _DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
 
 
-def own_program() -> list[str]:
-    """The words that start this `ak`. Git Bash would drop a bare path's backslashes."""
+def own_program() -> str:
+    """What starts this `ak`, in whichever shell a host uses."""
     if script := find_program(os.path.join(os.path.dirname(sys.executable), "ak")):
-        return [with_slashes(script)]
-    return [with_slashes(sys.executable), "-P", "-m", "agentkit"]
-
-
-def entry_for(words: list[str], takes_args: bool) -> dict[str, object]:
-    """The keys of a hook's entry that make a host run these words.
-
-    On Windows, bash and PowerShell agree on no way to quote a program's path. So a host that can
-    gets the words apart, and starts no shell. The other hosts use PowerShell there.
-    """
-    line = shlex.join(words)
-    if line == " ".join(words) or not ntpath.splitdrive(words[0])[0]:
-        return {"command": line}
-    if takes_args:
-        return {"command": words[0], "args": words[1:]}
-    # PowerShell takes curly quotes for quotes too, and a quoted path is only a string without `&`.
-    program = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", words[0])
-    return {"command": " ".join([f"& '{program}'", *words[1:]])}
+        return program_word(script)
+    return f"{program_word(sys.executable)} -P -m agentkit"
 
 
 def runs_our_hook(line: str) -> bool:

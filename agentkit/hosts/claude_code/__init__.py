@@ -90,7 +90,6 @@ class ClaudeCode(Host):
         "use it with the Skill tool",
         start_variable="CLAUDE_PROJECT_DIR",
         plugin="ak@agentkit",
-        takes_args=True,
         compaction='"compact_boundary"',
         use='skill": ?"NAME"',
     )

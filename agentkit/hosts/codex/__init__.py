@@ -146,7 +146,7 @@ def _plugin_skills(disk: Disk, home: str) -> Iterator[Skill]:
 def _plugin_around(disk: Disk, skill: Skill) -> str:
     """The name in the nearest plugin manifest above a Skill, which Codex puts before its own."""
     folder = skill.location
-    while folder not in (os.sep, *disk.project[-1:]):
+    while folder not in (os.path.dirname(folder), *disk.project[-1:]):
         folder = os.path.dirname(folder)
         for manifest in (f"{folder}/{name}" for name in _MANIFESTS):
             if disk.exists(manifest):

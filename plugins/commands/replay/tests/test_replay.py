@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agentkit.testing.transcripts import Transcript
+from agentkit_command_replay.replay import replay_hook
 
 REQUEST = "write the release notes and changelog for version 2"
 TALK = "yesterday the release notes were linked from the wiki page that marketing maintains"
@@ -35,7 +36,7 @@ def test_it_learns_to_be_quiet_and_obeys_a_mute(ak):
     env = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "100"}
     assert ak("hook", "replay", env=env).stdout.startswith("3 notes on 5 prompts in 5 sessions.")
     ak("hook", "mute", "release-notes")
-    assert ak("hook", "replay", env=env).stdout == "0 notes on 5 prompts in 5 sessions.\n"
+    assert ak("hook", "replay", env=env).stdout.startswith("0 notes on 5 prompts")
 
 
 def test_prompts_are_shown_without_secrets_and_never_in_json(ak):
@@ -51,3 +52,25 @@ def test_a_project_that_has_gone_leaves_the_users_own_skills(ak):
     Transcript(ak.folder / "gone").prompt(REQUEST).reply().save(ak.claude_home)
     assert ak("hook", "replay").stdout.startswith("1 note on")
     assert ak("hook", "replay", "--project", ".").stdout.startswith("0 notes on 0 prompts")
+
+
+def test_it_says_when_the_hook_has_little_to_add(ak):
+    Transcript(ak.project).prompt(REQUEST).reply().save(ak.claude_home)
+    text = ak("hook", "replay", env={"SLASH_COMMAND_TOOL_CHAR_BUDGET": "30000"}).stdout
+    assert text.startswith("0 notes") and "little to add" in text
+    text = ak("hook", "replay", env={"SLASH_COMMAND_TOOL_CHAR_BUDGET": "100"}).stdout
+    assert text.startswith("1 note") and "little to add" not in text
+
+
+def test_more_projects_add_no_index_to_the_cache(ak):
+    for number in range(12):
+        project = ak.write(ak.folder / f"clone-{number}/.git/HEAD", "").parents[1]
+        Transcript(project).prompt(REQUEST).reply().save(ak.claude_home)
+    assert ak("hook", "replay", "--json").data["sessions"] == 12
+    assert len(list(ak.cache.rglob("index*"))) == 1
+
+
+def test_only_the_latest_notes_keep_their_prompts(ak):
+    for _ in range(3):
+        Transcript(ak.project).prompt(REQUEST).reply().save(ak.claude_home)
+    assert [each.prompt for each in replay_hook(latest=1).notes] == ["", "", REQUEST]
