@@ -82,7 +82,7 @@ if TYPE_CHECKING:
     from agentkit.features.sessions.episode import Counts, Episode, Moment, PastSession
     from agentkit.features.sessions.episodes import Episodes, read_episodes
     from agentkit.features.sessions.failures import FailureGroup
-    from agentkit.features.sessions.history import read_history, read_prompts, read_session
+    from agentkit.features.sessions.history import Prompt, read_history, read_prompts, read_session
     from agentkit.features.sessions.steps import Step
     from agentkit.features.shadow.batch import run_batch, validate_batch
     from agentkit.features.shadow.comparison import compare, show_request

@@ -37,6 +37,8 @@ class Prompt(NamedTuple):
     """All that were used in its turn."""
     compacted: bool
     """The host compacted the conversation in its turn."""
+    folder: str = ""
+    """Where its Skills are looked for today: for a worktree, the main checkout."""
 
 
 def read_history(
@@ -69,6 +71,7 @@ def read_prompts(
                 command=next((use.skill or "" for use in uses if use.invoker == "user"), ""),
                 skills=tuple(use.skill for use in uses if use.skill),
                 compacted=opening.compacted,
+                folder=history.setting(session).folder,
             )
 
 

@@ -1,6 +1,5 @@
 """What the hook would have said on the user's own history, with today's Skills."""
 
-import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -89,9 +88,7 @@ def replay_hook(
         prompts = list(session)
         result.sessions += 1
         result.prompts += len(prompts)
-        # A project that has gone leaves the user's own Skills.
-        folder = prompts[0].directory if os.path.isdir(prompts[0].directory) else os.sep
-        for note in _notes(prompts, reminders.at(prompts[0].host, folder), memory):
+        for note in _notes(prompts, reminders.at(prompts[0].host, prompts[0].folder), memory):
             result.characters += len(note.note)
             result.notes.append(note)
             if latest is not None and len(result.notes) > latest:
