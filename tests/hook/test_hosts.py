@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from agentkit import find_host, install_hook, read_history
-from agentkit.features.hook import shell
 from agentkit.features.hook.memory import Log
 from tests.hook.test_prompt import teach
 from tests.hosts.rig import say

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
-from agentkit.features.hook import shell
 from agentkit.features.hook.settings import Scope
 from agentkit.sdk.system import find_program
 

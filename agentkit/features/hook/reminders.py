@@ -14,7 +14,7 @@ from agentkit.features.hook.muting import muted_skills
 from agentkit.features.hook.wording import repeats, request_in, turns_down
 from agentkit.sdk.hosts import Listing
 from agentkit.sdk.skills import Skill
-from agentkit.sdk.text import one_line, plural
+from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
     from agentkit.features.hook.reach import Reach
@@ -64,7 +64,9 @@ class Reminder:
         write_cache: bool = True,
     ) -> None:
         self.host, self.cwd, self.transcript = find_host(runtime), cwd, transcript
-        self.router = Router.load(cwd, runtime=runtime, as_host=True, most_changes=most_changes, write_cache=write_cache)
+        self.router = Router.load(
+            cwd, runtime=runtime, as_host=True, most_changes=most_changes, write_cache=write_cache
+        )
         self.muted = muted_skills()
 
     @cached_property

@@ -1,12 +1,10 @@
 """The hook's command line: writing it for a host's shell, and finding it in one of the user's."""
 
-import ntpath
 import os
 import re
 import shlex
 import sys
 
-from agentkit.sdk.files import with_slashes
 from agentkit.sdk.system import find_program, program_word
 
 _OURS = re.compile(

@@ -1,4 +1,9 @@
-"""Which Skills Claude Code loads: its settings, command files, downloads and plugins."""
+"""Which Skills Claude Code loads: its settings, command files, downloads and plugins.
+
+It ignores frontmatter that follows a blank line, and without a `description` it shows the body's
+first line. A plugin from a local marketplace is read from its source. Wherever it keeps a Skill
+from its model, `withheld` is given the reason, which `ak skills list --as-host` prints.
+"""
 
 from __future__ import annotations
 
