@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from agentkit import AkError, set_preference, unset_preference
 from agentkit.core.config.consent import DEFAULT_CONSUMERS, decision_policy
 from agentkit.features.config.editing import with_value, without
 from agentkit.features.config.preferences import KEYS
+from agentkit.sdk.system import others_can_read
 
 COMMENTED = """\
 # My settings
@@ -60,7 +62,7 @@ def test_opting_in_from_the_command_line(ak):
     third = prefs("set", "semantic_decision.enabled", "true")
     assert (third["value"], third["allowed_consumers"]) == (True, list(DEFAULT_CONSUMERS))
     assert file.read_text().startswith("version: 1\n")
-    assert {path.stat().st_mode & 0o777 for path in (file, backup)} == {0o600}
+    assert not any(map(others_can_read, (file, backup)))
     assert prefs("unset", "semantic_decision.enabled")["found"]
     assert decision_policy().reason == "user_disabled"
 
@@ -285,9 +287,8 @@ for value in ["false", "true"] * 4:
     set_preference(sys.argv[1], value)
 """
     names = ["features.skillx", "features.skill_store", "skill_routing.cloud_discovery"]
-    python = Path(ak.command[0]).with_name("python")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    writers = [subprocess.Popen([python, "-c", script, name], **pipes) for name in names]
+    writers = [subprocess.Popen([sys.executable, "-c", script, name], **pipes) for name in names]
     for writer in writers:
         writer.stdout.readline()
     for writer in writers:

@@ -107,6 +107,7 @@ def test_a_closed_stream_is_no_failure(ak, closed):
     assert (done.exit_code, "warning" in done.stdout) == (0, False)
 
 
+@pytest.mark.posix("Windows sends Ctrl-C to a whole console, and not to one process")
 def test_ctrl_c_says_cancelled(ak):
     with start(ak, "skills", "route", "--batch", "-") as process:
         process.stdin.write(b'{"intent": "x"}\n')
@@ -117,9 +118,10 @@ def test_ctrl_c_says_cancelled(ak):
 
 
 def test_an_ascii_locale_and_odd_paths_change_nothing(ak):
-    home = ak.folder / "nhà của tôi #1?%20"
+    home = ak.folder / "nhà của tôi #1%20"
+    home = home if sys.platform == "win32" else home / "?"
     ak.skill("ghi-chu", "Ghi chú phát hành: release notes.", root=home / ".claude/skills")
-    env = {"HOME": str(home), "LC_ALL": "C"}
+    env = {"HOME": str(home), "USERPROFILE": str(home), "LC_ALL": "C"}
     ak.write(home / ".claude/skills/binary/SKILL.md", b"\0")
     for _ in ("cold", "warm"):
         done = ak("skills", "route", "ghi chú phát hành release notes", env=env)
@@ -135,6 +137,7 @@ def test_a_commands_fault_shows_its_type_and_none_of_its_words(ak):
     assert ("agentkit_command_odd.py" in where, "private" in done.stderr + where) == (True, False)
 
 
+@pytest.mark.posix("it pastes into sh; tests/windows pastes into PowerShell")
 def test_the_command_that_a_route_shows_fits_and_can_be_pasted(ak):
     kits = "a rather long name for the folder of my team's kits"
     ak.write(f"{kits}/team/kit.yaml", "name: team")

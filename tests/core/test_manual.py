@@ -8,6 +8,7 @@ import agentkit
 from tests.core.manual import API, CHECKOUT, REFERENCE, REPLAYED, api_reference, reference, replayed
 
 PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md"), *CHECKOUT.glob("plugins/*/*/*.md")]
+pytestmark = pytest.mark.posix("the manual shows a POSIX shell and its paths")
 
 
 def python_blocks(page):

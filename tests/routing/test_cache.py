@@ -181,6 +181,7 @@ def test_only_changed_skills_are_read_again_even_in_a_new_project(ak, skills):
     assert len(Router.load(other, most_changes=1).catalog.skills) == 4
 
 
+@pytest.mark.posix("only POSIX forks to check a large catalog")
 def test_an_edit_anywhere_in_a_large_catalog_is_seen(ak):
     folders = [ak.skill(f"skill-{number:04}", "Idle.") for number in range(3100)]
     for folder in None, folders[0], folders[300]:
@@ -226,6 +227,7 @@ agentkit.Router.load()
 """
 
 
+@pytest.mark.posix("only POSIX forks to check a large catalog")
 def test_only_the_command_forks_and_a_change_in_either_half_is_seen(ak):
     def run(*arguments):
         command = [sys.executable, "-c", AS_IF_LARGE, *arguments]

@@ -9,6 +9,7 @@ import pytest
 from agentkit import Router
 from agentkit.sdk.routing import SkillText
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import others_can_read
 
 NOTES = "write the release notes and changelog"
 
@@ -72,7 +73,7 @@ def test_a_route_writes_nothing_but_its_private_cache(ak, skills):
     new = {path: file for path, file in ak.files().items() if before.get(path) != file}
     assert new
     assert all(path.startswith("home/.cache/agentkit/") for path in new)
-    assert {mode & 0o777 for mode, _ in new.values()} == {0o600}
+    assert not any(others_can_read(ak.folder / path) for path in new)
 
 
 def test_text_says_why_and_how_to_invoke(ak, skills):

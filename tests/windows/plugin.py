@@ -63,5 +63,6 @@ def _windows(ak, monkeypatch):
     monkeypatch.setattr(os, "chmod", checked_chmod)
     monkeypatch.setattr(subprocess.Popen, "__init__", checked_start)
     if wine.RUNNING:
+        os.environ.update(wine.VARIABLES)
         monkeypatch.setattr(os, "symlink", wine.symlink)
         ak.start = partial(warm.start, ak.start)

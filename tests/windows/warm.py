@@ -33,7 +33,7 @@ def start(in_own_process, command, input, env, cwd):
         _process = None
     if not _process:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        _process = subprocess.Popen([sys.executable, "-P", __file__], cwd=sys.prefix, **pipes)
+        _process = subprocess.Popen([sys.executable, __file__], cwd=sys.prefix, **pipes)
     _commands += 1
     pickle.dump(([*map(os.fspath, command)], input, env, os.fspath(cwd)), _process.stdin)
     _process.stdin.flush()
@@ -67,8 +67,10 @@ def run(command, input, env, cwd, streams):
     sys.stdin, sys.stdout, sys.stderr = (
         open(number, mode, closefd=False) for number, mode in enumerate("rww")
     )
+    wine = {name: value for name, value in os.environ.items() if name.startswith("WINE")}
     os.environ.clear()
-    os.environ.update(env)
+    os.environ.update(env | wine)
+    sys.path[0] = command[0]  # as ak.exe has it, so that both share a cache
     os.chdir(cwd)
     sys.argv, status = command, 1
     try:

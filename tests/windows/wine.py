@@ -10,6 +10,8 @@ import pytest
 
 KERNEL = ctypes.WinDLL("kernel32")
 RUNNING = hasattr(KERNEL, "wine_get_unix_file_name")
+VARIABLES = {name: value for name, value in os.environ.items() if name.startswith("WINE")}
+"""Without them, a running process can load no more of Wine's libraries."""
 
 
 def linux_path(path):
