@@ -58,7 +58,9 @@ def test_results_keep_the_input_order_over_a_few_reused_connections(lab):
     assert [file.name for file in lab.ak.project.glob("out*")] == ["out.jsonl"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGINT, marks=pytest.mark.posix("sends Ctrl-C")), signal.SIGTERM]
+)
 def test_an_interrupted_batch_repeats_only_what_was_in_flight(lab, stop):
     stuck, release = threading.Semaphore(0), threading.Event()
 

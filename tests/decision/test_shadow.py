@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from agentkit import AkError, Shadow, build_report
+from agentkit.sdk import system
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 from tests.decision.lab import example
@@ -41,7 +42,7 @@ def test_threads_share_a_few_connections_and_one_model_lookup(lab):
     assert len({sent.client_port for sent in lab.requests}) <= 3
     assert [sent.method for sent in lab.requests].count("GET") == 1
     assert build_report("out.jsonl").completed == 60
-    assert Path("out.jsonl").stat().st_mode & 0o777 == 0o600
+    assert not system.others_can_read("out.jsonl")
 
 
 def test_a_callback_gets_the_result_of_the_state_as_it_was(lab):
@@ -171,18 +172,22 @@ def serve(worker):
     for number in range(60):
         shadow.observe(**json.loads(sys.argv[1]), id=f"{worker}-{number}")
 
-serve("parent")
-workers = [multiprocessing.get_context("fork").Process(target=serve, args=[n]) for n in range(4)]
-for worker in workers:
-    worker.start()
-for worker in workers:
-    worker.join()
+if __name__ == "__main__":
+    serve("parent")
+    context = multiprocessing.get_context(sys.argv[2])
+    workers = [context.Process(target=serve, args=[n]) for n in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
 """
 
 
-def test_forked_workers_share_a_file_and_flush_as_they_end(lab):
+def test_workers_share_a_file_and_flush_as_they_end(lab):
     lab.allow()
-    command = [sys.executable, "-W", "ignore", "-c", WORKERS, json.dumps(example())]
+    program = lab.ak.write("workers.py", WORKERS)
+    start = "spawn" if sys.platform == "win32" else "fork"
+    command = [sys.executable, "-W", "ignore", program, json.dumps(example()), start]
     done = subprocess.run(command, capture_output=True, timeout=100)
     assert (done.returncode, done.stderr) == (0, b"")
     report, ids = build_report("out.jsonl"), [each["id"] for each in written() if "id" in each]

@@ -117,6 +117,12 @@ def test_yes_and_no_are_labels(ak, typed, meant):
     assert parse_request(request).expected == {"flaky": meant}
 
 
+def test_a_sheet_that_was_not_saved_is_not_passed_over_in_silence(ak):
+    labels = ak.write("labels.csv", "id,question,expected\n7,q,")
+    report = build_report(write(ak, [case("7", "a", "b")]), labels=labels)
+    assert [each.code for each in report.warnings] == ["report.no_labels"]
+
+
 def test_a_sheet_of_the_last_release_is_still_read(ak):
     header = '"id","consumer","question","rules","model","margin","line","expected"'
     labels = ak.write("old.csv", f"""{header}\n"'-7","demo","q","a","b","0.8","1","b"\n""")

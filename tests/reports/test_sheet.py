@@ -31,8 +31,8 @@ def sheet(ak, path, *flags):
     return ak("eval", "report", path, "--csv", "-", *flags).stdout
 
 
+@pytest.mark.posix("needs a resource limit")
 def test_a_full_disk_leaves_no_sheet_to_block_the_next_try(ak):
-    pytest.importorskip("resource")
     path = write(ak, [case(str(n), "a", "b") for n in range(500)])
     limited = (
         "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); "

@@ -63,13 +63,12 @@ class Labels:
             read = _json_labels if text.lstrip().startswith("{") else _csv_labels
             for label in read(text, source):
                 self._labels[label.key].append(label)
+        self.is_empty = not self._labels
         self.unused = {key: labels[0].place for key, labels in self._labels.items()}
         """The labels that have met no case yet, with their places."""
 
     def join(self, case: Case, options: Callable[[], Sequence[str]]) -> Case:
         """The case with its label, if it has one. That must be one of the `options`."""
-        if not self._labels:
-            return case
         labels = self._find(case, label_id(case))
         if not labels:
             self._refuse_changed_id(case)

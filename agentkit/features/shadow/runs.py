@@ -76,6 +76,8 @@ class Runs:
                 labels.join(case, partial(wordings.options, case, origin, topic.answers))
                 for case, origin in zip(topic.cases, topic.origins, strict=True)
             ]
+        if labels.is_empty:
+            self.warnings.append(Notice("report.no_labels", "No `expected` cell is filled in."))
         if places := list(labels.unused.values()):
             count = plural(len(places), "label")
             message = f"{places[0]}: no completed result has its id and question ({count} in all)."
