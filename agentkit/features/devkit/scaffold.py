@@ -48,6 +48,7 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
         "distribution": distribution,
         "module": module,
         "group": KINDS[kind].group,
+        "more_entry_points": "",
         "core": f"agentkit-core>={__version__},<{major}.{minor + 1}",
         "trial": Template(_TRIALS[kind]).substitute(name=name),
     }
@@ -60,6 +61,10 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     }
     if kind == "command":
         templates[f"{module}/command.py"] = "command_run"
+    if kind == "host":
+        templates[f"{module}/sessions.py"] = "host_sessions"
+        table = f'[project.entry-points."{plugins.READERS.group}"]'
+        values["more_entry_points"] = f'\n\n{table}\n{name} = "{module}.sessions"'
     folder = Path(os.path.expanduser(parent), distribution)
     if os.path.lexists(folder):
         message = f"{folder} already exists."

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from typing import NamedTuple
 
 from agentkit.features.sessions.episode import Counts, Episode, Moment, PastSession
@@ -41,17 +42,17 @@ def version_of(loaded: str, present: str, *, partial: bool) -> str:
 
     A `partial` text is what a tool printed, which may be only some of the file, or more.
     """
-    loaded = _FRONTMATTER.sub("", _LINE_NUMBER.sub("", loaded) if partial else loaded).strip()
-    if not present or ("\n" not in loaded and loaded[:1] in ("", "#")):
+    loaded = _LINE_NUMBER.sub("", loaded) if partial else loaded
+    body = _FRONTMATTER.sub("", loaded).strip()
+    if not present or ("\n" not in body and body[:1] in ("", "#")):
         return ""  # a heading alone tells nothing
-    then, now = " ".join(loaded.split()), " ".join(_FRONTMATTER.sub("", present).split())
-    if partial:
-        same, parts = then in now or now in then, [now]
-    else:
-        parts = [part.strip() for part in _PLACEHOLDER.split(now)]
-        same = _is_filled_in(parts, then)
-    if same:
+    then, now = " ".join(body.split()), " ".join(_FRONTMATTER.sub("", present).split())
+    parts = [now] if partial else [part.strip() for part in _PLACEHOLDER.split(now)]
+    if _is_filled_in(parts, then):
         return PRESENT
+    from_the_top = _FRONTMATTER.match(loaded) and not (now.startswith(then) or then.startswith(now))
+    if partial and not from_the_top:
+        return ""
     # With placeholders, every use has a text of its own.
     digest = hashlib.sha256(then.encode(errors="replace")).hexdigest()[:8]
     return _EARLIER if len(parts) > 1 else digest
@@ -110,20 +111,21 @@ def _versions(
     written = datetime.now(UTC)
     with suppress(OSError):
         written = datetime.fromtimestamp(os.path.getmtime(path), UTC)
-    ordered = sorted(uses, key=lambda use: use.started)
-    told = any(use.version for use in ordered) or bool(edits)
-    last_change = None if told else _last_change(path, written)
-    text = next((use.version for use in ordered if use.version), PRESENT)
-    for use in ordered:
-        text = use.version or text
+    last_change = cache(lambda: _last_change(path, written))
+    text = PRESENT
+    for use in sorted(uses, key=lambda use: use.started):
         began = next(moment.time for moment in use.moments if moment.kind == "use")
-        if later_edits := len(edits) - bisect_left(edits, began):
-            yield use, f"{_EARLIER if text == PRESENT else text}-{len(edits) - later_edits}"
-        elif last_change and began < last_change:
-            yield use, _EARLIER
+        edits_before = bisect_left(edits, began)
+        if edits_before < len(edits):
+            yield use, f"{use.version.removeprefix(PRESENT) or _EARLIER}-{edits_before}"
+        elif written < began:
+            yield use, PRESENT  # the file has not changed since, whatever the host made of it
+        elif use.version:
+            yield use, (text := use.version)
+        elif (changed := last_change()) and began < changed:
+            yield use, _EARLIER if text == PRESENT else text
         else:
-            # A file that is older than the use has not changed since, whatever the host made of it.
-            yield use, PRESENT if written < began else text
+            yield use, PRESENT
 
 
 def _last_change(path: str, written: datetime) -> datetime | None:

@@ -1,7 +1,9 @@
 import hashlib
 import json
 
-from agentkit import read_history, read_prompts
+import pytest
+
+from agentkit import read_episodes, read_history, read_prompts
 from agentkit.testing.checks.evidence import check_reader
 from agentkit_host_gemini.sessions import GeminiSessions
 
@@ -40,3 +42,21 @@ def test_each_part_of_a_session_counts_once(ak):
         ("failure", "deploy", 8, 1),
     ]
     assert [prompt.text for prompt in read_prompts()] == ["ship it", "see @a.py"]
+
+
+@pytest.mark.parametrize("indent", [2, None])
+def test_an_older_session_is_one_document_in_a_folder_named_by_a_hash(ak, indent):
+    folder = ak.skill("deploy", "Ship a release.", root=".gemini/skills")
+    digest = hashlib.sha256(bytes(ak.project)).hexdigest()
+    used = called("b", "activate_skill", "success", {"output": "Tag it."}, name="deploy")
+    tokens = {"input": 100, "cached": 60, "output": 5, "thoughts": 2}
+    messages = [
+        {"id": "1", "type": "user", "content": "ship it"},
+        used,
+        {"id": "2", "type": "gemini", "content": "Shipped.", "tokens": tokens},
+    ]
+    document = json.dumps({"projectHash": digest, "messages": messages}, indent=indent)
+    ak.write(ak.home / f".gemini/tmp/{digest}/chats/session-2025-12-02-ab12cd34.json", document)
+    for project in (None, "."):
+        (use,) = read_episodes(project=project)
+        assert (use.path, use.tokens) == (str(folder / "SKILL.md"), (40, 60, 7))

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pytest
 
-from agentkit import read_prompts
+from agentkit import read_episodes, read_prompts
 from agentkit.sdk.evidence import Interruption, SkillUse, Skipped, ToolRun, UserWords
 from agentkit.testing.checks.evidence import check_reader
 from agentkit_scanner_codex import ak_transcript_readers
@@ -134,3 +134,32 @@ def test_rollouts_are_found_under_the_codex_home(ak, monkeypatch):
     path = ak.write(f"codex/archived_sessions/rollout-2026-01-02T03-04-05-{ID}.jsonl", "")
     monkeypatch.setenv("CODEX_HOME", str(ak.project / "codex"))
     assert list(READER.locate(ak.project)) == [(ID, path, False, None)]
+
+
+def spent(total):
+    last = {"input_tokens": 100, "cached_input_tokens": 60, "output_tokens": 5}
+    info = {"total_token_usage": {"total_tokens": total}, "last_token_usage": last}
+    return line("event_msg", type="token_count", info=info)
+
+
+def reads(name):
+    command = f"cat .agents/skills/{name}/SKILL.md"
+    return [call(name, "exec_command", cmd=command), output(name, "Exit code: 0\nOutput:\nGo.")]
+
+
+@pytest.mark.parametrize(
+    "origin",
+    [{"forked_from_id": ID}, {"source": {"subagent": {"thread_spawn": {"parent_thread_id": ID}}}}],
+)
+def test_what_a_fork_or_a_child_replays_counts_once(ak, origin):
+    other = ID.replace("0000", "1111")
+    first = [said("ship it"), *reads("ship"), spent(105), spent(105)]
+    parent = [line("session_meta", id=ID, cwd="/work"), *first]
+    own = [said("now audit the release"), *reads("audit"), spent(210)]
+    child = [line("session_meta", id=other, cwd="/work", **origin), *parent, *own]
+    for id, lines in ((ID, parent), (other, child)):
+        ak.write(ak.home / f".codex/sessions/rollout-2026-{id}.jsonl", b"\n".join(lines))
+    assert sorted((use.skill, use.tokens) for use in read_episodes()) == [
+        ("audit", (40, 60, 5)),
+        ("ship", (40, 60, 5)),
+    ]
