@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.text import one_line, without_bom
@@ -63,6 +63,11 @@ class Claim(Frozen):
     cites: tuple[Cite, ...]
     edit: Edit | None
 
+    @field_validator("kind", "confidence", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
 
 def read_answer(text: str, key: str = "lessons") -> list[object]:
     """The list under `key` of a JSON answer, which may stand in a code fence.
@@ -73,8 +78,8 @@ def read_answer(text: str, key: str = "lessons") -> list[object]:
     fenced = re.findall(r"(?ms)^```(?:json)?\r?\n(.*?)^```\s*?$", text)
     try:
         answer = json.loads(fenced[0] if len(fenced) == 1 else text)
-    except (ValueError, RecursionError):
-        fault = "is cut off, or is not valid JSON" if "{" in text[:20] else "is not JSON"
+    except (ValueError, RecursionError) as error:
+        fault = f"is cut off, or is not valid JSON ({error})" if "{" in text else "is not JSON"
     else:
         found = answer.get(key) if isinstance(answer, dict) else None
         if isinstance(found, list):

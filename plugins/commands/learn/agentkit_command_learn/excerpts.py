@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from agentkit import Episode, Episodes, Redactor, Step
 from agentkit.sdk.evidence import Action
+from agentkit.sdk.redaction import SECRET
 from agentkit.sdk.text import printable
 from agentkit_command_learn.lessons import CitedMoment, Frozen
 
@@ -17,6 +18,7 @@ _LONGEST_SPEECH = 600
 _LONGEST_ERROR = 300
 _LONGEST_STEP = 180
 _LONGEST_QUOTE = 240
+_END_OF_A_QUESTION = 120
 _FROM_THE_USER = ("prompt", "user", "answer", "interruption")
 _LABELS = {
     "prompt": "USER",
@@ -115,15 +117,10 @@ def read_excerpts(
 def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room: int) -> Excerpt:
     """The steps that matter most, as far as they fit in about `room` characters."""
     steps = list(_telling(episode, steps))
-    texts: dict[int, str] = {}
-    for index in _by_importance(episode, steps):
-        if room <= 0:
-            break
-        spoken = steps[index].kind != "tool" and _weight(steps, index) >= Weight.CONTEXT
-        texts[index] = _describe(
-            steps[index], _LONGEST_SPEECH if spoken else _LONGEST_STEP, redactor
-        )
-        room -= len(texts[index])
+    texts = _fitting(episode, steps, redactor, room)
+    # A secret that is plainly one in one step may stand bare in another.
+    if secrets := {each for index in texts for each in _secrets(steps, index, redactor)}:
+        texts = _fitting(episode, steps, redactor.with_literals(*secrets), room)
     shown = []
     previous = -1
     for index in sorted(texts):
@@ -149,6 +146,29 @@ def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room
         heading=_heading(episode),
         steps=tuple(shown),
     )
+
+
+def _fitting(
+    episode: Episode, steps: Sequence[Step], redactor: Redactor, room: int
+) -> dict[int, str]:
+    """The text of each step that there is room for, by its place."""
+    texts = {}
+    for index in _by_importance(episode, steps):
+        if room <= 0:
+            break
+        spoken = steps[index].kind != "tool" and _weight(steps, index) >= Weight.CONTEXT
+        longest = _LONGEST_SPEECH if spoken else _LONGEST_STEP
+        texts[index] = _describe(steps[index], longest, redactor)
+        room -= len(texts[index])
+    return texts
+
+
+def _secrets(steps: Sequence[Step], index: int, redactor: Redactor) -> Iterator[str]:
+    """Those in a step. The user's words are read with the end of the question that they answer."""
+    text = printable(steps[index].text)
+    if index and steps[index].kind in _FROM_THE_USER and steps[index - 1].kind != "tool":
+        text = f"{printable(steps[index - 1].text)[-_END_OF_A_QUESTION:]}\n{text}"
+    return (text[f.start : f.end] for f in redactor.find(text) if f.category == SECRET)
 
 
 def _heading(episode: Episode) -> str:

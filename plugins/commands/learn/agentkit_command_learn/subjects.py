@@ -25,6 +25,8 @@ from agentkit.sdk.text import plural, without_bom
 from agentkit_command_learn.standing import open_lessons
 from agentkit_command_learn.store import Notebook, read_notebooks
 
+_NOT_INSTALLED = "evolve.base_unresolved"
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -94,9 +96,9 @@ class Scope:
         """The Skill of that name here; or, among all projects, where it was used most."""
         try:
             return self._with_uses(name, self.here)
-        except AkError:
+        except AkError as error:
             projects = Counter(use.project for use in self._named(name) if use.path)
-            if not (self.all_projects and projects):
+            if not (self.all_projects and projects and error.code == _NOT_INSTALLED):
                 raise
         return self._with_uses(name, projects.most_common(1)[0][0])
 
@@ -128,7 +130,7 @@ class Scope:
         try:
             return self._with_uses(name, folder if self.all_projects else self.here)
         except AkError as error:
-            if error.code != "evolve.base_unresolved":
+            if error.code != _NOT_INSTALLED:
                 self.warnings.append(Notice(error.code, f"Left out {name}. {error}"))
             return None
 

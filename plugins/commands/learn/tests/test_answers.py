@@ -99,7 +99,7 @@ def test_what_is_no_answer_is_an_error_and_leaves_the_uses_unread(shop, text):
 def test_files_as_they_are_really_saved(ak, shop, saved):
     shop.file.write_bytes(shop.file.read_bytes().replace(b"\n", b"\r\n"))
     shop.use()
-    lesson = shop.lesson(shop.request(), "test`.\n3.", "test`.\n3. Build.\n4.")
+    lesson = shop.lesson(shop.request(), "test`.\n3.", "test`.\n3. Build.\n4.", kind="Corrected")
     file = ak.write("answer.json", saved.format(json.dumps({"lessons": [lesson]})))
     (found,) = shop.learn("checks", "--answer", file, "--json").data["lessons"]
     shop.apply(shop.learn("--accept", found["id"], "--json").data["candidate"]["candidateId"])
