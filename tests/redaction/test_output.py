@@ -55,3 +55,9 @@ def test_errors_names_and_settings_stay(redactor, call, output):
 def test_a_secret_of_the_call_goes_where_the_output_repeats_it(redactor):
     shown = redactor.redact_output(f"mysql -u ann -p{WORD} shop", f"unknown option {WORD}")
     assert shown.text == f"unknown option {MARK}"
+
+
+@pytest.mark.parametrize("unit", ["a", " ", "a ", "a=", '"a":"', "|", "a.", "\\", "\n", "a  "])
+def test_a_long_output_of_one_repeated_part_is_redacted(redactor, unit):
+    shown = redactor.redact_output("cat .env", f"{unit * 5000}\nMAILER={WORD}")
+    assert WORD not in shown.text

@@ -72,7 +72,7 @@ LABELS = (
         """[th]?otp, 2fa, mfa, one time (?:code|pass\\w*), two factor, authenticator, passcode,
         (?:verification|verify|security|auth|authentication|confirmation) codes?, m?tan,
         (?:sms|login|access|recovery|backup|door|unlock|alarm|gate|safe|lock\\w*|entry) codes?,
-        keypad, combination, codice di \\w+, dogrulama kodu,
+        keypad, combo, combination, codice di \\w+, dogrulama kodu,
         codigo de (?:verifica\\w+|seguridad|seguranca|acces+o|confirma\\w+), kode verifikasi,
         code (?:de (?:verification|securite|confirmation)|secret|confidentiel),
         (?:bestatigungs|sicherheits|verifizierungs|einmal|verificatie)code,

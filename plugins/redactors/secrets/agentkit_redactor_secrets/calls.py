@@ -18,6 +18,7 @@ _FEW_LINES = 3
 _NAMES_A_SECRET = (
     r"(?<![a-z])(?:secrets?|token|creds?|pass|psk|[th]?otp|pin|salt|seed|key|keys list)"
     r"(?![a-z])|credential|secret|[a-z]token\b|(?:api|access|private|master|list)keys?\b|mnemonic"
+    r"|base64 (?:-d|--decode)|(?:auth|logins?)\.(?:txt|json)"
     r"|(?:recovery|backup).codes|connection.?string"
 )
 _READS = (
@@ -28,7 +29,7 @@ _READS = (
 _KEEPS_SECRETS = (
     r"\b(?:op (?:read|item get)|bw get|lpass show|gopass|keyring get|keepassxc|vault (?:kv|read"
     r"|view)"
-    r"|keyvault|sops|pwgen|oathtool|(?:openssl|gpg|age) (?:rand|-d)|wg gen|base64 (?:-d|--decode)"
+    r"|keyvault|sops|pwgen|oathtool|(?:openssl|gpg|age) (?:rand|-d)|wg gen"
     r"|heroku config|terraform output -raw)|[ -]decrypt|urandom|\.env\b(?!\.(?:example|sample"
     r"|template))"
     r"|\.(?:envrc|netrc|pgpass|my\.cnf|npmrc|pypirc|tfvars|dev\.vars)|htpasswd|/shadow\b"
@@ -45,7 +46,7 @@ _PRINTS_NO_VALUES = (
 # What a command is handed rather than asked for: messages, variables, and files of keys.
 _GIVEN = (
     r"""(?s)<<.*|(?:-m |body[= ])["'].*|\b\w+=(?:\$\([^()]*\)|[^\s"']*)(?= \w)"""
-    r"|(?<!grep )(?:-i|--env-file) \S+|process\.env\b|key=lambda"
+    r"|(?<!grep )(?:-i|--env-file) \S+|-h [\"'][^\"']*|process\.env\b|key=lambda"
 )
 _PAIR = (
     r"(?:export |- )?([\w.@/ -]{1,80}?)[\"']?(?:\s*+[=|│]\s*+|\s*+:(?:\s++|(?=\"))|\s{2,}+|\t)(.+)"
@@ -91,8 +92,12 @@ class _Asked:
             for first, last in _values(output[start:end], is_alone=is_alone):
                 value = output[start + first : start + last]
                 is_value = is_filled_in(value) and not re.fullmatch(_NO_VALUE, value)
-                if is_value and value.lower() not in asked_words:
+                if is_value and value.lower() not in asked_words and not _is_sentence(value):
                     yield start + first, start + last
+
+
+def _is_sentence(value: str) -> bool:
+    return " " in value.strip() and not could_be_words(value)
 
 
 def _asks_for_secret(call: str, *, is_short: bool) -> bool:

@@ -1,10 +1,12 @@
 """Credentials that are given to a program or a function as an argument."""
 
+from agentkit_redactor_secrets.likeness import Likeness, likeness
 from agentkit_redactor_secrets.syntax import LINE_END, QUOTE_AHEAD, QUOTED, Labelled
 from agentkit_redactor_secrets.values import could_be_password, is_filled_in, is_password
 from agentkit_redactor_secrets.vocabulary import PASS, PASSWORD, SECRET, Label
 
 _ARGUMENTS = r"(?:[^\n|]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"
+_READS_PASSWORD = r"sudo -s|[^\n|]{0,80}?(?:-stdin|passwd)"
 _WORD = r" [^\s-]\S{0,64}+"
 
 
@@ -31,14 +33,15 @@ _LIKELY = _programs(
     {
         "zip": r"(?: \S{1,64}+){0,4}? -p (?!\S{1,200}\.(?:zip|jar|whl)\b)",
         "7z": r"a?(?: \S{1,64}+){1,5}? -p",
-        "rar ": r"(?:\S{1,64}+ ){1,5}?-h?p",
+        "rar": r" (?:\S{1,64}+ ){1,5}?-h?p",
         "snmp": rf"\w{{3,8}}+(?= ){_ARGUMENTS}-[cax] ",
-        "openssl ": rf"{_ARGUMENTS}(?:-k |pass:)",
+        "openssl": rf"(?= ){_ARGUMENTS}(?:-k |pass:)",
         "ssh-keygen": rf"{_ARGUMENTS}-n ",
         "htpasswd": rf" -(?:\w{{0,3}}n\w{{0,3}}+|\w{{1,4}}+{_WORD}){_WORD} ",
         "snmp-server community": " ",
         "isakmp key": " ",
         "wpa_passphrase": rf"{_WORD} ",
+        "echo": rf" (?:-n )?(?=\S{{1,64}}+ ?\| ?(?:{_READS_PASSWORD}))(?:[\"']\w++:)?",
         "add_user": rf"{_WORD} ",
         "net user": rf"{_WORD} (?!/)",
         "sqlplus ": r"(?:-\w+ )?\w{1,64}/(?!\S{1,128}@)",
@@ -48,7 +51,7 @@ _LIKELY = _programs(
     }
 )
 # A flag that names a user: what follows its name, or a later `-p`, is that user's password.
-_USER_FLAG = Label((" -u", " --user", " /u"))
+_USER_FLAG = Label(("-u", "/u"), r"(?:(?<= )|(?<= -))[-/]u")
 _THEN_PASSWORD = (
     r"(?:ser)?(?:name)?[ =:]?[\"']?[\w.@\\-]{1,64}+"
     r"(?:[%,]|[\"']?(?: \S{1,64}+){0,4}? (?:-p |/p:)(?![\d:.]{1,24}+(?:\s|$)|-))"
@@ -63,6 +66,12 @@ RULES = (
     Labelled("possible-command-password", *_KNOWN, is_filled_in),
     Labelled("possible-argument", *_LIKELY, is_filled_in),
     Labelled("possible-user-password", _USER_FLAG, _THEN_PASSWORD, is_filled_in),
+    Labelled(
+        "possible-short-flag",
+        Label(("-p", "/p"), r"(?<= )[-/]p "),
+        r"(?<!mkdir -p )",
+        lambda value: likeness(value) is not Likeness.NONE,
+    ),
     Labelled("sql-password", _SQL, "(?!`)", is_password, QUOTED, certain=True),
     Labelled("possible-sql-password", _SQL, "(?!`)", is_filled_in, QUOTED),
     Labelled(

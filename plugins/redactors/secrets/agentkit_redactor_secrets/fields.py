@@ -14,12 +14,17 @@ from agentkit_redactor_secrets.values import (
     is_key,
     is_password,
     is_random,
+    is_real,
     is_setting,
     is_token,
 )
 from agentkit_redactor_secrets.vocabulary import KEY, PASS, PASSWORD, SECRET, Label, names
 
-_ASSIGNED = rf"=(?!=)|{GETS}{QUOTE_AHEAD}"
+# Code also gives a value as a default, or compares with one; YAML may give it a tag.
+_ASSIGNED = (
+    rf"=(?!=)| ?\?= ?|:-|(?:{GETS}(?:!\w++ |[$bru])?"
+    rf"|[\"'\])]{{0,2}}+ (?:\|\||\?[?:]|or|[=!]==?) ){QUOTE_AHEAD}"
+)
 _NEXT_LINE = rf"\r?(?:\n|\\n){GUTTER}[ \t]{{0,40}}+"
 _ENDS_ITS_LINE = rf"(?=\S{{1,128}}+{LINE_END})"
 # The ways to pair a name with its value that have no `:` or `=` between the two.
@@ -31,6 +36,7 @@ _PAIRED = "|".join(
         rf"[\"']?,?{_NEXT_LINE}[\"']?value[\"']? ?[:=] ?",
         # The value alone on the next line, as after a prompt or in a reply of Redis
         rf":[ \t]{{0,8}}+{_NEXT_LINE}(?=[^\s:]{{1,128}}+{LINE_END})",
+        r"\"\r?\n ?\d{1,3}\) |:\r?\n-{3,40}+\r?\n",
         # Two aligned columns
         rf"(?: {{1,8}}+reg_sz)?(?: {{2,60}}+|\t)(?=[^\s,;{{]{{1,128}}+{LINE_END})(?!role|email"
         r"|name)",
@@ -67,7 +73,7 @@ class _Variable:
         setting = re.compile(
             r"S?(?P<rest>(?:_[A-Z\d]{1,16}+){0,3}+|\d)(?:=|[\"']?(?: ?= ?|: {1,16}+)(?=[\"'])"
             r"|[\"'], {1,16}+(?=[\"'][^\n]{1,200}?[\"'] ?\);)"
-            r"|: {1,16}+(?=\S{1,200}+\r?(?:\n|$)))"
+            r"| (?:to|is) (?=[a-z]*+[^a-z\s.,])|: {1,16}+(?=\S{1,200}+\r?(?:\n|$)))"
             r"(?:\"([^\"\n]{1,200}+)\"|'([^'\n]{1,200}+)'|([^\s\"'`\\]{1,200}+))"
         ).match(text, end)
         if not setting:
@@ -82,7 +88,7 @@ def _is_session(cookies: str) -> bool:
 
 
 def _could_be_session(cookies: str) -> bool:
-    return any(is_password(pair.partition("=")[2]) for pair in cookies.split(";"))
+    return any(could_be_token(pair.partition("=")[2]) for pair in cookies.split(";"))
 
 
 RULES = (
@@ -93,6 +99,12 @@ RULES = (
         lambda value: is_password(value) or is_random(value),
         r"\\?[\"']?(?:[a-z-]{3,16} )?(?P<bare>[\w.~+/=:%|-]{8,}+)",
         certain=True,
+    ),
+    Labelled(
+        "possible-authorization",
+        _AUTHORIZATION,
+        rf"{GETS}\\?[\"']?(?:bearer|basic|token|apikey) ",
+        lambda value: could_be_token(value) and is_real(value),
     ),
     Labelled("bearer-token", Label(("bearer",)), " |%20", is_token, BARE, certain=True),
     Labelled("cookie-header", _COOKIE, rf"{GETS}\\?[\"']?", _is_session, _COOKIES, certain=True),
@@ -116,14 +128,19 @@ RULES = (
         GETS + _ENDS_ITS_LINE,
         could_be_token,
     ),
-    Labelled("possible-reply", PASS, r"\"\r?\n ?\d{1,3}\) ", could_be_password),
+    Labelled(
+        "possible-paired-pass",
+        PASS,
+        rf"(?<=[a-z_]pass)(?:{_PAIRED})|(?<=/pass):",
+        could_be_password,
+    ),
     Labelled("possible-field-password", PASSWORD, GETS + _ENDS_ITS_LINE, could_be_password),
     Labelled("possible-paired-password", PASSWORD, _PAIRED, could_be_password),
     Labelled("possible-password-row", PASSWORD, "", could_be_password, _CELL),
     Labelled(
         "possible-secret",
         SECRET,
-        rf"=(?!=)|{GETS}(?:{QUOTE_AHEAD}|{_ENDS_ITS_LINE}|(?=[\w-]{{1,128}}+[\"']))|{_PAIRED}",
+        rf"{_ASSIGNED}|{GETS}(?:{_ENDS_ITS_LINE}|(?=[\w-]{{1,128}}+[\"']))|{_PAIRED}",
         could_be_token,
     ),
     Labelled(

@@ -16,6 +16,7 @@ _CHOSEN = r"""(?x)
 # A word and a year; or digits in the place of letters, beside a capital.
 _HABIT = r"""(?x)
     (?:[A-Z][a-z]{2,}+){1,3}(?:(?:19|20)\d\d|123\d*)[a-z]?
+  | [A-Z][a-z]{4,}+(?!1[0-6]$|32|64|128|256|512|[45]0\d$)\d{2,4}
   | (?=.*[A-Z])(?=.*[a-zA-Z][013457]{1,2}[a-z])(?:[A-Z]?[a-z]*+[013457]{1,2}[a-z]++)++[a-zA-Z]*+\d*
 """
 # Digits at several places among letters of both cases, or at many among small ones.
@@ -26,18 +27,19 @@ _MIXED = r"""(?x)
 _PREFIXED = r"(?=.{10})[a-z]{1,8}[_-](?:[a-z]++[_-])?(?:[a-z]*+\d++){2}[a-z\d]*"
 _WITH_SYMBOL = r"(?=.*[A-Za-z].*[A-Za-z])(?=.*\d)(?![^!#$%&*@^]*$)(?![#$%&*@^]++[\w.-]*+\**$)[^/]*"
 # `Blue-Falcon-77`
-_JOINED = r"(?=.*\d)[A-Z][a-z]{2,}+(?:[-_.](?:[A-Z][a-z]{2,}+|\d{2,4}+)){2,3}(?<!\d[-_.]\d\d)"
+_JOINED = r"(?!.*\d[-_.]\d)(?=.*\d)[A-Z][a-z]{2,}+(?:[-_.](?:[A-Z][a-z]{2,}+|\d{2,4}+|\d$)){2,4}"
 # What else is written with digits or symbols: links, versions, addresses, escapes and arithmetic.
 _NOTATION = r"""(?x)
     ^(?:[a-z][a-z._-]*|[A-Z]+s?|Issue|Bug)\#\d+$ (?<!\#20\d\d) | \.\w+\#[\w-]+$
   | @[v^~]?\d+(?:\.[\dx]|$)(?<!@\d{4})(?<!@\d{3}) | @[\w-]+\.\w | @(?:sha\d+|latest|[0-9a-f]{7,})$
   | %[0-9A-F]{2} | %[\d.]*[a-z]\b | \*\* | \.\* | \*\. | ^HEAD | \*[a-z]+\.[A-Z] | \.\.
-  | ^[a-z]{3,}@[a-z]+$ | [a-z]\*\d$ | ^[0-9a-f]+\^$ | ^![a-z]+\.
+  | ^[a-z]{3,}@[a-z]+$ | ^[\da-z_.-]+\#(?:[a-z]{4,}[_-]|v\d\.|L\d) | [a-z]\*\d[+-]\d$
+  | [a-z]\*\d$ | ^[0-9a-f]+\^$ | ^![a-z]+\.
   | ^[a-z]{2,}\.[a-z]*[A-Z][a-z]{2} | [a-z](?:V\d|B64|SHA\d)
   | ^[a-z]{3,}(?:\d?[A-Z][a-z]{2,})+\d?$
   | ^\d\d?m | ^[ux][0-9a-fA-F]{2} | ^0x
   | ^[a-z_.]*\d*(?:\*[a-z_.]*\d*)+$ | \d{8}T\d
-  | (?i:i18n|l10n|a11y|k[38]s|e2e|web3|p256|25519|int\d)
+  | (?i:i18n|l10n|a11y|k[38]s|e2e|web3|p256|25519|int\d|base(?:32|58|64))
 """
 # Most words with a digit are dates, ids, numbers and files.
 _PLAINLY_NONE = r"[\dA-Fa-fTZx._-]*+|[a-z\d_.-]*\.[a-z]{1,4}|.*/.*"

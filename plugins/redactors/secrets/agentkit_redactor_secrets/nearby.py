@@ -31,6 +31,7 @@ _FARTHEST = 400
 # Scripts that are written without blanks, or with endings glued on, part words as blanks do.
 _GAP = r"[^!#-&*+\--9?-\[\]-_a-{}~\xc0-\xff]+"
 _EMAIL_BEFORE = r"@[\w.-]{1,64}\.[a-z]{2,12}[\s\"',;:|/-]{1,8}\Z"
+_ENDS_IN_A_VALUE = r"//|\w[^/]*+(?:/[^/]++){1,2}+$"
 # Groups, as in a licence or the seed of an authenticator.
 _GROUPS = r"[a-z\d]{4,6}+(?P<gap>[ -])[a-z\d]{4,6}+(?:(?P=gap)[a-z\d]{4,6}+(?![\w])){1,12}+"
 _GROUPED = Label(("otp", "2fa", "mfa", "authenticator", "serial", "licen", "secret", "key"))
@@ -50,9 +51,11 @@ def _stroke(character: str) -> str:
 
 
 # Six characters or more, one a digit or a symbol, and none of these: a word after a star or
-# two, a version, a date, a UUID, or a long run, which has rules of its own.
+# two, a version, a long name or path, a date,
+# a UUID, or a long run, which has rules of its own.
 _ODD_WORD = (
-    rb" (?=[^ ]{6})(?!!![ah-]++(?:!!)? |![ah-]++ |0++-[0-]++a? )[ah-]*+[0!](?:-*+[ah0!]++){0,12}+"
+    rb" (?=[^ ]{6})(?!!![ah-]++(?:!!)? |![ah-]++ |0++-[0-]++a? |(?:-?[ah0]++){5,}+-*+ )"
+    rb"[ah-]*+[0!](?:-*+[ah0!]++){0,12}+"
     rb"(?<!-00-00h00)(?<!00-000a)(?<![h0]{4}-[h0]{12})(?<![ah0]{22})(?<![ah0-]{48})"
 )
 _STROKES = "".join(_stroke(chr(n)) for n in range(256)).encode()
@@ -83,10 +86,10 @@ class _OddWord:
         secrets = sorted(names(text, SECRET) + names(text, KEY))
         for start, end in _odd_words(text):
             word = text[start:end]
-            is_named = _is_beside(text, start, end, passwords) and stands_out(word)
+            is_named = passwords and _is_beside(text, start, end, passwords) and stands_out(word)
             is_named = is_named or (is_key(word) and _is_beside(text, start, end, secrets))
             # Of `admin/heron482` or a link, the last part counts. A path stays whole.
-            if not is_named and (word.count("/") == 1 or word.startswith("//")):
+            if not is_named and "/" in word and re.compile(_ENDS_IN_A_VALUE).match(word):
                 start += word.rindex("/") + 1
             if is_named or _speaks_for_itself(text, start, end, (passwords, secrets)):
                 yield start, end
@@ -140,7 +143,8 @@ def _is_grouped_key(groups: str) -> bool:
     """Capitals and digits; or in lower case, four or more groups of base 32."""
     is_base32 = re.fullmatch(r"(?:[a-z2-7]{4} ){3,}[a-z2-7]{4}", groups)
     has_mixed_group = re.search(r"(?i)\d[a-z]|[a-z]\d", groups)
-    return bool(has_mixed_group and (groups.isupper() or is_base32))
+    is_long = groups.count("-") >= 3
+    return bool((has_mixed_group or is_long) and (groups.isupper() or is_base32))
 
 
 RULES = (
@@ -149,7 +153,7 @@ RULES = (
         "grouped-key",
         _GROUPED,
         r"[^\s\d]{0,8}+(?: [a-z:=]{1,12}+){0,5}?\s{1,4}+[\"'`]?"
-        r"(?=[a-z -]{0,30}+\d)(?=\w{4,6}+[ -]\w{4,6}+[ -]\w{4})(?!secret|key|code|seed )",
+        r"(?=[a-z -]{0,30}+\d|\w{4,6}+-)(?=\w{4,6}+[ -]\w{4,6}+[ -]\w{4})(?!secret|key|code|seed )",
         _is_grouped_key,
         f"({_GROUPS})",
     ),

@@ -6,10 +6,11 @@ a token that was pasted in part is still worth removing.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets.shapes import long_words
+from agentkit_redactor_secrets.shapes import long_runs, long_words
 from agentkit_redactor_secrets.values import is_random, is_slug
 
 # A token also starts after `\n` in a JSON string, `%3D` in a URL or a colour code.
@@ -33,19 +34,28 @@ class Prefixed(NamedTuple):
     certain: bool = True
 
     def find(self, text: str) -> Iterable[Span]:
-        words = long_words(text)
-        if not words:
+        if not (words := long_words(text)):
             return ()
-        return [span for p in self.prefixes if p in words for span in self._spans(p, text)]
+        joined = _joined_words(text)
+        present = [p for p in self.prefixes if p in (joined if p[-1] in "_-." else words)]
+        return [span for prefix in present for span in self._spans(prefix, text)]
 
     def _spans(self, prefix: str, text: str) -> Iterable[Span]:
         start = re.escape(prefix)
         body = f"[{self.alphabet}]{{{self.shortest},}}"
-        # Leading with the literal, and looking back afterwards, keeps `re` on its fast path.
-        for match in re.finditer(rf"{start}(?<!{_GLUED}{start})({body})", text):
+        token = re.compile(rf"{start}(?<!{_GLUED}{start})({body})")
+        runs = ((run, places) for run, places in long_runs(text).items() if prefix in run)
+        stretches = ((place, place + len(run)) for run, places in runs for place in places)
+        for match in (match for stretch in stretches for match in token.finditer(text, *stretch)):
             # A prefix of letters alone also begins words: ASIAPACIFIC, AIzaSomething.
             if not is_slug(match[1]) and (not prefix.isalpha() or _is_no_word(match[1])):
                 yield match.start(), match.start() + len(match[0].rstrip("."))
+
+
+@lru_cache(maxsize=1)
+def _joined_words(text: str) -> str:
+    """The long runs that could hold most prefixes. Base64, which is the bulk of them, cannot."""
+    return " ".join(run for run in long_runs(text) if "_" in run or "-" in run or "." in run)
 
 
 def _is_no_word(body: str) -> bool:

@@ -77,6 +77,15 @@ RULES = (
         rf"| (?:to )?{QUOTE_AHEAD}|(?<=with password) (?=\S{{8}})",
         could_be_spoken,
     ),
+    Labelled("possible-last-word", PASSWORD, r"(?<= pw) |(?<= psk) ", could_be_spoken, _LAST_WORD),
+    # Such a network's password has eight characters or more, unlike "down" and "slow".
+    Labelled(
+        "possible-wifi-password",
+        Label(("wifi", "wi-fi", "wlan")),
+        rf"(?: (?:key|code))?(?:{_IS_LOOSELY})(?=\S{{8}})",
+        could_be_spoken,
+        _LAST_WORD,
+    ),
     Labelled("possible-spoken-password", PASSWORD, _IS_LOOSELY, could_be_password, _LAST_WORD),
     Labelled(
         "possible-odd-password", PASSWORD, _IS_LOOSELY, stands_out, r"(?P<bare>[!#-&(-_a-~]++)"
@@ -165,7 +174,13 @@ RULES = (
         lambda codes: any(is_password(code) and not code.isdigit() for code in codes.split()),
         _CODES,
     ),
-    Labelled("possible-answer", _ANSWER, rf"{GETS}|{_OWNER} is:? ", could_be_password),
+    Labelled(
+        "possible-answer",
+        _ANSWER,
+        rf"{GETS}|{_OWNER} is:? ",
+        could_be_password,
+        r"[\"']?([^\n,.;\"']{3,40}+)",
+    ),
     Labelled("possible-short-label", PASS, rf"(?<!--- pass)(?:{GETS}|{_IS}| (?!\w+=))", stands_out),
     # Short for "mật khẩu".
     Labelled("possible-mk", Label(("mk",), r"(?<![\w.])mk"), rf"{GETS}|{_IS}| ", stands_out),

@@ -38,8 +38,8 @@ _TRANSLATED = (
     *("รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמ"),
 )
 PASSWORD = Label(
-    ("pass", "pw", "p/w", "t kh", "tkh", "mdp", "psk", *_TRANSLATED),
-    r"(?:pass(?:wor[dt]|ord|wd(?<!/passwd)|.?phrase|code|_?hash|(?<=[_.-]pass)"
+    ("pass", "pw", "p/w", "pasw", "pswd", "t kh", "tkh", "mdp", "psk", *_TRANSLATED),
+    r"(?:pasword|pswd|pword|pass(?:wor[dt]|wro?d|ord|wd(?<!/passwd)|.?phrase|code|_?hash|(?<=[_.-]pass)"
     r"|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
     r"|pwd(?<!\$pwd)|(?<![a-z/])(?:p/?w|mdp|psk)(?![a-z])"
     # "mật khẩu", with its marks composed, combining or left out.
@@ -85,12 +85,27 @@ KEY = Label(
 LOGINS = (
     *("login", "log in", "logged in", "sign in", "signin", "signed in", "logon", "log on"),
     *("user", "admin", "root", "account", "cred", "ssh ", "vpn", "rdp", "ftp", "wifi", "wi-fi"),
-    *("wlan", "ssid", "unlock", "locked", "crypt", "sudo", "securestring", "community", "snmp"),
+    *(
+        "wlan",
+        "ssid",
+        "unlock",
+        "pass",
+        "master",
+        "bios",
+        "vault",
+        "keychain",
+        "locked",
+        "crypt",
+        "sudo",
+        "securestring",
+        "community",
+        "snmp",
+    ),
     *("đăng nhập", "dang nhap", "tài khoản", "tai khoan", "usuario", "usuário", "utente"),
     *("sesión", "identifiant", "utilisateur", "anmeld", "benutzer", "zugang", "gebruiker"),
     *("логин", "登录", "登入", "账号", "用户", "ログイン", "로그인", "아이디"),
 )
-"""Words that speak of logging in."""
+"""Words that speak of logging in, or of what is locked."""
 
 
 @lru_cache(maxsize=1)

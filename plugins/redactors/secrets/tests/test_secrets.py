@@ -29,6 +29,15 @@ NEAR_MISSES = (
         "<tr><td>pw<a>",
         "<td ",
     ),
+    *(
+        "$ cat .env\n",
+        "kind: Secret\ndata:\n a: ",
+        "A_KEY=",
+        "key ABCD ",
+        "echo a ",
+        "a1! ",
+        "1:pw,a\n",
+    ),
     *("user a ", "login -", "pass là ", "password a1 ", "key a1!", "password=a1-"),
     *("curl ", "cookie: a=", "password is a ", "secret>", "-----BEGIN " + "PRIVATE KEY-----"),
 )
