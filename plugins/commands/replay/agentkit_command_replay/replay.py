@@ -15,7 +15,7 @@ from agentkit.sdk.output import Heading, Progress, out, table, width, wrap
 from agentkit.sdk.text import one_line, plural
 
 _MOST_SKILLS, _MOST_NOTES = 10, 5
-_OPEN_INDEXES = 8
+_OPEN_INDEXES = 4
 
 
 class ReplayedNote(BaseModel):

@@ -1,7 +1,8 @@
 """How a catalog uses a word."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import TypeVar
 
 from agentkit.sdk.routing import Index
 
@@ -13,6 +14,21 @@ _BOILERPLATE, _FEW = 0.6, 20
 MOST_LEADERS = 180
 """Adding up a word's passing mentions in more Skills is slow, and hardly changes a shortlist."""
 
+T = TypeVar("T")
+
+
+def _remembered(size: int) -> Callable[[Callable[[str, Index], T]], Callable[[str, Index], T]]:
+    """An `lru_cache` for each of the last few indexes. One for all would keep them all alive."""
+
+    def decorate(function: Callable[[str, Index], T]) -> Callable[[str, Index], T]:
+        @lru_cache(4)
+        def cached_for(index: Index) -> Callable[[str], T]:
+            return lru_cache(size)(lambda stem: function(stem, index))
+
+        return lambda stem, index: cached_for(index)(stem)
+
+    return decorate
+
 
 def postings_of(stem: str, index: Index) -> tuple[Mapping[int, float], float]:
     """The Skills that have a stem, and how many they are if a passing mention is a part of one."""
@@ -20,7 +36,7 @@ def postings_of(stem: str, index: Index) -> tuple[Mapping[int, float], float]:
     return _above(usual, index.postings(stem)), users
 
 
-@lru_cache(1 << 11)
+@_remembered(1 << 11)
 def leaders(stem: str, index: Index) -> list[tuple[int, float]]:
     """The Skills that are most about a stem."""
     postings, _ = postings_of(stem, index)
@@ -33,7 +49,7 @@ def familiarity(stem: str, index: Index) -> float:
     return _usage(stem, index)[2]
 
 
-@lru_cache(1 << 14)
+@_remembered(1 << 14)
 def _usage(stem: str, index: Index) -> tuple[float, float, float]:
     postings, usual = index.postings(stem), 0.0
     if len(postings) > max(_FEW, _BOILERPLATE * index.size) and not is_common(stem):
