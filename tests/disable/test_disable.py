@@ -1,6 +1,5 @@
 import json
 import shlex
-import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -50,6 +49,7 @@ def test_every_other_byte_stays_as_do_the_link_and_the_mode(ak, runtime, text):
     users_skill(ak, runtime)
     file = ak.write(ak.home / "dotfiles" / "settings", text)
     file.chmod(0o640)
+    mode = file.stat().st_mode
     (link := ak.home / SETTINGS[runtime]).symlink_to(file)
 
     (backup,) = disable_skills("ship", runtime=runtime).backups
@@ -62,10 +62,11 @@ def test_every_other_byte_stays_as_do_the_link_and_the_mode(ak, runtime, text):
 
     assert enable_skills("ship", runtime=runtime).warnings == []
     assert listed(runtime) == ["ship"] and file.read_bytes() == text.encode()
-    assert link.is_symlink() and stat.S_IMODE(file.stat().st_mode) == 0o640
+    assert link.samefile(file) and file.stat().st_mode == mode
 
 
 @each_host
+@pytest.mark.posix("splits the printed command as sh does")
 def test_a_projects_skills_are_named_from_any_folder_and_the_undo_works(ak, runtime):
     root, other = find_host(runtime).project_skills, ak.folder / "other"
     folders = [ak.skill(name, "Do it.", root=root) for name in ("-rf", "it's", "kept")]
@@ -179,3 +180,28 @@ def test_commands_at_the_same_time_lose_no_change(ak):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda name: ak("skills", "disable", name), names))
     assert listed("claude-code") == []
+
+
+def test_a_linked_skill_goes_off_wherever_its_link_applies(ak):
+    for top, name in ((ak.home, "mine"), (ak.project, "ours")):
+        target = ak.skill(name, "Do it.", root=top / ".agents/skills")
+        (top / ".claude/skills").mkdir(parents=True)
+        (top / ".claude/skills" / name).symlink_to(target, target_is_directory=True)
+    mine, ours = (Path(skill.settings[0]) for skill in disable_skills("mine", "ours").skills)
+    assert mine == ak.claude_home / "settings.json"
+    assert ours == ak.project / ".claude/settings.local.json"
+
+
+def test_a_path_finds_its_project_though_the_root_is_a_link(ak):
+    folder = ak.skill("ship", "Ship it.", root="tools")
+    (ak.project / ".claude").mkdir()
+    (ak.project / ".claude/skills").symlink_to(folder.parent, target_is_directory=True)
+    assert ak("skills", "disable", folder, cwd=ak.home).exit_code == 0
+    assert listed("claude-code") == []
+
+
+def test_a_namesake_that_goes_off_too_is_named(ak):
+    users = users_skill(ak, "gemini")
+    ak.skill("ship", "Ship it.", root=".gemini/skills")
+    warnings = disable_skills(str(users), runtime="gemini").warnings
+    assert [each.code for each in warnings] == ["skills.namesake_off"]

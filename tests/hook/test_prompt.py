@@ -309,7 +309,8 @@ def test_a_broken_installation_is_met_with_silence(ak, skills):
 
 
 def test_an_unreadable_home_is_met_with_silence(ak, skills):
-    assert suggested(ak, env={"HOME": str(ak.write("not-a-folder", ""))}) is None
+    home = str(ak.write("not-a-folder", ""))
+    assert suggested(ak, env={"HOME": home, "USERPROFILE": home}) is None
 
 
 def test_a_large_build_is_left_to_a_detached_process(ak, skills):

@@ -1,7 +1,6 @@
 import json
 import shlex
 import shutil
-import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
 from agentkit.features.hook.settings import Scope
-from agentkit.sdk.system import find_program
+from agentkit.sdk.system import find_program, others_can_read
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
 
@@ -54,10 +53,11 @@ def test_install_status_and_uninstall(ak, file):
 )
 def test_every_other_byte_stays_and_a_private_backup_is_kept(ak, file, text):
     ak.write(file, text).chmod(0o640)
+    mode = file.stat().st_mode
     backup = Path(install_hook().backup)
-    assert commands(file)[-1].endswith("ak hook prompt")
+    assert commands(file)[-1].endswith(" hook prompt")
     assert backup.read_bytes() == text.encode()
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (backup, file)] == [0o600, 0o640]
+    assert not others_can_read(backup) and file.stat().st_mode == mode
     uninstall_hook()
     assert file.read_bytes() == text.encode()
 
@@ -117,7 +117,7 @@ def test_the_users_link_into_their_dotfiles_stays_a_link(ak, file):
     file.parent.mkdir()
     file.symlink_to(target)
     install_hook()
-    assert file.is_symlink()
+    assert file.samefile(target)
     assert commands(target)
 
 
@@ -128,6 +128,7 @@ def test_a_projects_link_out_of_it_is_refused(ak):
     assert target.read_text() == "{}"
 
 
+@pytest.mark.posix("Wine has neither sh nor PowerShell")
 def test_the_shared_command_cannot_block_a_teammates_prompts(ak, monkeypatch):
     other = ak.write("bin/ak", "#!/bin/sh\nexit 2\n")
     other.chmod(0o755)
@@ -187,6 +188,8 @@ def test_a_script_that_is_an_argument_loses_only_our_step(ak, file):
         shlex.join(["/home/o'brien/my tools/ak", "hook", "prompt"]),
         r"& 'C:\Program Files\ak.exe' hook prompt",
         "ak hook prompt; exit 0",
+        'C:/"Jo O\'Neil/ak.exe" hook prompt',
+        'C:/"Program Files (x86)/python.exe" -P -m agentkit hook prompt',
         'C:/"Users/Jo Doe/ak.exe" hook prompt',
         "timeout 3 ~/bin/ak hook prompt >/dev/null 2>&1",
     ],
@@ -204,6 +207,7 @@ def test_a_command_that_does_nothing_else_goes_whole(ak, file, command):
         "uv run guard.py --then ak hook prompt",
         "env X=1 ~/bin/guard ak hook prompt",
         "guard \\\n  ak hook prompt",
+        'X="$(guard)" ak hook prompt',
         "X=$(guard) ak hook prompt",
         "X=`guard` ak hook prompt",
         "/gone/ak hook prompt-of-another-program",

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.walk import Walk
 from agentkit.core.config.projects import find_project
-from agentkit.core.files import absolute, shorten, user_home
+from agentkit.core.files import absolute, project_folders, shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.plugins import guard
 from agentkit.core.settings.file import SettingsFile, save_all, settings_lock
@@ -25,6 +25,7 @@ from agentkit.sdk.skills import Skill
 class SwitchedSkill(BaseModel, frozen=True):
     name: str
     path: str
+    """Where the host finds its text. `enable_skills` takes this from any folder."""
     settings: list[str]
     """The files that were changed for it; none if it already was as asked."""
 
@@ -75,13 +76,17 @@ def _switch(names: Iterable[str], enabled: bool, runtime: str, project: str | No
         files: dict[str, SettingsFile] = {}
         changes = {each: _changes(each, enabled, host, files) for each in targets.values()}
         warnings = _apply([change for each in changes.values() for change in each], files)
+        others = [s for s in catalog_at(here).skills if s.listed and s.path not in targets]
         save_all(files.values())
     catalog_at.cache_clear()
     skills = []
     for (skill, folder), made in changes.items():
         settings = sorted({change.path for change in made})
-        skills.append(SwitchedSkill(name=skill.command, path=skill.path, settings=settings))
+        path = skill.link or skill.path
+        skills.append(SwitchedSkill(name=skill.command, path=path, settings=settings))
         warnings += _shortfall(skill, enabled, host, catalog_at(folder))
+    if not enabled:
+        warnings += _namesakes_lost(others, catalog_at(here))
     backups = [file.backup for file in files.values() if file.backup]
     return Switched(
         runtime=runtime, enabled=enabled, skills=skills, backups=backups, warnings=warnings
@@ -125,19 +130,18 @@ def _find_by_name(name: str, host: Host, catalog: Catalog) -> Skill:
 def _find_by_path(
     path: str, here: str, host: Host, catalog_at: Callable[[str], Catalog]
 ) -> _Target:
-    """The path `shop/.claude/skills/ship` also tells the project: it holds the dot folder."""
-    real = os.path.realpath(path)
+    """If it is not loaded here, its path has the project: `shop` in `shop/.claude/skills/ship`."""
+    real, is_hidden = os.path.realpath(path), False
     projects = [str(up.parent) for up in Path(path).parents if up.name.startswith(".")]
-    for folder in (*projects, user_home(), here):
+    for folder in (here, *projects, user_home(), *project_folders(os.path.dirname(path))[-1:]):
         catalog = catalog_at(folder)
-        for skill in (*catalog.skills, *catalog.hidden):
-            if real not in (skill.location, skill.path):
-                continue
-            if skill in catalog.skills:
+        for skill in catalog.skills:
+            if real in (skill.location, skill.path):
                 return _Target(skill, folder)
-            # The setting goes by name, so it would switch off the other copy.
-            message = f"{host.title} loads another {skill.command} in place of {shorten(path)}."
-            raise AkError("skills.not_loaded", message, Exit.CONFLICT, "Nothing was changed.")
+        is_hidden |= any(real in (skill.location, skill.path) for skill in catalog.hidden)
+    if is_hidden:  # a setting that goes by name would switch off the other copy
+        message = f"{host.title} loads another Skill of that name in place of {shorten(path)}."
+        raise AkError("skills.not_loaded", message, Exit.CONFLICT, "Nothing was changed.")
     message = f"{host.title} loads no Skill from {shorten(path)}."
     raise AkError("route.not_found", message, Exit.NOT_FOUND, "See `ak skills list --as-host`.")
 
@@ -190,3 +194,13 @@ def _shortfall(before: Skill, enabled: bool, host: Host, catalog: Catalog) -> li
         return [Notice("skills.still_off", f"{host.title} does not list {skill.command}: {why}.")]
     message = f"{host.title} still lists {skill.command}, as another of its settings wins."
     return [Notice("skills.still_on", message)]
+
+
+def _namesakes_lost(listed_before: list[Skill], catalog: Catalog) -> list[Notice]:
+    listed = {skill.path for skill in catalog.skills if skill.listed}
+    message = "The setting goes by name, so it also switches off {}."
+    return [
+        Notice("skills.namesake_off", message.format(shorten(skill.location)))
+        for skill in listed_before
+        if skill.path not in listed
+    ]

@@ -10,7 +10,7 @@ from agentkit.sdk.system import find_program, program_word
 _OURS = re.compile(
     r"""(?:^|[/\\\s'";&|(])(?:ak|agentkit)(?:\.exe)?['"]?\s+hook\s+prompt(?![\w-])"""
 )
-_PIECE = r"""(?:'[^'\n;&|]*'|"[^"\n;&|`(]*"|\\.|[^\s\\;&|()<>`'"])"""
+_PIECE = r"""(?:'[^'\n;&|]*'|"(?:[^"\n;&|`$]|\$(?!\())*"|\\.|[^\s\\;&|()<>`'"])"""
 """Part of a shell word that runs nothing."""
 _LAUNCHER = (
     rf"\w+={_PIECE}*|(?:/usr/bin/)?env|exec|nice|timeout|uvx|(?:uv|uv tool|pipx) run"
@@ -22,7 +22,7 @@ _STEP = re.compile(
     # Where a step can start.
     r"""((?:^|\|&|[;&|({]|(?<!\\)\n|(?<![\w-])(?:then|else|do) | -l?c ['"])(?:\s|\\\n)*)"""
     rf"(?:(?:{_LAUNCHER}) +)*(?:\$\([^()]*\)(?=/))?"
-    rf"""(?:(?:{_PIECE}*[/\\])?{_AK}|{_PIECE}*(['"])(?:[^'"]*[/\\])?{_AK}\2"""
+    rf"""(?:(?:{_PIECE}*[/\\])?{_AK}|{_PIECE}*(['"])(?:(?:(?!\2).)*[/\\])?{_AK}\2"""
     rf"|{_PIECE}+(?: -P)? -m agentkit)"
     rf" +hook +prompt(?: +--(?:runtime +)?{_PIECE}+)*"
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentkit.hosts.claude_code.skills import LOCAL_SETTINGS, settings_files
+from agentkit.sdk.files import is_within
 from agentkit.sdk.hosts import Disk, dig
 from agentkit.sdk.settings import SettingChange
 from agentkit.sdk.skills import Skill
@@ -13,9 +14,7 @@ _KEY = "skillOverrides"
 def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
     """A project's Skill goes off in its local settings, so that teammates keep it."""
     users, *projects = settings_files(disk, home)
-    own = users
-    if skill.scope != "user" and disk.project:
-        own = f"{disk.project[-1]}/{LOCAL_SETTINGS}"
+    own = f"{disk.project[-1]}/{LOCAL_SETTINGS}" if _is_projects(disk, home, skill) else users
     paths = [own]
     if deciding := [path for path in projects if _override(disk, path, skill)]:
         winner = deciding[-1]
@@ -38,6 +37,13 @@ def enable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
     for path in (users, *projects):
         if path not in (*shared, overruling) and _override(disk, path, skill) == "off":
             yield SettingChange(path, [_KEY, skill.command])
+
+
+def _is_projects(disk: Disk, home: str, skill: Skill) -> bool:
+    """By where the host finds it: `npx skills add` links to a shared folder from either place."""
+    if skill.scope == "shared":
+        return bool(disk.project) and not is_within(skill.link, disk.resolve(f"{home}/skills"))
+    return bool(disk.project) and skill.scope == "project"
 
 
 def _override(disk: Disk, path: str, skill: Skill) -> str:
