@@ -15,6 +15,8 @@ from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
 
+HAS_MODE_BITS = sys.platform != "win32"
+"""Whether a file reads back with the permission bits that it was given."""
 _NAME_SURROGATE = 0x20000000
 """In a reparse tag: it stands for another path, as a junction does and a OneDrive file does not."""
 PATIENCE_SECONDS = 2

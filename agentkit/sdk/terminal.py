@@ -35,7 +35,7 @@ class Terminal:
         """Whether someone can answer: there is a terminal, and no flag says otherwise."""
         if out.json or out.no_interactive:
             return False
-        return sys.stdin.isatty() and out.stream.isatty()
+        return system.is_terminal(sys.stdin) and system.is_terminal(out.stream)
 
     def say(self, text: str = "", style: str = "", indent: str = "") -> None:
         """Print prose, wrapped to fit."""

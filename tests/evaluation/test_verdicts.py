@@ -237,7 +237,7 @@ def test_the_command_explains_itself_and_depends_on_no_seed_folder_or_other_scor
     command = ["skills", "improve", "ship", "--session", session, "--candidate", "draft"]
     command += ["--cases", "cases.jsonl", "--dry-run"]
 
-    text = ak(*command).stdout
+    text = ak(*command, "--verbose").stdout
     assert "Verdict: improved" in text
     assert "  case 1: release notes for v2\n    won: " in text
     assert f'Wrongly offered, before and after\n  (no Skill): "{HAD}"' in text

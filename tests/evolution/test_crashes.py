@@ -8,7 +8,6 @@ import errno
 import gc
 import itertools
 import os
-import resource
 import signal
 import sys
 import time
@@ -21,8 +20,10 @@ from agentkit import (
     apply_candidate,
     apply_kit,
     evaluate_candidate,
+    keep_draft,
     kit_status,
     list_candidates,
+    propose_skill,
     roll_back,
 )
 from agentkit.features.improve.base import resolve_base
@@ -37,6 +38,9 @@ NEED_SPACE = ("open", "os.mkdir", "os.rename", "os.link")
 WRITES = (*NEED_SPACE, "os.remove", "os.rmdir", "os.chmod")
 NO_FAULT, CRASHED, CANCELLED, TOO_LATE = 100, 101, 102, 103
 INTERRUPTS = []
+SIGKILL = 9
+
+pytestmark = pytest.mark.posix("the faults are made in a forked child")
 
 
 def start(action):
@@ -82,7 +86,7 @@ def run_with_fault(action, step, fault):
 
 
 def kill():
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), SIGKILL)
 
 
 def interrupt():
@@ -99,6 +103,18 @@ def full_disk():
 def recording(scene):
     base, draft = resolve_base(scene.ref), scene.draft(scene.overhaul())
     return lambda: propose_change(base, draft, EVIDENCE, dry_run=False)
+
+
+def drafting(scene):
+    base = resolve_base(scene.ref)
+    return lambda: keep_draft(base)
+
+
+def creating(scene):
+    files = {"SKILL.md": "---\nname: tag\ndescription: Tag.\n---\nTag.\n", "a/b.md": "More.\n"}
+    name = propose_skill("tag", files).candidate.candidate_id
+    token = apply_candidate(name).approval.plan_token
+    return lambda: apply_candidate(name, plan=token, confirm=True)
 
 
 def applying(scene):
@@ -135,13 +151,14 @@ def state(ak):
 
 
 COMMANDS = [("own", recording), ("own", applying), ("own", rolling_back), ("shared", installing)]
+NEW_FOLDERS = [("own", drafting), ("own", creating)]
 OTHER_LANDINGS = [("kit", applying), ("kit", rolling_back), ("shared", uninstalling)]
 
 
 @pytest.mark.parametrize(
     ("kind", "prepare", "fault", "status"),
-    [(*case, kill, -signal.SIGKILL) for case in COMMANDS + OTHER_LANDINGS]
-    + [(*case, full_disk, 1) for case in COMMANDS],
+    [(*case, kill, -SIGKILL) for case in COMMANDS + NEW_FOLDERS + OTHER_LANDINGS]
+    + [(*case, full_disk, 1) for case in COMMANDS + NEW_FOLDERS],
 )
 def test_the_next_command_finds_the_old_state_or_the_new(ak, kind, prepare, fault, status):
     action = prepare(Scene(ak, kind))
@@ -212,10 +229,7 @@ def test_a_kill_during_recovery_is_recovered_too(ak):
 
 
 def kill_once_committed(action):
-    assert (
-        run_with_fault(action, 1, lambda: state_path(JOURNAL).exists() and kill())
-        == -signal.SIGKILL
-    )
+    assert run_with_fault(action, 1, lambda: state_path(JOURNAL).exists() and kill()) == -SIGKILL
 
 
 def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
@@ -231,6 +245,8 @@ def test_recovery_keeps_a_file_that_was_edited_after_the_kill(ak):
 
 @pytest.mark.parametrize("limit", [100, 5000])
 def test_a_write_that_is_cut_short_changes_nothing(ak, limit):
+    import resource
+
     scene = Scene(ak, "own")
     name = scene.record({"files/long.md": "words\n" * 1000}).candidate_id
     old = state(ak)

@@ -242,3 +242,17 @@ def test_status_tells_of_an_update_wherever_the_original_lies(ak, kind):
     assert kit_status().kits[0].warnings == ()
     ak.write(folder / "new.md", "Updated.\n")
     assert [w.code for w in kit_status().kits[0].warnings] == ["kit.foundation_moved"]
+
+
+def test_a_checkout_with_crlf_is_no_edit_to_a_kit_or_to_its_copy(ak):
+    scene = Scene(ak, "kit")
+    name = scene.apply(scene.fix())
+    scene.install()
+    before = kit_status().kits[0].skills
+    for folder in (ak.agentkit_home / "kits", scene.installed):
+        for file in (path for path in folder.rglob("*") if path.is_file()):
+            file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert kit_status().kits[0].skills == before
+    roll_back(name)
+    scene.install()
+    assert not scene.installed.exists()

@@ -7,7 +7,16 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+ID = re.compile(r"\b[0-9a-f]{12}\b")
 TOKEN = re.compile(r"sha256:[0-9a-f]{64}")
+
+
+def copied(pattern, command, printed):
+    return pattern.sub(lambda _: pattern.findall(printed)[-1], command)
+
+
+def without_digests(text):
+    return ID.sub("ID", TOKEN.sub("TOKEN", text))
 
 
 def test_the_walkthrough_prints_what_it_shows(ak):
@@ -19,13 +28,13 @@ def test_the_walkthrough_prints_what_it_shows(ak):
         if command.startswith(("export ", "cd ")):
             setting += f"{command}\n"
             continue
-        # A token names the files' real paths, so it is taken from the preview, as a reader would.
-        script = setting + TOKEN.sub(lambda _, text=printed: TOKEN.findall(text)[-1], command)
+        # Ids and tokens are taken from what was last printed, as a reader would take them.
+        script = setting + copied(ID, copied(TOKEN, command, printed), printed)
         done = subprocess.run(
             ["bash", "-c", script], cwd=CHECKOUT, env=env, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         printed = done.stdout
-        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n", TOKEN.sub("TOKEN", shown))))
-        assert re.fullmatch(pattern, TOKEN.sub("TOKEN", printed), re.DOTALL), printed
+        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n", without_digests(shown))))
+        assert re.fullmatch(pattern, without_digests(printed), re.DOTALL), printed
     assert len(steps) > 10

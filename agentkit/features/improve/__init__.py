@@ -6,7 +6,7 @@ from agentkit.core import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
-    from agentkit.features.improve.base import flags
+    from agentkit.features.improve.next_steps import flags
     from agentkit.features.improve.origins import Scope, Where
     from agentkit.features.improve.transaction import commit, exclusive
     from agentkit.features.improve.writes import check_token, plan_token, tree_writes

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from agentkit.core.catalog.tree import Tree, locate
-from agentkit.core.files import StrPath
 from agentkit.features.improve.base import Base
 from agentkit.features.improve.candidates import find_record
 from agentkit.features.improve.forks import forked
@@ -21,8 +21,8 @@ from agentkit.features.improve.kits import (
 )
 from agentkit.features.improve.origins import remotes_of
 from agentkit.features.improve.overlays import as_draft
-from agentkit.features.improve.plans import Approval, InKit, Plan, Rollback, plan_of, refusal
-from agentkit.features.improve.records import ROLLBACK_FILE, Candidate
+from agentkit.features.improve.plans import Approval, InKit, Plan, Rollback, preview_of, refusal
+from agentkit.features.improve.records import ROLLBACK_FILE, Candidate, CandidateRecord
 from agentkit.features.improve.store import seal
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.undo import Undo
@@ -35,10 +35,16 @@ from agentkit.features.improve.writes import (
     tree_writes,
 )
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import plural
 
-_Landed = tuple[InKit | Path, list[Write], Undo]
-"""Where a change goes, its writes, and how to take them back."""
+
+class _Landed(NamedTuple):
+    """Where a change goes, its writes, and how to take them back."""
+
+    place: InKit | Path
+    writes: list[Write]
+    undo: Undo
 
 
 def apply_candidate(
@@ -50,7 +56,7 @@ def apply_candidate(
     confirm: bool = False,
 ) -> Plan:
     """Preview a candidate or, with `confirm`, apply it. `plan` is the token of a preview."""
-    from agentkit.features.improve.proposals import reevaluate  # a rollback needs no router
+    from agentkit.features.improve.proposals import reevaluate  # the other commands start sooner
 
     with exclusive(writing=confirm):
         record = find_record(ref)
@@ -58,40 +64,41 @@ def apply_candidate(
             raise refusal(record, "is applied already")
         record, base, tree = reevaluate(record, kits_dir)
         land = _land_in_kit if base.lands_in_kit else _land_in_place
-        place, writes, undo = land(base, tree, into)
-        approval = _approval(record, base, writes)
-        backup = record.folder / ROLLBACK_FILE
-        result = plan_of(
-            "apply",
-            record,
-            place,
-            writes,
-            done=confirm,
-            evaluation=record.evaluation,
-            diff=record.diff,
-            findings=record.findings,
-            permission_delta=record.evaluation.permission_delta,
-            backup=backup if confirm else None,
-            approval=None if confirm else approval,
-            warnings=base.warnings,
-        )
+        landed = land(base, tree, into)
+        approval = _approval(record, base, landed.writes)
+        to_read = {
+            "evaluation": record.evaluation,
+            "diff": record.diff,
+            "findings": record.findings,
+            "permission_delta": record.evaluation.permission_delta,
+            "approval": approval,
+            "warnings": base.warnings,
+        }
+        preview = preview_of("apply", record, landed.place, landed.writes)
+        preview = preview.model_copy(update=to_read)
         if not confirm:
-            return result
-        preview = f"ak skills evolution apply {record.short_id}"
-        needed = "; ".join(approval.reasons)
-        if approval.refused:
-            message = f"The candidate cannot be applied: {needed}."
-            raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
-        check_token(
-            plan, approval.plan_token, needed, preview, "evolve.approval_required", Exit.USAGE
-        )
-        record = record.after("applied", kind=result.kind, personal_kit=result.personal_kit or None)
-        rollback = Rollback(candidate_id=record.candidate_id, place=place, undo=undo)
-        emptied = [up for write in writes if not write.after for up in write.path.parents]
-        inside = (up for up in emptied if place in up.parents)
-        stored = [private(backup, seal(rollback)), *writes, *record.writes()]
-        commit(stored, inside, "the change was applied")
-    return result
+            return preview
+        _require_approval(record, approval, plan)
+        _write(record.after("applied", personal_kit=preview.personal_kit or None), landed)
+    return preview.done(backup=record.folder / ROLLBACK_FILE)
+
+
+def _require_approval(record: CandidateRecord, approval: Approval, token: str | None) -> None:
+    preview = f"ak skills evolution apply {record.short_id}"
+    needed = "; ".join(approval.reasons)
+    if approval.refused:
+        message = f"The candidate cannot be applied: {needed}."
+        raise AkError("evolve.apply_refused", message, Exit.CONFLICT, f"`{preview}` says why.")
+    check_token(token, approval.plan_token, needed, preview, "evolve.approval_required", Exit.USAGE)
+
+
+def _write(applied: CandidateRecord, landed: _Landed) -> None:
+    """Write the change, its undo and its record in one transaction."""
+    rollback = Rollback(candidate_id=applied.candidate_id, place=landed.place, undo=landed.undo)
+    backup = private(applied.folder / ROLLBACK_FILE, seal(rollback))
+    removed = [write.path for write in landed.writes if not write.after]
+    emptied = [up for path in removed for up in path.parents if landed.place in up.parents]
+    commit([backup, *landed.writes, *applied.writes()], emptied, "the change was applied")
 
 
 def _land_in_place(base: Base, result: Tree, into: str | None) -> _Landed:
@@ -99,7 +106,7 @@ def _land_in_place(base: Base, result: Tree, into: str | None) -> _Landed:
         message = f"{base.skill.alias} is your own Skill and is changed in place."
         raise AkError("validation_failed", message, Exit.USAGE, "Omit --into.")
     writes = tree_writes(lambda path: locate(base.folder, path, base.text), base.tree, result)
-    return base.folder, writes, Undo.of(writes, base.folder)
+    return _Landed(base.folder, writes, Undo.of(writes, base.folder))
 
 
 def _land_in_kit(base: Base, result: Tree, into: str | None) -> _Landed:
@@ -128,7 +135,7 @@ def _land_in_kit(base: Base, result: Tree, into: str | None) -> _Landed:
     writes = [] if prior else tree_writes(package.foundation_folder.joinpath, {}, foundation)
     writes += tree_writes(package.overlay_folder.joinpath, old, as_draft(foundation, composition))
     place = InKit(name=kit.name, key=key, before=prior and prior.entry, after=entry)
-    return place, [*writes, kit.set_entries({key: entry})], Undo.of(writes, kit.folder)
+    return _Landed(place, [*writes, kit.set_entries({key: entry})], Undo.of(writes, kit.folder))
 
 
 def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Approval:

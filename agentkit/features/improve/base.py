@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from agentkit.core.catalog.identity import canonical_alias
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.forks import fork_alias, forked
@@ -21,6 +21,7 @@ from agentkit.features.improve.origins import Where
 from agentkit.features.improve.transaction import settle
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
@@ -124,16 +125,6 @@ class Base:
         )
 
 
-def flags(**options: StrPath | list[str] | bool | None) -> list[str]:
-    """The words that repeat these options in a command, less those that are not set."""
-    words = []
-    for name, value in options.items():
-        for each in value if isinstance(value, list) else [value]:
-            if each and (name, each) != ("runtime", DEFAULT_HOST):
-                words += [f"--{name.replace('_', '-')}"] + [str(each)] * (each is not True)
-    return words
-
-
 def resolve_base(
     ref: str,
     *,
@@ -152,15 +143,9 @@ def resolve_base(
 
 
 def _resolve(ref: str, where: Where) -> Base:
-    packages: list[Package] = []
-    warnings = []
-    copies = where.copies  # a damaged receipt is an error, and no fault of one kit
-    for kit in personal_kits():
-        try:
-            packages += where.packages_of(kit)
-        except AkError as error:
-            warnings.append(Notice(error.code, error.message))
-    visible = [p for origin in (*where.origins, USER_WIDE) for p in packages if p.origin == origin]
+    packages, warnings = _all_packages(where)
+    nearest_first = (*where.origins, USER_WIDE)
+    visible = [each for origin in nearest_first for each in packages if each.origin == origin]
     try:
         found = look_up(ref, where)
     except NoSkillError as error:
@@ -180,9 +165,7 @@ def _resolve(ref: str, where: Where) -> Base:
         landing = "overlay"
     fork = None
     if landing == "fork":
-        # A fork that was rolled back keeps no claim on its alias, even while still installed.
-        folders, _ = where.skills
-        others = [s for s in folders if Path(s.location) not in copies and os.path.lexists(s.path)]
+        others = _not_from_personal_kits(where)
         taken = [name for other in others for name in (other.alias, other.command)]
         taken += [package.alias for package in (packages if origin == USER_WIDE else visible)]
         fork = fork_alias(skill.alias, taken)
@@ -212,6 +195,29 @@ def _resolve(ref: str, where: Where) -> Base:
         text=skill.file,
         warnings=tuple(warnings),
     )
+
+
+def _all_packages(where: Where) -> tuple[list[Package], list[Notice]]:
+    """Those of every personal kit, and a warning for each kit that cannot be read."""
+    _ = where.copies  # read first: a damaged receipt is an error, and no fault of one kit
+    packages: list[Package] = []
+    warnings = []
+    for kit in personal_kits():
+        try:
+            packages += where.packages_of(kit)
+        except AkError as error:
+            warnings.append(Notice(error.code, error.message))
+    return packages, warnings
+
+
+def _not_from_personal_kits(where: Where) -> list[Skill]:
+    """The other Skills here. A fork that was rolled back keeps no claim on its alias."""
+    folders, _ = where.skills
+    return [
+        skill
+        for skill in folders
+        if Path(skill.location) not in where.copies and os.path.lexists(skill.path)
+    ]
 
 
 def _on_top_of(prior: Package, ref: str, where: Where, warnings: list[Notice]) -> Base:

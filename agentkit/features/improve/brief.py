@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 
@@ -11,10 +10,12 @@ from pydantic import computed_field
 from agentkit.core.files import shorten
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
-from agentkit.features.improve.base import Base, flags
+from agentkit.features.improve.base import Base
+from agentkit.features.improve.next_steps import flags
 from agentkit.features.sessions import Conflict, Evidence, Flag, Item, grouped, hide_held_out
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.system import command_line
 from agentkit.sdk.text import plural
 
 _LONGEST_SKILL_TEXT = 40_000
@@ -162,8 +163,8 @@ def write_brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief
         skill_text=None if hidden else text,
         evidence=hide_held_out(evidence.items),
         conflicts=evidence.conflicts,
-        draft_command=shlex.join(["ak", "skills", "draft", ref, draft, *options]),
-        next_command=shlex.join(["ak", "skills", "improve", ref, *options, "--candidate", draft]),
+        draft_command=command_line(["ak", "skills", "draft", ref, draft, *options]),
+        next_command=command_line(["ak", "skills", "improve", ref, *options, "--candidate", draft]),
     )
 
 

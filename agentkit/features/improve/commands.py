@@ -13,7 +13,7 @@ from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
 from agentkit.features import sessions  # loads each name when it is first used
-from agentkit.features.improve.base import flags
+from agentkit.features.improve.next_steps import flags
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.text import plural
 

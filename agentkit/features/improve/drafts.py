@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from agentkit.core.catalog.tree import File, Mode, Tree
 from agentkit.core.config.projects import find_project
-from agentkit.core.files import StrPath, decode, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, digest, plain
 from agentkit.features.improve.base import Base, BaseDigests, Landing, SkillInfo, resolve_base
@@ -22,7 +22,9 @@ from agentkit.features.improve.tidying import tidied
 from agentkit.features.improve.transaction import commit, exclusive
 from agentkit.features.improve.writes import look, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.inputs import decode
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.system import StrPath
 
 START_FILE = "origin.json"
 

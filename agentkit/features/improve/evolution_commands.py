@@ -8,8 +8,8 @@ import typer
 from agentkit.core.files import shorten
 from agentkit.core.records import plain
 from agentkit.features.improve.apply import apply_candidate
-from agentkit.features.improve.base import flags
 from agentkit.features.improve.candidates import discard_candidate, get_candidate, list_candidates
+from agentkit.features.improve.next_steps import flags
 from agentkit.features.improve.plans import Approval, Plan
 from agentkit.features.improve.records import Candidate, short_id
 from agentkit.features.improve.rollback import roll_back

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Literal
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.config.projects import Project, find_project
-from agentkit.core.files import StrPath, project_folders
+from agentkit.core.files import project_folders
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
-from agentkit.features.improve.base import Base, flags, resolve_base
+from agentkit.features.improve.base import Base, resolve_base
 from agentkit.features.improve.kits import USER_WIDE
+from agentkit.features.improve.next_steps import flags
 from agentkit.features.sessions import (
     ALL,
     BOUNDS,
@@ -32,6 +33,7 @@ from agentkit.features.sessions import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Progress
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.system import StrPath
 
 if TYPE_CHECKING:
     from agentkit.features.improve.brief import Brief

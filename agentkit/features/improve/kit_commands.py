@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 
@@ -12,7 +12,6 @@ from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
 from agentkit.features.doctor import describe_findings
-from agentkit.features.improve.base import flags
 from agentkit.features.improve.kit_folders import InstallTarget
 from agentkit.features.improve.kit_install import Installation, apply_kit
 from agentkit.features.improve.kit_status import (
@@ -21,6 +20,7 @@ from agentkit.features.improve.kit_status import (
     kit_status,
 )
 from agentkit.features.improve.kits import USER_WIDE
+from agentkit.features.improve.next_steps import flags
 from agentkit.features.improve.origins import Scope
 from agentkit.sdk.output import Heading, out, pasteable, table, wrap
 from agentkit.sdk.text import plural
@@ -45,21 +45,38 @@ def _describe_kits(kits: Kits) -> Iterator[str]:
         yield from wrap(kit.error, "  ") if kit.error else _describe_kit(kit)
 
 
+class _Row(NamedTuple):
+    """One copy of a changed Skill, or a change that has none yet."""
+
+    alias: str
+    kind: str
+    owner: str
+    installed_in: str
+    state: Literal["current", "pending"]
+
+
 def _describe_kit(kit: KitStatus) -> Iterator[str]:
-    rows = []
+    rows = sorted(_rows(kit))
+    yield from table(("SKILL", "KIND", "BELONGS TO", "INSTALLED IN", "STATE"), rows)
+    for warning in kit.warnings:
+        yield from wrap(warning.message)
+    if any(row.state == "pending" for row in rows):
+        yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"
+
+
+def _rows(kit: KitStatus) -> Iterator[_Row]:
     for skill in kit.skills:
         kind = f"fork of {skill.original}" if skill.kind == "fork" else skill.kind
         owner = "all projects" if skill.origin == USER_WIDE else shorten(skill.origin or "?")
-        own = (i for i in kit.scopes if i.overlay_dir == skill.overlay_dir)
-        copies = [(shorten(i.folder.parent), i.current) for i in own] or [("-", False)]
-        rows += [(skill.alias, kind, owner, *copy) for copy in copies]
-    strays = (i for i in kit.scopes if not i.overlay_dir)
-    rows += [(i.alias, "to take out", "-", shorten(i.folder.parent), False) for i in strays]
-    cells = [(*row, "current" if current else "pending") for *row, current in sorted(rows)]
-    yield from table(("SKILL", "KIND", "BELONGS TO", "INSTALLED IN", "STATE"), cells)
-    yield from (line for warning in kit.warnings for line in wrap(warning.message))
-    if not all(current for *_, current in rows):
-        yield f"Next, in each project that has one pending: ak skills kit apply {kit.name}"
+        copies = [copy for copy in kit.scopes if copy.overlay_dir == skill.overlay_dir]
+        for copy in copies:
+            root = shorten(copy.folder.parent)
+            yield _Row(skill.alias, kind, owner, root, "current" if copy.current else "pending")
+        if not copies:
+            yield _Row(skill.alias, kind, owner, "-", "pending")
+    for copy in kit.scopes:
+        if not copy.overlay_dir:
+            yield _Row(copy.alias, "to take out", "-", shorten(copy.folder.parent), "pending")
 
 
 _DONE = {

@@ -22,6 +22,7 @@ from agentkit.features.improve.writes import (
     replacement,
 )
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.system import is_link
 
 _KEEP_THE_EDIT = "Apply the same edit through a draft, or move the Skill's folder aside."
 
@@ -71,41 +72,61 @@ def plan_folders(
     kit: PersonalKit, packages: Sequence[Package], scope: Scope | None, where: Where
 ) -> Iterator[PlannedFolder]:
     """What becomes of each folder that the kit owns here, or should."""
-    user_root, project_skills = where.skill_root("global"), find_host(where.runtime).project_skills
-    here = {} if scope == "global" else where.origins
-    roots = {Path(up, project_skills).resolve() for up in here.values()} - {user_root}
+    owned = _owned_folders(kit, packages, scope, where)
+    wanted: dict[Path, Package] = {}
+    # A project's own change comes later, and so takes the folder from a user-wide namesake.
+    for package in sorted(packages, key=lambda each: each.origin != USER_WIDE):
+        wanted |= dict.fromkeys(_folders_for(package, owned, scope, where), package)
+    user_root = where.skill_root("global")
+    for path in sorted({*owned, *wanted}):
+        its_scope: Scope = "global" if path.parent == user_root else "project"
+        old = where.copies.get(path)
+        receipt = old if path.exists() else None  # a folder that the user removed stays removed
+        if path in wanted:
+            writes, new = _install(wanted[path], path, its_scope, receipt)
+            yield PlannedFolder(path, its_scope, wanted[path], old, new, writes)
+        else:
+            writes = receipt.undo.writes(path, _KEEP_THE_EDIT) if receipt else []
+            yield PlannedFolder(path, its_scope, package=None, old=old, new=None, writes=writes)
+
+
+def _owned_folders(
+    kit: PersonalKit, packages: Sequence[Package], scope: Scope | None, where: Where
+) -> dict[Path, Receipt]:
+    """The folders within the scope that the kit has installed, with their receipts."""
+    user_root = where.skill_root("global")
+    roots = set()
+    if scope != "global":
+        project_skills = find_host(where.runtime).project_skills
+        roots = {Path(up, project_skills).resolve() for up in where.origins.values()} - {user_root}
     if scope != "project":
         roots.add(user_root)
     # A copy that left with its project keeps its receipt, by which it will be known there.
     away = {package.alias for package in packages if package.displaced}
-    ours = {
+    return {
         path: receipt
         for path, receipt in where.copies_of(kit).items()
         if path.parent in roots and (path.exists() or path.name not in away)
     }
-    wanted: dict[Path, Package] = {}
-    # A project's own change comes later, and so takes the folder from a user-wide namesake.
-    for package in sorted(packages, key=lambda each: each.origin != USER_WIDE):
-        origin, named = package.origin, [path for path in ours if path.name == package.alias]
-        if origin in here:
-            paths = [where.skill_root("project", origin) / package.alias]
-        elif origin == USER_WIDE and scope:
-            paths = [where.skill_root(scope) / package.alias]
-        elif origin == USER_WIDE:  # a project keeps the copy that it was once asked to take
-            asked = [p for p in named if p.parent == user_root or ours[p].origin == USER_WIDE]
-            paths = asked or [user_root / package.alias]
-        else:  # one whose origin is not known stays where it is
-            paths = [] if origin else named
-        wanted |= dict.fromkeys(paths, package)
-    for path in sorted({*ours, *wanted}):
-        its_scope: Scope = "global" if path.parent == user_root else "project"
-        held, old = wanted.get(path), where.copies.get(path)
-        receipt = old if path.exists() else None  # a folder that the user removed stays removed
-        if held:
-            writes, new = _install(held, path, its_scope, receipt)
-        else:
-            writes, new = receipt.undo.writes(path, _KEEP_THE_EDIT) if receipt else [], None
-        yield PlannedFolder(path, its_scope, held, old, new, writes)
+
+
+def _folders_for(
+    package: Package, owned: dict[Path, Receipt], scope: Scope | None, where: Where
+) -> list[Path]:
+    """The folders within the scope that should hold a package."""
+    copies = [path for path in owned if path.name == package.alias]
+    if not package.origin:
+        return copies  # one whose origin is not known stays where it is
+    if package.origin != USER_WIDE:
+        if scope == "global" or package.origin not in where.origins:
+            return []
+        return [where.skill_root("project", package.origin) / package.alias]
+    if scope:
+        return [where.skill_root(scope) / package.alias]
+    # A project keeps the copy that it was once asked to take.
+    user_root = where.skill_root("global")
+    asked = [path for path in copies if path.parent == user_root or owned[path].origin == USER_WIDE]
+    return asked or [user_root / package.alias]
 
 
 def _install(
@@ -114,11 +135,14 @@ def _install(
     """The writes that make `folder` hold the package, and the receipt for them."""
     if receipt and receipt.kit != package.kit.name:
         raise _taken(folder, f"was installed by {receipt.owner}")
-    backup, files = _backup(package, folder, receipt), package.composition
-    writes, replaced = [], []
+    files = package.composition
+    backup = _backup(package, folder, receipt)
+    writes = []  # from what the folder holds now
+    replaced = []  # from what it held before ak first wrote there, for the undo
     for path in sorted({*backup, *files}):
         before, file = look(folder / path), files.get(path)
-        is_private, is_foreign = file and path not in files.shareable, before and path not in backup
+        is_private = file is not None and path not in files.shareable
+        is_foreign = before is not None and path not in backup
         if is_foreign and not is_private:
             raise conflict(folder / path, "is not a file that ak installed", _KEEP_THE_EDIT)
         # A file that the user made executable stays so.
@@ -130,8 +154,9 @@ def _install(
             if path not in backup:
                 continue
             after = backup[path]
-        if before != after:
-            writes.append(Write(folder / path, before, after))
+        write = Write(folder / path, before, after)
+        if write.changes_anything:
+            writes.append(write)
         replaced.append(Write(folder / path, backup.get(path), after))
     undo = Undo.of([write for write in replaced if write.before or write.after], folder)
     made = {*undo.new_folders, *(receipt.undo.new_folders if receipt else ())}
@@ -165,7 +190,7 @@ def _backup(package: Package, folder: Path, receipt: Receipt | None) -> dict[str
 
 def _found(folder: Path, foundation: Tree) -> dict[str, bytes] | None:
     """What a folder holds, private files apart. None if it is no folder for a Skill."""
-    if folder.is_symlink():
+    if is_link(folder):
         return None
     try:
         found = _contents(read_tree(folder)) if folder.exists() else {}

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices, digest
 from agentkit.features.doctor import Finding, review
@@ -23,6 +24,7 @@ from agentkit.features.improve.writes import (
     private,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import plural
 
 
@@ -74,12 +76,15 @@ def apply_kit(
         packages = where.packages_of(kit)
         folders = list(plan_folders(kit, packages, scope, where))
         changed = [folder for folder in folders if folder.action != "none"]
-        generation = max((r.generation for r in receipts), default=0) + bool(changed)
+        generation = max((receipt.generation for receipt in receipts), default=0)
+        if changed:
+            generation += 1
         writes = [write for folder in changed for write in folder.writes]
         writes += _receipt_writes(changed, generation)
-        found = {p.key: p.entry for p in packages if p.entry != kit.packages[p.key].entry}
-        if writes and found:
-            writes.append(kit.set_entries(found))  # the origins that it did not have yet
+        # The manifest learns the origins that it lacked, or that have moved.
+        relocated = {p.key: p.entry for p in packages if p.entry != kit.packages[p.key].entry}
+        if writes and relocated:
+            writes.append(kit.set_entries(relocated))
         findings = tuple(finding for folder in folders for finding in _findings(folder))
         token = plan_token(kit.id, writes)
         placed = [p for p in packages if any(folder.package is p for folder in folders)]
@@ -89,7 +94,8 @@ def apply_kit(
             preview = f"ak skills kit apply {name} --dry-run"
             check_token(plan, token, needed, preview, "kit.approval_required", Exit.CONFLICT)
         if writes and not dry_run:
-            commit(writes, [up for f in folders if f.old for up in f.old.undo.folders(f.path)])
+            made_before = [each.old.undo.folders(each.path) for each in folders if each.old]
+            commit(writes, prune=chain.from_iterable(made_before))
     return Installation(
         personal_kit=kit.id,
         status="needs-review" if findings else "clean",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from agentkit.core.config.switches import switch
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.improve.kits import USER_WIDE, Original, Package, PersonalKit, personal_kits
@@ -18,6 +18,7 @@ from agentkit.features.improve.origins import Receipt, Scope, Where
 from agentkit.features.improve.store import kits_folder
 from agentkit.features.improve.transaction import settle
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.system import StrPath
 
 
 class PackageInfo(JsonModel):

@@ -12,20 +12,19 @@ from __future__ import annotations
 
 import io
 import re
-import stat
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
 import yaml
-from pydantic import ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_files, read_tree
-from agentkit.core.files import decode, shorten
+from agentkit.core.files import shorten
 from agentkit.core.records import JsonModel, describe, plain
 from agentkit.core.yamltext import load_yaml
 from agentkit.features.improve.overlays import DRAFT_TREES, Overlay, compile_draft
@@ -33,6 +32,8 @@ from agentkit.features.improve.store import kits_folder
 from agentkit.features.improve.tidying import is_dropping, tidied
 from agentkit.features.improve.writes import Blob, Write, look
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.inputs import decode
+from agentkit.sdk.system import is_link
 
 DEFAULT_KIT = "mine"
 MANIFEST = "personal-kit.yaml"
@@ -41,7 +42,18 @@ USER_WIDE = "user"
 _FORMAT = "agentkit.personal-kit/v2"
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
-FolderName = Annotated[str, StringConstraints(pattern=r"^[^./\x00-\x1f][^/\x00-\x1f]*$")]
+
+
+def _one_name(name: str) -> str:
+    """Refuse what this system would read as a path, as Windows does `a\\b` and `C:a`."""
+    if Path(name).name != name:
+        raise ValueError("should be a name, not a path")
+    return name
+
+
+FolderName = Annotated[
+    str, StringConstraints(pattern=r"^[^./\x00-\x1f][^/\x00-\x1f]*$"), AfterValidator(_one_name)
+]
 
 
 class Original(JsonModel):
@@ -64,8 +76,8 @@ class KitEntry(JsonModel):
     """What ak last wrote. A composition that differs was edited by hand."""
     alias: FolderName | None = None
     """What it is installed as, where that is not its key."""
-    origin: str | None = Field(None, pattern=f"^({USER_WIDE}$|/)")
-    """Version 1 has none; `Where.packages_of` finds it."""
+    origin: str | None = Field(None, pattern=rf"^({USER_WIDE}$|/|[A-Za-z]:[/\\]|\\\\)")
+    """`user`, or an absolute path. Version 1 has none; `Where.packages_of` finds it."""
     remote: str | None = None
     """A git remote of that project, since another repository may later take its folder."""
 
@@ -193,6 +205,8 @@ class Package:
         except AkError as error:
             raise _invalid(self.foundation_folder, error.message) from error
         if tree.digest != self.entry.foundation_tree_digest:
+            tree = Tree({path: _with_lf(file) for path, file in tree.items()})
+        if tree.digest != self.entry.foundation_tree_digest:
             raise _invalid(self.foundation_folder, "it was edited; changes belong in the overlay.")
         return tree
 
@@ -227,9 +241,15 @@ def files_in(folder: Path) -> dict[str, File]:
     """The files of a draft, or of an overlay in a kit. A link among them is refused."""
     files, aside = read_files(folder, trees=DRAFT_TREES) if folder.exists() else ({}, [])
     for path in aside:
-        if not (is_dropping(path) or stat.S_ISDIR((folder / path).lstat().st_mode)):
+        is_folder = (folder / path).is_dir() and not is_link(folder / path)
+        if not (is_folder or is_dropping(path)):
             raise TreeError("tree.unsupported_entry", f"{path!r} is a link or not a regular file.")
     return files
+
+
+def _with_lf(file: File) -> File:
+    """A text file as it was before git checked it out with CRLF."""
+    return replace(file, content=file.content.replace(b"\r\n", b"\n")) if file.text else file
 
 
 def _invalid(path: Path, why: str) -> AkError:

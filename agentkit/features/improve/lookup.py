@@ -8,12 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agentkit.core.catalog.catalog import read_catalog
+from agentkit.core.catalog.catalog import Catalog, read_catalog
 from agentkit.core.catalog.tree import TreeError, read_skill
-from agentkit.core.files import read_regular
+from agentkit.core.catalog.walk import Walk
 from agentkit.features.improve.kits import Package
 from agentkit.features.improve.origins import Where
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.files import read_regular
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import Skill
 
@@ -42,22 +43,28 @@ class NoSkillError(AkError):
 def look_up(ref: str, where: Where, *, shipped: bool = False) -> Lookup:
     """One Skill, or one of the `shipped`, without reading all the rest. Raises NoSkillError."""
     folders, walk = where.shipped if shipped else where.skills
-    word = re.split("[/:$]", ref.lower())[-1]
-    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
-    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
-    for some in (likely, folders):
-        try:
-            skill = (catalog := read_catalog(some, walk)).find(ref)
-            break
-        except AkError as error:
-            if some is folders:
-                raise NoSkillError(*error.args) from error
+    catalog, skill = _find(ref, folders, walk)
     every = (skill, *catalog.skills, *catalog.hidden)
     loaded = next((each for each in every if each.installed and each.alias == skill.alias), skill)
     copies = [each for each in every if _same(skill, each)]
     skill = next((copy for copy in copies if copy.scope == "kit"), skill)
     kits = skill.kits or {copy.kit for copy in copies if copy.kit}
     return Lookup(skill, loaded, shared=len(kits) > 1, own=_is_own(skill, walk.host))
+
+
+def _find(ref: str, folders: list[Skill], walk: Walk) -> tuple[Catalog, Skill]:
+    """Read the folders with a fitting name first, and all only if none of those is the Skill."""
+    word = re.split("[/:$]", ref.lower())[-1]
+    # A plugin's Skill is named by its frontmatter. For others that name is only a last resort.
+    likely = [skill for skill in folders if skill.scope == "plugin" or word in skill.alias.lower()]
+    with suppress(AkError):
+        catalog = read_catalog(likely, walk)
+        return catalog, catalog.find(ref)
+    try:
+        catalog = read_catalog(folders, walk)
+        return catalog, catalog.find(ref)
+    except AkError as error:
+        raise NoSkillError(*error.args) from error
 
 
 def _is_own(skill: Skill, host: Host) -> bool:

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from agentkit.core.catalog.walk import Walk, find_skills
 from agentkit.core.config.projects import Project
-from agentkit.core.files import StrPath, is_within, project_folders, shorten, user_home
+from agentkit.core.files import project_folders, shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places, list_hosts
 from agentkit.core.records import JsonModel, digest
 from agentkit.features.improve.kits import USER_WIDE, Package, PersonalKit
@@ -23,7 +23,9 @@ from agentkit.features.improve.store import load, state_path, unseal
 from agentkit.features.improve.undo import Undo
 from agentkit.features.improve.writes import resolved
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import is_within
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import StrPath
 
 Scope = Literal["project", "global"]
 
@@ -168,14 +170,19 @@ def remotes_of(origin: str) -> list[str]:
 def _located(package: Package, copies: dict[Path, Receipt]) -> Package:
     """The package with its origin as it is now. `copies` are those of its kit."""
     own = {path: receipt for path, receipt in copies.items() if path.name == package.alias}
-    origin, remote = package.origin or _first_origin(package, own.values()), package.entry.remote
-    lost = bool(remote and origin and origin != USER_WIDE and remote not in remotes_of(origin))
+    origin = package.origin or _first_origin(package, own.values())
+    remote = package.entry.remote
+    lost = False  # whether the repository in its folder is another one by now
+    if remote and origin and origin != USER_WIDE:
+        lost = remote not in remotes_of(origin)
     if origin and (lost or not os.path.exists(origin)):
         # A project that was moved, or whose remote was renamed, is known by its copy.
         for path, receipt in own.items():
             if receipt.folder.is_relative_to(origin) and receipt.undo.is_intact(path):
-                origin = str(path.parents[len(receipt.folder.relative_to(origin).parts) - 1])
-                remote, lost = next(iter(remotes_of(origin)), None), False
+                depth = len(receipt.folder.relative_to(origin).parts)
+                origin = str(path.parents[depth - 1])
+                remote = next(iter(remotes_of(origin)), None)
+                lost = False
                 break
     entry = package.entry.model_copy(update={"origin": origin, "remote": remote})
     return Package(package.kit, package.key, entry, displaced=lost)

@@ -15,11 +15,11 @@ from typing import Literal, cast
 from pydantic import Field
 
 from agentkit.core.catalog.tree import File, Mode, Tree, TreeError, check_path
-from agentkit.core.files import decode
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.improve.patches import apply_patch
 from agentkit.features.improve.writes import Base64
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.inputs import decode
 from agentkit.sdk.skills import SKILL_FILE
 
 MAX_PATCH_BYTES = 1 << 20

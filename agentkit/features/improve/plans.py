@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from agentkit.core.records import JsonModel, Notices
 from agentkit.features.doctor import Finding, PermissionChange
-from agentkit.features.improve.base import Landing, flags
+from agentkit.features.improve.base import Landing
 from agentkit.features.improve.diffs import FileDiff
 from agentkit.features.improve.evaluation import Evaluation
 from agentkit.features.improve.kits import (
@@ -18,6 +18,7 @@ from agentkit.features.improve.kits import (
     Package,
     PersonalKit,
 )
+from agentkit.features.improve.next_steps import kit_apply_command
 from agentkit.features.improve.origins import read_receipts
 from agentkit.features.improve.records import Candidate, CandidateRecord
 from agentkit.features.improve.undo import Undo
@@ -92,37 +93,51 @@ class Plan(JsonModel):
     approval: Approval | None = None
     warnings: Notices = ()
 
+    def done(self, backup: Path | None = None) -> Plan:
+        """The same plan, as carried out."""
+        outcome = {
+            "status": "applied" if self.action == "apply" else "rolled_back",
+            "side_effects": SideEffects(files_written=len(self.changes)),
+            "backup": backup,
+            "approval": None,
+        }
+        return self.model_copy(update=outcome)
 
-def plan_of(
+
+def preview_of(
     action: Literal["apply", "rollback"],
     record: CandidateRecord,
     place: InKit | Path,
     writes: Sequence[Write],
-    *,
-    done: bool,
-    **details: Any,
 ) -> Plan:
-    package = place.package if isinstance(place, InKit) else None
-    steps = []
-    # After a rollback there is only something to install if the kit had been installed.
-    if package and (action == "apply" or package.kit.name in [r.kit for r in read_receipts()]):
-        words = [package.kit.name, *flags(runtime=record.setting.runtime)]
-        steps.append(f"ak skills kit apply {' '.join(words)}")
-    return Plan(
+    """The plan to make these writes, in a Skill's own folder or in a kit."""
+    plan = Plan(
         action=action,
-        status="preview" if not done else "applied" if action == "apply" else "rolled_back",
+        status="preview",
         candidate_id=record.candidate_id,
-        personal_kit=package.kit.id if package else "",
-        created=bool(action == "apply" and package and not package.kit.manifest.exists()),
-        identity=package.identity if package else record.skill.identity,
-        alias=package.alias if package else record.skill.alias,
+        personal_kit="",
+        identity=record.skill.identity,
+        alias=record.skill.alias,
         kind=record.apply.kind,
-        overlay_dir=place.package.overlay_folder if isinstance(place, InKit) else place,
+        overlay_dir=place if isinstance(place, Path) else place.package.overlay_folder,
         changes=file_changes(writes),
-        next=tuple(steps),
-        side_effects=SideEffects(files_written=len(writes) if done else 0),
-        **details,
+        next=(),
+        side_effects=SideEffects(files_written=0),
     )
+    if isinstance(place, Path):
+        return plan
+    package = place.package
+    kit = package.kit
+    # After a rollback there is only something to install if the kit had been installed.
+    to_install = action == "apply" or any(receipt.kit == kit.name for receipt in read_receipts())
+    in_kit = {
+        "personal_kit": kit.id,
+        "created": action == "apply" and not kit.manifest.exists(),
+        "identity": package.identity,
+        "alias": package.alias,
+        "next": (kit_apply_command(kit.name, record.setting.runtime),) if to_install else (),
+    }
+    return plan.model_copy(update=in_kit)
 
 
 def refusal(candidate: Candidate, why: str) -> AkError:

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Literal
 
 from agentkit.core.catalog.tree import Tree
-from agentkit.core.files import StrPath
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import plain
 from agentkit.core.redaction import RedactionError, load_redactor
@@ -39,6 +38,7 @@ from agentkit.features.improve.writes import private
 from agentkit.features.sessions import Basis, Evidence, sessions_of, without_markers
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.evidence import Kind
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import printable
 
 # Fewer items may be one misread remark.

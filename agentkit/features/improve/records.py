@@ -150,7 +150,7 @@ class CandidateRecord(Candidate):
         version = 3 if self.apply.kind == "new" else 2
         sealed = seal(self.model_copy(update={"version": version}))
         write = private(self.folder / "candidate.json", sealed)
-        return [write] if write.before != write.after else []
+        return [write] if write.changes_anything else []
 
 
 def folder_of(name: str) -> Path:

@@ -19,6 +19,7 @@ from agentkit.features.improve.summaries import (
     verdict_of,
 )
 from agentkit.sdk.output import out
+from agentkit.sdk.system import uses_powershell
 from agentkit.sdk.terminal import Terminal
 
 ReviewOutcome = Literal["applied", "declined", "edit", "outdated"]
@@ -87,7 +88,8 @@ def _finish(done: Plan, terminal: Terminal) -> None:
                 _install(done, setting, terminal)
     finally:
         undo = [f"ak skills evolution rollback {name}", *done.next]
-        terminal.line(f"Undo: {' && '.join(undo)}")
+        then = "; " if uses_powershell() else " && "
+        terminal.line(f"Undo: {then.join(undo)}")
 
 
 def _install(done: Plan, setting: CandidateSetting, terminal: Terminal) -> None:

@@ -11,7 +11,7 @@ from agentkit.features.improve.candidates import find_applied
 from agentkit.features.improve.lookup import NoSkillError, look_up
 from agentkit.features.improve.origins import Where, has_moved
 from agentkit.features.improve.overlays import DRAFT_TREES
-from agentkit.features.improve.plans import InKit, Plan, Rollback, plan_of, refusal
+from agentkit.features.improve.plans import InKit, Plan, Rollback, preview_of, refusal
 from agentkit.features.improve.records import ROLLBACK_FILE, CandidateRecord
 from agentkit.features.improve.store import corrupt, load, real_home
 from agentkit.features.improve.tidying import is_dropping
@@ -39,20 +39,24 @@ def roll_back(ref: str, *, dry_run: bool = False) -> Plan:
             raise corrupt(record.folder / ROLLBACK_FILE, "it belongs to another candidate")
         place, undo = rollback.place, rollback.undo
         if record.apply.state == "rolled_back":
-            return plan_of("rollback", record, place, [], done=not dry_run)
+            plan = preview_of("rollback", record, place, [])
+            return plan if dry_run else plan.done()
         if isinstance(place, Path):
             place = _follow(place, undo, record) if has_moved(place) else place
             if record.apply.kind == "new":
                 _refuse_added_files(place, undo.paths(place))
-            writes, prune = undo.writes(place, _EDITED), undo.folders(place)
+            writes = undo.writes(place, _EDITED)
+            emptied = undo.folders(place)
         else:
             writes = _take_from_kit(place, undo)
             above = {up for write in writes for up in write.path.parents}
-            prune = [up for up in above if real_home() in up.parents]
-        if not dry_run:
-            stored = record.after("rolled_back").writes()
-            commit([*writes, *stored], prune, "the change was rolled back")
-    return plan_of("rollback", record, place, writes, done=not dry_run)
+            emptied = [up for up in above if real_home() in up.parents]
+        plan = preview_of("rollback", record, place, writes)
+        if dry_run:
+            return plan
+        stored = record.after("rolled_back").writes()
+        commit([*writes, *stored], emptied, "the change was rolled back")
+    return plan.done()
 
 
 def _follow(folder: Path, undo: Undo, record: CandidateRecord) -> Path:
@@ -80,7 +84,7 @@ def _take_from_kit(place: InKit, undo: Undo) -> list[Write]:
     # Its project may have moved since.
     origin = listed.entry.model_dump(include={"origin", "remote"}) if listed else {}
     manifest = kit.set_entries({place.key: place.before and place.before.model_copy(update=origin)})
-    return writes if manifest.before == manifest.after else [*writes, manifest]
+    return [*writes, manifest] if manifest.changes_anything else writes
 
 
 def _refuse_added_files(folder: Path, written: set[Path]) -> None:

@@ -16,11 +16,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from agentkit.core.files import STAGING_PREFIX, locked, shorten, write_new
+from agentkit.core.files import shorten
 from agentkit.core.records import JsonModel
 from agentkit.features.improve.store import load, real_home, seal, state_path
 from agentkit.features.improve.writes import Write, conflict, fingerprint, look, missing_folders
+from agentkit.sdk import system
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import STAGING_PREFIX, locked, write_new
 from agentkit.sdk.output import out
 from agentkit.sdk.skills import SKILL_FILE
 
@@ -84,8 +86,7 @@ def commit(
     The caller holds the lock. A Ctrl-C that comes after the commit is raised once it is finished,
     and then tells the user what was `done`.
     """
-    # The host finds a Skill by its SKILL.md, so that comes last, and goes first.
-    writes = sorted(writes, key=lambda w: (w.path.name == SKILL_FILE) * (1 if w.after else -1))
+    writes = sorted(writes, key=_order)
     journal = Journal(
         steps=tuple(map(_step, writes)),
         new_folders=missing_folders(write.path for write in writes if write.after),
@@ -96,7 +97,7 @@ def commit(
         with _reporting("Nothing was changed."):
             _stage(journal, writes)
             staged = True
-            os.replace(state_path(STAGING), state_path(JOURNAL))
+            system.replace(state_path(STAGING), state_path(JOURNAL))
         _finish(journal, done)
     except BaseException as error:
         if not staged or state_path(STAGING).exists():
@@ -105,6 +106,13 @@ def commit(
             out.interruption = AkError("interrupted", f"Interrupted. {_COMMITTED}")
             _finish(journal, done)
         raise
+
+
+def _order(write: Write) -> int:
+    """The host finds a Skill by its SKILL.md, so that is written last and removed first."""
+    if write.path.name != SKILL_FILE:
+        return 0
+    return 1 if write.after else -1
 
 
 def _step(write: Write) -> JournalStep:
@@ -119,12 +127,16 @@ def _stage(journal: Journal, writes: Sequence[Write]) -> None:
     for step, write in zip(journal.steps, writes, strict=True):
         if step.staged and write.after:
             write_new(step.staged, write.after.content, write.after.permissions)
+            if write.before and not system.HAS_MODE_BITS:
+                system.copy_access(step.path, step.staged)
         elif not os.access(step.path.parent, os.W_OK):  # found now, it cannot block the finish
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(step.path))
     _sync_folders([*journal.new_folders, *(step.path for step in journal.steps)])
     for step in journal.steps:
         if fingerprint(look(step.path)) != step.before:
             raise conflict(step.path, "was edited while ak was working")
+        if step.before != fingerprint(None):
+            system.require_closed(step.path)
 
 
 def _discard(journal: Journal) -> None:
@@ -165,7 +177,7 @@ def _take(step: JournalStep) -> bool:
             return True
     elif os.path.lexists(step.staged):
         if found == step.before:
-            os.replace(step.staged, step.path)
+            system.replace(step.staged, step.path)
             return True
         step.staged.unlink()
     return found == step.after
@@ -201,11 +213,7 @@ def _sync_folders(entries: Iterable[Path]) -> None:
     """Make new names and renames outlast a power cut."""
     for folder in sorted({entry.parent for entry in entries}):
         with suppress(FileNotFoundError, NotADirectoryError):
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            system.sync_folder(folder)
 
 
 @contextmanager

@@ -101,11 +101,10 @@ class _Trial:
     """Three views of one index. In each a fork takes its original's place, and keeps its name."""
 
     def __init__(self, router: Router, change: SkillChange) -> None:
-        self._alias, self._fork = change.skill.alias, change.skill.fork or change.skill.alias
-        skill, fork = (
-            Skill(identity_of(alias), alias, "user", root="", location="")
-            for alias in (self._alias, self._fork)
-        )
+        self._alias = change.skill.alias
+        self._fork = change.skill.fork or change.skill.alias
+        skill = Skill(identity_of(self._alias), self._alias, "user", root="", location="")
+        fork = skill._replace(identity=identity_of(self._fork), alias=self._fork)
         old, new = document_of(change.base), document_of(change.result)
         self.words = old.words(skill.bare_name), new.words(skill.bare_name)
         self.added = added_text(*self.words)
@@ -125,7 +124,8 @@ class _Trial:
         return task.source == "evidence" or _expects(task, self._alias, self._fork)
 
     def result(self, task: RoutingTask, copied: bool) -> TaskResult:
-        baseline, candidate = (self._route(v, task.text) for v in (self._baseline, self._candidate))
+        baseline = self._route(self._baseline, task.text)
+        candidate = self._route(self._candidate, task.text)
         effect = self._effect(task, baseline, candidate)
         hidden = task.held_out and task.source == "evidence"
         return TaskResult(
@@ -216,7 +216,10 @@ def _offers(router: Router, text: str) -> list[str]:
 
 
 def _expects(task: RoutingTask, *aliases: str) -> bool:
-    names = {name.lower() for a in aliases for name in (a, a.rpartition(":")[2], identity_of(a))}
+    """Whether the task names one of these Skills: by alias, without its plugin, or by identity."""
+    names = set()
+    for alias in aliases:
+        names |= {alias.lower(), alias.lower().rpartition(":")[2], identity_of(alias)}
     return any(name.lower() in names for name in task.expect)
 
 
@@ -235,7 +238,7 @@ def _verdict(
     checked: Sequence[Check], tasks: Sequence[TaskResult], controls: Controls, measurable: bool
 ) -> tuple[Verdict, list[str]]:
     """The verdict and its reasons. A check that the base failed too is not held against it."""
-    failed = [check for check in checked if check.candidate == "fail" != check.baseline]
+    failed = [check for check in checked if check.candidate == "fail" and check.baseline != "fail"]
     losses = []
     if lost := sum(task.effect == "lost" for task in tasks):
         losses.append(f"The candidate loses {plural(lost, 'task')} that the base had.")
@@ -257,7 +260,11 @@ def _verdict(
             "moves. Read the diff."
         ]
     seen = Counter(task.effect for task in tasks if task.held_out)
-    said = {e: _REASONS[e].format(plural(seen[e], "held-out task")) for e in _REASONS if seen[e]}
+    said = {
+        effect: reason.format(plural(seen[effect], "held-out task"))
+        for effect, reason in _REASONS.items()
+        if seen[effect]
+    }
     if seen["won"] or seen["closer"] > seen["further"]:
         gains = [said[effect] for effect in _GAINS if effect in said]
         return "improved", [*gains, "It loses no task, and takes none from another Skill."]
@@ -275,7 +282,9 @@ def _reach(tasks: Sequence[TaskResult], alias: str) -> list[str]:
     reasons = [f"{len(reached)} of {plural(len(tasks), 'past request')} would now reach it."]
     for rival, count in Counter(task.baseline.to for task in reached if task.baseline.to).items():
         reasons.append(f"It takes {count} of them from {rival}.")
-    return reasons if reasons[1:] else [*reasons, "It takes no request from another Skill."]
+    if len(reasons) == 1:
+        reasons.append("It takes no request from another Skill.")
+    return reasons
 
 
 def _coverage(change: SkillChange, evidence: Evidence) -> Iterator[Coverage]:

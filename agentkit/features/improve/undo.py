@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from agentkit.features.improve.writes import (
     missing_folders,
 )
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.files import with_slashes
 
 
 class Replaced(JsonModel):
@@ -26,8 +28,11 @@ class Replaced(JsonModel):
     after: str
 
     def has_content(self, found: Blob | None) -> bool:
-        """Whether that is what ak left, whatever its permissions are now."""
-        return fingerprint(found).split()[-1] == self.after.split()[-1]
+        """Whether that is what ak left, whatever its permissions, or git's CRLF copy of it."""
+        if found is None:
+            return self.after == fingerprint(None)
+        forms = (found.content, found.content.replace(b"\r\n", b"\n"))
+        return any(self.after.endswith(hashlib.sha256(form).hexdigest()) for form in forms)
 
     def restored(self, found: Blob | None) -> Blob | None:
         """What it was, with the permissions that it has now unless ak had changed those."""
@@ -45,23 +50,23 @@ class Undo(JsonModel):
     @classmethod
     def of(cls, writes: Sequence[Write], root: Path) -> Undo:
         files = (
-            Replaced(
-                path=os.path.relpath(w.path, root), before=w.before, after=fingerprint(w.after)
-            )
+            Replaced(path=_relative(w.path, root), before=w.before, after=fingerprint(w.after))
             for w in writes
         )
         made = missing_folders(write.path for write in writes if write.after)
-        return cls(files=tuple(files), new_folders=tuple(os.path.relpath(f, root) for f in made))
+        return cls(files=tuple(files), new_folders=tuple(_relative(f, root) for f in made))
 
     def writes(self, root: Path, remedy: str) -> list[Write]:
         """Restore each file that is not restored yet. Refuses if any was edited since."""
         writes = []
         for file in self.files:
-            found = look(path := _below(root, file.path))
-            if found != (wanted := file.restored(found)):
+            path = _below(root, file.path)
+            found = look(path)
+            write = Write(path, found, file.restored(found))
+            if write.changes_anything:
                 if not file.has_content(found):
                     raise conflict(path, "was changed after ak wrote it", remedy)
-                writes.append(Write(path, found, wanted))
+                writes.append(write)
         return writes
 
     def is_intact(self, root: Path) -> bool:
@@ -77,6 +82,11 @@ class Undo(JsonModel):
 
     def folders(self, root: Path) -> list[Path]:
         return [_below(root, folder) for folder in self.new_folders]
+
+
+def _relative(path: Path, root: Path) -> str:
+    """With slashes on every system. A link's target on another drive keeps its whole path."""
+    return with_slashes(os.path.relpath(path, root) if path.drive == root.drive else path)
 
 
 def _below(root: Path, path: str) -> Path:

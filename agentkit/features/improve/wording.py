@@ -24,8 +24,10 @@ _FEW, _SENTENCE, _MOSTLY, _WHOLLY = 6, 15, 0.55, 0.85
 
 def copies(base: SkillText, candidate: SkillText, tasks: Mapping[str, str]) -> Iterator[Discount]:
     """The tasks whose wording the candidate newly repeats: 80% of the words, or 8, in a row."""
-    changed = [(a, b) for a, b in zip(_fields(base), _fields(candidate), strict=True) if a != b]
-    old, new = (stems_of(_words("\n".join(pair[side] for pair in changed))) for side in (0, 1))
+    pairs = zip(_fields(base), _fields(candidate), strict=True)
+    changed = [(before, after) for before, after in pairs if before != after]
+    old = stems_of(_words("\n".join(before for before, _ in changed)))
+    new = stems_of(_words("\n".join(after for _, after in changed)))
     added = {size: _runs(new, size) - _runs(old, size) for size in range(3, 9)}
     for name, text in tasks.items():
         stems = stems_of(_words(text))

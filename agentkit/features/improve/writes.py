@@ -16,9 +16,11 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BeforeValidator, PlainSerializer
 
 from agentkit.core.catalog.tree import File
-from agentkit.core.files import StrPath, absolute, require_writable, shorten
+from agentkit.core.files import absolute, require_writable, shorten
 from agentkit.core.records import JsonModel, digest
+from agentkit.sdk import system
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.system import StrPath
 
 Base64 = Annotated[
     bytes,
@@ -41,6 +43,16 @@ class Write(NamedTuple):
     before: Blob | None
     after: Blob | None
 
+    @property
+    def action(self) -> Literal["create", "write", "remove"]:
+        if self.after is None:
+            return "remove"
+        return "write" if self.before else "create"
+
+    @property
+    def changes_anything(self) -> bool:
+        return fingerprint(self.before) != fingerprint(self.after)
+
 
 class WrittenFile(JsonModel):
     """A write, as it is reported."""
@@ -50,13 +62,7 @@ class WrittenFile(JsonModel):
 
 
 def file_changes(writes: Iterable[Write]) -> tuple[WrittenFile, ...]:
-    return tuple(
-        WrittenFile(
-            path=write.path,
-            action="remove" if not write.after else "write" if write.before else "create",
-        )
-        for write in writes
-    )
+    return tuple(WrittenFile(path=write.path, action=write.action) for write in writes)
 
 
 def plan_token(subject: str, writes: Iterable[Write]) -> str:
@@ -78,9 +84,11 @@ def check_token(
 
 
 def fingerprint(blob: Blob | None) -> str:
+    """A file's permissions, where the system keeps them, and the digest of its bytes."""
     if blob is None:
         return "absent"
-    return f"{blob.permissions:04o} {hashlib.sha256(blob.content).hexdigest()}"
+    permissions = f"{blob.permissions:04o}" if system.HAS_MODE_BITS else "----"
+    return f"{permissions} {hashlib.sha256(blob.content).hexdigest()}"
 
 
 def resolved(path: StrPath) -> Path:
@@ -90,13 +98,16 @@ def resolved(path: StrPath) -> Path:
 
 def look(path: Path) -> Blob | None:
     """The file at a path. Callers resolve their root, so a link on the way is not theirs."""
-    if os.path.realpath(path) != str(path):
+    if Path(os.path.realpath(path)) != path:
         raise conflict(path, "is a link, or lies behind one")
     try:
         status = path.lstat()
         if not stat.S_ISREG(status.st_mode):
             raise conflict(path, "is not a regular file")
-        return Blob(content=path.read_bytes(), permissions=stat.S_IMODE(status.st_mode))
+        permissions = stat.S_IMODE(status.st_mode)
+        if not (system.HAS_MODE_BITS or system.others_can_read(path)):
+            permissions &= 0o700
+        return Blob(content=path.read_bytes(), permissions=permissions)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -141,9 +152,9 @@ def conflict(path: Path, why: str, remedy: str = "") -> AkError:
 
 def replacement(before: Blob | None, file: File) -> Blob:
     """A file keeps its permissions; only who may read it can be given the right to run it."""
-    permissions = before.permissions if before else file.permissions & 0o775 | 0o600
+    permissions = before.permissions if before else (file.permissions & 0o775) | 0o600
     if not file.executable:
         permissions &= ~0o111
     elif not permissions & 0o111:
-        permissions |= (permissions & 0o444) >> 2
+        permissions |= (permissions & 0o444) >> 2  # each read bit as an execute bit
     return Blob(content=file.content, permissions=permissions)

@@ -1,11 +1,13 @@
 """What the sessions say about a Skill, shown before the editor opens."""
 
 from agentkit import Improvement
-from agentkit.sdk.output import out
+from agentkit.sdk.output import out, width
 from agentkit.sdk.terminal import Terminal
-from agentkit.sdk.text import plural
+from agentkit.sdk.text import one_line, plural
 
-_MOST_SHOWN = 10
+# What fits on one screen. --verbose shows the rest.
+_MOST_REMARKS = 3
+_MOST_FAILURES = 3
 
 
 def show_evidence(found: Improvement, terminal: Terminal) -> bool:
@@ -17,30 +19,58 @@ def show_evidence(found: Improvement, terminal: Terminal) -> bool:
     terminal.say(f"{found.evidence.skill}: {uses} in {sessions}", "bold")
     terminal.say(f"Read: {chosen} of {scope}. Nothing leaves this machine.", "dim")
     terminal.say()
-    troubled = _show_trouble(found, terminal)
+    remarked = _show_remarks(found, terminal)
+    failed = _show_failures(found, terminal)
+    if remarked or failed:
+        terminal.say("To read what happened there: ak sessions show <session>:<lines>", "dim", "  ")
+    else:
+        terminal.say("No correction, failure or missed request.", indent="  ")
     terminal.say()
     cautions = [conflict.summary for conflict in found.evidence.conflicts]
     # The first line has said whether the Skill was used.
     cautions += [each.message for each in found.warnings if each.code != "evidence.skill_not_used"]
     for caution in cautions:
         terminal.say(caution, "yellow")
-    return troubled or bool(cautions)
+    return remarked or failed or bool(cautions)
 
 
-def _show_trouble(found: Improvement, terminal: Terminal) -> bool:
-    troubles = [item for item in found.items if item.is_trouble]  # the most telling come first
-    shown = troubles if out.verbose else troubles[:_MOST_SHOWN]
+def _show_remarks(found: Improvement, terminal: Terminal) -> bool:
+    """The user's corrections, and their requests that missed the Skill: the most telling first."""
+    remarks = [item for item in found.items if item.is_trouble and item.kind != "failure"]
+    shown = remarks if out.verbose else remarks[:_MOST_REMARKS]
     for item in shown:
         what = "missed" if item.kind == "intended_outcome" else item.kind
         terminal.say(f"{what}  {item.citation.text(item.citation.session[:8])}", "dim", "  ")
         if item.excerpt:
-            terminal.say(f'"{item.summary}"', "bold", "    ")
+            terminal.say(f'"{_fitted(item.summary, rows=2)}"', "bold", "    ")
         else:
             terminal.say(item.summary, indent="    ")
-    if more := len(troubles) - len(shown):
-        terminal.say(f"and {more} more, which --verbose lists", indent="  ")
-    if troubles:
-        terminal.say("To read what happened there: ak sessions show <session>:<lines>", "dim", "  ")
-    else:
-        terminal.say("No correction, failure or missed request.", indent="  ")
-    return bool(troubles)
+    _count_the_rest(len(remarks) - len(shown), terminal)
+    return bool(remarks)
+
+
+def _show_failures(found: Improvement, terminal: Terminal) -> bool:
+    """Each way in which a step of the Skill has failed. Those of its present version lead."""
+    groups = sorted(found.failures(), key=lambda group: not group.current)
+    shown = groups if out.verbose else groups[:_MOST_FAILURES]
+    for group in shown:
+        when = "" if group.current else ", before the Skill last changed"
+        sessions = plural(len(group.sessions), "session")
+        terminal.say(f"failed in {sessions}{when}  {group.citations[0]}", "dim", "  ")
+        terminal.say(_fitted(group.command), "bold", "    ")
+        if group.error:
+            terminal.say(_fitted(group.error), "red", "    ")
+        if group.worked:
+            terminal.say(_fitted(f"then worked: {group.worked}"), "green", "    ")
+    _count_the_rest(len(groups) - len(shown), terminal)
+    return bool(groups)
+
+
+def _fitted(text: str, rows: int = 1) -> str:
+    """The text, cut to so many indented rows unless `--verbose`."""
+    return text if out.verbose else one_line(text, rows * (width() - 10))
+
+
+def _count_the_rest(count: int, terminal: Terminal) -> None:
+    if count:
+        terminal.say(f"and {count} more, which --verbose lists", "dim", "  ")

@@ -51,6 +51,7 @@ def finish(terminal, status=0):
 
 def test_yes_applies_the_change_and_the_printed_undo_takes_it_back(ak, text):
     shown = answer(terminal := start(ak, TO_PNPM), "y\n")
+    assert shown.count("\n") < 24
     assert shown.index("use pnpm instead of npm") < shown.index("+Run ") < shown.index("Verdict")
     assert "\x1b[7;32mpnpm\x1b[0m" in shown
     undo = finish(terminal).split("ak skills")[-1].split()
@@ -171,6 +172,22 @@ def test_a_full_screen_editor_waits_until_the_evidence_is_read(ak, text):
     answer(terminal, "y\n")
     finish(terminal)
     assert "Run pnpm" in text.read_text()
+
+
+def test_failures_are_shown_once_with_what_worked_and_no_secret(ak, text):
+    secret = "ghp" + "_" + "a1B2c3D4e5F6" * 3
+    text.write_text(text.read_text() + "Run `gh pr diff --stat`.\n")
+    for number in range(11):
+        session = Transcript(ak.project, f"{number:08}-0000-4000-8000-000000000000")
+        session.prompt(f"review change {number}").skill("checks")
+        error = f"unknown flag: --stat (token {secret})\x1b[2J"
+        session.bash(f"gh pr diff {number} --stat --token {secret}", error, failed=True)
+        session.bash(f"gh pr diff {number} --token {secret}").reply().save(ak.claude_home)
+    shown = answer(terminal := start(ak, TO_PNPM, NO_COLOR="1"), "n\n")
+    finish(terminal)
+    assert shown.count("unknown flag: --stat") == 1 and "11 sessions" in shown
+    assert "then worked: gh pr diff" in shown
+    assert secret[:12] not in shown and "\x1b[2J" not in shown
 
 
 def test_it_needs_a_terminal(ak, text):
