@@ -44,14 +44,15 @@ if TYPE_CHECKING:
     from agentkit.features.directory.discovery import discover
     from agentkit.features.directory.install import inspect_skill, install_skill
     from agentkit.features.disable.switching import disable_skills, enable_skills
+    from agentkit.features.doctor.calls import names_called
     from agentkit.features.doctor.case_formats import find_cases
     from agentkit.features.doctor.changes import permission_delta, readable, review
     from agentkit.features.doctor.diagnosis import diagnose
     from agentkit.features.doctor.hazards import Hazard, find_hazards, vet_skill
     from agentkit.features.doctor.instructions import suspect_passages
     from agentkit.features.doctor.problems import Problem, SkillFile
-    from agentkit.features.doctor.rivals import names_called
     from agentkit.features.doctor.survey import Survey, diagnose_folder, scan_folder
+    from agentkit.features.doctor.triggering import compare_triggers
     from agentkit.features.hook.muting import mute_skill
     from agentkit.features.hook.reminders import Reminder
     from agentkit.features.hook.settings import hook_status, install_hook, uninstall_hook

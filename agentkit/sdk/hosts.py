@@ -167,6 +167,8 @@ class Fault(NamedTuple):
     quote: str = ""
     """Text of the file that shows the place."""
     path: str = ""
+    edit: tuple[str, str] | None = None
+    """If there is one right answer: text of the Skill, and what `--fix` puts in its first place."""
 
 
 class Host:

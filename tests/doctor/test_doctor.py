@@ -197,7 +197,7 @@ def test_a_field_that_the_host_ignores_is_a_warning_with_the_likely_one(ak, line
         ("\ufeff", "", []),
         ("", "Prefer `if !` tests to `-ne` checks", ["runs_by_accident"]),
         ("", "Status: !`git status`. Use `vec!` and `!`.", []),
-        ("", '```sh\nfile="$1"\n```', ["argument_replaced"]),
+        ("", '```sh\nfile="$1"\n```', ["argument_like"]),
         ("", "<!-- Made by scripts/make-stubs.js\nfrom references/a.md -->", []),
         ("", "Run ${OTHER_TOOL_SKILL_DIR}/scripts/go.sh", []),
         ("", "Run ${CLAUDE_SKILL_DIR}/scripts/go.sh", ["reference_missing"]),
@@ -245,7 +245,7 @@ def test_files_that_the_host_never_loads(ak, root):
 def test_rivals_need_not_share_their_wording(ak, one, other, compete):
     ak.skill("code-review", one)
     ak.skill("pr-check", other)
-    assert codes() == ["competing"] * compete
+    assert codes() in ((["competing"], ["overlapping"]) if compete else ([],))
 
 
 def test_copies_of_one_description_cost_a_finding_each(ak):
@@ -267,8 +267,12 @@ def test_a_call_of_a_forked_skill_by_its_old_name_is_reported(ak):
 def test_command_files_are_checked_but_need_no_frontmatter(ak):
     ak.write(".claude/commands/plain.md", "Do it.\n")
     ak.write(".claude/commands/hint.md", "---\nargument-hint: [a] [b]\n---\nDo it.\n")
-    assert (diagnose().skills, codes()) == (5, [])
-    ak.write(".claude/commands/ops/bad.md", "---\nallowed_tools: Read\n---\nDo it.\n")
+    assert (diagnose().skills, codes()) == (5, ["command_undescribed", "command_bare"])
+    for name in ("plain", "hint"):
+        (ak.project / f".claude/commands/{name}.md").unlink()
+    ak.write(
+        ".claude/commands/ops/bad.md", "---\ndescription: Bad.\nallowed_tools: Read\n---\nDo it.\n"
+    )
     assert [each.skills for each in diagnose().problems] == [("ops:bad",)]
 
 

@@ -6,6 +6,7 @@ from agentkit.core import exports
 from agentkit.sdk.commands import Command
 
 if TYPE_CHECKING:
+    from agentkit.features.doctor.calls import callers_of
     from agentkit.features.doctor.case_formats import read_shipped_cases
     from agentkit.features.doctor.changes import (
         Category,
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
         section,
     )
     from agentkit.features.doctor.instructions import instruction_rules
-    from agentkit.features.doctor.rivals import callers_of, own_tasks
+    from agentkit.features.doctor.wording import own_tasks
 else:
     __getattr__ = exports(__name__)
 

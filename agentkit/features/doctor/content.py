@@ -8,6 +8,8 @@ from functools import cache
 
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.problems import Problem, SkillFile
+from agentkit.features.doctor.quoting import quoted, quoting_edit
+from agentkit.sdk.files import with_slashes
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import MAX_DESCRIPTION
 
@@ -31,7 +33,7 @@ def content_problems(file: SkillFile, host: Host, longest_entry: int) -> Iterato
         faults = [Fault("frontmatter_unreadable", f"{document.problem}.", remedy)]
     else:
         faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
-        faults += () if skill.is_command_file else _against_the_standard(file)
+        faults += _undescribed(file) if skill.is_command_file else _against_the_standard(file)
     if home := re.search(_HOME, document.body):
         remedy = "Use ~ or a relative path."
         faults.append(Fault("local_path", f"refers to {home[0]}.", remedy, home[0]))
@@ -46,9 +48,25 @@ def _cut_short(file: SkillFile, host: Host, longest_entry: int) -> Iterator[Faul
         remedy = "Put the triggers first and shorten the rest."
         yield Fault("description_cut", message, remedy, "\ndescription")
     # In `description: Fix issue #12 and close it`, YAML reads only "Fix issue".
-    if described and f"description: {described} #" in file.text:
+    cut = described and re.search(r"(?m)^description: ([^\r\n]+?)( +#[^\r\n]*)", file.text)
+    if cut and cut[1] == described:
         message = f'YAML takes what follows "{described[-40:]}" for a comment.'
-        yield Fault("description_cut", message, "Put the description in quotes.", "\ndescription:")
+        # After `# `, it may really be a comment.
+        is_text = cut[2].lstrip(" ")[1:2].strip()
+        edit = (cut[0], f"description: {quoted((cut[1] + cut[2]).rstrip())}") if is_text else None
+        remedy = "Put the description in quotes."
+        yield Fault("description_cut", message, remedy, "\ndescription:", edit=edit)
+
+
+def _undescribed(file: SkillFile) -> Iterator[Fault]:
+    """A command needs no frontmatter. One that has some, or that others install, needs this."""
+    if not file.document.text("description"):
+        is_ones_own = file.skill.scope != "plugin" and re.search(
+            r"/\.\w+/commands\b", with_slashes(file.skill.root)
+        )
+        code = "command_bare" if is_ones_own and not file.document.fields else "command_undescribed"
+        message = "the menu of commands shows its first line instead of a description."
+        yield Fault(code, message, "Add a `description` that says what it does.")
 
 
 def _unknown_fields(file: SkillFile, host: Host) -> Iterator[Fault]:
@@ -57,7 +75,10 @@ def _unknown_fields(file: SkillFile, host: Host) -> Iterator[Fault]:
         meant = key not in host.fields and _likely_field(key, (*_STANDARD_FIELDS, *host.fields))
         if meant and meant not in fields:
             message = f"{host.title} ignores `{key}`."
-            yield Fault("field_ignored", message, f"You probably mean `{meant}`.", f"\n{key}:")
+            remedy, written = f"You probably mean `{meant}`.", f"\n{key}:"
+            # A borrowed field may be there for another tool.
+            edit = None if key in _BORROWED else (written, f"\n{meant}:")
+            yield Fault("field_ignored", message, remedy, written, edit=edit)
         else:
             extra.append(key)
     if extra and not file.skill.is_command_file:
@@ -85,7 +106,8 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
         yield Fault("description_too_long", message, remedy, "\ndescription")
     if document.repaired:
         remedy = "Put the value in quotes, above all if it holds `: ` or starts with `[`."
-        yield Fault(code, f"{document.repaired}, which only some hosts repair.", remedy)
+        message = f"{document.repaired}, which only some hosts repair."
+        yield Fault(code, message, remedy, edit=quoting_edit(file))
     # A Skill at the top of a repository is installed under its own name, whatever the clone's.
     folder = name if name and skill.location == skill.root else os.path.basename(skill.location)
     if name != folder and document.fields:
@@ -97,6 +119,13 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
         yield Fault(code, "the name is not in the standard's form.", remedy, "\nname")
     if not isinstance(document.fields.get("description", ""), str):
         yield Fault(code, "`description` is not text.", "Put it in quotes.", "\ndescription")
+    if document.fields.get("metadata") and not document.metadata:
+        remedy = "Write it as indented `key: value` lines."
+        yield Fault(code, "`metadata` is no map of keys to values.", remedy, "\nmetadata")
+    if "compatibility" in document.fields and not document.text("compatibility"):
+        yield Fault(
+            code, "`compatibility` is empty.", "Fill it in, or remove it.", "\ncompatibility"
+        )
     if (size := len(document.text("compatibility"))) > _MAX_COMPATIBILITY:
         remedy = f"Shorten it to {_MAX_COMPATIBILITY}."
         yield Fault(code, f"`compatibility` has {size:,} characters.", remedy, "\ncompatibility")

@@ -12,10 +12,11 @@ from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.walk import find_skills
 from agentkit.core.files import StrPath, shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_places, read_listing
+from agentkit.features.doctor.calls import bypassed_forks, text_of
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.problems import Problem, ProblemKind, Severity, SkillFile, worst_first
 from agentkit.features.doctor.references import missing_files
-from agentkit.features.doctor.rivals import bypassed_forks, rival_problems, text_of
+from agentkit.features.doctor.rivals import rival_problems
 from agentkit.features.doctor.survey import Survey, collisions, misnamed, scan_folder
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.files import is_within, read_regular, with_slashes
@@ -85,7 +86,11 @@ def diagnose(
         *bypassed_forks(catalog.skills),
         *_overrun(listing, use, catalog.skills),
     ]
-    rivals = list(catalog.inferable(True).values())
+    read = {file.skill.path: file for file in files}
+    rivals = [
+        read.get(skill.path) or SkillFile(skill, text_of(skill), documents[skill.location])
+        for skill in catalog.inferable(True).values()
+    ]
     if under and os.path.isdir(top):
         survey = Survey(scan_folder(top), host)
         found, misplaced = survey.files(), survey.layout_problems()
@@ -94,7 +99,7 @@ def diagnose(
         loaded = set(map(with_slashes, copies))
         others = [file for file in found if file.skill.path not in loaded]
         files += others
-        rivals += [file.skill for file in others if file.skill.is_inferable(True)]
+        rivals += others
     for done, file in enumerate(files):
         if progress:
             progress(done, len(files))

@@ -32,11 +32,16 @@ class ProblemKind(Enum):
     FRONTMATTER_UNREADABLE = "error", "Unreadable frontmatter"
     NAME_COLLISION = "error", "Colliding names"
     DESCRIPTION_MISSING = "error", "No description"
+    REQUESTS_LOST = "error", "Requests that no longer reach their Skill"
+    REQUESTS_TAKEN = "error", "Requests that another Skill now claims"
     INSTRUCTION_TEXT = "warning", "Text that may turn the agent against its user"
     CATALOG_EMPTY = "warning", "No Skills"
     NEVER_LOADED = "warning", "Never loaded"
     TOO_DEEP = "warning", "Skills in subfolders"
     RUNS_BY_ACCIDENT = "warning", "Prose that runs as a command"
+    VARIABLE_UNSET = "warning", "Variables that the host does not fill in"
+    ARGUMENT_REPLACED = "warning", "Code that arguments would change"
+    COMMAND_UNDESCRIBED = "warning", "Commands and agents with no description"
     FIELD_IGNORED = "warning", "Fields that the host ignores"
     LISTING_OVERRUN = "warning", "Over the host's listing budget"
     SHADOWED = "warning", "Shadowed Skills"
@@ -47,7 +52,11 @@ class ProblemKind(Enum):
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
     HOST_SPECIFIC = "warning", "What the host's plugin finds"
-    ARGUMENT_REPLACED = "note", "Shell code that arguments would change"
+    REQUESTS_REWORDED = "note", "Requests that a description no longer names"
+    OVERLAPPING = "note", "Skills that may compete"
+    ARGUMENT_LIKE = "note", "Text that arguments may change"
+    PATH_UNQUOTED = "note", "Hooks that fail in a path with a space"
+    COMMAND_BARE = "note", "Commands with no frontmatter"
     LOCAL_PATH = "note", "Paths of one person's machine"
     NOT_INSTALLED = "note", "Not visible to the host"
     NOT_CHECKED = "note", "Not checked"
@@ -69,12 +78,14 @@ class Problem(NamedTuple):
     """Absolute. There are none for a problem of the whole catalog."""
     quote: str = ""
     """Text of the first path that shows the place, and tells two problems of a kind apart."""
+    edit: tuple[str, str] | None = None
+    """If there is one right answer: text of that file, and what to put in its first place."""
 
     @classmethod
     def of(cls, fault: Fault, subject: str, *skills: str) -> Problem:
         message = one_line(f"{subject}: {fault.message}", 400)
         kind = ProblemKind.__members__.get(fault.code.upper(), ProblemKind.HOST_SPECIFIC)
-        return cls(kind, message, fault.remedy, skills, (fault.path,), fault.quote)
+        return cls(kind, message, fault.remedy, skills, (fault.path,), fault.quote, fault.edit)
 
     @property
     def code(self) -> str:

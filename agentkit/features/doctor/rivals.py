@@ -1,152 +1,165 @@
-"""Skills that take each other's requests: rivals in wording, and originals that bypass a fork.
+"""Skills that claim the same requests.
 
-Only the first sentence of a description is compared, since it says what the Skill is for. Much
-shared wording is not enough: siblings such as `aws-costs` and `azure-costs` share nearly all.
+One Skill is another's rival if much of what its description tells stands in the other's too. Words
+that many Skills of the catalog share tell little. Siblings such as `aws-costs` and `azure-costs`
+share nearly all their words, and so there are signs that set two Skills apart whatever they share.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, pairwise
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from math import fsum
 
-from agentkit.core.files import read_regular
-from agentkit.features.doctor.problems import Problem, ProblemKind
-from agentkit.sdk.folder import LARGEST_FILE
-from agentkit.sdk.skills import Skill
-from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
-from agentkit.sdk.text import one_line, without_bom
-
-# A term of more Skills than this says little of any two, and would cost its count squared.
-_MOST_HOLDERS = 30
-_FEWEST_SHARED = 3
-_SHORTEST, _LONGEST = 3, 400
-"""A request, in words and in characters. A word or two could be any Skill's."""
-_FORMULA = terms_of("use skill user want ask need")  # "Use this skill when the user wants to"
-_NAME = re.compile(r"""(?<![\w/.:-])([/$`"'(]?)(\w++(?:[-:]\w++)*+)(?![/-]|\.\w)""")
-"""A word that is no part of a path, and the mark or quote before it."""
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.)\s+|\n\s*(?:\n|[-*] )|。")
-_QUOTED = re.compile(r"""(?<!\w)["'“‘]([^"“”\n]{1,200}?)[,.]?["'”’](?!\w)""")
-# What follows names the requests that the Skill leaves to others.
-_DISCLAIMER = re.compile(
-    r"(?is)\b(?:do not|don['’]t|not|never) (?:use|for|trigger|invoke)\b.*"
-    r"|(?<![^\s])for [^.]{1,200}, (?:see|use)\b.*"
+from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile
+from agentkit.features.doctor.wording import (
+    EVERYDAY_WEIGHT,
+    claimed_text,
+    first_sentence,
+    terms_in,
+    weight_of,
 )
+from agentkit.sdk.terms import words_of
+from agentkit.sdk.text import one_line
+
+SET_APART = "Say in each description what only that Skill is for, or keep just one."
+
+_MOST_HOLDERS = 30
+"""A term of more Skills than this says little of any two, and would cost its count squared."""
+_LEAST_SHARED = 1.5
+"""What two descriptions must have in common, in rare words."""
+_TEMPLATE_RUN = 3
+"""So many words in a row are taken for a part of a template."""
+_COPY, _OVERLAP = 0.8, 0.55
+"""The shares from which two Skills that stand side by side get a warning, and a note."""
 
 
-class _Claim:
-    """The first sentence of a description, as terms."""
+class Claim:
+    """What one Skill's name and description say that it is for."""
 
-    def __init__(self, skill: Skill) -> None:
-        self.skill = skill
-        self.sentence = _SENTENCE_END.split(skill.description[:_LONGEST], maxsplit=1)[0]
-        stems = stems_of([word for word in words_of(self.sentence) if not is_linking(word)])
-        self.order = [stem for stem in stems if stem not in _FORMULA]
-        self.terms, self.name = frozenset(self.order), terms_of(skill.bare_name)
+    def __init__(self, file: SkillFile) -> None:
+        self.file, self.skill = file, file.skill
+        self.described = terms_in(claimed_text(self.skill))
+        self.name = terms_in(self.skill.bare_name)
+        self.terms = self.described | self.name
 
-    def differs(self, other: _Claim, *, by_name: bool) -> bool:
-        """Whether it has a proper noun, or a word of its name, that the other Skill never uses."""
-        # In a script without capitals, any word may be a proper noun.
-        words = re.findall(r"(?<=.)\b\w+", self.sentence)
-        marks = terms_of(" ".join(word for word in words if not word.islower()))
-        marks |= self.name & self.terms if by_name else set()
-        return not marks <= other.name | terms_of(other.skill.description)
+    @cached_property
+    def body(self) -> set[str]:
+        return terms_in(self.file.document.body)
 
-    def lists(self, terms: frozenset[str]) -> bool:
-        """Whether it is a list, and most of its items hold one of these terms."""
-        items = re.split(r",|\b(?:and|or)\b", self.sentence) if "," in self.sentence else []
-        held = [not terms.isdisjoint(each) for each in map(terms_of, items) if each]
-        return sum(held) >= max(_FEWEST_SHARED, len(held) * 2 / 3)
+    def is_set_apart_from(self, other: Claim) -> bool:
+        """Whether the two are meant to stand side by side, though they say much the same."""
+        if self.described == other.described:
+            return False
+        places = sorted(f"{each.skill.location}/" for each in (self, other))
+        is_part_of_it = places[1].startswith(places[0])
+        # Each names a product or a language of its own.
+        differs_in_subject = (
+            other._proper_nouns - self.terms and self._proper_nouns - other.terms - other.body
+        )
+        # They were made from one template, and their names say what was filled in.
+        differs_in_name = self._own_name(other) and other._own_name(self)
+        return bool(
+            is_part_of_it
+            or differs_in_subject
+            or (differs_in_name and not self._runs.isdisjoint(other._runs))
+            or _names(self.skill.description, other)
+            or _names(other.file.text, self)
+        )
+
+    def _own_name(self, other: Claim) -> set[str]:
+        """The words of its name that its description uses, and the other Skill's does not."""
+        used = set(words_of(self.skill.bare_name)).intersection(words_of(self.skill.description))
+        return used.difference(words_of(f"{other.skill.bare_name} {other.skill.description}"))
+
+    @property
+    def _proper_nouns(self) -> set[str]:
+        """In a script without capitals, any word may be one."""
+        words = re.findall(r"(?<=.)\b\w+", first_sentence(self.skill))
+        terms = terms_in(" ".join(word for word in words if not word.islower()))
+        return {term for term in terms if weight_of(term) > EVERYDAY_WEIGHT}
+
+    @property
+    def _runs(self) -> set[tuple[str, ...]]:
+        words = words_of(self.skill.description)
+        starts = range(len(words) - _TEMPLATE_RUN + 1)
+        return {tuple(words[start : start + _TEMPLATE_RUN]) for start in starts}
 
 
-def rival_problems(skills: Iterable[Skill]) -> Iterator[Problem]:
+def _names(text: str, claim: Claim) -> bool:
+    """A name of one plain word is also prose, so it counts only after a mark."""
+    name = re.escape(claim.skill.bare_name)
+    mark = "[`/:]" if claim.skill.bare_name.isalnum() else r"(?<![\w-])"
+    return claim.skill.bare_name in text and bool(re.search(rf"{mark}{name}(?![\w-])", text))
+
+
+class Claims:
+    """Those of a catalog's Skills that a model may choose. Commands are mostly typed."""
+
+    def __init__(self, files: Iterable[SkillFile]) -> None:
+        self.all = [Claim(file) for file in files if is_chosen_by_model(file)]
+        self._holders = defaultdict[str, list[Claim]](list)
+        for claim in {claim.skill.alias.lower(): claim for claim in self.all}.values():
+            for term in claim.terms:
+                self._holders[term].append(claim)
+        self._weights: dict[tuple[str, bool], float] = {}
+
+    def near(self, claim: Claim) -> list[Claim]:
+        """The Skills of other names that have at least two of its rarer terms."""
+        holders = (self._holders.get(term, []) for term in sorted(claim.described))
+        shared = Counter(other for each in holders if len(each) <= _MOST_HOLDERS for other in each)
+        name = claim.skill.alias.lower()
+        return [each for each, n in shared.items() if n > 1 and each.skill.alias.lower() != name]
+
+    def share(self, claim: Claim, terms: set[str], *, is_listed: bool = False) -> float:
+        """How much of what a description tells is among these terms, from 0 to 1.
+
+        `is_listed` says that it is one of the catalog's own, whose terms are already counted.
+        """
+        shared = self._weigh(claim.described & terms, is_listed)
+        return shared / self._weigh(claim.described, is_listed) if shared >= _LEAST_SHARED else 0
+
+    def _weigh(self, terms: set[str], is_listed: bool) -> float:
+        for term in terms:
+            if (term, is_listed) not in self._weights:
+                others = len(self._holders.get(term, ())) - is_listed
+                self._weights[term, is_listed] = weight_of(term) / max(1, others) ** 0.5
+        return fsum(self._weights[term, is_listed] for term in terms)
+
+
+def is_chosen_by_model(file: SkillFile) -> bool:
+    return file.skill.is_inferable(True) and not file.skill.is_command_file
+
+
+def rival_problems(files: Iterable[SkillFile]) -> Iterator[Problem]:
     """Each pair that competes. Of many copies of one description, each is paired with the first."""
-    firsts: dict[str, _Claim] = {}
-    pairs = []
-    for skill in (each for each in skills if not each.is_command_file):  # those are mostly typed
-        if first := firsts.get(skill.description):
-            pairs.append((first, skill))
-        elif skill.description:
-            firsts[skill.description] = _Claim(skill)
-    pairs += [(one, two.skill) for one, two in _related([*firsts.values()]) if _compete(one, two)]
-    for claim, rival in pairs:
-        names = claim.skill.alias, rival.alias
-        if names[0].lower() != names[1].lower():
-            yield Problem(
-                ProblemKind.COMPETING,
-                f'{" and ".join(names)} compete for "{one_line(claim.sentence.rstrip("."), 100)}".',
-                "Say in each description what only that Skill is for, or keep just one.",
-                names,
-                (claim.skill.path, rival.path),
-                "\ndescription",
-            )
+    firsts: dict[str, SkillFile] = {}
+    for file in (each for each in files if is_chosen_by_model(each) and each.skill.description):
+        first = firsts.setdefault(file.skill.description, file)
+        if first.skill.alias.lower() != file.skill.alias.lower():
+            yield _rivalry(ProblemKind.COMPETING, first, file)
+    claims = Claims(firsts.values())
+    order = {claim: place for place, claim in enumerate(claims.all)}
+    for one in claims.all:
+        for two in (each for each in claims.near(one) if order[each] > order[one]):
+            if (share := claims.share(one, two.terms, is_listed=True)) == 0:
+                continue
+            least, most = sorted((share, claims.share(two, one.terms, is_listed=True)))
+            if most >= _OVERLAP and not (one.is_set_apart_from(two) or two.is_set_apart_from(one)):
+                kind = ProblemKind.COMPETING if least >= _COPY else ProblemKind.OVERLAPPING
+                yield _rivalry(kind, one.file, two.file)
 
 
-def _related(claims: Sequence[_Claim]) -> Iterator[tuple[_Claim, _Claim]]:
-    holders = defaultdict[str, list[_Claim]](list)
-    for claim in claims:
-        for term in claim.terms:
-            holders[term].append(claim)
-    telling = (held for held in holders.values() if len(held) <= _MOST_HOLDERS)
-    shared = Counter(pair for held in telling for pair in combinations(held, 2))
-    return (pair for pair, count in shared.items() if count > 1)
-
-
-def _compete(one: _Claim, two: _Claim) -> bool:
-    shared = one.terms & two.terms
-    share = len(shared) / max(len(one.terms), len(two.terms))
-    if share == 1:  # the sentence may be a preamble that a vendor puts before every description
-        whole, other = (terms_of(claim.skill.description) for claim in (one, two))
-        return 2 * len(whole & other) >= len(whole | other)
-    # Two that open with the same word were, as a rule, made from one template.
-    if len(shared) < _FEWEST_SHARED or share < 0.3 or one.order[0] == two.order[0]:
-        return False
-    reworded = shared.difference(*set(pairwise(one.order)) & set(pairwise(two.order)))
-    is_reworded = len(reworded) >= _FEWEST_SHARED
-    same_list = is_reworded and one.lists(reworded) and two.lists(reworded)
-    same_job = (is_reworded and share >= 0.5) or one.name <= shared or two.name <= shared
-    # The same list of topics outweighs what their names say, but nothing outweighs a proper noun.
-    return (same_list or same_job) and not (
-        one.differs(two, by_name=not same_list) or two.differs(one, by_name=not same_list)
+def _rivalry(kind: ProblemKind, one: SkillFile, two: SkillFile) -> Problem:
+    names = one.skill.alias, two.skill.alias
+    request = one_line(first_sentence(one.skill).rstrip("."), 100)
+    return Problem(
+        kind,
+        f'{" and ".join(names)} compete for "{request}".',
+        SET_APART,
+        names,
+        (one.skill.path, two.skill.path),
+        "\ndescription",
     )
-
-
-def bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
-    """Each Skill that calls a forked one by its old name, and so gets the original."""
-    for fork in (s for s in skills if s.installed and s.fork_of not in ("", s.alias.lower())):
-        for caller in callers_of(fork.fork_of, skills):
-            message = f"{caller.alias} calls {fork.fork_of}, and not its fork, {fork.alias}."
-            remedy = "Change the call to the fork's name: `ak skills draft` starts that edit."
-            names, paths = (caller.alias, fork.alias), (caller.path, fork.path)
-            yield Problem(ProblemKind.FORK_BYPASSED, message, remedy, names, paths)
-
-
-def names_called(skill: Skill) -> set[str]:
-    """What a Skill's text may call another Skill by, in lower case: `/deploy`, `run-checks`."""
-    found = _NAME.findall(text_of(skill).lower())
-    # A name of one plain word is also prose, so it counts only after a mark or in quotes.
-    return {name for mark, name in found if mark or not name.isalnum()}
-
-
-def callers_of(name: str, skills: Iterable[Skill]) -> list[Skill]:
-    """The installed Skills whose text calls a Skill by this name, other than it and its forks."""
-    name = name.lower()
-    others = (s for s in skills if s.installed and name not in (s.alias.lower(), s.fork_of))
-    return [skill for skill in others if name in names_called(skill)]
-
-
-def text_of(skill: Skill) -> str:
-    """The text of a Skill of the catalog; empty if it can no longer be read."""
-    try:
-        return without_bom(read_regular(skill.path, LARGEST_FILE)).decode(errors="replace")
-    except OSError:
-        return ""
-
-
-def own_tasks(skill: Skill) -> list[str]:
-    """The sentences of its description and `when_to_use`, and the phrases that they quote."""
-    texts = [_DISCLAIMER.sub("", text[:2048]) for text in (skill.description, skill.when_to_use)]
-    claims = (each for text in texts for each in _SENTENCE_END.split(text) + _QUOTED.findall(text))
-    tasks = (" ".join(claim.split())[:_LONGEST] for claim in claims)
-    return list(dict.fromkeys(task for task in tasks if task.count(" ") + 1 >= _SHORTEST))

@@ -94,7 +94,7 @@ class Survey:
             if not skill.is_command_file:
                 names[skill.root, skill.name or skill.alias].append(skill)
         problems += collisions(names.values())
-        problems += rival_problems(file.skill for file in files if file.skill.is_inferable(True))
+        problems += rival_problems(files)
         return worst_first(problems)
 
     def layout_problems(self) -> list[Problem]:

@@ -175,7 +175,7 @@ class ClaudeCode(Host):
         return skill_faults(text, fields)
 
     def read_layout(self, folder: Folder) -> tuple[Sequence[str], Sequence[Fault]]:
-        from agentkit.hosts.claude_code.checks import read_layout
+        from agentkit.hosts.claude_code.layout import read_layout
 
         return read_layout(folder)
 

@@ -16,8 +16,6 @@ from .findings import CheckFinding, relative
 
 def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice, ...]]:
     """The cases that fare worse, how many were routed, and the files that could not be read."""
-    if [words for _, words in _listed(change.old)] == [words for _, words in _listed(change.new)]:
-        return [], 0, ()
     # Of several Skills with one name, the touched one comes last and stands for all.
     old, new = [*change.untouched, *change.old], [*change.untouched, *change.new]
     cases, warnings = find_cases(change.folder, [file.skill for file in (*new, *change.removed)])

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
+from agentkit import load_redactor
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import out
 from agentkit.sdk.text import one_line, plural
@@ -13,6 +15,7 @@ from agentkit.sdk.text import one_line, plural
 from . import pre_commit
 from .check import check_skills
 from .findings import ACCEPTED_FILE, CheckReport
+from .fixes import Fix, fix_skills
 from .github import annotations as github_annotations
 from .github import sarif
 from .text_report import summary, text_lines
@@ -32,6 +35,12 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     everything: Annotated[
         bool, typer.Option("--all", help="Show every finding, notes and repeats included.")
+    ] = False,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="First correct what has one right answer.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --fix: show the diff, and write nothing.")
     ] = False,
     accept: Annotated[
         bool, typer.Option("--accept-all", help=f"Add today's findings to {ACCEPTED_FILE}.")
@@ -54,6 +63,14 @@ def check(
         strict |= is_strict
     elif named[1:]:
         raise AkError("validation_failed", "Name one path to check.", Exit.USAGE)
+    if dry_run and (accept or not fix):
+        raise AkError("validation_failed", "--dry-run goes with --fix alone.", Exit.USAGE)
+    fixes = fix_skills(path, dry_run=dry_run, runtime=runtime) if fix else []
+    if dry_run:
+        _print_diffs(fixes)
+        return
+    for each in fixes:
+        out.note(_inert(f"Corrected ./{one_line(each.path)}"))
 
     def run() -> CheckReport:
         return check_skills(path, base=base, strict=strict, runtime=runtime, tracked_only=is_hook)
@@ -82,6 +99,16 @@ def _print(report: CheckReport, format: Format, *, everything: bool, abilities: 
         out.lines([*github_annotations(report.top, shown), *summary(report)])
     else:
         out.lines(map(_inert, text_lines(report, everything=everything, abilities=abilities)))
+
+
+def _print_diffs(fixes: Sequence[Fix]) -> None:
+    """A line beside a correction may hold a secret, and the output may go to a log."""
+    redactor = load_redactor("secret")
+    diffs = {fix.path: redactor.redact("\n".join(fix.diff())).text for fix in fixes}
+    document = {"fixes": [{"path": path, "diff": diff} for path, diff in diffs.items()]}
+    lines = [line for diff in diffs.values() for line in diff.split("\n")]
+    lines.append(f"--fix would correct {plural(len(fixes), 'file')}.")
+    out.result("skills.check.fixes", document, map(_inert, lines))
 
 
 def _inert(line: str) -> str:

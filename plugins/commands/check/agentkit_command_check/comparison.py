@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from agentkit import Problem, Redactor, Survey
+from agentkit import Problem, Redactor, SkillFile, Survey, compare_triggers
 from agentkit.sdk.skills import SKILL_FILE
 
+from .callers import broken_callers
 from .cases import compare_cases
 from .change import Change
 from .contents import read_file
@@ -40,13 +41,30 @@ def judge_change(after: Survey, base: str, redactor: Redactor) -> CheckReport:
         host_files = HostFiles(after, change.new_contents)
         findings += host_file_findings(change, old_host_files, host_files, redactor)
         findings += _for_the_reviewer(change)
-        lost, cases, warnings = compare_cases(change)
-    return CheckReport(
-        top=folder.top,
-        skills=len(after.paths),
-        findings=(*findings, *lost),
-        base=commit.name,
-        changed=changed,
+        findings += broken_callers(change, host_files)
+        report = CheckReport(folder.top, len(after.paths), (*findings,), commit.name, changed)
+        return _with_triggering(report, change)
+
+
+def _with_triggering(report: CheckReport, change: Change) -> CheckReport:
+    """A host's model chooses by names and descriptions, so only a change to those is judged."""
+
+    def listed(file: SkillFile | None) -> object:
+        if file is None or not file.skill.is_inferable(True):
+            return None
+        return file.document.words(file.skill.alias)._replace(body="")
+
+    pairs = [*change.pairs, *((file, None) for file in change.removed)]
+    if not (descriptions := sum(listed(was) != listed(now) for was, now in pairs)):
+        return report
+    problems, requests = compare_triggers(change.pairs, change.untouched)
+    # Each names its own requests, so none repeats another.
+    found = [finding_of(problem, change.folder)._replace(mistake="") for problem in problems]
+    lost, cases, warnings = compare_cases(change)
+    return report._replace(
+        findings=(*report.findings, *found, *lost),
+        descriptions=descriptions,
+        requests=requests,
         cases=cases,
         warnings=warnings,
     )
@@ -68,7 +86,9 @@ def _new_problems(change: Change) -> Iterator[CheckFinding]:
         else:
             # Of the files of a problem between Skills, one that was touched is pointed at.
             path = next((each for each in problem.paths if each in change.touched), "")
-            yield finding_of(problem, change.folder, path)
+            # Two Skills that the change has not touched were as alike before.
+            if path or problem.code not in ("competing", "overlapping"):
+                yield finding_of(problem, change.folder, path)
 
 
 def _naming_deleted_files(change: Change) -> set[str]:
@@ -94,12 +114,7 @@ def _of_the_same_name(change: Change) -> set[str]:
     named = (skill for skill, _, _ in change.new if (skill.path, skill.name) not in claimed)
     if not (names := {skill.name or skill.alias for skill in named}):
         return set()
-    return {
-        skill.path
-        for skill, _, _ in change.untouched
-        if (skill.name or skill.alias) in names
-        or skill.description in {f.skill.description for f in change.new}
-    }
+    return {skill.path for skill, _, _ in change.untouched if (skill.name or skill.alias) in names}
 
 
 def _for_the_reviewer(change: Change) -> Iterator[CheckFinding]:

@@ -23,21 +23,13 @@ _KINDS = {
         "Widened permissions",
         "Grant no more than the Skill needs, and accept what it does need.",
     ),
-    "requests_lost": (
-        "Requests that no longer reach their Skill",
-        "Keep the words of those requests in the description.",
-    ),
-    "requests_taken": (
-        "Requests that another Skill now claims",
-        "Say in each description what only that Skill is for, or keep just one.",
-    ),
     "case_lost": (
         "Cases that no longer reach their Skill",
         "Put the request's words back in the description, or set the other Skill apart.",
     ),
     "caller_broken": (
-        "Calls of a Skill that the model can no longer use",
-        "Change the caller too, or keep the Skill as it was.",
+        "Calls of a Skill that the model cannot use",
+        "Change the caller, or let the model use the Skill by that name.",
     ),
     "reference_missing": ("Missing files", "Restore the file, or remove the reference."),
     "unloadable": ("Cannot be read", "Correct it."),
@@ -57,7 +49,8 @@ _KINDS = {
     ),
     "may_do": ("What each may do", ""),
 }
-CHANGE_CODES = _KINDS.keys() - {"reference_missing", "unloadable", "not_checked", "may_do"}
+_AS_THEY_STAND = {"reference_missing", "unloadable", "not_checked", "may_do", "caller_broken"}
+CHANGE_CODES = {*_KINDS, "requests_lost", "requests_taken", "requests_reworded"} - _AS_THEY_STAND
 """The codes that only a check with a base gives."""
 
 
@@ -78,6 +71,8 @@ class CheckFinding(NamedTuple):
     """The team's reason, if they have accepted it."""
     mistake: str = ""
     """Findings that repeat one mistake share this, and are shown as one."""
+    fixable: bool = False
+    """Whether `--fix` corrects it."""
 
     @classmethod
     def of(cls, code: str, severity: Severity, path: str, line: int, message: str) -> Self:
@@ -140,9 +135,11 @@ def finding_of(problem: Problem, folder: Folder, path: str = "") -> CheckFinding
             line = line_of(folder.read(path).decode(errors="replace"), problem.quote)
     if not problem.skills:  # the message then opens with the path
         message = message.partition(f"{posixpath.basename(path)}: ")[2] or message
-    severity: Severity = "review" if problem.code == "not_checked" else problem.severity
+    is_for_review = problem.code in ("not_checked", "requests_reworded")
+    severity: Severity = "review" if is_for_review else problem.severity
     place, title = relative(folder, path), problem.kind.title
     finding = CheckFinding(problem.code, severity, title, place, line, message, problem.remedy)
     # The remedy and the quotation say what the mistake is, whichever Skill has made it.
     mistake = digest(problem.code, problem.remedy, problem.quote)
-    return finding.about(problem.skills, problem.quote)._replace(mistake=mistake)
+    finding = finding.about(problem.skills, problem.quote)
+    return finding._replace(mistake=mistake, fixable=problem.edit is not None)

@@ -18,6 +18,7 @@ from agentkit.sdk.folder import Folder
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import one_line, plural
 
+from .callers import unusable_preloads
 from .contents import Contents, contents_by_skill, hazard_finding, read_file, unread_finding
 from .findings import CheckFinding, finding_of, relative
 from .host_files import HostFiles
@@ -40,6 +41,7 @@ def judge_as_they_stand(survey: Survey, redactor: Redactor) -> Iterator[CheckFin
     host_files = HostFiles(survey, skills)
     for path in sorted(set(map(folder.resolve, host_files.texts)) & folder.files - scanned):
         yield from _hazards(folder, path, redactor, Contents({}, False), path, path)
+    yield from unusable_preloads(folder, survey.files(), host_files)
     for path in host_files.hosts:
         place, (grants, _, bad_line) = relative(folder, path), host_files.read(path)
         if bad_line:

@@ -106,6 +106,8 @@ def summary(report: CheckReport, left_out: int = 0) -> Iterator[str]:
     yield from wrap(f"Triggering: {_how_far_triggering_was_checked(report)}.")
     if left_out:
         yield f"--all shows {left_out:,} more."
+    if fixable := sum(each.fixable for each in open_ones):
+        yield f"--fix corrects {plural(fixable, 'finding')}."
     if failing := next((each for each in report.findings if each.fails), None):
         yield from wrap(f"To accept a finding that is meant, add its id to {ACCEPTED_FILE}:")
         yield from ("  [[accept]]", f'  id = "{failing.id}"', '  reason = "..."')

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from Stemmer import Stemmer
 
+from agentkit.sdk.common_words import EVERYDAY, FAMILIAR
 from agentkit.sdk.terms import ENGLISH_STOP_WORDS, STOP_WORDS, normalized
 
 from . import cjk, vocabulary
@@ -55,7 +56,7 @@ def _americanised(stem: str) -> str:
     return stem
 
 
-_SHARES = ((vocabulary.FAMILIAR, 0.15), (vocabulary.EVERYDAY, 0.4))
+_SHARES = ((FAMILIAR, 0.15), (EVERYDAY, 0.4))
 _RARE = 0.01
 
 

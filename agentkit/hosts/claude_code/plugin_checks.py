@@ -1,0 +1,118 @@
+"""The mistakes for which Claude Code drops a plugin, or one of its hooks, servers or agents."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from agentkit.hosts.claude_code.checks import unknown_tools
+from agentkit.sdk.folder import Folder
+from agentkit.sdk.hosts import Fault, dig
+
+_SHAPES = {"author": (dict, 'an object, as {"name": "..."}'), "repository": (str, "a string")}
+_PLUGIN_FILE = r'\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w./-]+\.\w+)(?![\w$*{])'
+_QUOTED = r""""[^"]*"|'[^']*'"""
+
+
+def paths_under(plugin: object, key: str) -> list[str]:
+    """A manifest gives one path, or a list of them."""
+    listed = dig(plugin, list, key) or [dig(plugin, str, key)]
+    return [each for each in listed if each and isinstance(each, str)]
+
+
+def manifest_faults(manifest: str, plugin: object) -> Iterator[Fault]:
+    """What makes it refuse the whole plugin."""
+
+    def refused(why: str, quote: str) -> Fault:
+        message = f"Claude Code refuses the plugin, as {why}."
+        return Fault("never_loaded", message, "Correct the manifest.", f'"{quote}"', manifest)
+
+    for key, (kind, shape) in _SHAPES.items():
+        if not isinstance(dig(plugin, dict).get(key, kind()), kind):
+            yield refused(f"`{key}` must be {shape}", key)
+    for key in ("skills", "commands", "agents", "hooks"):
+        for path in paths_under(plugin, key):
+            if not path.startswith("./") and path != ".":
+                yield refused(f"the path {path} must start with ./", path)
+            elif key == "agents" and not path.endswith(".md"):
+                yield refused(f"`agents` must name .md files, not {path}", path)
+
+
+def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
+    """Those of a plugin's hooks and servers."""
+    for name in ("hooks/hooks.json", ".claude-plugin/plugin.json"):
+        path = f"{home}/{name}"
+        for groups in dig(_json(folder, path), dict, "hooks").values():
+            for group in dig(groups, list):
+                for hook in dig(group, list, "hooks"):
+                    yield from _hook_faults(folder, home, path, hook)
+    content = _json(folder, path := f"{home}/.mcp.json")
+    for name, server in (dig(content, dict, "mcpServers") or dig(content, dict)).items():
+        if dig(server, str, "url") and not dig(server, str, "type"):
+            message = f"the server {name} has a `url` but no `type`, so Claude Code drops it."
+            yield Fault("never_loaded", message, 'Add "type": "http".', f'"{name}"', path)
+
+
+def _hook_faults(folder: Folder, home: str, path: str, hook: object) -> Iterator[Fault]:
+    command = dig(hook, str, "command")
+    words = " ".join(map(str, [command, *dig(hook, list, "args")]))
+    for file in re.findall(_PLUGIN_FILE, words):
+        if folder.lacks(f"{home}/{file}"):
+            remedy = "Add the file, or correct the hook."
+            yield Fault("reference_missing", f"a hook runs {file}.", remedy, file, path)
+    if "CLAUDE_PLUGIN_ROOT" in re.sub(_QUOTED, "", command) and not dig(hook, list, "args"):
+        message = "a hook fails where the plugin's path holds a space."
+        remedy = "Put double quotes around the path that starts with ${CLAUDE_PLUGIN_ROOT}."
+        yield Fault("path_unquoted", message, remedy, "CLAUDE_PLUGIN_ROOT", path)
+
+
+def _json(folder: Folder, path: str) -> object:
+    try:
+        return json.loads(folder.read(path))
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def agent_faults(folder: Folder, home: str, *, is_plugin: bool) -> Iterator[Fault]:
+    """Those of the agents of a plugin, or of a project's `.claude`."""
+    for path in folder.below(f"{home}/agents"):
+        if path.endswith(".md") and folder.resolve(path) in folder.files:
+            try:
+                text = folder.read(path).decode("utf-8-sig", "replace")
+            except OSError:
+                continue
+            if head := re.match(r"(?s)---[ \t]*\r?\n(.*?\n)---", text):
+                yield from (f._replace(path=path) for f in _agent_faults(head[1], is_plugin))
+
+
+def _agent_faults(head: str, is_plugin: bool) -> Iterator[Fault]:
+    fields = dict(re.findall(r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)", head))
+    if not _parses(head):
+        message = "the frontmatter is no valid YAML, so Claude Code drops every field of it."
+        yield Fault("frontmatter_unreadable", message, "Write long values as `key: |` blocks.")
+        return
+    if "description" not in fields:
+        message = "the model cannot tell when to use this agent."
+        yield Fault("command_undescribed", message, "Add a `description` that says what it does.")
+    if "allowed-tools" in fields and "tools" not in fields:
+        message = "Claude Code ignores `allowed-tools` in an agent, which so has every tool."
+        yield Fault("field_ignored", message, "You probably mean `tools`.", "\nallowed-tools")
+    yield from unknown_tools("tools", re.sub(r"""#.*|["'\[\]]""", " ", fields.get("tools", "")))
+    for key in ("hooks", "mcpServers", "permissionMode") if is_plugin else ():
+        if key in fields:
+            message = f"Claude Code ignores `{key}` in a plugin's agent."
+            yield Fault("field_ignored", message, "Remove it, or move the agent.", f"\n{key}")
+
+
+def _parses(head: str) -> bool:
+    """Claude Code puts quotes around a value of one line that needs them, and tries again."""
+    import yaml  # slow to import, and only a repository with agents needs it
+
+    repaired = re.sub(r"(?m)^([\w-]+):[ \t]+[^\s|>].*", r"\1: text", head)
+    for text in (head, repaired):
+        try:
+            for _ in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+                pass
+        except yaml.YAMLError:
+            continue
+        return True
+    return False
