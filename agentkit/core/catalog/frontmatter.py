@@ -1,7 +1,8 @@
 """SKILL.md as people write it.
 
 Frontmatter that a host loads is loaded here too, although much of it is not valid YAML.
-Every scalar stays a string: `name: 404` and `name: yes` are names.
+Every scalar stays a string: `name: 404` and `name: yes` are names. Frontmatter that cannot be
+read leaves a Skill AUTO, unless a line of it seems to set `disable-model-invocation`.
 """
 
 import re

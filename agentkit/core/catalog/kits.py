@@ -28,7 +28,7 @@ class KitSkills(BaseModel, coerce_numbers_to_str=True):
     skills: list[KitExport | str] | None = None
 
 
-class Kit(BaseModel, coerce_numbers_to_str=True):
+class KitManifest(BaseModel, coerce_numbers_to_str=True):
     """A `kit.yaml`. Other programs write these too, so keys that we do not use are ignored."""
 
     version: str | None = None
@@ -43,12 +43,12 @@ class Kit(BaseModel, coerce_numbers_to_str=True):
 
 def kit_skills(walk: Walk, root: str) -> list[Skill]:
     """One copy of each Skill for each kit that ships it."""
-    kits: dict[str, Kit] = {}
+    kits: dict[str, KitManifest] = {}
     for name in walk.folders(root):
         path = os.path.join(root, name, "kit.yaml")
         try:
             if (manifest := walk.read_yaml(path, root)) is not None:
-                kits[name] = Kit.model_validate(manifest)
+                kits[name] = KitManifest.model_validate(manifest)
         except ValidationError as error:
             walk.unreadable(path, f"{describe(error)}.")
     shipped = _shipped(walk, root, kits)
@@ -76,7 +76,7 @@ def kit_skills(walk: Walk, root: str) -> list[Skill]:
     ]
 
 
-def _shipped(walk: Walk, root: str, kits: dict[str, Kit]) -> dict[str, _Locations]:
+def _shipped(walk: Walk, root: str, kits: dict[str, KitManifest]) -> dict[str, _Locations]:
     """What each kit inherits and exports. It is resolved once, however many others extend it."""
     resolved: dict[str, _Locations] = {}
 

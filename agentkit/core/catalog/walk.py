@@ -199,8 +199,9 @@ class Walk:
 
     def skill(self, root: Root, place: str, real: str = "") -> Skill | None:
         real = real or place
-        name = place[len(root.path) + 1 :].replace(os.sep, ":") if root.commands else ""
-        name = name or os.path.basename(place)
+        name = os.path.basename(place)
+        if root.commands and place != root.path:  # `git/sync.md` is the command `git:sync`
+            name = place[len(root.path) + 1 :].replace(os.sep, ":")
         if root.commands and not os.path.isdir(real):
             name, file, reached = name.removesuffix(".md"), real, place
         else:
@@ -260,7 +261,11 @@ class Walk:
         return self._follow(entry.path, root.within)
 
     def _follow(self, link: str, within: str) -> str | None:
-        """Where a link leads, if that is allowed: see "Links" in docs/catalog.md."""
+        """Where a link leads, if that is allowed.
+
+        A link of a project, plugin or kits folder must stay inside that. One of the user's own
+        must lead into a root, except in the host's view, where it may lead anywhere.
+        """
         real, bound = os.path.realpath(link), within or self._bound(link)
         if bound and not is_within(real, bound):
             why = f"it is a link that leads out of {within or 'the project'}."

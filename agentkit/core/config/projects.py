@@ -1,9 +1,7 @@
 """The registered projects, and which project a command means."""
 
 import os
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,6 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from agentkit.core.config.checkouts import checkouts_of, remotes_of
 from agentkit.core.config.sources import read_text, writing
 from agentkit.core.files import (
     StrPath,
@@ -18,7 +17,6 @@ from agentkit.core.files import (
     agentkit_home,
     is_within,
     project_folders,
-    read_regular,
     shorten,
     write_atomic,
 )
@@ -55,7 +53,7 @@ class Project:
     @cached_property
     def checkouts(self) -> tuple[Path, ...]:
         """This folder in the repository's main checkout, then in each of its git worktrees."""
-        return tuple(map(Path, _checkouts(str(self.dir))))
+        return tuple(map(Path, checkouts_of(str(self.dir))))
 
     @property
     def main(self) -> Path:
@@ -65,11 +63,7 @@ class Project:
     @property
     def remotes(self) -> list[str]:
         """The `owner/name` of each git remote, which tells this repository from another."""
-        with suppress(OSError):
-            config = os.fsdecode(read_regular(f"{_git_folder(str(self.dir))[1]}/config", 1 << 20))
-            urls = re.findall(r"(?m)^\turl = (\S+)", config)
-            return ["/".join(re.findall("[^/:@]+", url)[-2:]).removesuffix(".git") for url in urls]
-        return []
+        return remotes_of(str(self.dir))
 
 
 def find_project(
@@ -89,7 +83,7 @@ def find_project(
     if holding := [each for each in map(_project, registered) if is_within(here, str(each.dir))]:
         return max(holding, key=lambda project: len(project.dir.parts))
     root = Path(_folders(here, "Run this in a project's folder, or name one with --project.")[-1])
-    main = Path(_checkouts(str(root))[0])
+    main = Path(checkouts_of(str(root))[0])
     entry = next((each for each in registered if _project(each).dir == main), None)
     return Project(entry.name if entry else main.name, root, registered=entry is not None)
 
@@ -132,34 +126,6 @@ def remove_project(name: str) -> Registration:
 
 def _project(entry: Registration) -> Project:
     return Project(entry.name, Path(os.path.realpath(entry.dir)), registered=True)
-
-
-def _git_folder(folder: str) -> tuple[str, str]:
-    """The top of the checkout, and the folder of git's records that all its worktrees share."""
-    top = (project_folders(folder) or [folder])[-1]
-    git = _pointed(f"{top}/.git") or os.path.join(top, ".git")
-    return top, _pointed(f"{git}/commondir") or git
-
-
-def _checkouts(folder: str) -> list[str]:
-    """A worktree counts only if it and its repository name each other.
-
-    A bare repository stands in for the main checkout that it lacks.
-    """
-    top, shared = _git_folder(folder)
-    tops = [re.sub(r"[/\\]\.(git|bare)$", "", shared)]
-    for record in sorted(Path(shared, "worktrees").glob("*/gitdir")):
-        if _pointed(link := _pointed(str(record))) == os.path.realpath(record.parent):
-            tops.append(os.path.dirname(link))
-    return [each + folder[len(top) :] for each in tops] if top in tops else [folder]
-
-
-def _pointed(file: str) -> str:
-    """The real path that one of git's one-line files holds, or nothing."""
-    with suppress(OSError, ValueError):
-        path = os.fsdecode(read_regular(file, 4096)).removeprefix("gitdir:").strip()
-        return os.path.realpath(os.path.join(os.path.dirname(file), path))
-    return ""
 
 
 def _folders(folder: str, remedy: str) -> list[str]:

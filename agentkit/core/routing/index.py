@@ -35,9 +35,9 @@ from agentkit.sdk.files import write_atomic
 from agentkit.sdk.routing import Scorer
 from agentkit.sdk.skills import Skill
 
-Index = MutableMapping[str, Any]
+IndexValues = MutableMapping[str, Any]
 """The keys above, with values that `marshal` can hold."""
-Check = tuple[str, bytes, int, bytes]
+_StampedFiles = tuple[str, bytes, int, bytes]
 """A folder, files, the hash of their stamps, and paths at which there was nothing.
 
 Each path ends with a NUL. Most are relative to the folder, which spares the kernel half its work.
@@ -139,7 +139,7 @@ class Indexing(NamedTuple):
                 return index
         return None
 
-    def is_fresh(self, index: Index) -> bool:
+    def is_fresh(self, index: IndexValues) -> bool:
         """Whether the roots hold the same folders, and those the same SKILL.md files."""
         with suppress(OSError, DamagedIndexError):
             if index["places"] == self.places_key and (checks := index["checks"]):
@@ -152,7 +152,7 @@ class Indexing(NamedTuple):
         return False
 
 
-def _both_hold(one: Check, other: Check) -> bool:
+def _both_hold(one: _StampedFiles, other: _StampedFiles) -> bool:
     """This is most of a large catalog's warm route, so a second process then takes half of it.
 
     Another program is never forked: its signal handlers, finalizers and threads are unknown.
@@ -173,12 +173,12 @@ def hash_of(stamps: Iterable[object]) -> int:
     return hash(tuple(map(hash, stamps)))
 
 
-def skill_at(index: Index, place: int) -> Skill:
+def skill_at(index: IndexValues, place: int) -> Skill:
     page, offset = divmod(place, PAGE)
     return Skill._make(index[f"skills/{page}"][offset])
 
 
-def skills_in(index: Index) -> list[Skill]:
+def skills_in(index: IndexValues) -> list[Skill]:
     pages = (index[f"skills/{start // PAGE}"] for start in range(0, index["size"], PAGE))
     return [Skill._make(fields) for page in pages for fields in page]
 
@@ -190,7 +190,7 @@ def terms_key(scorer: str, term: str) -> str:
 class ScorerIndex:
     """The `sdk.routing.Index` that one scorer reads: its analyses of the Skills in `slots`."""
 
-    def __init__(self, index: Index, scorer: str, slots: Sequence[int]) -> None:
+    def __init__(self, index: IndexValues, scorer: str, slots: Sequence[int]) -> None:
         self._index, self._scorer, self._slots, self.size = index, scorer, slots, len(slots)
         self._numbers = dict(zip(slots, range(self.size), strict=True))
         self._postings: dict[str, Mapping[int, float]] = {}

@@ -22,9 +22,9 @@ from agentkit.core.routing.index import (
     BUCKETS,
     PAGE,
     DamagedIndexError,
-    Index,
     IndexFile,
     Indexing,
+    IndexValues,
     StaleIndexError,
     hash_of,
     skills_in,
@@ -64,7 +64,7 @@ def update_index(indexing: Indexing, stored: IndexFile | None) -> IndexFile:
 
 
 def build_index(indexing: Indexing, earlier: IndexFile | None) -> IndexFile:
-    """Index the Skills as they are now, keeping what still holds of an earlier index."""
+    """IndexValues the Skills as they are now, keeping what still holds of an earlier index."""
     found, walk = find_skills(indexing.places)
     # An analysis depends on the name, and kits can give one folder several.
     folders = {(folder.location, folder.alias): folder for folder in found}
@@ -128,12 +128,12 @@ def blank_index(scorers: Sequence[Scorer], skills: Sequence[Skill] = ()) -> Inde
 
 def substituted(
     indexing: Indexing,
-    earlier: Index,
+    earlier: IndexValues,
     substitutes: Mapping[str, tuple[Skill, SkillText] | None],
     internal: bool,
-) -> Index:
+) -> IndexValues:
     """An index in memory whose offer has, for each lower-case alias, another Skill or none."""
-    index: Index = ChainMap({}, earlier)
+    index: IndexValues = ChainMap({}, earlier)
     places, slots, _ = earlier[f"offer/{internal}"]
     stored = zip(map(skills_in(earlier).__getitem__, places), slots, strict=True)
     offered = [(skill, slot) for skill, slot in stored if skill.alias.lower() not in substitutes]
@@ -151,7 +151,7 @@ def substituted(
 class _Analyses:
     """Collects each scorer's analyses of new Skills, to add them to an index."""
 
-    def __init__(self, index: Index, scorers: Sequence[Scorer]) -> None:
+    def __init__(self, index: IndexValues, scorers: Sequence[Scorer]) -> None:
         self._index, self._scorers = index, scorers
         self._postings = {each.name: defaultdict[str, bytearray](bytearray) for each in scorers}
 
@@ -261,7 +261,9 @@ def _checks(walk: Walk, files: Sequence[_File]) -> object:
     return present, walk.resolved, halves
 
 
-def _store_skills(index: Index, catalog: Catalog, files: Mapping[tuple[str, str], _File]) -> None:
+def _store_skills(
+    index: IndexValues, catalog: Catalog, files: Mapping[tuple[str, str], _File]
+) -> None:
     index.update(_pages(catalog.skills), size=len(catalog.skills))
     slots = {(location, *file.context[:1]): file.slot for (location, _), file in files.items()}
     for internal in False, True:
@@ -274,7 +276,7 @@ def _pages(skills: Sequence[Skill]) -> dict[str, object]:
     return {f"skills/{start // PAGE}": _plain(skills[start : start + PAGE]) for start in starts}
 
 
-def _offer(index: Index, internal: bool, skills: Mapping[int, tuple[Skill, int]]) -> None:
+def _offer(index: IndexValues, internal: bool, skills: Mapping[int, tuple[Skill, int]]) -> None:
     """Store what may be inferred, given each Skill and its slot by its place in the catalog."""
     size = sum(skill.listing_bytes for skill, _ in skills.values())
     index[f"offer/{internal}"] = list(skills), [slot for _, slot in skills.values()], size

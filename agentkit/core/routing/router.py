@@ -12,8 +12,8 @@ from agentkit.core.files import StrPath, examples_path
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.routing.index import (
     DamagedIndexError,
-    Index,
     Indexing,
+    IndexValues,
     ScorerIndex,
     skill_at,
     skills_in,
@@ -56,7 +56,7 @@ class Router:
         self,
         indexing: Indexing,
         routers: Routers,
-        index: Index,
+        index: IndexValues,
         include_internal: bool,
         substitutes: _Substitutes,
     ) -> None:

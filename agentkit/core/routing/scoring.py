@@ -120,8 +120,10 @@ def rank(
 
 
 def _ask(scorer: Scorer, query: Query, index: Index) -> _Opinion:
+    if not index.size:
+        return {}
     matches = {}
-    for number, (score, given) in scorer.score(query, index).items() if index.size else ():
+    for number, (score, given) in scorer.score(query, index).items():
         reasons = [(str(term), str(field), float(share)) for term, field, share in given]
         amounts = [score, *[share for _, _, share in reasons]]
         if number not in range(index.size) or not all(0 <= each <= 1 + 1e-9 for each in amounts):
@@ -138,22 +140,33 @@ def _combine(opinions: Sequence[tuple[float, _Opinion]]) -> list[tuple[int, _Fit
         for number, (score, _) in matches.items():
             means[number] += score * weight / total
     # Rounded, so that the last bits of a sum cannot reorder Skills between machines.
-    best = sorted((-round(mean, 4), number) for number, mean in means.items())[:MOST_MATCHES]
+    scores = {number: round(mean, 4) for number, mean in means.items()}
+    best = sorted(scores, key=lambda number: (-scores[number], number))[:MOST_MATCHES]
     ranked = []
-    for negated, number in (each for each in best if each[0]):
-        shares = [
-            (-round(share * matches[number][0] * weight / total / means[number], 4), term, field)
-            for weight, matches in opinions
-            if number in matches
-            for term, field, share in matches[number][1]
-        ]
-        reasons = tuple(Reason(term, field, -share) for share, term, field in sorted(shares))
-        ranked.append((number, (-negated, _confidence(-negated), reasons)))
+    for number in best:
+        if scores[number] > 0:
+            reasons = _reasons(opinions, number, total, means[number])
+            ranked.append((number, (scores[number], _confidence(scores[number]), reasons)))
     return ranked
 
 
+def _reasons(
+    opinions: Sequence[tuple[float, _Opinion]], number: int, total_weight: float, mean: float
+) -> tuple[Reason, ...]:
+    """All scorers' reasons for one Skill, each as a share of its mean score, the largest first."""
+    reasons = []
+    for weight, matches in opinions:
+        score, given = matches.get(number, (0.0, []))
+        for term, field, share in given:
+            of_mean = share * score * weight / total_weight / mean
+            reasons.append(Reason(term, field, round(of_mean, 4)))
+    return tuple(sorted(reasons, key=lambda each: (-each.share, each.term, each.field)))
+
+
 def _confidence(score: float) -> Confidence:
-    return "high" if score >= HIGH else "medium" if score >= MEDIUM else "low"
+    if score >= HIGH:
+        return "high"
+    return "medium" if score >= MEDIUM else "low"
 
 
 def decide(

@@ -12,6 +12,7 @@ from agentkit.core.redaction import Redacted, Redactor, load_redactor
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import out
 from agentkit.sdk.redaction import CATEGORIES
+from agentkit.sdk.system import is_terminal
 from agentkit.sdk.text import plural
 
 _LARGEST_INPUT = 16 << 20
@@ -48,7 +49,7 @@ def redact(
         removed = [{"category": kind, "rule": rule, "count": n} for (kind, rule), n in counts]
         out.envelope("redact", {"text": safe.decode(), "removed": removed})
         return
-    if out.stream.isatty():
+    if is_terminal(out.stream):
         out.lines([safe.decode().replace("\r\n", "\n").removesuffix("\n")])
     else:
         # As a filter it changes nothing but what it removes, line endings included.

@@ -21,6 +21,7 @@ from agentkit.core.files import StrPath, shorten
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import provider_warnings
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.system import HAS_MODE_BITS, others_can_read
 
 T = TypeVar("T")
 
@@ -100,8 +101,9 @@ def _env_file_warnings(cwd: StrPath | None) -> list[Notice]:
     """A credential in the wrong place, or within others' reach, is worth a word."""
     own = env_file()
     notices = []
-    if os.path.isfile(own) and os.stat(own).st_mode & 0o044:
-        message = f"Others can read {shorten(own)}. Run `chmod 600` on it."
+    if os.path.isfile(own) and others_can_read(own):
+        remedy = "Run `chmod 600` on it." if HAS_MODE_BITS else "Remove them on its Security tab."
+        message = f"Others can read {shorten(own)}. {remedy}"
         notices.append(Notice("config.env_exposed", message))
     stray = os.path.join(os.path.dirname(project_source(cwd).path), ".env")
     if os.path.exists(stray) and os.path.realpath(stray) != os.path.realpath(own):

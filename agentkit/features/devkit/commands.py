@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ from agentkit.core.plugins import Plugin, list_plugins
 from agentkit.features.devkit.scaffold import KINDS, Scaffold, new_plugin
 from agentkit.sdk.errors import Exit
 from agentkit.sdk.output import Heading, out, table, wrap
+from agentkit.sdk.system import quote
 from agentkit.sdk.text import plural
 
 if TYPE_CHECKING:
@@ -67,13 +67,14 @@ def _listing(plugins: Sequence[Plugin]) -> Iterator[str]:
 
 
 def _next_steps(made: Scaffold) -> Iterator[str]:
-    folder = shlex.quote(str(made.folder) if made.folder.is_absolute() else f"./{made.folder}")
+    folder = quote(str(made.folder) if made.folder.is_absolute() else f"./{made.folder}")
     yield Heading(f"Wrote {made.folder}")
     yield from (f"  {file}" for file in made.files)
     yield ""
     yield "Next, in the environment where ak is installed:"
     yield f"  pip install --no-deps -e {folder}"
-    yield f"  pip install pytest && pytest {folder}"
+    yield "  pip install pytest"
+    yield f"  pytest {folder}"
     yield f"  {made.trial}"
 
 

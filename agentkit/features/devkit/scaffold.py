@@ -71,7 +71,8 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
         raise AkError("conflict", message, Exit.CONFLICT, "Choose another name, or move it.")
     for path, template in templates.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(_template(template).substitute(values) if template else "")
+        text = _template(template).substitute(values) if template else ""
+        (folder / path).write_bytes(text.encode())
     return Scaffold(distribution, folder, tuple(templates), values["trial"])
 
 
@@ -92,4 +93,4 @@ def _check(kind: str, name: str, distribution: str) -> None:
 
 
 def _template(name: str) -> Template:
-    return Template((resources.files(__package__) / "templates" / f"{name}.txt").read_text())
+    return Template((resources.files(__package__) / "templates" / f"{name}.txt").read_text("utf-8"))

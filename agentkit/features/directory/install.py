@@ -28,6 +28,7 @@ from agentkit.sdk.directory import Entry
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
+from agentkit.sdk.system import is_link
 from agentkit.sdk.text import byte_size
 
 
@@ -161,7 +162,7 @@ def _offered(inspection: Inspection) -> tuple[str, Tree]:
 
 def _holds(folder: Path, tree: Tree) -> bool:
     try:
-        return not folder.is_symlink() and read_tree(folder).digest == tree.digest
+        return not is_link(folder) and read_tree(folder).digest == tree.digest
     except TreeError:
         return False
 

@@ -42,7 +42,7 @@ def _finds_installed_skill(host: Host, as_host: bool) -> bool:
     with tempfile.TemporaryDirectory() as project:
         file = Path(project, host.project_skills, "conformance", "SKILL.md").resolve()
         file.parent.mkdir(parents=True)
-        file.write_text("---\nname: conformance\ndescription: Check a host.\n---\n")
+        file.write_bytes(b"---\nname: conformance\ndescription: Check a host.\n---\n")
         found, walk = find_skills(find_places(project, host.name, as_host=as_host))
         # The user's own Skills may be thousands, and need not be read.
         catalog = read_catalog([skill for skill in found if skill.path == str(file)], walk)
