@@ -56,6 +56,23 @@ def test_a_session_is_cut_into_uses_and_requests_that_no_skill_served(ak, ship):
     assert [each.id for each in read_episodes()] == [each.id for each in history]
 
 
+@pytest.mark.parametrize(
+    ("asked", "reply", "episodes"),
+    [
+        (
+            "Which registry should it go to?",
+            "the private one that billing and payroll pull from",
+            1,
+        ),
+        ("A or B?\nA) Now\nB) Later", "B) since billing still pulls the old package each night", 1),
+        ("Shall I tag it?", "Rename the login button and move the footer links to the top", 2),
+    ],
+)
+def test_an_answer_does_not_end_an_episode(ak, ship, asked, reply, episodes):
+    on_day(ak).command("ship").reply(asked).prompt(reply).reply().save(ak.claude_home)
+    assert len(list(read_episodes())) == episodes
+
+
 def test_tokens_count_once_and_include_subagents(ak, ship):
     session = on_day(ak).prompt("Tidy the readme").spend(7, 7, 7).command("ship")
     session.spend(10, 100, 1, id="m").spend(10, 100, 5, id="m")

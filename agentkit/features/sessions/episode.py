@@ -127,8 +127,8 @@ class Episode(NamedTuple):
     moments: tuple[Moment, ...]
     """Most are about its own Skill, but the user may speak of any."""
     tokens: Tokens | None
-    """Subagents included, and None if the host records none. A use has those from its invocation
-    to the next prompt that is no approval. No token is in two episodes."""
+    """Subagents included, and None if the host records none. A use has those that the host marks
+    as the Skill's, or else those from its invocation to the next prompt. None is counted twice."""
     runs: int = 0
     failed_runs: int = 0
     """Whether or not they were the Skill's fault."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
@@ -40,11 +40,12 @@ class Setting:
     """The Skills that each of the host's agents starts with."""
     stamp: str
     """Changes whenever any of this does."""
+    _as_target: Callable[[Skill], Target]
     _found: dict[str, Target] = field(default_factory=dict, init=False)
 
     @cached_property
     def targets(self) -> tuple[Target, ...]:
-        return tuple(Target.from_skill(skill) for skill in self.skills if skill.installed)
+        return tuple(self._as_target(skill) for skill in self.skills if skill.installed)
 
     @cached_property
     def skill_folders(self) -> list[str]:
@@ -96,6 +97,7 @@ class Settings:
         self._project_of = cache(_main_checkout)
         self._projects = sorted({*filter(None, map(self._project_of, directories))})
         self._memory: dict[str, Any] = {}
+        self._as_target = cache(Target.from_skill)  # most Skills are in every project
         self._preloads = cache(_preloads)
         self._in_folder = cache(self._load)
         self.at = cache(self._at)
@@ -118,7 +120,7 @@ class Settings:
         installed = [skill for skill in skills if skill.installed]
         stamps = [(skill.command, stamp(skill.path, follow_links=True)) for skill in installed]
         key = digest(ascii((project, stamps, preloads)))
-        return Setting(project, folder, skills, preloads, key)
+        return Setting(project, folder, skills, preloads, key, self._as_target)
 
     def _former_project(self, gone: str) -> str | None:
         """The project that a removed folder, such as a worktree, belonged to.

@@ -113,10 +113,13 @@ class Recorder:
         self._recent: deque[ScannedTurn] = deque(maxlen=LEAD_TURNS)
         self._drafts: list[_Draft] = []
         self._payer: _Draft | None = None
-        """Whose work the agent is doing. None in a follow-up that is not the Skill's own."""
+        """Whose work the agent is doing. None in the turns that follow a Skill's own."""
         self._payers: dict[str, _Draft | None] = {}
         self._launches: list[tuple[Subagent, _Draft | None]] = []
         self._watched: Attribution | None = None
+        self._uses: dict[int, _Draft] = {}
+        """By the `id` of their events."""
+        self._placed: set[str] = set()
         self._corrections: list[str] = []
         self._listed: set[str] | None = None
 
@@ -127,7 +130,9 @@ class Recorder:
         for turn in self._scanners.scan_all(transcript.turns(), self._setting.skill_folders):
             self._follow(turn)
             self._cut(turn)
-        for attribution in self._followed.values():
+        # One Skill may be followed both as `plugin:x` and as `x`. The name that was used wins.
+        used = [draft.attribution for draft in self._drafts]
+        for attribution in sorted(self._followed.values(), key=lambda each: each not in used):
             for finding in attribution.finish(
                 examined[1] if examined and attribution is self._watched else None
             ):
@@ -193,8 +198,16 @@ class Recorder:
             attribution.offer(turn)
         self._recent.append(turn)
 
+    def _target(self, name: str) -> Target:
+        """A host lets `x` stand for `plugin:x`, which may have been uninstalled since."""
+        target, known = self._setting.target(name), {*(self._listed or ()), *self._followed}
+        if target.path or target.name in known:
+            return target
+        longer = [each for each in known if without_plugin(each) == target.name]
+        return self._setting.target(longer[0]) if len(longer) == 1 else target
+
     def _attribution(self, name: str) -> Attribution:
-        target = self._setting.target(name)
+        target = self._target(name)
         key = target.name.lower()
         if key not in self._followed:
             self._followed[key] = Attribution(target, self._recent)
@@ -239,9 +252,10 @@ class Recorder:
         draft = self._drafts[-1] if self._drafts else None
         uses = any(type(event) is SkillUse for event in turn.events)
         if draft and not (draft.prompts or draft.use or draft.runs):
-            draft.request = line  # only the host's own notes came before
+            # Only the host's own notes came before.
+            draft.id, draft.first, draft.request = self._transcript.key(line), line, line
         elif draft and turn.kind == "approval":
-            self._payer = draft if self._payer else None
+            self._payer = None if draft.use else draft
         elif draft and draft.attribution and draft.attribution.last >= line and not uses:
             self._payer = None
         else:
@@ -266,6 +280,7 @@ class Recorder:
         draft.use = self._moment("use", use.name, use.line)._replace(detail=invoker)
         draft.id, draft.via, self._payer = draft.use.key, use.via, draft
         draft.moments.append(draft.use)
+        self._uses[id(use)] = draft
         # The host refused a short name, and the model at once found the right one.
         short = without_plugin(draft.use.skill)
         for each in self._drafts[-2:]:
@@ -285,10 +300,10 @@ class Recorder:
         line, text = note.line, note.text
         if note.topic is Topic.SKILL_TEXT:
             draft.text = draft.text or text
-        elif note.topic is Topic.ACTIVE_SKILL and text:
+        elif note.topic is Topic.ACTIVE_SKILL:
             used = (d for d in reversed(self._drafts) if d.attribution)
             active = (d for d in used if d.attribution and d.attribution.target.is_named(text))
-            self._payer = next(active, self._payer)
+            self._payer = next(active, None if draft.use else draft)
         elif note.topic is Topic.UNKNOWN_SKILL and " " not in text and self._is_name(text):
             draft.moments.append(self._moment("refused", text, line))
         elif note.topic is Topic.HOOK_CONTEXT and (found := re.search(_NOTE, text)):
@@ -301,7 +316,7 @@ class Recorder:
             self._listed = {*(self._listed or ()), *map(canonical_alias, text.splitlines())}
 
     def _moment(self, kind: MomentKind, name: str, line: int) -> Moment:
-        transcript, target = self._transcript, self._setting.target(name)
+        transcript, target = self._transcript, self._target(name)
         key = transcript.key(line, kind, without_plugin(canonical_alias(name)))
         moment = Moment(kind, target.name.lower(), transcript.time(line), line, line)
         return moment._replace(session=transcript.id, path=target.path, key=key)
@@ -336,16 +351,16 @@ class Recorder:
             opposes=signal.opposes,
             related=signal.related.line if signal.related else None,
         )
-        uses = [draft for draft in self._drafts if draft.attribution is attribution]
-        if 0 < found.use <= len(uses):
-            draft = uses[found.use - 1]
+        if draft := self._uses.get(id(attribution.uses[found.use - 1]) if found.use else 0):
             moment = moment._replace(use=draft.id)
         else:
-            draft = next(d for d in reversed(self._drafts) if d.first <= found.first)
+            draft = next((d for d in self._drafts[::-1] if d.first <= found.first), self._drafts[0])
         if kind == "miss" and any(each.kind == "machine" for each in draft.prompts):
             # A script that sends one prompt again and again has been let down once.
             moment = moment._replace(key=digest([without_plugin(target.name), found.text])[-16:])
-        draft.moments.append(moment)
+        if moment.key not in self._placed:
+            self._placed.add(moment.key)
+            draft.moments.append(moment)
         if found.text and attribution is self._watched:
             self.words[found.first] = found.text
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
@@ -33,8 +34,11 @@ from agentkit.sdk.evidence import (
 
 _ACTIVITIES = frozenset(get_args(Activity))
 _LONGEST_EPISODE = 1000  # events
-# A longer reply to the agent's question brings a task of its own.
-_LONGEST_ANSWER, _ANSWER_TERMS = 200, 6
+# A question may be followed by a list of options.
+_LAST_WORDS = 400
+_ANSWER_TERMS = 6
+_CHOICE = re.compile(r"(?i)\b(?:which|what|where|when|who|how)\b")
+_OPTION = re.compile(r"(?i)(?:option )?(?:\d|[a-e])[.):,]\s")
 
 
 class Scanners:
@@ -60,12 +64,13 @@ class Scanners:
             activity = [event for event in events if type(event) in _ACTIVITIES]
             words = (event for event in activity if type(event) is UserWords)
             prompt = next((each for each in words if each.place in OPENINGS), None)
-            approves = prompt is not None and _approves(prompt.text, before)
-            episode = episode[-_LONGEST_EPISODE:] if approves or prompt is None else []
+            if prompt and not (_is_brief(prompt.text) or _answers(prompt.text, before)):
+                episode = []
             signals = self.scan(Turn(activity, before, episode))
-            kind = _kind_of(prompt, signals.get(id(prompt)), approves, events)
+            scripted = any(type(e) is HostNote and e.topic is Topic.SCRIPTED for e in events)
+            kind = "machine" if scripted else _kind_of(prompt, signals.get(id(prompt)), before)
             yield ScannedTurn(self, events, signals, prompt, kind, edited, used)
-            before, episode = activity, episode + activity
+            before, episode = activity, episode[-_LONGEST_EPISODE:] + activity
             for event in activity:
                 if type(event) is ToolRun:
                     edited = edited or event.action is Action.EDIT
@@ -121,24 +126,33 @@ class ScannedTurn(NamedTuple):
     """The Skills of earlier turns, without their plugins' names."""
 
 
-def _approves(text: str, before: Sequence[Event]) -> bool:
-    """Whether a prompt is too short to set a task, or is a short answer to the agent's question."""
-    if not (text and before) or "?" in text or len(text) > _LONGEST_ANSWER:
+def _answers(text: str, before: Sequence[Event]) -> bool:
+    """Whether a prompt answers what the agent has just asked.
+
+    After an offer, such as "Shall I commit?", a longer reply is mostly a new task.
+    """
+    said = before[-1].text[-_LAST_WORDS:] if before and type(before[-1]) is AgentText else ""
+    if not text or "?" not in said:
         return False
-    asked = type(before[-1]) is AgentText and "?" in before[-1].text[-_LONGEST_ANSWER:]
-    return len(terms(text)) <= (_ANSWER_TERMS if asked else FEWEST_TERMS)
+    question = re.split(r"[.!?\n]\s", said.rpartition("?")[0])[-1]
+    plain = "?" not in text and (len(terms(text)) <= _ANSWER_TERMS or _CHOICE.search(question))
+    return bool(plain or _OPTION.match(text))
 
 
 def _kind_of(
-    prompt: UserWords | None, signal: Signal | None, approves: bool, events: Sequence[Event]
+    prompt: UserWords | None, signal: Signal | None, before: Sequence[Event]
 ) -> PromptKind:
-    if any(type(event) is HostNote and event.topic is Topic.SCRIPTED for event in events):
-        return "machine"
-    if prompt and prompt.place is Place.ARGUMENTS:
+    if prompt is None or prompt.place is Place.ARGUMENTS:
         return "request"
-    if signal and signal.kind is Kind.CORRECTION:
+    kind, text = signal.kind if signal else None, prompt.text
+    if kind is Kind.CORRECTION:
         return "correction"
-    return "approval" if approves else "request"
+    go_ahead = _is_brief(text) and kind is not Kind.INTENDED_OUTCOME
+    return "approval" if (go_ahead and before) or _answers(text, before) else "request"
+
+
+def _is_brief(text: str) -> bool:
+    return bool(text) and "?" not in text and len(terms(text)) <= FEWEST_TERMS
 
 
 class BadSignalError(TypeError):

@@ -232,6 +232,8 @@ class Conversation:
             # What the user types while approving a call comes beside its result.
             return events + mid_turn(line, words.texts(content))
         events = [*self._prompt(line, record, words.texts(content)), _info(line, record)]
+        if any(type(event) is UserWords for event in events) or self._command:
+            self._active = ""  # the host's marks begin anew at each prompt
         scripted = "sdk" in f"{record.get('entrypoint')} {record.get('promptSource')}"
         scripted &= not record.get("origin")  # a program that relays a person says so
         return [*events, HostNote(line, Topic.SCRIPTED)] if scripted else events
