@@ -168,5 +168,6 @@ def test_a_program_that_ends_well_leaves_only_its_results(lab):
     with Shadow("out.jsonl") as shadow:
         observe(shadow)
         until(lambda: not shadow.counts.pending)
+        Shadow("out.jsonl").close()
         assert build_report("out.jsonl").dropped == 0
     assert [each.name for each in Path().glob("out*")] == ["out.jsonl"]

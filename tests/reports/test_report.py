@@ -157,4 +157,6 @@ def test_a_batch_that_has_not_ended_is_not_passed_off_as_whole(ak, results):
     path = results([completed({"q": ("a", "a")})])
     assert not build_report(path).warnings
     ak.write("results.jsonl.journal", "")
+    ak.write("results.jsonl", path.read_text() + '\n{"status": "compl')
+    assert build_report(path).completed == 1
     assert "results are missing" in ak("eval", "report", path).stderr

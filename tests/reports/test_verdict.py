@@ -99,6 +99,11 @@ def test_labels_of_the_models_surest_cases_name_no_winner(ak, overconfident, row
     assert question["against_labels"]["winner"] == "baseline"
 
 
+def test_the_surest_of_a_few_cases_name_no_winner_either(ak):
+    lines = [case(str(n), "a", "b", "b" if n < 9 else None, top=0.99 - n / 99) for n in range(12)]
+    assert only_question(write(ak, lines)).against_labels.winner is None
+
+
 def test_labels_of_one_answer_alone_name_no_winner(ak):
     lines = [case(str(n), "a", "bc"[n % 2], "b" if n % 2 == 0 else None) for n in range(60)]
     found = only_question(write(ak, lines)).against_labels

@@ -34,6 +34,7 @@ from agentkit.features.shadow.results import (
     StoredResult,
     journal_of,
     read_results,
+    whole_lines,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.files import locked, write_atomic
@@ -266,9 +267,9 @@ def _stored(path: Path) -> dict[tuple[int, str], StoredResult]:
     stored = {}
     for file in files:
         # Only a killed run leaves both files, and perhaps half a line.
-        whole_lines = file.read_bytes().count(b"\n") if len(files) == 2 else None
+        last_line = whole_lines(file) if len(files) == 2 else None
         try:
-            for number, result in read_results(file, whole_lines):
+            for number, result in read_results(file, last_line):
                 if not (isinstance(result, StoredResult) and result.line and result.request_digest):
                     raise AkError(INVALID, f"Line {number} is of no batch.")
                 stored[result.line, result.request_digest] = result

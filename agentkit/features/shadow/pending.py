@@ -73,7 +73,7 @@ def collect_ended(results: StrPath, record: Callable[[int], object]) -> None:
     """Pass each ended process's count to `record`, and remove its note unless that raises."""
     for note in _folder_of(results).glob("*.count"):
         lock = _lock_of(note)
-        with suppress(OSError), lock:  # its timeout is an OSError too
+        with suppress(OSError, NotImplementedError), lock:  # its timeout is an OSError too
             if count := _count_in(note, results):
                 record(count)
             _remove(note, lock)

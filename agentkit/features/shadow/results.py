@@ -178,6 +178,11 @@ def read_results(
             raise AkError(INVALID, message, remedy=remedy) from None
 
 
+def whole_lines(file: StrPath) -> int:
+    """How many of its lines are complete. A batch that did not end may have left half of one."""
+    return Path(file).read_bytes().count(b"\n")
+
+
 def journal_of(output: StrPath) -> Path:
     """The file that exists beside its results only while a batch runs, or after it was killed."""
     return Path(f"{os.path.realpath(output)}.journal")

@@ -1,5 +1,6 @@
 """The results of one or two runs, read for a report and sorted into topics."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,13 @@ from agentkit.features.shadow.cases import Case, cases_of
 from agentkit.features.shadow.figures import Experiment
 from agentkit.features.shadow.labels import Labels
 from agentkit.features.shadow.pending import unwritten
-from agentkit.features.shadow.results import Dropped, StoredResult, journal_of, read_results
+from agentkit.features.shadow.results import (
+    Dropped,
+    StoredResult,
+    journal_of,
+    read_results,
+    whole_lines,
+)
 from agentkit.features.shadow.wording import Origin, Wordings
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.system import StrPath
@@ -58,7 +65,10 @@ class Runs:
         self._topics: dict[tuple[str, Experiment, int], Topic] = {}
         self._shared = cache(lambda options: options)  # one copy of what most results repeat
         for run, file in enumerate(files, 1):
-            for line, result in read_results(file):
+            last_line = (
+                whole_lines(file) if journal_of(file).exists() and os.path.isfile(file) else None
+            )
+            for line, result in read_results(file, last_line):
                 self._add(run, line, result)
             self._add_unwritten(file)
         if any(journal_of(file).exists() for file in files):

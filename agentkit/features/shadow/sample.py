@@ -63,7 +63,7 @@ def sample_of(cases: Sequence[Case]) -> Sample:
     if len(labelled) in (0, len(cases)):
         return Sample(cases, labelled, typical=True)
     opening = opening_of(cases)
-    if len(opening.drawn) == len(labelled) or not any(map(_is_skewed, _traits(cases))):
+    if len(opening.drawn) == len(labelled) or _look_random(cases):
         return Sample(cases, labelled, typical=True)
     return opening._replace(typical=False)
 
@@ -73,6 +73,13 @@ def opening_of(cases: Sequence[Case]) -> Sample:
     in_order = sorted(cases, key=random_place)
     drawn = list(takewhile(lambda case: case.expected is not None, in_order))
     return Sample(cases, drawn, typical=True)
+
+
+def _look_random(cases: Sequence[Case]) -> bool:
+    """Whether the labelled cases could have been picked by chance."""
+    surest_first = [case.expected is not None for case in sorted(cases, key=by_margin)]
+    are_the_surest = surest_first == sorted(surest_first, reverse=True)
+    return not are_the_surest and not any(map(_is_skewed, _traits(cases)))
 
 
 def _traits(cases: Sequence[Case]) -> Iterator[list[tuple[Case, float]]]:
