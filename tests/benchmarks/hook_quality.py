@@ -3,10 +3,11 @@
 import os
 from collections import defaultdict
 from functools import cache
+from pathlib import Path
 
 from agentkit import Reminder
 from tests.benchmarks import harness
-from tests.benchmarks.suites import read_suite
+from tests.benchmarks.suites import SUITES, UNSEEN, read_suite, unseen_suite
 from tests.benchmarks.turns import HALVES, read_turns, session_of, share
 
 
@@ -64,9 +65,15 @@ def coverage(budget, cases, turns):
 def main():
     arguments = harness.parser(__doc__)
     arguments.add_argument("--half", choices=HALVES, default="held-out")
+    arguments.add_argument("--suite", choices=[*SUITES, *UNSEEN], default="coding")
+    arguments.add_argument("--clones", type=Path, help="the folder with an unseen suite's clone")
     options = arguments.parse_args()
     with harness.scratch() as sandbox:
-        suite, turns = read_suite(options.data, "coding"), read_turns(options.data, options.half)
+        if options.suite in UNSEEN:
+            suite = unseen_suite(options.clones, options.suite)
+        else:
+            suite = read_suite(options.data, options.suite)
+        turns = read_turns(options.data, options.half)
         harness.write_catalog(sandbox.claude_home / "skills", suite.catalog)
         os.environ.clear()
         os.environ.update(sandbox.env)

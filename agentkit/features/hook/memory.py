@@ -104,6 +104,6 @@ def _size(path: str) -> int:
 def _read(path: str, offset: int, size: int) -> bytes:
     if _size(path) <= offset:
         return b""
-    with open(path, "rb") as file:
+    with open(path, "rb", 0) as file:
         file.seek(offset)
         return file.read(min(size, _size(path) - offset))
