@@ -17,6 +17,8 @@ StrPath = str | os.PathLike[str]
 
 HAS_MODE_BITS = sys.platform != "win32"
 """Whether a file reads back with the permission bits that it was given."""
+CAN_REPLACE_OPEN_FILES = sys.platform != "win32"
+"""Whether a file can be replaced or deleted while some program is reading it."""
 _NAME_SURROGATE = 0x20000000
 """In a reparse tag: it stands for another path, as a junction does and a OneDrive file does not."""
 PATIENCE_SECONDS = 2
@@ -421,6 +423,13 @@ def is_terminal(stream: IO[Any]) -> bool:
 
         return win32.prepare_console(stream.fileno(), stream.writable())
     return stream.isatty()
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether writing failed because the reader, such as `head`, has had enough."""
+    if sys.platform == "win32" and not (error.filename or error.winerror):
+        return error.strerror in (os.strerror(errno.EINVAL), os.strerror(errno.EPIPE))
+    return isinstance(error, BrokenPipeError)
 
 
 def discard_typed_keys() -> None:

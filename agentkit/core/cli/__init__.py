@@ -11,6 +11,7 @@ from agentkit.core import resolve
 from agentkit.core.plugins import COMMANDS, PluginError, frames_of, load, recall, remember
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.output import out
+from agentkit.sdk.system import is_closed_pipe
 
 
 def main() -> None:
@@ -36,8 +37,6 @@ def _run(arguments: list[str]) -> int:
             return int(ending.code or 0)
         finally:
             _flush()
-    except BrokenPipeError:
-        return 1
     except KeyboardInterrupt:
         failure = out.interruption
     except AkError as error:
@@ -45,6 +44,8 @@ def _run(arguments: list[str]) -> int:
         if out.verbose and isinstance(error, PluginError):
             out.note("\n".join(frames_of(error.fault)))
     except OSError as error:
+        if is_closed_pipe(error):
+            return 1
         failure = AkError("io_error", _describe(error))
     except Exception as error:
         if out.verbose:

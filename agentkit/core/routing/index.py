@@ -23,7 +23,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -69,9 +69,14 @@ class IndexFile(dict[str, Any]):
     """An index. The dictionary holds what was set, and any other key is read from the file."""
 
     def __init__(self, path: str = "") -> None:
-        quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        address = f"file:{quoted}?mode=ro&immutable=1" if path else ":memory:"
+        address = ":memory:"
+        if path and system.CAN_REPLACE_OPEN_FILES:
+            quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+            address = f"file://{quoted}?mode=ro&immutable=1"
         self._file = sqlite3.connect(address, uri=True, check_same_thread=False)
+        if path and address == ":memory:":  # held open, it would keep others from updating it
+            with open(path, "rb") as file:
+                self._file.deserialize(file.read())
         # Each value is read once, and fresh memory is slower than reading a page again.
         self._file.execute("PRAGMA cache_size = 16")
 
@@ -92,15 +97,12 @@ class IndexFile(dict[str, Any]):
         encoded = ((key, marshal.dumps(value)) for key, value in self.items())
         rows = ((key, _checksum(key, value), value) for key, value in encoded)
         try:
-            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-            self._file.backup(copy)
-            # Windows replaces no file that is open, so from here on the copy is read instead.
-            self._file.close()
-            self._file = copy
-            copy.executescript(f"BEGIN; {_TABLE}")
-            copy.executemany("REPLACE INTO item VALUES (?, ?, ?)", rows)
-            copy.commit()
-            write_atomic(path, copy.serialize(), durable=False)
+            with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+                self._file.backup(copy)
+                copy.executescript(f"BEGIN; {_TABLE}")
+                copy.executemany("REPLACE INTO item VALUES (?, ?, ?)", rows)
+                copy.commit()
+                write_atomic(path, copy.serialize(), durable=False)
         except (sqlite3.Error, UnicodeDecodeError, MemoryError):
             raise DamagedIndexError from None
 
@@ -134,7 +136,7 @@ class Indexing(NamedTuple):
 
     def open(self, path: str) -> IndexFile | None:
         """None unless the file is an index that these scorers made."""
-        with suppress(DamagedIndexError, sqlite3.Error, ValueError):
+        with suppress(DamagedIndexError, sqlite3.Error, ValueError, OSError, MemoryError):
             if os.path.isfile(path) and (index := IndexFile(path))["scorers"] == self.scorers_key:
                 return index
         return None
