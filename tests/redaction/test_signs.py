@@ -58,6 +58,9 @@ def test_a_likely_password_goes_beside_a_sign(redact, template):
         "export HMAC_KEY='{}'",
         "define('DB_PASSWORD', '{}');",
         "<key>Password</key>\n<string>{}</string>",
+        "process.env.SECRET || '{}';",
+        "echo {} | sudo -S ls",
+        '{{"name": "DB_PASS", "slot": false, "value": "{}"}}',
         "SQL_PASSWORD      {}",
         "    12→  - name: DB_PASSWORD\n    13→    value: {}",
         "kind: Secret\nmetadata:\n  name: db\ndata:\n  url: {}\ntype: Opaque",
@@ -110,6 +113,7 @@ def test_a_value_of_several_words_goes_whole(redact, template, value):
         "password: must be at least 8 characters",
         "docker run -u app -p 8080:80 web && mkdir -p build2024",
         "TOKEN_URL=https://a.test/oauth SECRET_NAME=database",
+        "see https://a.test/pull/143#discussion_r2763673944",
         "189-  metadataCid,\n190-  encrypted,",
     ],
 )

@@ -17,7 +17,7 @@ _LONGEST_CALL = 2000
 _FEW_LINES = 3
 _NAMES_A_SECRET = (
     r"(?<![a-z])(?:secrets?|token|creds?|pass|psk|[th]?otp|pin|salt|seed|key|keys list)"
-    r"(?![a-z])|credential|secret|[a-z]token\b|(?:api|access|private|master|list)keys?\b|mnemonic"
+    r"(?![a-z])|credential|secret|[a-z]token\b|(?:api|access|private|master|list)keys?\b|mnemonic|_auth\b"
     r"|base64 (?:-d|--decode)|(?:auth|logins?)\.(?:txt|json)"
     r"|(?:recovery|backup).codes|connection.?string"
 )
@@ -53,7 +53,7 @@ _PAIR = (
 )
 _CELL = r"[^\s|│]++(?: [^\s|│]++)*+"
 _REPORT = (
-    r"(?i)\b\d|[:(]|[.!]$|ed\b|error|fail|usage|invalid|missing|unknown|empty|found|success"
+    r"(?i)^\d|[:(]|[.!]$|ed\b|error|fail|usage|invalid|missing|unknown|empty|found|success"
     r"|complete"
 )
 _QUOTED_PAIR = r"\"([\w.-]{1,80}+)\\?\": ?\\?\"([^\"\\{]{1,200}+)"

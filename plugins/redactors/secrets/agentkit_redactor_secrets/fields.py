@@ -32,6 +32,10 @@ _PAIRED = "|".join(
     (
         # `define("NAME", "x")`
         r"[\"'], ?(?=[\"'][^\n]{1,128}?[\"'] ?\))",
+        # A changed value
+        r" ?= \"[^\"\n]{1,128}+\" -> ",
+        # A later field of the same object
+        r"\",(?:\s{0,40}+\"\w{1,32}+\": ?[^,{}\n]{1,64}+,){1,3}?\s{0,40}+\"value\": ?",
         # A list of names and values, behind a gutter
         rf"[\"']?,?{_NEXT_LINE}[\"']?value[\"']? ?[:=] ?",
         # The value alone on the next line, as after a prompt or in a reply of Redis
@@ -66,7 +70,7 @@ class _Variable:
         for start, end in found:
             if text[start:end].isupper() and (variable := self._variable(text, start, end)):
                 value = variable[variable.lastindex or 0]
-                if could_be_token(value.replace(" ", "_")):
+                if could_be_token(value.replace(" ", "_").rstrip(".")):
                     yield variable.span(variable.lastindex or 0)
 
     def _variable(self, text: str, start: int, end: int) -> re.Match[str] | None:
@@ -118,10 +122,14 @@ RULES = (
         certain=True,
     ),
     Labelled("xml-secret", _ELEMENT, "", is_password, _ELEMENT_TEXT, certain=True),
-    Labelled("possible-xml-password", PASSWORD, ">", is_filled_in, _ELEMENT_TEXT),
+    Labelled(
+        "possible-xml-password", PASSWORD, r">(?:\s{0,40}+<value>)?", is_filled_in, _ELEMENT_TEXT
+    ),
     Labelled("possible-xml-secret", SECRET, ">", is_filled_in, _ELEMENT_TEXT),
     Labelled("possible-assigned-password", PASSWORD, _ASSIGNED, is_filled_in),
-    Labelled("possible-assigned-pass", PASS, _ASSIGNED, is_filled_in),
+    Labelled(
+        "possible-assigned-pass", PASS, rf"{_ASSIGNED}| = (?=\S{{6}}){_ENDS_ITS_LINE}", is_filled_in
+    ),
     Labelled(
         "possible-pass",
         Label(("pass",), r"(?<!--- )(?<![a-z] )pass(?<!bypass)(?<!compass)"),

@@ -10,7 +10,7 @@ from agentkit_redactor_secrets.values import is_literal, is_random, is_term, is_
 _CHOSEN = r"""(?x)
     (?:[^\W\d_]{4,}+\d{2,}+|[a-zA-Z]{5,}+\d)[a-zA-Z\d]*+[!#$%&*@^]* | \d{2,4}[a-zA-Z]{5,}
   | [a-zA-Z]++(?:[013457]{1,2}[a-z]{2,}+)++[\w-]* | [a-zA-Z]{4,}+[._-]\d{3,4}(?:[._-][a-zA-Z]++)?
-  | [a-zA-Z]{3,}+(?:[._-][a-zA-Z]{3,}+){1,3}[._-]?\d{2,4}!?
+  | [a-zA-Z]{3,}+(?:[._-][a-zA-Z]{2,}+){1,3}[._-]?\d{1,4}!?
   | [a-zA-Z]{1,16}+(?:[!#$%&*@^]++[a-zA-Z\d]++)++[!#$%&*@^]* | [A-Z][a-z]++[A-Z][a-zA-Z]++!
 """
 # A word and a year; or digits in the place of letters, beside a capital.
@@ -24,15 +24,17 @@ _MIXED = r"""(?x)
     (?=.*[A-Z])(?=.*[a-z])(?:[A-Za-z]*+\d++){2}\w* | (?=.*[g-z].*[g-z])\d*+(?:[a-z]++\d++){4}\w*
 """
 # As services issue a token: a short prefix, then letters and digits in turn.
-_PREFIXED = r"(?=.{10})[a-z]{1,8}[_-](?:[a-z]++[_-])?(?:[a-z]*+\d++){2}[a-z\d]*"
+_PREFIXED = r"(?=.{8})[a-z]{1,8}[_-](?:[a-z]++[_-])?(?:[a-z]*+\d++){2}[a-z\d]*"
 _WITH_SYMBOL = r"(?=.*[A-Za-z].*[A-Za-z])(?=.*\d)(?![^!#$%&*@^]*$)(?![#$%&*@^]++[\w.-]*+\**$)[^/]*"
+# `B0bby_tables`
+_RESPELLED = r"(?=.*[A-Z])(?:[A-Za-z]++[_.-]){0,3}[A-Za-z]++[01345][a-z]{2,}+[\w.-]*"
 # `Blue-Falcon-77`
 _JOINED = r"(?!.*\d[-_.]\d)(?=.*\d)[A-Z][a-z]{2,}+(?:[-_.](?:[A-Z][a-z]{2,}+|\d{2,4}+|\d$)){2,4}"
 # What else is written with digits or symbols: links, versions, addresses, escapes and arithmetic.
 _NOTATION = r"""(?x)
     ^(?:[a-z][a-z._-]*|[A-Z]+s?|Issue|Bug)\#\d+$ (?<!\#20\d\d) | \.\w+\#[\w-]+$
   | @[v^~]?\d+(?:\.[\dx]|$)(?<!@\d{4})(?<!@\d{3}) | @[\w-]+\.\w | @(?:sha\d+|latest|[0-9a-f]{7,})$
-  | %[0-9A-F]{2} | %[\d.]*[a-z]\b | \*\* | \.\* | \*\. | ^HEAD | \*[a-z]+\.[A-Z] | \.\.
+  | %[0-9A-F]{2} | %[\d.]*[a-z]\b | \*\* | \.\* | \*\. | ^HEAD | ^\$\$ | \*[a-z]+\.[A-Z] | \.\.
   | ^[a-z]{3,}@[a-z]+$ | ^[\da-z_.-]+\#(?:[a-z]{4,}[_-]|v\d\.|L\d) | [a-z]\*\d[+-]\d$
   | [a-z]\*\d$ | ^[0-9a-f]+\^$ | ^![a-z]+\.
   | ^[a-z]{2,}\.[a-z]*[A-Z][a-z]{2} | [a-z](?:V\d|B64|SHA\d)
@@ -69,7 +71,8 @@ def likeness(word: str) -> Likeness:
 
 def _is_unmistakable(word: str) -> bool:
     if not word.isalnum():
-        return bool(re.fullmatch(_WITH_SYMBOL, word) or re.fullmatch(_JOINED, word))
+        is_respelled = re.fullmatch(_RESPELLED, word)
+        return bool(is_respelled or re.fullmatch(_WITH_SYMBOL, word) or re.fullmatch(_JOINED, word))
     return bool(re.fullmatch(_HABIT, word) or (re.fullmatch(_MIXED, word) and is_random(word)))
 
 

@@ -30,7 +30,7 @@ _WORDS_AFTER_SIGN, _WORDS_BEFORE_SIGN = 12, 5
 _FARTHEST = 400
 # Scripts that are written without blanks, or with endings glued on, part words as blanks do.
 _GAP = r"[^!#-&*+\--9?-\[\]-_a-{}~\xc0-\xff]+"
-_EMAIL_BEFORE = r"@[\w.-]{1,64}\.[a-z]{2,12}[\s\"',;:|/-]{1,8}\Z"
+_EMAIL_BEFORE = r"@[\w.-]{1,64}\.[a-z]{2,12}[ \t\"',;:|/-]{1,8}(?:[^\W\d]{1,8} ){0,2}\Z"
 _ENDS_IN_A_VALUE = r"//|\w[^/]*+(?:/[^/]++){1,2}+$"
 # Groups, as in a licence or the seed of an authenticator.
 _GROUPS = r"[a-z\d]{4,6}+(?P<gap>[ -])[a-z\d]{4,6}+(?:(?P=gap)[a-z\d]{4,6}+(?![\w])){1,12}+"

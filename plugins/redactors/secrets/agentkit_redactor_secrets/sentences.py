@@ -22,13 +22,14 @@ _IS = (
 )
 # The same more loosely, and in other languages.
 _WHOSE = (
-    r" (?:for|of|on|to|at|in|i|we|you|that|für|vom|zum|de[lrs]?|d[aoiu]|para|pour|per|van|voor|till"
+    r" (?:for|of|on|to|at|in|i|we|you|they|s?he|that|für|vom|zum|de[lrs]?|d[aoiu]"
+    r"|para|pour|per|van|voor|till"
     r"|от|для|is \w+ed for)(?: [^\s.!?]\S{0,32}+(?<![.!?:])){0,6}?"
     r"(?: [\w.@-]{1,40}+(?=: ))?"
 )
 _IS_LOOSELY = (
     rf"(?:{_WHOSE})?(?:(?:'s| (?:is|was|should be|will be|changed to|ist|lautet|es|est|c'est|[éèe]"
-    r"|är|er|je|jest|adalah|είναι|--?|–|—|->|→|=))(?: (?:now|still|just|set to|jetzt))?:?|:) "
+    r"|är|er|je|jest|adalah|είναι|--?|–|—|->|→|=))(?: (?:now|still|just|set to|jetzt))?:?| ?:) "
     r"| ?[是为は는은] ?"
 )
 # A word that could be part of a sentence is taken for a password only where its clause ends.
@@ -36,6 +37,14 @@ _LAST_WORD = (
     r"[\"'`「]?(?P<bare>[^\s\"'`,;\\\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{4,64}+)"
     r"(?:(?<=\.)|(?=[\"'`,;\\」，。で입이]| (?:and|then|to|but|btw|lol|i|if|so|now|[(—-])(?![a-z])"
     rf"|{LINE_END}))"
+)
+# After a short name any word may be one. After "password" it takes three words joined.
+_THEN_ALONE = (
+    r"(?<= pw) |(?<= psk) | (?=[a-z]{1,4}+\d[a-z\d]{1,4}+\s*+$)|(?<!-pass) (?=\w++[.-]\w++[.-]\w)"
+)
+# Words joined into one, such as `blue-heron`, are seldom a description of a secret.
+_THEN_JOINED = (
+    rf"(?:{_IS_LOOSELY}| to |(?<=masterauth) )[\"'`]?(?=[a-z\d]++[_-][\w-]++(?!\.\w|[(/:]))"
 )
 _ACCOUNT = Label(
     (
@@ -77,7 +86,12 @@ RULES = (
         rf"| (?:to )?{QUOTE_AHEAD}|(?<=with password) (?=\S{{8}})",
         could_be_spoken,
     ),
-    Labelled("possible-last-word", PASSWORD, r"(?<= pw) |(?<= psk) ", could_be_spoken, _LAST_WORD),
+    Labelled("possible-last-word", PASSWORD, _THEN_ALONE, could_be_password, _LAST_WORD),
+    Labelled(
+        "possible-joined-pass", PASS, f"(?<!-pass)(?= ){_THEN_JOINED}", could_be_token, _LAST_WORD
+    ),
+    Labelled("possible-joined-secret", SECRET, _THEN_JOINED, could_be_token, _LAST_WORD),
+    Labelled("possible-joined-key", KEY, r" is (?=\S{0,64}\d)", could_be_token, _LAST_WORD),
     # Such a network's password has eight characters or more, unlike "down" and "slow".
     Labelled(
         "possible-wifi-password",
@@ -125,6 +139,13 @@ RULES = (
         r"[^\n]{0,40}?[\s\"'`=](?=(?:[a-z]{3,8}\s){11}[a-z]{3})",
         is_phrase,
         r"(?:[a-z]{3,8}\s){11,23}[a-z]{3,8}\b",
+    ),
+    Labelled(
+        "possible-phrase",
+        Label(("phrase",)),
+        rf"{GETS}[\"'`]?",
+        is_phrase,
+        rf"(?:[a-z]{{3,12}} ){{3,10}}[a-z]{{3,12}}(?=[\"'`]|{LINE_END})",
     ),
     # Google, WordPress and others show an app password as groups of four.
     Labelled(

@@ -100,9 +100,9 @@ class _Html:
 
 
 def _columns(headings: list[str]) -> dict[int, bool]:
-    """The columns that name a credential, and whether each is a password's."""
+    """The columns that name a credential, and whether each surely holds one."""
     named = {n: each for n, each in enumerate(headings) if re.fullmatch(_COLUMN, each)}
-    return {n: not re.search(SECRET.pattern, each) for n, each in named.items()}
+    return {n: not re.search("token|auth|credential", each) for n, each in named.items()}
 
 
 def _line_start(text: str, place: int) -> int:
@@ -147,12 +147,12 @@ def _cells(text: str, line: Span, delimiter: str) -> list[Span]:
 
 def _values(text: str, cells: list[Span], columns: dict[int, bool], extra: int) -> Iterator[Span]:
     """A row with `extra` cells has a delimiter inside a value, which may be the password."""
-    for column, is_password in columns.items():
+    for column, is_sure in columns.items():
         for start, end in cells[column : column + 1 + max(extra, 0)]:
             cell = text[start:end].removesuffix("\\r")
             value = cell.strip(_PADDING)
             # Design systems and parsers have tables of tokens too.
-            is_secret = is_password or (could_be_password(value) and not is_slug(value))
+            is_secret = is_sure or (could_be_password(value) and not is_slug(value))
             if value and is_literal(value) and is_secret:
                 yield start + cell.index(value), start + cell.index(value) + len(value)
 
