@@ -123,10 +123,12 @@ def warn_briefly(warnings: Sequence[Notice]) -> None:
 
 
 def _with_short_paths(message: str) -> str:
-    spaced = f" {message}"
-    for folder in (os.getcwd(), user_home()) if " /" in spaced else ():
-        spaced = spaced.replace(f" {folder}/", f" {shorten(folder)}/")
-    return spaced
+    import re  # a route seldom warns
+
+    for folder in (os.getcwd(), user_home()):
+        below = rf"(?<!\S){re.escape(folder + os.sep)}\S*"
+        message = re.sub(below, lambda path: shorten(path[0]), message)
+    return message
 
 
 def _lines(route: Route, kits_dir: str | None) -> Iterator[str]:
