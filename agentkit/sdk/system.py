@@ -101,6 +101,23 @@ def open_appending(path: StrPath, flags: int) -> int:
     return descriptor
 
 
+def lock_until_closed(descriptor: int) -> None:
+    """Lock a small open file, which others can still read. Raises OSError if it is locked.
+
+    For code inside a user's program, where importing `filelock` would hook each of its forks.
+    """
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.lseek(descriptor, 1 << 20, os.SEEK_SET)  # a locked byte cannot be read
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        os.lseek(descriptor, 0, os.SEEK_SET)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def overwriter(descriptor: int) -> Callable[[bytes], object]:
     """A function that writes a few bytes over the file's start, and ignores any failure.
 

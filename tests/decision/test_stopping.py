@@ -103,6 +103,7 @@ import signal, sys
 shadow = Shadow("out.jsonl")
 for _ in range(40):
     shadow.observe(**REQUEST)
+assert "filelock" not in sys.modules, "it hooks every fork of the program"
 print(signal.getsignal(signal.SIGTERM) == signal.SIG_DFL, flush=True)
 sys.stdin.read()
 """

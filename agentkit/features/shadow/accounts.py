@@ -52,7 +52,7 @@ class Accounts:
     def open_note(self) -> None:
         """Start the note on disk, if there is none yet and the disk allows."""
         if self._note is None and self._path and os.path.isfile(self._path):
-            with suppress(OSError, NotImplementedError):  # some file systems have no locks
+            with suppress(OSError):
                 note = PendingNote(self._path)
                 with self.changed:
                     self._note = note

@@ -3,7 +3,7 @@
 No code runs on a signal, so each process keeps a note on disk, in the folder
 `<results>.pending`: how many of its observations no line of the results yet accounts for. A report
 counts those as dropped. The next `Shadow` moves the count of a process that has ended into the
-results. A process holds a lock for as long as it lives, which is how the others can tell.
+results. A process keeps its note locked for as long as it lives, which is how the others can tell.
 """
 
 import os
@@ -12,8 +12,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-
-import filelock
 
 from agentkit.sdk import system
 from agentkit.sdk.system import StrPath
@@ -33,14 +31,13 @@ class PendingNote:
         _folder_of(results).mkdir(0o700, exist_ok=True)
         self._path = _folder_of(results) / f"{os.urandom(8).hex()}.count"
         self._appending = 0, 0, 0
-        self._lock = _lock_of(self._path)
-        self._lock.acquire()
+        self._file = open(self._path, "xb", 0, opener=system.open_private)  # noqa: SIM115
         try:
+            system.lock_until_closed(self._file.fileno())
             # Written once in full, so that no later change needs more room.
-            self._file = open(self._path, "xb", 0, opener=system.open_private)  # noqa: SIM115
             self._file.write(_NOTE.pack(_VERSION, 0, *self._appending))
         except OSError:
-            _remove(self._path, self._lock)
+            self.remove()
             raise
         self._overwrite = system.overwriter(self._file.fileno())
 
@@ -61,7 +58,7 @@ class PendingNote:
 
     def remove(self) -> None:
         self._file.close()
-        _remove(self._path, self._lock)
+        _remove(self._path)
 
 
 def unwritten(results: StrPath) -> int:
@@ -72,11 +69,15 @@ def unwritten(results: StrPath) -> int:
 def collect_ended(results: StrPath, record: Callable[[int], object]) -> None:
     """Pass each ended process's count to `record`, and remove its note unless that raises."""
     for note in _folder_of(results).glob("*.count"):
-        lock = _lock_of(note)
-        with suppress(OSError, NotImplementedError), lock:  # its timeout is an OSError too
-            if count := _count_in(note, results):
-                record(count)
-            _remove(note, lock)
+        with suppress(OSError):
+            if not note.stat().st_size:
+                continue  # its process has yet to lock it
+            with open(note, "r+b", buffering=0) as file:
+                system.lock_until_closed(file.fileno())
+                if count := _count_in(note, results):
+                    record(count)
+                file.truncate(0)  # under the lock, so that no other process records it too
+            _remove(note)
 
 
 def _count_in(note: Path, results: StrPath) -> int:
@@ -98,13 +99,7 @@ def _folder_of(results: StrPath) -> Path:
     return Path(f"{os.path.realpath(results)}.pending")
 
 
-def _lock_of(note: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(note.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
-
-
-def _remove(note: Path, lock: filelock.BaseFileLock) -> None:
+def _remove(note: Path) -> None:
     with suppress(OSError):
         note.unlink(missing_ok=True)
-        lock.release()
-        note.with_suffix(".lock").unlink(missing_ok=True)
         note.parent.rmdir()  # only if it was the last
