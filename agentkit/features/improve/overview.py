@@ -96,7 +96,8 @@ def list_sessions(
 ) -> Overview:
     """Summarise the newest `limit` sessions, or that many of those which used `skill`."""
     place, target = find_project(project), Target.from_reference(skill) if skill else None
-    history = read_episodes(project=place, write_cache=False, progress=progress)
+    newest = None if target else limit
+    history = read_episodes(project=place, newest=newest, write_cache=False, progress=progress)
     changes = _last_changes(place)
     summaries = (_summary(session, target, changes) for session in history.sessions)
     listed = [summary for summary in summaries if summary.skills or not target]

@@ -149,6 +149,11 @@ class Attribution:
         self._request: _Request | None = None
         self._unserved: deque[_Request] = deque(maxlen=MOST_ROUTED)
 
+    @property
+    def called(self) -> bool:
+        """Whether it was used under its own full name."""
+        return any(use.name.lower() == self.target.name.lower() for use in self.uses)
+
     def offer(self, turn: ScannedTurn) -> None:
         """Read a turn if it can bear on the Skill, with the few that led up to it."""
         self._waiting.append(turn)

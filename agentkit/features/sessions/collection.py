@@ -10,7 +10,7 @@ from agentkit.core.config.projects import Project
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions import transcripts
-from agentkit.features.sessions.attribution import MOST_ROUTED
+from agentkit.features.sessions.attribution import MOST_ROUTED, Confidence
 from agentkit.features.sessions.comparing import MOST_CONFLICTS, conflicts_in, with_tasks
 from agentkit.features.sessions.episode import Counts, Moment
 from agentkit.features.sessions.evidence import Evidence
@@ -19,10 +19,11 @@ from agentkit.features.sessions.installed import Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.quoting import LONGEST_EXCERPT, Quoted, item_of
 from agentkit.features.sessions.recorded import Recording
-from agentkit.features.sessions.recording import Recorder, name_check
+from agentkit.features.sessions.recording import Examined, record
 from agentkit.features.sessions.scanning import Scanners
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import ALL, LONGEST_WORDS, Sessions, Transcript
+from agentkit.features.sessions.workers import read_all
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import Kind
 from agentkit.sdk.output import Progress
@@ -73,13 +74,20 @@ class Collected(NamedTuple):
     failures: Callable[[], list[FailureGroup]]
 
 
+class _Reading(NamedTuple):
+    report: SessionReport
+    recording: Recording
+    words: dict[int, str]
+    """The user's about the Skill, by their lines. They are not redacted."""
+
+
 def collect(
     target: Target,
     project: Project | None,
     selectors: Sequence[str],
     *,
     folder: Path,
-    confidence: Callable[[str], str | None],
+    confidence: Confidence,
     exclude: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Collected:
@@ -88,37 +96,22 @@ def collect(
     They are read against the Skills of `folder`, so that no path in a transcript is looked at.
     """
     files, named = Sessions(project, progress), set(selectors) != {ALL}
-    chosen = files.choose(selectors) if named else files.newest_first
-    scanners, is_name, settings = Scanners(files.warnings), name_check(), Settings([])
-    setting_of = cache(lambda host: settings.at(host, str(folder)).with_target(target))
-    said: dict[tuple[str, int], str] = {}
-
-    def read(transcript: Transcript) -> tuple[Transcript, Recording]:
-        recorder = Recorder(transcript, setting_of(transcript.host), scanners, is_name)
-        recording = recorder.record(examined=(target, confidence))
-        said.update(((transcript.id, line), text) for line, text in recorder.words.items())
-        return transcript, recording
-
-    readings = list(files.read(chosen, read, strict=named))
-    if named:
-        ends = {t.id: recording.session.ended for t, recording in readings if t.pinned}
-        for child, part in files.read(list(files.subagents_of(chosen)), read):
-            if part.session.started <= ends.get(child.parent, part.session.started):
-                readings.append((child, part))
-    merged = {each.id: each for each in merge([recording for _, recording in readings], ())}
+    chosen = files.choose(selectors) if named else list(files.started_inside(files.newest_first))
+    readings = _read(files, chosen, target, folder, confidence, named=named)
+    merged = {each.id: each.episodes for each in merge([each.recording for each in readings], ())}
     reports, warnings = [], files.warnings
     found: dict[str, Moment] = {}
-    for transcript, recording in readings:
-        episodes = merged.pop(transcript.id).episodes if transcript.id in merged else ()
+    for report, recording, _ in readings:
+        episodes = merged.pop(report.id, ())
         moments = [m for each in episodes for m in each.moments if m.skill == target.name.lower()]
         by_kind = [[each for each in moments if each.evidence_kind is kind] for kind in Kind]
         uses = Counts.of(moments).uses
-        bears = uses or any(by_kind) or (named and transcript in chosen)
+        bears = uses or any(by_kind) or (named and not recording.parent)
         warnings += (w for w in recording.warnings if bears or w.code == "session.no_turns")
         if bears:
             found |= {each.evidence_id: each for kind in by_kind for each in kind[-_MOST_ITEMS:]}
             omitted = sum(len(kind[:-_MOST_ITEMS]) for kind in by_kind)
-            reports.append(_report(transcript, uses, omitted))
+            reports.append(report.model_copy(update={"skill_uses": uses, "omitted_items": omitted}))
     # A mistyped id must not let through what the user meant to keep back.
     if unknown := sorted(set(exclude) - found.keys()):
         message = f"--exclude: these sessions hold no evidence item {one_line(unknown[0], 40)}."
@@ -126,6 +119,7 @@ def collect(
     wanted = [moment for id, moment in found.items() if id not in exclude]
     wanted.sort(key=lambda moment: (moment.session, moment.first, moment.evidence_kind))
     removed: Counter[str] = Counter()
+    said = {(r.report.id, line): text for r in readings for line, text in r.words.items()}
     redactor, quoted = load_redactor(), []
     for moment in wanted:
         text = said.get((moment.session, moment.first), "") if moment.subject == "words" else ""
@@ -138,18 +132,46 @@ def collect(
     return Collected(evidence, tuple(reports), redactions, tuple(warnings), failures)
 
 
-def _report(transcript: Transcript, uses: int, omitted: int) -> SessionReport:
-    return SessionReport(
-        id=transcript.id,
-        host=transcript.host,
-        last_line=transcript.last_line,
-        turns=transcript.turn_count,
-        skill_uses=uses,
-        broken_lines=transcript.broken_lines,
-        unknown_lines=transcript.unknown_lines,
-        dropped_turns=transcript.dropped_turns,
-        omitted_items=omitted,
-    )
+def _read(
+    files: Sessions,
+    chosen: Sequence[Transcript],
+    target: Target,
+    folder: Path,
+    confidence: Confidence,
+    *,
+    named: bool,
+) -> list[_Reading]:
+    """The chosen transcripts in their order. Sessions that were named bring their subagents."""
+    scanners, settings = Scanners(files.warnings), Settings([])
+    examined = Examined(target.name.lower(), confidence)
+    setting_of = cache(lambda host: settings.at(host, str(folder)).with_target(target))
+
+    def read(transcript: Transcript) -> _Reading:
+        recording, words = record(transcript, setting_of(transcript.host), scanners, examined)
+        report = SessionReport(
+            id=transcript.id,
+            host=transcript.host,
+            last_line=transcript.last_line,
+            turns=transcript.turn_count,
+            skill_uses=0,
+            broken_lines=transcript.broken_lines,
+            unknown_lines=transcript.unknown_lines,
+            dropped_turns=transcript.dropped_turns,
+            omitted_items=0,
+        )
+        return _Reading(report, recording, words)
+
+    if not named:
+        places = {transcript.id: place for place, transcript in enumerate(chosen)}
+        return sorted(read_all(files, chosen, read), key=lambda each: places[each.report.id])
+    readings = list(files.read(chosen, read, strict=True))
+    pinned = {transcript.id for transcript in chosen if transcript.pinned}
+    ends = {r.report.id: r.recording.session.ended for r in readings if r.report.id in pinned}
+    for child in files.read(list(files.subagents_of(chosen)), read):
+        started = child.recording.session.started
+        if started <= ends.get(child.recording.parent, started):
+            readings.append(child)
+    return readings
 
 
 def _shortcomings(evidence: Evidence, reports: Sequence[SessionReport]) -> Iterator[Notice]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from agentkit.core.config.projects import Project, find_project
 from agentkit.features.sessions.episode import Episode, Opening, PastSession
@@ -84,18 +85,24 @@ def read_episodes(
     project: str | Project | None = None,
     since: datetime | None = None,
     names: Iterable[str] = (),
+    newest: int | None = None,
     write_cache: bool = True,
     progress: Progress | None = None,
 ) -> Episodes:
     """Every use of a Skill, and every request that none served, in all projects or in one.
 
     `project` is a registered name or a folder. A Skill that the user only spoke of has moments if
-    it is installed, was ever used, or is among `names`.
+    it is installed, was ever used, or is among `names`. `newest` reads only that many sessions.
     """
     place = find_project(project, or_folder=True) if isinstance(project, str) else project
     files = Sessions(place, progress, cache=write_cache)
     since = since and since.astimezone()
     chosen = [each for each in files.newest_first if not since or each.modified >= since]
+    if newest is not None:
+        chosen = list(
+            islice((each for each in files.started_inside(chosen) if not each.parent), newest)
+        )
+        chosen += list(files.subagents_of(chosen))
     recordings, settings = _recordings(files, chosen, write_cache)
     sessions = dated(merge(recordings, names))
     if since:
@@ -130,17 +137,17 @@ def _recordings(
 def _record(
     files: Sessions, changed: Sequence[Transcript], settings: Settings
 ) -> Iterator[tuple[str, Recording]]:
-    from agentkit.features.sessions.recording import Recorder, name_check  # slow to import
+    from agentkit.features.sessions.recording import record  # slow to import
     from agentkit.features.sessions.scanning import Scanners
     from agentkit.features.sessions.workers import read_all
 
-    scanners, is_name = Scanners(files.warnings), name_check()
+    scanners = Scanners(files.warnings)
 
-    def record(transcript: Transcript) -> tuple[str, Recording]:
+    def read(transcript: Transcript) -> tuple[str, Recording]:
         setting = settings.at(transcript.host, transcript.directory)
-        return transcript.stamp, Recorder(transcript.again(), setting, scanners, is_name).record()
+        return transcript.stamp, record(transcript.again(), setting, scanners)[0]
 
-    return read_all(files, changed, record)
+    return read_all(files, changed, read)
 
 
 def _since(session: PastSession, since: datetime) -> PastSession:

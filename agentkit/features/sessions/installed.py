@@ -60,13 +60,17 @@ class Setting:
             self._found[name] = min(named, key=lambda each: each.name.lower() != name)
         return self._found[name]
 
-    def named_in(self, text: str) -> list[Target]:
+    def touched_by(self, text: str) -> list[str]:
+        """The installed Skills whose folders a command or a path reaches into."""
+        return [each.name for each in self._likely(text) if each.touched_by(text)]
+
+    def named_in(self, text: str) -> list[str]:
         """The installed Skills that a message speaks of."""
-        said = set(_WORD.findall(text[:OPENING].lower()))
-        likely = (
-            each for word in sorted(said & self._by_word.keys()) for each in self._by_word[word]
-        )
-        return [each for each in likely if each.mention_in(text)]
+        return [each.name for each in self._likely(text[:OPENING]) if each.mention_in(text)]
+
+    def _likely(self, text: str) -> list[Target]:
+        words = self._by_word.keys() & {"", *_WORD.findall(text.lower())}
+        return [target for word in sorted(words) for target in self._by_word[word]]
 
     @cached_property
     def _by_word(self) -> dict[str, list[Target]]:

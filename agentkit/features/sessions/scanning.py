@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, get_args
 
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
+from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.episode import PromptKind
 from agentkit.features.sessions.target import FEWEST_TERMS, terms, without_plugin
 from agentkit.features.sessions.transcripts import OPENINGS
@@ -31,7 +33,9 @@ from agentkit.sdk.evidence import (
     Turn,
     UserWords,
 )
+from agentkit.sdk.redaction import NUMBER, SECRET
 
+_NAME = re.compile(r"[^\x00-\x1f<>/]{1,128}")
 _ACTIVITIES = frozenset(get_args(Activity))
 _LONGEST_EPISODE = 1000  # events
 # A question may be followed by a list of options.
@@ -51,6 +55,9 @@ class Scanners:
         self._warnings = warnings
         warnings += installed.warnings
         self._working = installed.declarations
+        secrets = load_redactor(SECRET, NUMBER)
+        self.is_name = cache(lambda name: bool(_NAME.fullmatch(name)) and not secrets.find(name))
+        """What stands where a Skill's name should may be anything, even a secret."""
 
     def scan_all(
         self, turns: Iterable[Sequence[Event]], folders: Sequence[str] = ()
@@ -61,6 +68,7 @@ class Scanners:
         edited, used = False, frozenset[str]()
         for turn in turns:
             events = with_implied_uses(turn, used, folders)
+            events = [e for e in events if type(e) is not SkillUse or self.is_name(e.name)]
             activity = [event for event in events if type(event) in _ACTIVITIES]
             words = (event for event in activity if type(event) is UserWords)
             prompt = next((each for each in words if each.place in OPENINGS), None)
@@ -147,7 +155,8 @@ def _kind_of(
     kind, text = signal.kind if signal else None, prompt.text
     if kind is Kind.CORRECTION:
         return "correction"
-    go_ahead = _is_brief(text) and kind is not Kind.INTENDED_OUTCOME
+    # "Approved" is a go-ahead, and "fix tests" a task.
+    go_ahead = _is_brief(text) and (len(terms(text)) <= 1 or kind is not Kind.INTENDED_OUTCOME)
     return "approval" if (go_ahead and before) or _answers(text, before) else "request"
 
 

@@ -71,6 +71,10 @@ class Basis(StrEnum):
     def is_miss(self) -> bool:
         return self.startswith("missed.")
 
+    @property
+    def is_own_work(self) -> bool:
+        return self in (Basis.INVOKING_TURN, Basis.FOLLOW_UP)
+
 
 class Mention(IntEnum):
     """How the user speaks of a Skill."""

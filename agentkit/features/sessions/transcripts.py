@@ -344,8 +344,10 @@ class Sessions:
     def started_inside(self, chosen: Sequence[Transcript]) -> Iterator[Transcript]:
         """Those that `read` would read. This much is no progress to report."""
         progress, self.progress = self.progress, None
-        yield from self.read(chosen, lambda transcript: transcript)
-        self.progress = progress
+        try:
+            yield from self.read(chosen, lambda transcript: transcript)
+        finally:
+            self.progress = progress
 
     def advance(self, position: int) -> None:
         """So much of the current file is read."""

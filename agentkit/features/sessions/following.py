@@ -1,0 +1,156 @@
+"""Which Skills come up in a transcript, and the moments that its signals make for each."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from agentkit.core.catalog.identity import canonical_alias
+from agentkit.features.sessions.attribution import LEAD_TURNS, Attribution, Confidence, Finding
+from agentkit.features.sessions.episode import Moment, MomentKind
+from agentkit.features.sessions.installed import Setting
+from agentkit.features.sessions.recorded import hashed
+from agentkit.features.sessions.scanning import ScannedTurn
+from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
+from agentkit.features.sessions.transcripts import Transcript
+from agentkit.features.sessions.uses import files_written
+from agentkit.sdk.evidence import (
+    ErrorClass,
+    Event,
+    HostNote,
+    Interruption,
+    Kind,
+    SkillUse,
+    ToolRun,
+    Topic,
+    UserWords,
+)
+
+_MOST_FOLLOWED = 200
+# The note of `ak hook prompt`, and that of its first release.
+_NOTE = (
+    r'Skills that may bear on this request\..*((?:\n- ".*)+)|The installed Skill (".*?") may fit'
+)
+_KINDS: dict[Kind, MomentKind] = {
+    Kind.INTENDED_OUTCOME: "request",
+    Kind.VERIFIED_SUCCESS: "success",
+    Kind.FAILURE: "failure",
+    Kind.CORRECTION: "correction",
+}
+_SUBJECTS: dict[type, Literal["words", "run", "interruption"]] = {
+    UserWords: "words",
+    ToolRun: "run",
+    Interruption: "interruption",
+}
+
+
+class Attributed(NamedTuple):
+    """A signal that is about a Skill."""
+
+    moment: Moment
+    use: SkillUse | None
+    """The one that it follows."""
+    text: str
+    """The user's words, if it is in those."""
+
+
+class Following:
+    """Follows each Skill from the turn in which it is first used, touched or spoken of."""
+
+    def __init__(self, transcript: Transcript, setting: Setting) -> None:
+        self.skills: dict[str, Attribution] = {}
+        self.listed: set[str] | None = None
+        """Those that the host offered its model."""
+        self._transcript, self._setting = transcript, setting
+        self._recent: deque[ScannedTurn] = deque(maxlen=LEAD_TURNS)
+
+    def offer(self, turn: ScannedTurn) -> None:
+        for event in turn.events:
+            if type(event) is SkillUse:
+                self.follow(event.name)
+            elif type(event) is ToolRun and "skills" in event.target:
+                for name in self._setting.touched_by(event.target):
+                    self.follow(name)
+            elif type(event) is UserWords and len(self.skills) < _MOST_FOLLOWED:
+                unknown = spoken_of(event.text).difference(map(without_plugin, self.skills))
+                for name in (*self._setting.named_in(event.text), *sorted(unknown)):
+                    self.follow(name)
+            elif type(event) is HostNote and event.topic is Topic.SKILL_LIST:
+                self.listed = {*(self.listed or ()), *map(canonical_alias, event.text.splitlines())}
+        for attribution in self.skills.values():
+            attribution.offer(turn)
+        self._recent.append(turn)
+
+    def follow(self, name: str) -> Attribution:
+        target = self._target(name)
+        if target.name.lower() not in self.skills:
+            self.skills[target.name.lower()] = Attribution(target, self._recent)
+        return self.skills[target.name.lower()]
+
+    def _target(self, name: str) -> Target:
+        """A host lets `x` stand for `plugin:x`, which may have been uninstalled since."""
+        target = self._setting.target(name)
+        if target.path or target.name in self.skills or target.name in (self.listed or ()):
+            return target
+        known = {*self.skills, *(self.listed or ())}
+        longer = [each for each in known if without_plugin(each) == target.name]
+        return self._setting.target(longer[0]) if len(longer) == 1 else target
+
+    def moment(self, kind: MomentKind, name: str, line: int) -> Moment:
+        """Something that the transcript itself records."""
+        transcript, target = self._transcript, self._target(name)
+        key = transcript.key(line, kind, without_plugin(canonical_alias(name)))
+        moment = Moment(kind, target.name.lower(), transcript.time(line), line, line)
+        return moment._replace(session=transcript.id, path=target.path, key=key)
+
+    def recorded_by(self, event: Event) -> Iterator[tuple[MomentKind, str]]:
+        """The edits, refusals and hook notes in an event, each with a Skill's name."""
+        if type(event) is ToolRun and "skills" in event.target:
+            paths = "\n".join(files_written(event))
+            yield from (("edit", name) for name in self._setting.touched_by(paths))
+        elif type(event) is HostNote and event.topic is Topic.UNKNOWN_SKILL:
+            if " " not in event.text:  # the model may have passed anything at all
+                yield "refused", event.text
+        elif type(event) is HostNote and event.topic is Topic.HOOK_CONTEXT:
+            note = re.search(_NOTE, event.text)
+            names = re.findall(r'(?:^|\n- )"([^"]+)"', note[1] or note[2]) if note else []
+            yield from (("note", name) for name in names)
+
+    def finish(self, confidence: Confidence | None) -> Iterator[Attributed]:
+        """`confidence` is about the first Skill that was followed."""
+        first = next(iter(self.skills.values()), None)
+        # One Skill may be followed both as `plugin:x` and as `x`. The name that was used is first.
+        for attribution in sorted(self.skills.values(), key=lambda each: not each.called):
+            for found in attribution.finish(confidence if attribution is first else None):
+                use = attribution.uses[found.use - 1] if found.use else None
+                yield Attributed(self._moment_of(found, attribution), use, found.text)
+
+    def _moment_of(self, found: Finding, attribution: Attribution) -> Moment:
+        signal, target, transcript = found.signal, attribution.target, self._transcript
+        kind = _KINDS[signal.kind]
+        if kind == "request" and found.basis.is_miss:
+            kind = "miss"
+        elif found.basis is Basis.COMPLAINT:
+            kind = "complaint"
+        known = attribution.uses or target in self._setting.targets
+        return Moment(
+            kind,
+            target.name.lower() if known else hashed(target.name),
+            transcript.time(found.first),
+            found.first,
+            found.last,
+            detail=(signal.error or ErrorClass.TOOL_FAILED) if kind == "failure" else "",
+            repeats=found.repeats,
+            session=transcript.id,
+            path=target.path,
+            key=transcript.key(found.first, without_plugin(target.name), found.identity),
+            subject=_SUBJECTS[type(signal.event)],
+            basis=found.basis,
+            cue=signal.cue,
+            scanner=signal.scanner,
+            file=found.file,
+            task=found.task,
+            favours=signal.favours,
+            opposes=signal.opposes,
+            related=signal.related.line if signal.related else None,
+        )
