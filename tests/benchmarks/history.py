@@ -73,7 +73,7 @@ def count_file(path, uses, spent):
             spent[result["agentId"]] = active, result.get("usage") or {}
         name = re.match(r"(?s)<command-.*?(?<=<command-name>)/(.*?)<", text)
         typed = name and (record.get("uuid"), name[1])
-        calls |= {b["id"]: b["input"]["skill"] for b in blocks if b.get("name") == "Skill"}
+        calls |= {b["id"]: b["input"].get("skill") for b in blocks if b.get("name") == "Skill"}
         for block in blocks:
             if block.get("tool_use_id") in calls and not block.get("is_error"):
                 active = uses[block["tool_use_id"]] = calls[block["tool_use_id"]]

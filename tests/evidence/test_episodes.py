@@ -73,6 +73,13 @@ def test_an_answer_does_not_end_an_episode(ak, ship, asked, reply, episodes):
     assert len(list(read_episodes())) == episodes
 
 
+def test_a_command_that_the_host_passed_on_as_text_is_still_the_user_s(ak, ship):
+    session = on_day(ak).prompt("/ship the beta").skill("ship").reply("Which registry?")
+    session.line("assistant", message={"model": "<synthetic>", "content": "No response requested."})
+    session.prompt("the private one that billing and payroll pull from").save(ak.claude_home)
+    assert [(use.invoker, len(use.prompts)) for use in read_episodes()] == [("user", 2)]
+
+
 def test_tokens_count_once_and_include_subagents(ak, ship):
     session = on_day(ak).prompt("Tidy the readme").spend(7, 7, 7).command("ship")
     session.spend(10, 100, 1, id="m").spend(10, 100, 5, id="m")

@@ -54,7 +54,7 @@ LEAD_TURNS = 3
 _FOLLOW_UP_TURNS = 6
 # More tool runs than these are a piece of work of their own: they answer a request, end a
 # follow-up, and are past the first steps that a Skill's instructions led to.
-_FEW_RUNS = 5
+FEW_RUNS = 5
 # A Skill that the agent invokes after this many runs is one step of the work, such as a last
 # review, so the request is not one that should route to it.
 LATE_STEP = 25
@@ -116,7 +116,7 @@ class _Request:
     @property
     def open(self) -> bool:
         """Whether the user may still be waiting for what they asked."""
-        answered = self.served or self.effort > _FEW_RUNS
+        answered = self.served or self.effort > FEW_RUNS
         return self.age < LEAD_TURNS and (self.disputed or not answered)
 
 
@@ -210,7 +210,7 @@ class Attribution:
         if words.place in OPENINGS:
             self._next_turn(words.text, kind, mention)
         if kind and not typed:
-            self._steps += _FEW_RUNS  # what follows is on the user's word, not the Skill's
+            self._steps += FEW_RUNS  # what follows is on the user's word, not the Skill's
         if signal and kind is Kind.CORRECTION:
             self._correct(words, signal, mention, edits)
         elif signal and self._basis:
@@ -257,7 +257,7 @@ class Attribution:
             again = len(wanted & own) >= FEWEST_TERMS and overlap(wanted, own) >= 2 * _RELATED
         elif typed:
             # A bare "/pdf" is mostly the next step, unless nothing has been done or it went wrong.
-            failed = request.disputed and request.effort <= _FEW_RUNS
+            failed = request.disputed and request.effort <= FEW_RUNS
             unserved = request.open and (failed or not (request.age or request.effort))
             again = unserved and states_task(text) and not (self._after_edits or request.served)
         else:
@@ -278,7 +278,7 @@ class Attribution:
             self._resume(Basis.FOLLOW_UP)
         elif self._basis:
             new = kind is Kind.INTENDED_OUTCOME and overlap(terms(text), self._topic) < _RELATED
-            ended = new or self._turns_left < 0 or self._strayed > _FEW_RUNS
+            ended = new or self._turns_left < 0 or self._strayed > FEW_RUNS
             self._basis = None if ended else Basis.FOLLOW_UP
 
     def _use(self, use: SkillUse) -> None:
@@ -337,8 +337,8 @@ class Attribution:
         if signal and (not failed or own or self._is_step(run, signal)):
             self._add(signal, self._basis, file=file if failed else None)
         if run.action is not Action.SKILL and not failed:
-            self._steps += _FEW_RUNS if run.action is Action.EDIT else 1
-        works = run.action is Action.EDIT or self._steps > 3 * _FEW_RUNS
+            self._steps += FEW_RUNS if run.action is Action.EDIT else 1
+        works = run.action is Action.EDIT or self._steps > 3 * FEW_RUNS
         if works and self._basis is Basis.INVOKING_TURN:
             self._is_last_step = False
         self._strayed = 0 if own or self._basis is Basis.INVOKING_TURN else self._strayed + 1
@@ -349,7 +349,7 @@ class Attribution:
             return self.target.is_named(run.target)
         if run.action in (Action.READ, Action.EDIT):
             return False
-        return self._is_given(run, failure) or self._steps < _FEW_RUNS
+        return self._is_given(run, failure) or self._steps < FEW_RUNS
 
     def _is_given(self, run: ToolRun, failure: Signal) -> bool:
         return failure.error not in _CHECKS and is_given(run.target, self._instructions)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentkit.core.records import digest
-from agentkit.features.sessions.attribution import LATE_STEP
+from agentkit.features.sessions.attribution import FEW_RUNS, LATE_STEP
 from agentkit.features.sessions.episode import Episode, Invoker, Moment, Opening
 from agentkit.features.sessions.following import Attributed, Following
 from agentkit.features.sessions.installed import Setting
@@ -84,7 +84,9 @@ class Cutter:
                 self._open(turn, event.line)
             elif type(event) is SkillUse:
                 caller = "agent" if event.via is Via.PRELOAD else caller
-                self._use(event, "user" if event.by_user else caller)
+                # Some programs pass a typed command on as text, for the model to call.
+                typed = turn.prompt and turn.prompt.text.split()[:1] == [f"/{event.name}"]
+                self._use(event, "user" if event.by_user or typed else caller)
                 caller = "skill"
             draft = self._drafts[-1]
             draft.last = max(draft.last, event.line)
@@ -114,7 +116,8 @@ class Cutter:
 
     def _use(self, use: SkillUse, invoker: Invoker) -> None:
         draft = self._drafts[-1]
-        if draft.use or draft.runs > LATE_STEP:
+        # A request that has had much work, or a turn of work, was served without the Skill.
+        if draft.use or draft.runs > (FEW_RUNS if draft.prompts[1:] else LATE_STEP):
             request = self._asked.prompts[-1].line if self._asked else None
             draft = _Draft(_Bill(), use.line, use.line, request)
             self._drafts.append(draft)

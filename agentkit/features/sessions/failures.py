@@ -10,7 +10,7 @@ from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.episode import Moment
 from agentkit.features.sessions.steps import Step, as_steps
 from agentkit.features.sessions.transcripts import Sessions
-from agentkit.sdk.evidence import Cue
+from agentkit.sdk.evidence import Action, Cue
 from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.text import one_line, printable
 
@@ -29,7 +29,7 @@ class FailureGroup(NamedTuple):
     """One way in which a Skill's steps fail. Its text, without secrets, is for the user alone."""
 
     command: str
-    """The latest, or the tool's name if it takes none."""
+    """The latest. For another tool than the shell, its name and its file."""
     error: str
     """The line of its output that says what went wrong."""
     failures: int
@@ -64,7 +64,8 @@ def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGr
         runs = (step for turn in transcript.turns(whole=True) for step in as_steps(turn))
         for moment, run, later in _with_next_runs(failed, (run for run in runs if run.action)):
             output = redactor.redact_output(run.text, printable(run.output)).text
-            texts = run.text or run.tool, _error_line(output), _retry(run, later)
+            call = run.text if run.action is Action.COMMAND else f"{run.tool} {run.text}"
+            texts = call, _error_line(output), _retry(run, later)
             command, error, worked = (
                 one_line(redactor.redact(printable(text)).text, _LONGEST) for text in texts
             )

@@ -169,8 +169,8 @@ class Conversation:
         # Calls that are sent together have a line each, and their results come after the last.
         answered = self._loading and self._loading.keys().isdisjoint(self._calls)
         events = self._invocations() if self._command or answered else []
-        if record.get("isApiErrorMessage"):
-            return events
+        if record.get("isApiErrorMessage") or record["message"].get("model") == "<synthetic>":
+            return events  # the host wrote it
         # A subagent is marked with the Skill that started it, which is its parent's use.
         if (
             active := record.get("attributionSkill") or ""
