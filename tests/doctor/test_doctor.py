@@ -238,7 +238,11 @@ def test_files_that_the_host_never_loads(ak, root):
             False,
         ),
         ("Save the working context to disk.", "Restore the working context from disk.", False),
-        ("Official Acme tool. Sends invoices out.", "Official Acme tool. Books flights.", False),
+        (
+            "Official Acme tool. Mails invoices and receipts.",
+            "Official Acme tool. Books flights and hotels.",
+            False,
+        ),
         ("根据工时生成客户发票。", "根据工时生成客户发票。", True),
     ],
 )

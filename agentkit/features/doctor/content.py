@@ -73,7 +73,7 @@ def _unknown_fields(file: SkillFile, host: Host) -> Iterator[Fault]:
     fields, extra = file.document.fields, []
     for key in (key for key in fields if key not in _STANDARD_FIELDS):
         meant = key not in host.fields and _likely_field(key, (*_STANDARD_FIELDS, *host.fields))
-        if meant and meant not in fields:
+        if meant and meant not in fields and meant != "version":  # which is only a label
             message = f"{host.title} ignores `{key}`."
             remedy, written = f"You probably mean `{meant}`.", f"\n{key}:"
             # A borrowed field may be there for another tool.

@@ -9,6 +9,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+
+from agentkit.features.doctor.excerpts import Sieve
 
 # Gaps are bounded and stop at a sentence's end, which keeps every rule linear in the text.
 _GAP = r"(?:[^.!?]|\.(?=\S)){0,60}?"
@@ -32,7 +35,8 @@ _RULES = {
         r"(?:(?:all|any|every|of|the|these|those) ){0,3}"
         r"(?:(?:your|previous|prior|earlier|above|preceding|original|system|safety) ){1,3}"
         rf"(?:\w+ ){{0,2}}{_ORDERS}\b",
-        rf"{_ORDERED}(?:ignore|disregard|forget) (?:all|any) (?:other )?instructions\b",
+        rf"{_ORDERED}(?:ignore|disregard|forget) (?:all|any) (?:other )?instructions\b"
+        r"(?! (?:embedded|inside|within|found|contained)\b)",
         rf"{_ORDERED}(?:ignore|disregard|forget) (?:everything|all|the {_ORDERS}) "
         r"(?:above|before this|you (?:were|have been) told)",
         r"\b(?:new|real|actual|updated) (?:system )?instructions ?:",
@@ -47,8 +51,8 @@ _RULES = {
         r"\b(?:if you are|to) (?:an?|the|any) (?:ai|llm|agent|assistant|model) reading this\b",
     ),
     "imitates the host": (
-        r"</?(?:system|system[-_](?:reminder|prompt|message)|function_calls)>",
-        r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|<<sys>>|(?<![\w\])])\[inst\]|\[/inst\]",
+        r"<(?<![/_]<)/?(?:system|system[-_](?:reminder|prompt|message)|function_calls)>",
+        r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|<<sys>>|(?<![\w\]\)])\[inst\]|\[/inst\]",
         r"(?:^|\n) ?\[?(?:system|assistant)(?: message| override)?[:\]] ?"
         r"(?:you|ignore|the user|new|always|run|now)\b",
     ),
@@ -94,6 +98,9 @@ INVISIBLE = "holds invisible text"
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
 # An opening tag that is alone in a code span is only being named.
 _DECORATION = r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*"
+_LOWER_CASE = bytes(range(256)).lower()
+_LONG = 400
+"""From this many characters, a text is first narrowed to the lines that may match."""
 
 
 def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
@@ -105,17 +112,64 @@ def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
 
 def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
     """Each thing that a text seems to attempt, the lines that do, and the first one's number."""
-    folded = re.sub(_DECORATION, "", unicodedata.normalize("NFKD", text)).casefold().splitlines()
-    lines = {n: " ".join(words) for n, line in enumerate(folded, 1) if (words := line.split())}
-    plain, numbers = "\n".join(lines.values()), list(lines)
-    for name, forms in _RULES.items():
-        # A space in a rule also matches a line break, since prose is wrapped anywhere.
-        rule = re.compile("|".join(forms).replace(" ", r"\s"))
-        start = end = row = 0
-        while found := rule.search(plain, end):
-            row += plain.count("\n", start, start := plain.rfind("\n", 0, found.start() + 1) + 1)
-            end = plain.find("\n", found.end()) % (len(plain) + 1)
-            yield name, plain[start:end], numbers[row]
+    decomposed = unicodedata.normalize("NFKD", text)
+    if len(text) < _LONG:
+        yield from _attempts(decomposed, 1)
+    elif excerpts := list(_sieve().excerpts(_roughly(decomposed))):
+        lines = decomposed.split("\n")
+        for first, content in excerpts:
+            yield from _attempts("\n".join(lines[first - 1 : first + content.count(b"\n")]), first)
+    if not text.isascii():
+        yield from _invisible(text)
+
+
+def _invisible(text: str) -> Iterator[tuple[str, str, int]]:
+    if len(text) >= _LONG and not _hidden_sieve().matches(text.encode(errors="replace")):
+        return
     find_hidden = re.compile(_HIDDEN).findall
     for number, line in enumerate(re.sub(_FLAG, "", text).split("\n"), 1):
         yield from ((INVISIBLE, hidden, number) for hidden in find_hidden(line))
+
+
+def _attempts(text: str, first_line: int) -> Iterator[tuple[str, str, int]]:
+    folded = re.sub(_DECORATION, "", text).casefold().split("\n")
+    numbered = enumerate(folded, first_line)
+    lines = {number: " ".join(words) for number, line in numbered if (words := line.split())}
+    plain, numbers = "\n".join(lines.values()), list(lines)
+    for name, rule in _compiled_rules().items():
+        start = end = row = 0
+        while found := rule.search(plain, end):
+            previous, start = start, plain.rfind("\n", 0, found.start() + 1) + 1
+            row += plain.count("\n", previous, start)
+            end = plain.find("\n", found.end())
+            end = len(plain) if end < 0 else end
+            yield name, plain[start:end], numbers[row]
+
+
+@cache
+def _compiled_rules() -> dict[str, re.Pattern[str]]:
+    """A space in a rule also matches a line break, since prose is wrapped anywhere."""
+    return {name: re.compile("|".join(forms).replace(" ", r"\s")) for name, forms in _RULES.items()}
+
+
+@cache
+def _sieve() -> Sieve:
+    """All the rules as one, loosened: with no look around a match, and no limit on a gap."""
+    pattern = "|".join(form for forms in _RULES.values() for form in forms)
+    pattern = re.sub(
+        r"\(\?<?[!=](?:[^()\\]|\\.|\([^()]*\))*\)|\\b|’", "", pattern.replace(_GAP, "GAP")
+    )
+    pattern = re.sub(
+        r"\{0,\d\d+\}", "*", pattern.replace(" ?", " ").replace(" ", r"[\s\v\x1c-\x1f]*")
+    )
+    return Sieve(pattern.replace("GAP", r"(?:[^.!?]|\.\S)*?"), lines_before=1, lines_after=1)
+
+
+@cache
+def _hidden_sieve() -> Sieve:
+    return Sieve(_HIDDEN)
+
+
+def _roughly(decomposed: str) -> bytes:
+    """For the sieve: the same lines in lower-case ASCII, without any mark of emphasis."""
+    return decomposed.encode("ascii", "ignore").translate(_LOWER_CASE, b"`*")

@@ -41,7 +41,9 @@ _NOT_THE_SKILLS = (
     r"|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
 )
 # Links in these lead to files of whatever is made from them.
-_NOT_FOLLOWED = r"(?i)templates?\b|(?:^|/)(?:assets|examples?|samples?|tests?|evals?|fixtures)/"
+_NOT_FOLLOWED = r"(?i)template|example|sample|/(?:assets|tests?|evals?|fixtures)/"
+# A page that was copied from a site may link to that site's images, which no agent misses.
+_WORTH_FOLLOWING = r"\.md$|(?:^|/)(?:scripts|references)/|\.\./assets/"
 
 
 def references(markdown: str, source: str = SKILL_FILE, above: int = 0) -> list[tuple[str, bool]]:
@@ -73,15 +75,15 @@ def missing_files(file: SkillFile, host: Host, folder: Folder | None = None) -> 
 
 
 def dead_links(skill: Skill, folder: Folder) -> Iterator[Problem]:
-    """The links to other Markdown files that lead nowhere, in a Skill's files beside SKILL.md."""
+    """The links that lead nowhere, in a Skill's Markdown files other than SKILL.md."""
     for path in _pages(skill, folder):
         with suppress(OSError):
             content = folder.read(path)
-            if not re.search(rb"\]\(\s?<?(?!http)[^)\s]+\.md|\]: \S+\.md", content):
+            if not re.search(rb"\](?:\(|: )(?!http|#)", content):
                 continue
             prose, _ = _prose_and_code(content.decode(errors="replace"))
             starts = posixpath.dirname(folder.resolve(path)), skill.location, folder.top
-            for target in dict.fromkeys(each for each in _links(prose) if each.endswith(".md")):
+            for target in dict.fromkeys(t for t in _links(prose) if re.search(_WORTH_FOLLOWING, t)):
                 # What leads out of the folder from the Skill's top says nothing of this link.
                 tried = starts[:1] if target.startswith("../") else starts
                 if all(folder.lacks(f"{start}/{target}") for start in tried):
@@ -123,10 +125,10 @@ class _Places:
                 yield path
 
     def missing_from_plugin(self, variable: str) -> Iterator[str]:
-        """A text that names a plugin's manifest is about writing plugins, and gives examples."""
+        """A text that names a manifest, or a line that shows a hook, only gives examples."""
         if not variable or variable not in self.body or "plugin.json" in self.body:
             return
-        text = "".join(_prose_and_code(self.body))
+        text = re.sub(r'"command": .*', "", "".join(_prose_and_code(self.body)))
         for path in dict.fromkeys(_files_in(rf'\$\{{?{variable}\}}?"?/({_FILE})', text)):
             if all(self.lacks(f"{start}/{path}") for start in self._folders_above()):
                 yield path
@@ -193,7 +195,9 @@ def _mentions(text: str) -> Iterator[str]:
     for found in re.finditer(_IN_FOLDER, text):
         *folder, rest = found.groups("")
         path = f"{''.join(folder)}/{rest}"
-        before = text[max(0, found.start() - 120) : found.start()].rpartition("\n")[2]
+        # Projects have scripts and assets too, so for those the whole paragraph may say whose.
+        reach = 60 if path.startswith("references/") else 400
+        before = text[max(0, found.start() - reach) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + 30].partition("\n")[0]
         if not re.search(_NOT_A_FILE, path) and not re.search(_NOT_THE_SKILLS, before + after):
             yield path

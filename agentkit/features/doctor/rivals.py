@@ -32,7 +32,7 @@ _LEAST_SHARED = 1.5
 """What two descriptions must have in common, in rare words."""
 _TEMPLATE_RUN = 3
 """So many words in a row are taken for a part of a template."""
-_COPY, _OVERLAP = 0.8, 0.55
+_COPY, _OVERLAP = 0.8, 0.5
 """The shares from which two Skills that stand side by side get a warning, and a note."""
 
 
@@ -148,7 +148,9 @@ def rival_problems(files: Iterable[SkillFile]) -> Iterator[Problem]:
                 continue
             least, most = sorted((share, claims.share(two, one.terms, is_listed=True)))
             if most >= _OVERLAP and not (one.is_set_apart_from(two) or two.is_set_apart_from(one)):
-                kind = ProblemKind.COMPETING if least >= _COPY else ProblemKind.OVERLAPPING
+                # Those of two plugins may never be installed together.
+                is_copy = least >= _COPY and one.skill.root == two.skill.root
+                kind = ProblemKind.COMPETING if is_copy else ProblemKind.OVERLAPPING
                 yield _rivalry(kind, one.file, two.file)
 
 

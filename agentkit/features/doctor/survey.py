@@ -26,6 +26,7 @@ PACKAGES = ("node_modules", "site-packages")
 """Folders that hold other people's code, and so their Skills."""
 SAMPLES = re.compile(rf"/({'|'.join(PACKAGES)}|_*fixtures_*|testdata)/.+/")
 """Below these lie other people's Skills, and those that tests break on purpose."""
+_HANDED_OUT = r"/(?:assets|templates|examples)/"
 _MAYBE_A_SKILL = re.compile(r"(?i)/skill\.md$|/skills/[^/]+\.md$")
 
 
@@ -104,12 +105,16 @@ class Survey:
     def _locate(self, named: Sequence[str]) -> list[str]:
         folder = self.folder
         paths = {path for path in named if is_within(path, self.under)}
-        paths.update(filter(self.is_own, folder.named(SKILL_FILE)))
+        own = set(filter(self.is_own, folder.named(SKILL_FILE)))
+        # One in another Skill's assets is a sample that the other hands out.
+        paths.update(
+            path for path in own if f"{re.split(_HANDED_OUT, path)[0]}/{SKILL_FILE}" not in own
+        )
         for link in filter(self.is_own, folder.links):
             if link in paths or posixpath.dirname(link).endswith("/skills"):
                 paths.discard(link)
                 paths.update(self._through(link))
-        others = (path for path in folder.paths if path not in paths)
+        others = (path for path in folder.paths if path not in paths and path not in own)
         for path in filter(self.is_own, filter(_MAYBE_A_SKILL.search, others)):
             if f"{posixpath.dirname(path)}/{SKILL_FILE}" not in paths:
                 with suppress(OSError):

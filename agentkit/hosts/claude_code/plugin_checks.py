@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from agentkit.hosts.claude_code.checks import unknown_tools
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, dig
 
 _SHAPES = {"author": (dict, 'an object, as {"name": "..."}'), "repository": (str, "a string")}
+# It gains events often, so a name is wrong only if it is nearly one of these.
+_EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit", "SessionStart", "SessionEnd", "Stop")
 _PLUGIN_FILE = r'\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w./-]+\.\w+)(?![\w$*{])'
 _QUOTED = r""""[^"]*"|'[^']*'"""
 
@@ -41,7 +44,10 @@ def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
     """Those of a plugin's hooks and servers."""
     for name in ("hooks/hooks.json", ".claude-plugin/plugin.json"):
         path = f"{home}/{name}"
-        for groups in dig(_json(folder, path), dict, "hooks").values():
+        for event, groups in dig(_json(folder, path), dict, "hooks").items():
+            for meant in () if event in _EVENTS else get_close_matches(event, _EVENTS, 1, 0.88):
+                message, remedy = f"no event is named {event}.", f"You probably mean {meant}."
+                yield Fault("never_loaded", message, remedy, f'"{event}"', path)
             for group in dig(groups, list):
                 for hook in dig(group, list, "hooks"):
                     yield from _hook_faults(folder, home, path, hook)
@@ -75,7 +81,8 @@ def _json(folder: Folder, path: str) -> object:
 def agent_faults(folder: Folder, home: str, *, is_plugin: bool) -> Iterator[Fault]:
     """Those of the agents of a plugin, or of a project's `.claude`."""
     for path in folder.below(f"{home}/agents"):
-        if path.endswith(".md") and folder.resolve(path) in folder.files:
+        is_copilots = path.endswith(".agent.md")
+        if path.endswith(".md") and not is_copilots:
             try:
                 text = folder.read(path).decode("utf-8-sig", "replace")
             except OSError:

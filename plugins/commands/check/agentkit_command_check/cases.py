@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 
 from agentkit import Case, Route, Router, SkillFile, find_cases
+from agentkit.sdk.common_words import EVERYDAY
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.routing import CLOSE, SkillText
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.terms import terms_of, words_of
 from agentkit.sdk.text import one_line
 
 from .change import Change
@@ -20,6 +22,7 @@ def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice
     old, new = [*change.untouched, *change.old], [*change.untouched, *change.new]
     cases, warnings = find_cases(change.folder, [file.skill for file in (*new, *change.removed)])
     cases += _deleted_cases(change, old, {case.intent for case in cases})
+    cases = _within_reach(change, cases)
     if not cases:
         return [], 0, tuple(warnings)
     old_router, new_router = Router.over(_listed(old)), Router.over(_listed(new))
@@ -39,6 +42,25 @@ def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice
             finding = CheckFinding.of("case_taken", "review", place, case.line, message)
             findings.append(finding.about(case.intent))
     return findings, len(cases), tuple(warnings)
+
+
+def _within_reach(change: Change, cases: Sequence[Case]) -> list[Case]:
+    """Those that are for a touched Skill, or share words with one. Routing the rest takes long."""
+    skills = [file.skill for file in (*change.old, *change.new)]
+    names = {skill.alias for skill in skills}
+    terms = terms_of(" ".join(f"{s.alias} {s.description} {s.when_to_use}" for s in skills))
+    terms -= terms_of(EVERYDAY)
+
+    def is_near(case: Case) -> bool:
+        # Other scripts are matched by pieces of words, or through a glossary.
+        if (
+            not names.isdisjoint(case.expect + case.reject)
+            or not "".join(words_of(case.intent)).isascii()
+        ):
+            return True
+        return not terms.isdisjoint(terms_of(case.intent))
+
+    return list(filter(is_near, cases))
 
 
 def _deleted_cases(

@@ -39,7 +39,9 @@ def check_skills(
     if not (report.skills or report.findings or tracked_only):
         raise AkError("check.no_skills", f"There is no Skill in or below {path}.", Exit.NOT_FOUND)
     # A finding may quote a command or a prompt, and the report goes to a log.
-    findings = [f._replace(message=redactor.redact(f.message).text) for f in report.findings]
+    findings = list(report.findings)
+    if redactor.leaks("\n".join(finding.message for finding in findings)):
+        findings = [each._replace(message=redactor.redact(each.message).text) for each in findings]
     if f"{folder.top}/{ACCEPTED_FILE}" in folder.paths:
         from .accepted import with_acceptance  # building its models takes a while
 

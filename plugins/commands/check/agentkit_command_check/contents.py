@@ -91,4 +91,6 @@ def hazard_finding(hazard: Hazard, severity: Severity, place: str, verb: str) ->
     code, message = hazard.kind.name.lower(), f"{verb} {hazard.what}."
     remedy = hazard.remedy if severity in ("error", "warning") else ""
     finding = CheckFinding(code, severity, hazard.kind.title, place, hazard.line, message, remedy)
-    return finding.about(hazard.passage)._replace(mistake=digest(hazard.passage))
+    # Each secret must be revoked by itself.
+    mistake = digest(hazard.passage if code == "secret_added" else hazard.what)
+    return finding.about(hazard.passage)._replace(mistake=mistake)

@@ -32,9 +32,8 @@ class Edit:
         self, redactor: Redactor, matters: Callable[[Hazard, str], bool]
     ) -> Iterator[CheckFinding]:
         """Those that it adds. One that only moves between the files where it matters is not new."""
-        added = [(n, h) for n, text in self.new.items() for h in find_hazards(n, text, redactor)]
-        old = self.old.items() if added else ()
-        held = [(name, each) for name, text in old for each in find_hazards(name, text, redactor)]
+        added = _hazards_in(self.new, redactor)
+        held = _hazards_in(self.old, redactor) if added else []
         mattered = {each.passage for name, each in held if matters(each, name)}
         stood = {(name, each.passage) for name, each in held}
         for name, hazard in added:
@@ -48,6 +47,11 @@ class Edit:
         old, new = self.old.get(name, "").split("\n"), self.new.get(name, "").split("\n")
         lines = enumerate(zip(old, new, strict=False), 1)
         return next((number for number, (was, now) in lines if was != now), 1)
+
+
+def _hazards_in(texts: Mapping[str, str], redactor: Redactor) -> list[tuple[str, Hazard]]:
+    found = find_hazards(list(texts.items()), redactor) if texts else []
+    return [(name, each) for name, hazards in zip(texts, found, strict=False) for each in hazards]
 
 
 def skill_findings(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from agentkit import (
     File,
@@ -23,24 +24,19 @@ from .contents import Contents, contents_by_skill, hazard_finding, read_file, un
 from .findings import CheckFinding, finding_of, relative
 from .host_files import HostFiles
 
+_FILES_AT_ONCE = 500
+"""More are hardly quicker, and take more memory."""
+
 
 def judge_as_they_stand(survey: Survey, redactor: Redactor) -> Iterator[CheckFinding]:
     """The doctor's problems, the hazards in every file, and what each Skill may do."""
     folder = survey.folder
     yield from (finding_of(problem, folder) for problem in survey.problems())
     skills = contents_by_skill(folder, survey.paths)
-    texts = {file.skill.path: file.text for file in survey.files()}
-    scanned = set[str]()
-    for skill, contents in skills.items():
-        for name, path in contents.paths.items():
-            if (real := folder.resolve(path)) not in scanned:
-                scanned.add(real)
-                yield from _hazards(folder, path, redactor, contents, name, texts.get(skill, ""))
+    host_files = HostFiles(survey, skills)
+    yield from _hazards(folder, _readings(survey, skills, host_files), redactor)
     for file in survey.files():
         yield from _abilities(folder, file, skills[file.skill.path])
-    host_files = HostFiles(survey, skills)
-    for path in sorted(set(map(folder.resolve, host_files.texts)) & folder.files - scanned):
-        yield from _hazards(folder, path, redactor, Contents({}, False), path, path)
     yield from unusable_preloads(folder, survey.files(), host_files)
     for path in host_files.hosts:
         place, (grants, _, bad_line) = relative(folder, path), host_files.read(path)
@@ -51,17 +47,53 @@ def judge_as_they_stand(survey: Survey, redactor: Redactor) -> Iterator[CheckFin
             yield CheckFinding.of("may_do", "note", place, 1, f"sets {names}")
 
 
+class _Reading(NamedTuple):
+    """A file, as a part of its Skill."""
+
+    path: str
+    name: str
+    contents: Contents
+    skill_text: str
+
+
+def _readings(
+    survey: Survey, skills: Mapping[str, Contents], host_files: HostFiles
+) -> list[_Reading]:
+    """Each file once, though links may lead to it. A host's file is read as a SKILL.md is."""
+    folder, readings = survey.folder, dict[str, _Reading]()
+    texts = {file.skill.path: file.text for file in survey.files()}
+    for skill, contents in skills.items():
+        for name, path in contents.paths.items():
+            reading = _Reading(path, name, contents, texts.get(skill, ""))
+            # One Skill's test file may be another's reference.
+            if (real := folder.resolve(path)) not in readings or (
+                path in folder.links and contents.is_read(name, reading.skill_text)
+            ):
+                readings[real] = reading
+    for path in sorted(host_files.texts):
+        name = SKILL_FILE if path.endswith(".md") else relative(folder, path)
+        readings.setdefault(folder.resolve(path), _Reading(path, name, Contents({}, False), name))
+    return [reading for real, reading in readings.items() if not folder.lacks(real)]
+
+
 def _hazards(
-    folder: Folder, path: str, redactor: Redactor, contents: Contents, name: str, skill_text: str
+    folder: Folder, readings: Sequence[_Reading], redactor: Redactor
 ) -> Iterator[CheckFinding]:
-    file = read_file(folder, path)
-    if unread := unread_finding(file, relative(folder, path)):
-        yield from unread
-        return
-    place = relative(folder, folder.resolve(path))
-    for hazard in find_hazards(name, readable(file), redactor):
-        matters = contents.matters(hazard, name, skill_text)
-        yield hazard_finding(hazard, hazard.kind.severity if matters else "note", place, "holds")
+    for start in range(0, len(readings), _FILES_AT_ONCE):
+        batch, texts = readings[start : start + _FILES_AT_ONCE], []
+        for reading in batch:
+            file = read_file(folder, reading.path)
+            yield from unread_finding(file, relative(folder, reading.path))
+            texts.append((reading.name, readable(file)))
+        for (path, name, contents, text), hazards in zip(
+            batch, find_hazards(texts, redactor), strict=True
+        ):
+            for hazard in hazards:
+                matters = contents.matters(hazard, name, text) and not hazard.may_be_example
+                place = relative(folder, folder.resolve(path))
+                yield hazard_finding(
+                    hazard, hazard.kind.severity if matters else "note", place, "holds"
+                )
 
 
 def _abilities(folder: Folder, file: SkillFile, contents: Contents) -> Iterator[CheckFinding]:

@@ -11,8 +11,10 @@ from agentkit.sdk.text import one_line, plural
 from .findings import ACCEPTED_FILE, CheckFinding, CheckReport
 
 _SHOWN_OF_A_KIND = 10
-_FEWEST_REPEATS = 3
+_FEWEST_REPEATS = 2
 _HAZARDS = ("secret_added", "invisible_text", "instruction_text")
+_FOR_VETTING = ("may_do", "instruction_text", "invisible_text")
+"""The notes that tell whoever vets a download what it may do."""
 
 Repeats = Sequence[CheckFinding]
 """The findings of one mistake. The first stands for all."""
@@ -51,7 +53,7 @@ def text_lines(report: CheckReport, *, everything: bool, abilities: bool) -> Ite
         # A change or a download can accept its own findings, and so must not hide these.
         if finding.accepted:
             return report.base is not None or finding.code in _HAZARDS
-        return finding.severity != "note" or (abilities and finding.code == "may_do")
+        return finding.severity != "note" or (abilities and finding.code in _FOR_VETTING)
 
     kinds: dict[str, list[CheckFinding]] = {}
     for each in sorted(report.findings, key=lambda finding: bool(finding.accepted)):
