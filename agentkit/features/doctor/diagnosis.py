@@ -71,13 +71,15 @@ def diagnose(
     there, and report only the problems that involve them.
     """
     folders, walk = find_skills(find_places(cwd, runtime, kits_dir, as_host=True))
-    host, top = walk.host, os.path.realpath(under or os.sep)
+    host, top = walk.host, os.path.realpath(under or ".")
     documents: dict[str, Document] = {}
     catalog = read_catalog(folders, walk, documents.__setitem__)
     listing = read_listing(catalog.skills, cwd, runtime=runtime, context_tokens=context_tokens)
     use = _use(listing)
     copies = {
-        s.path: s for s in catalog.hidden + catalog.skills if is_within(s.link or s.path, top)
+        s.path: s
+        for s in catalog.hidden + catalog.skills
+        if not under or is_within(s.link or s.path, top)
     }
     files = [SkillFile(s, text_of(s), documents[s.location]) for s in copies.values()]
     problems = [

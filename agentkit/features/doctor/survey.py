@@ -41,7 +41,7 @@ def scan_folder(top: StrPath, skip: Container[str] = ()) -> Folder:
     def is_foreign(entry: os.DirEntry[str]) -> bool:
         if skip and (entry.name in skip or with_slashes(entry.path) in skip):
             return True
-        is_folder = entry.is_dir(follow_symlinks=False)
+        is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
         return in_git and is_folder and os.access(f"{entry.path}/.git", os.F_OK)
 
     files, links = [], {}

@@ -55,12 +55,12 @@ def contents_by_skill(folder: Folder, skill_paths: Iterable[str]) -> dict[str, C
         while owner and owner not in owned:
             owner = owner.rpartition("/")[0]
         if owner and owner != path:
-            owned[owner] |= _behind(folder, path, path[len(owner) + 1 :])
+            owned[owner] |= behind(folder, path, path[len(owner) + 1 :])
     projects = {folder.top, *(location.rpartition("/")[0] for location in locations)}
     return {path: Contents(owned[place], place in projects) for place, path in locations.items()}
 
 
-def _behind(folder: Folder, path: str, name: str) -> dict[str, str]:
+def behind(folder: Folder, path: str, name: str) -> dict[str, str]:
     """A link to a folder stands for the files in that folder."""
     if path in folder.links and (shared := folder.below(target := folder.resolve(path))):
         return {name + each[len(target) :]: each for each in shared}

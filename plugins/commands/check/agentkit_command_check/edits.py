@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agentkit import File, Hazard, Redactor, SkillFile, find_hazards, readable, review
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit.sdk.system import HAS_MODE_BITS
 
 from .change import Change
 from .contents import Contents, hazard_finding, read_file, unread_finding
@@ -127,7 +128,7 @@ def _new_file(change: Change, path: str) -> File:
     content, real = read_file(change.folder, path).content, change.folder.resolve(path)
     if real not in change.folder.files:
         return File(content)
-    if real in change.commit.changed:
+    if HAS_MODE_BITS and real in change.commit.changed:
         return File(content, "100755" if os.lstat(real).st_mode & 0o100 else "100644")
     return File(content, "100755" if change.commit.is_executable(real) else "100644")
 
@@ -138,5 +139,4 @@ def _old_file(change: Change, path: str, now: File | None) -> File:
     # Git LFS stores a pointer, with the digest of the file that it puts on disk.
     if now and content.startswith(b"version https://git-lfs") and now.sha256.encode() in content:
         return now
-    is_executable = real in commit.files and commit.is_executable(real)
-    return File(content, "100755" if is_executable else "100644")
+    return File(content, "100755" if commit.is_executable(real) else "100644")

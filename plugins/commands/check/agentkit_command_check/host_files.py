@@ -20,7 +20,7 @@ from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
 
-from .contents import Contents
+from .contents import Contents, behind
 
 # Some hosts allow comments in JSON. The first choice steps over a string that holds `//`.
 _JSON_COMMENT = r'("(?:\\.|[^"\\])*+")|//.*|/\*(?:[^*]|\*(?!/))*+\*/'
@@ -99,11 +99,13 @@ class HostFiles:
 
     def _find(self) -> None:
         folder, matches = self._folder, []
+        linked = (path for link in folder.links for path in behind(folder, link, link))
+        paths = sorted([*folder.files, *linked])
         for host in list_hosts():
             patterns = [pattern for pattern, _ in host.watched_files.values()]
             patterns += [re.escape(host.hook.project_settings)] if host.hook else []
             search = re.compile(f"(?i)/({'|'.join(patterns) or '(?!)'})$").search
-            for found in filter(None, (search(path, len(folder.top)) for path in folder.paths)):
+            for found in filter(None, (search(path, len(folder.top)) for path in paths)):
                 matches.append((host, found.string, found.string[: found.start()]))
         # A name such as `settings.json` counts only above a Skill, or beside a host's hidden file.
         roots = {posixpath.dirname(posixpath.dirname(path)) for path in self._survey.paths}
@@ -111,7 +113,8 @@ class HostFiles:
         tops |= {folder.top, *(home for _, path, home in matches if path.startswith(f"{home}/."))}
         skills = set(self._survey.paths)
         for host, path, home in matches:
-            is_a_skills = path in skills or len(self._owners.get(path, "")) > len(home)
+            owner = self._owners.get(path) or self._owners.get(folder.resolve(path), "")
+            is_a_skills = path in skills or len(owner) > len(home)
             if home in tops and not is_a_skills and self._survey.is_own(path):
                 self.hosts.setdefault(path, []).append(host)
                 self.homes[path] = home

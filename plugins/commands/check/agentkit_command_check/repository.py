@@ -67,7 +67,7 @@ class Commit(Folder):
         super().__init__(self.top, self._entries.keys() - links, links, self._content)
 
     def is_executable(self, path: str) -> bool:
-        return self._entries[path][0] == _EXECUTABLE
+        return path in self._entries and self._entries[path][0] == _EXECUTABLE
 
     def _content(self, path: str) -> bytes:
         """The disk is quicker, and has what a partial clone or Git LFS does not store."""

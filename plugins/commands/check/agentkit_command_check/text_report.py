@@ -77,12 +77,19 @@ def _entries(top: str, mistakes: Iterable[Repeats]) -> Iterator[str]:
     for ending, alike in groupby(mistakes, lambda repeats: _ending(repeats[0])):
         for repeats in alike:
             first = repeats[0]
-            # It opens with a dot, so that no runner takes a file's name for a command.
-            path = os.path.join(".", os.path.relpath(f"{top}/{first.path}"))
+            path = _from_here(f"{top}/{first.path}")
             tag = f" [{first.id}]" if first.fails else ""
             yield f"  {one_line(path)}:{first.line}: {said_once(repeats)}{tag}"
         if ending:
             yield f"  {ending}"
+
+
+def _from_here(path: str) -> str:
+    """It opens with a dot or a drive, so that no runner takes a file's name for a command."""
+    try:
+        return os.path.join(".", os.path.relpath(path))
+    except ValueError:  # it is on another drive
+        return path
 
 
 def _ending(finding: CheckFinding) -> str:

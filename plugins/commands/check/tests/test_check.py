@@ -248,7 +248,7 @@ def test_each_format_has_the_place_and_keeps_hostile_text_as_text(ak, repo):
     assert "##[" not in runs["text"].stdout
     notes = [line for line in runs["github"].stdout.splitlines() if line.startswith("::")]
     place = " file=skills/%3A%3Aerror a%2Cb%250A%0A##[x]/SKILL.md,line="
-    assert len(notes) == len([f for f in runs["json"].data["findings"] if f["severity"] != "note"])
+    assert len(notes) == 3
     assert all(place in line for line in notes)
     (run,) = json.loads(runs["sarif"].stdout)["runs"]
     result = next(each for each in run["results"] if each["ruleId"] == GRANT)

@@ -77,6 +77,13 @@ def test_the_text_of_hosts_files_and_their_scripts_is_judged(repo, files, code):
     assert repo.failing(base=None, strict=True) == [code]
 
 
+def test_a_hosts_folder_is_watched_behind_a_link(repo):
+    (repo.top / ".codex").symlink_to("config")
+    repo.commit({"config/hooks.json": "{}"})
+    repo.write({"config/hooks.json": HOOKS})
+    assert repo.failing() == ["permission_widened"]
+
+
 def test_settings_that_grant_nothing_pass(repo):
     repo.write({".codex/config.toml": 'model = "m"\nsandbox_mode = "read-only"\n'})
     repo.write({".claude/agents/go.md": AGENT % "permissionMode: plan", "AGENTS.md": "Be brief."})
