@@ -139,12 +139,13 @@ def approve(name, **options):
 
 def snapshot(ak, *without):
     """Each file's mode and bytes, and each folder's mode. A folder in `without` leaves no trace."""
-    without = [f"{path}/" for path in (*without, ak.cache)]
+    without = [f"{path}{os.sep}" for path in (*without, ak.cache)]
     found = {}
     for top in (ak.home, ak.project):
         for parent, folders, files in os.walk(top):
-            for path in (f"{parent}/{name}" for name in folders + files):
-                if not any(f"{path}/".startswith(w) or w.startswith(f"{path}/") for w in without):
+            for path in (os.path.join(parent, name) for name in folders + files):
+                inside = path + os.sep
+                if not any(inside.startswith(w) or w.startswith(inside) for w in without):
                     mode = os.lstat(path).st_mode
                     found[path] = (mode, Path(path).read_bytes() if stat.S_ISREG(mode) else None)
     return found

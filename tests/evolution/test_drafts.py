@@ -76,6 +76,7 @@ def test_an_edit_that_would_undo_a_later_one_is_refused(
 
 
 @pytest.mark.parametrize("name", [" run.sh", "a\u2028b.md"])
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_name_that_a_list_cannot_hold_is_never_taken_for_another(ak, scene, name):
     ak.write(scene.folder / name, "true\n")
     copy = start_draft("ship", "~/draft").dir / "files" / name

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from agentkit import AkError, apply_candidate, install_skill, kit_status, roll_back
+from agentkit.sdk.system import HAS_MODE_BITS
 from tests.evolution.user import (
     append,
     apply,
@@ -32,7 +33,7 @@ def own(ak):
 
 
 def listing(folder):
-    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,10 @@ def listing(folder):
 def test_a_private_file_stays_out_of_the_draft_and_unchanged(
     ak, own, path, permissions, folder_permissions
 ):
+    if path.endswith(".txt") and not HAS_MODE_BITS:
+        pytest.skip("Windows keeps no mode bits")
     (secret := ak.write(own / path, "A=1\n")).chmod(permissions)
+    permissions = mode(secret)
     secret.parent.chmod(folder_permissions)
     ak.write(own / ".env.example", "A=\n")
     files = draft(ak, "ship")
@@ -61,12 +65,14 @@ def test_a_private_file_stays_out_of_the_draft_and_unchanged(
         record(ak, "ship", files)
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_private_file_that_was_put_in_a_draft_is_refused(ak, own):
     ak.write((files := draft(ak, "ship")) / ".env", "A=1\n").chmod(0o600)
     with pytest.raises(AkError, match="is private"):
         record(ak, "ship", files)
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_user_who_keeps_every_file_private_gets_a_private_draft(ak, own):
     for file in own.rglob("*.md"):
         file.chmod(0o600)
@@ -88,6 +94,7 @@ def test_a_private_file_is_never_installed_in_a_project(ak):
     assert listing(copy) == [".env"]
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_user_wide_fork_keeps_its_private_file_private(ak):
     ak.write(plugin_skill(ak) / ".env", "A=1\n").chmod(0o600)
     change(ak, "ops:ship", "More.\n")
@@ -116,6 +123,7 @@ def test_a_secret_that_the_skill_already_holds_is_never_printed(ak, own, edit):
 
 
 @pytest.mark.parametrize("permissions", [0o755, 0o750, 0o700])
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_installed_files_keep_their_modes(ak, permissions):
     ak.write(kit_skill(ak, ak.project, "deploy", "") / "go.sh", SCRIPT).chmod(permissions)
     append((files := draft(ak, "deploy")) / "go.sh", "echo two\n")
@@ -129,6 +137,7 @@ def test_installed_files_keep_their_modes(ak, permissions):
     assert os.access(script, os.X_OK) and kit_status().kits[0].scopes[0].current
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_chmod_in_a_draft_counts_but_a_rewrite_does_not_stop_a_script(ak, own):
     ak.write(own / "bin/off.sh", SCRIPT).chmod(0o755)
     files = draft(ak, "ship")
@@ -213,6 +222,7 @@ def test_in_a_draft_of_version_1_a_removed_copy_deletes_nothing(ak, own):
 
 
 @pytest.mark.parametrize("later", [0o664, 0o600])
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_rollback_keeps_the_mode_that_a_file_was_given_since(ak, own, later):
     before = (own / "SKILL.md").read_text()
     name = change(ak, "ship", "More.\n").candidate_id
@@ -256,6 +266,7 @@ def test_the_credential_files_of_common_tools_are_private(ak):
     assert [path.name for path in draft(ak, "x").iterdir()] == ["SKILL.md"]
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_renamed_file_is_no_more_readable_than_its_skill(ak):
     folder = ak.skill("x", "Do x.")
     for file in (folder / "SKILL.md", ak.write(folder / "a.md", "Mine.\n")):

@@ -3,6 +3,7 @@
 import pytest
 
 from agentkit import AkError, apply_candidate, discard_candidate, list_candidates, roll_back
+from agentkit.sdk.system import is_link
 from tests.evolution.user import (
     append,
     apply,
@@ -74,7 +75,7 @@ def test_a_skill_that_is_linked_file_by_file_is_changed_at_its_source(ak):
     ak.write(files / "new.md", "New.\n")
     apply(ak, "ship", files)
     assert (source / "notes/a.md").read_text().endswith("More.\n")
-    assert (folder / "new.md").exists() and (folder / "notes").is_symlink()
+    assert (folder / "new.md").exists() and is_link(folder / "notes")
 
 
 def test_a_command_stays_one_file(ak):

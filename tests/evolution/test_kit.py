@@ -8,7 +8,9 @@ from agentkit import apply_kit, kit_status, roll_back
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.base import resolve_base
 from agentkit.features.improve.store import state_path
+from agentkit.sdk.system import HAS_MODE_BITS
 from tests.evolution.scene import AFTER, Scene, approve, failure, snapshot
+from tests.evolution.user import move_project
 
 
 @pytest.fixture
@@ -30,7 +32,8 @@ def test_an_unedited_copy_is_taken_over_where_it_wins_and_comes_back(ak, scene):
     assert scene.install().plan.scope == "global"
     assert AFTER in (copy / "SKILL.md").read_text()
     assert not (copy / "references/old.md").exists()
-    assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o640, 0o644}
+    if HAS_MODE_BITS:
+        assert {path.stat().st_mode & 0o777 for path in copy.rglob("*.*")} == {0o640, 0o644}
     again = apply_kit("mine").plan
     assert (again.changed, again.lock_generation) == (False, 1)
 
@@ -44,6 +47,7 @@ def test_an_unedited_copy_is_taken_over_where_it_wins_and_comes_back(ak, scene):
     assert kit_status().kits == ()
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_script_that_the_kit_does_not_change_can_still_be_run(ak, scene):
     copy = shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
     scene.apply(scene.fix())
@@ -51,6 +55,7 @@ def test_a_script_that_the_kit_does_not_change_can_still_be_run(ak, scene):
     assert (copy / "run.sh").stat().st_mode & 0o777 == 0o750
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_the_users_chmod_of_an_installed_file_is_kept(ak, scene):
     name, script = scene.apply(scene.fix()), ak.project / ".claude/skills/ak-ship/SKILL.md"
     scene.install()
@@ -67,11 +72,11 @@ def test_the_users_chmod_of_an_installed_file_is_kept(ak, scene):
 
 @pytest.mark.parametrize("kind", ["kit", "shared"])
 @pytest.mark.parametrize("updated", [False, True])
-def test_an_installed_copy_is_followed_when_its_project_moves(ak, monkeypatch, kind, updated):
+def test_an_installed_copy_is_followed_when_its_project_moves(ak, kind, updated):
     scene = Scene(ak, kind)
     name = scene.apply(scene.fix())
     scene.install()
-    monkeypatch.chdir(moved := ak.project.rename(ak.folder / "moved"))
+    moved = move_project(ak)
     assert kit_status().kits[0].scopes[0].folder == moved / ".claude/skills" / scene.changed
     if updated:
         second = scene.apply({"files/b.md": "b\n"}, scene.changed)
@@ -87,7 +92,9 @@ def test_a_copy_that_was_taken_over_comes_back_in_a_home_that_moved(ak, monkeypa
     shutil.copytree(scene.folder, ak.claude_home / "skills/ak-ship")
     name = scene.apply(scene.overhaul())
     scene.install()
-    monkeypatch.setenv("HOME", str(ak.home.rename(ak.folder / "moved")))
+    moved = ak.home.rename(ak.folder / "moved")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(moved))
     roll_back(name)
     scene.install()
     assert read_tree(ak.folder / "moved/.claude/skills/ak-ship") == read_tree(scene.folder)
@@ -177,6 +184,7 @@ def test_a_fork_that_was_rolled_back_keeps_its_alias_and_is_no_base(ak):
     assert approve(name).alias == "ship"
 
 
+@pytest.mark.posix("Wine cannot remove a link to a folder")
 def test_nothing_is_written_through_a_link(ak, scene):
     scene.apply(scene.fix())
     outside = ak.folder / "outside"

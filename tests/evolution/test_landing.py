@@ -7,7 +7,9 @@ import pytest
 from agentkit import apply_candidate, evaluate_candidate, get_candidate, kit_status, roll_back
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.base import resolve_base
+from agentkit.sdk.system import HAS_MODE_BITS
 from tests.evolution.scene import AFTER, EVIDENCE, KINDS, Scene, approve, failure, snapshot
+from tests.evolution.user import move_project
 
 NOTE = {"files/references/note.md": "A note.\n"}
 
@@ -37,7 +39,7 @@ def test_every_operation_lands_and_every_byte_and_mode_comes_back(ak, kind, land
     assert AFTER in installed["SKILL.md"].text
     assert installed["references/steps.md"].text == "1. Build.\n2. Tag.\n"
     assert (read_tree(scene.folder) == original) == (kind != "own")
-    if landing != "fork":
+    if landing != "fork" and HAS_MODE_BITS:
         assert installed.digest == candidate.overlay.composition_digest
 
     roll_back(plan.candidate_id)
@@ -277,7 +279,7 @@ def test_a_rollback_follows_a_project_that_was_moved(ak, monkeypatch, draft):
     scene = Scene(ak, "own")
     original = read_tree(scene.folder)
     name = scene.apply(draft)
-    moved = ak.project.rename(ak.folder / "moved")
+    moved = move_project(ak)
     monkeypatch.chdir(ak.home)
     assert failure(roll_back, name) == ("evolve.apply_conflict", 6)
     monkeypatch.chdir(moved)

@@ -14,6 +14,7 @@ from tests.evolution.user import (
     install,
     installed,
     kit_skill,
+    move_project,
     plugin_skill,
     record,
     repository,
@@ -151,7 +152,7 @@ def test_another_repository_in_a_projects_folder_gets_none_of_its_changes(ak, mo
     install()
     git("remote set-url origin https://example.com/renamed/app")  # known by its copy
     assert not install().plan.warnings
-    moved = ak.project.rename(ak.folder / "moved")
+    moved = move_project(ak)
     clone("b")
     assert (draft(ak, "deploy") / "SKILL.md").read_text().endswith("Client b.\n")
     assert [w.code for w in install().plan.warnings] == ["kit.origin_lost"]

@@ -1,8 +1,18 @@
 """A plugin's way to a candidate: edited texts, with no draft's folder and no session."""
 
+from contextlib import suppress
+
 import pytest
 
-from agentkit import apply_candidate, propose_change, resolve_base, review_candidate, roll_back
+from agentkit import (
+    AkError,
+    apply_candidate,
+    get_candidate,
+    propose_change,
+    resolve_base,
+    review_candidate,
+    roll_back,
+)
 from agentkit.sdk.terminal import Terminal
 from tests.evolution.scene import KINDS, Scene, approve, failure, snapshot
 from tests.evolution.user import repository
@@ -114,3 +124,15 @@ def test_a_fork_is_rolled_back_by_any_of_its_names(ak, name):
     scene = Scene(ak, "plugin")
     applied = scene.apply(scene.fix())
     assert roll_back(name).candidate_id == applied
+
+
+def test_a_change_to_several_files_is_whole_though_one_is_held_open(ak):
+    """Windows refuses to replace an open file, and other systems do not mind."""
+    scene = Scene(ak, "own")
+    name = scene.record(scene.overhaul()).candidate_id
+    before = scene.skills()
+    with (scene.folder / "SKILL.md").open("rb"), suppress(AkError):
+        approve(name)
+        roll_back(name)
+    assert scene.skills() == before
+    assert get_candidate(name).apply.state in ("not_applied", "rolled_back")

@@ -20,6 +20,7 @@ def scene(ak):
     return Scene(ak, "own")
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_a_record_is_three_private_files_and_an_identical_one_is_left(ak, scene):
     base, draft, before = resolve_base("ship"), scene.draft(scene.fix()), ak.files()
     preview = propose_change(base, draft, EVIDENCE, dry_run=True)

@@ -18,6 +18,8 @@ from tests.evolution.scene import stored
 
 SAMPLES = Path(__file__).with_name("samples") / "v1"
 
+pytestmark = pytest.mark.posix("the releases that wrote these files did not run on Windows")
+
 
 def written(path):
     return {key: value for key, value in json.loads(path.read_text()).items() if key != "seal"}

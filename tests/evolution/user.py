@@ -66,3 +66,10 @@ def installed(top, root=".claude/skills"):
 
 def mode(path):
     return path.stat().st_mode & 0o777
+
+
+def move_project(ak):
+    """Rename the project's folder, and go there. Windows renames no folder that is in use."""
+    os.chdir(ak.folder)
+    os.chdir(moved := ak.project.rename(ak.folder / "moved"))
+    return moved

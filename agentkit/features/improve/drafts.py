@@ -24,7 +24,7 @@ from agentkit.features.improve.writes import look, resolved, tree_writes
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.inputs import decode
 from agentkit.sdk.skills import SKILL_FILE
-from agentkit.sdk.system import StrPath
+from agentkit.sdk.system import HAS_MODE_BITS, StrPath
 
 START_FILE = "origin.json"
 
@@ -47,10 +47,11 @@ class Start(JsonModel):
 
     def with_copies(self, copies: Mapping[str, File]) -> Start:
         """The same Skill's draft, as started with these files."""
+        scripts = sorted(path for path, file in copies.items() if file.executable)
         return Start(
             skill=self.skill,
             sha256={path: file.sha256 for path, file in copies.items()},
-            executable=tuple(sorted(path for path, file in copies.items() if file.executable)),
+            executable=tuple(scripts) if HAS_MODE_BITS else (),
             origin=self.origin,
         )
 
@@ -211,7 +212,7 @@ def _compile(
             message = f"files/{path} is private. Put it in the Skill itself."
             raise AkError("overlay.invalid", message)
     # On some file systems every file looks executable, and so does origin.json.
-    if start.executable is None or entries[START_FILE].executable:
+    if not HAS_MODE_BITS or start.executable is None or entries[START_FILE].executable:
         modes = _new_scripts(copies, base)
     else:
         modes = _changed_modes(copies, start)

@@ -69,12 +69,16 @@ def edit(
                 progress=progress,
                 runtime=runtime,
             )
+            failures = found.failures()
     except AkError as error:
         if error.code == "project.out_of_scope":
             error.remedy = "Run this in a project's folder, or add --all-projects."
         raise
     assert found.base, "there is no brief without one"
-    _Editing(found, found.base, keep_draft(found.base), cases, Terminal()).run()
+    terminal = Terminal()
+    needs_reading = show_evidence(found, failures, terminal)
+    editing = _Editing(found, found.base, keep_draft(found.base), cases, terminal)
+    editing.run(ask_first=needs_reading and terminal.editor_fills_the_screen)
 
 
 @dataclass(frozen=True)
@@ -87,12 +91,12 @@ class _Editing:
     cases: Path | None
     terminal: Terminal
 
-    def run(self) -> None:
-        needs_reading = show_evidence(self.found, self.terminal)
+    def run(self, *, ask_first: bool) -> None:
+        """Edit and review in turn, until the user applies the change or stops."""
         self._introduce_the_draft()
         outcome = "edit"
         try:
-            if needs_reading and self.terminal.editor_fills_the_screen:
+            if ask_first:
                 answer = self.terminal.ask("Open your editor?", {"y": "yes", "n": "no"}, "y")
                 outcome = "edit" if answer == "y" else "declined"
             while outcome in ("edit", "outdated"):

@@ -1,6 +1,8 @@
 """What the sessions say about a Skill, shown before the editor opens."""
 
-from agentkit import Improvement
+from collections.abc import Sequence
+
+from agentkit import FailureGroup, Improvement
 from agentkit.sdk.output import out, width
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import one_line, plural
@@ -10,17 +12,18 @@ _MOST_REMARKS = 3
 _MOST_FAILURES = 3
 
 
-def show_evidence(found: Improvement, terminal: Terminal) -> bool:
+def show_evidence(found: Improvement, failures: Sequence[FailureGroup], terminal: Terminal) -> bool:
     """Show the uses, the trouble and the warnings. Returns whether any of it needs reading."""
     scope = "all projects" if found.all_projects else f'project "{found.project.name}"'
     chosen = "all sessions" if found.all_sessions else "the sessions that you chose"
-    uses = plural(sum(session.skill_uses for session in found.sessions), "use")
-    sessions = plural(len(found.sessions), "session")
+    counts = [session.skill_uses for session in found.sessions if session.skill_uses]
+    uses = plural(sum(counts), "use")
+    sessions = plural(len(counts) or len(found.sessions), "session")
     terminal.say(f"{found.evidence.skill}: {uses} in {sessions}", "bold")
     terminal.say(f"Read: {chosen} of {scope}. Nothing leaves this machine.", "dim")
     terminal.say()
     remarked = _show_remarks(found, terminal)
-    failed = _show_failures(found, terminal)
+    failed = _show_failures(failures, terminal)
     if remarked or failed:
         terminal.say("To read what happened there: ak sessions show <session>:<lines>", "dim", "  ")
     else:
@@ -40,7 +43,7 @@ def _show_remarks(found: Improvement, terminal: Terminal) -> bool:
     shown = remarks if out.verbose else remarks[:_MOST_REMARKS]
     for item in shown:
         what = "missed" if item.kind == "intended_outcome" else item.kind
-        terminal.say(f"{what}  {item.citation.text(item.citation.session[:8])}", "dim", "  ")
+        terminal.say(f"{what}  {item.citation.text(item.citation.session)}", "dim", "  ")
         if item.excerpt:
             terminal.say(f'"{_fitted(item.summary, rows=2)}"', "bold", "    ")
         else:
@@ -49,9 +52,9 @@ def _show_remarks(found: Improvement, terminal: Terminal) -> bool:
     return bool(remarks)
 
 
-def _show_failures(found: Improvement, terminal: Terminal) -> bool:
+def _show_failures(failures: Sequence[FailureGroup], terminal: Terminal) -> bool:
     """Each way in which a step of the Skill has failed. Those of its present version lead."""
-    groups = sorted(found.failures(), key=lambda group: not group.current)
+    groups = sorted(failures, key=lambda group: not group.current)
     shown = groups if out.verbose else groups[:_MOST_FAILURES]
     for group in shown:
         when = "" if group.current else ", before the Skill last changed"

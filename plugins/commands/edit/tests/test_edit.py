@@ -72,6 +72,16 @@ def test_refusing_or_quitting_keeps_the_draft_for_the_next_run(ak, text, keys, s
     assert "Run pnpm" in text.read_text()
 
 
+def test_a_draft_that_an_earlier_release_named_by_its_version_is_resumed(ak, text):
+    answer(terminal := start(ak, TO_PNPM), "n\n")
+    finish(terminal)
+    folder = drafts(ak)[0].parents[1]
+    folder.rename(folder.with_name(folder.name.removesuffix("1") + "9fa3c0"))
+    answer(terminal := start(ak, "true"), "y\n")
+    finish(terminal)
+    assert "Run pnpm" in text.read_text()
+
+
 def test_a_kept_draft_does_not_undo_a_later_edit(ak, text):
     answer(terminal := start(ak, TO_PNPM), "n\n")
     finish(terminal)
