@@ -4,15 +4,14 @@ These names are the Python API. Each is imported when it is first used, because 
 before every prompt.
 """
 
-from agentkit.core import exported, exports
-
-__version__ = "0.1.1"
+from agentkit.core import __version__, exported, exports
 
 TYPE_CHECKING = False  # importing `typing` would slow every prompt
 if TYPE_CHECKING:
     from agentkit.core.asking import HostClient
     from agentkit.core.catalog.catalog import load_catalog
     from agentkit.core.catalog.frontmatter import parse_skill
+    from agentkit.core.catalog.listing import read_last_uses, read_listing
     from agentkit.core.catalog.permissions import is_script, permissions_of
     from agentkit.core.catalog.tree import File
     from agentkit.core.config.consent import DEFAULT_CONSUMERS, learning_policy
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     )
     from agentkit.core.config.switches import list_switches
     from agentkit.core.files import agentkit_home
-    from agentkit.core.hosts import find_host, list_hosts, read_last_uses, read_listing
+    from agentkit.core.hosts import find_host, list_hosts
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
     from agentkit.core.routing.cases import (
@@ -79,7 +78,7 @@ if TYPE_CHECKING:
     from agentkit.features.improve.review import review_candidate
     from agentkit.features.improve.rollback import roll_back
     from agentkit.features.route.explanation import explain_route
-    from agentkit.features.route.measure import load_cases, measure_routing
+    from agentkit.features.route.measure import Measurement, Trial, load_cases, measure_routing
     from agentkit.features.sessions.episode import Counts, Episode, Moment, PastSession
     from agentkit.features.sessions.episodes import Episodes, read_episodes
     from agentkit.features.sessions.failures import FailureGroup

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+__version__ = "0.1.1"
+"""Of every distribution in this repository, which pin each other exactly."""
+
 owns_process = False
 """Whether this process is the `ak` command, and not a program that has imported the library."""
 

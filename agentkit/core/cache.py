@@ -10,7 +10,7 @@ import zlib
 from contextlib import suppress
 from operator import attrgetter
 
-from agentkit import __version__
+from agentkit.core import __version__
 from agentkit.core.files import cache_dir
 from agentkit.sdk.system import user_key
 

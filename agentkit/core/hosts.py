@@ -1,14 +1,12 @@
-"""The installed hosts: finding one, where its Skills may lie, and what it shows its model."""
+"""The installed hosts: finding one, and where its Skills may lie."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from agentkit.core.files import StrPath, project_folders, user_home
-from agentkit.core.plugins import HOSTS, Loaded, guard, load_quickly
+from agentkit.core.plugins import HOSTS, Loaded, load_quickly
 from agentkit.sdk.errors import AkError, Exit
-from agentkit.sdk.hosts import Host, Listing
-from agentkit.sdk.skills import Skill
+from agentkit.sdk.hosts import Host
 from agentkit.sdk.text import one_line
 
 DEFAULT_HOST = "claude-code"
@@ -74,7 +72,9 @@ def find_places(
         message = "The working directory no longer exists, so its Skills cannot be found."
         raise AkError("catalog.unavailable", message) from None
     # A container may keep its home inside the working directory, whose Skills the host loads.
-    folders = project_folders(here) or [here] * (here != os.path.realpath(user_home()))
+    folders = project_folders(here)
+    if not folders and here != os.path.realpath(user_home()):
+        folders = [here]
     signs = (".agents", host.project_skills.partition("/")[0], *host.project_files)
     project = [up for up in folders[:-1] if any(os.path.lexists(f"{up}/{sign}") for sign in signs)]
     project += folders[-1:]
@@ -96,36 +96,3 @@ def find_places(
         from_here(kits) if kits else "",
         tuple(os.environ.get(name, "") for name in host.variables),
     )
-
-
-def read_listing(
-    skills: Iterable[Skill],
-    cwd: StrPath | None = None,
-    *,
-    runtime: str = DEFAULT_HOST,
-    transcript: str = "",
-    context_tokens: int | None = None,
-    measured: Callable[[], object] | None = None,
-) -> Listing:
-    """Which of the Skills in a host's view keep their description in its list.
-
-    With `transcript`, that session's own record counts if it has one, and `skills` is not read.
-    `context_tokens` replaces the size of the model's context. `measured` is the `measures` of a
-    router over these Skills, which may spare the host reading them.
-    """
-    from agentkit.core.catalog.walk import Walk
-
-    walk = Walk(find_places(cwd, runtime, as_host=True))
-    walk.measured = measured or walk.measured
-    with guard("host", runtime, quote=True):
-        listed = (skill for skill in skills if skill.listed)
-        return walk.host.listing(walk, listed, transcript, context_tokens)
-
-
-def read_last_uses(runtime: str = DEFAULT_HOST) -> Mapping[str, float]:
-    """When the host last used each `command`, in seconds, by a record that outlives transcripts."""
-    from agentkit.core.catalog.walk import Walk
-
-    walk = Walk(find_places(user_home(), runtime, as_host=True))
-    with guard("host", runtime, quote=True):
-        return walk.host.last_uses(walk)

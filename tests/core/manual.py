@@ -26,7 +26,7 @@ MARK = "<!-- Generated from the code by `python -m tests.core.manual`. -->\n"
 REPLAYED = ["README.md", "docs/routing.md", "docs/writing-plugins.md"]
 API_SECTIONS = {
     **dict.fromkeys(["catalog", "routing", "route", "directory"], "Skills and routing"),
-    **dict.fromkeys(["hosts", "hook"], "Hosts and the hook"),
+    **dict.fromkeys(["hosts", "hook", "asking", "disable"], "Hosts and the hook"),
     "doctor": "Checking Skills",
     "sessions": "Sessions",
     "improve": "Improving a Skill",

@@ -6,9 +6,8 @@ from collections import defaultdict
 from pydantic import BaseModel, ValidationError
 
 from agentkit.core.catalog.identity import canonical_alias, identity_of, is_alias
-from agentkit.core.catalog.walk import Walk
 from agentkit.core.records import describe
-from agentkit.sdk.hosts import Root
+from agentkit.sdk.hosts import Disk, Root
 from agentkit.sdk.skills import Skill
 
 _BASE_KIT = "core"
@@ -41,17 +40,17 @@ class KitManifest(BaseModel, coerce_numbers_to_str=True):
         return [self.extends] if isinstance(self.extends, str) else self.extends or []
 
 
-def kit_skills(walk: Walk, root: str) -> list[Skill]:
+def kit_skills(disk: Disk, root: str) -> list[Skill]:
     """One copy of each Skill for each kit that ships it."""
     kits: dict[str, KitManifest] = {}
-    for name in walk.folders(root):
+    for name in disk.folders(root):
         path = os.path.join(root, name, "kit.yaml")
         try:
-            if (manifest := walk.read_yaml(path, root)) is not None:
+            if (manifest := disk.read_yaml(path, root)) is not None:
                 kits[name] = KitManifest.model_validate(manifest)
         except ValidationError as error:
-            walk.unreadable(path, f"{describe(error)}.")
-    shipped = _shipped(walk, root, kits)
+            disk.unreadable(path, f"{describe(error)}.")
+    shipped = _shipped(disk, root, kits)
     # The kit whose folder holds a Skill gives its identity, so that it is not its heirs' rival.
     copies = [
         (name, alias, location, identity_of(alias, location[len(root) + 1 :].partition(os.sep)[0]))
@@ -72,11 +71,11 @@ def kit_skills(walk: Walk, root: str) -> list[Skill]:
             kits=tuple(shippers[identity]),
         )
         for name, alias, location, identity in copies
-        if name != hidden and (skill := walk.skill(Root(root, "kit", within=root), location))
+        if name != hidden and (skill := disk.skill(Root(root, "kit", within=root), location))
     ]
 
 
-def _shipped(walk: Walk, root: str, kits: dict[str, KitManifest]) -> dict[str, _Locations]:
+def _shipped(disk: Disk, root: str, kits: dict[str, KitManifest]) -> dict[str, _Locations]:
     """What each kit inherits and exports. It is resolved once, however many others extend it."""
     resolved: dict[str, _Locations] = {}
 
@@ -87,17 +86,17 @@ def _shipped(walk: Walk, root: str, kits: dict[str, KitManifest]) -> dict[str, _
         locations: _Locations = {}
         for parent in kit.parents:
             if parent not in kits:
-                walk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
+                disk.unreadable(manifest, f'it extends "{parent}", which is not beside it.')
             elif parent in (*heirs, name) or len(heirs) >= _MOST_GENERATIONS:
-                walk.unreadable(manifest, "its `extends` never comes to an end.")
+                disk.unreadable(manifest, "its `extends` never comes to an end.")
             else:
                 locations |= resolve(parent, (*heirs, name))
         if kit.overrides and kit.overrides.skills is not None:
-            locations = _listed(walk, root, name, kit.overrides.skills, locations)
+            locations = _listed(disk, root, name, kit.overrides.skills, locations)
         if kit.exports and kit.exports.skills is not None:
-            locations |= _listed(walk, root, name, kit.exports.skills, {})
-        elif folder := walk.inside(root, f"{name}/skills"):
-            locations |= {alias: os.path.join(folder, alias) for alias in walk.folders(folder)}
+            locations |= _listed(disk, root, name, kit.exports.skills, {})
+        elif folder := disk.inside(root, f"{name}/skills"):
+            locations |= {alias: os.path.join(folder, alias) for alias in disk.folders(folder)}
         resolved[name] = locations
         return locations
 
@@ -105,22 +104,22 @@ def _shipped(walk: Walk, root: str, kits: dict[str, KitManifest]) -> dict[str, _
 
 
 def _listed(
-    walk: Walk, root: str, kit: str, exports: list[KitExport | str], inherited: _Locations
+    disk: Disk, root: str, kit: str, exports: list[KitExport | str], inherited: _Locations
 ) -> _Locations:
     """A listed Skill is the kit's own copy where it has one, else the inherited one."""
     locations: _Locations = {}
     for entry in exports:
         export = KitExport(name=entry) if isinstance(entry, str) else entry
         alias = canonical_alias(export.name) if ":" in export.name else export.name
-        location = walk.inside(root, os.path.join(kit, export.path or f"skills/{alias}"))
+        location = disk.inside(root, os.path.join(kit, export.path or f"skills/{alias}"))
         if location is None:
             continue
         if not is_alias(alias):
-            walk.skipped(location, "kit.yaml gives it a name that is not an alias.")
+            disk.skipped(location, "kit.yaml gives it a name that is not an alias.")
         elif os.path.isdir(location):
             locations[alias] = location
         elif alias in inherited:
             locations[alias] = inherited[alias]
         else:
-            walk.skipped(location, "kit.yaml lists it, but there is no such folder.")
+            disk.skipped(location, "kit.yaml lists it, but there is no such folder.")
     return locations

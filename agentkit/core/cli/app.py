@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup
 
-from agentkit import __version__
-from agentkit.core import resolve
+from agentkit.core import __version__, resolve
 from agentkit.core.plugins import Loaded, guard
 from agentkit.sdk.commands import Command
 from agentkit.sdk.errors import AkError, Exit

@@ -7,8 +7,7 @@ from importlib import metadata, resources
 from pathlib import Path
 from string import Template
 
-from agentkit import __version__
-from agentkit.core import plugins
+from agentkit.core import __version__, plugins
 from agentkit.core.files import StrPath
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line

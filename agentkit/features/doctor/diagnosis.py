@@ -9,9 +9,10 @@ from glob import glob
 
 from agentkit.core.catalog.catalog import Catalog, read_catalog
 from agentkit.core.catalog.frontmatter import Document
+from agentkit.core.catalog.listing import read_listing
 from agentkit.core.catalog.walk import find_skills
 from agentkit.core.files import StrPath, shorten
-from agentkit.core.hosts import DEFAULT_HOST, find_places, read_listing
+from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.features.doctor.calls import bypassed_forks, text_of
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.problems import Problem, ProblemKind, Severity, SkillFile, worst_first

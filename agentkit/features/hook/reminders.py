@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from agentkit.core.hosts import DEFAULT_HOST, find_host, read_listing
+from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.routing.router import Router
 from agentkit.core.routing.scoring import Candidate
 from agentkit.features.hook.memory import KEPT_SECONDS
@@ -71,6 +71,8 @@ class Reminder:
 
     @cached_property
     def _listing(self) -> Listing:
+        from agentkit.core.catalog.listing import read_listing  # most prompts match no Skill
+
         few = self.router.size <= _MOST_FORESEEN
 
         def skills() -> Iterator[Skill]:

@@ -6,19 +6,23 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from agentkit import Tally, agreement_interval, load_cases, measure_routing
+from agentkit import (
+    Case,
+    Measurement,
+    Tally,
+    Trial,
+    agreement_interval,
+    load_cases,
+    measure_routing,
+)
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import Heading, Progress, out, table, width
 from agentkit.sdk.text import one_line, plural
 from agentkit_command_probe.asking import HostProbe
-
-if TYPE_CHECKING:
-    from agentkit.core.routing.cases import Case
-    from agentkit.features.route.measure import Measurement, Trial
 
 _MOST_SHOWN = 10
 _Percent = Annotated[
