@@ -136,3 +136,27 @@ def test_a_change_to_several_files_is_whole_though_one_is_held_open(ak):
         roll_back(name)
     assert scene.skills() == before
     assert get_candidate(name).apply.state in ("not_applied", "rolled_back")
+
+
+def test_the_review_says_what_a_fork_will_not_stand_in_for(ak, capsys):
+    scene = Scene(ak, "plugin")
+    ak.skill("release", "Cut a release.", "First use the ops:ship skill.\n")
+    base = resolve_base(scene.ref)
+    (warning,) = base.warnings
+    review_candidate(scene.record(scene.fix()).short_id, Answering("n"))
+    assert warning.message in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_rollback_by_name_stays_in_its_own_worktree(ak):
+    worktree = ak.folder / "worktree"
+    ak.write(worktree / ".git", f"gitdir: {ak.project / '.git/worktrees/w'}\n")
+    ak.write(ak.project / ".git/worktrees/w/commondir", "../..\n")
+    ak.write(ak.project / ".git/worktrees/w/gitdir", f"{worktree / '.git'}\n")
+    files = []
+    for checkout in (ak.project, worktree):
+        files.append(ak.skill("ship", "Publish.", root=checkout / ".claude/skills") / "SKILL.md")
+        base = resolve_base("ship", cwd=checkout)
+        assert base.project == ak.project
+        approve(propose_change(base, with_line(base, "Tag it.\n")).candidate.short_id)
+    roll_back("ship")
+    assert ["Tag it" in file.read_text() for file in files] == [False, True]

@@ -21,7 +21,16 @@ from agentkit.features.improve.kits import (
 )
 from agentkit.features.improve.origins import remotes_of
 from agentkit.features.improve.overlays import as_draft
-from agentkit.features.improve.plans import Approval, InKit, Plan, Rollback, preview_of, refusal
+from agentkit.features.improve.plans import (
+    INCONCLUSIVE,
+    THIN_EVIDENCE,
+    Approval,
+    InKit,
+    Plan,
+    Rollback,
+    preview_of,
+    refusal,
+)
 from agentkit.features.improve.records import ROLLBACK_FILE, Candidate, CandidateRecord
 from agentkit.features.improve.store import seal
 from agentkit.features.improve.transaction import commit, exclusive
@@ -152,8 +161,8 @@ def _approval(candidate: Candidate, base: Base, writes: Sequence[Write]) -> Appr
 
 def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
     """Why a person should read the change before it is applied."""
-    if candidate.evaluation.verdict != "improved":
-        yield f"the verdict is {candidate.evaluation.verdict}"
+    if candidate.evaluation.verdict == "inconclusive":
+        yield INCONCLUSIVE
     elif not candidate.evaluation.wins_a_task:
         yield "no held-out task is won outright"
     if candidate.findings:
@@ -163,6 +172,6 @@ def _doubts(candidate: Candidate, base: Base) -> Iterator[str]:
     if candidate.classification == "conflicting":
         yield "the evidence conflicts"
     elif candidate.confidence == "low":
-        yield "the evidence is thin"
+        yield THIN_EVIDENCE
     if base.prior and base.prior.hand_edited:
         yield "it rewrites an overlay that was edited by hand"

@@ -138,8 +138,8 @@ def find_applied(ref: str) -> CandidateRecord:
         with suppress(_NoCandidateError):  # a Skill may be called `deadbeef`
             return find_record(ref)
     named = [event for event in stored_candidates().in_force if event.is_of(name)]
-    origins = [None, *map(Path, Where(None).origins)]
-    here = [event for event in named if event.project in origins]
+    where = Where(None)
+    here = [event for event in named if _is_seen_from(where, event)]
     skills = {(event.names[0], event.project, event.runtime) for event in here}
     if len(skills) == 1:
         return find_record(here[-1].candidate_id)
@@ -147,11 +147,24 @@ def find_applied(ref: str) -> CandidateRecord:
         message = f'Several Skills named "{name}" were changed. Name the change by its id.'
         raise AkError("skill.alias_collision", message, Exit.CONFLICT, _ids_of(here))
     if named:
-        message = f'"{name}" was changed only in another project. Name the change by its id.'
+        message = (
+            f'"{name}" was changed only in another project or checkout. Name the change by its id.'
+        )
         raise _NoCandidateError(message, _ids_of(named))
     if re.fullmatch("[0-9a-f]+", name.removeprefix("sha256:")):
         return find_record(ref)  # which says what is wrong with it as an id
     raise _NoCandidateError(f'No change to a Skill named "{one_line(ref, 64)}" is applied.')
+
+
+def _is_seen_from(where: Where, event: ChangeEvent) -> bool:
+    """A git worktree shares its project's personal kit, but has its own copy of each file."""
+    if event.project is None:
+        return True
+    folder = where.origins.get(str(event.project))
+    if folder is None:
+        return False
+    in_kit = find_record(event.candidate_id).apply.personal_kit is not None
+    return in_kit or event.folder.is_relative_to(folder)
 
 
 def _ids_of(events: Iterable[ChangeEvent]) -> str:

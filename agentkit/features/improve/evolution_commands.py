@@ -148,13 +148,12 @@ def _describe_apply(plan: Plan, options: list[str]) -> Iterator[str]:
 
 
 def _describe_approval(approval: Approval, command: list[str]) -> Iterator[str]:
-    reasons = "; ".join(approval.reasons)
     if approval.refused:
-        yield f"It cannot be applied: {reasons}."
-    elif reasons:
-        # Without --verbose, whatever needs a look is already above.
-        why = f" ({reasons})" if out.verbose else ""
-        yield from wrap(f"Read the diff{why}. To apply exactly this:")
+        yield f"It cannot be applied: {'; '.join(approval.reasons)}."
+    elif approval.reasons:
+        shown = "; ".join(approval.reasons if out.verbose else approval.cautions)
+        why = f": {shown}" if shown else ""
+        yield from wrap(f"Read the diff first{why}. To apply exactly this:")
         yield from pasteable([*command, "--plan", approval.plan_token])
     else:
         yield from pasteable(command, "To apply: ")

@@ -29,6 +29,9 @@ from agentkit.features.improve.writes import (
 )
 from agentkit.sdk.errors import AkError, Exit
 
+INCONCLUSIVE = "the verdict is inconclusive"
+THIN_EVIDENCE = "the evidence is thin"
+
 
 class InKit(JsonModel):
     """What a change did to a kit's manifest, which other changes share and so is no `Undo`."""
@@ -59,6 +62,11 @@ class Approval(JsonModel):
     plan_token: str
     refused: bool | None = None
     reasons: tuple[str, ...]
+
+    @property
+    def cautions(self) -> list[str]:
+        """The reasons, less the two that hold for most changes and call for no warning."""
+        return [reason for reason in self.reasons if reason not in (INCONCLUSIVE, THIN_EVIDENCE)]
 
 
 class SideEffects(JsonModel):

@@ -66,7 +66,8 @@ def _show(plan: Plan, terminal: Terminal) -> None:
         if file.diff:
             terminal.diff("\n".join(hunks_of(file.diff, verbose=out.verbose)))
         terminal.say()
-    if doubts := doubts_of(plan.findings, plan.evaluation):
+    doubts = doubts_of(plan.findings, plan.evaluation) + [each.message for each in plan.warnings]
+    if doubts:
         terminal.say("To review", "bold yellow")
     for doubt in doubts:
         terminal.say(doubt, "yellow", "  ")

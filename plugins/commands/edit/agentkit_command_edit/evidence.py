@@ -30,8 +30,13 @@ def show_evidence(found: Improvement, failures: Sequence[FailureGroup], terminal
         terminal.say("No correction, failure or missed request.", indent="  ")
     terminal.say()
     cautions = [conflict.summary for conflict in found.evidence.conflicts]
-    # The first line has said whether the Skill was used.
-    cautions += [each.message for each in found.warnings if each.code != "evidence.skill_not_used"]
+    # The first line has said whether the Skill was used, and the review tells of its base.
+    later = found.base.warnings if found.base else ()
+    cautions += [
+        warning.message
+        for warning in found.warnings
+        if warning.code != "evidence.skill_not_used" and warning not in later
+    ]
     for caution in cautions:
         terminal.say(caution, "yellow")
     return remarked or failed or bool(cautions)
