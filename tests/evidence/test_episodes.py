@@ -3,6 +3,7 @@
 import json
 import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -156,9 +157,11 @@ def test_a_use_in_a_removed_worktree_stays(ak, ship, place):
     assert (use.project, use.path) == (str(ak.project), str(ship / "SKILL.md"))
 
 
-def test_a_package_of_a_monorepo_has_its_own_skills(ak):
+@pytest.mark.parametrize("checkout", ["", "-removed-worktree"])
+def test_a_package_of_a_monorepo_has_its_own_skills(ak, checkout):
     folder = ak.skill("migrate", "Change the schema.", root="packages/api/.claude/skills")
-    on_day(ak, cwd=ak.project / "packages/api").command("migrate").reply().save(ak.claude_home)
+    start = Path(f"{ak.project}{checkout}", "packages/api")
+    on_day(ak, cwd=start).command("migrate").reply().save(ak.claude_home)
     assert [use.path for use in read_episodes()] == [str(folder / "SKILL.md")]
     (row,) = ak("skills", "usage", "--json").data["skills"]
     assert (row["installed"], row["uses"]) == (True, 1)
@@ -204,6 +207,24 @@ def test_a_bad_line_costs_only_itself(ak, ship, junk):
     history = read_episodes()
     assert [(use.counts, use.tokens) for use in history] == [((1, 1, 0, 0), (1, 2, 3))]
     assert history.warnings == ()
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
+def test_a_drive_s_case_and_the_kind_of_slash_make_no_other_project(ak, ship):
+    for start in (str(ak.project)[0].lower() + str(ak.project)[1:], ak.project.as_posix()):
+        on_day(ak, cwd=start).command("ship").reply().save(ak.claude_home)
+    for project in (None, "."):
+        found = [(use.project, use.path) for use in read_episodes(project=project)]
+        assert found == [(str(ak.project), str(ship / "SKILL.md"))] * 2
+
+
+def test_powershell_runs_a_skill_s_script_like_any_shell(ak, ship):
+    ak.write(ship / "scripts/go.ps1", "")
+    command = {"command": "& 'C:\\My Code\\.claude\\skills\\ship\\scripts\\go.ps1' -Now"}
+    session = on_day(ak).prompt("Do it").tool("PowerShell", command, "Denied", failed=True)
+    session.save(ak.claude_home)
+    (use,) = read_episodes()
+    assert [(m.kind, m.file) for m in use.moments] == [("use", None), ("failure", "scripts/go.ps1")]
 
 
 def test_the_skill_s_own_step_counts_through_approvals(ak, ship):

@@ -1,5 +1,6 @@
 """`read_history` and `read_prompts`: all sessions at once."""
 
+import gzip
 import os
 import time
 from datetime import UTC, datetime
@@ -56,7 +57,7 @@ def test_the_cache_holds_no_words_and_changes_no_result(ak, busy):
     time.sleep(0.1)  # a file that is still being written is not cached
     first = read_history(names=["invoices"])
     (cache,) = (path for path in ak.folder.rglob("history*") if path.is_file())
-    assert b"zqsecret" not in cache.read_bytes() and "zqsecret" not in repr(first)
+    assert b"zqsecret" not in gzip.decompress(cache.read_bytes()) and "zqsecret" not in repr(first)
     written = cache.stat().st_mtime_ns
     assert read_history(names=["invoices"]) == first and cache.stat().st_mtime_ns == written
     cache.write_bytes(cache.read_bytes()[:-9])

@@ -26,6 +26,7 @@ from agentkit.features.sessions.target import (
     terms,
 )
 from agentkit.features.sessions.transcripts import OPENINGS
+from agentkit.features.sessions.uses import scripts_run
 from agentkit.sdk.evidence import (
     Action,
     Cue,
@@ -325,7 +326,7 @@ class Attribution:
             self._request.effort += 1
         if self._basis is None:
             if signal and failed and run.action is Action.COMMAND:
-                if target.is_run_by(run.target):
+                if "skills" in run.target and any(map(target.touched_by, scripts_run(run))):
                     file = target.file_in(run.target, run.output)
                     self._add(signal, Basis.TOUCHED_FILES, file=file)
                 elif self._in_episode and self._is_given(run, signal):

@@ -159,7 +159,10 @@ def _read(
             dropped_turns=transcript.dropped_turns,
             omitted_items=0,
         )
-        return _Reading(report, recording, words)
+        episodes = recording.session.episodes
+        bearing = tuple(e for e in episodes if any(m.skill == examined.name for m in e.moments))
+        session = recording.session._replace(episodes=bearing, listed=None)
+        return _Reading(report, recording._replace(session=session, corrections=[]), words)
 
     if not named:
         places = {transcript.id: place for place, transcript in enumerate(chosen)}

@@ -14,7 +14,7 @@ from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.steps import Step, steps_of
-from agentkit.features.sessions.store import Store
+from agentkit.features.sessions.store import Store, sharing_lists
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import Sessions, Transcript
 from agentkit.features.sessions.versions import Version, dated, versions_of
@@ -147,7 +147,7 @@ def _record(
         setting = settings.at(transcript.host, transcript.directory)
         return transcript.stamp, record(transcript.again(), setting, scanners)[0]
 
-    return read_all(files, changed, read)
+    return sharing_lists(read_all(files, changed, read))
 
 
 def _since(session: PastSession, since: datetime) -> PastSession:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
+from os.path import normcase
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,7 +21,7 @@ from agentkit.core.hosts import find_host, find_places
 from agentkit.core.records import digest
 from agentkit.features.sessions.target import OPENING, Target
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.files import is_within, read_regular, with_slashes
+from agentkit.sdk.files import read_regular, with_slashes
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
 
@@ -107,12 +108,11 @@ class Settings:
         self.at = cache(self._at)
 
     def _at(self, host: str, directory: str) -> Setting:
-        project = self._project_of(directory)
-        folder = _nearest_with_skills(host, directory, project)
-        if not os.path.isdir(directory):
-            project = self._former_project(directory)
-            folder = project or user_home()
-        return self._in_folder(host, project or directory, folder)
+        exists = os.path.isdir(directory)
+        project = self._project_of(directory) if exists else self._former_project(directory)
+        if project is None:
+            return self._in_folder(host, directory, directory if exists else user_home())
+        return self._in_folder(host, project, _nearest_with_skills(host, directory, project))
 
     def _load(self, host: str, project: str, folder: str) -> Setting:
         skills: tuple[Skill, ...] = ()
@@ -122,7 +122,9 @@ class Settings:
             for agents in _agent_folders(find_host(host), folder, skills):
                 preloads |= self._preloads(agents)
         installed = [skill for skill in skills if skill.installed]
-        stamps = [(skill.command, stamp(skill.path, follow_links=True)) for skill in installed]
+        stamps = [
+            (s.command, stamp(s.path, follow_links=True), stamp(s.location)) for s in installed
+        ]
         key = digest(ascii((project, stamps, preloads)))
         return Setting(project, folder, skills, preloads, key, self._as_target)
 
@@ -135,10 +137,10 @@ class Settings:
         parts = PureWindowsPath(gone).parts  # this splits at both kinds of slash
         in_worktrees = any("worktrees" in part for part in parts)
         for project in sorted(self._projects, key=len, reverse=True):
-            beside = re.match(rf"{re.escape(project)}[-_./\\]", gone)
+            beside = re.match(rf"{re.escape(normcase(project))}[-_./\\]", normcase(gone))
             if beside or (in_worktrees and Path(project).name in parts):
                 return project
-        repositories = (str(up) for up in Path(gone).parents if (up / ".git").exists())
+        repositories = (str(up) for up in Path(gone).parents if os.path.exists(up / ".git"))
         return self._project_of(next(repositories, ""))
 
 
@@ -162,13 +164,18 @@ def _preloads(folder: Path) -> dict[str, Sequence[str]]:
     return found
 
 
-def _nearest_with_skills(host: str, directory: str, project: str | None) -> str:
-    """The project's main checkout, unless a package of it that has Skills of its own is nearer."""
-    with suppress(AkError):
-        if project and is_within(directory, project):
-            places = find_places(directory, host).project
+def _nearest_with_skills(host: str, directory: str, project: str) -> str:
+    """The project's main checkout, or the package in it that a session started in.
+
+    In a worktree, that is the package at the same place. One without Skills does not count.
+    """
+    parts = PureWindowsPath(directory).parts
+    inside = (os.path.join(project, *parts[start:]) for start in range(1, len(parts)))
+    if directory != project and (package := next(filter(os.path.isdir, inside), None)):
+        with suppress(AkError):
+            places = find_places(package, host).project
             return places[0] if places[1:] else project
-    return project or directory
+    return project
 
 
 def _main_checkout(directory: str) -> str | None:

@@ -51,7 +51,8 @@ def _unseen(episode: Episode, seen: set[str], known: Mapping[str, str]) -> Episo
     is_copy = episode.id in seen
     for moment in episode.moments:
         if moment.key not in seen and (moment.skill in known or moment.skill[:1] != "\0"):
-            moments.append(moment._replace(skill=known.get(moment.skill, moment.skill)))
+            name = known.get(moment.skill)
+            moments.append(moment._replace(skill=name) if name else moment)
     prompts = tuple(prompt for prompt in episode.prompts if prompt.key not in seen)
     is_copy |= not episode.skill and len(prompts) < len(episode.prompts)
     if (tuple(moments), prompts) != (episode.moments, episode.prompts):
@@ -85,7 +86,7 @@ def _with_subagents(recording: Recording, children: dict[str, list[Recording]]) 
         for episode in own:
             if episode.via is Via.FORK:
                 charge(payer, episode.tokens, (m for m in episode.moments if m.kind != "use"))
-            elif episode.skill:
+            elif episode.skill or (episode.moments and payer not in episodes):
                 uses.append(episode._replace(prompts=(), project=recording.session.project))
             else:
                 charge(payer, episode.tokens, episode.moments)

@@ -1,8 +1,11 @@
 """The cache of recordings: a line for each transcript, after one that says who may use them."""
 
+import gzip
 import os
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from io import BytesIO
 
 from pydantic import TypeAdapter
 
@@ -23,13 +26,26 @@ class Store:
         self._line = TypeAdapter(tuple[str, Recording])
 
     def load(self) -> dict[str, Recording]:
-        with suppress(OSError, ValueError), open(self._path, "rb", opener=open_unfollowed) as file:
-            if file.readline(len(self._header)) == self._header:
-                return dict(map(self._line.validate_json, file))
+        damaged = suppress(OSError, ValueError, EOFError, zlib.error)
+        with damaged, open(self._path, "rb", opener=open_unfollowed) as file:
+            lines = gzip.GzipFile(fileobj=file)
+            if lines.readline(len(self._header)) == self._header:
+                return dict(sharing_lists(map(self._line.validate_json, lines)))
         return {}
 
     def save(self, recordings: Mapping[str, Recording]) -> None:
         with suppress(OSError, ValueError):
-            lines = map(self._line.dump_json, recordings.items())
-            write_atomic(self._path, b"\n".join([self._header.strip(), *lines]), durable=False)
+            content = BytesIO()
+            with gzip.GzipFile(fileobj=content, mode="wb", compresslevel=1) as lines:
+                lines.write(self._header)
+                lines.writelines(self._line.dump_json(each) + b"\n" for each in recordings.items())
+            write_atomic(self._path, content.getvalue(), durable=False)
             trim(self._path)
+
+
+def sharing_lists(entries: Iterable[tuple[str, Recording]]) -> Iterator[tuple[str, Recording]]:
+    """Most sessions were offered the same Skills, so one copy of each list is kept."""
+    lists: dict[tuple[str, ...] | None, tuple[str, ...] | None] = {}
+    for stamp, recording in entries:
+        listed = lists.setdefault(recording.session.listed, recording.session.listed)
+        yield stamp, recording._replace(session=recording.session._replace(listed=listed))

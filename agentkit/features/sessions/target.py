@@ -193,11 +193,6 @@ class Target:
         """Whether a command or a path reaches into the Skill's folder."""
         return "skills" in target and self._folder.search(target) is not None
 
-    def is_run_by(self, command: str) -> bool:
-        """Whether a command starts a script in the Skill's folder."""
-        start = r"(?m)(?:^|[;&|(])\s*(?:(?:\w*sh|python\d?|node|uv run|source) +)?(\S+)"
-        return "skills" in command and any(map(self.touched_by, re.findall(start, command)))
-
     def file_in(self, target: str, output: str) -> str | None:
         """The file of the Skill's own tree that a tool ran, or complained about."""
         for text in filter(self.touched_by, (target, output) if self._files else ()):

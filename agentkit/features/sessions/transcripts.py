@@ -71,7 +71,9 @@ class Transcript:
         self.id, self.host, self.filed_here = file.id, reader.name, file.filed_here
         self.status = os.lstat(file.path)
         self.modified = datetime.fromtimestamp(file.updated or self.status.st_mtime, UTC)
-        self.stamp = ascii((self.host, self.id, file.updated or STAMP(self.status)))
+        self.stamp = ascii(
+            (self.host, self.id, file.filed_here, file.updated or STAMP(self.status))
+        )
         """Changes whenever the session does, provided that it `is_settled`."""
         self.is_settled = is_settled(STAMP(self.status))
         self.pinned: int | None = None

@@ -11,7 +11,7 @@ _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;&|()<>'"]+)|([;&|()\n]|>+)""")
 _VIEWERS = ("cat", "sed", "head", "nl", "bat", "less", "more", "type", "get-content", "gc")
 _WRITERS = ("tee", "set-content", "add-content", "out-file")
 _RUNNER = re.compile(
-    r"\w*sh|python[\d.]*|py|node|bun|deno|tsx|npx|ruby|uv|run|source|\.|\w+=.*|-.*"
+    r"\w*sh(ell)?(\.exe)?|python[\d.]*|py|node|bun|deno|tsx|npx|ruby|uv|run|source|\.|\w+=.*|-.*"
 )
 # A folder that a host looks in. Any project may keep Skills' sources in one named `skills`.
 _IN_SKILL = re.compile(r"(?:^|/)\.(?!\./)[\w-]+/(?:(?!worktrees/).*/)?skills/([^*$]+/[^/*$]+)\Z")
@@ -58,10 +58,8 @@ def _implied(run: ToolRun, folders: Sequence[str]) -> Iterator[tuple[Via, str]]:
     for folder, words, written in _commands(run):
         if words[0].lower() in _VIEWERS and not written:
             read += (posixpath.join(folder, word) for word in words[1:])
-        program = next((word for word in words if not _RUNNER.fullmatch(word)), "")
-        is_file = "/" in program or (program != words[0] and "." in program)
-        if is_file and (script := _in_skills(posixpath.join(folder, program), folders)):
-            yield Via.SCRIPT, script.removeprefix(".system/").partition("/")[0]
+    for script in filter(None, (_in_skills(path, folders) for path in scripts_run(run))):
+        yield Via.SCRIPT, script.removeprefix(".system/").partition("/")[0]
     if not run.failed and run.tool != "Grep":
         for path in (_in_skills(path, folders) for path in read):
             if path.endswith("/SKILL.md"):
@@ -76,6 +74,14 @@ def _in_skills(path: str, folders: Sequence[str]) -> str:
             return path.removeprefix(f"{posixpath.dirname(folder)}/")
     found = _IN_SKILL.search(path)
     return found[1] if found else ""
+
+
+def scripts_run(run: ToolRun) -> Iterator[str]:
+    """The files that a shell line starts, itself or through an interpreter."""
+    for folder, words, _ in _commands(run):
+        program = next((word for word in words if not _RUNNER.fullmatch(word)), "")
+        if "/" in program or (program != words[0] and "." in program):
+            yield posixpath.join(folder, program)
 
 
 def files_written(run: ToolRun) -> list[str]:

@@ -89,7 +89,7 @@ def dated(sessions: Sequence[PastSession]) -> list[PastSession]:
                 changed[path] = max(use.ended, changed.get(path, use.ended))
 
     def settled(episode: Episode) -> Episode:
-        if not (episode.path or any(moment.path for moment in episode.moments)):
+        if not (episode.path or any(moment.path in changed for moment in episode.moments)):
             return episode
         version = versions.get(episode.id, "")
         current = version in ("", PRESENT)

@@ -69,7 +69,7 @@ class GeminiSessions:
             if project == project.parent or (root and is_within(root, str(project))):
                 for path in folder.glob("chats/session-*.json*"):
                     if named := _SESSION.fullmatch(path.name):
-                        yield SessionFile(named[1], path, filed_here=True)
+                        yield SessionFile(named[1], path, filed_here=bool(root))
 
     def subagents(self, session: SessionFile) -> Iterator[SessionFile]:
         """List the files in the folder that has the session's whole id for its name."""
