@@ -3,10 +3,11 @@
 import os
 from typing import NamedTuple
 
-from agentkit.core.files import StrPath, project_folders, user_home
+from agentkit.core.files import project_folders, user_home
 from agentkit.core.plugins import HOSTS, Loaded, load_quickly
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.hosts import Host
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
 DEFAULT_HOST = "claude-code"

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from agentkit.core.cache import is_lasting
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, identified, parse_reference
 from agentkit.core.catalog.walk import Walk, find_skills
-from agentkit.core.files import StrPath, read_regular, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.plugins import guard
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.files import read_regular
 from agentkit.sdk.hosts import Header
 from agentkit.sdk.skills import SKILL_FILE, Skill
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:

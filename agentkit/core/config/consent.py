@@ -9,8 +9,9 @@ from agentkit.core import plugins
 from agentkit.core.config.document import Document, SectionT, resembles
 from agentkit.core.config.schema import Decisions, Learning, Routing
 from agentkit.core.config.sources import project_sources, user_source
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.sdk.errors import Notice
+from agentkit.sdk.system import StrPath
 
 DEFAULT_CONSUMERS = ("domain-routing", "fix-complexity", "orchestration-risk")
 """Allowed while the user lists none. Named here, so that no plugin can grant itself consent."""

@@ -11,17 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agentkit.core.config.checkouts import checkouts_of, remotes_of
 from agentkit.core.config.sources import read_text, writing
-from agentkit.core.files import (
-    StrPath,
-    absolute,
-    agentkit_home,
-    is_within,
-    project_folders,
-    shorten,
-    write_atomic,
-)
+from agentkit.core.files import absolute, agentkit_home, project_folders, shorten
 from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import is_within, write_atomic
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
 

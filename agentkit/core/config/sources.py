@@ -8,18 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from agentkit.core.files import (
-    StrPath,
-    agentkit_home,
-    decode,
-    is_within,
-    locked,
-    read_regular,
-    require_writable,
-    shorten,
-    user_home,
-)
+from agentkit.core.files import agentkit_home, require_writable, shorten, user_home
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import is_within, locked, read_regular
+from agentkit.sdk.inputs import decode
+from agentkit.sdk.system import StrPath
 
 Scope = Literal["user", "project"]
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from agentkit.core import resolve
 from agentkit.core.cache import Stamp, cache_path, is_settled, stamp, trim, versioned
-from agentkit.core.files import read_regular, write_atomic
 from agentkit.core.plugins.faults import guard
 from agentkit.core.plugins.kinds import COMMANDS, Kind, Loaded, Plugin, T
 from agentkit.sdk.commands import Command
+from agentkit.sdk.files import read_regular, write_atomic
 
 
 def environment_stamps() -> tuple[tuple[str, Stamp], ...]:

@@ -15,10 +15,12 @@ from pydantic import BaseModel, StringConstraints, ValidationError, field_valida
 
 from agentkit.core.config.projects import Project
 from agentkit.core.config.sources import writing
-from agentkit.core.files import examples_path, numbered, read_input, shorten, write_atomic
+from agentkit.core.files import examples_path, shorten
 from agentkit.core.records import JsonModel, describe
 from agentkit.core.routing.scoring import MAX_INTENT_BYTES
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import write_atomic
+from agentkit.sdk.inputs import numbered, read_input
 from agentkit.sdk.skills import Skill
 
 PROMPT_KEY = re.compile(r'"(?:query|prompt|intent)"\s*:')

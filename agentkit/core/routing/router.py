@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from agentkit.core.files import StrPath, examples_path
+from agentkit.core.files import examples_path
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.core.routing.index import (
     DamagedIndexError,
@@ -32,6 +32,7 @@ from agentkit.core.routing.scoring import (
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.routing import MOST_MATCHES, SkillText
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import StrPath
 
 if TYPE_CHECKING:
     from agentkit.core.catalog.catalog import Catalog

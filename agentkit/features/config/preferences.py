@@ -26,9 +26,11 @@ from agentkit.core.config.sources import (
     writing,
 )
 from agentkit.core.config.switches import DEFAULTS
-from agentkit.core.files import StrPath, agentkit_home, read_regular, shorten, write_atomic
+from agentkit.core.files import agentkit_home, shorten
 from agentkit.core.records import describe
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.files import read_regular, write_atomic
+from agentkit.sdk.system import StrPath
 
 CONSUMERS: Key = (Decisions.name, "consumers")
 PROVIDER: Key = (Decisions.name, "provider")

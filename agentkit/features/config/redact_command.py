@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from agentkit.core.files import read_input
 from agentkit.core.redaction import Redacted, Redactor, load_redactor
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.inputs import read_input
 from agentkit.sdk.output import out
 from agentkit.sdk.redaction import CATEGORIES
 from agentkit.sdk.system import is_terminal

@@ -13,8 +13,10 @@ from pydantic import JsonValue
 from agentkit.core.config.document import Document, resembles
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
-from agentkit.core.files import StrPath, is_within, user_home
+from agentkit.core.files import user_home
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.files import is_within
+from agentkit.sdk.system import StrPath
 
 
 @dataclass(frozen=True)

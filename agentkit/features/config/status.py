@@ -17,11 +17,11 @@ from agentkit.core.config.consent import (
 from agentkit.core.config.credentials import env_file, read_credentials
 from agentkit.core.config.sources import project_source
 from agentkit.core.config.switches import Switch, switch
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.redaction import load_redactor
 from agentkit.features.config.preferences import provider_warnings
 from agentkit.sdk.errors import AkError, Notice
-from agentkit.sdk.system import HAS_MODE_BITS, others_can_read
+from agentkit.sdk.system import HAS_MODE_BITS, StrPath, others_can_read
 
 T = TypeVar("T")
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from agentkit.core.config.document import Document, Mistake, UnreadableError
 from agentkit.core.config.schema import SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
-from agentkit.core.files import StrPath, absolute, shorten
+from agentkit.core.files import absolute, shorten
 from agentkit.features.config.preferences import misfits
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.system import StrPath
 
 
 @dataclass(frozen=True)

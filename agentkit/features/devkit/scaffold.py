@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 
 from agentkit.core import __version__, plugins
-from agentkit.core.files import StrPath
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
 _NAME = r"(?=.{1,40}$)[a-z][a-z0-9]*(-[a-z0-9]+)*"

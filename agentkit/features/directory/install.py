@@ -10,7 +10,7 @@ from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
 from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill, read_tree
 from agentkit.core.config.switches import switch
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.redaction import load_redactor
 from agentkit.features.directory.client import Client, find_directory, is_id
@@ -28,7 +28,7 @@ from agentkit.sdk.directory import Entry
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
-from agentkit.sdk.system import is_link
+from agentkit.sdk.system import StrPath, is_link
 from agentkit.sdk.text import byte_size
 
 

@@ -11,7 +11,7 @@ from agentkit.core.catalog.catalog import Catalog, read_catalog
 from agentkit.core.catalog.frontmatter import Document
 from agentkit.core.catalog.listing import read_listing
 from agentkit.core.catalog.walk import find_skills
-from agentkit.core.files import StrPath, shorten
+from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST, find_places
 from agentkit.features.doctor.calls import bypassed_forks, text_of
 from agentkit.features.doctor.content import content_problems
@@ -24,7 +24,7 @@ from agentkit.sdk.files import is_within, read_regular, with_slashes
 from agentkit.sdk.hosts import Listing
 from agentkit.sdk.output import Progress
 from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE, Skill
-from agentkit.sdk.system import is_link
+from agentkit.sdk.system import StrPath, is_link
 from agentkit.sdk.text import plural
 
 _MOST_NAMED = 20

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from agentkit.core.cli.app import AsHost, IncludeInternal, KitsDir, Runtime
-from agentkit.core.files import read_lines
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.routing.router import Router, check_limit
 from agentkit.core.routing.scoring import Route
@@ -16,6 +15,7 @@ from agentkit.features.route.output import (
     route_json,
 )
 from agentkit.sdk.errors import AkError, Exit, Notice
+from agentkit.sdk.inputs import read_lines
 from agentkit.sdk.output import out
 
 INVALID = "route.invalid_request"
