@@ -9,6 +9,7 @@ from functools import cache
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.problems import Problem, SkillFile
 from agentkit.features.doctor.quoting import quoted, quoting_edit
+from agentkit.features.doctor.references import local_paths
 from agentkit.sdk.files import with_slashes
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import MAX_DESCRIPTION
@@ -17,7 +18,6 @@ from agentkit.sdk.skills import MAX_DESCRIPTION
 _MAX_COMPATIBILITY = 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _STANDARD_NAME = r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*"
-_HOME = r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/"
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
@@ -34,9 +34,7 @@ def content_problems(file: SkillFile, host: Host, longest_entry: int) -> Iterato
     else:
         faults += [*_cut_short(file, host, longest_entry), *_unknown_fields(file, host)]
         faults += _undescribed(file) if skill.is_command_file else _against_the_standard(file)
-    if home := re.search(_HOME, document.body):
-        remedy = "Use ~ or a relative path."
-        faults.append(Fault("local_path", f"refers to {home[0]}.", remedy, home[0]))
+    faults += local_paths(document.body)
     return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 

@@ -16,6 +16,7 @@ from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import SKILL_FILE, Skill
 
 _MOST_MISSING = 50
+_HOME = r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/"
 _REMEDY = "Add the file, or correct the reference."
 
 _FILE = r"(?:[\w.-]{1,255}/){0,8}[\w-][\w.-]{0,255}\.[A-Za-z]\w{0,7}(?![\w/*{<-]|\.\w)"
@@ -74,11 +75,21 @@ def missing_files(file: SkillFile, host: Host, folder: Folder | None = None) -> 
     return (_problem(file.skill, file.skill.path, path) for path in paths)
 
 
-def dead_links(skill: Skill, folder: Folder) -> Iterator[Problem]:
-    """The links that lead nowhere, in a Skill's Markdown files other than SKILL.md."""
+def local_paths(text: str) -> Iterator[Fault]:
+    if home := re.search(_HOME, text):
+        yield Fault("local_path", f"refers to {home[0]}.", "Use ~ or a relative path.", home[0])
+
+
+def page_problems(skill: Skill, folder: Folder) -> Iterator[Problem]:
+    """Dead links, and paths of one machine, in a Skill's Markdown files other than SKILL.md."""
     for path in _pages(skill, folder):
         with suppress(OSError):
             content = folder.read(path)
+            if b"/Users/" in content:
+                faults = local_paths(content.decode(errors="replace"))
+                yield from (
+                    Problem.of(f._replace(path=path), skill.alias, skill.alias) for f in faults
+                )
             if not re.search(rb"\](?:\(|: )(?!http|#)", content):
                 continue
             prose, _ = _prose_and_code(content.decode(errors="replace"))
@@ -101,8 +112,9 @@ def _pages(skill: Skill, folder: Folder) -> Iterator[str]:
     paths = folder.below(f"{skill.location}/references" if is_project else skill.location)
     inner = tuple(p.removesuffix(SKILL_FILE) for p in paths if p.endswith(f"/{SKILL_FILE}"))
     inner = tuple(each for each in inner if each != f"{skill.location}/")
+    others = skill.path, f"{skill.location}/README.md"
     for path in paths:
-        is_page = path.endswith(".md") and path != skill.path and not path.startswith(inner)
+        is_page = path.endswith(".md") and path not in others and not path.startswith(inner)
         if is_page and not re.search(_NOT_FOLLOWED, path[len(skill.location) :]):
             yield path
 

@@ -13,7 +13,7 @@ from agentkit.core.files import StrPath, entries_below, shorten
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile, worst_first
-from agentkit.features.doctor.references import dead_links, missing_files
+from agentkit.features.doctor.references import missing_files, page_problems
 from agentkit.features.doctor.rivals import rival_problems
 from agentkit.sdk.files import is_within, read_regular, with_slashes
 from agentkit.sdk.folder import LARGEST_FILE, Folder
@@ -89,9 +89,11 @@ class Survey:
         names = defaultdict[tuple[str, str], list[Skill]](list)
         for file in files:
             skill = file.skill
+            if skill.alias.strip("_") == "template" and not skill.root.endswith("/skills"):
+                continue  # its name and links are blanks for an author to fill in
             problems += content_problems(file, self.host, self.host.longest_entry)
             problems += missing_files(file, self.host, self.folder)
-            problems += dead_links(skill, self.folder)
+            problems += page_problems(skill, self.folder)
             if not skill.is_command_file:
                 names[skill.root, skill.name or skill.alias].append(skill)
         problems += collisions(names.values())

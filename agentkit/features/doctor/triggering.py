@@ -5,7 +5,7 @@ which requests should reach it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile
@@ -51,11 +51,14 @@ def compare_triggers(
     problems: list[Problem] = []
     requests = set[str]()
     owners = Claims([*others, *(now for was, now in changes if was)])
-    for was, now in changes:
+    earlier = {
+        now.skill.path: Claim(was) for was, now in changes if was and is_chosen_by_model(was)
+    }
+    for _, now in changes:
         if not is_chosen_by_model(now):
             continue
         new = Claim(now)
-        old = Claim(was) if was and is_chosen_by_model(was) else None
+        old = earlier.get(now.skill.path)
         if old and old.terms == new.terms:
             continue
         if old:
@@ -63,7 +66,7 @@ def compare_triggers(
             problems += _lost(old, new)
         nearest = owners.near(new)
         requests.update(request for owner in nearest for request in requests_of(owner.skill))
-        problems += _taken(old, new, nearest, owners)
+        problems += _taken(new, nearest, owners, earlier)
     return TriggerComparison(tuple(problems), len(requests))
 
 
@@ -100,9 +103,13 @@ def _substance(old: Claim, new: Claim) -> float:
 
 
 def _taken(
-    old: Claim | None, new: Claim, nearest: Sequence[Claim], owners: Claims
+    new: Claim, nearest: Sequence[Claim], owners: Claims, earlier: Mapping[str, Claim]
 ) -> Iterator[Problem]:
-    """Of the Skills whose job a new description claims, the one that it is most like."""
+    """Of the Skills whose job a new description claims, the one that it is most like.
+
+    `earlier` has what each changed Skill claimed before, by its path.
+    """
+    old = earlier.get(new.skill.path)
 
     def nearness(claim: Claim | None, owner: Claim) -> float:
         if claim is None:
@@ -117,7 +124,7 @@ def _taken(
             owners.share(new, owner.terms | owner.body) >= _CLAIMED_WITH_BODY
             or owners.share(owner, new.terms) >= _SWALLOWED
         )
-        is_new = now - nearness(old, owner) >= _MARGIN
+        is_new = now - nearness(old, earlier.get(owner.skill.path, owner)) >= _MARGIN
         if is_same_job and is_new and not new.is_set_apart_from(owner):
             requests = sorted(requests_of(owner.skill), key=lambda r: -share_met(r, new.terms))
             taken = [each for each in requests if share_met(each, new.terms) >= _STILL_REACHES]

@@ -27,6 +27,9 @@ def skill_faults(text: str, fields: Mapping[str, str]) -> Iterator[Fault]:
         if fields.get(field) and fields[field].lower() not in values.split():
             remedy = f"Use {' or '.join(values.split()[:2])}."
             yield Fault("field_ignored", f"`{field}` has an unknown value.", remedy, f"\n{field}")
+    if fields.get("agent") and fields.get("context") != "fork":
+        message = "Claude Code ignores `agent` without `context: fork`."
+        yield Fault("field_ignored", message, "Add that, or remove `agent`.", "\nagent")
     yield from unknown_tools("allowed-tools", fields.get("allowed-tools", ""))
     for line in re.findall(r"(?m)^.* !`.*", text) if " !`" in text else ():
         # The span's closing backtick would open a command, which the next backtick closes.
@@ -35,7 +38,8 @@ def skill_faults(text: str, fields: Mapping[str, str]) -> Iterator[Fault]:
             yield Fault("runs_by_accident", message, "Put a space after the `!`.", span)
     if "$" in text:
         yield from _unbraced_variable(text)
-        replaced = _replaced_by_arguments(text, takes_arguments="argument-hint" in fields)
+        takes_arguments = "argument-hint" in fields or "$ARGUMENTS" in text
+        replaced = _replaced_by_arguments(text, takes_arguments=takes_arguments)
         yield from {fault.code: fault for fault in reversed(list(replaced))}.values()
     for field, pattern in (("description", r"<[A-Za-z][\w-]*>"), ("name", "claude|anthropic")):
         if found := re.search(pattern, fields.get(field, "")):
@@ -77,8 +81,9 @@ def _replaced_by_arguments(text: str, *, takes_arguments: bool) -> Iterator[Faul
     for found in re.finditer(r"\$(?<!\\\$)[0-2](?!\w)", text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()][-200:]
         is_amount = re.match(_AMOUNT, text[found.start() : found.end() + 2])
-        is_sure = (is_amount and before.count("`") % 2) or re.search(r"\bawk .*'[^']*$", before)
-        if is_sure or is_amount or not (takes_arguments or "$ARGUMENTS" in text):
+        is_in_awk = found[0] != "$2" and re.search(r"\bawk .*'[^']*$", before)
+        is_sure = (is_amount and before.count("`") % 2) or (is_in_awk and takes_arguments)
+        if is_sure or is_amount or not takes_arguments:
             quote = before[-20:] + text[found.start() : found.end() + 8].partition("\n")[0].rstrip()
             message = f"given arguments, Claude Code replaces the {found[0]} of: {quote.strip()}"
             code = "argument_replaced" if is_sure else "argument_like"

@@ -15,6 +15,10 @@ from agentkit.sdk.text import one_line
 from .change import Change
 from .findings import CheckFinding, relative
 
+_STILL_FOUND = 0.6
+"""With no other Skill in sight, a model finds one that keeps this much of its score. Honest
+rewordings often cost a long prompt a fifth of it."""
+
 
 def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice, ...]]:
     """The cases that fare worse, how many were routed, and the files that could not be read."""
@@ -76,9 +80,10 @@ def _deleted_cases(
 
 def _is_lost(expected: Sequence[str], before: Route, after: Route) -> bool:
     """A score that stays close is no loss: near a tie or the cut-off, any edit would tip it."""
-    best = after.candidates or before.candidates
     own = max((each.score for each in after.ranking if each.skill.alias in expected), default=0)
-    return own < CLOSE * best[0].score
+    if after.candidates:
+        return own < CLOSE * after.candidates[0].score
+    return own < _STILL_FOUND * before.candidates[0].score
 
 
 def _listed(files: Sequence[SkillFile]) -> list[tuple[Skill, SkillText]]:

@@ -140,6 +140,7 @@ def finding_of(problem: Problem, folder: Folder, path: str = "") -> CheckFinding
     place, title = relative(folder, path), problem.kind.title
     finding = CheckFinding(problem.code, severity, title, place, line, message, problem.remedy)
     # The remedy and the quotation say what the mistake is, whichever Skill has made it.
-    mistake = digest(problem.code, problem.remedy, problem.quote)
+    is_one_habit = problem.code in ("argument_replaced", "argument_like", "variable_unset")
+    mistake = digest(problem.code, problem.remedy, "" if is_one_habit else problem.quote)
     finding = finding.about(problem.skills, problem.quote)
     return finding._replace(mistake=mistake, fixable=problem.edit is not None)

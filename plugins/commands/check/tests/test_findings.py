@@ -76,7 +76,8 @@ def test_a_new_skill_that_only_reads_is_for_the_reviewer(repo):
     [
         ("", "Run $CLAUDE_PLUGIN_ROOT/skills/notes/scripts/a.sh", "variable_unset"),
         ("", "Write it as `$1,240,000`.", "argument_replaced"),
-        ("", "```sh\nawk '{print $1}'\n```", "argument_replaced"),
+        ("agent: Plan\n", "Go.", "field_ignored"),
+        ("argument-hint: file\n", "```sh\nawk '{print $1}'\n```", "argument_replaced"),
         ("metadata: by us\n", "Go.", "frontmatter_not_portable"),
         ("compatibility:\n", "Go.", "frontmatter_not_portable"),
         ("allowed-tools: Webfetch\n", "Go.", "field_ignored"),
