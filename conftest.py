@@ -64,6 +64,11 @@ def gemini(ak, real_hosts):
     return rig.Gemini(ak, real_hosts)
 
 
+@pytest.fixture
+def opencode(ak, real_hosts):
+    return rig.OpenCode(ak, real_hosts)
+
+
 @pytest.fixture(params=[rig.ClaudeCode, rig.Codex, rig.Gemini], ids=lambda each: each.name)
 def host(request, ak, real_hosts):
     return request.param(ak, real_hosts)

@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PORT = 8731
 # Shown empty: the machine's own settings and sockets. /run then holds the host's temporary files.
-_HIDDEN = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/run")
+_HIDDEN = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/opencode", "/run")
 _SET_FLAGS, _UP = 0x8914, 0x1
 
 
@@ -71,7 +71,21 @@ def generate_content(reply, body, number):
     return [{"candidates": [candidate], "usageMetadata": {"totalTokenCount": 2}}]
 
 
+def chat_completions(reply, body, number):
+    """One reply in OpenAI's Chat Completions protocol."""
+    if "tool" in reply:
+        function = {"name": reply["tool"], "arguments": json.dumps(reply["input"])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        choice = {"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
+    else:
+        choice = {"delta": {"content": reply["text"]}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 10, "completion_tokens": 1}
+    usage["prompt_tokens_details"] = {"cached_tokens": 7}
+    return [{"id": f"chat_{number}", "choices": [{"index": 0, **choice}], "usage": usage}]
+
+
 _PROTOCOLS = {
+    "/v1/chat/completions": chat_completions,
     "/v1/messages": messages,
     "/v1/responses": responses,
     "streamGenerateContent": generate_content,

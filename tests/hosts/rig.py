@@ -5,8 +5,9 @@
         run = claude.ask("ship it", claude.use("deploy"), say("Shipped."))
         assert "Ship a release." in run.sent()
 
-The fixtures are `claude`, `codex`, `gemini`, and `host` for each in turn. The home and the project
-are those of the `ak` fixture. The model gives each reply once, in order, and then says "Done.".
+The fixtures are `claude`, `codex`, `gemini`, `opencode`, and `host` for each of the first three in
+turn. The home and the project are those of the `ak` fixture. The model gives each reply once, in
+order, and then says "Done.".
 Any reply also takes `when` (text that the request must hold), `always` and `delay` (seconds).
 """
 
@@ -207,3 +208,39 @@ class Gemini(Host):
 
     def shell(self, command, **options):
         return call("run_shell_command", {"command": command}, **options)
+
+
+class OpenCode(Host):
+    """The provider is set in `config.json`, which leaves the files that users edit to the tests."""
+
+    name = "opencode"
+
+    def set_up(self):
+        for part in ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"):
+            self.env[f"OPENCODE_DISABLE_{part}"] = "1"
+        # It installs its plugin library beside each config, and would keep retrying.
+        self.env["npm_config_offline"] = "true"
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{_URL}/v1", "apiKey": _KEY},
+            "models": {"model": {}},
+        }
+        settings = {
+            "provider": {"scripted": provider},
+            "model": "scripted/model",
+            "autoupdate": False,
+            "share": "disabled",
+            # Otherwise one more request asks for the session's title.
+            "agent": {"title": {"disable": True}},
+        }
+        self.home = self.ak.home / ".config" / "opencode"
+        self.ak.write(self.home / "config.json", json.dumps(settings))
+
+    def command(self, prompt, resume, flags):
+        return ["opencode", "run", *["--continue"] * resume, *flags, prompt]
+
+    def use(self, skill, **options):
+        return call("skill", {"name": Path(skill).name}, **options)
+
+    def shell(self, command, **options):
+        return call("bash", {"command": command, "description": "Run it"}, **options)
