@@ -193,6 +193,7 @@ def test_an_overlay_that_was_edited_by_hand_is_tidied_too(ak):
     assert (copy / "SKILL.md").read_bytes() == before + b"By hand.\n"
 
 
+@pytest.mark.posix("Windows keeps no mode bits")
 def test_renaming_and_removing_in_a_draft_are_changes(ak, own):
     before, files = listing(own), draft(ak, "ship")
     (files / "bin").rename(files / "scripts")

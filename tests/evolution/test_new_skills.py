@@ -145,10 +145,11 @@ def test_scripts_permissions_and_secrets_are_refused(ak, files):
         {"SKILL.md": text("other")},
         {"SKILL.md": text(description="Notes: for a release: write them")},
         {"SKILL.md": text(body="")},
+        {"SKILL.md": text(body="List them." + "".join(chr(0xE0000 + ord(c)) for c in "and more"))},
         {"SKILL.md": text(body="Follow [the steps](references/steps.md).\n")},
     ],
 )
-def test_a_skill_that_some_host_could_not_load_or_follow_is_blocked(ak, files):
+def test_a_skill_that_some_host_could_not_load_or_that_check_would_fail_is_blocked(ak, files):
     assert propose(files=files).evaluation.verdict == "blocked"
 
 

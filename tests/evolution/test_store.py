@@ -78,7 +78,7 @@ def test_a_candidate_is_named_by_its_id_or_eight_digits_of_it(ak, scene):
     [
         ("candidate.json", '"improved"', '"inconclusive"'),
         ("candidate.json", "not_applied", "applied"),
-        ("candidate.json", ".claude/skills/ship", ".ssh"),
+        ("candidate.json", ".claude", ".ssh"),
         ("candidate.json", '"seal"', '"other"'),
         ("candidate.json", "}", ""),
         ("candidate.json", "{", "[" * 10**5),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         review,
         section,
     )
+    from agentkit.features.doctor.hazards import vet_skill
     from agentkit.features.doctor.instructions import instruction_rules
     from agentkit.features.doctor.wording import own_tasks
 else:

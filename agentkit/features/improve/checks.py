@@ -8,6 +8,7 @@ from agentkit.features.doctor import (
     Category,
     document_of,
     missing_references,
+    vet_skill,
 )
 from agentkit.features.improve.evaluation import Check, Grade
 from agentkit.features.improve.gate import SkillChange
@@ -23,14 +24,18 @@ def functional_checks(change: SkillChange) -> Iterator[Check]:
 
 
 def _checks_of_new_skill(change: SkillChange) -> Iterator[Check]:
-    """It has no past that could excuse a fault, so each one fails."""
+    """It has no past to excuse a fault, so each one fails, as do `skills check`'s."""
     document = document_of(change.result)
     faults = {name: detail for name, (_, detail) in _faults(change.result, document).items()}
     if document.text("name") != change.skill.alias:
         faults["name"] = f"the frontmatter's `name` is not {change.skill.alias}"
     if missing := _reviewed("references", change, "reference_missing").detail:
         faults["references"] = missing
-    for name in (*_SKILL_FILE_CHECKS, "references"):
+    if not faults:
+        problems = vet_skill(change.skill.alias, change.result[SKILL_FILE].text or "")
+        if errors := [each.message.rstrip(".") for each in problems if each.severity == "error"]:
+            faults["content"] = "; ".join(errors)
+    for name in (*_SKILL_FILE_CHECKS, "references", "content"):
         yield Check(
             id=name, candidate="fail" if name in faults else "pass", detail=faults.get(name)
         )
