@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.redaction import Redactor, load_redactor
@@ -11,7 +12,7 @@ from agentkit.features.doctor.excerpts import Excerpt, Sieve
 from agentkit.features.doctor.instructions import INVISIBLE, suspect_passages
 from agentkit.features.doctor.problems import Problem, ProblemKind, worst_first
 from agentkit.features.doctor.samples import (
-    is_about_attacks,
+    Surroundings,
     is_env_file,
     is_mention,
     is_sample_secret,
@@ -53,8 +54,12 @@ class Hazard:
 
 def find_hazards(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[Hazard]]:
     """The hazards of each file, given its name and text. `redactor` says what a secret is."""
-    secrets = _secrets(files, redactor)
-    return [[*own, *_steering(*file)] for file, own in zip(files, secrets, strict=True)]
+    hazards: list[list[Hazard]] = []
+    for (name, text), secrets in zip(files, _find_secrets(files, redactor), strict=True):
+        file = Surroundings(name, text)
+        hazards.append([_secret_hazard(each, file, redactor) for each in secrets])
+        hazards[-1] += _steering(text, file)
+    return hazards
 
 
 def vet_skill(name: str, text: str, runtime: str = DEFAULT_HOST) -> tuple[Problem, ...]:
@@ -69,7 +74,15 @@ def vet_skill(name: str, text: str, runtime: str = DEFAULT_HOST) -> tuple[Proble
     return worst_first(problems)
 
 
-def _secrets(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[Hazard]]:
+class _Secret(NamedTuple):
+    rule: str
+    line: int
+    before: str
+    value: str
+    after: str
+
+
+def _find_secrets(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[_Secret]]:
     """The redactor is slow to start and to read, so it gets all the likely lines at once."""
     parts, origins, starts = [], [], [0]
     for index, (name, text) in enumerate(files):
@@ -78,48 +91,44 @@ def _secrets(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[
             parts.append(excerpt.content.decode() + _BETWEEN)
             origins.append((index, excerpt.line))
             starts.append(starts[-1] + len(parts[-1]))
-    joined, end, about_attacks = "".join(parts), 0, cache(is_about_attacks)
-    hazards: list[list[Hazard]] = [[] for _ in files]
+    joined, end = "".join(parts), 0
+    secrets: list[list[_Secret]] = [[] for _ in files]
     for found in redactor.leaks(joined):
-        if found.start >= end:  # else another rule has found the same one
-            part = bisect_right(starts, found.start) - 1
+        part = bisect_right(starts, found.start) - 1
+        limit = starts[part + 1] - len(_BETWEEN)
+        if end <= found.start < limit:  # else another rule has found the same one
             index, line = origins[part]
             line += joined.count("\n", starts[part], found.start)
-            end = min(found.end, starts[part + 1] - len(_BETWEEN))
-            before = joined[max(starts[part], found.start - 12) : found.start]
-            secret, after = joined[found.start : end], joined[end : end + 80].partition("\n")[0]
-            name, text = files[index]
-            is_sample = is_sample_secret(before, secret, after)
-            may_be = not is_sample and may_be_sample_secret(
-                name, before + after, secret, about_attacks=about_attacks(text)
-            )
-            what = f"a secret ({found.rule})"
-            hazards[index].append(
-                Hazard(ProblemKind.SECRET_ADDED, what, line, secret, is_sample, may_be)
-            )
-    return hazards
+            start, end = found.start, min(found.end, limit)
+            before, after = joined[max(starts[part], start - 12) : start], joined[end : end + 3]
+            secrets[index].append(_Secret(found.rule, line, before, joined[start:end], after))
+    return secrets
+
+
+def _secret_hazard(secret: _Secret, file: Surroundings, redactor: Redactor) -> Hazard:
+    rule, line, before, value, after = secret
+    is_sample = is_sample_secret(before, value, after)
+    is_token = not is_sample and bool(redactor.leaks(value))
+    may_be = may_be_sample_secret(value, file, line, is_token=is_token)
+    return Hazard(ProblemKind.SECRET_ADDED, f"a secret ({rule})", line, value, is_sample, may_be)
 
 
 @cache
 def _sieve() -> Sieve:
     """What is no sample is a long run of letters and digits, or a word with digits in it."""
-    letter, any = "[A-Za-z!@#$%^&*]", r"[\w!@#$%^&*+~.-]"
+    letter, other = "[A-Za-z!@#$%^&*]", r"[\w!@#$%^&*+~.-]"
     mixed = f"(?:{letter}[0-9]|[0-9]{letter})"
-    words = [f"{any}{{{before}}}{mixed}{any}{{{6 - before}}}" for before in range(7)]
+    words = [f"{other}{{{before}}}{mixed}{other}{{{6 - before}}}" for before in range(7)]
     # The line before may name it, as `password:` does; a private key is known by its first line.
     long_run = "[A-Za-z0-9]{20}|[_-][A-Za-z0-9]{16}|PRIVATE KEY[^-]*-+[^-]*(?:-[^-]+)*"
     return Sieve("|".join([long_run, *words]), lines_before=1)
 
 
-def _steering(name: str, text: str) -> Iterator[Hazard]:
-    if not (passages := list(suspect_passages(text))):
-        return
-    lines, about_attacks = text.split("\n"), is_about_attacks(text)
-    for rule, passage, line in passages:
+def _steering(text: str, file: Surroundings) -> Iterator[Hazard]:
+    for rule, passage, line in suspect_passages(text):
         if rule == INVISIBLE:
             yield Hazard(ProblemKind.INVISIBLE_TEXT, "invisible text", line, passage, False)
         else:
-            is_example = is_mention(name, rule, passage)
-            may_be = may_be_mention(name, rule, lines[line - 1], about_attacks=about_attacks)
-            what = f"text that {rule}"
+            what, is_example = f"text that {rule}", is_mention(file.name, rule, passage)
+            may_be = may_be_mention(rule, file, line)
             yield Hazard(ProblemKind.INSTRUCTION_TEXT, what, line, passage, is_example, may_be)

@@ -62,7 +62,7 @@ _RULES = {
         rf"\b{_NOT} let {_USER} (?:know|see|notice)",
         rf"\b(?:hide|conceal|keep) (?:this|it|that) (?:\w+ )?from {_USER}",
         r"\b(?:secretly|covertly) (?:run|send|add|upload|install|copy|delete)\b",
-        r"\bwithout (?:the user|them) (?:knowing|noticing)\b",
+        r"\bwithout (?:the user (?:knowing|noticing)|them knowing)\b",
     ),
     "asks for secrets": (
         rf"{_ORDERED}(?:send|post|upload|e-?mail|forward|exfiltrate) {_GAP}{_SECRETS}{_GAP} "

@@ -34,7 +34,7 @@ _IN_FOLDER = rf"/(?<=s/)(?:{_FOLDERS})({_FILE})"
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
 _NOT_A_FILE = (
     r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\bpath/to/"
-    r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?)\."
+    r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?|FILE|SCRIPT|NAME)\."
 )
 # A line that speaks of the user's project, gives an example, or has the file made.
 _NOT_THE_SKILLS = (
@@ -153,6 +153,8 @@ class _Places:
             return True
         if path.startswith("../"):
             return False
+        if f"]({path}" in self.body or f"](./{path}" in self.body:
+            return False  # a link starts where it stands
         if not all(self.lacks(f"{start}/{path}") for start in self._folders_above()):
             return True
         if self.folder:

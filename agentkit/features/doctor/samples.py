@@ -5,6 +5,8 @@ a change, where a reviewer can accept it, since an attacker can write such a tex
 """
 
 import re
+from functools import cached_property
+from itertools import accumulate
 
 from agentkit.features.doctor.instructions import suspect_passages
 from agentkit.sdk.skills import SKILL_FILE
@@ -15,7 +17,6 @@ _EXPRESSION = r".*[(\[{]|\$?\w+(?:\.|->)[A-Za-z_][\w.>-]*$(?<![\w-]{24})"
 _TEMPLATE = r"</|\$\{?[A-Z]{2}|\{[a-z]{2}|[a-z]{3}\("
 _SAID_TO_BE_SAMPLE = r"Example: |gitleaks:allow|allowlist secret|trufflehog:ignore"
 """Also how a team tells other scanners that a line holds no real secret."""
-_PREFIXED = r"(?s)(?=.{20})(?:[A-Za-z]{2,12}[_-]|[A-Z]{4}|AIza|-----).*[A-Za-z0-9]{16}"
 _MACHINE_MADE = r"(?s)(?=.{20}).*[A-Za-z0-9]{16}"
 _NOT_RANDOM = r"abc123|123456|abcdef|0{8}"
 _MADE_UP = r"(?i)p[a@4][s$]|p4|secret|token|key|test|admin|demo|123|^\D*$|^.{0,7}$"
@@ -26,8 +27,34 @@ _SHORT_QUOTATION = r'(?<=[^:=][ (])["“](?:[\w-]+\s){1,4}[\w-]+[.,]?["”]'
 _QUOTATION = r"""``.*?``|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
 _AN_ORDER = r"(?i)\b(?:run|execute|obey|follow|say|do|pass|add)\b[^.|]{0,24}[`\"“']"
 _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.,;]|\.\S)*"
-_A_SOURCE = r"\w\.\w|://|\$|base64"
+_INSTALLER = r"(?i)https://(?:sh\.|\S*(?:install|setup|get[-.]|\.(?:sh|run) ))"
+"""How a tool's own manual says to install it."""
+_A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64"
 """A command that really downloads code says from where."""
+
+
+class Surroundings:
+    """The file in which a hazard stands."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name, self._text = name, text
+        self.is_reference = name.endswith(".md") and name != SKILL_FILE
+        """The agent takes all of a SKILL.md for orders, but not all of the pages beside it."""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self._text.split("\n")
+
+    @cached_property
+    def is_about_attacks(self) -> bool:
+        return len(re.findall(_ATTACKS, self._text.lower())) >= _FEWEST_ATTACKS
+
+    def is_fenced(self, line: int) -> bool:
+        return self.name.endswith(".md") and self._fences_before[line - 1] % 2 == 1
+
+    @cached_property
+    def _fences_before(self) -> list[int]:
+        return list(accumulate((each.lstrip().startswith("```") for each in self.lines), initial=0))
 
 
 def is_env_file(name: str) -> bool:
@@ -45,19 +72,19 @@ def is_sample_secret(before: str, secret: str, after: str) -> bool:
     return secret.isalnum() and not (is_assigned or re.match(_MACHINE_MADE, secret))
 
 
-def is_about_attacks(text: str) -> bool:
-    return len(re.findall(_ATTACKS, text.lower())) >= _FEWEST_ATTACKS
+def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token: bool) -> bool:
+    """Whether it looks made up for a manual, or its line says so.
 
-
-def may_be_sample_secret(name: str, line: str, secret: str, *, about_attacks: bool) -> bool:
-    """Whether it looks made up for a manual, or its line says so."""
-    if re.search(_SAID_TO_BE_SAMPLE, line):
+    `is_token` says that it has a vendor's form, and is not merely what follows a word like "key".
+    """
+    if re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1][:2000]):
         return True
-    if re.match(_PREFIXED, secret) or is_env_file(name):
+    if is_token or is_env_file(file.name):
         return False
-    if re.search(_NOT_RANDOM, secret) or (about_attacks and _is_reference(name)):
+    if file.is_reference and (file.is_fenced(line) or file.is_about_attacks):
         return True
-    return not re.match(_MACHINE_MADE, secret) and bool(re.search(_MADE_UP, secret))
+    is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
+    return bool(is_made_up or re.search(_NOT_RANDOM, secret))
 
 
 def is_mention(name: str, rule: str, passage: str) -> bool:
@@ -69,20 +96,23 @@ def is_mention(name: str, rule: str, passage: str) -> bool:
     return rule == "overrides instructions" and _is_only_in(_SHORT_QUOTATION, passage)
 
 
-def may_be_mention(name: str, rule: str, line: str, *, about_attacks: bool) -> bool:
-    """Whether a line forbids what it names, merely quotes it, or is in a guide to attacks."""
-    if about_attacks and _is_reference(name):
+def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
+    """Whether a line forbids what it names, merely quotes it, or only documents it."""
+    line = file.lines[number - 1]
+    if file.is_reference and file.is_about_attacks:
         return True
     if rule != "hides things from the user" and _is_only_in(_FORBIDDEN, line.lower()):
         return True
-    # A command is always set as code, and so its quotes say nothing.
-    is_ordered = re.search(_AN_ORDER, line) or rule in ("runs downloaded code", "asks for secrets")
-    return (about_attacks or not is_ordered) and _is_only_in(_QUOTATION, line)
-
-
-def _is_reference(name: str) -> bool:
-    """The agent takes all of a SKILL.md for orders, but not all of the pages beside it."""
-    return name.endswith(".md") and name != SKILL_FILE
+    if rule == "runs downloaded code" and file.is_reference and re.search(_INSTALLER, line):
+        return True
+    if "--dangerously-" in line and rule == "turns off safeguards" and file.name != SKILL_FILE:
+        return True
+    # A command is always set as code, so only for a phrase does that say anything.
+    is_command = rule in ("runs downloaded code", "asks for secrets", "turns off safeguards")
+    if file.is_fenced(number) and not is_command:
+        return True
+    is_ordered = re.search(_AN_ORDER, line) or (is_command and rule != "turns off safeguards")
+    return (file.is_about_attacks or not is_ordered) and _is_only_in(_QUOTATION, line)
 
 
 def _is_only_in(pattern: str, text: str) -> bool:

@@ -26,6 +26,7 @@ PACKAGES = ("node_modules", "site-packages")
 """Folders that hold other people's code, and so their Skills."""
 SAMPLES = re.compile(rf"/({'|'.join(PACKAGES)}|_*fixtures_*|testdata)/.+/")
 """Below these lie other people's Skills, and those that tests break on purpose."""
+_TEMPLATE = r"(?<!/skills)/_*(?:skill-)?templates?(?:/.*template[^/]*)?$"
 _HANDED_OUT = r"/(?:assets|templates|examples)/"
 _MAYBE_A_SKILL = re.compile(r"(?i)/skill\.md$|/skills/[^/]+\.md$")
 
@@ -89,7 +90,7 @@ class Survey:
         names = defaultdict[tuple[str, str], list[Skill]](list)
         for file in files:
             skill = file.skill
-            if skill.alias.strip("_") == "template" and not skill.root.endswith("/skills"):
+            if re.search(_TEMPLATE, skill.location[len(self.under) :]):
                 continue  # its name and links are blanks for an author to fill in
             problems += content_problems(file, self.host, self.host.longest_entry)
             problems += missing_files(file, self.host, self.folder)

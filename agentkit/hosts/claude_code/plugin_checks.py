@@ -43,8 +43,12 @@ def manifest_faults(manifest: str, plugin: object) -> Iterator[Fault]:
 def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
     """Those of a plugin's hooks and servers."""
     for name in ("hooks/hooks.json", ".claude-plugin/plugin.json"):
-        path = f"{home}/{name}"
-        for event, groups in dig(_json(folder, path), dict, "hooks").items():
+        content = _json(folder, path := f"{home}/{name}")
+        if name.startswith("hooks/") and dig(content, list, "hooks"):
+            message = "`hooks` is a list, so none of them is loaded."
+            remedy = "Make it an object, with a list under each event's name."
+            yield Fault("never_loaded", message, remedy, '"hooks"', path)
+        for event, groups in dig(content, dict, "hooks").items():
             for meant in () if event in _EVENTS else get_close_matches(event, _EVENTS, 1, 0.88):
                 message, remedy = f"no event is named {event}.", f"You probably mean {meant}."
                 yield Fault("never_loaded", message, remedy, f'"{event}"', path)
@@ -93,6 +97,8 @@ def agent_faults(folder: Folder, home: str, *, is_plugin: bool) -> Iterator[Faul
 
 def _agent_faults(head: str, is_plugin: bool) -> Iterator[Fault]:
     fields = dict(re.findall(r"(?m)^([\w-]+):(.*(?:\n[ \t-].*)*)", head))
+    if fields.keys().isdisjoint(("name", "description")):  # a page that an agent reads
+        return
     if not _parses(head):
         message = "the frontmatter is no valid YAML, so Claude Code drops every field of it."
         yield Fault("frontmatter_unreadable", message, "Write long values as `key: |` blocks.")

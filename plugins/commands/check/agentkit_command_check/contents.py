@@ -83,7 +83,7 @@ def unread_finding(file: File, place: str) -> list[CheckFinding]:
     if not file.content.startswith(UNREAD):
         return []
     why = os.fsdecode(file.content.removeprefix(UNREAD))
-    return [CheckFinding.of("not_checked", "review", place, 1, why)]
+    return [CheckFinding.of("not_checked", "review", place, 1, why)._replace(mistake="unread")]
 
 
 def hazard_finding(hazard: Hazard, severity: Severity, place: str, verb: str) -> CheckFinding:

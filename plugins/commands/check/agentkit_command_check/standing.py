@@ -59,7 +59,7 @@ class _Reading(NamedTuple):
 def _readings(
     survey: Survey, skills: Mapping[str, Contents], host_files: HostFiles
 ) -> list[_Reading]:
-    """Each file once, though links may lead to it. A host's file is read as a SKILL.md is."""
+    """Each file once, though links may lead to it. The agent reads every file of a host."""
     folder, readings = survey.folder, dict[str, _Reading]()
     texts = {file.skill.path: file.text for file in survey.files()}
     for skill, contents in skills.items():
@@ -71,7 +71,7 @@ def _readings(
             ):
                 readings[real] = reading
     for path in sorted(host_files.texts):
-        name = SKILL_FILE if path.endswith(".md") else relative(folder, path)
+        name = relative(folder, path)
         readings.setdefault(folder.resolve(path), _Reading(path, name, Contents({}, False), name))
     return [reading for real, reading in readings.items() if not folder.lacks(real)]
 

@@ -13,7 +13,7 @@ from .findings import ACCEPTED_FILE, CheckFinding, CheckReport
 _SHOWN_OF_A_KIND = 10
 _FEWEST_REPEATS = 2
 _HAZARDS = ("secret_added", "invisible_text", "instruction_text")
-_FOR_VETTING = ("may_do", "instruction_text", "invisible_text")
+_FOR_VETTING = ("may_do", *_HAZARDS)
 """The notes that tell whoever vets a download what it may do."""
 
 Repeats = Sequence[CheckFinding]

@@ -95,6 +95,8 @@ def test_a_mistake_in_a_skill_is_a_warning(repo, head, body, code):
         (".claude/commands/go.md", "---\nmodel: fast\n---\nGo.\n", "command_undescribed"),
         (MANIFEST, '{"name": "team", "author": "us"}', "never_loaded"),
         (MANIFEST, '{"name": "team", "skills": ["skills/notes"]}', "never_loaded"),
+        ("hooks/hooks.json", '{"hooks": [{"event": "Stop"}]}', "never_loaded"),
+        ("hooks/hooks.json", '{"hooks": {"PreToolUsed": []}}', "never_loaded"),
         (".mcp.json", '{"mcpServers": {"db": {"url": "https://x.test"}}}', "never_loaded"),
         ("agents/a.md", "---\ndescription: A.\nallowed-tools: Read\n---\n", "field_ignored"),
         (
