@@ -1,110 +1,229 @@
-"""Choosing the few things that are worth doing, each with the command that starts it."""
+"""The few things that are worth doing. Where the history cannot tell, there is no line."""
 
-from __future__ import annotations
-
-import os
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from typing import get_args
 
-from agentkit import find_host
+from agentkit import Counts, Episode, Moment, PastSession
+from agentkit.sdk.errors import AkError
 from agentkit.sdk.skills import Skill
+from agentkit.sdk.system import command_line
 from agentkit.sdk.text import plural
-from agentkit_command_usage.model import Action, SkillUsage
+from agentkit_command_usage.crowding import make_room
+from agentkit_command_usage.dossiers import Dossier, Dossiers
+from agentkit_command_usage.figures import tokens_of, tokens_per_use
+from agentkit_command_usage.lessons import Lessons
+from agentkit_command_usage.model import ActionKind, Change
+from agentkit_command_usage.places import Place
+from agentkit_command_usage.suggestion import Suggestion, skills_command
+from agentkit_command_usage.wording import amount, fared_in_words, joined, troubles_in_words
 
-_MOST_FIXES = 3
-_MOST_NAMES = 3
-
-
-class Crowding(NamedTuple):
-    """What the unused Skills cost in one host's listing for one project."""
-
-    host: str
-    project: str
-    unused: list[SkillUsage]
-    pushed_out: list[str]
-    """The Skills whose descriptions would be shown if the unused ones were gone."""
-    sessions: int
-    """How many could have used them."""
-
-
-def advise(
-    skills: Sequence[SkillUsage], crowdings: Sequence[Crowding], waiting: Mapping[str, Skill]
-) -> list[Action]:
-    """`waiting` holds the Skills that a kit offers and that are not installed, by name."""
-    return [*_undo(skills), *_fix(skills), *_prune(crowdings), *_install(skills, waiting)]
-
-
-def _undo(skills: Sequence[SkillUsage]) -> Iterator[Action]:
-    for row in skills:
-        if row.change and row.change.verdict == "worse":
-            summary = f"{row.name} has gone wrong more often since it was changed."
-            words = ["evolution", "rollback", row.change.candidate.rpartition(":")[2][:12]]
-            yield Action(kind="undo", skills=[row.name], summary=summary, command=_command(words))
+# Mending a Skill gains nothing unless it will be used again. This is counted back from the
+# newest session, so that a holiday does not empty the report.
+_RECENT = timedelta(days=60)
+# Once is an accident and twice may be chance.
+_RECURS = 3
+# Trouble that is worth a user's time: a correction is their own verdict, so it counts 1 for its
+# session, and a failed step, which the agent often gets round, counts half.
+_TROUBLED, _FAILURE_WEIGHT = 2, 0.5
+# Below this much trouble a use, a Skill is sound, though a model may still find lessons in it.
+_OFTEN = 0.1
+# Below this many misses a use, the user more likely prefers to type the Skill's name.
+_OFTEN_MISSED = 0.25
+# A Skill is named for its cost only if it takes this share of all tokens, in this many uses.
+_COSTLY_SHARE, _COSTLY_USES = 1 / 3, 10
+# Grouping failures reads their transcripts, so only the newest are looked at.
+_FAILURES_READ = 12
+_TROUBLES = ("correction", "complaint", "failure")
 
 
-def _need(row: SkillUsage) -> float:
-    """A correction is the user's own verdict, so it counts for more than a command that failed."""
-    return row.current.corrections + row.current.failures / 3 + row.current.misses
+class Adviser:
+    """Advice rests on the whole history, and on each Skill as it is now."""
+
+    def __init__(
+        self, dossiers: Dossiers, lessons: Lessons, changes: Mapping[Dossier, Change]
+    ) -> None:
+        self._dossiers, self._lessons, self._changes = dossiers, lessons, changes
+        self._history = dossiers.history
+        self._all_tokens = tokens_of(self._history).total
+        newest = max((each.ended for each in self._history.sessions), default=datetime.now())
+        self._recent = newest.astimezone() - _RECENT
+
+    def suggestions(self, skills: Sequence[Dossier], places: Sequence[Place]) -> list[Suggestion]:
+        """About these Skills and these places' lists of Skills, with the most to gain first."""
+        found = [each for dossier in skills for each in self._about(dossier)]
+        found += make_room(self._dossiers, places, self._recent)
+        order = get_args(ActionKind)
+        return sorted(found, key=lambda each: (order.index(each.kind), -each.gain, each.skills))
+
+    def _about(self, dossier: Dossier) -> Iterator[Suggestion]:
+        if dossier.comes_with_host or dossier.is_off:
+            return
+        if not dossier.install:
+            yield from self._install(dossier)
+            return
+        place, skill = dossier.install
+        yield from self._review(dossier)
+        if dossier.activity.uses and dossier.last_use and dossier.last_use >= self._recent:
+            yield from self._undo(dossier)
+            yield from self._mend(dossier, place, skill)
+            yield from self._reword(dossier, place, skill)
+            yield from self._cost(dossier, skill)
+
+    def _review(self, dossier: Dossier) -> Iterator[Suggestion]:
+        """Lessons that a model has drawn, and that wait for the user's decision."""
+        for place, skill in dossier.installs.items():
+            lessons = self._lessons.of(dossier, place.host.name)
+            waiting = [lesson for lesson in lessons if lesson.state == "open"]
+            if waiting and self._lessons.is_allowed(place.folder):
+                summary = (
+                    f"Review {plural(len(waiting), 'open lesson')} for {dossier.name}: "
+                    "a model has read its uses and drafted the change."
+                )
+                command = _command_for("learn", place, skill)
+                causes = [f"{lesson.id} {lesson.uses}" for lesson in waiting]
+                seen = sum(lesson.uses for lesson in waiting)
+                yield Suggestion(
+                    "lessons", dossier.key, [dossier.name], summary, command, causes, seen
+                )
+                return
+
+    def _undo(self, dossier: Dossier) -> Iterator[Suggestion]:
+        change = self._changes.get(dossier)
+        if not change or change.verdict != "worse":
+            return
+        from agentkit import roll_back  # slow to import
+
+        try:
+            roll_back(change.candidate, dry_run=True)
+        except AkError:
+            return  # it has been edited since, so that trouble is an older version's
+        summary = (
+            f"Undo the last change to {dossier.name}: {fared_in_words(change.after)} since, "
+            f"against {fared_in_words(change.before)} before."
+        )
+        short_id = change.candidate.rpartition(":")[2][:12]
+        command = command_line(["ak", "skills", "evolution", "rollback", short_id])
+        causes = [f"{change.candidate} {change.after.troubles}"]
+        yield Suggestion("undo", dossier.key, [dossier.name], summary, command, causes)
+
+    def _mend(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
+        """Trouble that keeps coming with the present text, and that no model has read yet."""
+        present = [use for use in dossier.activity.uses if use.current]
+        uses = self._lessons.unread(use for use in present if use.host == place.host.name)
+        read = {use.id for use in present} - {use.id for use in uses}
+        troubles = [
+            (session, moment)
+            for session, moment in dossier.activity.moments
+            if moment.kind in _TROUBLES and moment.current and moment.use not in read
+            if session.host == place.host.name
+        ]
+        if len(uses) < _RECURS or not any(each.time >= self._recent for _, each in troubles):
+            return
+        weight, repeats = _weight(troubles), self._most_repeated_failure(uses)
+        if repeats < _RECURS and weight < _TROUBLED:
+            return
+        needs_fixing = repeats >= _RECURS or weight >= _OFTEN * len(uses)
+        can_learn = self._can_learn(place, uses)
+        if not (needs_fixing or can_learn):
+            return
+        counts = Counts.of(moment for _, moment in troubles)
+        facts = f"{joined(troubles_in_words(counts))} in {plural(len(uses), 'use')}"
+        if read:
+            facts += " that no model has read"
+        elif len(present) < len(dossier.activity.uses):
+            facts += " since it last changed"
+        if repeats >= _RECURS:
+            facts += f", and the same step failed in {repeats} sessions"
+        yield Suggestion(
+            "fix" if needs_fixing else "learn",
+            dossier.key,
+            [dossier.name],
+            f"{'Fix' if needs_fixing else 'Learn from'} {dossier.name}: {facts}.",
+            _command_for("learn" if can_learn else "edit", place, skill),
+            causes=[moment.key or moment.evidence_id for _, moment in troubles],
+            # Of two with as much trouble, the one that goes wrong more often comes first.
+            gain=(weight + repeats) * (1 + weight / len(uses)),
+        )
+
+    def _reword(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
+        """A description that the model sees, and yet often passes over."""
+        present = [(s, moment) for s, moment in dossier.activity.moments if moment.current]
+        counts = Counts.of(moment for _, moment in present)
+        sessions = {session.id for session, moment in present if moment.kind == "miss"}
+        often = len(sessions) >= max(_RECURS, _OFTEN_MISSED * counts.uses)
+        if often and skill.command in place.listing.described:
+            summary = (
+                f"Reword the description of {dossier.name}: in {len(sessions)} sessions "
+                "the model passed it over, and you had to ask for it."
+            )
+            command = _command_for("edit", place, skill)
+            yield Suggestion(
+                "reword", dossier.key, [dossier.name], summary, command, sessions, len(sessions)
+            )
+
+    def _most_repeated_failure(self, uses: Sequence[Episode]) -> int:
+        """In how many sessions one command failed with one error."""
+        failed = [use for use in uses if use.counts.failures]
+        if len({use.parent or use.session for use in failed}) < _RECURS:
+            return 0
+        groups = self._history.failures(failed[:_FAILURES_READ])
+        return max((len(group.sessions) for group in groups), default=0)
+
+    def _can_learn(self, place: Place, uses: Sequence[Episode]) -> bool:
+        projects = sorted({use.project for use in uses})
+        return self._lessons.is_allowed(place.folder, *projects) and bool(place.host.model())
+
+    def _cost(self, dossier: Dossier, skill: Skill) -> Iterator[Suggestion]:
+        uses = [use for use in dossier.activity.uses if use.current]
+        share = tokens_of(uses).total / (self._all_tokens or 1)
+        if share < _COSTLY_SHARE or len(uses) < _COSTLY_USES:
+            return
+        summary = (
+            f"See what {dossier.name} spends: {amount(tokens_per_use(uses) or 0)} tokens a use, "
+            f"and {share:.0%} of all that your sessions took."
+        )
+        name = ["--", dossier.name] if dossier.name.startswith("-") else [dossier.name]
+        command = command_line(["ak", "skills", "usage", *name])
+        causes = [min(uses, key=lambda use: use.started).id]  # another one after each change
+        yield Suggestion("cost", dossier.key, [dossier.name], summary, command, causes, share)
+
+    def _install(self, dossier: Dossier) -> Iterator[Suggestion]:
+        """A Skill that the host keeps being asked for, if a kit has it to install."""
+        refused = [
+            session
+            for session, moment in dossier.activity.moments
+            if moment.kind == "refused" and moment.time >= self._recent
+        ]
+        for place in self._dossiers.sessions:
+            offer = place.in_kits.get(dossier.name)
+            sessions = {session.id for session in refused if session.host == place.host.name}
+            if offer and len(sessions) >= _RECURS and dossier.name not in place.by_name:
+                summary = (
+                    f"Install {dossier.name} from the kit {offer.kit}: "
+                    f"it was called in {len(sessions)} sessions, and was not there."
+                )
+                command = skills_command("install", [f"{offer.kit}/{offer.alias}"], place)
+                yield Suggestion(
+                    "install",
+                    dossier.key,
+                    [dossier.name],
+                    summary,
+                    command,
+                    sessions,
+                    len(sessions),
+                )
+                return
 
 
-def _fix(skills: Sequence[SkillUsage]) -> Iterator[Action]:
-    needy = [row for row in skills if row.installed and _need(row) >= 1]
-    # Among those with much evidence, the ones that go wrong often come before the ones used often.
-    needy.sort(key=lambda row: -(_need(row) ** 2) / (row.current.uses + _need(row)))
-    for row in needy[:_MOST_FIXES]:
-        now = row.current
-        counts = [(now.corrections, "correction", ""), (now.failures, "failure", "")]
-        troubles = [plural(*each) for each in [*counts, (now.misses, "miss", "misses")] if each[0]]
-        when = " since it was changed" if row.change else ""
-        summary = f"Fix {row.name}: {_joined(troubles)} in {plural(now.uses, 'use')}{when}."
-        words = ["edit", row.name, *([] if row.project else ["--all-projects"])]
-        command = _command(words, row.hosts[0], row.project)
-        yield Action(kind="fix", skills=[row.name], summary=summary, command=command)
+def _weight(troubles: Sequence[tuple[PastSession, Moment]]) -> float:
+    """Each session counts once, so that one bad afternoon is no pattern."""
+    said = {session.id for session, moment in troubles if moment.kind != "failure"}
+    failed = {session.id for session, _ in troubles} - said
+    return len(said) + _FAILURE_WEIGHT * len(failed)
 
 
-def _prune(crowdings: Sequence[Crowding]) -> Iterator[Action]:
-    known = (each for each in crowdings if each.unused and each.sessions)
-    worst = max(known, key=lambda each: (len(each.pushed_out), len(each.unused)), default=None)
-    if worst is None:
-        return
-    unused = sorted(worst.unused, key=lambda row: (not row.described, -row.listing_characters))
-    names, size = [row.name for row in unused], sum(row.listing_characters for row in unused)
-    if worst.pushed_out:
-        gain = f"That makes room for the description of {_some(worst.pushed_out)}."
-        command = _command(["doctor"], worst.host, worst.project)
-    else:
-        gain = f"That saves up to {size:,} characters a request."
-        command = _command(["show", names[0], "--as-host"], worst.host, unused[0].project)
-    summary = f"Remove {_some(names)}: not used in {plural(worst.sessions, 'session')}. {gain}"
-    yield Action(kind="prune", skills=names, summary=summary, command=command)
-
-
-def _install(skills: Sequence[SkillUsage], waiting: Mapping[str, Skill]) -> Iterator[Action]:
-    wanted = [row for row in skills if row.refusals and not row.installed]
-    for row in sorted(wanted, key=lambda row: -row.refusals)[:_MOST_FIXES]:
-        summary = f"{row.name} was asked for {plural(row.refusals, 'time')}, and is not installed."
-        offer = waiting.get(row.name)
-        words = ["route", row.name.replace("-", " ").strip(), "--as-host"]
-        if offer and offer.kit:
-            words = ["install", f"{offer.kit}/{offer.alias}"]
-        yield Action(kind="install", skills=[row.name], summary=summary, command=_command(words))
-
-
-def _command(words: list[str], host: str = "", project: str | None = None) -> str:
-    """A line to paste, which works from the folder that the report was made in."""
-    runtime = [] if host in ("", find_host().name) else ["--runtime", host]
-    line = shlex.join(["ak", "skills", *words, *runtime])
-    if project is None or (os.getcwd() + os.sep).startswith(project + os.sep):
-        return line
-    below_home = project.removeprefix(os.path.expanduser("~/"))
-    return f"cd {'~/' * (below_home != project)}{shlex.quote(below_home)} && {line}"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return _joined([*names[:_MOST_NAMES], f"{more} more"] if more > 1 else names)
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+def _command_for(verb: str, place: Place, skill: Skill) -> str:
+    """A user-wide Skill learns from all of the user's projects, and a project's from its own."""
+    scope = [] if place.owns(skill) else ["--all-projects"]
+    return skills_command(verb, [skill.command], place, *scope)

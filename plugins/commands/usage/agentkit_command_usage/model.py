@@ -1,12 +1,10 @@
-"""The usage report. It holds names, counts and dates, and nothing that anyone said."""
-
-from __future__ import annotations
+"""The usage report, as `--json` prints it: names, counts and dates, and no one's words."""
 
 from datetime import date, datetime
 from math import comb
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field
+from pydantic import BaseModel, ConfigDict, computed_field
 from pydantic.alias_generators import to_camel
 
 # With fewer uses than this on a side, one bad afternoon would decide.
@@ -14,14 +12,23 @@ _ENOUGH_USES = 5
 # How seldom luck alone may give a difference that is called one.
 _CHANCE = 0.1
 
+ChangeVerdict = Literal["too_few", "better", "worse", "no_clear_change"]
+Status = Literal["used", "called", "earlier", "unused", "new", "off", "host", "absent"]
+ActionKind = Literal["lessons", "undo", "fix", "reword", "learn", "install", "prune", "cost"]
+"""In the order of what they gain."""
 
-class Record(BaseModel):
+
+class Figures(BaseModel):
+    """Any part of the report."""
+
     model_config = ConfigDict(
         alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True
     )
 
 
-class Counts(Record):
+class Fared(Figures):
+    """The numbers of `agentkit.Counts`."""
+
     uses: int = 0
     corrections: int = 0
     failures: int = 0
@@ -32,39 +39,56 @@ class Counts(Record):
         return self.corrections + self.failures
 
 
-class Week(Counts):
+class Week(Fared):
     start: date
-    """Its Monday, in UTC."""
+    """Its Monday, in the user's time zone."""
 
 
-class Change(Record):
+class ProjectUsage(Fared):
+    project: str
+    """Its folder."""
+
+
+class SkillVersion(Fared):
+    """A Skill between two changes, whoever made them."""
+
+    since: datetime | None
+    """When it first shows in the history; None if it has not yet."""
+    current: bool
+    tokens_per_use: int | None
+    verdict: ChangeVerdict | None
+    """How it compares with the version before; None for the first."""
+
+
+class Change(Figures):
     """A Skill before and after the last change that `ak` applied to it."""
 
     candidate: str
     applied_at: datetime
-    before: Counts = Field(default_factory=Counts)
-    after: Counts = Field(default_factory=Counts)
+    before: Fared
+    after: Fared
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def verdict(self) -> Literal["too_few", "better", "worse", "no_clear_change"]:
-        """If nothing changed, the troubles fall on each side in proportion to its uses."""
-        before, after = self.before, self.after
-        total = before.troubles + after.troubles
-        if min(before.uses, after.uses) < _ENOUGH_USES or total < _ENOUGH_USES:
-            return "too_few"
-        # The binomial distribution, in whole numbers so that no count can overflow it.
-        ways = [
-            comb(total, n) * after.uses**n * before.uses ** (total - n) for n in range(total + 1)
-        ]
-        if sum(ways[: after.troubles + 1]) / sum(ways) < _CHANCE / 2:
-            return "better"
-        return (
-            "worse" if sum(ways[after.troubles :]) / sum(ways) < _CHANCE / 2 else "no_clear_change"
-        )
+    def verdict(self) -> ChangeVerdict:
+        return compare(self.before, self.after)
 
 
-class TokenCounts(Record):
+def compare(before: Fared, after: Fared) -> ChangeVerdict:
+    """If nothing changed, the troubles fall on each side in proportion to its uses."""
+    total = before.troubles + after.troubles
+    if min(before.uses, after.uses) < _ENOUGH_USES or total < _ENOUGH_USES:
+        return "too_few"
+    # The binomial distribution, in whole numbers so that no count can overflow it.
+    ways = [comb(total, n) * after.uses**n * before.uses ** (total - n) for n in range(total + 1)]
+    if sum(ways[: after.troubles + 1]) / sum(ways) < _CHANCE / 2:
+        return "better"
+    if sum(ways[after.troubles :]) / sum(ways) < _CHANCE / 2:
+        return "worse"
+    return "no_clear_change"
+
+
+class TokenCounts(Figures):
     """Each is None where the host records none."""
 
     input: int | None = None
@@ -73,66 +97,125 @@ class TokenCounts(Record):
     """Cache reads."""
     output: int | None = None
 
+    @property
+    def total(self) -> int:
+        return (self.input or 0) + (self.cached or 0) + (self.output or 0)
 
-class SkillUsage(Counts):
+
+class LessonSummary(Figures):
+    """A lesson of `ak skills learn`, without its sentence, which may repeat the user's words."""
+
+    id: str
+    kind: str
+    confidence: str
+    state: str
+    uses: int
+    """In how many uses it was seen."""
+    recurred: int
+    """In how many of those after it was applied."""
+
+
+class SkillUsage(Fared):
     """One Skill. Same-named Skills of different projects are apart."""
 
     name: str
     installed: bool
-    project: str | None = None
+    status: Status
+    """It rests on the whole history, whatever the filter."""
+    withheld: str
+    """Why the host keeps it from the model, if its status is `off`."""
+    project: str | None
     """The folder of the project that it belongs to; None if it is user-wide."""
-    path: str | None = None
-    description: str = ""
-    hosts: list[str] = Field(default_factory=list)
-    by_user: int = 0
-    by_model: int = 0
-    by_skill: int = 0
+    path: str | None
+    description: str
+    hosts: list[str]
+    by_user: int
+    by_model: int
+    by_skill: int
     """Uses that another Skill's instructions led to."""
-    called_by: list[str] = Field(default_factory=list)
-    """The Skills in use whose text calls it."""
-    last_use: datetime | None = None
-    """From the host's own record too, which may go back further than its transcripts."""
-    tokens: TokenCounts = Field(default_factory=TokenCounts)
+    by_agent: int
+    """Uses by a subagent that starts with it."""
+    called_by: list[str]
+    """The Skills in use, the agents and the instruction files that name it."""
+    last_use: datetime | None
+    """In the whole history, and in the host's own record, which may go back further."""
+    tokens: TokenCounts
     """Of all its uses, subagents included."""
-    failure_classes: dict[str, int] = Field(default_factory=dict)
-    refusals: int = 0
+    tokens_per_use: int | None
+    """The mean of the uses whose tokens are recorded."""
+    failure_classes: dict[str, int]
+    refusals: int
     """Calls that the host refused, as it knew no such Skill."""
-    notes: int = 0
-    notes_followed: int = 0
+    notes: int
+    notes_followed: int
     """The hook's notes after which the same session used it."""
-    listing_characters: int = 0
+    listing_characters: int
     """The size of its whole entry in the list that the host shows its model; 0 if it has none."""
-    described: bool = False
-    """Whether that list has room for its description."""
-    change: Change | None = None
+    sent_characters: int
+    """How much of that entry is really sent."""
+    described: bool
+    """Whether that list shows its description."""
+    change: Change | None
+    weeks: list[Week]
+    """Only those in which something happened."""
+    projects: list[ProjectUsage]
+    versions: list[SkillVersion]
+    """Oldest first, in the whole history. Empty unless it has changed."""
+    lessons: list[LessonSummary]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def unused(self) -> bool:
-        return self.installed and not (self.uses or self.called_by or self.last_use)
-
-    @property
-    def current(self) -> Counts:
-        """How it has fared as it stands now."""
-        return self.change.after if self.change else self
+        return self.status == "unused"
 
 
-class Action(Record):
+class ListingUsage(Figures):
+    """The list of Skills that one host sends its model with every request in one project."""
+
+    host: str
+    project: str | None
+    """None for the list in every folder that adds no Skill of its own."""
+    skills: int
+    dropped: int
+    """How many descriptions are left out for lack of room."""
+    sent_characters: int
+    needed_characters: int
+    """For all that the host would like to list, its own Skills included."""
+    budget: int
+    """The characters that it allows; 0 if there is no limit."""
+    certain: bool
+    """False if the model, and so the budget, is a guess."""
+
+
+class Action(Figures):
     """Something worth doing."""
 
-    kind: Literal["fix", "undo", "prune", "install"]
+    id: str
+    """What `--dismiss` takes."""
+    kind: ActionKind
     skills: list[str]
     summary: str
     command: str
 
 
-class Usage(Record):
+class Usage(Figures):
     sessions: int
     projects: int
     first_activity: datetime | None
     last_activity: datetime | None
+    project: str | None
+    """The folder that `--project` narrowed the counts to."""
+    since: datetime | None
+    tokens: TokenCounts
+    """Of all these sessions, whether or not a Skill was in use."""
     actions: list[Action]
+    dismissed: int
+    """How many more there would be, had the user not put them away."""
     skills: list[SkillUsage]
     """The most used first."""
     weeks: list[Week]
+    """Every week from the first session's to this one."""
+    listings: list[ListingUsage]
+    searched: dict[str, str]
+    """Each host's folder, by the host's title."""
     warnings: list[dict[str, str]]

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import jinja2
 
+from agentkit.sdk.errors import AkError
+from agentkit.sdk.files import write_whole
 from agentkit.sdk.text import neutralise
 from agentkit_command_usage import wording
 from agentkit_command_usage.model import Usage
@@ -28,7 +30,7 @@ def render_page(usage: Usage) -> str:
     )
     return environment.from_string(template).render(
         usage=usage,
-        named=list(zip(wording.labels(usage.skills), usage.skills, strict=True)),
+        named=wording.labelled(usage),
         wording=wording,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -37,6 +39,9 @@ def render_page(usage: Usage) -> str:
 
 def write_page(usage: Usage, path: Path) -> None:
     """A new file is private, since it names the user's projects and Skills."""
-    page = render_page(usage)
-    path.touch(0o600)
-    path.write_text(page, encoding="utf-8")
+    if not path.parent.is_dir():
+        raise AkError("usage.write_failed", f"Cannot write {path}: its folder does not exist.")
+    try:
+        write_whole(path, render_page(usage).encode(errors="replace"), 0o600)
+    except OSError as error:
+        raise AkError("usage.write_failed", f"Cannot write {path}: {error.strerror}.") from None

@@ -1,64 +1,299 @@
-"""The sentences that the terminal and the page both show."""
-
-from __future__ import annotations
+"""The headings, explanations and sentences that the terminal and the page both show."""
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from pathlib import PurePath
+from typing import NamedTuple
 
+from agentkit import Counts
 from agentkit.sdk.text import plural
-from agentkit_command_usage.model import Change, Counts, SkillUsage, Usage
+from agentkit_command_usage.model import (
+    Change,
+    ChangeVerdict,
+    Fared,
+    LessonSummary,
+    ListingUsage,
+    SkillUsage,
+    SkillVersion,
+    Status,
+    Usage,
+)
 
-_VERDICTS = {
+_MOST_NAMES = 3
+
+
+class Term(NamedTuple):
+    title: str
+    meaning: str
+
+
+COLUMNS = {
+    "uses": Term("Uses", "How often it was started: by you, the model, another Skill or an agent."),
+    "corrections": Term("Corrected", "You put the agent right while it followed the Skill."),
+    "failures": Term("Failed", "One of the Skill's own steps ended in an error."),
+    "misses": Term("Missed", "The model passed it over for a request that it should have served."),
+    "tokens_per_use": Term(
+        "Tokens/use", "The mean of what a use read and wrote, cache reads and subagents included."
+    ),
+    "last_use": Term("Last use", "In all your history, or in the host's own record."),
+}
+STATUSES: dict[Status, Term] = {
+    "used": Term("In use", "It is installed, and your sessions used it."),
+    "called": Term(
+        "Called by others",
+        "No use was seen, but a Skill in use, an agent or an instruction names it.",
+    ),
+    "earlier": Term("Used earlier", "The host remembers a use from before these sessions."),
+    "unused": Term("Not used", "Sessions had it, and none used it."),
+    "new": Term("Too new to tell", "No session is known to have had it."),
+    "off": Term("Not offered", "It is switched off, or the host holds it back."),
+    "host": Term("The host's own", "It comes with the host."),
+    "absent": Term("Not installed", "It shows in your sessions, but is not installed there now."),
+}
+VERDICTS: dict[ChangeVerdict, str] = {
     "too_few": "Too few to tell",
     "better": "Better",
     "worse": "Worse",
     "no_clear_change": "No clear change",
 }
+_LESSON_KINDS = {
+    "corrected": "You corrected it",
+    "step_failed": "A step failed",
+    "step_skipped": "A step was skipped",
+    "discovered": "The agent had to find something out",
+    "repeated": "You had to repeat yourself",
+}
+
+
+def day(time: datetime | date | None) -> str:
+    """In the user's time zone."""
+    if isinstance(time, datetime):
+        time = time.astimezone().date()
+    return time.isoformat() if time else "-"
+
+
+def amount(number: int) -> str:
+    """A large number in a few characters: 950, 48k, 1.7M."""
+    for unit, letter in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if number >= unit * 0.9995:
+            return f"{number / unit:.{1 if number < unit * 9.95 else 0}f}{letter}"
+    return str(number)
+
+
+def cell(row: object, column: str) -> str:
+    """The text of one of the `COLUMNS` of a Skill, or of one of its projects or versions."""
+    value = getattr(row, column)
+    if not value:
+        return "-"
+    if isinstance(value, datetime):
+        return day(value)
+    return amount(value) if column == "tokens_per_use" else f"{value:,}"
+
+
+def joined(parts: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else "".join(parts)
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return joined([*names[:_MOST_NAMES], f"{more} more"] if more > 1 else names)
+
+
+def troubles_in_words(counts: Fared | Counts) -> list[str]:
+    nouns = [
+        (counts.corrections, "correction", "corrections"),
+        (counts.failures, "failure", "failures"),
+        (counts.misses, "miss", "misses"),
+    ]
+    return [plural(count, noun, many) for count, noun, many in nouns if count]
+
+
+def fared_in_words(counts: Fared) -> str:
+    if not counts.uses:
+        return "no use"
+    return f"{joined(troubles_in_words(counts)) or 'no trouble'} in {plural(counts.uses, 'use')}"
+
+
+def project_names(usage: Usage) -> dict[str, str]:
+    """Each project's folder by its name, with as many folders above as tell it from the others."""
+    folders = {each.project for row in usage.skills for each in row.projects}
+    folders.update(filter(None, (each.project for each in usage.skills)))
+    folders.update(filter(None, (usage.project, *(each.project for each in usage.listings))))
+    parts = {folder: PurePath(folder).parts for folder in folders}
+    endings = Counter(each[start:] for each in parts.values() for start in range(len(each)))
+    names = {}
+    for folder, each in parts.items():
+        shortest_first = (each[start:] for start in reversed(range(len(each))))
+        ending = next((ending for ending in shortest_first if endings[ending] == 1), each)
+        names[folder] = PurePath(*ending).as_posix()
+    return names
+
+
+def labelled(usage: Usage) -> list[tuple[str, SkillUsage]]:
+    """Each Skill by its name, with its project or host where another has the same name.
+
+    The user's installed Skills come first, since only they can be changed.
+    """
+    counts, projects = Counter(row.name for row in usage.skills), project_names(usage)
+    labels = []
+    for row in sorted(usage.skills, key=lambda row: (row.status == "absent", row.status == "host")):
+        whose = projects[row.project] if row.project else ", ".join(row.hosts)
+        is_ambiguous = counts[row.name] > 1 and row.installed
+        labels.append((f"{row.name} ({whose})" if is_ambiguous else row.name, row))
+    return labels
 
 
 def extent(usage: Usage) -> str:
-    """How much history there is."""
-    if not usage.first_activity or not usage.last_activity:
-        return "No session was found, so no use could be counted."
-    return (
-        f"{plural(usage.sessions, 'session')} in {plural(usage.projects, 'project')}, "
-        f"from {usage.first_activity:%Y-%m-%d} to {usage.last_activity:%Y-%m-%d}."
-    )
+    """How much history there is, and what narrowed it."""
+    filters = [f"in {project_names(usage)[usage.project]}"] if usage.project else []
+    filters += [f"since {day(usage.since)}"] if usage.since else []
+    found = "No session was found."
+    if usage.sessions:
+        found = (
+            f"{plural(usage.sessions, 'session')} in {plural(usage.projects, 'project')}, "
+            f"from {day(usage.first_activity)} to {day(usage.last_activity)}."
+        )
+    if not filters:
+        return found
+    return f"Counting only {' '.join(filters)}. {found} Advice and status rest on all your history."
 
 
-def labels(skills: Sequence[SkillUsage]) -> list[str]:
-    """Each Skill's name, with its project where another has the same name."""
-    counts = Counter(row.name for row in skills)
-    return [
-        f"{row.name} ({os.path.basename(row.project)})"
-        if row.project and counts[row.name] > 1
-        else row.name
-        for row in skills
-    ]
+def nothing_found(usage: Usage) -> str:
+    """What was looked for, where, and what to do. Empty if there are sessions and Skills."""
+    folders = joined([f"{title} ({_from_home(home)})" for title, home in usage.searched.items()])
+    if not usage.skills:
+        return (
+            f"No Skill is installed or was used. Looked in your projects, and in {folders}. "
+            "A Skill is a folder with a SKILL.md; `ak skills doctor` says why one does not load."
+        )
+    if not usage.sessions and not (usage.project or usage.since):
+        return (
+            f"Looked for the sessions of {folders}. "
+            "Work with your Skills for a few days, and run this again."
+        )
+    return ""
+
+
+def about_actions(usage: Usage) -> str:
+    text = "`ak skills usage --dismiss ID` puts a line away until it has a new cause."
+    if any(" skills learn " in action.command for action in usage.actions):
+        return f"`learn` asks first, then has your own model read the uses and draft a fix. {text}"
+    return text
+
+
+def nothing_to_do(usage: Usage) -> str:
+    dismissed = f" You dismissed {plural(usage.dismissed, 'line')}." if usage.dismissed else ""
+    return f"Nothing to do.{dismissed}"
 
 
 def outcome(change: Change) -> str:
     """Whether a change helped, with the counts that say so."""
     return (
-        f"{_VERDICTS[change.verdict]}. Before {change.applied_at:%Y-%m-%d}: "
-        f"{_fared(change.before)}. Since: {_fared(change.after)}."
+        f"{VERDICTS[change.verdict]}. Before {day(change.applied_at)}: "
+        f"{fared_in_words(change.before)}. Since: {fared_in_words(change.after)}."
     )
+
+
+def version_name(version: SkillVersion) -> str:
+    since = day(version.since) if version.since else "not used yet"
+    return f"{since} (now)" if version.current else since
+
+
+def costliest(usage: Usage) -> str:
+    """The Skills that take the largest shares of all tokens; empty if none are recorded."""
+    spent = sorted(labelled(usage), key=lambda each: -each[1].tokens.total)[:_MOST_NAMES]
+    shares = [f"{label} ({share(row, usage)})" for label, row in spent if row.tokens.total]
+    if not shares:
+        return ""
+    total = amount(usage.tokens.total)
+    return f"Of the {total} tokens in these sessions, the most went to {joined(shares)}."
+
+
+def share(row: SkillUsage, usage: Usage) -> str:
+    part = row.tokens.total / usage.tokens.total
+    return f"{part:.0%}" if part >= 0.01 else "under 1%"
 
 
 def notes(usage: Usage) -> str:
     """How often the hook's notes led anywhere; empty if it made none."""
     made = sum(row.notes for row in usage.skills)
     followed = sum(row.notes_followed for row in usage.skills)
-    return f"The hook named a Skill {plural(made, 'time')}, and a use followed {followed:,}." * (
-        made > 0
-    )
+    if not made:
+        return ""
+    return f"The hook named a Skill {plural(made, 'time')}, and a use followed {followed:,}."
 
 
-def _fared(counts: Counts) -> str:
-    if not counts.uses:
-        return "no use"
+def listing_place(listing: ListingUsage, projects: dict[str, str]) -> str:
+    where = f"in {projects[listing.project]}" if listing.project else "in any folder"
+    return f"{listing.host} {where}"
+
+
+def listing_fill(listing: ListingUsage) -> str:
+    """What a host really sends, its limit, and what it leaves out."""
+    sent = f"{plural(listing.skills, 'Skill')}, {listing.sent_characters:,} characters sent"
+    if not listing.budget:
+        return f"{sent}, no limit."
+    limit = f"{sent}, limit {'' if listing.certain else 'probably '}{listing.budget:,}."
+    if not listing.dropped:
+        return limit
     return (
-        f"{plural(counts.corrections, 'correction')} and {plural(counts.failures, 'failure')} "
-        f"in {plural(counts.uses, 'use')} ({counts.troubles / counts.uses:.2f} a use)"
+        f"{limit} {plural(listing.dropped, 'description')} dropped: "
+        f"all would need {listing.needed_characters:,}."
     )
+
+
+def facts(row: SkillUsage, usage: Usage) -> Iterable[tuple[str, str]]:
+    """What there is to say of one Skill beyond its columns, each under a short title."""
+    starters = {
+        "you": row.by_user,
+        "the model": row.by_model,
+        "another Skill": row.by_skill,
+        "an agent": row.by_agent,
+    }
+    classes = row.failure_classes.items()
+    found = {
+        "Status": f"{STATUSES[row.status].title}. {STATUSES[row.status].meaning}",
+        "Why": row.withheld,
+        "Hosts": ", ".join(row.hosts),
+        "Started by": joined([f"{who} {count:,}" for who, count in starters.items() if count]),
+        "Named by": joined(row.called_by),
+        "Failures": joined([f"{name.replace('_', ' ')} {count:,}" for name, count in classes]),
+        "Refused": f"{plural(row.refusals, 'call')}, as the host lacked it" if row.refusals else "",
+        "Tokens": _tokens(row, usage),
+        "Listed": _listed(row),
+        "Last change": outcome(row.change) if row.change else "",
+    }
+    return [(title, text) for title, text in found.items() if text]
+
+
+def lesson_in_words(lesson: LessonSummary) -> str:
+    state = lesson.state.replace("_", " ").capitalize()
+    text = f"{state}. {_LESSON_KINDS.get(lesson.kind, lesson.kind)} in {plural(lesson.uses, 'use')}"
+    if lesson.state == "applied":
+        text += f"; {lesson.recurred or 'none'} of them since"
+    return f"{text}."
+
+
+def _tokens(row: SkillUsage, usage: Usage) -> str:
+    tokens = row.tokens
+    if not tokens.total:
+        return ""
+    return (
+        f"{amount(tokens.total)}, or {share(row, usage)} of all: {amount(tokens.input or 0)} read, "
+        f"{amount(tokens.cached or 0)} reread from the cache, {amount(tokens.output or 0)} written"
+    )
+
+
+def _listed(row: SkillUsage) -> str:
+    if not row.sent_characters:
+        return ""
+    how = "with its description" if row.described else "by name alone"
+    return f"{how}, in {row.sent_characters:,} characters sent with every request"
+
+
+def _from_home(path: str) -> str:
+    home = os.path.expanduser("~")
+    return f"~{path.removeprefix(home)}" if path.startswith(home + os.sep) else path

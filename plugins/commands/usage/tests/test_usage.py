@@ -1,9 +1,8 @@
-"""`ak skills usage`: the counts, and what it says to do."""
+"""`ak skills usage`: what it counts, and how it shows that."""
 
 import json
 import os
 import shlex
-import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -28,13 +27,18 @@ def other_project(ak, name="other"):
     return ak.home / name
 
 
+def installed_long_ago(folder):
+    for path in (folder, folder / "SKILL.md"):
+        os.utime(path, (1e9, 1e9))
+
+
 @pytest.fixture
 def checks(ak):
     return ak.skill("run-checks", "Run the linter and the tests.", "Run `npm test`.\n")
 
 
 def test_it_counts_every_project_from_any_folder_and_quotes_no_one(ak, checks):
-    ak.skill("idle", "Make slide decks.")
+    installed_long_ago(ak.skill("idle", "Make slide decks."))
     session(ak.project).command("run-checks").reject(PRIVATE).save(ak.claude_home)
     failing = session(other_project(ak), 40).prompt("check the zanzibar branch").skill("run-checks")
     failing.bash("npm test", "sh: npm: command not found", failed=True).save(ak.claude_home)
@@ -45,7 +49,6 @@ def test_it_counts_every_project_from_any_folder_and_quotes_no_one(ak, checks):
     assert (idle["name"], idle["uses"], idle["unused"], idle["lastUse"]) == ("idle", 0, True, None)
     assert idle["listingCharacters"] >= len("- idle: Make slide decks.")
     text = ak("skills", "usage").stdout
-    assert text.startswith("Worth doing")
     assert f"2 sessions in 2 projects, from {datetime.now(UTC) - timedelta(days=40):%F}" in text
     written = [content for _, content in ak.files().values() if b"sessionId" not in content]
     assert b"zanzibar" not in b"".join(written) + (done.stdout + text).encode()
@@ -76,26 +79,7 @@ def test_a_bad_option_is_named(ak, options, exit_code, cause):
     assert (done.exit_code, cause in done.stderr) == (exit_code, True)
 
 
-def test_one_projects_sessions_condemn_only_its_own_skills(ak, checks):
-    ak.skill("deploy", "Deploy the service.", root=".claude/skills")
-    session(ak.project).prompt("hello").save(ak.claude_home)
-    assert skill_usage(project=".").actions[0].skills == ["deploy"]
-
-
-def test_only_sessions_that_had_a_skill_count_against_it(ak):
-    ak.skill("deploy", "Deploy the service.", root=".claude/skills")
-    session(other_project(ak)).prompt("hello").save(ak.claude_home)
-    assert skill_usage().actions == []
-    session(ak.project).prompt("hello").save(ak.claude_home)
-    assert "deploy: not used in 1 session." in skill_usage().actions[0].summary
-
-
-def test_without_a_session_nothing_is_called_dead_weight(ak, checks):
-    report = skill_usage()
-    assert (report.sessions, report.actions, len(report.skills)) == (0, [], 1)
-
-
-def test_same_named_skills_of_two_projects_are_apart_and_each_command_works(ak):
+def test_same_named_skills_of_two_projects_are_apart(ak):
     other = other_project(ak, "it's other")
     for project in (ak.project, other):
         ak.skill("deploy", "Deploy the service.", root=project / ".claude/skills")
@@ -104,9 +88,6 @@ def test_same_named_skills_of_two_projects_are_apart_and_each_command_works(ak):
     report = skill_usage()
     found = [(row.project, row.uses, row.corrections) for row in report.skills]
     assert found == [(str(ak.project), 2, 0), (str(other), 1, 1)]
-    line = report.actions[0].command.replace("ak skills edit", "pwd; echo")
-    done = subprocess.run(line, shell=True, capture_output=True, text=True)
-    assert done.stdout.splitlines() == [str(other), "deploy"]
 
 
 def test_a_skill_that_a_used_one_calls_is_not_dead_weight(ak):
@@ -117,7 +98,10 @@ def test_a_skill_that_a_used_one_calls_is_not_dead_weight(ak):
     ak.skill("spell", "Check spelling.")
     session(ak.project).command("ship").save(ak.claude_home)
     found = rows()
-    assert sorted(name for name, row in found.items() if row.unused) == ["docs", "spell"]
+    assert [name for name, row in found.items() if row.status == "called"] == [
+        "fix-imports",
+        "lint",
+    ]
     assert found["fix-imports"].called_by == ["lint"]
 
 
@@ -146,29 +130,6 @@ def test_the_hosts_own_record_outlives_its_transcripts(ak, checks):
     session(ak.project).prompt("hello").save(ak.claude_home)
     row = rows()["run-checks"]
     assert (row.uses, row.unused, row.last_use.year) == (0, False, 2023)
-
-
-def test_it_names_the_descriptions_that_unused_skills_push_out(ak, monkeypatch):
-    monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", "8000")
-    ak.skill("a-idle", "Make slide decks. " * 55)
-    ak.skill("z-used", "Review a change. " * 55)
-    session(ak.project).command("z-used").save(ak.claude_home)
-    (action,) = skill_usage().actions
-    assert (action.kind, action.skills, "z-used" in action.summary) == ("prune", ["a-idle"], True)
-    assert "z-used" in ak(*shlex.split(action.command)[1:], env=os.environ).stdout
-
-
-def test_a_refused_call_is_no_use_and_asks_for_an_install(ak):
-    ak.write("kits/team/kit.yaml", "name: team")
-    ak.skill("commit", "Write a commit message.", root="kits/team/skills")
-    asked = session(ak.project)
-    for _ in range(7):
-        asked.prompt("save my work").unknown_skill("commit")
-    asked.save(ak.claude_home)
-    report = skill_usage()
-    assert [(row.uses, row.failures, row.refusals) for row in report.skills] == [(0, 0, 7)]
-    assert ak(*shlex.split(report.actions[0].command)[1:]).exit_code == 0
-    assert "install" not in [action.kind for action in skill_usage().actions]
 
 
 def test_it_says_how_often_a_use_followed_the_hooks_note(ak):
@@ -214,9 +175,107 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     ]
     assert change.verdict == verdict
     kinds = [action.kind for action in report.actions]
-    assert ("fix" in kinds, "undo" in kinds) == (after[1] > 0, verdict == "worse")
-    missed = session(ak.project, -1).prompt("run the linter and the tests on this branch").reply()
-    missed.command("run-checks").save(ak.claude_home)
-    assert any("1 miss in" in action.summary for action in skill_usage().actions)
-    roll_back(made)
+    assert kinds == {"worse": ["undo"], "no_clear_change": ["fix"]}.get(verdict, [])
+    versions = report.skills[0].versions
+    assert [(each.uses, each.corrections) for each in versions] == [before, after]
+    assert [(each.current, each.verdict) for each in versions] == [(False, None), (True, verdict)]
+    if verdict == "worse":
+        assert ak(*shlex.split(report.actions[0].command)[1:], "--yes", cwd=ak.home).exit_code == 0
+    else:
+        roll_back(made)
     assert skill_usage().skills[0].change is None
+
+
+def test_a_filter_is_named_and_hides_no_last_use(ak, checks):
+    installed_long_ago(checks)
+    session(other_project(ak), 35).command("run-checks").save(ak.claude_home)
+    session(ak.project).prompt("hello").save(ak.claude_home)
+    since = f"{datetime.now() - timedelta(weeks=2):%F}"
+    for options, named in (
+        (["--since", "2w"], f"since {since}"),
+        (["--project", "."], "in project"),
+    ):
+        (row,) = ak("skills", "usage", "--json", *options).data["skills"]
+        assert (row["uses"], row["unused"], row["status"]) == (0, False, "used")
+        assert row["lastUse"].startswith(f"{datetime.now(UTC) - timedelta(days=35):%F}")
+        assert named in ak("skills", "usage", *options).stdout
+
+
+def test_the_hosts_own_skills_are_shown_as_that_with_their_counts(ak):
+    ak.skill("imagegen", "Make images.", root=ak.home / ".codex/skills/.system")
+    session(ak.project).command("simplify").skill("code-review").save(ak.claude_home)
+    found = {name: (row.status, row.uses, row.unused) for name, row in rows().items()}
+    assert found == {
+        "simplify": ("host", 1, False),
+        "code-review": ("host", 1, False),
+        "imagegen": ("host", 0, False),
+    }
+    text = ak("skills", "usage").stdout.lower()
+    assert ("simplify" in text, "not installed" in text) == (True, False)
+
+
+def test_a_skill_that_is_gone_is_in_the_terminals_table_too(ak):
+    session(ak.project).command("tools:ship").reject(PRIVATE).save(ak.claude_home)
+    lines = [line.split()[:3] for line in ak("skills", "usage").stdout.splitlines()]
+    assert ["tools:ship", "1", "1"] in lines
+
+
+def test_over_the_hosts_budget_it_counts_what_is_really_sent(ak, monkeypatch):
+    monkeypatch.setenv("SLASH_COMMAND_TOOL_CHAR_BUDGET", "30000")
+    for number in range(300):
+        ak.skill(f"skill-{number:03}", "Do one thing well. " * 16)
+    report = skill_usage()
+    (listing,) = report.listings
+    bare = [row for row in report.skills if not row.described]
+    assert {row.sent_characters for row in bare} == {len("- skill-000")}
+    assert (listing.budget, listing.dropped) == (30_000, len(bare))
+    assert 29_600 < listing.sent_characters <= 30_000 < 90_000 < listing.needed_characters
+
+
+def test_with_no_skill_or_no_session_it_says_where_it_looked(ak):
+    assert ".claude" in ak("skills", "usage").stdout
+    ak.skill("deploy", "Deploy the service.")
+    text = ak("skills", "usage").stdout
+    assert (".claude" in text, "not used" in text.lower()) == (True, False)
+    assert (rows()["deploy"].unused, skill_usage().actions) == (False, [])
+
+
+@pytest.mark.posix("TZ sets the time zone")
+def test_weeks_are_local_and_run_from_the_first_session_to_today(ak, checks):
+    sunday_evening = datetime(2024, 3, 4, 3, tzinfo=UTC)
+    Transcript(ak.project, start=sunday_evening).command("run-checks").save(ak.claude_home)
+    zone = {"TZ": "PST8"}
+    weeks = ak("skills", "usage", "--json", env=zone).data["weeks"]
+    assert (weeks[0]["start"], weeks[0]["uses"], weeks[-1]["uses"]) == ("2024-02-26", 1, 0)
+    assert datetime.now() - datetime.fromisoformat(weeks[-1]["start"]) < timedelta(days=8)
+    text = ak("skills", "usage", env=zone).stdout
+    assert ("2024-03-03" in text, "2024-03-04" in text) == (True, False)
+
+
+def test_one_skill_in_detail(ak, checks):
+    ak.skill("idle", "Make slide decks.")
+    one = session(ak.project, 1).command("run-checks").spend(100, 800, 100)
+    one.reject(PRIVATE).save(ak.claude_home)
+    other = session(other_project(ak), 15).command("run-checks").spend(3000, 0, 0)
+    other.save(ak.claude_home)
+    (row,) = ak("skills", "usage", "/Run-Checks", "--json").data["skills"]
+    assert (row["tokensPerUse"], [week["uses"] for week in row["weeks"]]) == (2000, [1, 1])
+    projects = {os.path.basename(each["project"]): each["corrections"] for each in row["projects"]}
+    assert projects == {"project": 1, "other": 0}
+    text = ak("skills", "usage", "run-checks").stdout
+    assert [word in text for word in ("2.0k", "other", "idle", "zanzibar")] == [1, 1, 0, 0]
+    missing = ak("skills", "usage", "run-check")
+    assert (missing.exit_code, "run-checks" in missing.stderr) == (5, True)
+
+
+@pytest.mark.posix("a limit on the size of files stands for a full disk")
+def test_a_full_disk_leaves_the_old_page_or_none(ak, checks):
+    old = ak.write("pages/old.html", "the old page")
+    ak("skills", "usage")  # fills the caches
+    ak.command = ["sh", "-c", 'ulimit -f 2; exec "$@"', "sh", *ak.command]
+    for name in ("old.html", "new.html"):
+        done = ak("skills", "usage", "--html", f"pages/{name}")
+        assert [(each, each.read_text()) for each in old.parent.iterdir()] == [
+            (old, "the old page")
+        ]
+        assert (done.exit_code, name in done.stderr) == (1, True)
