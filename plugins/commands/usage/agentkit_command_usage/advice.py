@@ -10,7 +10,7 @@ from agentkit.sdk.skills import Skill
 from agentkit.sdk.system import command_line
 from agentkit.sdk.text import plural
 from agentkit_command_usage.crowding import make_room
-from agentkit_command_usage.dossiers import Dossier, Dossiers
+from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers
 from agentkit_command_usage.figures import tokens_of, tokens_per_use
 from agentkit_command_usage.lessons import Lessons
 from agentkit_command_usage.model import ActionKind, Change
@@ -68,7 +68,16 @@ class Adviser:
             yield from self._undo(dossier)
             yield from self._mend(dossier, place, skill)
             yield from self._reword(dossier, place, skill)
-            yield from self._cost(dossier, skill)
+            yield from self._cost(dossier)
+
+    def _present(self, dossier: Dossier) -> Activity:
+        """What has happened to a Skill since it last changed."""
+        uses = [use for use in dossier.activity.uses if use.current]
+        moments = [(s, moment) for s, moment in dossier.activity.moments if moment.current]
+        if change := self._changes.get(dossier):  # known even where no transcript shows it
+            uses = [use for use in uses if use.ended >= change.applied_at]
+            moments = [(s, moment) for s, moment in moments if moment.time >= change.applied_at]
+        return Activity(uses, moments)
 
     def _review(self, dossier: Dossier) -> Iterator[Suggestion]:
         """Lessons that a model has drawn, and that wait for the user's decision."""
@@ -109,13 +118,14 @@ class Adviser:
 
     def _mend(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
         """Trouble that keeps coming with the present text, and that no model has read yet."""
-        present = [use for use in dossier.activity.uses if use.current]
-        uses = self._lessons.unread(use for use in present if use.host == place.host.name)
-        read = {use.id for use in present} - {use.id for use in uses}
+        present = self._present(dossier)
+        in_host = [use for use in present.uses if use.host == place.host.name]
+        uses = self._lessons.unread(in_host)
+        read = {use.id for use in in_host} - {use.id for use in uses}
         troubles = [
             (session, moment)
-            for session, moment in dossier.activity.moments
-            if moment.kind in _TROUBLES and moment.current and moment.use not in read
+            for session, moment in present.moments
+            if moment.kind in _TROUBLES and moment.use not in read
             if session.host == place.host.name
         ]
         if len(uses) < _RECURS or not any(each.time >= self._recent for _, each in troubles):
@@ -131,7 +141,7 @@ class Adviser:
         facts = f"{joined(troubles_in_words(counts))} in {plural(len(uses), 'use')}"
         if read:
             facts += " that no model has read"
-        elif len(present) < len(dossier.activity.uses):
+        elif len(present.uses) < len(dossier.activity.uses):
             facts += " since it last changed"
         if repeats >= _RECURS:
             facts += f", and the same step failed in {repeats} sessions"
@@ -148,7 +158,7 @@ class Adviser:
 
     def _reword(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
         """A description that the model sees, and yet often passes over."""
-        present = [(s, moment) for s, moment in dossier.activity.moments if moment.current]
+        present = self._present(dossier).moments
         counts = Counts.of(moment for _, moment in present)
         sessions = {session.id for session, moment in present if moment.kind == "miss"}
         often = len(sessions) >= max(_RECURS, _OFTEN_MISSED * counts.uses)
@@ -174,8 +184,8 @@ class Adviser:
         projects = sorted({use.project for use in uses})
         return self._lessons.is_allowed(place.folder, *projects) and bool(place.host.model())
 
-    def _cost(self, dossier: Dossier, skill: Skill) -> Iterator[Suggestion]:
-        uses = [use for use in dossier.activity.uses if use.current]
+    def _cost(self, dossier: Dossier) -> Iterator[Suggestion]:
+        uses = self._present(dossier).uses
         share = tokens_of(uses).total / (self._all_tokens or 1)
         if share < _COSTLY_SHARE or len(uses) < _COSTLY_USES:
             return

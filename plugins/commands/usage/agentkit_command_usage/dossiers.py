@@ -69,7 +69,7 @@ class Dossier:
 
     @property
     def is_off(self) -> bool:
-        return bool(self.installs) and all(skill.withheld for skill in self.installs.values())
+        return bool(self.installs) and all(_is_off(skill) for skill in self.installs.values())
 
     @property
     def is_in_use(self) -> bool:
@@ -77,6 +77,11 @@ class Dossier:
 
     def used_at(self, time: datetime) -> None:
         self.last_use = max(time, self.last_use or time)
+
+
+def _is_off(skill: Skill) -> bool:
+    for_no_one = skill.exposure == "INTERNAL" and not skill.model_only
+    return for_no_one or bool(skill.withheld)
 
 
 class Dossiers:

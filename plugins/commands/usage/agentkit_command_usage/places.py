@@ -78,12 +78,14 @@ class Place:
     def listing_usage(self) -> ListingUsage:
         listing = self.listing
         left_out = sum(listing.sizes.values()) - sum(self.sent.values())
+        sent = listing.characters - left_out
         return ListingUsage(
             host=self.host.name,
             project=None if self.folder == home_folder() else self.folder,
             skills=len(listing.sizes),
             dropped=len(self.dropped),
-            sent_characters=listing.characters - left_out,
+            # The host may drop descriptions of its own as well, to stay within its budget.
+            sent_characters=min(sent, listing.budget) if left_out and listing.described else sent,
             needed_characters=listing.characters,
             budget=listing.budget,
             certain=listing.certain,

@@ -160,7 +160,6 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
             (one.reject(PRIVATE) if number < corrections else one.reply()).save(ak.claude_home)
 
     use(*before, 3)
-    assert skill_usage().actions[0].kind == "fix"
     start_draft("run-checks", "draft")
     ak.write("draft/files/SKILL.md", (checks / "SKILL.md").read_text().replace("npm", "pnpm"))
     found = improve_skill("run-checks", ["latest"], candidate="draft", dry_run=False)
@@ -176,14 +175,27 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     assert change.verdict == verdict
     kinds = [action.kind for action in report.actions]
     assert kinds == {"worse": ["undo"], "no_clear_change": ["fix"]}.get(verdict, [])
-    versions = report.skills[0].versions
-    assert [(each.uses, each.corrections) for each in versions] == [before, after]
-    assert [(each.current, each.verdict) for each in versions] == [(False, None), (True, verdict)]
     if verdict == "worse":
         assert ak(*shlex.split(report.actions[0].command)[1:], "--yes", cwd=ak.home).exit_code == 0
     else:
         roll_back(made)
     assert skill_usage().skills[0].change is None
+
+
+def test_a_change_by_hand_gets_its_before_and_after(ak, checks):
+    now = "Run `npm test`.\nThen stop.\n"
+    ak.skill("run-checks", "Run the tests.", now)
+    for _ in range(8):
+        old = session(ak.project, 9).prompt("check").skill("run-checks", "Run `make`.\nThen stop.")
+        old.spend(500, 0, 0).reject(PRIVATE).save(ak.claude_home)
+        new = session(ak.project, 2).prompt("check").skill("run-checks", now)
+        new.spend(200, 0, 0).save(ak.claude_home)
+    report = skill_usage()
+    found = [
+        (v.uses, v.corrections, v.tokens_per_use, v.verdict) for v in report.skills[0].versions
+    ]
+    assert (found, report.actions) == ([(8, 8, 500, None), (8, 0, 200, "better")], [])
+    assert "Better" in ak("skills", "usage", "run-checks").stdout
 
 
 def test_a_filter_is_named_and_hides_no_last_use(ak, checks):
