@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -21,6 +21,8 @@ from agentkit_command_learn.lessons import (
 
 MOST_LESSONS = 5
 LARGEST_ANSWER = 1 << 20
+
+Form = TypeVar("Form", bound=Frozen)
 
 
 def object_of(**properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,10 +91,10 @@ def read_answer(text: str, key: str = "lessons") -> list[object]:
     raise AkError("learn.answer_invalid", f"The answer {fault}.", remedy=remedy)
 
 
-def read_claim(item: object) -> Claim:
+def read_claim(item: object, form: type[Form]) -> Form:
     """Raises UnfitError unless it has the form that was asked for."""
     try:
-        return Claim.model_validate(item)
+        return form.model_validate(item)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"])) or "form"
         raise UnfitError(f"its {one_line(place, 60)} is missing or invalid") from None

@@ -44,7 +44,7 @@ def take_answer(subject: Subject, excerpts: Sequence[Excerpt], text: str) -> Int
     dropped: list[str] = []
     for item in items:
         try:
-            claim = read_claim(item)
+            claim = read_claim(item, Claim)
             cites = cited_moments(claim.cites, excerpts)
             lesson = next((e for e in subject.notebook.lessons if _repeats(claim, e)), None)
             if lesson is None:

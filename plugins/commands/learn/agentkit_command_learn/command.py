@@ -9,6 +9,7 @@ from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.inputs import read_input
 from agentkit_command_learn import ways
 from agentkit_command_learn.answers import LARGEST_ANSWER
+from agentkit_command_learn.new import ways as new_ways
 from agentkit_command_learn.request import DEFAULT_TOKENS
 from agentkit_command_learn.ways import Options
 
@@ -17,6 +18,9 @@ def learn(
     skill: Annotated[
         str | None, typer.Argument(help="Default: the three with the most unread uses.")
     ] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="Propose Skills for what you keep asking for.")
+    ] = False,
     all_projects: Annotated[
         bool, typer.Option("--all-projects", help="Read its uses in every project.")
     ] = False,
@@ -62,6 +66,8 @@ def learn(
     It says what it will send and asks first; --yes agrees to that, and never to a change. Each
     lesson comes with the moments that show it and a diff. Those that you accept go through the
     same checks as `ak skills edit`, and can be rolled back.
+
+    With --new, the model reads what you keep asking for without a Skill, and proposes new ones.
     """
     chosen = {
         "--dry-run": dry_run,
@@ -71,14 +77,17 @@ def learn(
     }
     if len(given := [name for name, value in chosen.items() if value]) > 1:
         raise AkError("validation_failed", f"{given[0]} cannot go with {given[1]}.", Exit.USAGE)
+    if new and skill:
+        raise AkError("validation_failed", "--new cannot go with a Skill's name.", Exit.USAGE)
     options = Options(skill, all_projects, runtime, host, model, max_tokens, timeout, reread)
+    way = new_ways if new else ways
     if accept or dismiss:
-        ways.decide(accept or [], dismiss or [])
+        way.decide(accept or [], dismiss or [])
     elif dry_run:
-        ways.preview(options)
+        way.preview(options)
     elif request:
-        ways.write(options, request)
+        way.write(options, request)
     elif answer:
-        ways.take(options, read_input(answer, LARGEST_ANSWER, "learn.answer_invalid"))
+        way.take(options, read_input(answer, LARGEST_ANSWER, "learn.answer_invalid"))
     else:
-        ways.ask(options)
+        way.ask(options)

@@ -11,7 +11,7 @@ from agentkit_command_learn.lessons import Lesson, UnfitError
 from agentkit_command_learn.store import Notebook, read_notebooks
 from agentkit_command_learn.subjects import Subject, find_subject
 
-_SHORTEST_ID = 4
+SHORTEST_ID = 4
 
 
 def find_lessons(ids: Sequence[str]) -> list[tuple[Notebook, Lesson]]:
@@ -22,7 +22,7 @@ def find_lessons(ids: Sequence[str]) -> list[tuple[Notebook, Lesson]]:
     for name in ids:
         prefix = name.strip().lower()
         matches = [(notebook, each) for notebook, each in every if each.id.startswith(prefix)]
-        if len(matches) != 1 or len(prefix) < _SHORTEST_ID:
+        if len(matches) != 1 or len(prefix) < SHORTEST_ID:
             message = f'No one lesson has the id "{one_line(name, 64)}".'
             listing = "`ak skills learn <skill> --dry-run` lists them."
             remedy = warnings[0].message if warnings else listing

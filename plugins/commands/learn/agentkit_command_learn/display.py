@@ -14,7 +14,7 @@ _HAPPENED: dict[LessonKind, str] = {
     "discovered": "Something that the agent had to find out",
     "repeated": "Something that you keep saying",
 }
-_CERTAINTY = {"sure": "The model is sure.", "maybe": "The model is not sure."}
+CERTAINTY = {"sure": "The model is sure.", "maybe": "The model is not sure."}
 
 
 def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
@@ -23,7 +23,7 @@ def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
     terminal.say(f"{heading} ({lesson.id})", "dim")
     terminal.say(lesson.lesson, "bold")
     happened = f"{_HAPPENED[lesson.kind]}, seen in {plural(lesson.uses, 'use')}."
-    terminal.say(f"{happened} {_CERTAINTY[lesson.confidence]}", indent="  ")
+    terminal.say(f"{happened} {CERTAINTY[lesson.confidence]}", indent="  ")
     for moment in lesson.cites[:_MOST_CITES]:
         terminal.say(moment.quote, "dim", f"  {_short_session(moment.session)}:{moment.line}  ")
     if more := lesson.cites[_MOST_CITES:]:

@@ -67,6 +67,19 @@ class Excerpt(Frozen):
     heading: str
     steps: tuple[ShownStep, ...]
 
+    @classmethod
+    def of(cls, episode: Episode, steps: Iterable[ShownStep]) -> "Excerpt":
+        return cls(
+            id=episode.id,
+            session=episode.session,
+            host=episode.host,
+            project=episode.project,
+            started=episode.started,
+            episode_end=episode.last,
+            heading=_heading(episode),
+            steps=tuple(steps),
+        )
+
     @property
     def first(self) -> int:
         return self.steps[0].first
@@ -119,7 +132,7 @@ def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room
     steps = list(_telling(episode, steps))
     texts = _fitting(episode, steps, redactor, room)
     # A secret that is plainly one in one step may stand bare in another.
-    if secrets := {each for index in texts for each in _secrets(steps, index, redactor)}:
+    if secrets := {each for index in texts for each in secrets_in(steps, index, redactor)}:
         texts = _fitting(episode, steps, redactor.with_literals(*secrets), room)
     shown = []
     previous = -1
@@ -136,16 +149,7 @@ def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room
             )
         )
         previous = index
-    return Excerpt(
-        id=episode.id,
-        session=episode.session,
-        host=episode.host,
-        project=episode.project,
-        started=episode.started,
-        episode_end=episode.last,
-        heading=_heading(episode),
-        steps=tuple(shown),
-    )
+    return Excerpt.of(episode, shown)
 
 
 def _fitting(
@@ -163,7 +167,7 @@ def _fitting(
     return texts
 
 
-def _secrets(steps: Sequence[Step], index: int, redactor: Redactor) -> Iterator[str]:
+def secrets_in(steps: Sequence[Step], index: int, redactor: Redactor) -> Iterator[str]:
     """Those in a step. The user's words are read with the end of the question that they answer."""
     text = printable(steps[index].text)
     if index and steps[index].kind in _FROM_THE_USER and steps[index - 1].kind != "tool":

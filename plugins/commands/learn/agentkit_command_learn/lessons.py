@@ -89,6 +89,6 @@ def short_digest(*parts: object) -> str:
 
 
 def unified_diff(path: str, old: str, new: str) -> str:
-    before, after = (text.removesuffix("\n").split("\n") for text in (old, new))
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
     lines = difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
     return "".join(f"{line}\n" for line in lines)

@@ -1,8 +1,9 @@
 """What a run came to, for each of its Skills."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from agentkit.sdk.asking import ModelReply
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
@@ -24,7 +25,7 @@ def run_json(studies: Sequence[Study], warnings: Sequence[Notice]) -> dict[str, 
             if each.state in ("accepted", "applied")
         ],
         "dropped": sum(len(study.dropped) for study in studies),
-        "spent": _spent(studies),
+        "spent": spent_on(study.reply for study in studies),
         "skills": [_study_json(study) for study in studies],
         "warnings": [warning.to_json() for warning in warnings],
     }
@@ -37,20 +38,15 @@ def _study_json(study: Study) -> dict[str, object]:
         "uses": len(subject.uses),
         "unread": len(subject.unread),
         "read": study.read,
-        "request": request
-        and {
-            "episodes": len(request.excerpts),
-            "projects": list(request.projects),
-            "tokens": request.tokens,
-        },
+        "request": request and request.size_json(),
         "droppedBecause": study.dropped,
         "error": error and {"code": error.code, "message": error.message},
     }
 
 
-def _spent(studies: Sequence[Study]) -> dict[str, int] | None:
+def spent_on(given: Iterable[ModelReply | None]) -> dict[str, int] | None:
     """The tokens by the host's own count; None if no host gave one."""
-    replies = [s.reply for s in studies if s.reply and s.reply.input_tokens is not None]
+    replies = [reply for reply in given if reply and reply.input_tokens is not None]
     if not replies:
         return None
     return {
@@ -66,7 +62,11 @@ def show_summary(terminal: Terminal, studies: Sequence[Study]) -> None:
         for reason, count in Counter(study.dropped).items():
             terminal.say(f"Dropped {plural(count, 'lesson')}: {reason}.", "yellow", "  ")
         show_accepted_lessons(terminal, study.subject)
-    if spent := _spent(studies):
+    show_spent(terminal, spent_on(study.reply for study in studies))
+
+
+def show_spent(terminal: Terminal, spent: dict[str, int] | None) -> None:
+    if spent:
         terminal.say(f"Spent {spent['input']:,} tokens in and {spent['output']:,} out.", "dim")
 
 

@@ -62,7 +62,7 @@ def _decide(
             return None
         elif choice != "a":
             return None
-        elif not draft.exists() or _read(draft) == text:
+        elif not draft.exists() or read_draft(draft) == text:
             return text
         else:
             terminal.say("You have saved it again since that was shown.", "yellow")
@@ -76,7 +76,7 @@ def _proposed(
     try:
         if draft.exists():
             terminal.say(f"With your edits, from {short_path(str(draft))}", "dim", "  ")
-            text = _read(draft)
+            text = read_draft(draft)
             require_passable(subject, {path: text})
         else:
             text = lesson.edit.applied_to(files)
@@ -93,5 +93,5 @@ def _draft_path(lesson: Lesson, before: str) -> Path:
     return Path(agentkit_home(), "drafts", folder, PurePosixPath(lesson.edit.file).name)
 
 
-def _read(draft: Path) -> str:
+def read_draft(draft: Path) -> str:
     return read_input(str(draft), _LARGEST_DRAFT, "learn.draft_invalid").replace("\r\n", "\n")

@@ -54,6 +54,10 @@ class Request(NamedTuple):
         """The folder of each project that it draws on, with how many episodes."""
         return Counter(excerpt.project for excerpt in self.excerpts)
 
+    def size_json(self) -> dict[str, object]:
+        projects = list(self.projects)
+        return {"episodes": len(self.excerpts), "projects": projects, "tokens": self.tokens}
+
     def to_json(self) -> dict[str, object]:
         episodes = [
             {
@@ -93,14 +97,16 @@ class Asker:
         self.host = self._client.host
         self.model = model or self._client.model.chosen_model()
 
-    def consent_lines(self, requests: Sequence[Request], noun: str = "use") -> list[str]:
-        """What the user must be told before `ask`."""
+    def consent_lines(
+        self, requests: Sequence[Request], contents: str, noun: str = "use"
+    ) -> list[str]:
+        """What the user must be told before `ask`. `contents` says what the requests hold."""
         model = one_line(self.model) or "its default model"
         return [
             f"This asks {self.host.title} ({model}), on your account. It sends:",
             *(f"  {request.summary(noun)}" for request in requests),
-            "That is the Skill's text, and what was said and run from each use to a few turns "
-            "after it. Secrets, emails and personal numbers are removed; commands and paths stay.",
+            f"That is {contents}. "
+            "Secrets, emails and personal numbers are removed; commands and paths stay.",
         ]
 
     def confirm(self, lines: Sequence[str]) -> bool:

@@ -20,11 +20,12 @@ from agentkit_command_learn.learning import (
 )
 from agentkit_command_learn.report import run_json, show_summary
 from agentkit_command_learn.review import review_lessons
-from agentkit_command_learn.sending import Asker
+from agentkit_command_learn.sending import Asker, Request
 from agentkit_command_learn.standing import open_lessons
 from agentkit_command_learn.subjects import Scope
 
 KIND = "skills.learn"
+_CONTENTS = "the Skill's text, and what was said and run from each use to a few turns after it"
 
 
 class Options(NamedTuple):
@@ -61,6 +62,15 @@ class Options(NamedTuple):
         runtime = [] if self.runtime == "claude-code" else ["--runtime", self.runtime]
         return command_line(["ak", "skills", "learn", *words, *scope, *runtime])
 
+    def wider(self) -> str:
+        """Where else to look for uses."""
+        if self.all_projects:
+            return f"Only the sessions of {self.runtime} were read; --runtime names another host."
+        return (
+            f"Only this project's sessions of {self.runtime} were read; --all-projects reads "
+            "all, and --runtime names another host."
+        )
+
 
 def ask(options: Options) -> None:
     """Get consent, ask the host, and go through the lessons."""
@@ -68,16 +78,7 @@ def ask(options: Options) -> None:
     studies = options.plan(scope)
     if requests := [study.request for study in studies if study.request]:
         waiting = any(open_lessons(study.subject.notebook) for study in studies)
-        try:
-            asker = Asker(options.host or options.runtime, options.model, options.timeout)
-            if not asker.confirm(asker.consent_lines(requests)):
-                raise AkError("cancelled", "Nothing was sent.")
-        except AkError as error:
-            # The lessons of an earlier run need no host.
-            if not (waiting and Terminal.is_available()):
-                raise
-            scope.warnings.append(Notice(error.code, error.message))
-        else:
+        if asker := consented(options, scope, requests, _CONTENTS, "use", waiting=waiting):
             with out.progress(f"Waiting for {asker.host.title}. Seconds:") as seconds:
                 studies = ask_host(studies, asker, seconds)
     errors = [study.error for study in studies if study.error]
@@ -87,6 +88,31 @@ def ask(options: Options) -> None:
     _conclude(options, scope, studies)
     if errors:
         raise SystemExit(Exit.FAILURE)
+
+
+def consented(
+    options: Options,
+    scope: Scope,
+    requests: Sequence[Request],
+    contents: str,
+    noun: str,
+    *,
+    waiting: bool,
+) -> Asker | None:
+    """Whom to ask, once the user has agreed.
+
+    A refusal or a missing host is an error, unless an earlier answer is `waiting` for review.
+    """
+    try:
+        asker = Asker(options.host or options.runtime, options.model, options.timeout)
+        if not asker.confirm(asker.consent_lines(requests, contents, noun)):
+            raise AkError("cancelled", "Nothing was sent.")
+    except AkError as error:
+        if not (waiting and Terminal.is_available()):
+            raise
+        scope.warnings.append(Notice(error.code, error.message))
+        return None
+    return asker
 
 
 def take(options: Options, answer: str) -> None:
@@ -103,7 +129,7 @@ def write(options: Options, file: Path) -> None:
     (study,) = options.plan(scope)
     if not study.request:
         message = f"{study.subject.name} has no unread use, so no request was written."
-        remedy = "--reread takes those that were read." if study.subject.uses else _wider(options)
+        remedy = "--reread takes those that were read." if study.subject.uses else options.wider()
         raise AkError("learn.nothing_to_read", message, Exit.NOT_FOUND, remedy)
     write_request(study.subject, study.request, file)
     out.warn(*scope.warnings)
@@ -178,14 +204,4 @@ def _say_if_empty(terminal: Terminal, options: Options, studies: Sequence[Study]
     if not studies:
         terminal.say("No Skill that can be changed has an unread use.")
     if not any(study.subject.uses for study in studies):
-        terminal.say(_wider(options))
-
-
-def _wider(options: Options) -> str:
-    """Where else to look for uses."""
-    if options.all_projects:
-        return f"Only the sessions of {options.runtime} were read; --runtime names another host."
-    return (
-        f"Only this project's sessions of {options.runtime} were read; --all-projects reads all, "
-        "and --runtime names another host."
-    )
+        terminal.say(options.wider())

@@ -1,0 +1,1 @@
+"""`ak skills learn --new`: Skills for what the user keeps asking for."""
