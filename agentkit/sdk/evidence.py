@@ -266,7 +266,7 @@ class Turn(NamedTuple):
     """The previous turn or part, for context. Empty at the start of a session."""
     episode: Sequence[Event] = ()
     """All since the request that the agent is working on, through any approvals, up to where
-    `events` begin. Of a very long episode, only its end."""
+    `events` begin. Of a long episode, its last ten turns."""
 
 
 class Kind(StrEnum):

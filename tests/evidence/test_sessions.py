@@ -155,7 +155,7 @@ def test_a_transcript_recorded_outside_the_project_is_refused(ak, session):
 @pytest.mark.parametrize(
     ("make", "code"),
     [
-        (os.symlink, "session.linked"),
+        (lambda real, path: path.symlink_to(real), "session.linked"),
         (os.link, "session.linked"),
         (lambda _, path: os.mkfifo(path), "session.not_regular"),
         (lambda _, path: os.mkdir(path), "session.not_regular"),
@@ -170,6 +170,7 @@ def test_only_a_plain_file_is_read(ak, used, make, code):
     assert (listed.sessions, [warning.code for warning in listed.warnings]) == ((), [code])
 
 
+@pytest.mark.posix("it stands in for the user's id")
 def test_another_user_s_session_is_refused(ak, used, monkeypatch):
     used.save(ak.claude_home)
     monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentkit.features.sessions.scanning import ScannedTurn
+from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.target import (
     FEWEST_TERMS,
     Basis,
@@ -124,7 +124,7 @@ class _Request:
 class Attribution:
     """Offer it a session's turns in order, then `finish`."""
 
-    def __init__(self, target: Target, earlier: Iterable[ScannedTurn] = ()) -> None:
+    def __init__(self, target: Target, earlier: Iterable[LazyTurn] = ()) -> None:
         self.target = target
         self.uses: list[SkillUse] = []
         self.last = 0
@@ -155,15 +155,18 @@ class Attribution:
         """Whether it was used under its own full name."""
         return any(use.name.lower() == self.target.name.lower() for use in self.uses)
 
-    def offer(self, turn: ScannedTurn) -> None:
-        """Read a turn if it can bear on the Skill, with the few that led up to it."""
+    def offer(self, turn: LazyTurn) -> list[LazyTurn]:
+        """Read a turn if it can bear on the Skill, with the few that led up to it. Gives those."""
         self._waiting.append(turn)
+        read = []
         if self._basis or self._in_episode or self.target.shown_in(turn.events):
             while self._waiting:
-                self._read(self._waiting.popleft())
+                read.append(self._waiting.popleft())
+                self._read(read[-1])
         elif len(self._waiting) > LEAD_TURNS:
             self._waiting.popleft()
             self._give_up_request()
+        return read
 
     def finish(self, confidence: Confidence | None = None) -> list[Finding]:
         """The findings in line order, with the requests that route to the Skill in vain."""
@@ -175,7 +178,7 @@ class Attribution:
                 self._add_request(request, Basis.ROUTES_TO_SKILL)
         return sorted(self._findings.values(), key=lambda found: (found.first, found.signal.kind))
 
-    def _read(self, turn: ScannedTurn) -> None:
+    def _read(self, turn: LazyTurn) -> None:
         target, events = self.target, turn.events
         self._after_edits, self._used = turn.after_edits, turn.used
         commands = (e for e in events if type(e) is SkillUse and e.by_user)

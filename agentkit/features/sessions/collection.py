@@ -15,11 +15,12 @@ from agentkit.features.sessions.comparing import MOST_CONFLICTS, conflicts_in, w
 from agentkit.features.sessions.episode import Counts, Moment
 from agentkit.features.sessions.evidence import Evidence
 from agentkit.features.sessions.failures import FailureGroup, group_failures
+from agentkit.features.sessions.following import Examined
 from agentkit.features.sessions.installed import Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.quoting import LONGEST_EXCERPT, Quoted, item_of
 from agentkit.features.sessions.recorded import Recording
-from agentkit.features.sessions.recording import Examined, record
+from agentkit.features.sessions.recording import record
 from agentkit.features.sessions.scanning import Scanners
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import ALL, LONGEST_WORDS, Sessions, Transcript

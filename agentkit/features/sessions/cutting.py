@@ -14,7 +14,7 @@ from agentkit.features.sessions.episode import Episode, Invoker, Moment, Opening
 from agentkit.features.sessions.following import Attributed, Following
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import Launch
-from agentkit.features.sessions.scanning import ScannedTurn
+from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.target import without_plugin
 from agentkit.features.sessions.transcripts import Transcript
 from agentkit.features.sessions.versions import version_of
@@ -77,7 +77,7 @@ class Cutter:
         self._subagents: list[tuple[Subagent, _Bill]] = []
         self._placed: set[str] = set()
 
-    def cut(self, turn: ScannedTurn) -> None:
+    def cut(self, turn: LazyTurn) -> None:
         caller: Invoker = "model"
         for event in turn.events:
             if event is turn.prompt:
@@ -98,7 +98,7 @@ class Cutter:
                 if turn.scanners.is_name(name):
                     draft.moments.append(self._following.moment(kind, name, event.line))
 
-    def _open(self, turn: ScannedTurn, line: int) -> None:
+    def _open(self, turn: LazyTurn, line: int) -> None:
         draft, key = self._drafts[-1], self._transcript.key(line)
         follows_up = (
             draft.use is not None

@@ -10,7 +10,7 @@ from agentkit.features.sessions.attribution import LEAD_TURNS, Attribution, Conf
 from agentkit.features.sessions.episode import Moment, MomentKind
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import hashed
-from agentkit.features.sessions.scanning import ScannedTurn
+from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
 from agentkit.features.sessions.transcripts import Transcript
 from agentkit.features.sessions.uses import files_written
@@ -54,45 +54,67 @@ class Attributed(NamedTuple):
     """The user's words, if it is in those."""
 
 
+class Examined(NamedTuple):
+    """A Skill that evidence is wanted about."""
+
+    name: str
+    confidence: Confidence
+    """It finds the requests that route to the Skill in vain."""
+
+
 class Following:
-    """Follows each Skill from the turn in which it is first used, touched or spoken of."""
+    """Follows each Skill from the turn in which it is first used, touched or spoken of.
 
-    def __init__(self, transcript: Transcript, setting: Setting) -> None:
-        self.skills: dict[str, Attribution] = {}
+    Given an `examined` Skill, it follows only that one, from the start.
+    """
+
+    def __init__(self, transcript: Transcript, setting: Setting, examined: Examined | None) -> None:
         self.listed: set[str] | None = None
-        """Those that the host offered its model."""
-        self._transcript, self._setting = transcript, setting
-        self._recent: deque[ScannedTurn] = deque(maxlen=LEAD_TURNS)
+        """The Skills that the host offered its model."""
+        self._transcript, self._setting, self._examined = transcript, setting, examined
+        self._skills: dict[str, Attribution] = {}
+        self._recent: deque[LazyTurn] = deque(maxlen=LEAD_TURNS)
 
-    def offer(self, turn: ScannedTurn) -> None:
+    @property
+    def foreign_messages(self) -> int:
+        return max((each.foreign_messages for each in self._skills.values()), default=0)
+
+    def offer(self, turn: LazyTurn) -> list[LazyTurn]:
+        """Gives the turns that matter: each one, or only those around the examined Skill."""
         for event in turn.events:
             if type(event) is SkillUse:
                 self.follow(event.name)
-            elif type(event) is ToolRun and "skills" in event.target:
-                for name in self._setting.touched_by(event.target):
-                    self.follow(name)
-            elif type(event) is UserWords and len(self.skills) < _MOST_FOLLOWED:
-                unknown = spoken_of(event.text).difference(map(without_plugin, self.skills))
-                for name in (*self._setting.named_in(event.text), *sorted(unknown)):
-                    self.follow(name)
             elif type(event) is HostNote and event.topic is Topic.SKILL_LIST:
                 self.listed = {*(self.listed or ()), *map(canonical_alias, event.text.splitlines())}
-        for attribution in self.skills.values():
+        if self._examined:
+            return self.follow(self._examined.name).offer(turn)
+        for name in self._brought_up(turn):
+            self.follow(name)
+        for attribution in self._skills.values():
             attribution.offer(turn)
         self._recent.append(turn)
+        return [turn]
+
+    def _brought_up(self, turn: LazyTurn) -> Iterator[str]:
+        for event in turn.events:
+            if type(event) is ToolRun and "skills" in event.target:
+                yield from self._setting.touched_by(event.target)
+            elif type(event) is UserWords and len(self._skills) < _MOST_FOLLOWED:
+                yield from self._setting.named_in(event.text)
+                yield from sorted(spoken_of(event.text) - set(map(without_plugin, self._skills)))
 
     def follow(self, name: str) -> Attribution:
         target = self._target(name)
-        if target.name.lower() not in self.skills:
-            self.skills[target.name.lower()] = Attribution(target, self._recent)
-        return self.skills[target.name.lower()]
+        if target.name.lower() not in self._skills:
+            self._skills[target.name.lower()] = Attribution(target, self._recent)
+        return self._skills[target.name.lower()]
 
     def _target(self, name: str) -> Target:
         """A host lets `x` stand for `plugin:x`, which may have been uninstalled since."""
         target = self._setting.target(name)
-        if target.path or target.name in self.skills or target.name in (self.listed or ()):
+        if target.path or target.name in self._skills or target.name in (self.listed or ()):
             return target
-        known = {*self.skills, *(self.listed or ())}
+        known = {*self._skills, *(self.listed or ())}
         longer = [each for each in known if without_plugin(each) == target.name]
         return self._setting.target(longer[0]) if len(longer) == 1 else target
 
@@ -116,12 +138,11 @@ class Following:
             names = re.findall(r'(?:^|\n- )"([^"]+)"', note[1] or note[2]) if note else []
             yield from (("note", name) for name in names)
 
-    def finish(self, confidence: Confidence | None) -> Iterator[Attributed]:
-        """`confidence` is about the first Skill that was followed."""
-        first = next(iter(self.skills.values()), None)
+    def finish(self) -> Iterator[Attributed]:
+        confidence = self._examined.confidence if self._examined else None
         # One Skill may be followed both as `plugin:x` and as `x`. The name that was used is first.
-        for attribution in sorted(self.skills.values(), key=lambda each: not each.called):
-            for found in attribution.finish(confidence if attribution is first else None):
+        for attribution in sorted(self._skills.values(), key=lambda each: not each.called):
+            for found in attribution.finish(confidence):
                 use = attribution.uses[found.use - 1] if found.use else None
                 yield Attributed(self._moment_of(found, attribution), use, found.text)
 

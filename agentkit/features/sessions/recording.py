@@ -1,11 +1,10 @@
 """The one pass over a transcript: each turn is scanned, attributed and cut into episodes."""
 
-from typing import NamedTuple
+from itertools import chain
 
-from agentkit.features.sessions.attribution import Confidence
 from agentkit.features.sessions.cutting import Cutter
 from agentkit.features.sessions.episode import PastSession
-from agentkit.features.sessions.following import Following
+from agentkit.features.sessions.following import Examined, Following
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.scanning import Scanners
@@ -13,24 +12,18 @@ from agentkit.features.sessions.transcripts import Transcript
 from agentkit.sdk.evidence import Kind
 
 
-class Examined(NamedTuple):
-    """A Skill that evidence is wanted about. It is followed from the first turn."""
-
-    name: str
-    confidence: Confidence
-    """It finds the requests that route to the Skill in vain."""
-
-
 def record(
     transcript: Transcript, setting: Setting, scanners: Scanners, examined: Examined | None = None
 ) -> tuple[Recording, dict[int, str]]:
-    """What a transcript holds, and by their lines the user's words about the examined Skill."""
-    following = Following(transcript, setting)
+    """What a transcript holds, and by their lines the user's words about the examined Skill.
+
+    With such a Skill, only the turns that can bear on it are scanned and cut.
+    """
+    following = Following(transcript, setting, examined)
     cutter = Cutter(transcript, setting, following)
-    watched = [following.follow(examined.name)] if examined else []
     corrections: list[str] = []
-    for turn in scanners.scan_all(transcript.turns(), setting.skill_folders):
-        following.offer(turn)
+    turns = scanners.lazily(transcript.turns(), setting.skill_folders)
+    for turn in chain.from_iterable(map(following.offer, turns)):
         cutter.cut(turn)
         corrections += (
             transcript.key(signal.event.line, signal.event[1:])
@@ -38,7 +31,7 @@ def record(
             if signal.kind is Kind.CORRECTION
         )
     words = {}
-    for found in following.finish(examined.confidence if examined else None):
+    for found in following.finish():
         cutter.place(found)
         if examined and found.text and found.moment.skill == examined.name:
             words[found.moment.first] = found.text
@@ -53,7 +46,6 @@ def record(
         episodes=cutter.episodes(),
         listed=None if following.listed is None else tuple(sorted(following.listed)),
     )
-    foreign = [each.foreign_messages for each in watched or following.skills.values()]
     recording = Recording(
         session,
         setting=setting.stamp,
@@ -61,6 +53,6 @@ def record(
         lines=transcript.last_line,
         launches=list(cutter.launches()),
         corrections=corrections,
-        warnings=list(transcript.warnings(max(foreign, default=0))),
+        warnings=list(transcript.warnings(following.foreign_messages)),
     )
     return recording, words

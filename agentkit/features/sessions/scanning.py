@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import traceback
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from typing import NamedTuple, get_args
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import get_args
 
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
 from agentkit.core.redaction import load_redactor
@@ -37,7 +39,7 @@ from agentkit.sdk.redaction import NUMBER, SECRET
 
 _NAME = re.compile(r"[^\x00-\x1f<>/]{1,128}")
 _ACTIVITIES = frozenset(get_args(Activity))
-_LONGEST_EPISODE = 1000  # events
+_LONGEST_EPISODE = 10  # turns
 # A question may be followed by a list of options.
 _LAST_WORDS = 400
 _ANSWER_TERMS = 6
@@ -59,27 +61,18 @@ class Scanners:
         self.is_name = cache(lambda name: bool(_NAME.fullmatch(name)) and not secrets.find(name))
         """What stands where a Skill's name should may be anything, even a secret."""
 
-    def scan_all(
-        self, turns: Iterable[Sequence[Event]], folders: Sequence[str] = ()
-    ) -> Iterator[ScannedTurn]:
-        """Each turn with its signals, and with the uses that its tool runs imply."""
-        before: list[Event] = []
-        episode: list[Event] = []
+    def lazily(
+        self, turns: Iterable[Sequence[Event]], folders: Sequence[str]
+    ) -> Iterator[LazyTurn]:
+        """Each turn ready to be scanned, with the uses that its tool runs imply."""
+        earlier: deque[list[Event]] = deque(maxlen=_LONGEST_EPISODE)
         edited, used = False, frozenset[str]()
         for turn in turns:
             events = with_implied_uses(turn, used, folders)
             events = [e for e in events if type(e) is not SkillUse or self.is_name(e.name)]
-            activity = [event for event in events if type(event) in _ACTIVITIES]
-            words = (event for event in activity if type(event) is UserWords)
-            prompt = next((each for each in words if each.place in OPENINGS), None)
-            if prompt and not (_is_brief(prompt.text) or _answers(prompt.text, before)):
-                episode = []
-            signals = self.scan(Turn(activity, before, episode))
-            scripted = any(type(e) is HostNote and e.topic is Topic.SCRIPTED for e in events)
-            kind = "machine" if scripted else _kind_of(prompt, signals.get(id(prompt)), before)
-            yield ScannedTurn(self, events, signals, prompt, kind, edited, used)
-            before, episode = activity, episode[-_LONGEST_EPISODE:] + activity
-            for event in activity:
+            yield LazyTurn(self, events, tuple(earlier), edited, used)
+            earlier.append(events)
+            for event in events:
                 if type(event) is ToolRun:
                     edited = edited or event.action is Action.EDIT
                 elif type(event) is SkillUse:
@@ -118,20 +111,61 @@ class Scanners:
         return any(answers) or not answers
 
 
-class ScannedTurn(NamedTuple):
-    """A turn, or a part of a long one, and what the scanners made of it."""
+@dataclass
+class LazyTurn:
+    """A turn, or a part of a long one. Scanning costs more than reading, so it waits for need."""
 
     scanners: Scanners
     events: Sequence[Event]
-    signals: dict[int, Signal]
-    """By the `id` of their events."""
-    prompt: UserWords | None
-    kind: PromptKind
-    """The prompt's."""
+    earlier: Sequence[Sequence[Event]]
+    """The last few turns."""
     after_edits: bool
     """Whether the agent edited a file in an earlier turn."""
     used: frozenset[str]
     """The Skills of earlier turns, without their plugins' names."""
+
+    @cached_property
+    def prompt(self) -> UserWords | None:
+        return _prompt_of(self.events)
+
+    @cached_property
+    def signals(self) -> dict[int, Signal]:
+        """By the `id` of their events."""
+        episode: list[Event] = []
+        prompt = self.prompt
+        for turn in reversed(self.earlier):
+            before = _activity(turn)
+            if prompt and not (_is_brief(prompt.text) or _answers(prompt.text, before)):
+                break
+            episode, prompt = before + episode, _prompt_of(turn)
+        return self.scanners.scan(Turn(_activity(self.events), self._before, episode))
+
+    @cached_property
+    def kind(self) -> PromptKind:
+        """That of its prompt."""
+        if any(type(e) is HostNote and e.topic is Topic.SCRIPTED for e in self.events):
+            return "machine"
+        if self.prompt is None or self.prompt.place is Place.ARGUMENTS:
+            return "request"
+        signal, text = self.signals.get(id(self.prompt)), self.prompt.text
+        if signal and signal.kind is Kind.CORRECTION:
+            return "correction"
+        # "Approved" is a go-ahead, and "fix tests" a task.
+        is_task = signal and signal.kind is Kind.INTENDED_OUTCOME and len(terms(text)) > 1
+        go_ahead = self._before and _is_brief(text) and not is_task
+        return "approval" if go_ahead or _answers(text, self._before) else "request"
+
+    @cached_property
+    def _before(self) -> list[Event]:
+        return _activity(self.earlier[-1]) if self.earlier else []
+
+
+def _activity(events: Sequence[Event]) -> list[Event]:
+    return [event for event in events if type(event) in _ACTIVITIES]
+
+
+def _prompt_of(events: Sequence[Event]) -> UserWords | None:
+    return next((e for e in events if type(e) is UserWords and e.place in OPENINGS), None)
 
 
 def _answers(text: str, before: Sequence[Event]) -> bool:
@@ -145,19 +179,6 @@ def _answers(text: str, before: Sequence[Event]) -> bool:
     question = re.split(r"[.!?\n]\s", said.rpartition("?")[0])[-1]
     plain = "?" not in text and (len(terms(text)) <= _ANSWER_TERMS or _CHOICE.search(question))
     return bool(plain or _OPTION.match(text))
-
-
-def _kind_of(
-    prompt: UserWords | None, signal: Signal | None, before: Sequence[Event]
-) -> PromptKind:
-    if prompt is None or prompt.place is Place.ARGUMENTS:
-        return "request"
-    kind, text = signal.kind if signal else None, prompt.text
-    if kind is Kind.CORRECTION:
-        return "correction"
-    # "Approved" is a go-ahead, and "fix tests" a task.
-    go_ahead = _is_brief(text) and (len(terms(text)) <= 1 or kind is not Kind.INTENDED_OUTCOME)
-    return "approval" if (go_ahead and before) or _answers(text, before) else "request"
 
 
 def _is_brief(text: str) -> bool:

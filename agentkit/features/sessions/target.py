@@ -10,7 +10,7 @@ from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, parse_reference
-from agentkit.sdk.evidence import Event, HostNote, SkillUse, ToolRun, Topic, UserWords
+from agentkit.sdk.evidence import Event, HostNote, SkillUse, Subagent, ToolRun, Topic, UserWords
 from agentkit.sdk.files import read_regular, with_slashes
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.terms import is_linking, stems_of, words_of
@@ -149,6 +149,8 @@ class Target:
             elif type(event) is UserWords:
                 wanted = self._described and (self.describes(event.text) or is_foreign(event.text))
                 shown = wanted or bool(self.mention_in(event.text))
+            elif type(event) is Subagent:
+                shown = bool(event.name)  # it may start with the Skill
             elif type(event) is HostNote:
                 shown = event.topic is Topic.ACTIVE_SKILL and self.is_named(event.text)
             else:
