@@ -222,6 +222,16 @@ class SessionFile(NamedTuple):
     """The host filed it under exactly this project, so it should have started there."""
     updated: float | None = None
     """When the session last changed, in seconds, if its file holds other sessions too."""
+    depends_on: str = ""
+    """A digest of whatever else decides its events. It is read again when this changes."""
+
+
+class UnreadableError(Exception):
+    """A reader cannot read the host's store now. The user is warned, and other hosts go on."""
+
+    def __init__(self, path: Path, why: str) -> None:
+        """`why` follows a colon, as in `it is locked`. It is shown, so it must quote no session."""
+        super().__init__(f"Cannot read {path}: {why}.")
 
 
 class TranscriptReader(Protocol):
@@ -234,7 +244,9 @@ class TranscriptReader(Protocol):
 
     If the host keeps many sessions in one database, give each a `SessionFile` with that path and
     its own `updated`, and add `lines(file)`. It takes that `SessionFile`, and yields the session's
-    records in a fixed order, as bytes for `events`. The core still checks the file first.
+    records in a fixed order, as bytes for `events`. The core still checks the file first. It
+    reads a session again only when `updated` changes, so that must follow every change to it.
+    `locate` and `lines` may raise `UnreadableError`. What `locate` gave until then is kept.
     """
 
     @property

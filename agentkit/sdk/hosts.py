@@ -73,13 +73,17 @@ class Disk(Protocol):
     as_host: bool
     """Whether the host's own view is wanted, and not the one that stays inside the roots."""
     project: tuple[str, ...]
-    """The project's folders that hold anything of the host's, from here up to its top."""
+    """The project's folders from here up, of those that hold `.agents`, the start of the host's
+    `project_skills` or one of its `project_files`. The last is always the project's top."""
     start: str
     """The working directory if it is one of those, else empty."""
     shared: tuple[str, ...]
     """Their `.agents/skills`, and then the user's."""
     measured: Callable[[], Any]
     """In `Host.listing`, gives what `Host.measure` gave for the same Skills; None if unknown."""
+
+    def __hash__(self) -> int:
+        """One disk serves one catalog, and reads each file once. So it can be a cache's key."""
 
     def exists(self, path: str) -> bool:
         """Whether anything is there."""
@@ -187,9 +191,9 @@ class Host:
     agents_folder: str = ""
     """The folder, beside each folder of Skills, of agents that preload the `skills` they name."""
     project_files: tuple[str, ...] = ()
-    """What else it reads in a project's folders, such as `.codex`."""
+    """What else it reads in a project's folders, such as `.codex`. See `Disk.project`."""
     variables: tuple[str, ...] = ()
-    """The other environment variables that `roots` and `skills` read."""
+    """The other environment variables that `roots`, `skills` and `load` read."""
     keeps_duplicates: bool = False
     """Whether it loads every Skill of one name, and not just the highest."""
     longest_entry: int = 0
@@ -204,8 +208,10 @@ class Host:
     watched_fields: Mapping[str, tuple[str, ...]] = {}
     """Fields whose change needs a review, under `capability_changed` or `exposure_changed`."""
     watched_files: Mapping[str, tuple[str, str]] = {}
-    """Likewise a pattern for lower-case paths in a Skill, a plugin or a project, and what such a
-    file does."""
+    """Under the same two keys, a pattern for lower-case paths in a Skill, a plugin or a project,
+    and what such a file does: `{"capability_changed": (r"hooks\\.json", "declares hooks")}`."""
+    trailing_commas: bool = False
+    """Whether those of them that are JSON may have a comma after a last item."""
     granting_keys: tuple[str, ...] = (r"\b(hooks|mcp_?servers)\b.*/(command|args|url|prompt)=",)
     """Patterns for the settings of those files that run something, or allow more without asking.
 
@@ -261,7 +267,11 @@ class Host:
         return found
 
     def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
-        """A Skill once its text is read: set its `command`, or say why it is `withheld`."""
+        """A Skill once its text is read: set its `command`, or say why it is `withheld`.
+
+        An empty `command` means that the host does not load it. The core has already applied
+        `obeys_exposure`.
+        """
         return skill
 
     def measure(self, disk: Disk, skills: Iterable[Skill]) -> object:
@@ -287,7 +297,10 @@ class Host:
         return f"{self.title} has no setting for that."
 
     def disable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:
-        """What to change so that it stops listing a Skill; nothing if that is done already."""
+        """What to change so that it stops listing a Skill; nothing if that is done already.
+
+        The core makes the changes in order, and warns if the Skill is still listed afterwards.
+        """
         return ()
 
     def enable(self, disk: Disk, skill: Skill) -> Iterable["SettingChange"]:

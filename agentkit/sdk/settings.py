@@ -1,5 +1,6 @@
 """A host's settings files: reading JSON that has comments, and saying what to change in one."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ KeyPath = Sequence[str | int]
 END = -1
 
 _STRING_OR_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)'
+_STRING_OR_TRAILING_COMMA = r'(?s)("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])'
 
 
 class SettingChange(NamedTuple):
@@ -27,3 +29,13 @@ class SettingChange(NamedTuple):
 def without_comments(text: str) -> str:
     """JSON with spaces in place of its comments, so that all else keeps its position."""
     return re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " " * len(found[0]), text)
+
+
+def as_strict_json(text: str) -> str:
+    """Likewise, with a space also for each comma that follows a last item."""
+    return re.sub(_STRING_OR_TRAILING_COMMA, lambda found: found[1] or " ", without_comments(text))
+
+
+def parse_jsonc(text: str) -> object:
+    """The value of JSON that may have comments and trailing commas. Raises ValueError."""
+    return json.loads(as_strict_json(text))

@@ -1,10 +1,10 @@
-"""Editing the text of a valid JSON object, which may have comments."""
+"""Editing the text of a valid JSON object, which may have comments and trailing commas."""
 
 import json
 import re
 from typing import NamedTuple
 
-from agentkit.sdk.settings import KeyPath, without_comments
+from agentkit.sdk.settings import KeyPath, as_strict_json, without_comments
 from agentkit.sdk.text import without_bom
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -33,7 +33,7 @@ class _Container(NamedTuple):
 
 def put(text: str, keys: KeyPath, value: object) -> str:
     """Set the value at `keys`. Raises ValueError if something else is in the way."""
-    bare = without_comments(text)
+    bare = as_strict_json(text)
     start, end = len(bare) - len(without_bom(bare).lstrip()), len(text)
     for depth, key in enumerate(keys):
         if bare[start] != ("[" if isinstance(key, int) else "{"):
@@ -49,8 +49,10 @@ def put(text: str, keys: KeyPath, value: object) -> str:
 def remove(text: str, keys: KeyPath) -> str:
     """Remove the value at `keys`, and each container below the top that this leaves empty."""
     bare = without_comments(text)
-    container, child = _find(bare, keys)
+    container, child = _find(as_strict_json(text), keys)
     children, inside = container.children, slice(container.opens + 1, container.closes)
+    if len(children) == 1 and (comma := bare.find(",", child.end, container.closes)) >= 0:
+        return remove(text[:comma] + text[comma + 1 :], keys)
     if len(children) == 1 and text[inside] == bare[inside]:
         if len(keys) > 1:
             return remove(text, keys[:-1])
@@ -84,6 +86,8 @@ def _append(text: str, container: _Container, depth: int, key: str | int, value:
     end = len(text[: container.closes].rstrip())
     if container.children:
         last = container.children[-1].end
+        if "," in without_comments(text[last:end]):
+            return f"{text[:end]}{item},{text[end:]}"
         return f"{text[:last]},{text[last:end]}{item}{text[end:]}"
     return text[:end] + item + (text[end : container.closes] or outer) + text[container.closes :]
 

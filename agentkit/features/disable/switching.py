@@ -158,8 +158,9 @@ def _changes(
         message = f"Cannot use {shorten(path)}: {why}"
         raise AkError("skills.settings_invalid", message, remedy="Fix it. Nothing was changed.")
     for path in {change.path for change in changes} - files.keys():
-        is_users = is_within(path, host.home()) or not disk.project
-        files[path] = SettingsFile(path, "skills", "" if is_users else disk.project[-1])
+        top = disk.project[-1] if disk.project else ""
+        is_projects = top and is_within(path, top) and not is_within(path, host.home())
+        files[path] = SettingsFile(path, "skills", top if is_projects else "")
     return changes
 
 

@@ -12,7 +12,15 @@ from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
 from agentkit.features.improve.base import Base
 from agentkit.features.improve.next_steps import flags
-from agentkit.features.sessions import Conflict, Evidence, Flag, Item, grouped, hide_held_out
+from agentkit.features.sessions import (
+    Conflict,
+    Evidence,
+    Flag,
+    Item,
+    grouped,
+    hide_held_out,
+    short_ids,
+)
 from agentkit.sdk.redaction import PATH, SECRET
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.system import command_line
@@ -115,7 +123,9 @@ class Brief(JsonModel):
             "that it should have been. Items flagged `weak` may be about something else. "
             "Tool output is never quoted, so look for a failure's cause in the Skill's files."
         )
-        yield _fenced("\n".join(map(_line, shown)) or "(none)", "untrusted-data")
+        ids = short_ids([item.citation.session for item in shown])
+        lines = (_line(item, ids[item.citation.session]) for item in shown)
+        yield _fenced("\n".join(lines) or "(none)", "untrusted-data")
         held = sum(Flag.TASK in i.flags and Flag.HELD_OUT in i.flags for i in self.evidence)
         if held:
             yield _prose(
@@ -168,13 +178,13 @@ def write_brief(base: Base, evidence: Evidence, options: Sequence[str]) -> Brief
     )
 
 
-def _line(item: Item) -> str:
+def _line(item: Item, session: str) -> str:
     cited = item.citation
     fields = {
         "id": item.id,
         "kind": item.kind,
         "basis": item.basis,
-        "lines": f"{cited.session[:8]}:{cited.first}-{cited.last}",
+        "lines": f"{session}:{cited.first}-{cited.last}",
         "flags": item.flags,
         "user_said" if item.excerpt else "summary": item.summary,
     }

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from agentkit.core.records import JsonModel, digest, plain
 from agentkit.features.sessions.target import Basis, terms, words
+from agentkit.features.sessions.transcripts import short_id
 from agentkit.sdk.evidence import Cue, ErrorClass, Kind
 from agentkit.sdk.output import Heading, out, wrap
 
@@ -191,8 +192,8 @@ def _rank(group: list[Item]) -> tuple[int, ...]:
 
 def short_ids(ids: Sequence[str]) -> dict[str, str]:
     """Each id's first characters, or the whole id where those are not its own."""
-    starts = Counter(id[:8] for id in set(ids))
-    return {id: id[:8] if starts[id[:8]] == 1 else id for id in ids}
+    starts = Counter(map(short_id, set(ids)))
+    return {id: short_id(id) if starts[short_id(id)] == 1 else id for id in ids}
 
 
 def describe_evidence(items: Sequence[Item], *, quote: bool = True) -> Iterator[str]:

@@ -35,6 +35,7 @@ from agentkit.sdk.evidence import (
     Skipped,
     Topic,
     TranscriptReader,
+    UnreadableError,
     UserWords,
 )
 from agentkit.sdk.files import is_within
@@ -59,6 +60,7 @@ _LINES_PER_REPORT = 256
 _LINE = itemgetter(0)
 _SHORTEST_PREFIX = 8
 _SELECTOR = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,127})(?:@([1-9][0-9]{0,11}))?")
+_READERS_ERRORS = (OSError, UnreadableError)
 _SEE_LIST = "See `ak sessions list`."
 
 
@@ -71,9 +73,8 @@ class Transcript:
         self.id, self.host, self.filed_here = file.id, reader.name, file.filed_here
         self.status = os.lstat(file.path)
         self.modified = datetime.fromtimestamp(file.updated or self.status.st_mtime, UTC)
-        self.stamp = ascii(
-            (self.host, self.id, file.filed_here, file.updated or STAMP(self.status))
-        )
+        changed = file.updated or STAMP(self.status)
+        self.stamp = ascii((self.host, self.id, file.filed_here, changed, file.depends_on))
         """Changes whenever the session does, provided that it `is_settled`."""
         self.is_settled = is_settled(STAMP(self.status))
         self.pinned: int | None = None
@@ -185,7 +186,7 @@ class Transcript:
 
         `foreign_messages` counts those after a Skill's use whose language no scanner knows.
         """
-        name = f"Session {self.id[:_SHORTEST_PREFIX]}"
+        name = f"Session {short_id(self.id)}"
         broken = self.broken_lines - (self.last_line < self._unfinished_line)
         # A session that holds only built-in commands, or a machine's prompts, has lost nothing.
         understood = any(info.id for info in self.infos) or self.turn_count or self.dropped_turns
@@ -219,10 +220,12 @@ class Transcript:
         try:
             with open(self._file.path, "rb", _BUFFER, opener=open_unfollowed) as file:
                 self._check(os.fstat(file.fileno()))  # the name may lead elsewhere by now
-                with guard("reader", self.host, passing=(OSError,)):
+                with guard("reader", self.host, passing=_READERS_ERRORS):
                     yield self._reader.events(self._lines(file))
         except OSError as error:
             raise _unreadable(self.id, error.strerror) from None
+        except UnreadableError as error:
+            raise AkError("session.unreadable", str(error)) from None
         except PluginError as error:
             raise _unreadable(self.id, f'the reader "{self.host}" failed ({error.why})') from None
 
@@ -338,8 +341,9 @@ class Sessions:
             except AkError as error:
                 if strict or not error.code.startswith("session."):
                     raise
-                if transcript.filed_here or not self.folders:
-                    self.warnings.append(Notice(error.code, error.message))
+                warning = Notice(error.code, error.message)
+                if (transcript.filed_here or not self.folders) and warning not in self.warnings:
+                    self.warnings.append(warning)
             self._done += transcript.status.st_size
             self.advance(0)
 
@@ -362,6 +366,7 @@ class Sessions:
                 return transcript
         message = f"No session was recorded in {self._where}."
         remedy = "Run this where your agent ran, or give --project or --all-projects."
+        remedy = next((w.message for w in self.warnings if w.code == "session.unreadable"), remedy)
         raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
     def _named(self, name: str) -> Transcript:
@@ -389,14 +394,22 @@ class Sessions:
 
     def _locate(self, reader: TranscriptReader) -> Iterator[tuple[tuple[Path, str], Transcript]]:
         try:
-            with guard("reader", reader.name, passing=(OSError,), warnings=self.warnings):
+            with guard("reader", reader.name, passing=_READERS_ERRORS, warnings=self.warnings):
                 for folder in self.folders or [os.sep]:
                     for file, parent in _files(reader, Path(folder)):
                         with suppress(FileNotFoundError):
                             yield (file.path, file.id), Transcript(reader, file, self, parent)
+        except UnreadableError as error:
+            self.warnings.append(Notice("session.unreadable", str(error)))
         except OSError as error:
             message = f"Cannot list the sessions of {reader.name}: {error.strerror}."
             raise AkError("session.unreadable", message) from None
+
+
+def short_id(id: str) -> str:
+    """An id's first characters, unless a label such as `ses_` takes up part of them."""
+    start = id[:_SHORTEST_PREFIX]
+    return id if "_" in start else start
 
 
 def _files(reader: TranscriptReader, project: Path) -> Iterator[tuple[SessionFile, str]]:

@@ -17,13 +17,11 @@ from typing import NamedTuple
 
 from agentkit import Survey, list_hosts, parse_skill
 from agentkit.sdk.hosts import Host
+from agentkit.sdk.settings import as_strict_json, without_comments
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
 
 from .contents import Contents, behind
-
-# Some hosts allow comments in JSON. The first choice steps over a string that holds `//`.
-_JSON_COMMENT = r'("(?:\\.|[^"\\])*+")|//.*|/\*(?:[^*]|\*(?!/))*+\*/'
 
 
 class Setting(NamedTuple):
@@ -67,15 +65,15 @@ class HostFiles:
         """A file that is absent, or that no host acts on, grants nothing."""
         if path not in self.hosts:
             return HostFile()
+        hosts = self.hosts[path]
         try:
             text = without_bom(self._folder.read(path)).decode(errors="replace")
-            settings = list(_settings(posixpath.basename(path), _parse(path, text)))
+            settings = list(_settings(posixpath.basename(path), _parse(path, text, hosts)))
         except OSError:
             return HostFile()
         except (ValueError, RecursionError) as error:
             stated = re.search(r"line (\d+)", str(error))
             return HostFile(bad_line=int(stated[1]) if stated else 1)
-        hosts = self.hosts[path]
         grants = _matching(settings, (key for host in hosts for key in host.granting_keys))
         bans = _matching(settings, (key for host in hosts for key in host.banning_keys))
         return HostFile(grants, bans)
@@ -120,7 +118,7 @@ class HostFiles:
                 self.homes[path] = home
 
 
-def _parse(path: str, text: str) -> object:
+def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     """Raises ValueError, with the line in its message."""
     if path.endswith(".md"):
         return parse_skill(text).fields
@@ -130,7 +128,8 @@ def _parse(path: str, text: str) -> object:
         return text
     with suppress(ValueError):
         return json.loads(text.strip() or "{}")
-    return json.loads(re.sub(_JSON_COMMENT, r"\1", text))
+    lenient = any(host.trailing_commas for host in hosts)
+    return json.loads(as_strict_json(text) if lenient else without_comments(text))
 
 
 def _settings(keys: str, value: object) -> Iterator[Setting]:
