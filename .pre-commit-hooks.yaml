@@ -8,6 +8,7 @@
   additional_dependencies:
     - ./plugins/commands/check
     - ./plugins/hosts/gemini
+    - ./plugins/hosts/opencode
     - ./plugins/redactors/secrets
     - ./plugins/routers/lexical
   # The names tell a run on all files from a commit. Each check covers the whole repository.

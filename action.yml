@@ -32,7 +32,7 @@ runs:
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/ak"
         "$RUNNER_TEMP/ak/bin/python" -I -m pip install --quiet -c .ci/constraints.txt \
-          . ./plugins/commands/check ./plugins/hosts/gemini \
+          . ./plugins/commands/check ./plugins/hosts/gemini ./plugins/hosts/opencode \
           ./plugins/redactors/secrets ./plugins/routers/lexical
     - name: Check the Skills
       shell: bash
