@@ -4,6 +4,8 @@ A prompt opens an episode, unless it is an approval or follows up a Skill's work
 then used takes that episode over, and a further Skill opens one of its own.
 """
 
+import re
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -30,6 +32,7 @@ from agentkit.sdk.evidence import (
     Topic,
     Via,
 )
+from agentkit.sdk.terms import is_linking, words_of
 
 
 @dataclass
@@ -111,7 +114,9 @@ class Cutter:
             draft = _Draft(_Bill(key), line, line, line)
             self._drafts.append(draft)
         kind = "machine" if self._transcript.parent else turn.kind
-        draft.prompts.append(Opening(line, self._transcript.time(line), kind, key))
+        likeness = _likeness(turn.prompt.text) if turn.prompt and kind == "request" else 0
+        time = self._transcript.time(line)
+        draft.prompts.append(Opening(line, time, kind, key, likeness=likeness))
         self._asked, self._bill = draft, _Bill() if draft.use else draft.bill
 
     def _use(self, use: SkillUse, invoker: Invoker) -> None:
@@ -216,3 +221,13 @@ class Cutter:
         return episode._replace(
             skill=skill, invoker=draft.invoker, via=draft.use.via, path=target.path, version=version
         )
+
+
+def _likeness(prompt: str) -> int:
+    """24 bits for the words that open a prompt. Their order, numbers and paths do not count."""
+    sentence = re.split(r"[.!?:]\s|[\n\u3002]", prompt[:300].strip(), maxsplit=1)[0]
+    plain = re.sub(r"[!-~]*[/\d][!-~]*", " ", sentence)
+    words = " ".join(sorted({word for word in words_of(plain) if not is_linking(word)}))
+    # One word is mostly a go-ahead, except in a script that is written without spaces.
+    says_enough = " " in words or (len(words) > 3 and words[0] >= "\u0e00")
+    return zlib.crc32(words.encode(errors="replace")) >> 8 if says_enough else 0

@@ -89,6 +89,9 @@ class Opening(NamedTuple):
     """The same in every copy of the session."""
     compacted: bool = False
     """The host compacted the conversation in its turn."""
+    likeness: int = 0
+    """The same for prompts whose first sentences have the same words; 0 if that says too little.
+    It is a checksum so short that countless sentences share it, and no word can be read from it."""
 
 
 class Counts(NamedTuple):

@@ -11,10 +11,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from agentkit_command_learn.lessons import short_digest
+from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
 from agentkit_command_learn.new.turns import Turn
 from agentkit_command_learn.new.wording import Phrase, is_everyday
 
-FEWEST_SESSIONS = 3
 MOST_BY_WORDS, MOST_BY_STEPS = 60, 20
 # These bound the work, however long the history is.
 _MOST_SEEDS = 1500

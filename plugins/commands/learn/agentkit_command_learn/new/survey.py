@@ -11,7 +11,8 @@ from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.skills import Skill
 from agentkit_command_learn.excerpts import shortened
 from agentkit_command_learn.lessons import short_digest
-from agentkit_command_learn.new.groups import FEWEST_SESSIONS, find_groups
+from agentkit_command_learn.new.groups import find_groups
+from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
 from agentkit_command_learn.new.samples import read_samples
 from agentkit_command_learn.new.suggestions import Occurrence, Suggestions, SuggestionStanding
 from agentkit_command_learn.new.turns import Turn, read_turns

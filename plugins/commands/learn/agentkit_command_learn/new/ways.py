@@ -23,7 +23,7 @@ from agentkit_command_learn.new.display import (
     shown_groups,
     suggestion_json,
 )
-from agentkit_command_learn.new.groups import FEWEST_SESSIONS
+from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
 from agentkit_command_learn.new.request import build_request
 from agentkit_command_learn.new.review import review_suggestions
 from agentkit_command_learn.new.suggestions import Offer, Suggestion
