@@ -74,6 +74,7 @@ class Following:
         self._transcript, self._setting, self._examined = transcript, setting, examined
         self._skills: dict[str, Attribution] = {}
         self._recent: deque[LazyTurn] = deque(maxlen=LEAD_TURNS)
+        self._only = self.follow(examined.name) if examined else None
 
     @property
     def foreign_messages(self) -> int:
@@ -86,8 +87,8 @@ class Following:
                 self.follow(event.name)
             elif type(event) is HostNote and event.topic is Topic.SKILL_LIST:
                 self.listed = {*(self.listed or ()), *map(canonical_alias, event.text.splitlines())}
-        if self._examined:
-            return self.follow(self._examined.name).offer(turn)
+        if self._only:
+            return self._only.offer(turn)
         for name in self._brought_up(turn):
             self.follow(name)
         for attribution in self._skills.values():

@@ -23,7 +23,8 @@ def merge(recordings: Sequence[Recording], names: Iterable[str]) -> list[PastSes
     return [
         each.session._replace(episodes=tuple(_with_subagents(each, children)))
         for each in own
-        if each.parent not in ids
+        # A subagent whose session is gone stands for that session, if it has anything to tell.
+        if not each.parent or (each.parent not in ids and each.session.moments)
     ]
 
 

@@ -3,10 +3,13 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from agentkit.features.sessions.target import without_plugin
 from agentkit.sdk.evidence import Action, Event, HostNote, SkillUse, ToolRun, Topic, Via
 
+_SIGN = re.compile(r"skills[/\\]|SKILL\.md")
 _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s;&|()<>'"]+)|([;&|()\n]|>+)""")
 _VIEWERS = ("cat", "sed", "head", "nl", "bat", "less", "more", "type", "get-content", "gc")
 _WRITERS = ("tee", "set-content", "add-content", "out-file")
@@ -26,7 +29,7 @@ def with_implied_uses(
     Reading a Skill in order to edit it, or trying a script that was just edited, is no use.
     `folders` are those of the installed Skills, which a link may have put anywhere.
     """
-    runs = [e for e in turn if type(e) is ToolRun and "skill" in e.target.lower()]
+    runs = [e for e in turn if type(e) is ToolRun and _SIGN.search(e.target)]
     implied = [(run, *use) for run in runs for use in _implied(run, folders)]
     if not implied:
         return list(turn)
@@ -93,14 +96,25 @@ def files_written(run: ToolRun) -> list[str]:
     return [posixpath.join(folder, p) for folder, _, written in _commands(run) for p in written]
 
 
-def _commands(run: ToolRun) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Each command of a shell line: the folder that a `cd` led to, its words and what it writes."""
-    if run.action is not Action.COMMAND:
-        return
+class _Command(NamedTuple):
+    folder: str
+    """Where a `cd` before it led."""
+    words: list[str]
+    written: list[str]
+
+
+def _commands(run: ToolRun) -> list[_Command]:
+    return _split(run.target) if run.action is Action.COMMAND else []
+
+
+@lru_cache(maxsize=256)  # a run is asked about several times
+def _split(line: str) -> list[_Command]:
+    """The commands of a shell line. Here-documents and what goes to no file are left out."""
+    commands = []
     folder, redirected = "", False
     words: list[str] = []
     written: list[str] = []
-    line = re.sub(r"\d>\s*\S+|>\s*/dev/null", "", run.target.partition("<<")[0])
+    line = re.sub(r"\d>\s*\S+|>\s*/dev/null", "", line.partition("<<")[0])
     for *quoted, mark in _WORD.findall(line.replace("\\\n", " ").replace("\\", "/") + "\n"):
         if not mark:
             (written if redirected else words).append("".join(quoted))
@@ -111,8 +125,9 @@ def _commands(run: ToolRun) -> Iterator[tuple[str, list[str], list[str]]]:
             if words[0] == "cd":
                 folder = posixpath.join(folder, words[-1])
             elif in_place or words[0].lower() in _WRITERS:
-                yield folder, words, written + words[1:]
+                commands.append(_Command(folder, words, written + words[1:]))
             else:
-                yield folder, words, written
+                commands.append(_Command(folder, words, written))
             words, written = [], []
         redirected = mark[:1] == ">"
+    return commands

@@ -62,7 +62,7 @@ def _in_workers(
     places = sorted(range(len(chosen)), key=lambda place: -chosen[place].status.st_size)
     # The system may have no fork, or no more processes to give, and a worker may be killed.
     with suppress(ValueError, OSError, NotImplementedError, AssertionError, BrokenExecutor):
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _ignore_interrupts)
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
         try:
             results = pool.map(_work, places, chunksize=_CHUNK)
             for place, result in zip(places, results, strict=True):
@@ -72,8 +72,17 @@ def _in_workers(
             pool.shutdown(cancel_futures=True)
 
 
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process reports one, and stops the rest
+def _follow_parent() -> None:
+    """The main process handles an interrupt. If it is killed, the workers end too."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _work(place: int) -> object:
