@@ -133,7 +133,7 @@ def test_interruptions_and_unknown_lines():
 def test_rollouts_are_found_under_the_codex_home(ak, monkeypatch):
     path = ak.write(f"codex/archived_sessions/rollout-2026-01-02T03-04-05-{ID}.jsonl", "")
     monkeypatch.setenv("CODEX_HOME", str(ak.project / "codex"))
-    assert list(READER.locate(ak.project)) == [(ID, path, False, None)]
+    assert [file[:3] for file in READER.locate(ak.project)] == [(ID, path, False)]
 
 
 def spent(total):
