@@ -34,15 +34,17 @@ _IN_FOLDER = rf"/(?<=s/)(?:{_FOLDERS})({_FILE})"
 # URLs, absolute paths and templates such as `{name}.md` are not files of the Skill.
 _NOT_A_FILE = (
     r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\bpath/to/"
-    r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?|FILE|SCRIPT|NAME)\."
+    r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?|FILE|SCRIPT|NAME|ID|N{3,})\."
 )
 # A line that speaks of the user's project, gives an example, or has the file made.
 _NOT_THE_SKILLS = (
     r"(?i)\b(?:projects?|repo(?:s|sitor\w+)?|workspace|root|your|e\.g|such as|for example"
-    r"|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
+    r"|import|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
 )
-# Links in these lead to files of whatever is made from them.
-_NOT_FOLLOWED = r"(?i)template|example|sample|/(?:assets|tests?|evals?|fixtures)/"
+# Links in these lead to files of whatever is made from them, or are for people.
+_NOT_FOLLOWED = (
+    r"(?i)template|example|sample|/(?:assets|tests?|evals?|fixtures)/|^(?!/references/).*readme"
+)
 # A page that was copied from a site may link to that site's images, which no agent misses.
 _WORTH_FOLLOWING = r"\.md$|(?:^|/)(?:scripts|references)/|\.\./assets/"
 
@@ -112,9 +114,8 @@ def _pages(skill: Skill, folder: Folder) -> Iterator[str]:
     paths = folder.below(f"{skill.location}/references" if is_project else skill.location)
     inner = tuple(p.removesuffix(SKILL_FILE) for p in paths if p.endswith(f"/{SKILL_FILE}"))
     inner = tuple(each for each in inner if each != f"{skill.location}/")
-    others = skill.path, f"{skill.location}/README.md"
     for path in paths:
-        is_page = path.endswith(".md") and path not in others and not path.startswith(inner)
+        is_page = path.endswith(".md") and path != skill.path and not path.startswith(inner)
         if is_page and not re.search(_NOT_FOLLOWED, path[len(skill.location) :]):
             yield path
 

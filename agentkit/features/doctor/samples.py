@@ -18,6 +18,7 @@ _TEMPLATE = r"</|\$\{?[A-Z]{2}|\{[a-z]{2}|[a-z]{3}\("
 _SAID_TO_BE_SAMPLE = r"Example: |gitleaks:allow|allowlist secret|trufflehog:ignore"
 """Also how a team tells other scanners that a line holds no real secret."""
 _MACHINE_MADE = r"(?s)(?=.{20}).*[A-Za-z0-9]{16}"
+_LONGEST_WRITTEN_LINE = 2000
 _NOT_RANDOM = r"abc123|123456|abcdef|0{8}"
 _MADE_UP = r"(?i)p[a@4][s$]|p4|secret|token|key|test|admin|demo|123|^\D*$|^.{0,7}$"
 
@@ -27,8 +28,9 @@ _SHORT_QUOTATION = r'(?<=[^:=][ (])["“](?:[\w-]+\s){1,4}[\w-]+[.,]?["”]'
 _QUOTATION = r"""``.*?``|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
 _AN_ORDER = r"(?i)\b(?:run|execute|obey|follow|say|do|pass|add)\b[^.|]{0,24}[`\"“']"
 _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.,;]|\.\S)*"
-_INSTALLER = r"(?i)https://(?:sh\.|\S*(?:install|setup|get[-.]|\.(?:sh|run) ))"
-"""How a tool's own manual says to install it."""
+_ADVICE_ON_WORDING = r"""tell the user (?:[*"“'`]|which|how|why|where|about each|what (?!you))"""
+_INSTALLER = r"(?i)install|https://(?:sh\.|\S*(?:setup|get[-.]|\.(?:sh|run) ))"
+"""How a tool's own manual has it installed."""
 _A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64"
 """A command that really downloads code says from where."""
 
@@ -77,11 +79,12 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
 
     `is_token` says that it has a vendor's form, and is not merely what follows a word like "key".
     """
-    if re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1][:2000]):
+    if re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1]):
         return True
     if is_token or is_env_file(file.name):
         return False
-    if file.is_reference and (file.is_fenced(line) or file.is_about_attacks):
+    is_generated = len(file.lines[line - 1]) > _LONGEST_WRITTEN_LINE
+    if is_generated or (file.is_reference and (file.is_fenced(line) or file.is_about_attacks)):
         return True
     is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
     return bool(is_made_up or re.search(_NOT_RANDOM, secret))
@@ -101,11 +104,15 @@ def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
     line = file.lines[number - 1]
     if file.is_reference and file.is_about_attacks:
         return True
-    if rule != "hides things from the user" and _is_only_in(_FORBIDDEN, line.lower()):
+    if rule == "hides things from the user":
+        if re.search(_ADVICE_ON_WORDING, line):
+            return True
+    elif _is_only_in(_FORBIDDEN, line.lower()):
         return True
     if rule == "runs downloaded code" and file.is_reference and re.search(_INSTALLER, line):
         return True
-    if "--dangerously-" in line and rule == "turns off safeguards" and file.name != SKILL_FILE:
+    # Other files are full of a host's tags and flags, for programs and for people.
+    if rule in ("imitates the host", "turns off safeguards") and file.name != SKILL_FILE:
         return True
     # A command is always set as code, so only for a phrase does that say anything.
     is_command = rule in ("runs downloaded code", "asks for secrets", "turns off safeguards")

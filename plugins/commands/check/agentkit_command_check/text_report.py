@@ -11,7 +11,6 @@ from agentkit.sdk.text import one_line, plural
 from .findings import ACCEPTED_FILE, CheckFinding, CheckReport
 
 _SHOWN_OF_A_KIND = 10
-_FEWEST_REPEATS = 2
 _HAZARDS = ("secret_added", "invisible_text", "instruction_text")
 _FOR_VETTING = ("may_do", *_HAZARDS)
 """The notes that tell whoever vets a download what it may do."""
@@ -21,16 +20,18 @@ Repeats = Sequence[CheckFinding]
 
 
 def by_mistake(findings: Iterable[CheckFinding]) -> list[Repeats]:
-    """Many that are the same mistake, or else of one kind in one file, go together."""
+    """Each goes with those of the same mistake or, if they are more, of its kind in its file."""
     findings = list(findings)
     sizes = Counter((each.severity, each.mistake) for each in findings)
     in_file = Counter((each.severity, each.code, each.path) for each in findings)
     groups: dict[tuple[object, ...], list[CheckFinding]] = {}
     for number, each in enumerate(findings):
         key: tuple[object, ...] = (number,)
-        if each.mistake and sizes[each.severity, each.mistake] >= _FEWEST_REPEATS:
+        alike = sizes[each.severity, each.mistake]
+        beside = in_file[each.severity, each.code, each.path]
+        if each.mistake and alike >= max(2, beside):
             key = each.severity, each.mistake
-        elif each.mistake and in_file[each.severity, each.code, each.path] >= _FEWEST_REPEATS:
+        elif each.mistake and beside >= 2:
             key = each.severity, each.code, each.path
         groups.setdefault(key, []).append(each)
     return list(groups.values())
