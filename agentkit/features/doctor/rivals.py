@@ -11,12 +11,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from math import fsum
 
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile
 from agentkit.features.doctor.wording import (
     EVERYDAY_WEIGHT,
     claimed_text,
+    count_terms,
     first_sentence,
     terms_in,
     weight_of,
@@ -46,8 +48,8 @@ class Claim:
         self.terms = self.described | self.name
 
     @cached_property
-    def body(self) -> set[str]:
-        return terms_in(self.file.document.body)
+    def body(self) -> Counter[str]:
+        return count_terms(self.file.document.body)
 
     def is_set_apart_from(self, other: Claim) -> bool:
         """Whether the two are meant to stand side by side, though they say much the same."""
@@ -57,7 +59,8 @@ class Claim:
         is_part_of_it = places[1].startswith(places[0])
         # Each names a product or a language of its own.
         differs_in_subject = (
-            other._proper_nouns - self.terms and self._proper_nouns - other.terms - other.body
+            other._proper_nouns - self.terms
+            and self._proper_nouns - other.terms - other.body.keys()
         )
         # They were made from one template, and their names say what was filled in.
         differs_in_name = self._own_name(other) and other._own_name(self)
@@ -79,7 +82,7 @@ class Claim:
         """In a script without capitals, any word may be one."""
         words = re.findall(r"(?<=.)\b\w+", first_sentence(self.skill))
         terms = terms_in(" ".join(word for word in words if not word.islower()))
-        return {term for term in terms if weight_of(term) > EVERYDAY_WEIGHT}
+        return {term for term in terms if len(term) > 2 and weight_of(term) > EVERYDAY_WEIGHT}
 
     @property
     def _runs(self) -> set[tuple[str, ...]]:
@@ -106,22 +109,27 @@ class Claims:
                 self._holders[term].append(claim)
         self._weights: dict[tuple[str, bool], float] = {}
 
-    def near(self, claim: Claim) -> list[Claim]:
-        """The Skills of other names that have at least two of its rarer terms."""
+    def near(self, claim: Claim, *, fewest: int) -> list[Claim]:
+        """The Skills of other names that have at least so many of its rarer terms."""
         holders = (self._holders.get(term, []) for term in sorted(claim.described))
-        shared = Counter(other for each in holders if len(each) <= _MOST_HOLDERS for other in each)
+        shared = Counter(
+            chain.from_iterable(each for each in holders if len(each) <= _MOST_HOLDERS)
+        )
         name = claim.skill.alias.lower()
-        return [each for each, n in shared.items() if n > 1 and each.skill.alias.lower() != name]
+        return [
+            each for each, n in shared.items() if n >= fewest and each.skill.alias.lower() != name
+        ]
 
     def share(self, claim: Claim, terms: set[str], *, is_listed: bool = False) -> float:
         """How much of what a description tells is among these terms, from 0 to 1.
 
         `is_listed` says that it is one of the catalog's own, whose terms are already counted.
         """
-        shared = self._weigh(claim.described & terms, is_listed)
-        return shared / self._weigh(claim.described, is_listed) if shared >= _LEAST_SHARED else 0
+        shared = self.weigh(claim.described & terms, is_listed)
+        return shared and shared / self.weigh(claim.described, is_listed)
 
-    def _weigh(self, terms: set[str], is_listed: bool) -> float:
+    def weigh(self, terms: set[str], is_listed: bool) -> float:
+        """How much these terms tell in this catalog."""
         for term in terms:
             if (term, is_listed) not in self._weights:
                 others = len(self._holders.get(term, ())) - is_listed
@@ -143,10 +151,11 @@ def rival_problems(files: Iterable[SkillFile]) -> Iterator[Problem]:
     claims = Claims(firsts.values())
     order = {claim: place for place, claim in enumerate(claims.all)}
     for one in claims.all:
-        for two in (each for each in claims.near(one) if order[each] > order[one]):
-            if (share := claims.share(one, two.terms, is_listed=True)) == 0:
+        for two in (each for each in claims.near(one, fewest=2) if order[each] > order[one]):
+            if claims.weigh(one.described & two.described, is_listed=True) < _LEAST_SHARED:
                 continue
-            least, most = sorted((share, claims.share(two, one.terms, is_listed=True)))
+            pairs = (one, two), (two, one)
+            least, most = sorted(claims.share(a, b.terms, is_listed=True) for a, b in pairs)
             if most >= _OVERLAP and not (one.is_set_apart_from(two) or two.is_set_apart_from(one)):
                 # Those of two plugins may never be installed together.
                 is_copy = least >= _COPY and one.skill.root == two.skill.root

@@ -4,20 +4,19 @@ This needs no test cases: a Skill's description, with its "use when" phrases and
 which requests should reach it.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile
 from agentkit.features.doctor.rivals import SET_APART, Claim, Claims, is_chosen_by_model
 from agentkit.features.doctor.wording import (
+    EVERYDAY_WEIGHT,
     FAMILIAR_WEIGHT,
     requests_of,
     share_met,
     weigh,
     weight_of,
 )
-from agentkit.sdk.terms import stems_of, words_of
 from agentkit.sdk.text import one_line, plural
 
 _MOST_NAMED = 3
@@ -28,9 +27,16 @@ _FLOOR, _CEILING = 1.5, 4.5
 """That amount in rare words is held between these: a few good words can replace a long text."""
 _STILL_REACHES = 1 / 3
 """The share of a request's words that a description must have."""
-_CLAIMED, _CLAIMED_WITH_BODY, _SWALLOWED = 0.4, 0.5, 0.6
-"""A newcomer is a rival if this much of its description is another's, and that much is in the
-other's whole text; or if it holds so much of the other's description."""
+_MOST_COMPARED = 8
+"""How many Skills' bodies are read to judge one description."""
+_CLAIMED = 0.48
+"""The nearness from which a Skill claims another's job. A paraphrase has little more."""
+_SAME_WORDS = 0.65
+"""With this share of either description in the other, no body can keep the two apart."""
+_LEAST_OF_THE_JOB, _LEAST_SHARED = 0.1, 0.6
+"""What a rival must have of the other's description: a share, and an amount in rare words."""
+_SUBJECT_TERMS, _SAME_SUBJECT = 25, 0.8
+"""Two bodies are on one subject if the other has this share of the terms that one uses most."""
 _MARGIN = 0.15
 """How much nearer an edit must bring two Skills, so that a small one does not tip an old pair."""
 
@@ -64,7 +70,8 @@ def compare_triggers(
         if old:
             requests.update(requests_of(old.skill))
             problems += _lost(old, new)
-        nearest = owners.near(new)
+        nearest = sorted(owners.near(new, fewest=1), key=lambda each: -_overlap(new, each, owners))
+        del nearest[_MOST_COMPARED:]
         requests.update(request for owner in nearest for request in requests_of(owner.skill))
         problems += _taken(new, nearest, owners, earlier)
     return TriggerComparison(tuple(problems), len(requests))
@@ -95,9 +102,8 @@ def _substance(old: Claim, new: Claim) -> float:
     """
     kept = old.described & new.described
     substance = weigh(kept - new.name) + min(1, weigh(kept & new.name)) / 2
-    uses = Counter(stems_of(words_of(new.file.document.body)))
     for term in sorted(new.described - kept - new.name):
-        if uses[term] > 1 or (not term.isascii() and term in new.body):
+        if new.body[term] > 1:
             substance += {1: 1, FAMILIAR_WEIGHT: 0.25}.get(weight_of(term), 0)
     return substance
 
@@ -110,22 +116,11 @@ def _taken(
     `earlier` has what each changed Skill claimed before, by its path.
     """
     old = earlier.get(new.skill.path)
-
-    def nearness(claim: Claim | None, owner: Claim) -> float:
-        if claim is None:
-            return 0
-        own = owners.share(claim, owner.terms, is_listed=old is not None)
-        return max(own, owners.share(owner, claim.terms) - _SWALLOWED + _CLAIMED)
-
-    for owner in sorted(nearest, key=lambda each: -nearness(new, each)):
-        if (now := nearness(new, owner)) < _CLAIMED:
-            return
-        is_same_job = (
-            owners.share(new, owner.terms | owner.body) >= _CLAIMED_WITH_BODY
-            or owners.share(owner, new.terms) >= _SWALLOWED
-        )
-        is_new = now - nearness(old, earlier.get(owner.skill.path, owner)) >= _MARGIN
-        if is_same_job and is_new and not new.is_set_apart_from(owner):
+    nearness = {owner: _nearness(new, owner, owners, is_listed=bool(old)) for owner in nearest}
+    for owner in sorted(nearest, key=lambda each: -nearness[each]):
+        as_it_was = earlier.get(owner.skill.path, owner)
+        before = _nearness(old, as_it_was, owners, is_listed=True) if old else 0
+        if nearness[owner] >= max(_CLAIMED, before + _MARGIN) and _is_same_job(new, owner, owners):
             requests = sorted(requests_of(owner.skill), key=lambda r: -share_met(r, new.terms))
             taken = [each for each in requests if share_met(each, new.terms) >= _STILL_REACHES]
             names = new.skill.alias, owner.skill.alias
@@ -134,6 +129,44 @@ def _taken(
             kind = ProblemKind.REQUESTS_TAKEN
             yield Problem(kind, message, SET_APART, names, paths, "\ndescription")
             return
+
+
+def _overlap(claim: Claim, owner: Claim, owners: Claims) -> float:
+    """The larger share that one of the two descriptions has in the other."""
+    return max(owners.share(claim, owner.terms), owners.share(owner, claim.terms))
+
+
+def _nearness(claim: Claim, owner: Claim, owners: Claims, *, is_listed: bool) -> float:
+    """How far a description asks for what the owner does, and the owner's for what it offers.
+
+    A paraphrase has few words of the owner's description, but many that its body keeps using.
+    """
+    uses = {term: owner.body[term] for term in sorted(claim.described - owner.terms)}
+    in_body = sum(owners.weigh({term}, is_listed) * n / (n + 2) for term, n in uses.items() if n)
+    asked = owners.share(claim, owner.terms, is_listed=is_listed)
+    asked += in_body and in_body / owners.weigh(claim.described, is_listed)
+    return asked + owners.share(owner, claim.terms) / 2
+
+
+def _is_same_job(claim: Claim, owner: Claim, owners: Claims) -> bool:
+    """Whether a Skill that is near another is its rival, and not its neighbour."""
+    is_slight = (
+        owners.share(owner, claim.terms) < _LEAST_OF_THE_JOB
+        or owners.weigh(claim.described & owner.terms, is_listed=False) < _LEAST_SHARED
+    )
+    if is_slight or claim.is_set_apart_from(owner):
+        return False
+    if _overlap(claim, owner, owners) >= _SAME_WORDS:
+        return True
+    # What its name and description both stress is its subject, and must be the owner's too.
+    stressed = claim.name & claim.described - owner.terms
+    if any(owner.body[term] < 2 and weight_of(term) > EVERYDAY_WEIGHT for term in stressed):
+        return False
+    by_use = sorted(claim.body, key=lambda term: (-claim.body[term] * weight_of(term) ** 2, term))
+    subject = by_use[:_SUBJECT_TERMS]
+    is_too_short_to_tell = len(subject) < _SUBJECT_TERMS
+    in_owner = sum(term in owner.body for term in subject)
+    return is_too_short_to_tell or in_owner >= _SAME_SUBJECT * _SUBJECT_TERMS
 
 
 def _quoted(requests: Sequence[str]) -> str:

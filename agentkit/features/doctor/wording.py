@@ -1,12 +1,13 @@
 """What a description says: its terms, how much each tells, and the requests that it names."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
 from agentkit.sdk.common_words import EVERYDAY, FAMILIAR
 from agentkit.sdk.skills import Skill
-from agentkit.sdk.terms import terms_of
+from agentkit.sdk.terms import is_linking, stems_of, terms_of, words_of
 
 EVERYDAY_WEIGHT, FAMILIAR_WEIGHT = 0.2, 0.6
 """How much a common word such as "create" or "review" tells, where "changelog" tells 1."""
@@ -25,7 +26,16 @@ _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{3,}"
 
 def terms_in(text: str) -> set[str]:
     """Its stems. In Chinese, Japanese and Korean, each two neighbouring characters are one."""
-    return terms_of(text if text.isascii() else re.sub(_UNSPACED, _in_pairs, text))
+    return terms_of(_spaced(text))
+
+
+def count_terms(text: str) -> Counter[str]:
+    """How often each of its terms stands in it."""
+    return Counter(stems_of([word for word in words_of(_spaced(text)) if not is_linking(word)]))
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else re.sub(_UNSPACED, _in_pairs, text)
 
 
 def _in_pairs(found: re.Match[str]) -> str:

@@ -71,6 +71,14 @@ def test_a_skill_that_claims_anothers_job_fails(repo, name, description):
     assert "pdf" in found.message
 
 
+def test_a_paraphrase_is_known_by_the_words_of_the_others_body(repo):
+    steps = "Start a coroutine on the event loop, gather the tasks, and cancel at a timeout. " * 3
+    repo.skill("async-python", "Master asyncio and concurrent programming in Python.", steps)
+    repo.commit()
+    repo.skill("helper", "Write Python coroutines with tasks, gather, timeouts and the event loop.")
+    assert repo.failing() == ["requests_taken"]
+
+
 LONG = "the Acme Gateway reverse proxy module and related server configuration in hosted clusters"
 
 
