@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
+from agentkit_scanner_claude_code.bulk import without_bulk
 from agentkit_scanner_claude_code.folders import session_files, subagent_files
-from agentkit_scanner_claude_code.lines import Conversation, unless_bookkeeping
+from agentkit_scanner_claude_code.lines import Conversation
 
 
 class ClaudeCode:
@@ -26,7 +27,7 @@ class ClaudeCode:
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a session, or of a subagent."""
         conversation = Conversation()
-        yield from json_events(map(unless_bookkeeping, lines), conversation.read)
+        yield from json_events(map(without_bulk, lines), conversation.read)
         yield from conversation.finish()
 
 

@@ -65,9 +65,6 @@ _UNKNOWN = re.compile(
     r"(?:<tool_use_error>)?Unknown (?:skill|slash command): /?([^<\s]+?)\.?(?:[<\s]|\Z)"
 )
 _LISTED = re.compile(r"^- (\S+?)(?:: | \(|$)", re.MULTILINE)
-_OWN_TYPE = re.compile(rb'\{(?:"\w+":(?:"[^"\\]*+"|\w+),){0,20}?"type":"([\w-]+)"')
-_BULKY = (b"progress", b"api-request-blob", b"file-history-snapshot")
-_LONG_LINE = 2000
 _MOST_OPEN_CALLS = 1000
 
 
@@ -84,13 +81,6 @@ class _Command(NamedTuple):
     built_in: bool = False
     prompt: str = ""
     """The whole line, if it came without tags. Then it is a prompt, unless a Skill is forked."""
-
-
-def unless_bookkeeping(line: bytes) -> bytes:
-    """Long lines of progress and of requests repeat the conversation, so they are not parsed."""
-    if len(line) > _LONG_LINE and (kind := _OWN_TYPE.match(line)) and kind[1] in _BULKY:
-        return b'{"type": "progress"}'
-    return line
 
 
 class Conversation:

@@ -198,3 +198,13 @@ def test_sessions_are_found_under_the_host_s_folder_name(ak, session, project, f
 def test_a_prompt_with_very_many_insets_is_read(session):
     insets = "".join(f'<ide_selection id="{n}">a</ide_selection>' for n in range(100_000))
     assert events(session.prompt(insets + WORDS), UserWords) == [(1, WORDS, "prompt")]
+
+
+def test_what_only_repeats_the_conversation_is_left_out_and_nothing_else(session):
+    text = '","toolUseResult":{"stdout":"type":"progress",' * 200
+    copy = {"toolUseResult": {"stdout": text}, "sourceToolAssistantUUID": "a"}
+    session.line("progress", data=text).prompt(text).tool("Bash", {}, text[:99], **copy)
+    spaced = list(READER.events(session.lines))
+    compact = [json.dumps(json.loads(line), separators=(",", ":")) for line in session.lines]
+    assert list(READER.events(line.encode() for line in compact)) == spaced
+    assert [run.output for run in events(session, ToolRun)] == [text[:99]]
