@@ -1,83 +1,82 @@
-"""`ak skills check`: its time beside agnix, or its verdicts on real repositories' commits."""
+"""The time of `ak skills check`, beside agnix."""
 
+import re
 import shutil
 import subprocess
-from collections import Counter
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
-from agentkit.sdk.errors import AkError
-from agentkit_command_check.check import check_skills
 from tests.benchmarks import harness
 
 
-def speed(options):
-    pool, rows = harness.read_catalog(options.data, "pool"), []
-    for size in options.sizes:
-        with harness.scratch() as ak:
-            shutil.rmtree(ak.project / ".git")
-            subprocess.run(["git", "init", "-q", ak.project], check=True)
-            harness.write_catalog(ak.project / "skills", harness.resized(pool, size))
-            commands = {"ak skills check": [*ak.command, "skills", "check"]}
-            if options.agnix and size <= 1000:
-                commands["agnix"] = [options.agnix, "."]
-
-            def cold(command):
-                shutil.rmtree(ak.cache, ignore_errors=True)
-                return harness.time_once(command, ak, ok=(0, 1))
-
-            runs = {label: lambda each=each: cold(each) for label, each in commands.items()}
-            for label, timing in harness.side_by_side(runs, 5 if size <= 1000 else 3).items():
-                rows.append(
-                    [f"{size:,}", label, f"{timing.seconds:.2f}", f"{timing.cpu_seconds:.2f}"]
-                )
-    harness.print_table(["Skills", "Command", "Seconds", "CPU seconds"], rows)
+def copy_skills(clones, target, size):
+    """Whole Skills with all their files, and renamed copies once the clones run out."""
+    folders = {
+        path.parent.name: path.parent for top in clones for path in sorted(top.rglob("SKILL.md"))
+    }
+    for number, (name, folder) in enumerate(islice(cycle(folders.items()), size)):
+        copy = target / (name if number < len(folders) else f"{name}-{number}")
+        shutil.copytree(
+            folder, copy, ignore=shutil.ignore_patterns("SKILL.md", ".git"), symlinks=True
+        )
+        text = (
+            (folder / "SKILL.md")
+            .read_bytes()
+            .replace(f"name: {name}".encode(), f"name: {copy.name}".encode(), 1)
+        )
+        (copy / "SKILL.md").write_bytes(text)
 
 
-def replay(repository, count, skip):
-    """Judge each of the newest commits that touch a SKILL.md against its parent."""
-    with harness.scratch() as ak:
-        clone = ak.folder / repository.name
+def timings(ak, options):
+    """Of a whole check, and of a check of one Skill's changed body and changed description."""
 
-        def git(*arguments):
-            done = subprocess.run(["git", "-C", clone, *arguments], capture_output=True, text=True)
-            return done.stdout.split()
+    def git(*arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *arguments], cwd=ak.project, check=True, capture_output=True)
 
-        subprocess.run(["git", "clone", "-qsn", repository, clone], check=True)
-        log = [
-            "--first-parent",
-            "--min-parents=1",
-            f"-{count}",
-            f"--skip={skip}",
-            "--format=%h",
-            "-s",
-        ]
-        for commit in git("log", *log, "--", "*SKILL.md"):
-            git("checkout", "-qf", commit)
-            try:
-                report = check_skills(clone, base="HEAD^")
-            except AkError as error:
-                print(repository.name, commit, error)
-                yield "not judged"
-                continue
-            for each in (finding for finding in report.findings if finding.fails):
-                print(repository.name, commit, each.code, f"{each.path}:{each.line}", each.message)
-            yield "passed" if report.passed else "failed"
+    shutil.rmtree(ak.project / ".git")
+    for arguments in (["init"], ["add", "-A"], ["commit", "-m", "Skills"]):
+        git(*arguments)
+    edited = min((ak.project / "skills").glob("*/SKILL.md"))
+    text = edited.read_bytes()
+    check = [*ak.command, "skills", "check"]
+    runs = {
+        "whole": (check, text),
+        "--base, a body changed": ([*check, "--base", "HEAD"], text + b"Then say so.\n"),
+        "--base, a description changed": (
+            [*check, "--base", "HEAD"],
+            re.sub(rb"(\ndescription:.*?\w) ", rb"\1 quick ", text, count=1, flags=re.DOTALL),
+        ),
+    }
+    if options.agnix:
+        runs["agnix"] = [options.agnix, "."], text
+
+    def once(command, content):
+        edited.write_bytes(content)
+        return harness.time_once(command, ak, ok=(0, 1))
+
+    return harness.side_by_side({name: partial(once, *run) for name, run in runs.items()}, 3)
 
 
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--agnix", help="the agnix program, to time beside ours")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--replay", type=Path, nargs="+", metavar="CLONE")
-    parser.add_argument("--commits", type=int, default=10, help="of each clone")
-    parser.add_argument("--skip", type=int, default=0, help="so many newer ones")
-    options = parser.parse_args()
-    if not options.replay:
-        return speed(options)
-    verdicts = Counter(
-        v for each in options.replay for v in replay(each.resolve(), options.commits, options.skip)
-    )
-    return harness.print_table(["Verdict", "Commits"], verdicts.items())
+    parser.add_argument("--clones", type=Path, nargs="+", help="take whole Skills from these")
+    options, rows = parser.parse_args(), []
+    for size in options.sizes:
+        with harness.scratch() as ak:
+            if options.clones:
+                copy_skills(options.clones, ak.project / "skills", size)
+            else:
+                pool = harness.read_catalog(options.data, "pool")
+                harness.write_catalog(ak.project / "skills", harness.resized(pool, size))
+            for name, timing in timings(ak, options).items():
+                rows.append(
+                    [f"{size:,}", name, f"{timing.seconds:.2f}", f"{timing.cpu_seconds:.2f}"]
+                )
+    harness.print_table(["Skills", "Check", "Seconds", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

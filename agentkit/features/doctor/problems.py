@@ -51,6 +51,7 @@ class ProblemKind(Enum):
     FRONTMATTER_NOT_PORTABLE = "warning", "Frontmatter that other hosts reject"
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
+    LINK_MISPLACED = "warning", "Links that start from the wrong folder"
     HOST_SPECIFIC = "warning", "What the host's plugin finds"
     REQUESTS_REWORDED = "note", "Requests that a description no longer names"
     OVERLAPPING = "note", "Skills that may compete"

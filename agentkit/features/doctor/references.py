@@ -74,7 +74,8 @@ def missing_files(file: SkillFile, host: Host, folder: Folder | None = None) -> 
     paths = [*places.missing_from_plugin(host.plugin_variable)]
     if not file.skill.is_command_file:  # the other paths of a command are the project's
         paths += islice(places.missing_from_skill(), _MOST_MISSING)
-    return (_problem(file.skill, file.skill.path, path) for path in paths)
+    faults = (_missing(path)._replace(path=file.skill.path) for path in paths)
+    return (Problem.of(fault, file.skill.alias, file.skill.alias) for fault in faults)
 
 
 def local_paths(text: str) -> Iterator[Fault]:
@@ -86,26 +87,29 @@ def page_problems(skill: Skill, folder: Folder) -> Iterator[Problem]:
     """Dead links, and paths of one machine, in a Skill's Markdown files other than SKILL.md."""
     for path in _pages(skill, folder):
         with suppress(OSError):
-            content = folder.read(path)
-            if b"/Users/" in content:
-                faults = local_paths(content.decode(errors="replace"))
-                yield from (
-                    Problem.of(f._replace(path=path), skill.alias, skill.alias) for f in faults
-                )
-            if not re.search(rb"\](?:\(|: )(?!http|#)", content):
-                continue
-            prose, _ = _prose_and_code(content.decode(errors="replace"))
-            starts = posixpath.dirname(folder.resolve(path)), skill.location, folder.top
-            for target in dict.fromkeys(t for t in _links(prose) if re.search(_WORTH_FOLLOWING, t)):
-                # What leads out of the folder from the Skill's top says nothing of this link.
-                tried = starts[:1] if target.startswith("../") else starts
-                if all(folder.lacks(f"{start}/{target}") for start in tried):
-                    yield _problem(skill, path, target)
+            text = folder.read(path).decode(errors="replace")
+            faults = [*local_paths(text), *_dead_links(text, path, skill, folder)]
+            yield from (Problem.of(f._replace(path=path), skill.alias, skill.alias) for f in faults)
 
 
-def _problem(skill: Skill, source: str, path: str) -> Problem:
-    fault = Fault("reference_missing", f"refers to {path}.", _REMEDY, path, source)
-    return Problem.of(fault, skill.alias, skill.alias)
+def _dead_links(text: str, path: str, skill: Skill, folder: Folder) -> Iterator[Fault]:
+    """Authors also write a link from the Skill's folder, or from the top of the repository."""
+    if not re.search(r"\](?:\(|: )(?!http|#)", text):
+        return
+    here = posixpath.dirname(folder.resolve(path))
+    for target in dict.fromkeys(_links(_prose_and_code(text)[0])):
+        if not re.search(_WORTH_FOLLOWING, target) or not folder.lacks(f"{here}/{target}"):
+            continue
+        starts = skill.location, folder.top
+        if not any(folder.resolve(f"{start}/{target}") in folder.files for start in starts):
+            yield _missing(target)
+        elif target.startswith("../"):
+            remedy = "Write it from the folder of the page that holds it."
+            yield Fault("link_misplaced", f"{target} leads nowhere from here.", remedy, target)
+
+
+def _missing(path: str) -> Fault:
+    return Fault("reference_missing", f"refers to {path}.", _REMEDY, path)
 
 
 def _pages(skill: Skill, folder: Folder) -> Iterator[str]:

@@ -49,6 +49,8 @@ _KINDS = {
     ),
     "may_do": ("What each may do", ""),
 }
+_HABITS = ("argument_replaced", "argument_like", "variable_unset", "link_misplaced")
+"""Each of these kinds is one mistake, whatever text it is made in."""
 _AS_THEY_STAND = {"reference_missing", "unloadable", "not_checked", "may_do", "caller_broken"}
 CHANGE_CODES = {*_KINDS, "requests_lost", "requests_taken", "requests_reworded"} - _AS_THEY_STAND
 """The codes that only a check with a base gives."""
@@ -140,7 +142,7 @@ def finding_of(problem: Problem, folder: Folder, path: str = "") -> CheckFinding
     place, title = relative(folder, path), problem.kind.title
     finding = CheckFinding(problem.code, severity, title, place, line, message, problem.remedy)
     # The remedy and the quotation say what the mistake is, whichever Skill has made it.
-    is_one_habit = problem.code in ("argument_replaced", "argument_like", "variable_unset")
+    is_one_habit = problem.code in _HABITS
     mistake = digest(problem.code, problem.remedy, "" if is_one_habit else problem.quote)
     finding = finding.about(problem.skills, problem.quote)
     return finding._replace(mistake=mistake, fixable=problem.edit is not None)
