@@ -107,6 +107,8 @@ def test_a_use_in_a_subagent_counts_everywhere_and_its_prompt_is_never_quoted(ak
         result = improve_skill("ship", [chosen])
         assert [(each.id, each.skill_uses) for each in result.sessions] == [(session.id, 1)]
         assert [item.summary for item in result.items] == ["Command not found."]
+    printed = ak("skills", "improve", "ship", "--session", "all", "--dry-run").stdout
+    assert f"ak sessions show {child.id}:5-6" in printed
     assert "npm publish" in ak("sessions", "show", result.items[0].id).stdout
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agentkit.core import exports
 
 if TYPE_CHECKING:
+    from agentkit.features.sessions.choosing import ALL
     from agentkit.features.sessions.collection import BOUNDS, SessionReport, collect
     from agentkit.features.sessions.episode import Counts, Moment, PastSession
     from agentkit.features.sessions.episodes import read_episodes
@@ -22,6 +23,5 @@ if TYPE_CHECKING:
     )
     from agentkit.features.sessions.failures import FailureGroup
     from agentkit.features.sessions.target import Basis, Target, without_plugin
-    from agentkit.features.sessions.transcripts import ALL
 else:
     __getattr__ = exports(__name__)

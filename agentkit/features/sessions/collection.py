@@ -9,8 +9,8 @@ from typing import NamedTuple
 from agentkit.core.config.projects import Project
 from agentkit.core.records import JsonModel
 from agentkit.core.redaction import load_redactor
-from agentkit.features.sessions import transcripts
 from agentkit.features.sessions.attribution import MOST_ROUTED, Confidence
+from agentkit.features.sessions.choosing import ALL, MOST_SESSIONS, choose
 from agentkit.features.sessions.comparing import MOST_CONFLICTS, conflicts_in, with_tasks
 from agentkit.features.sessions.episode import Counts, Moment
 from agentkit.features.sessions.evidence import Evidence
@@ -23,7 +23,7 @@ from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.recording import record
 from agentkit.features.sessions.scanning import Scanners
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcripts import ALL, LONGEST_WORDS, Sessions, Transcript
+from agentkit.features.sessions.transcripts import LONGEST_LINE, LONGEST_WORDS, Sessions, Transcript
 from agentkit.features.sessions.workers import read_all
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import Kind
@@ -32,8 +32,8 @@ from agentkit.sdk.text import one_line, plural
 
 _MOST_ITEMS = 50
 BOUNDS = {
-    "maxSessions": transcripts.MOST_SESSIONS,
-    "maxLineBytes": transcripts.LONGEST_LINE,
+    "maxSessions": MOST_SESSIONS,
+    "maxLineBytes": LONGEST_LINE,
     "maxMessageChars": LONGEST_WORDS,
     "maxExcerptChars": LONGEST_EXCERPT,
     "maxItemsPerKindAndSession": _MOST_ITEMS,
@@ -97,7 +97,7 @@ def collect(
     They are read against the Skills of `folder`, so that no path in a transcript is looked at.
     """
     files, named = Sessions(project, progress), set(selectors) != {ALL}
-    chosen = files.choose(selectors) if named else list(files.started_inside(files.newest_first))
+    chosen = choose(files, selectors) if named else list(files.started_inside(files.newest_first))
     readings = _read(files, chosen, target, folder, confidence, named=named)
     merged = {each.id: each.episodes for each in merge([each.recording for each in readings], ())}
     reports, warnings = [], files.warnings
@@ -121,10 +121,15 @@ def collect(
     wanted.sort(key=lambda moment: (moment.session, moment.first, moment.evidence_kind))
     removed: Counter[str] = Counter()
     said = {(r.report.id, line): text for r in readings for line, text in r.words.items()}
+    parents = {r.report.id: r.recording.parent for r in readings if r.recording.parent}
     redactor, quoted = load_redactor(), []
     for moment in wanted:
         text = said.get((moment.session, moment.first), "") if moment.subject == "words" else ""
-        quoted.append(Quoted(item_of(moment, text, redactor, removed), moment, text))
+        quoted.append(
+            Quoted(
+                item_of(moment, text, parents.get(moment.session), redactor, removed), moment, text
+            )
+        )
     items = with_tasks(quoted, target)
     evidence = Evidence(skill=target.name, items=items, conflicts=conflicts_in(quoted))
     warnings += _shortcomings(evidence, reports)

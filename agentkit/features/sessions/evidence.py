@@ -38,9 +38,12 @@ class Citation(JsonModel):
     session: str
     first: int = Field(serialization_alias="from", validation_alias="from")
     last: int = Field(serialization_alias="to", validation_alias="to")
+    parent: str | None = None
+    """The session that the transcript is part of, if it is a subagent's."""
 
     def text(self, session: str) -> str:
         """As `ak sessions show` takes it, given the session's id or its first characters."""
+        session = self.session if self.parent else session
         return f"{session}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
 
 
@@ -180,7 +183,7 @@ def grouped(items: Iterable[Item]) -> list[list[Item]]:
 
 def sessions_of(items: Iterable[Item]) -> int:
     """In how many sessions the items lie."""
-    return len({item.citation.session for item in items})
+    return len({item.citation.parent or item.citation.session for item in items})
 
 
 def _rank(group: list[Item]) -> tuple[int, ...]:

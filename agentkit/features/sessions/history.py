@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from agentkit.core.config.projects import find_project
+from agentkit.features.sessions.choosing import choose
 from agentkit.features.sessions.episode import PastSession
 from agentkit.features.sessions.episodes import read_episodes
 from agentkit.features.sessions.transcripts import Sessions
@@ -79,7 +80,7 @@ def read_session(
     session: str, lines: range, *, project: str | None = None, all_projects: bool = False
 ) -> list[Event]:
     """The events at some lines of a session, neither shortened nor redacted."""
-    (transcript,) = Sessions(None if all_projects else find_project(project)).choose([session])
+    (transcript,) = choose(Sessions(None if all_projects else find_project(project)), [session])
     events = chain.from_iterable(transcript.turns(whole=True))
     found = [e for e in events if e.line in lines or getattr(e, "call_line", 0) in lines]
     if transcript.last_line < lines.start:

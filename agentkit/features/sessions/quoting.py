@@ -27,7 +27,9 @@ class Quoted(NamedTuple):
     """Not redacted."""
 
 
-def item_of(moment: Moment, text: str, redactor: Redactor, removed: Counter[str]) -> Item:
+def item_of(
+    moment: Moment, text: str, parent: str | None, redactor: Redactor, removed: Counter[str]
+) -> Item:
     """A moment and its words as they may be shown. What is redacted is counted in `removed`."""
     error = ErrorClass(moment.detail) if moment.kind == "failure" else None
     flags: list[Flag] = []
@@ -47,7 +49,9 @@ def item_of(moment: Moment, text: str, redactor: Redactor, removed: Counter[str]
         basis=moment.basis,
         cue=moment.cue,
         summary=summary,
-        citation=Citation(session=moment.session, first=moment.first, last=moment.last),
+        citation=Citation(
+            session=moment.session, first=moment.first, last=moment.last, parent=parent
+        ),
         flags=tuple(flags),
         excerpt=excerpt,
         error=error,

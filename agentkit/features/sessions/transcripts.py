@@ -45,9 +45,6 @@ from agentkit.sdk.text import plural
 
 T = TypeVar("T")
 
-MOST_SESSIONS = 5
-"""How many may be named one by one."""
-LATEST, ALL = "latest", "all"
 LONGEST_LINE = 16 << 20
 """A longer line counts as broken. Lines that hold screenshots reach a few megabytes."""
 LONGEST_WORDS = 20_000
@@ -58,10 +55,9 @@ _MOST_EVENTS = 200
 _BUFFER = 1 << 18
 _LINES_PER_REPORT = 256
 _LINE = itemgetter(0)
-_SHORTEST_PREFIX = 8
-_SELECTOR = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,127})(?:@([1-9][0-9]{0,11}))?")
+SHORTEST_PREFIX = 8
 _READERS_ERRORS = (OSError, UnreadableError)
-_SEE_LIST = "See `ak sessions list`."
+SEE_LIST = "See `ak sessions list`."
 
 
 class Transcript:
@@ -90,7 +86,7 @@ class Transcript:
         try:
             fresh = Transcript(self._reader, self._file, self._sessions, self._filed_under)
         except OSError as error:
-            raise _unreadable(self.id, error.strerror) from None
+            raise unreadable(self.id, error.strerror) from None
         fresh.origin = self.origin
         return fresh
 
@@ -132,7 +128,7 @@ class Transcript:
             while turn := context.run(next, turns, None):
                 yield turn
         if self.last_line < (self.pinned or 0):
-            raise _unreadable(self.id, f"it ends before line {self.pinned}")
+            raise unreadable(self.id, f"it ends before line {self.pinned}")
 
     def _split(self, read: Iterable[Event]) -> Iterator[list[Event]]:
         inside, parent = False, self.parent
@@ -223,11 +219,11 @@ class Transcript:
                 with guard("reader", self.host, passing=_READERS_ERRORS):
                     yield self._reader.events(self._lines(file))
         except OSError as error:
-            raise _unreadable(self.id, error.strerror) from None
+            raise unreadable(self.id, error.strerror) from None
         except UnreadableError as error:
             raise AkError("session.unreadable", str(error)) from None
         except PluginError as error:
-            raise _unreadable(self.id, f'the reader "{self.host}" failed ({error.why})') from None
+            raise unreadable(self.id, f'the reader "{self.host}" failed ({error.why})') from None
 
     def _check(self, status: os.stat_result) -> None:
         refusals = (
@@ -238,7 +234,7 @@ class Transcript:
         )
         for refused, code, cause in refusals:
             if refused:
-                remedy = f"Only your own plain transcript files are read. {_SEE_LIST}"
+                remedy = f"Only your own plain transcript files are read. {SEE_LIST}"
                 raise AkError(code, f"Session {self.id} {cause}.", Exit.REFUSED, remedy)
 
     def _lines(self, file: BinaryIO) -> Iterator[bytes]:
@@ -278,7 +274,7 @@ class Sessions:
         self.folders = (
             [unicodedata.normalize("NFC", str(f)) for f in project.checkouts] if project else []
         )
-        self._where = f'the project "{project.name}"' if project else "any project"
+        self.where = f'the project "{project.name}"' if project else "any project"
         self.progress, self._done, self._total = progress, 0, 0
         found = dict(each for reader in readers.declarations for each in self._locate(reader))
         self.newest_first = sorted(
@@ -290,23 +286,6 @@ class Sessions:
         paths = ntpath if ntpath.splitdrive(directory)[0] else posixpath
         path = paths.normpath(unicodedata.normalize("NFC", directory))
         return not self.folders or any(is_within(path, folder) for folder in self.folders)
-
-    def choose(self, selectors: Sequence[str]) -> list[Transcript]:
-        """The sessions that values of `--session` name, each once, in the order given."""
-        if not 1 <= len(selectors) <= MOST_SESSIONS or ALL in selectors:
-            message = f"Give --session all, or 1 to {MOST_SESSIONS} times --session <id|latest>."
-            raise AkError("validation_failed", message, Exit.USAGE, _SEE_LIST)
-        parsed = [found for text in selectors if (found := _SELECTOR.fullmatch(text))]
-        if len(parsed) < len(selectors) or any(f[2] and f[1] in (LATEST, ALL) for f in parsed):
-            message = "--session takes `all`, `latest`, a session's id, or <id>@<last line>."
-            raise AkError("session.invalid_selector", message, Exit.USAGE, _SEE_LIST)
-        chosen: dict[str, Transcript] = {}
-        for name, pinned in (found.groups() for found in parsed):
-            transcript = self._latest() if name == LATEST else self._named(name)
-            if transcript.id not in chosen:
-                transcript.pinned = int(pinned) if pinned else None
-                chosen[transcript.id] = transcript
-        return list(chosen.values())
 
     def reopen(self, session: str) -> Transcript:
         """The transcript with exactly this id, yet unread."""
@@ -360,38 +339,6 @@ class Sessions:
         if self.progress and self._total:
             self.progress(min(self._done + position, self._total), self._total)
 
-    def _latest(self) -> Transcript:
-        for transcript in filter(_belongs, self.newest_first):
-            if not transcript.parent:
-                return transcript
-        message = f"No session was recorded in {self._where}."
-        remedy = "Run this where your agent ran, or give --project or --all-projects."
-        remedy = next((w.message for w in self.warnings if w.code == "session.unreadable"), remedy)
-        raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
-
-    def _named(self, name: str) -> Transcript:
-        wanted, ids = name.lower(), [(each.id.lower(), each) for each in self.newest_first]
-        matches = [transcript for id, transcript in ids if id == wanted]
-        if not matches and len(name) >= _SHORTEST_PREFIX:
-            # Some hosts name a file after the first part of its id alone.
-            matches = [t for id, t in ids if id.startswith(wanted) or wanted.startswith(f"{id}-")]
-        if len(matches) > 1:
-            matches = list(filter(_belongs, matches))
-        if len({transcript.id for transcript in matches}) > 1:
-            message = f"Several sessions begin with {name}."
-            raise AkError("session.invalid_selector", message, Exit.USAGE, "Give the whole id.")
-        for transcript in matches:
-            if transcript.started_inside:
-                return transcript
-            if not transcript.directory:
-                raise _unreadable(transcript.id, "it holds no conversation in a known format")
-            if transcript.filed_here:
-                message = f"Session {transcript.id} was recorded outside {self._where}."
-                raise AkError("session.out_of_scope", message, Exit.REFUSED, _SEE_LIST)
-        message = f"No session {name} was recorded in {self._where}."
-        remedy = "Give an id from `ak sessions list`. For another project's, add --all-projects."
-        raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
-
     def _locate(self, reader: TranscriptReader) -> Iterator[tuple[tuple[Path, str], Transcript]]:
         try:
             with guard("reader", reader.name, passing=_READERS_ERRORS, warnings=self.warnings):
@@ -408,8 +355,8 @@ class Sessions:
 
 def short_id(id: str) -> str:
     """An id's first characters, unless a label such as `ses_` takes up part of them."""
-    start = id[:_SHORTEST_PREFIX]
-    return id if "_" in start else start
+    start = id[:SHORTEST_PREFIX]
+    return id if "_" in start or "-" in start else start
 
 
 def _files(reader: TranscriptReader, project: Path) -> Iterator[tuple[SessionFile, str]]:
@@ -420,16 +367,6 @@ def _files(reader: TranscriptReader, project: Path) -> Iterator[tuple[SessionFil
             yield from ((file, session.id) for file in reader.subagents(session))
 
 
-def _belongs(transcript: Transcript) -> bool:
-    """A file that cannot be read raises if it is filed here, and is a stranger's if not."""
-    try:
-        return transcript.started_inside
-    except AkError:
-        if transcript.filed_here:
-            raise
-        return False
-
-
 def _own(words: UserWords, parent: str) -> UserWords:
     if parent:
         return words._replace(text="")  # a subagent's prompts are a model's words
@@ -437,5 +374,5 @@ def _own(words: UserWords, parent: str) -> UserWords:
     return words if whole else words._replace(text=words.text[:LONGEST_WORDS])
 
 
-def _unreadable(session: str, cause: str | None) -> AkError:
+def unreadable(session: str, cause: str | None) -> AkError:
     return AkError("session.unreadable", f"Cannot read session {session}: {cause}.")
