@@ -123,7 +123,7 @@ class Improvement:
             },
             "sideEffects": ["candidate_recorded"] if self.wrote else [],
             "sessions": self.sessions,
-            "evidence": self.items,
+            "evidence": [item.to_json() for item in self.items],
             "conflicts": self.evidence.conflicts,
             "redaction": {"verified": True, "removed": self.redactions, "withheld": withheld},
             "bounds": BOUNDS,

@@ -65,10 +65,13 @@ class Item(JsonModel):
     repeats: int | None = None
     file: str | None = None
     """A path in the Skill's own tree."""
-    scanner: str | None = None
-    """The one that found it."""
+    scanner: str | None = Field(default=None, exclude=True)
+    """The one that found it. It is shown and not stored, so that it changes no digest."""
     related_line: int | None = None
     """The line of another event that the scanner linked it to."""
+
+    def to_json(self) -> dict[str, object]:
+        return dict(plain(self)) | ({"scanner": self.scanner} if self.scanner else {})
 
     @property
     def scored(self) -> bool:
