@@ -21,7 +21,7 @@ STAMP = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _SECOND = 1_000_000_000
 _TICK = _SECOND // 20
 _LASTING = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.EINVAL, errno.EFBIG)
-_FORMAT = 4
+_FORMAT = 5
 _MOST_BYTES = 256 * 1024 * 1024
 _MOST_FILES = 64
 

@@ -10,19 +10,8 @@ import stat
 from collections.abc import Callable, Iterator
 
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.files import STAGING_PREFIX as STAGING_PREFIX
-from agentkit.sdk.files import is_within as is_within
-from agentkit.sdk.files import locked as locked
-from agentkit.sdk.files import read_regular as read_regular
-from agentkit.sdk.files import with_slashes
-from agentkit.sdk.files import write_atomic as write_atomic
-from agentkit.sdk.files import write_new as write_new
-from agentkit.sdk.inputs import decode as decode
-from agentkit.sdk.inputs import numbered as numbered
-from agentkit.sdk.inputs import read_input as read_input
-from agentkit.sdk.inputs import read_lines as read_lines
-from agentkit.sdk.system import StrPath as StrPath
-from agentkit.sdk.system import is_link
+from agentkit.sdk.files import is_within, with_slashes
+from agentkit.sdk.system import StrPath, is_link
 
 
 def user_home() -> str:

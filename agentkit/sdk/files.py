@@ -3,6 +3,8 @@
 Paths are plain strings, since pathlib is too slow to import on every prompt.
 """
 
+from __future__ import annotations
+
 import errno
 import os
 import stat

@@ -4,6 +4,8 @@ Code elsewhere makes only portable calls, and `mypy --platform win32` holds it t
 imports this module on every prompt, so each function imports what it alone needs.
 """
 
+from __future__ import annotations
+
 import errno
 import os
 import stat

@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 from agentkit.core.files import agentkit_home, require_writable, shorten, user_home
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.files import is_within, locked, read_regular
-from agentkit.sdk.inputs import decode
 from agentkit.sdk.system import StrPath
 
 Scope = Literal["user", "project"]
@@ -80,6 +79,8 @@ def read_text(path: str) -> str | None:
         return None
     except OSError as error:
         raise AkError(INVALID, f"Cannot read {shorten(path)}: {error.strerror}.") from error
+    from agentkit.sdk.inputs import decode  # most routes find no config
+
     return decode(data, shorten(path), INVALID)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from agentkit.sdk.commands import Command
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.text import one_line
 
 if TYPE_CHECKING:
+    from agentkit.sdk.commands import Command
     from agentkit.sdk.decision import AnyConsumer, Provider
     from agentkit.sdk.directory import SkillDirectory
     from agentkit.sdk.evidence import Scanner, TranscriptReader
@@ -50,8 +50,11 @@ READERS: "Kind[TranscriptReader]" = Kind(
 DIRECTORIES: "Kind[SkillDirectory]" = Kind(
     "directory", "agentkit.directories", "ak_skill_directories", family="provider"
 )
-COMMANDS: Kind[Command] = Kind(
-    "command", "agentkit.commands", "ak_commands", fields=" ".join(Command._fields)
+COMMANDS: "Kind[Command]" = Kind(
+    "command",
+    "agentkit.commands",
+    "ak_commands",
+    fields="help function switch epilog shortcut replaces",
 )
 HOSTS: "Kind[Host]" = Kind("host", "agentkit.hosts", "ak_hosts", fields="title default_home home")
 

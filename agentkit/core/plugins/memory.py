@@ -14,14 +14,14 @@ from agentkit.core import resolve
 from agentkit.core.cache import Stamp, cache_path, is_settled, stamp, trim, versioned
 from agentkit.core.plugins.faults import guard
 from agentkit.core.plugins.kinds import COMMANDS, Kind, Loaded, Plugin, T
-from agentkit.sdk.commands import Command
 from agentkit.sdk.files import read_regular, write_atomic
 
 
 def environment_stamps() -> tuple[tuple[str, Stamp], ...]:
     """The import folders' stamps: installing or removing anything changes one of them."""
     # The trailing dot sees through a folder that is a link.
-    return tuple((path := os.path.join(folder, "."), stamp(path)) for folder in sys.path)
+    paths = [f"{folder or '.'}{os.sep}." for folder in sys.path]
+    return tuple(zip(paths, map(stamp, paths), strict=True))
 
 
 def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:
@@ -34,9 +34,15 @@ def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:
             return None
         plugins = [Plugin(*each) for each in fields]
         needed = [each for each in plugins if only in each.declares] or plugins
-        declared: list[Any] = [Command(*each) for each in commands] or _declared(kind, needed)
+        declared = _commands(commands) if commands else _declared(kind, needed)
         return Loaded(kind, plugins, {each.name: each for each in declared})
     return None
+
+
+def _commands(stored: list[tuple[Any, ...]]) -> list[Any]:
+    from agentkit.sdk.commands import Command  # the hook needs none
+
+    return [Command(*fields) for fields in stored]
 
 
 def _declared(kind: Kind[T], plugins: list[Plugin]) -> list[Any]:
@@ -65,8 +71,8 @@ def remember(loaded: Loaded[Any]) -> None:
             trim(_path(loaded.kind))
 
 
-def _key() -> str:
-    return versioned(sys.executable, environment_stamps())
+def _key() -> object:
+    return versioned(sys.executable), environment_stamps()
 
 
 def _path(kind: Kind[T]) -> str:

@@ -25,7 +25,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from contextlib import closing, suppress
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from agentkit import core
 from agentkit.core.cache import STAMP, cache_path, stamp, versioned
@@ -44,7 +44,7 @@ Each path ends with a NUL. Most are relative to the folder, which spares the ker
 """
 
 PAGE = 8
-"""Skills stored in one value. A route reads only its candidates' pages."""
+"""Skills stored in one value. A route reads only its candidates' pages, and unpacks only them."""
 BUCKETS = 1024
 """Terms are hashed into this many values. All exist, so damage cannot pass for an absent term."""
 
@@ -85,12 +85,14 @@ class IndexFile(dict[str, Any]):
             self._file.close()
 
     def __missing__(self, key: str) -> Any:
-        with suppress(sqlite3.Error, ValueError, TypeError, MemoryError):
+        try:
             query = "SELECT crc, value FROM item WHERE key = ?"
             crc, value = self._file.execute(query, (key,)).fetchone()
-            if crc == _checksum(key, value):
-                return marshal.loads(value)
-        raise DamagedIndexError
+            if crc != _checksum(key, value):
+                raise DamagedIndexError
+            return marshal.loads(value)
+        except (sqlite3.Error, ValueError, TypeError, MemoryError):
+            raise DamagedIndexError from None
 
     def save(self, path: str) -> None:
         """Write the file's values, and over them those that were set."""
@@ -111,28 +113,24 @@ def _checksum(key: str, value: bytes) -> int:
     return zlib.crc32(value, zlib.crc32(key.encode()))
 
 
-class Indexing(NamedTuple):
-    """What to index, and on what terms."""
+class Indexing:
+    """What to index, and on what terms. `examples` is the file of them, if it is to count."""
 
-    places: Places
-    scorers: Sequence[Scorer]
-    write: bool = True
-    progress: Callable[[int, int], None] | None = None
-    most_changes: int | None = None
-    examples: str = ""
-    """The file of examples, if there is one and it is to count."""
-
-    @property
-    def scorers_key(self) -> str:
-        return versioned(*((scorer.name, scorer.version) for scorer in self.scorers))
-
-    @property
-    def places_key(self) -> str:
-        return ascii((*self.places, self.examples))
-
-    @property
-    def path(self) -> str:
-        return cache_path("index", self.scorers_key, self.places.runtime, self.places_key)
+    def __init__(
+        self,
+        places: Places,
+        scorers: Sequence[Scorer],
+        *,
+        write: bool = True,
+        progress: Callable[[int, int], None] | None = None,
+        most_changes: int | None = None,
+        examples: str = "",
+    ) -> None:
+        self.places, self.scorers, self.examples = places, scorers, examples
+        self.write, self.progress, self.most_changes = write, progress, most_changes
+        self.scorers_key = versioned(*((scorer.name, scorer.version) for scorer in scorers))
+        self.places_key = ascii((*places, examples))
+        self.path = cache_path("index", self.scorers_key, places.runtime, self.places_key)
 
     def open(self, path: str) -> IndexFile | None:
         """None unless the file is an index that these scorers made."""
@@ -177,12 +175,12 @@ def hash_of(stamps: Iterable[object]) -> int:
 
 def skill_at(index: IndexValues, place: int) -> Skill:
     page, offset = divmod(place, PAGE)
-    return Skill._make(index[f"skills/{page}"][offset])
+    return Skill._make(marshal.loads(index[f"skills/{page}"][offset]))
 
 
 def skills_in(index: IndexValues) -> list[Skill]:
     pages = (index[f"skills/{start // PAGE}"] for start in range(0, index["size"], PAGE))
-    return [Skill._make(fields) for page in pages for fields in page]
+    return [Skill._make(marshal.loads(packed)) for page in pages for packed in page]
 
 
 def terms_key(scorer: str, term: str) -> str:

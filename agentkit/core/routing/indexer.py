@@ -1,5 +1,6 @@
 """Writing an index, reading and analysing only the Skills that changed."""
 
+import marshal
 import os
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -272,8 +273,9 @@ def _store_skills(
 
 
 def _pages(skills: Sequence[Skill]) -> dict[str, object]:
-    starts = range(0, len(skills), PAGE)
-    return {f"skills/{start // PAGE}": _plain(skills[start : start + PAGE]) for start in starts}
+    packed = [marshal.dumps(tuple(skill)) for skill in skills]
+    starts = range(0, len(packed), PAGE)
+    return {f"skills/{start // PAGE}": packed[start : start + PAGE] for start in starts}
 
 
 def _offer(index: IndexValues, internal: bool, skills: Mapping[int, tuple[Skill, int]]) -> None:

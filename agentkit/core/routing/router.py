@@ -91,10 +91,14 @@ class Router:
         """
         places = find_places(cwd, runtime, kits_dir, as_host=as_host, write_cache=write_cache)
         routers = routers or installed_routers(remember=write_cache)
-        indexing = Indexing(places, routers.scorers, write_cache, progress, most_changes)
-        with suppress(AkError):  # a home that is refused holds no examples
-            if examples and os.path.lexists(examples_path()):
-                indexing = indexing._replace(examples=examples_path())
+        indexing = Indexing(
+            places,
+            routers.scorers,
+            write=write_cache,
+            progress=progress,
+            most_changes=most_changes,
+            examples=_examples_file() if examples else "",
+        )
         index = indexing.open(indexing.path)
         if index is None or not indexing.is_fresh(index):
             from agentkit.core.routing.indexer import update_index
@@ -235,6 +239,14 @@ class Router:
             self._index = build_index(self._indexing, None)
             self._open()
             return read()
+
+
+def _examples_file() -> str:
+    """Empty if the user has none. A home that is refused holds none."""
+    with suppress(AkError):
+        if os.path.lexists(examples_path()):
+            return examples_path()
+    return ""
 
 
 def check_request(intent: str, limit: int | None = None) -> None:

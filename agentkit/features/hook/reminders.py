@@ -19,6 +19,16 @@ from agentkit.sdk.text import one_line
 if TYPE_CHECKING:
     from agentkit.features.hook.reach import Reach
 
+    class Memory(Protocol):
+        """What is known of earlier notes: the hook's `Log`, or a replay's own."""
+
+        def came_up(self, skill: str) -> bool:
+            """Whether the model still has the Skill in mind from earlier in this session."""
+
+        def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
+            """For each note of the Skill, newest first: its score, and whether a use followed."""
+
+
 _MOST_SKILLS = 3
 _LOWEST_SCORE = 0.45
 """Low, since without the note the model has only the Skill's name to go by."""
@@ -30,16 +40,6 @@ _LONGEST_NAME = 128
 _MOST_FORESEEN = 2000
 """Past this, reading every entry is slow, and the names alone fill a list that has a budget."""
 _OPENING = "Skills that may bear on this request. If one fits, {}; otherwise ignore this note."
-
-
-class Memory(Protocol):
-    """What is known of earlier notes: the hook's `Log`, or a replay's own."""
-
-    def came_up(self, skill: str) -> bool:
-        """Whether the model still has the Skill in mind from earlier in this session."""
-
-    def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
-        """For each note of the Skill, newest first: its score, and whether a use followed."""
 
 
 class Note(NamedTuple):
@@ -93,14 +93,22 @@ class Reminder:
 
     def reach(self) -> "Reach":
         """What the hook can add here. Before a first session, this assumes the default model."""
-        from agentkit.features.hook.reach import Reach
+
+    class Memory(Protocol):
+        """What is known of earlier notes: the hook's `Log`, or a replay's own."""
+
+        def came_up(self, skill: str) -> bool:
+            """Whether the model still has the Skill in mind from earlier in this session."""
+
+        def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
+            """For each note of the Skill, newest first: its score, and whether a use followed."""
 
         skills = self.router.inferable
         described = self._listing.described
         left_out = sum(not (each.name_only or each.command in described) for each in skills)
         return Reach(self.host.title, len(skills), left_out)
 
-    def note(self, prompt: str, memory: Memory | None = None) -> Note:
+    def note(self, prompt: str, memory: "Memory | None" = None) -> Note:
         """The note for a prompt. Without `memory`, as on the hook's very first."""
         request = request_in(prompt, self.host)
         ranking = self.router.route(request).ranking if request else ()
@@ -119,7 +127,7 @@ class Reminder:
             return Note("", {})
         return Note("\n".join([_OPENING.format(self.host.hook.usage), *lines]), scores)
 
-    def _line(self, request: str, match: Candidate, memory: Memory | None) -> str:
+    def _line(self, request: str, match: Candidate, memory: "Memory | None") -> str:
         """A description that the host left out; else the name alone, if an example asks for it."""
         skill = match.skill
         by_examples = any(reason.field == "examples" for reason in match.reasons)
@@ -134,7 +142,7 @@ class Reminder:
         return f"- {_quoted(skill.command)}: {_quoted(description)}"
 
 
-def _is_talk(skill: str, score: float, memory: Memory) -> bool:
+def _is_talk(skill: str, score: float, memory: "Memory") -> bool:
     """Whether a long prompt matches no better than the Skill's last notes, none of them taken up.
 
     Someone who builds a Git tool says "commit" all day, and means the Skill only in "commit this".
