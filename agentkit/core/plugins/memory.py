@@ -71,7 +71,7 @@ def remember(loaded: Loaded[Any]) -> None:
             trim(_path(loaded.kind))
 
 
-def _key() -> object:
+def _key() -> tuple[str, tuple[tuple[str, Stamp], ...]]:
     return versioned(sys.executable), environment_stamps()
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import identity_of
-from agentkit.core.files import StrPath, entries_below, shorten
+from agentkit.core.files import entries_below, shorten
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile, worst_first
@@ -19,7 +19,7 @@ from agentkit.sdk.files import is_within, read_regular, with_slashes
 from agentkit.sdk.folder import LARGEST_FILE, Folder
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import SKILL_FILE, Skill
-from agentkit.sdk.system import is_link
+from agentkit.sdk.system import StrPath, is_link
 from agentkit.sdk.text import without_bom
 
 PACKAGES = ("node_modules", "site-packages")

@@ -93,15 +93,7 @@ class Reminder:
 
     def reach(self) -> "Reach":
         """What the hook can add here. Before a first session, this assumes the default model."""
-
-    class Memory(Protocol):
-        """What is known of earlier notes: the hook's `Log`, or a replay's own."""
-
-        def came_up(self, skill: str) -> bool:
-            """Whether the model still has the Skill in mind from earlier in this session."""
-
-        def outcomes(self, skill: str) -> Iterator[tuple[float, bool]]:
-            """For each note of the Skill, newest first: its score, and whether a use followed."""
+        from agentkit.features.hook.reach import Reach
 
         skills = self.router.inferable
         described = self._listing.described
