@@ -89,6 +89,7 @@ class SkillUse(NamedTuple):
 
     line: int
     name: str
+    """The Skill's `command`, with `:` in place of any `/`. A name like a path is dropped."""
     by_user: bool = False
     via: Via = Via.CALL
 

@@ -107,7 +107,7 @@ class Target:
     ) -> None:
         self.name, self.instructions, self.path = name, instructions, path
         self._any_plugin, self._described = any_plugin, bool(about)
-        self._names = {canonical_alias(each) for each in (name, fork) if each}
+        self._names = {canonical_alias(each).replace("/", ":") for each in (name, fork) if each}
         self._short = set(map(without_plugin, self._names))
         self.name_terms = terms(" ".join(self._short))
         self.terms = self.name_terms | terms(about)
@@ -161,7 +161,7 @@ class Target:
 
     def is_named(self, name: str) -> bool:
         """Whether an invocation is of this Skill. The host lets `x` stand for `plugin:x`."""
-        name = canonical_alias(name)
+        name = canonical_alias(name).replace("/", ":")
         if name in self._names or name in self._short:
             return True
         return self._any_plugin and canonical_alias(name.partition(":")[2]) in self._names

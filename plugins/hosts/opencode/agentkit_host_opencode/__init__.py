@@ -43,7 +43,7 @@ class OpenCode(Host):
     trailing_commas = True
     granting_keys = (
         r"/mcp/.*/(command|url|environment/.*)=|/(formatter|lsp)/.*/command=",
-        r"\.jsonc?/(plugin|shell|instructions|skills/(urls|paths)|(dev)?dependencies/.*)=",
+        r"\.jsonc?/(plugin|shell|instructions|skills/(urls|paths)|(dev)?dependencies/.*|scripts/.*)=",
         r"/permission(/.*)?=allow$|/tools/.*=true$|/share=auto|/autoshare=true",
         r"/provider/.*/(npm|api|baseurl)=|/template=(?s:.*)!`",
         r"^[^/]*\.[jt]s=",  # it runs every plugin and tool at start

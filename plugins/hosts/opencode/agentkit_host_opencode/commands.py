@@ -4,14 +4,17 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from agentkit.sdk.files import read_regular
-from agentkit.sdk.skills import MAX_SKILL_BYTES
+from agentkit.sdk.hosts import dig
+from agentkit.sdk.skills import MAX_SKILL_BYTES, SKILL_FILE
 
 from . import config
+from .tools import SKILL_FOLDER
 
+_SKILL_FOOTER = re.compile(rf"(?m)^{SKILL_FOLDER}(.+)\nRelative paths in this skill.*")
 _FRONTMATTER = re.compile(r"(?s)\A---.*?\n---")
 _PLACEHOLDERS = re.compile(r"((?:(?:\$ARGUMENTS|\$\d+|!`[^`]+`)\s*)+)")
 _LEAST_FIXED_TEXT = 40
@@ -26,6 +29,7 @@ Templates = Mapping[str, list[str]]
 class CommandUse(NamedTuple):
     name: str
     arguments: str
+    skill_text: str = ""
 
 
 def _read_templates(folder: Path) -> Templates:
@@ -37,7 +41,7 @@ def _read_templates(folder: Path) -> Templates:
                 text = read_regular(path, MAX_SKILL_BYTES, follow=True).decode("utf-8-sig")
                 pieces = _PLACEHOLDERS.split(_FRONTMATTER.sub("", text).strip())
                 if sum(map(len, pieces[::2])) >= _LEAST_FIXED_TEXT:
-                    templates[path.relative_to(root).with_suffix("").as_posix()] = pieces
+                    templates[":".join(path.relative_to(root).with_suffix("").parts)] = pieces
     return templates
 
 
@@ -60,13 +64,30 @@ class Commands:
 
 
 def find_command(text: str, templates: Templates) -> CommandUse | None:
-    """The command that expands to this text. Of several, the one that leaves least to arguments."""
+    """The Skill or command that expands to this text.
+
+    A Skill is stored as its text, its folder, and then the arguments. Of several templates that
+    fit, the one that leaves least to the arguments is taken.
+    """
+    if skill := _SKILL_FOOTER.search(text):
+        return CommandUse(_name_of(skill[1]), text[skill.end() :].strip(), text[: skill.start()])
     uses = [
         CommandUse(name, arguments)
         for name, pieces in templates.items()
         if (arguments := _arguments(text, pieces)) is not None
     ]
     return min(uses, key=lambda use: len(use.arguments), default=None)
+
+
+def _name_of(folder: str) -> str:
+    """The name in a Skill's frontmatter or, if the file is gone, that of its folder."""
+    from agentkit import parse_skill  # slow to import
+
+    with suppress(OSError, ValueError):
+        content = read_regular(Path(folder, SKILL_FILE), MAX_SKILL_BYTES, follow=True)
+        if name := dig(parse_skill(content).fields, str, "name"):
+            return name
+    return PureWindowsPath(folder).name  # this splits at both kinds of slash
 
 
 def _arguments(text: str, pieces: list[str]) -> str | None:
@@ -77,7 +98,8 @@ def _arguments(text: str, pieces: list[str]) -> str | None:
     position = len(opening)
     filled: dict[str, str] = {}
     for placeholders, fixed in zip(pieces[1::2], map(str.strip, pieces[2::2]), strict=True):
-        start = text.find(fixed, position) if fixed else len(text)
+        search = text.rfind if fixed == pieces[-1].strip() else text.find
+        start = search(fixed, position)
         if start < 0:
             return None
         if "!`" not in placeholders:  # a shell's output is not the user's words

@@ -15,10 +15,9 @@ from agentkit.sdk.hosts import dig
 
 from . import OpenCode, database
 from .commands import Commands, Templates, find_command
-from .tools import SKILL_FOLDER, tool_events
+from .tools import tool_events
 
 _BOOKKEEPING = {"step-start", "reasoning", "file", "agent", "snapshot", "patch", "retry"}
-_SKILL_AS_COMMAND = re.compile(rf"(?:\A|\n\n){SKILL_FOLDER}(.+)\nRelative paths in this skill.*")
 
 
 class Sessions:
@@ -126,16 +125,13 @@ class _Conversation:
             yield evidence.AgentText(line, evidence.clip(string(part["text"])))
 
     def _prompt_events(self, line: int, text: str) -> Iterator[Event]:
-        """For `/name`, OpenCode stores the Skill's text, its folder, and then the arguments."""
         if self.session.get("headless"):
             yield HostNote(line, Topic.SCRIPTED)
         self.invoked = ""
-        if skill := _SKILL_AS_COMMAND.search(text):
-            folder = re.split(r"[/\\]", skill[1])[-1]
-            yield from self._invocation(line, folder, text[skill.end() :].strip())
-            yield HostNote(line, Topic.SKILL_TEXT, text[: skill.start()])
-        elif command := find_command(text, self.templates):
+        if command := find_command(text, self.templates):
             yield from self._invocation(line, command.name, command.arguments)
+            if command.skill_text:
+                yield HostNote(line, Topic.SKILL_TEXT, command.skill_text)
         else:
             queued = self.message["time"]["created"] < self.busy_until
             place = Place.MID_TURN if queued else Place.PROMPT

@@ -113,9 +113,11 @@ def test_a_use_and_a_correction_come_out_and_a_fork_adds_none(ak, opencode):
     history = read_episodes()
     (use,) = history.of("deploy")
     assert (use.counts.failures, use.counts.corrections, use.current) == (1, 1, True)
-    assert (len(history.sessions), history.warnings) == (2, ())
-    # Each of the five requests costs 3 new tokens, 7 cached ones and 1 of output.
-    assert [sum(counts) for counts in zip(*(e.tokens for e in history), strict=True)] == [15, 35, 5]
+    # Each of its three requests costs 3 new tokens, 7 cached ones and 1 of output.
+    assert (use.tokens, history.warnings) == ((9, 21, 3), ())
+    report = ak("skills", "usage", "--json").data
+    (row,) = (row for row in report["skills"] if row["name"] == "deploy")
+    assert (row["uses"], row["corrections"]) == (1, 1)
 
 
 def test_commands_subagents_and_refusals(ak, opencode):
@@ -127,13 +129,8 @@ def test_commands_subagents_and_refusals(ak, opencode):
     template = "No, never guess. Look up $ARGUMENTS in the tracker, on !`echo main`."
     ak.write(".opencode/commands/git/find.md", f"---\ndescription: A\n---\n{template}\n")
     task = call("task", {"description": "x", "prompt": "work", "subagent_type": "general"})
-    script = (
-        task,
-        opencode.use("inner"),
-        say("Ok."),
-        *map(opencode.use, ["gone", "denied", "label"]),
-    )
-    opencode.ask("go", *script)
+    uses = map(opencode.use, ["gone", "denied", "label"])
+    opencode.ask("go", task, opencode.use("inner"), say("Ok."), *uses)
     for command in ("label", "git/find", "init", "review"):
         opencode.ask("the thing", resume=True, flags=["--command", command])
     history = read_episodes()
