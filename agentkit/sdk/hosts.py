@@ -217,6 +217,7 @@ class Host:
 
     Each value of a JSON or TOML file, or of frontmatter, is matched in lower case, after the file's
     name and its keys: `settings.json/permissions/allow=bash`. Any other file is one value.
+    A command that a Markdown file runs, as !`make`, stands under the key `shell line`.
     """
     banning_keys: tuple[str, ...] = ()
     """Likewise for the settings that forbid something, so that removing one allows more."""

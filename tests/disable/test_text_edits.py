@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentkit.core.settings import jsontext, tomltext
-from agentkit.sdk.settings import END, without_comments
+from agentkit.sdk.settings import END, parse_jsonc
 
 TEXTS = st.text('a"\\{}[],: \n/*#é', max_size=5)
 VALUES = st.recursive(
@@ -32,6 +32,7 @@ def test_an_edit_changes_one_value_and_its_undoing_restores_the_text(items, othe
 @given(st.lists(st.tuples(GAPS, TEXTS, GAPS), min_size=1, max_size=3), st.data())
 def test_no_comment_is_lost_wherever_it_stands(parts, data):
     inside = ",".join(before + json.dumps(item) + after for before, item, after in parts)
+    inside += data.draw(st.just("") | GAPS.map(",{}".format))  # a trailing comma
     text, items = f'{{"items": [{inside}]}}', [item for _, item, _ in parts]
     position = data.draw(st.integers(0, len(items) - 1))
     edits = {
@@ -39,7 +40,7 @@ def test_no_comment_is_lost_wherever_it_stands(parts, data):
         jsontext.remove(text, ["items", position]): items[:position] + items[position + 1 :],
     }
     for edited, expected in edits.items():
-        assert json.loads(without_comments(edited)).get("items", []) == expected
+        assert parse_jsonc(edited).get("items", []) == expected
         assert edited.count("KEPT") == text.count("KEPT")
 
 

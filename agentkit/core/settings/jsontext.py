@@ -51,7 +51,8 @@ def remove(text: str, keys: KeyPath) -> str:
     bare = without_comments(text)
     container, child = _find(as_strict_json(text), keys)
     children, inside = container.children, slice(container.opens + 1, container.closes)
-    if len(children) == 1 and (comma := bare.find(",", child.end, container.closes)) >= 0:
+    comma = bare.find(",", child.end, container.closes) if child is children[-1] else -1
+    if comma >= 0 and len(children) == 1:
         return remove(text[:comma] + text[comma + 1 :], keys)
     if len(children) == 1 and text[inside] == bare[inside]:
         if len(keys) > 1:
@@ -64,6 +65,9 @@ def remove(text: str, keys: KeyPath) -> str:
         return text[: child.start] + comments + text[following:]
     previous = children[position - 1].end if position else inside.start
     comments, rest = _without_comma(text, bare, previous, child.start), text[child.end :]
+    if comma >= 0:  # its own trailing comma goes, and the one before it stays
+        comments = text[previous : child.start]
+        rest = text[child.end : comma] + text[comma + 1 :]
     # A `//` comment needs the line break after it, unless another follows.
     if comments.isspace() or rest.startswith(("\r", "\n")):
         comments = comments.rstrip()

@@ -72,7 +72,7 @@ class Transcript:
         changed = file.updated or STAMP(self.status)
         self.stamp = ascii((self.host, self.id, file.filed_here, changed, file.depends_on))
         """Changes whenever the session does, provided that it `is_settled`."""
-        self.is_settled = is_settled(STAMP(self.status))
+        self.is_settled = bool(file.updated) or is_settled(STAMP(self.status))
         self.pinned: int | None = None
         """The last line to read."""
         self.last_line = self.turn_count = self.dropped_turns = 0

@@ -121,7 +121,7 @@ class HostFiles:
 def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     """Raises ValueError, with the line in its message."""
     if path.endswith(".md"):
-        return parse_skill(text).fields
+        return {**parse_skill(text).fields, "shell line": re.findall("!`([^`]+)`", text)}
     if path.endswith(".toml"):
         return tomllib.loads(text)
     if not path.endswith((".json", ".jsonc")):

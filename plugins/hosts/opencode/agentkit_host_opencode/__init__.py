@@ -45,7 +45,7 @@ class OpenCode(Host):
         r"/mcp/.*/(command|url|environment/.*)=|/(formatter|lsp)/.*/command=",
         r"\.jsonc?/(plugin|shell|instructions|skills/(urls|paths)|(dev)?dependencies/.*|scripts/.*)=",
         r"/permission(/.*)?=allow$|/tools/.*=true$|/share=auto|/autoshare=true",
-        r"/provider/.*/(npm|api|baseurl)=|/template=(?s:.*)!`",
+        r"/provider/.*/(npm|api|baseurl)=|/template=(?s:.*)!`|\.md/shell line=",
         r"^[^/]*\.[jt]s=",  # it runs every plugin and tool at start
     )
     banning_keys = (r"/permission(/.*)?=(deny|ask)$|/tools/.*=false$",)

@@ -186,5 +186,6 @@ def test_the_variables_that_move_the_database(ak, store, monkeypatch):
 
 def test_a_citation_is_not_cut_to_a_start_that_other_sessions_share(ak, store):
     store.add(SESSION, ak.project, *CORRECTED)
-    run = ak("skills", "improve", "ship", "--session", "all", "--runtime", "opencode", "--brief")
+    options = "--session", "all", "--runtime", "opencode", "--brief", "--dry-run"
+    run = ak("skills", "improve", "ship", *options)
     assert f"{SESSION}:" in run.stdout

@@ -68,8 +68,8 @@ def test_disable_says_when_it_has_no_effect(ak):
     ak.skill("notes", "Write release notes.", root=".opencode/skills")
     ak.write(".opencode/commands/go.md", "Go.")
     ak.write("opencode.json", '{"agent": {"build": {"permission": {"skill": "allow"}}}}')
-    run = ak("skills", "disable", "notes", *RUNTIME, "--json")
-    assert [warning["code"] for warning in run.data["warnings"]] == ["skills.still_on"]
+    run = ak("skills", "disable", "notes", *RUNTIME)
+    assert "still lists notes" in run.stderr + run.stdout
     assert ak("skills", "disable", "go", *RUNTIME).exit_code == 7
 
 
