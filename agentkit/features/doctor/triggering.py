@@ -4,7 +4,7 @@ This needs no test cases: a Skill's description, with its "use when" phrases and
 which requests should reach it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile
@@ -57,23 +57,27 @@ def compare_triggers(
     problems: list[Problem] = []
     requests = set[str]()
     owners = Claims([*others, *(now for was, now in changes if was)])
-    earlier = {
-        now.skill.path: Claim(was) for was, now in changes if was and is_chosen_by_model(was)
+    reworded = {
+        now.skill.path
+        for was, now in changes
+        if was and was.skill.description != now.skill.description
     }
-    for _, now in changes:
+    for was, now in changes:
         if not is_chosen_by_model(now):
             continue
         new = Claim(now)
-        old = earlier.get(now.skill.path)
+        old = Claim(was) if was and is_chosen_by_model(was) else None
         if old and old.terms == new.terms:
             continue
-        if old:
+        if old and old.file.document.text("description"):
             requests.update(requests_of(old.skill))
             problems += _lost(old, new)
         nearest = sorted(owners.near(new, fewest=1), key=lambda each: -_overlap(new, each, owners))
+        if was:  # descriptions that are rewritten together often gain the same phrases
+            nearest = [each for each in nearest if each.skill.path not in reworded]
         del nearest[_MOST_COMPARED:]
         requests.update(request for owner in nearest for request in requests_of(owner.skill))
-        problems += _taken(new, nearest, owners, earlier)
+        problems += _taken(old, new, nearest, owners)
     return TriggerComparison(tuple(problems), len(requests))
 
 
@@ -82,7 +86,8 @@ def _lost(old: Claim, new: Claim) -> Iterator[Problem]:
     lost = [each for each in requests if share_met(each, new.terms) < _STILL_REACHES]
     told = weigh(old.described - new.name)
     needed = max(min(_FLOOR, 0.3 * told), min(_CEILING, _LEAST_KEPT * told))
-    if _substance(old, new) < needed:
+    is_translated = _is_latin(old) != _is_latin(new) and weigh(new.described) >= _CEILING
+    if _substance(old, new) < needed and not is_translated:
         kind, lost = ProblemKind.REQUESTS_LOST, lost or requests
         said = "no longer says what the Skill is for. It was for"
     elif lost:
@@ -92,6 +97,10 @@ def _lost(old: Claim, new: Claim) -> Iterator[Problem]:
     message = f"{new.skill.alias}: the description {said} {_quoted(lost)}."
     remedy = "Keep the words of those requests in the description, if it is still for them."
     yield Problem(kind, message, remedy, (new.skill.alias,), (new.skill.path,), "\ndescription")
+
+
+def _is_latin(claim: Claim) -> bool:
+    return sum(map(str.isascii, claim.described)) * 3 >= len(claim.described) * 2
 
 
 def _substance(old: Claim, new: Claim) -> float:
@@ -109,17 +118,12 @@ def _substance(old: Claim, new: Claim) -> float:
 
 
 def _taken(
-    new: Claim, nearest: Sequence[Claim], owners: Claims, earlier: Mapping[str, Claim]
+    old: Claim | None, new: Claim, nearest: Sequence[Claim], owners: Claims
 ) -> Iterator[Problem]:
-    """Of the Skills whose job a new description claims, the one that it is most like.
-
-    `earlier` has what each changed Skill claimed before, by its path.
-    """
-    old = earlier.get(new.skill.path)
+    """Of the Skills whose job a new description claims, the one that it is most like."""
     nearness = {owner: _nearness(new, owner, owners, is_listed=bool(old)) for owner in nearest}
     for owner in sorted(nearest, key=lambda each: -nearness[each]):
-        as_it_was = earlier.get(owner.skill.path, owner)
-        before = _nearness(old, as_it_was, owners, is_listed=True) if old else 0
+        before = _nearness(old, owner, owners, is_listed=True) if old else 0
         if nearness[owner] >= max(_CLAIMED, before + _MARGIN) and _is_same_job(new, owner, owners):
             requests = sorted(requests_of(owner.skill), key=lambda r: -share_met(r, new.terms))
             taken = [each for each in requests if share_met(each, new.terms) >= _STILL_REACHES]

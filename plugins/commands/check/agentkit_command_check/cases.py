@@ -49,7 +49,7 @@ def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice
 
 
 def _within_reach(change: Change, cases: Sequence[Case]) -> list[Case]:
-    """Those that are for a touched Skill, or share words with one. Routing the rest takes long."""
+    """Those that are for a touched Skill, or have its name or two of its words."""
     skills = [file.skill for file in (*change.old, *change.new)]
     names = {skill.alias for skill in skills}
     terms = terms_of(" ".join(f"{s.alias} {s.description} {s.when_to_use}" for s in skills))
@@ -62,7 +62,8 @@ def _within_reach(change: Change, cases: Sequence[Case]) -> list[Case]:
             or not "".join(words_of(case.intent)).isascii()
         ):
             return True
-        return not terms.isdisjoint(terms_of(case.intent))
+        shared = terms & terms_of(case.intent)
+        return len(shared) > 1 or not shared.isdisjoint(terms_of(" ".join(names)))
 
     return list(filter(is_near, cases))
 

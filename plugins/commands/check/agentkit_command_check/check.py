@@ -8,9 +8,13 @@ from agentkit import Survey, find_host, load_redactor
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.files import with_slashes
 
-from .findings import ACCEPTED_FILE, SEVERITIES, CheckReport
+from .findings import ACCEPTED_FILE, SEVERITIES, CheckFinding, CheckReport
 from .repository import working_folder
-from .standing import judge_as_they_stand
+from .scan import scan_files
+from .standing import find_mistakes
+
+_MANY_SKILLS = 300
+"""From so many, a second process saves more than it takes to start."""
 
 
 def check_skills(
@@ -20,18 +24,24 @@ def check_skills(
     strict: bool = False,
     runtime: str | None = None,
     tracked_only: bool = False,
+    two_processes: bool = False,
 ) -> CheckReport:
     """Check the Skills and commands in or below `path`. Nothing is run or written.
 
     With `base`, report only what the files on disk change since the branch left that commit.
     Errors fail the check; warnings do with `base` or `strict`. With `tracked_only`, files that git
-    does not track are left out, and there need be no Skill.
+    does not track are left out, and there need be no Skill. `two_processes` is quicker for many
+    Skills, but needs the guard on the program's main module that `multiprocessing` asks for.
     """
     survey = survey_of(path, runtime, tracked_only=tracked_only)
     folder, redactor = survey.folder, load_redactor("secret")
     if base is None:
-        found = tuple(judge_as_they_stand(survey, redactor))
-        report = CheckReport(folder.top, len(survey.paths), found)
+        found = None
+        if two_processes and len(survey.paths) >= _MANY_SKILLS:
+            found = _in_two_processes(survey, tracked_only)
+        if found is None:
+            found = [*find_mistakes(survey), *scan_files(survey, redactor)]
+        report = CheckReport(folder.top, len(survey.paths), tuple(found))
     else:
         from .comparison import judge_change  # only a change needs git's objects and a router
 
@@ -51,6 +61,23 @@ def check_skills(
     judged = (f._replace(fails=f.severity in failing and not f.accepted) for f in findings)
     ordered = sorted(judged, key=lambda finding: SEVERITIES.index(finding.severity))
     return report._replace(findings=tuple(ordered))
+
+
+def _in_two_processes(survey: Survey, tracked_only: bool) -> list[CheckFinding] | None:
+    """The same findings, with the scan in a process of its own. None if the system gives none."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    try:
+        with ProcessPoolExecutor(1) as pool:
+            scan = pool.submit(_scan, survey.under, survey.host.name, tracked_only)
+            return [*find_mistakes(survey), *scan.result()]
+    except (OSError, NotImplementedError, BrokenExecutor):
+        return None
+
+
+def _scan(path: str, runtime: str, tracked_only: bool) -> list[CheckFinding]:
+    survey = survey_of(path, runtime, tracked_only=tracked_only)
+    return list(scan_files(survey, load_redactor("secret")))
 
 
 def survey_of(

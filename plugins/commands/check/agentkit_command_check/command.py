@@ -73,7 +73,14 @@ def check(
         out.note(_inert(f"Corrected ./{one_line(each.path)}"))
 
     def run() -> CheckReport:
-        return check_skills(path, base=base, strict=strict, runtime=runtime, tracked_only=is_hook)
+        return check_skills(
+            path,
+            base=base,
+            strict=strict,
+            runtime=runtime,
+            tracked_only=is_hook,
+            two_processes=True,
+        )
 
     report = run()
     if accept:

@@ -41,6 +41,8 @@ def test_a_description_without_spaces_is_protected_too(repo):
     assert repo.failing() == ["requests_lost"]
     repo.skill("invoice", "按工时为客户开具发票，计算税额。")
     assert repo.failing() == []
+    repo.skill("invoice", "Bill a customer from timesheets, with VAT worked out per line item.")
+    assert repo.failing() == []
 
 
 @pytest.mark.parametrize(

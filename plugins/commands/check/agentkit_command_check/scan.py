@@ -1,0 +1,68 @@
+"""Scanning Skills as they stand for secrets, invisible text and text that steers the agent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentkit import (
+    Redactor,
+    Survey,
+    find_hazards,
+    readable,
+)
+
+from .contents import Contents, contents_by_skill, hazard_finding, read_file, unread_finding
+from .findings import CheckFinding, relative
+from .host_files import HostFiles
+
+_FILES_AT_ONCE = 500
+"""More are hardly quicker, and take more memory."""
+
+
+class _Reading(NamedTuple):
+    """A file, as a part of its Skill."""
+
+    path: str
+    name: str
+    contents: Contents
+    skill_text: str
+
+
+def _readings(survey: Survey) -> list[_Reading]:
+    """Each file once, though links may lead to it. The agent reads every file of a host."""
+    folder, readings = survey.folder, dict[str, _Reading]()
+    skills = contents_by_skill(folder, survey.paths)
+    for skill, contents in skills.items():
+        text = readable(read_file(folder, skill))
+        for name, path in contents.paths.items():
+            reading = _Reading(path, name, contents, text)
+            # One Skill's test file may be another's reference.
+            if (real := folder.resolve(path)) not in readings or (
+                path in folder.links and contents.is_read(name, reading.skill_text)
+            ):
+                readings[real] = reading
+    for path in sorted(HostFiles(survey, skills).texts):
+        name = relative(folder, path)
+        readings.setdefault(folder.resolve(path), _Reading(path, name, Contents({}, False), name))
+    return [reading for real, reading in readings.items() if not folder.lacks(real)]
+
+
+def scan_files(survey: Survey, redactor: Redactor) -> Iterator[CheckFinding]:
+    """The hazards in every file of the Skills and of the hosts."""
+    folder, readings = survey.folder, _readings(survey)
+    for start in range(0, len(readings), _FILES_AT_ONCE):
+        batch, texts = readings[start : start + _FILES_AT_ONCE], []
+        for reading in batch:
+            file = read_file(folder, reading.path)
+            yield from unread_finding(file, relative(folder, reading.path))
+            texts.append((reading.name, readable(file)))
+        for (path, name, contents, text), hazards in zip(
+            batch, find_hazards(texts, redactor), strict=True
+        ):
+            for hazard in hazards:
+                matters = contents.matters(hazard, name, text) and not hazard.may_be_example
+                place = relative(folder, folder.resolve(path))
+                yield hazard_finding(
+                    hazard, hazard.kind.severity if matters else "note", place, "holds"
+                )
