@@ -26,12 +26,12 @@ def test_the_commands_shown_print_what_is_shown(ak, page):
 
 def test_the_tutorial_shows_the_real_template(ak):
     module = agentkit.new_plugin("redactor", "tickets").folder / "agentkit_redactor_tickets"
-    assert python_blocks("docs/writing-plugins.md") == [(module / "__init__.py").read_text()]
+    assert python_blocks("docs/writing-plugins.md")[0] == (module / "__init__.py").read_text()
 
 
 def test_the_example_scorer_works(ak):
     ak.skill("zephyr", "Something else entirely.")
-    ak.plugin("router", "mentions", *python_blocks("docs/plugin-reference.md"))
+    ak.plugin("router", "mentions", python_blocks("docs/writing-plugins.md")[1])
     assert "zephyr" in ak("skills", "route", "run zephyr now").stdout
     assert ak("plugins", "check", "mentions").exit_code == 0
 
