@@ -46,6 +46,8 @@ class Header(NamedTuple):
     """The first line of the body that is not blank."""
     size: int
     """The bytes of the whole file."""
+    is_yaml: bool = True
+    """False if a strict parser rejects the frontmatter, and `fields` are the core's repair."""
 
 
 class Listing(NamedTuple):

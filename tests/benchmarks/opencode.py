@@ -20,8 +20,8 @@ TURN = [
 ]
 
 
-def measure(home, *options):
-    command = [Path(sys.executable).with_name("ak"), "skills", "usage", "--json", *options]
+def measure(home):
+    command = [Path(sys.executable).with_name("ak"), "skills", "usage", "--json"]
     env = {"HOME": str(home), "PATH": os.environ["PATH"]}
     process = subprocess.Popen(command, cwd=home, env=env, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -36,11 +36,10 @@ def report(home, sessions):
     for number in range(sessions):
         store.add(f"ses_{number}", projects[number % PROJECTS], *TURN * 3)
     print(f"{sessions} sessions, {store.path.stat().st_size >> 20} MB")
-    print(f"  one project of {PROJECTS}:", measure(home, "--project", projects[0]))
-    print("  all, first run:", measure(home))
-    print("  all, repeat:", measure(home))
+    print("  first run:", measure(home))
+    print("  repeat:", measure(home))
     store.add("ses_0", projects[0], *TURN)
-    print("  all, one session changed:", measure(home))
+    print("  one session changed:", measure(home))
 
 
 if __name__ == "__main__":

@@ -242,7 +242,7 @@ def _misspelling(location: str) -> str:
 def summarise(document: Document, content: bytes) -> Summary:
     first_line = document.body[:4096].strip().partition("\n")[0]
     lead = content[:64].decode(errors="replace").partition("---")[0] if document.fields else ""
-    header = document.fields, lead, first_line, len(content)
+    header = document.fields, lead, first_line, len(content), not document.repaired
     return Summary(True, document.problem, document.facts, header)
 
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from agentkit.core.cli.app import Project as ProjectName
 from agentkit.core.config.projects import Project, find_project
 from agentkit.core.files import agentkit_home
+from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.records import JsonModel, plain
 from agentkit.features.sessions import (
     Counts,
@@ -190,6 +191,9 @@ def _describe(
         yield from table(("SESSION", "HOST", "TIME", "CORRECTIONS", "SKILLS"), rows)
     if found.skills and any((worst := found.skills[0]).unanswered):
         chosen = ["--session", "all", *(["--project", project] if project else [])]
+        host = next(each.host for each in found.sessions if each.id == worst.sessions[0])
+        if host != DEFAULT_HOST:
+            chosen += ["--runtime", host]
         yield ""
         yield from wrap(f"To see what went wrong with {worst.name}:")
         yield from pasteable(["ak", "skills", "improve", worst.name, *chosen, "--dry-run"])

@@ -3,7 +3,6 @@
 The module is imported on every prompt, so the others are imported where they are needed.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -71,13 +70,14 @@ class OpenCode(Host):
                 yield skill._replace(command=skill.command.replace(":", "/"), exposure="EXPLICIT")
 
     def load(self, disk: Disk, skill: Skill, header: Header) -> Skill:
+        from .frontmatter import why_rejected
         from .permissions import current_rules, is_denied
 
         if skill.is_command_file:
             return skill
+        if why := why_rejected(disk, skill, header):
+            return skill._replace(command="", withheld=why)
         name = dig(header.fields, str, "name")
-        if not name or header.lead.lstrip("\ufeff") or _is_number(name, disk, skill):
-            return skill._replace(command="", withheld="its frontmatter gives OpenCode no name")
         skill = skill._replace(command=name)
         if not dig(header.fields, str, "description"):
             return skill._replace(withheld="it has no description")
@@ -101,11 +101,6 @@ class OpenCode(Host):
         from .permissions import allow
 
         return allow(disk, skill)
-
-
-def _is_number(name: str, disk: Disk, skill: Skill) -> bool:
-    """Whether the name is digits with no quotes around them, which YAML takes for a number."""
-    return name.isdecimal() and bool(re.search(r"(?m)^name: *\d", str(disk.read(skill.path, str))))
 
 
 def ak_hosts() -> list[Host]:

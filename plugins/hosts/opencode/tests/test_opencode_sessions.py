@@ -189,3 +189,8 @@ def test_a_citation_is_not_cut_to_a_start_that_other_sessions_share(ak, store):
     options = "--session", "all", "--runtime", "opencode", "--brief", "--dry-run"
     run = ak("skills", "improve", "ship", *options)
     assert f"{SESSION}:" in run.stdout
+
+
+def test_the_command_that_the_list_suggests_names_the_host(ak, store):
+    store.add(SESSION, ak.project, *CORRECTED)
+    assert "--runtime opencode" in ak("sessions", "list").stdout
