@@ -26,13 +26,8 @@ if TYPE_CHECKING:
     from agentkit.core.hosts import find_host, list_hosts
     from agentkit.core.plugins import list_plugins
     from agentkit.core.redaction import Redactor, load_redactor
-    from agentkit.core.routing.cases import (
-        Case,
-        Example,
-        change_examples,
-        read_cases,
-        read_examples,
-    )
+    from agentkit.core.routing.cases import Case, read_cases
+    from agentkit.core.routing.examples import Example, change_examples, read_examples
     from agentkit.core.routing.router import Router
     from agentkit.core.routing.scoring import Route
     from agentkit.features.config.preferences import set_preference, unset_preference
@@ -45,8 +40,9 @@ if TYPE_CHECKING:
     from agentkit.features.disable.switching import disable_skills, enable_skills
     from agentkit.features.doctor.calls import names_called
     from agentkit.features.doctor.case_formats import find_cases
-    from agentkit.features.doctor.changes import permission_delta, readable, review
+    from agentkit.features.doctor.changes import readable, review
     from agentkit.features.doctor.diagnosis import diagnose
+    from agentkit.features.doctor.grants import permission_delta
     from agentkit.features.doctor.hazards import Hazard, find_hazards, vet_skill
     from agentkit.features.doctor.instructions import suspect_passages
     from agentkit.features.doctor.problems import Problem, SkillFile

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from agentkit import AkError
 from agentkit.core.catalog.tree import File, Tree
-from agentkit.features.doctor.changes import permission_delta, review
+from agentkit.features.doctor.changes import review
+from agentkit.features.doctor.grants import permission_delta
 from agentkit.features.doctor.instructions import instruction_rules
 from agentkit.features.doctor.references import references
 from agentkit.features.improve.base import SkillInfo

@@ -192,7 +192,7 @@ class _Contexts:
         self.described: dict[Skill, Skill] = {}
         """The Skill that each folder was found to be, so that the catalog need not ask again."""
         if examples and walk.exists(walk.resolve(examples)):
-            from agentkit.core.routing.cases import read_examples, root_of
+            from agentkit.core.routing.examples import read_examples, root_of
 
             self._root_of = root_of
             try:

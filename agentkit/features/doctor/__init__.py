@@ -11,16 +11,15 @@ if TYPE_CHECKING:
     from agentkit.features.doctor.changes import (
         Category,
         Finding,
-        PermissionChange,
         changed_files,
         describe_findings,
         document_of,
         missing_references,
-        permission_delta,
         readable,
         review,
         section,
     )
+    from agentkit.features.doctor.grants import PermissionChange, permission_delta
     from agentkit.features.doctor.hazards import vet_skill
     from agentkit.features.doctor.instructions import instruction_rules
     from agentkit.features.doctor.wording import own_tasks

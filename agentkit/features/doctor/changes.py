@@ -1,17 +1,25 @@
 """What a person should look at before accepting a new Skill, or a change to one."""
 
-import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from agentkit.core.catalog.frontmatter import Document, parse_skill, shell_lines
+from agentkit.core.catalog.frontmatter import Document, parse_skill
 from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.tree import File
 from agentkit.core.hosts import list_hosts
+from agentkit.features.doctor.grants import (
+    SHELL_LINES,
+    Files,
+    PermissionChange,
+    field_as_text,
+    grants_of,
+    permission_delta,
+    skill_text,
+)
 from agentkit.features.doctor.instructions import instruction_rules
 from agentkit.features.doctor.references import references
 from agentkit.sdk.output import Heading, wrap
@@ -29,7 +37,6 @@ Category = Literal[
     "instruction_text",
     "shared_skill",
 ]
-Files = Mapping[str, File]
 
 # What is watched whichever the host. Each installed host adds its own fields and files.
 _WATCHED_FIELDS = {"license_changed": ("license",)}
@@ -42,14 +49,6 @@ _WATCHED_FILES = {
     "license_changed": (r"(.*/)?(licen[cs]es?|copying|notice)([.-][^/]*)?", "holds license terms"),
 }
 
-_SHELL_LINES = "shell lines"
-# `<<` is YAML's merge key, which can bring in any of the others.
-_GRANTING_FIELDS = ("allowed-tools", "disallowed-tools", "hooks", "permissions", "<<")
-# The host fills these in first, perhaps with nothing, which joins what stands on either side.
-_ARGUMENT = r"\$\w+(?:\[\d+\])?"
-# Some versions of the host ask for no space before the `!`. A span such as `vec!` is passed over.
-_MARK_OR_SPAN = r"(!`[^`]+`)|`[^`\n]*`"
-
 
 class Finding(BaseModel, frozen=True, defer_build=True):
     """One thing to review."""
@@ -57,31 +56,6 @@ class Finding(BaseModel, frozen=True, defer_build=True):
     category: Category
     path: str
     detail: str
-
-
-class PermissionChange(BaseModel, frozen=True, defer_build=True):
-    """What a frontmatter field, or the body's shell lines, gain and lose."""
-
-    field: str
-    added: tuple[str, ...]
-    removed: tuple[str, ...]
-
-    def __str__(self) -> str:
-        sides = (("adds", self.added), ("removes", self.removed))
-        return "; ".join(f"{verb} {', '.join(items)}" for verb, items in sides if items)
-
-
-class _Grant(NamedTuple):
-    """What one field grants, or what the shell lines run.
-
-    A host's parser is not published, and it reads awkward text differently from ours. So what
-    is written is compared too, and not only the `items` that we take it to mean.
-    """
-
-    items: set[str]
-    written: str
-    words: list[str]
-    """What counts of `written`."""
 
 
 class FileChange(NamedTuple):
@@ -112,23 +86,9 @@ def review(before: Files | None, after: Files, *, instructions: bool = True) -> 
     )
 
 
-def permission_delta(before: Files | None, after: Files) -> tuple[PermissionChange, ...]:
-    """How the tools that a Skill is granted, and the commands that it runs, differ."""
-    changes, old_grants = [], _grants(before or {})
-    for field, new in _grants(after).items():
-        old = old_grants[field]
-        added, removed = new.items - old.items, old.items - new.items
-        if not (added or removed) and old.words != new.words:
-            added, removed = {new.written} - {""}, {old.written} - {""}
-        if added or removed:
-            gained, lost = (tuple(map(one_line, sorted(side))) for side in (added, removed))
-            changes.append(PermissionChange(field=field, added=gained, removed=lost))
-    return tuple(changes)
-
-
 def document_of(files: Files) -> Document:
     """The parsed SKILL.md; an empty one if there is none."""
-    return parse_skill(_skill_text(files))
+    return parse_skill(skill_text(files))
 
 
 def changed_files(before: Files, after: Files) -> list[FileChange]:
@@ -159,42 +119,6 @@ def missing_references(files: Files) -> dict[str, str]:
     }
 
 
-def _skill_text(files: Files) -> str:
-    return files[SKILL_FILE].content.decode(errors="replace") if SKILL_FILE in files else ""
-
-
-def _shown(document: Document, field: str) -> str:
-    """A field of any shape as text; empty if it is absent."""
-    value = document.fields.get(field, "")
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-
-
-def _grants(files: Files) -> dict[str, _Grant]:
-    text = re.sub(r"\r\n?", "\n", _skill_text(files))
-    document = parse_skill(text)
-    head = text.removesuffix(document.body) or (text if document.problem else "")
-    grants = {}
-    for field in _GRANTING_FIELDS:
-        items = {_shown(document, field)} if document.fields.get(field) else set()
-        if field == "allowed-tools":
-            items = set(document.tools)
-        entries = re.findall(rf"""(?m)^[ \t"']*{field}[ \t"']*:(.*(?:\n[ \t-].*)*)""", head)
-        written = " ".join(entries).strip().removesuffix("---")
-        # The order of tools means nothing, nor does the way that their list is written.
-        grants[field] = _Grant(items, written, sorted(re.findall(r"""[^\s,\[\]"'-]+""", written)))
-    commands = [f"`{command}`" for command in _commands(text)]
-    return grants | {_SHELL_LINES: _Grant(set(commands), " then ".join(commands), commands)}
-
-
-def _commands(text: str) -> list[str]:
-    """From the whole file, as the host may end the frontmatter at a `---` within a line."""
-    commands = shell_lines(text)
-    joined = re.sub(_ARGUMENT, "", text)
-    joined = re.sub(_MARK_OR_SPAN, lambda found: f" {found[0]}" if found[1] else found[0], joined)
-    known = {re.sub(_ARGUMENT, "", command).strip() for command in commands}
-    return commands + [command for command in shell_lines(joined) if command not in known]
-
-
 def _is_script(path: str, file: File) -> bool:
     return is_script(path, file.executable) or file.content.startswith(b"#!")
 
@@ -203,7 +127,7 @@ def _named_by_commands(files: Files) -> set[str]:
     """The file names in its commands and scripts: `sh setup.txt` runs a file of any name."""
     scripts = (readable(file) for path, file in files.items() if _is_script(path, file))
     in_scripts = {name for text in scripts for name in _file_names(text) if name[-3:] != ".md"}
-    granted = " ".join(item for grant in _grants(files).values() for item in grant.items)
+    granted = " ".join(item for grant in grants_of(files).values() for item in grant.items)
     return in_scripts | _file_names(granted)
 
 
@@ -233,7 +157,7 @@ def _mode_findings(before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _permission_finding(change: PermissionChange) -> Finding:
-    if change.field == _SHELL_LINES:
+    if change.field == SHELL_LINES:
         detail = f"commands that run when the Skill loads: {change}"
         return Finding(category="capability_changed", path=SKILL_FILE, detail=detail)
     detail = f"{change.field}: {change}"
@@ -247,7 +171,7 @@ def _field_findings(old: Document, new: Document) -> Iterator[Finding]:
         details = [
             f"{field}: {one_line(was, 80) or '(unset)'} -> {one_line(now, 80) or '(unset)'}"
             for field in fields
-            if (was := _shown(old, field)) != (now := _shown(new, field))
+            if (was := field_as_text(old, field)) != (now := field_as_text(new, field))
         ]
         if category == "exposure_changed" and old.exposure != new.exposure:
             details.insert(0, f"{old.exposure} becomes {new.exposure}")

@@ -20,6 +20,8 @@ def ak_commands() -> list[Command]:
         Command("skills show", "Show one Skill.", f"{__name__}.listing:show"),
         Command("eval", "Measure routing, and compare decisions in shadow."),
         Command(
-            "eval routing", "Measure routing on your own cases.", f"{__name__}.measure:routing"
+            "eval routing",
+            "Measure routing on your own cases.",
+            f"{__name__}.measure_command:routing",
         ),
     ]
