@@ -187,6 +187,14 @@ class ListingUsage(Figures):
     """False if the model, and so the budget, is a guess."""
 
 
+class SearchedHost(Figures):
+    """A host whose Skills and sessions were looked for."""
+
+    name: str
+    title: str
+    folder: str
+
+
 class Action(Figures):
     """Something worth doing."""
 
@@ -216,6 +224,5 @@ class Usage(Figures):
     weeks: list[Week]
     """Every week from the first session's to this one."""
     listings: list[ListingUsage]
-    searched: dict[str, str]
-    """Each host's folder, by the host's title."""
+    hosts: list[SearchedHost]
     warnings: list[dict[str, str]]

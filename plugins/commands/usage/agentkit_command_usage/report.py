@@ -14,7 +14,7 @@ from agentkit_command_usage.advice import Adviser
 from agentkit_command_usage.dismissals import Dismissals, read_dismissals, store_dismissals
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers, activity_in
 from agentkit_command_usage.lessons import Lessons
-from agentkit_command_usage.model import Action, ListingUsage, Usage, Week
+from agentkit_command_usage.model import Action, ListingUsage, SearchedHost, Usage, Week
 from agentkit_command_usage.places import Place, home_folder
 from agentkit_command_usage.suggestion import Suggestion
 
@@ -69,7 +69,10 @@ def skill_usage(
         skills=rows,
         weeks=_weeks(history, [activity[each.key] for each in chosen if each.key in activity]),
         listings=_listings(places),
-        searched={host.title: host.home() for host in dossiers.hosts.values()},
+        hosts=[
+            SearchedHost(name=h.name, title=h.title, folder=h.home())
+            for h in dossiers.hosts.values()
+        ],
         warnings=[warning.to_json() for warning in dict.fromkeys(warnings)],
     )
 

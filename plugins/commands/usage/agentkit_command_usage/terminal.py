@@ -6,9 +6,8 @@ from agentkit.sdk.output import Heading, table, wrap
 from agentkit.sdk.text import one_line, plural
 from agentkit_command_usage import wording
 from agentkit_command_usage.model import SkillUsage, Usage, Week
-from agentkit_command_usage.wording import COLUMNS, STATUSES, VERDICTS, cell
+from agentkit_command_usage.wording import COLUMNS, COUNTS, STATUSES, VERDICTS, cell
 
-_COUNTS = ("uses", "corrections", "failures", "misses")
 _MOST_NAMES, _MOST_LISTINGS, _MOST_WEEKS = 12, 3, 12
 _APART = ("host", "absent")
 _BAR = 30
@@ -52,7 +51,7 @@ def detail(usage: Usage) -> Iterator[str]:
         yield from _weeks(row, usage.weeks)
         if row.projects:
             rows = ([one_line(projects[p.project], 40), *_counts(p)] for p in row.projects)
-            yield from table(["PROJECT", *_titles(_COUNTS)], rows)
+            yield from table(["PROJECT", *_titles(COUNTS)], rows)
             yield ""
         yield from _versions(row)
         if row.lessons:
@@ -82,7 +81,7 @@ def _titles(columns: Sequence[str]) -> list[str]:
 
 
 def _counts(row: object) -> list[str]:
-    return [cell(row, column) for column in _COUNTS]
+    return [cell(row, column) for column in COUNTS]
 
 
 def _tables(active: Sequence[tuple[str, SkillUsage]]) -> Iterator[str]:
@@ -116,10 +115,10 @@ def _by_status(quiet: Sequence[tuple[str, SkillUsage]]) -> Iterator[str]:
 
 def _listings(usage: Usage) -> Iterator[str]:
     if usage.listings:
-        yield Heading("What the model is told of your Skills")
+        yield Heading(wording.LISTINGS)
         projects = wording.project_names(usage)
         for each in usage.listings[:_MOST_LISTINGS]:
-            text = f"{wording.listing_place(each, projects)}: {wording.listing_fill(each)}"
+            text = f"{wording.listing_place(each, usage, projects)}: {wording.listing_fill(each)}"
             yield from wrap(one_line(text), "  ", "    ")
         yield ""
 
@@ -134,7 +133,7 @@ def _weeks(row: SkillUsage, weeks: Sequence[Week]) -> Iterator[str]:
     tallest = max(week.uses for week in shown) or 1
     scale = min(1, _BAR / tallest)
     rows = ([str(w.start), *_counts(w), "#" * round(w.uses * scale)] for w in shown)
-    yield from table(["WEEK OF", *_titles(_COUNTS), ""], rows)
+    yield from table(["WEEK OF", *_titles(COUNTS), ""], rows)
     if earlier := row.uses - sum(week.uses for week in shown):
         yield f"Before these weeks: {plural(earlier, 'use')}."
     yield ""
@@ -143,7 +142,7 @@ def _weeks(row: SkillUsage, weeks: Sequence[Week]) -> Iterator[str]:
 def _versions(row: SkillUsage) -> Iterator[str]:
     if not row.versions:
         return
-    columns = [*_COUNTS, "tokens_per_use"]
+    columns = [*COUNTS, "tokens_per_use"]
     rows = (
         [
             wording.version_name(version),

@@ -29,6 +29,8 @@ class Term(NamedTuple):
     meaning: str
 
 
+LISTINGS = "What the model is told of your Skills"
+COUNTS = ("uses", "corrections", "failures", "misses")
 COLUMNS = {
     "uses": Term("Uses", "How often it was started: by you, the model, another Skill or an agent."),
     "corrections": Term("Corrected", "You put the agent right while it followed the Skill."),
@@ -163,7 +165,7 @@ def extent(usage: Usage) -> str:
 
 def nothing_found(usage: Usage) -> str:
     """What was looked for, where, and what to do. Empty if there are sessions and Skills."""
-    folders = joined([f"{title} ({_from_home(home)})" for title, home in usage.searched.items()])
+    folders = joined([f"{host.title} ({_from_home(host.folder)})" for host in usage.hosts])
     if not usage.skills:
         return (
             f"No Skill is installed or was used. Looked in your projects, and in {folders}. "
@@ -226,9 +228,13 @@ def notes(usage: Usage) -> str:
     return f"The hook named a Skill {plural(made, 'time')}, and a use followed {followed:,}."
 
 
-def listing_place(listing: ListingUsage, projects: dict[str, str]) -> str:
-    where = f"in {projects[listing.project]}" if listing.project else "in any folder"
-    return f"{listing.host} {where}"
+def host_title(name: str, usage: Usage) -> str:
+    return next((host.title for host in usage.hosts if host.name == name), name)
+
+
+def listing_place(listing: ListingUsage, usage: Usage, projects: dict[str, str]) -> str:
+    where = f"in {projects[listing.project]}" if listing.project else "with your user-wide Skills"
+    return f"{host_title(listing.host, usage)} {where}"
 
 
 def listing_fill(listing: ListingUsage) -> str:
@@ -257,10 +263,10 @@ def facts(row: SkillUsage, usage: Usage) -> Iterable[tuple[str, str]]:
     found = {
         "Status": f"{STATUSES[row.status].title}. {STATUSES[row.status].meaning}",
         "Why": row.withheld,
-        "Hosts": ", ".join(row.hosts),
-        "Started by": joined([f"{who} {count:,}" for who, count in starters.items() if count]),
+        "Hosts": joined([host_title(name, usage) for name in row.hosts]),
+        "Started by": joined([f"{who} ({count:,})" for who, count in starters.items() if count]),
         "Named by": joined(row.called_by),
-        "Failures": joined([f"{name.replace('_', ' ')} {count:,}" for name, count in classes]),
+        "Failures": joined([f"{name.replace('_', ' ')} ({count:,})" for name, count in classes]),
         "Refused": f"{plural(row.refusals, 'call')}, as the host lacked it" if row.refusals else "",
         "Tokens": _tokens(row, usage),
         "Listed": _listed(row),
