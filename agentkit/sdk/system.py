@@ -410,6 +410,7 @@ def command_line(words: Iterable[str], folder: str = "") -> str:
         return f"cd -LiteralPath {quote(folder)}; if ($?) {{ {line} }}" if folder else line
     below_home = folder.removeprefix(os.path.expanduser("~/"))
     place = quote(folder) if below_home == folder else f"~/{quote(below_home)}"
+    place = "~" if folder == os.path.expanduser("~") else place
     return f"cd {place} && {line}" if folder else line
 
 
