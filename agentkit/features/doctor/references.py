@@ -17,7 +17,7 @@ from agentkit.sdk.skills import SKILL_FILE, Skill
 
 _MOST_MISSING = 50
 _HOME = r"/Users/(?!\w*(?:user|name)|you|me/|example)[a-z]\w+/"
-_REMEDY = "Add the file, or correct the reference."
+_REMEDY = "Add the file to the Skill's folder, or correct the reference."
 
 _FILE = r"(?:[\w.-]{1,255}/){0,8}[\w-][\w.-]{0,255}\.[A-Za-z]\w{0,7}(?![\w/*{<-]|\.\w)"
 # Each pattern opens with plain text, which the engine finds many times faster than a choice.

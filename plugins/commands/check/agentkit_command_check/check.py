@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
-from agentkit import Survey, find_host, load_redactor
+from agentkit import Redactor, Survey, find_host, load_redactor
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.files import with_slashes
 
@@ -48,10 +51,7 @@ def check_skills(
         report = judge_change(survey, base, redactor)
     if not (report.skills or report.findings or tracked_only):
         raise AkError("check.no_skills", f"There is no Skill in or below {path}.", Exit.NOT_FOUND)
-    # A finding may quote a command or a prompt, and the report goes to a log.
-    findings = list(report.findings)
-    if redactor.leaks("\n".join(finding.message for finding in findings)):
-        findings = [each._replace(message=redactor.redact(each.message).text) for each in findings]
+    findings = _redacted(report.findings, redactor)
     if f"{folder.top}/{ACCEPTED_FILE}" in folder.paths:
         from .accepted import with_acceptance  # building its models takes a while
 
@@ -61,6 +61,19 @@ def check_skills(
     judged = (f._replace(fails=f.severity in failing and not f.accepted) for f in findings)
     ordered = sorted(judged, key=lambda finding: SEVERITIES.index(finding.severity))
     return report._replace(findings=tuple(ordered))
+
+
+def _redacted(findings: Sequence[CheckFinding], redactor: Redactor) -> list[CheckFinding]:
+    """A finding may quote a command or a prompt, and the report goes to a log.
+
+    One scan of all the messages is much quicker than one of each.
+    """
+    text = "\n".join(finding.message for finding in findings)
+    starts = list(accumulate((len(finding.message) + 1 for finding in findings), initial=0))
+    safe = list(findings)
+    for index in {bisect_right(starts, found.start) - 1 for found in redactor.find(text)}:
+        safe[index] = safe[index]._replace(message=redactor.redact(safe[index].message).text)
+    return safe
 
 
 def _in_two_processes(survey: Survey, tracked_only: bool) -> list[CheckFinding] | None:
