@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -194,3 +195,18 @@ def test_a_citation_is_not_cut_to_a_start_that_other_sessions_share(ak, store):
 def test_the_command_that_the_list_suggests_names_the_host(ak, store):
     store.add(SESSION, ak.project, *CORRECTED)
     assert "--runtime opencode" in ak("sessions", "list").stdout
+
+
+@pytest.mark.parametrize("left", [("", "-wal", "-shm"), ("", "-wal")])
+def test_a_log_left_by_a_crash_is_read_if_it_has_its_index(ak, store, left):
+    with closing(store.connect()) as running:
+        running.execute("SELECT * FROM session").fetchall()
+        store.add(SESSION, ak.project, *CORRECTED)
+        files = {
+            Path(f"{store.path}{end}"): Path(f"{store.path}{end}").read_bytes() for end in left
+        }
+    for path, content in files.items():
+        path.write_bytes(content)
+    counts, warnings = uses(ak)
+    assert (counts, len(warnings)) == (({"ship": 1}, 0) if "-shm" in left else ({}, 1))
+    assert {path: path.read_bytes() for path in store.path.parent.iterdir()} == files
