@@ -1,5 +1,6 @@
 """Reading many transcripts on several cores."""
 
+import gc
 import os
 import signal
 import threading
@@ -81,6 +82,7 @@ def _follow_parent() -> None:
             parent.join()
         os._exit(1)
 
+    gc.freeze()  # a collection would copy every page that is shared with the main process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
