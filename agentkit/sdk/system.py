@@ -30,13 +30,11 @@ PATIENCE_SECONDS = 2
 # Files
 
 
-def is_link(path: StrPath | os.stat_result, status: os.stat_result | None = None) -> bool:
+def is_link(path: StrPath, status: os.stat_result | None = None) -> bool:
     """Whether a path or a folder's entry is a symbolic link or a junction.
 
     `status` is its `lstat`, if the caller has that already.
     """
-    if isinstance(path, os.stat_result):
-        return stat.S_ISLNK(path.st_mode)
     try:
         if sys.platform == "win32":
             tag = (status or os.lstat(path)).st_reparse_tag

@@ -31,7 +31,7 @@ def build(folder: Path) -> None:
     shutil.copytree(Path(__file__).parent / "kits", project / "kits")
     own = project / ".claude/skills/run-checks"
     own.mkdir(parents=True)
-    (own / "SKILL.md").write_text(OWN_SKILL)
+    (own / "SKILL.md").write_bytes(OWN_SKILL.encode())
 
     # Three times the agent did not pick the Skill, and the user had to call it by name.
     missed = Transcript(project, "11111111-0000-4000-8000-000000000000")

@@ -153,6 +153,7 @@ def test_skills_in_subfolders_and_a_description_cut_by_a_comment_are_found(ak):
     assert cut.message == 'fix: YAML takes what follows "Fix bug" for a comment.'
 
 
+@pytest.mark.posix("Windows allows no colon in a name")
 def test_a_dangling_link_is_known_whatever_its_path_holds(ak):
     ak.skill("fine", "Bake bread.")
     link = ak.folder / "a: b/.claude/skills/gone"

@@ -13,6 +13,7 @@ from agentkit import AkError, add_project, improve_skill
 from agentkit.core.catalog.tree import read_tree
 from agentkit.features.improve.store import state_path
 from agentkit.features.improve.transaction import LOCK
+from agentkit.sdk.system import HAS_MODE_BITS
 from agentkit.testing.transcripts import Transcript
 
 IMPROVE = ("skills", "improve", "rollout", "--session", "latest")
@@ -180,7 +181,9 @@ def test_the_brief_s_example_compiles_beside_the_copied_files(ak, examine, used)
         lines = [line[column:] + "\n" for line in entry.splitlines()]
         ak.write(f"rollout-draft/{entry.split()[0]}", "".join(lines))
     diff = ak(*shlex.split(brief.next_command)[1:], "--json").data["candidate"]["diff"]
-    changed = ["SKILL.md", "references/checks.md", "references/old-notes.md", "scripts/check.sh"]
+    changed = ["SKILL.md", "references/checks.md", "references/old-notes.md"]
+    if HAS_MODE_BITS:  # otherwise a shell script counts as executable already
+        changed.append("scripts/check.sh")
     assert [file["path"] for file in diff] == changed
 
 

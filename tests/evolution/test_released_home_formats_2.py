@@ -13,6 +13,8 @@ import agentkit
 from tests.evolution.released import approve, unpack
 from tests.evolution.user import apply, install, installed, mode
 
+pytestmark = pytest.mark.posix("the releases that wrote these files did not run on Windows")
+
 
 @pytest.fixture(autouse=True)
 def _sample(ak):

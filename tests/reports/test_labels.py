@@ -20,6 +20,7 @@ def case(id, rules, answer, label=None, **options):
 
 
 @pytest.mark.parametrize("answers", [1, 5])
+@pytest.mark.posix("numpy crashes Wine")
 def test_the_statistics_are_those_of_statsmodels(ak, answers):
     from statsmodels.stats.inter_rater import cohens_kappa
     from statsmodels.stats.proportion import proportion_confint

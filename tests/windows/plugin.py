@@ -5,6 +5,7 @@ That is a test marked `posix("why")`, or one that reaches for a missing thing as
 
 import os
 import subprocess
+from collections import Counter, defaultdict
 from functools import partial
 
 import pexpect
@@ -35,6 +36,19 @@ def pytest_collection_modifyitems(config, items):
     """With `AK_TEST_SHARE=0/2`, keep the first of every two tests."""
     number, shares = map(int, os.environ.get("AK_TEST_SHARE", "0/1").split("/"))
     items[:] = items[number::shares]
+
+
+def pytest_terminal_summary(terminalreporter):
+    """List what was skipped, by reason."""
+    files = defaultdict(Counter)
+    for report in terminalreporter.stats.get("skipped", []):
+        why = report.longrepr[2].removeprefix("Skipped: ")
+        files[why][report.nodeid.partition("::")[0]] += 1
+    terminalreporter.section("skipped on Windows")
+    for why, counts in sorted(files.items()):
+        terminalreporter.line(f"{counts.total()}: {why}")
+        for file, count in counts.items():
+            terminalreporter.line(f"    {file} ({count})")
 
 
 def pytest_runtest_setup(item):

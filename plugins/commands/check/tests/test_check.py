@@ -226,6 +226,7 @@ def test_exit_codes_and_clear_errors(ak, repo):
     assert ak.files() == before
 
 
+@pytest.mark.posix("there is no git for Windows here")
 def test_a_folder_without_git_and_a_first_commit(ak, request):
     ak.write(SKILL, text(body=TOKEN))
     assert check_skills(ak.project).skills == 1

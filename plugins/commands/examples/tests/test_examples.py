@@ -1,13 +1,13 @@
 import json
 import re
 import shlex
-import stat
 from pathlib import Path
 
 import pytest
 
 from agentkit import Router, read_examples
 from agentkit.features.improve.base import resolve_base
+from agentkit.sdk.system import others_can_read
 from agentkit.testing.transcripts import Transcript
 
 ASKED = "tell our customers what is new this week"
@@ -67,7 +67,7 @@ def test_what_is_stored_is_redacted_private_and_versioned(ak):
     run = add(ak, (f"announce it with {token} to ana@example.com", ["changelog"]))
     store = ak.home / ".agentkit" / "examples.json"
     assert json.loads(store.read_text())["version"] == 1
-    assert stat.S_IMODE(store.stat().st_mode) == 0o600
+    assert not others_can_read(store)
     assert Router.load().route("redacted secret email").ranking == ()
     for data in run.stdout.encode(), *(data for _, data in ak.files().values()):
         assert token.encode() not in data

@@ -21,6 +21,7 @@ from agentkit import (
 )
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.output import Heading, Progress, out, table, width
+from agentkit.sdk.system import is_terminal
 from agentkit.sdk.text import one_line, plural
 from agentkit_command_probe.asking import HostProbe
 
@@ -93,7 +94,7 @@ def ask(
         cost = f"This sends {plural(requests, 'request')} to {probe.host.title}, on your account."
         if out.yes:
             out.note(cost)
-        elif out.json or out.no_interactive or not sys.stdin.isatty():
+        elif out.json or out.no_interactive or not is_terminal(sys.stdin):
             raise AkError("eval.confirmation_required", cost, Exit.USAGE, "Add --yes to go ahead.")
         elif not typer.confirm(f"{cost} Go ahead?", err=True):
             raise AkError("cancelled", "Cancelled. Nothing was sent.")

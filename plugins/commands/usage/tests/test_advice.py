@@ -243,7 +243,7 @@ def test_where_learning_is_forbidden_the_fix_is_an_edit(ak):
     use(ak, "ship", corrected=3)
     ak.write(".agentkit/config.yaml", "skill_learning:\n  enabled: false\n")
     (action,) = skill_usage().actions
-    assert action.command.endswith("ak skills edit ship --all-projects")
+    assert "ak skills edit ship --all-projects" in action.command
 
 
 def test_a_description_that_the_model_keeps_passing_over_needs_rewording(ak):

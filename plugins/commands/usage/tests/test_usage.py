@@ -71,7 +71,7 @@ def test_a_period_or_a_project_narrows_it(ak, checks, options, uses):
         (["--since", "lately"], 2, "30d"),
         (["--since", "9" * 30 + "d"], 2, "30d"),
         (["--project", "absent"], 5, "absent"),
-        (["--html", "absent/page.html"], 1, "absent/page.html"),
+        (["--html", "absent/page.html"], 1, "page.html"),
     ],
 )
 def test_a_bad_option_is_named(ak, options, exit_code, cause):
