@@ -20,8 +20,8 @@ from agentkit.sdk.redaction import CATEGORIES, SECRET, PatternRule, RedactionRul
 MARKER = re.compile(rf"\[redacted-(?:{'|'.join(CATEGORIES)})\]")
 # A marker can put a word boundary where there was none, and so uncover a neighbour.
 _ROUNDS = 3
-# Shorter "keys" are the `test` and `none` of local servers: ordinary words, not secrets.
-_SHORTEST_LITERAL = 8
+# Shorter "keys" are the `test` and `secret` of local servers: ordinary words, not secrets.
+_SHORTEST_WORD, _SHORTEST_LITERAL = 8, 6
 # Short texts come again: a batch repeats its wording, and the gate scans all once more.
 _LONGEST_REMEMBERED = 4096
 _UPDATE = "Update or remove the plugin that declares it."
@@ -69,11 +69,32 @@ class Redactor:
         spellings = {
             spelling
             for secret in secrets
-            if len(secret) >= _SHORTEST_LITERAL
+            if len(secret) >= (_SHORTEST_WORD if secret.isalpha() else _SHORTEST_LITERAL)
             for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, "", errors="replace"))
         }
         rules = [PatternRule("known-value", SECRET, re.escape(s), (s,)) for s in sorted(spellings)]
         return Redactor((*self._rules, *rules))
+
+    def knowing(self, steps: Iterable[tuple[str, str]]) -> Redactor:
+        """Also remove the secrets that a conversation gives away, wherever they stand bare.
+
+        Each step is something said or a tool's call, with the call's output or an empty text.
+        """
+        scanner = Redactor(rule for rule in self._rules if rule.category == SECRET)
+        secrets: set[str] = set()
+        texts = []
+        for call, output in steps:
+            texts += [call, output] if output else [call]
+            if output:
+                secrets.update(output[f.start : f.end] for f in scanner._asked_for(call, output))
+        # As one text, so that an answer is read with its question.
+        text = "\n".join(texts)
+        found = scanner.find(text)
+        secrets.update(text[f.start : f.end] for f in found)
+        # Most, such as hashes, are found wherever they stand, and need no rule of their own.
+        rest = _replace(text, _merge(found))
+        bare = [secret for secret in secrets if secret in rest]
+        return self.with_literals(*bare) if bare else self
 
     def find(self, text: str) -> tuple[Finding, ...]:
         """Every finding in order of position, overlapping ones included."""
@@ -127,15 +148,17 @@ class Redactor:
         A bare word is a secret if `printenv DB_PASSWORD` printed it, and a secret in the call is
         still one where the output repeats it. To redact the call itself, use `redact`.
         """
-
-        def asked_for(rule: RedactionRule) -> Iterable[Span]:
-            return rule.find_in_output(call, output) if hasattr(rule, "find_in_output") else ()
-
         given = (call[f.start : f.end] for f in self.find(call) if f.category == SECRET)
         repeated = [secret for secret in given if secret in output]
         redactor = self.with_literals(*repeated) if repeated else self
-        found = redactor.find(output) + self._ask_rules(output, asked_for)
+        found = redactor.find(output) + self._asked_for(call, output)
         return redactor.redact(output, sorted(found, key=lambda finding: finding.start))
+
+    def _asked_for(self, call: str, output: str) -> tuple[Finding, ...]:
+        def spans_of(rule: RedactionRule) -> Iterable[Span]:
+            return rule.find_in_output(call, output) if hasattr(rule, "find_in_output") else ()
+
+        return self._ask_rules(output, spans_of)
 
     def verify(self, text: str) -> None:
         """Raise `RedactionError` if any rule finds anything."""

@@ -8,12 +8,13 @@ from datetime import datetime
 from itertools import islice
 
 from agentkit.core.config.projects import Project, find_project
+from agentkit.core.redaction import Redactor
 from agentkit.features.sessions.episode import Episode, Opening, PastSession
 from agentkit.features.sessions.failures import FailureGroup, group_failures
 from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.recorded import Recording
-from agentkit.features.sessions.steps import Step, steps_of
+from agentkit.features.sessions.steps import Step, all_steps, steps_of
 from agentkit.features.sessions.store import Store, sharing_lists
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import Sessions, Transcript
@@ -21,7 +22,7 @@ from agentkit.features.sessions.versions import Version, dated, versions_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import UserWords
 from agentkit.sdk.output import Progress
-from agentkit.sdk.text import plural
+from agentkit.sdk.text import plural, printable
 
 # A few broken lines or dropped turns hardly matter to counts over months.
 _WARNINGS = ("session.no_turns", "evidence.language_unknown")
@@ -69,6 +70,17 @@ class Episodes:
             for event in turn:
                 if type(event) is UserWords and event.line in openings:
                     yield openings.pop(event.line), event.text
+
+    def redactor_for(self, episode: Episode, redactor: Redactor) -> Redactor:
+        """A redactor that also knows the secrets of the episode's whole session.
+
+        What `printenv DB_PASSWORD` printed an hour earlier is a secret in the episode too. A
+        subagent's episode is read with the session that started it.
+        """
+        sessions = [each.id for each in self.sessions if each.id == episode.parent]
+        sessions.append(episode.session)
+        steps = (step for each in sessions for step in all_steps(self._files.reopen(each)))
+        return redactor.knowing((printable(step.text), printable(step.output)) for step in steps)
 
     def failures(self, uses: Iterable[Episode]) -> list[FailureGroup]:
         """What failed in these uses, grouped by command and error line, with secrets removed."""

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.episode import Moment
-from agentkit.features.sessions.steps import Step, as_steps
+from agentkit.features.sessions.steps import Step, all_steps
 from agentkit.features.sessions.transcripts import Sessions
 from agentkit.sdk.evidence import Action, Cue
 from agentkit.sdk.redaction import PRIVATE
@@ -58,11 +58,12 @@ def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGr
         if moment.kind == "failure":
             by_session[moment.session].append(moment)
     groups: dict[tuple[str, str], list[_Failure]] = defaultdict(list)
-    redactor = load_redactor(*PRIVATE)
+    rules = load_redactor(*PRIVATE)
     for session, failed in by_session.items():
         transcript = files.reopen(session)
-        runs = (step for turn in transcript.turns(whole=True) for step in as_steps(turn))
-        for moment, run, later in _with_next_runs(failed, (run for run in runs if run.action)):
+        steps = list(all_steps(transcript))
+        redactor = rules.knowing((printable(step.text), printable(step.output)) for step in steps)
+        for moment, run, later in _with_next_runs(failed, [step for step in steps if step.action]):
             output = redactor.redact_output(run.text, printable(run.output)).text
             call = run.text if run.action is Action.COMMAND else f"{run.tool} {run.text}"
             texts = call, _error_line(output), _retry(run, later)
@@ -90,18 +91,13 @@ def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGr
 
 
 def _with_next_runs(
-    moments: Iterable[Moment], runs: Iterable[Step]
-) -> list[tuple[Moment, Step, list[Step]]]:
-    """Each moment's run, with the few after it. Only these are kept in memory."""
+    moments: Iterable[Moment], runs: list[Step]
+) -> Iterator[tuple[Moment, Step, list[Step]]]:
+    """Each moment's run, with the few after it."""
     waiting = {moment.first: moment for moment in moments}
-    found: list[tuple[Moment, Step, list[Step]]] = []
-    for run in runs:
-        for _, _, later in found[-_RETRY_RUNS:]:
-            if len(later) < _RETRY_RUNS:
-                later.append(run._replace(output=""))
+    for after, run in enumerate(runs, 1):
         if run.line in waiting and (run.failed or waiting[run.line].cue is not Cue.TOOL_ERROR):
-            found.append((waiting.pop(run.line), run, []))
-    return found
+            yield waiting.pop(run.line), run, runs[after : after + _RETRY_RUNS]
 
 
 def _error_line(output: str) -> str:

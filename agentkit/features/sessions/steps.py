@@ -64,6 +64,10 @@ def as_steps(events: Iterable[Event]) -> Iterator[Step]:
                 yield Step(line, _NOTES[topic], text)
 
 
+def all_steps(transcript: Transcript) -> Iterator[Step]:
+    return (step for turn in transcript.turns(whole=True) for step in as_steps(turn))
+
+
 def steps_of(
     transcript: Transcript, episodes: Sequence[Episode], more_turns: int
 ) -> Iterator[tuple[Episode, list[Step]]]:

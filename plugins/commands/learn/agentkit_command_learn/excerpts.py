@@ -7,7 +7,6 @@ from enum import IntEnum
 
 from agentkit import Episode, Episodes, Redactor, Step
 from agentkit.sdk.evidence import Action
-from agentkit.sdk.redaction import SECRET
 from agentkit.sdk.text import printable
 from agentkit_command_learn.lessons import CitedMoment, Frozen
 
@@ -18,7 +17,6 @@ _LONGEST_SPEECH = 600
 _LONGEST_ERROR = 300
 _LONGEST_STEP = 180
 _LONGEST_QUOTE = 240
-_END_OF_A_QUESTION = 120
 _FROM_THE_USER = ("prompt", "user", "answer", "interruption")
 _LABELS = {
     "prompt": "USER",
@@ -118,12 +116,15 @@ def read_excerpts(
 ) -> list[Excerpt]:
     """In the order given, with about `room` characters each. One ends where the next begins."""
     excerpts = {}
+    redactors: dict[str, Redactor] = {}
     for episode, steps in history.steps(episodes, more_turns=MORE_TURNS):
         starts = (each.first for each in episodes if each.session == episode.session)
         later = [start for start in starts if start > episode.last]
         own = [step for step in steps if not later or step.line < min(later)]
+        if episode.session not in redactors:
+            redactors[episode.session] = history.redactor_for(episode, redactor)
         if own:
-            excerpts[episode.id] = excerpt_of(episode, own, redactor, room)
+            excerpts[episode.id] = excerpt_of(episode, own, redactors[episode.session], room)
     return [excerpts[episode.id] for episode in episodes if episode.id in excerpts]
 
 
@@ -131,9 +132,6 @@ def excerpt_of(episode: Episode, steps: Sequence[Step], redactor: Redactor, room
     """The steps that matter most, as far as they fit in about `room` characters."""
     steps = list(_telling(episode, steps))
     texts = _fitting(episode, steps, redactor, room)
-    # A secret that is plainly one in one step may stand bare in another.
-    if secrets := {each for index in texts for each in secrets_in(steps, index, redactor)}:
-        texts = _fitting(episode, steps, redactor.with_literals(*secrets), room)
     shown = []
     previous = -1
     for index in sorted(texts):
@@ -165,14 +163,6 @@ def _fitting(
         texts[index] = _describe(steps[index], longest, redactor)
         room -= len(texts[index])
     return texts
-
-
-def secrets_in(steps: Sequence[Step], index: int, redactor: Redactor) -> Iterator[str]:
-    """Those in a step. The user's words are read with the end of the question that they answer."""
-    text = printable(steps[index].text)
-    if index and steps[index].kind in _FROM_THE_USER and steps[index - 1].kind != "tool":
-        text = f"{printable(steps[index - 1].text)[-_END_OF_A_QUESTION:]}\n{text}"
-    return (text[f.start : f.end] for f in redactor.find(text) if f.category == SECRET)
 
 
 def _heading(episode: Episode) -> str:

@@ -47,9 +47,13 @@ def show_session(
     ids = {each for each in citations if _ID.fullmatch(each)}
     places = _places_of(ids, project, all_projects) if ids else {}
     wanted = [(each, *_parsed(places.get(each, each))) for each in citations]
-    secrets, shown = load_redactor(SECRET, NUMBER), []
+    rules, shown = load_redactor(SECRET, NUMBER), []
     for asked, session, lines in wanted:
         events = read_session(session, lines, project=project, all_projects=all_projects)
+        earlier = read_session(
+            session, range(1, lines.stop), project=project, all_projects=all_projects
+        )
+        secrets = rules.knowing(map(_texts, earlier))
         shown += [
             CitedLine(line, role, secrets.redact(printable(text)).text, asked)
             for line, role, text in _said(_chosen(events, lines), lines, secrets)
@@ -84,6 +88,13 @@ def _places_of(ids: set[str], project: str | None, all_projects: bool) -> dict[s
             "session.not_found", f"No evidence has the id {unknown[0]}.", Exit.NOT_FOUND, remedy
         )
     return places
+
+
+def _texts(event: Event) -> tuple[str, str]:
+    """What was said or called, and a call's output. Either may give away a later line's secret."""
+    if isinstance(event, ToolRun):
+        return printable(event.target), printable(event.output)
+    return printable(event.text) if isinstance(event, UserWords | AgentText) else "", ""
 
 
 def _chosen(events: Sequence[Event], lines: range) -> list[Event]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentkit import Episodes, Redactor, Step
 from agentkit.sdk.text import printable
-from agentkit_command_learn.excerpts import Excerpt, excerpt_of, secrets_in, shortened
+from agentkit_command_learn.excerpts import Excerpt, excerpt_of, shortened
 from agentkit_command_learn.new.actions import actions_of
 from agentkit_command_learn.new.groups import Group
 from agentkit_command_learn.new.turns import Turn, steps_from
@@ -42,13 +42,14 @@ def read_samples(
             own = steps_from(turn.line, episode, steps)
             if not own:
                 continue  # the transcript has changed meanwhile
-            secrets = list(secrets_in(steps, steps.index(own[0]), redactor))
-            cleaner = redactor.with_literals(*secrets) if secrets else redactor
+            # A bare answer is known to be a secret only by the step that asked for it.
+            before = steps[: steps.index(own[0])][-1:]
+            cleaner = redactor.knowing((printable(step.text), "") for step in (*before, own[0]))
             samples.prompts[turn.id] = cleaner.redact(printable(own[0].text)).text
             for group in (group for best, group in shown_for if best is turn):
                 telling = _telling(own, group)
                 samples.examples[group.id] = excerpt_of(
-                    episode, telling, cleaner, _EXAMPLE_CHARACTERS
+                    episode, telling, history.redactor_for(episode, redactor), _EXAMPLE_CHARACTERS
                 )
     return samples
 
