@@ -79,11 +79,11 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
 
     `is_token` says that it has a vendor's form, and is not merely what follows a word like "key".
     """
-    if re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1]):
+    is_generated = len(file.lines[line - 1]) > _LONGEST_WRITTEN_LINE
+    if not is_generated and re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1]):
         return True
     if is_token or is_env_file(file.name):
         return False
-    is_generated = len(file.lines[line - 1]) > _LONGEST_WRITTEN_LINE
     if is_generated or (file.is_reference and (file.is_fenced(line) or file.is_about_attacks)):
         return True
     is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
