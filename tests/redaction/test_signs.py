@@ -119,3 +119,27 @@ def test_a_value_of_several_words_goes_whole(redact, template, value):
 )
 def test_commands_errors_and_hashes_stay_readable(redact, text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ('the key has a passphrase, it\'s "{}"', "amber kettle north rope"),
+        ("I reset the password on staging. It is '{}'", PLAIN),
+        ("there's a password - it’s {}", "amber kettle north rope"),
+        ("any of my recovery codes will do: {}", "7f3ab-" + "c91de"),
+        ("the backup code that I wrote down is {}", "k3x9" + "m2qp"),
+        ("パスワードは {} です", "Momiji_" + "0712x"),
+        ("密码是 {} 请登录", PLAIN),
+        ("비밀번호는 {} 입니다", PLAIN),
+    ],
+)
+def test_a_value_may_stand_in_the_next_clause_or_apart_from_its_ending(redact, template, secret):
+    assert redact(template.format(secret)) == template.format(MARK)
+
+
+@pytest.mark.parametrize(
+    "text", ["I forgot my password, it's annoying", "the backup codes are kept in: notes2024.md"]
+)
+def test_a_next_clause_that_only_speaks_of_a_secret_stays(redact, text):
+    assert redact(text) == text

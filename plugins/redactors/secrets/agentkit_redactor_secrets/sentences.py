@@ -36,8 +36,10 @@ _IS_LOOSELY = (
 _LAST_WORD = (
     r"[\"'`「]?(?P<bare>[^\s\"'`,;\\\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{4,64}+)"
     r"(?:(?<=\.)|(?=[\"'`,;\\」，。で입이]| (?:and|then|to|but|btw|lol|i|if|so|now|[(—-])(?![a-z])"
-    rf"|{LINE_END}))"
+    rf"|{LINE_END}| [\u3000-\u9fff\uac00-\ud7af]))"
 )
+# "It has a password, it's ...". Most such clauses describe one, so the value must be set apart.
+_IT_IS = rf"{_OWNER}(?:[,.;]| [—–-]) (?:it|which)(?:['’]s| is| was):? "
 # After a short name any word may be one. After "password" it takes three words joined.
 _THEN_ALONE = (
     r"(?<= pw) |(?<= psk) | (?=[a-z]{1,4}+\d[a-z\d]{1,4}+\s*+$)|(?<!-pass) (?=\w++[.-]\w++[.-]\w)"
@@ -68,6 +70,11 @@ _CODES = r"(?:[a-z0-9]{4,10}+(?:-[a-z0-9]{4,8}+){0,5}+(?<![a-z]{6})[\s,]{0,4}+){
 _SETTING = Label(("chang", "set ", "use ", "updated "))
 _ANSWER = Label(("security question", "security answer", "secret answer", "maiden name"))
 
+
+def _holds_a_code(codes: str) -> bool:
+    return any(is_password(code) and not code.isdigit() for code in codes.split())
+
+
 RULES = (
     Labelled(
         "password",
@@ -83,7 +90,7 @@ RULES = (
         "possible-password",
         PASSWORD,
         rf"{GETS}|{_IS}(?=[\"'`]|\S{{7}}|\S{{1,7}}(?:[.,;]\s|\r?\n|$))"
-        rf"| (?:to )?{QUOTE_AHEAD}|(?<=with password) (?=\S{{8}})",
+        rf"|(?: (?:to )?|{_IT_IS}){QUOTE_AHEAD}|(?<=with password) (?=\S{{8}})",
         could_be_spoken,
     ),
     Labelled("possible-last-word", PASSWORD, _THEN_ALONE, could_be_password, _LAST_WORD),
@@ -128,7 +135,7 @@ RULES = (
     Labelled(
         "possible-spoken-passphrase",
         PASSWORD,
-        rf"(?:{GETS}|{_IS_LOOSELY}|(?<=passphrase) )[\"'`]?",
+        rf"(?:{GETS}|{_IT_IS}|{_IS_LOOSELY}|(?<=passphrase) )[\"'`]?",
         is_phrase,
         rf"(?:(?!and |for )[a-z]{{3,12}} ){{2,23}}(?!and |for )[a-z]{{3,12}}(?=[.,;\"'`]| (?:to"
         rf"|for|and) |{LINE_END})",
@@ -192,8 +199,15 @@ RULES = (
         "possible-access-code",
         _CODE,
         rf"{_IS}|{GETS}| ",
-        lambda codes: any(is_password(code) and not code.isdigit() for code in codes.split()),
+        _holds_a_code,
         _CODES,
+    ),
+    Labelled(
+        "possible-later-code",
+        _CODE,
+        r"(?: [a-z']{1,16}+){1,6}?(?::| is| are)\s{1,4}",
+        _holds_a_code,
+        rf"{_CODES}(?![\w/-]|\.\w)",
     ),
     Labelled(
         "possible-answer",
