@@ -20,7 +20,7 @@ from agentkit.core.routing.index import (
 )
 from agentkit.core.routing.scoring import (
     MAX_INTENT_BYTES,
-    Candidate,
+    RankedSkill,
     Roster,
     Route,
     Routers,
@@ -177,7 +177,7 @@ class Router:
             why = "it sets `user-invocable: false`, or the host's settings turn it off"
             message = f"{skill.alias} cannot be invoked: {why}."
             return base._replace(errors=(Notice("route.not_invocable", message),))
-        chosen = (Candidate(skill, 1.0, "exact"),)
+        chosen = (RankedSkill(skill, 1.0, "exact"),)
         return base._replace(outcome="selected", candidates=chosen, ranking=chosen)
 
     def substitute(
@@ -216,7 +216,7 @@ class Router:
         base = self._blank._replace(warnings=tuple(dict.fromkeys(warnings)))
         if matches is None:
             return base._replace(errors=(_NO_SCORER,))
-        ranking = tuple(Candidate(self._skill(self._places[n]), *fit) for n, fit in matches)
+        ranking = tuple(RankedSkill(self._skill(self._places[n]), *fit) for n, fit in matches)
         outcome, candidates = decide(ranking, limit)
         return base._replace(
             outcome=outcome, candidates=candidates, ranking=ranking, phrases=query.phrases

@@ -29,10 +29,10 @@ _MOST_TO_CLARIFY = 3
 _Opinion = Mapping[int, tuple[float, list[tuple[str, str, float]]]]
 """One scorer's matches, checked and as bare tuples."""
 _Fit = tuple[float, Confidence, tuple[Reason, ...]]
-"""What a `Candidate` holds besides its Skill."""
+"""What a `RankedSkill` holds besides its Skill."""
 
 
-class Candidate(NamedTuple):
+class RankedSkill(NamedTuple):
     """A Skill, how well it fits, and why."""
 
     skill: Skill
@@ -56,8 +56,8 @@ class Route(NamedTuple):
     """The answer to one request."""
 
     outcome: Outcome
-    candidates: tuple[Candidate, ...] = ()
-    ranking: tuple[Candidate, ...] = ()
+    candidates: tuple[RankedSkill, ...] = ()
+    ranking: tuple[RankedSkill, ...] = ()
     """The best twenty, whether or not they pass the cut-off."""
     explicit: bool = False
     runtime: str = ""
@@ -170,8 +170,8 @@ def _confidence(score: float) -> Confidence:
 
 
 def decide(
-    ranking: Sequence[Candidate], limit: int | None
-) -> tuple[Outcome, tuple[Candidate, ...]]:
+    ranking: Sequence[RankedSkill], limit: int | None
+) -> tuple[Outcome, tuple[RankedSkill, ...]]:
     """The outcome and its candidates. A `limit` changes how many are listed, and nothing else."""
     if not ranking or ranking[0].score < CUT_OFF:
         return "NONE", ()

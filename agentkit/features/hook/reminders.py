@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.routing.router import Router
-from agentkit.core.routing.scoring import Candidate
+from agentkit.core.routing.scoring import RankedSkill
 from agentkit.features.hook.memory import KEPT_SECONDS
 from agentkit.features.hook.muting import muted_skills
 from agentkit.features.hook.wording import repeats, request_in, turns_down
@@ -119,7 +119,7 @@ class Reminder:
             return Note("", {})
         return Note("\n".join([_OPENING.format(self.host.hook.usage), *lines]), scores)
 
-    def _line(self, request: str, match: Candidate, memory: "Memory | None") -> str:
+    def _line(self, request: str, match: RankedSkill, memory: "Memory | None") -> str:
         """A description that the host left out; else the name alone, if an example asks for it."""
         skill = match.skill
         by_examples = any(reason.field == "examples" for reason in match.reasons)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentkit.core.routing.scoring import Candidate, Route
+from agentkit.core.routing.scoring import RankedSkill, Route
 from agentkit.sdk.output import Heading, table, wrap
 from agentkit.sdk.routing import CLOSE, CUT_OFF, Phrase
 from agentkit.sdk.text import one_line
@@ -51,7 +51,7 @@ def explain_route(route: Route) -> Explanation:
     return Explanation(_summary(route, skills), route.phrases, skills)
 
 
-def _breakdown(candidate: Candidate) -> Breakdown:
+def _breakdown(candidate: RankedSkill) -> Breakdown:
     contributions = (
         Contribution(term, field, round(share * candidate.score, 4))
         for term, field, share in candidate.reasons

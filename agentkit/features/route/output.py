@@ -10,7 +10,7 @@ from agentkit.core.config.switches import switch
 from agentkit.core.files import shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.routing.router import Router, check_limit, check_request
-from agentkit.core.routing.scoring import Candidate, Route
+from agentkit.core.routing.scoring import RankedSkill, Route
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.output import Heading, out, pasteable, wrap
 from agentkit.sdk.skills import Skill
@@ -142,7 +142,7 @@ def _lines(route: Route, kits_dir: str | None) -> Iterator[str]:
         yield from _candidate_lines(candidate, route.runtime, kits_dir)
 
 
-def _candidate_lines(candidate: Candidate, runtime: str, kits_dir: str | None) -> Iterator[str]:
+def _candidate_lines(candidate: RankedSkill, runtime: str, kits_dir: str | None) -> Iterator[str]:
     skill = candidate.skill
     fit = f"{candidate.confidence} confidence, {candidate.score:.2f}"
     yield Heading(f"{skill.alias}  ({'exact' if candidate.confidence == 'exact' else fit})")
@@ -220,14 +220,14 @@ def invocation(skill: Skill, runtime: str) -> str:
     return find_host(runtime).mark + skill.command if usable else ""
 
 
-def matched_terms(candidate: Candidate) -> list[str]:
+def matched_terms(candidate: RankedSkill) -> list[str]:
     """The terms that count most. A phrase is left out if one of its words is there already."""
     terms = dict.fromkeys(reason.term for reason in candidate.reasons)
     shown = [term for term in terms if " " not in term or terms.keys().isdisjoint(term.split())]
     return shown[:_MOST_REASONS]
 
 
-def _candidate_json(candidate: Candidate, runtime: str) -> dict[str, object]:
+def _candidate_json(candidate: RankedSkill, runtime: str) -> dict[str, object]:
     reasons = [f"{each.field}: {each.term}" for each in candidate.reasons[:_MOST_REASONS]]
     return skill_json(candidate.skill, runtime) | {
         "score": candidate.score,
