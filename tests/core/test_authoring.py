@@ -18,6 +18,19 @@ def test_a_new_consumer_is_short_and_never_overwritten(ak):
     assert source.read_text() == "edited"
 
 
+@pytest.mark.posix("needs a resource limit")
+def test_a_full_disk_leaves_no_part_of_a_plugin_to_block_the_next_try(ak):
+    limited = (
+        "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (700, 700)); "
+        "runpy.run_module('agentkit', run_name='__main__')"
+    )
+    command = [sys.executable, "-Bc", limited, "plugins", "new", "host", "kite"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert not list(ak.project.glob("*kite*")) and not list(ak.project.glob(".ak-tmp*"))
+    assert ak("plugins", "new", "host", "kite").exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("kind", "name", "exit_code"),
     [

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from importlib import metadata, resources
 from pathlib import Path
 from string import Template
+from tempfile import TemporaryDirectory
 
 from agentkit.core import __version__, plugins
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import STAGING_PREFIX
 from agentkit.sdk.system import StrPath
 from agentkit.sdk.text import one_line
 
@@ -68,10 +70,15 @@ def new_plugin(kind: str, name: str, parent: StrPath = ".") -> Scaffold:
     if os.path.lexists(folder):
         message = f"{folder} already exists."
         raise AkError("conflict", message, Exit.CONFLICT, "Choose another name, or move it.")
-    for path, template in templates.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        text = _template(template).substitute(values) if template else ""
-        (folder / path).write_bytes(text.encode())
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # It appears in one step: half a plugin would stand in the way of the next try.
+    with TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder.parent) as staging:
+        staged = Path(staging, distribution)
+        for path, template in templates.items():
+            (staged / path).parent.mkdir(parents=True, exist_ok=True)
+            text = _template(template).substitute(values) if template else ""
+            (staged / path).write_bytes(text.encode())
+        staged.rename(folder)
     return Scaffold(distribution, folder, tuple(templates), values["trial"])
 
 
