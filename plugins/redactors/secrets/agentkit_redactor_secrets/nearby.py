@@ -8,9 +8,10 @@ less it does, the plainer the sign must be: `Kx9!vLm22` needs none, `heron482` n
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from agentkit.sdk import redaction
-from agentkit.sdk.redaction import Span
+from agentkit.sdk.redaction import Span, may_hold
 from agentkit_redactor_secrets.likeness import Likeness, likeness
 from agentkit_redactor_secrets.lines import GUTTER
 from agentkit_redactor_secrets.syntax import Labelled
@@ -50,11 +51,11 @@ def _stroke(character: str) -> str:
     return "-" if character in "_.+~/-" else " "
 
 
-# Six characters or more, one a digit or a symbol, and none of these: a word after a star or
-# two, a version, a long name or path, a date,
-# a UUID, or a long run, which has rules of its own.
+# Six characters or more, one a digit or a symbol, and none of these: a word after a star or two,
+# a version, a long name or path, a date, a UUID, or a long run, which has rules of its own.
 _ODD_WORD = (
-    rb" (?=[^ ]{6})(?!!![ah-]++(?:!!)? |![ah-]++ |0++-[0-]++a? |(?:-?[ah0]++){5,}+-*+ )"
+    rb" (?=[^ ]{6})(?=[ah-]*+[0!])"
+    rb"(?!!![ah-]++(?:!!)? |![ah-]++ |0++-[0-]++a? |(?:-?[ah0]++){5,}+-*+ )"
     rb"[ah-]*+[0!](?:-*+[ah0!]++){0,12}+"
     rb"(?<!-00-00h00)(?<!00-000a)(?<![h0]{4}-[h0]{12})(?<![ah0]{22})(?<![ah0-]{48})"
 )
@@ -105,14 +106,18 @@ def _speaks_for_itself(text: str, start: int, end: int, signs: Iterable[list[Spa
 
 def _is_beside_login(text: str, start: int, end: int) -> bool:
     """Such words are common, so they are sought only around the few words that need one."""
-    first = max(0, start - _FARTHEST)
     if re.compile(_EMAIL_BEFORE).search(text, max(0, start - 80), start):
         return True
-    lower = lowered(text)
-    places = [lower.rfind(cue, first, start) for cue in LOGINS]
-    places += [lower.find(cue, end, end + _FARTHEST) for cue in LOGINS]
-    found = zip(places, LOGINS * 2, strict=True)
-    return _is_beside(text, start, end, sorted((at, at + len(cue)) for at, cue in found if at >= 0))
+    lower, first, logins = lowered(text), max(0, start - _FARTHEST), _logins_in(text)
+    before, after = lower[first:start], lower[end : end + _FARTHEST].partition("\n")[0]
+    places = [(first + before.rfind(cue), cue) for cue in logins if cue in before]
+    places += [(end + after.find(cue), cue) for cue in logins if cue in after]
+    return _is_beside(text, start, end, sorted((at, at + len(cue)) for at, cue in places))
+
+
+@lru_cache(maxsize=1)
+def _logins_in(text: str) -> list[str]:
+    return [cue for cue in LOGINS if may_hold(text, cue)]
 
 
 def _is_beside(text: str, start: int, end: int, signs: list[Span]) -> bool:

@@ -37,7 +37,7 @@ class Prefixed(NamedTuple):
         if not (words := long_words(text)):
             return ()
         joined = _joined_words(text)
-        present = [p for p in self.prefixes if p in (joined if p[-1] in "_-." else words)]
+        present = [p for p in self.prefixes if (joined if p[-1] in "_-." else words).rfind(p) >= 0]
         return [span for prefix in present for span in self._spans(prefix, text)]
 
     def _spans(self, prefix: str, text: str) -> Iterable[Span]:

@@ -145,11 +145,11 @@ class _Index(dict[Label, list[Span]]):
 
     def _find(self, cue: str) -> list[Span]:
         if cue not in self._places:
-            self._places[cue], end = [], 0
-            if may_hold(self._text, cue):
-                while (start := self._lower.find(cue, end)) >= 0:
-                    end = start + len(cue)
-                    self._places[cue].append((start, end))
+            places = self._places[cue] = []
+            start = len(self._lower) if may_hold(self._text, cue) else 0
+            # Backwards, since CPython finds a short word nearly twice as fast that way.
+            while (start := self._lower.rfind(cue, 0, start)) >= 0:
+                places.append((start, start + len(cue)))
         return self._places[cue]
 
 
