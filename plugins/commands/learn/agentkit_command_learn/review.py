@@ -1,6 +1,6 @@
 """Going through a Skill's open lessons on a terminal, and applying those that are accepted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from agentkit import agentkit_home, discard_candidate, review_candidate
@@ -24,31 +24,53 @@ _LARGEST_DRAFT = 4 << 20
 def review_lessons(subject: Subject, terminal: Terminal) -> None:
     """Ask about each. Those that are accepted become one candidate, which is asked about too."""
     lessons = open_lessons(subject.notebook)
+    while lessons:
+        lessons = _review(subject, lessons, terminal)
+
+
+def _review(subject: Subject, lessons: Sequence[Lesson], terminal: Terminal) -> list[Lesson]:
+    """Returns the lessons to go through again, if a draft was saved after it had been accepted."""
     texts: dict[str, str] = {}
     accepted = []
+    drafts: dict[Path, str] = {}
     for number, lesson in enumerate(lessons, 1):
         show_lesson(terminal, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
-        text = _decide(subject, lesson, subject.files | texts, terminal)
+        files = subject.files | texts
+        draft = _draft_path(lesson, files.get(lesson.edit.file, ""))
+        text = _decide(subject, lesson, files, draft, terminal)
         if text is not None:
-            texts[lesson.edit.file] = text
+            texts[lesson.edit.file] = drafts[draft] = text
             accepted.append(lesson)
     if not accepted:
-        return
+        return []
+
+    def is_current() -> bool:
+        return all(read_draft(draft) == text for draft, text in drafts.items() if draft.exists())
+
     candidate = record_candidate(subject, accepted, texts)
     terminal.say()
     terminal.say(f"The change to {subject.name}, from {plural(len(accepted), 'lesson')}", "bold")
-    if review_candidate(candidate.candidate_id, terminal) != "applied":
-        discard_candidate(candidate.candidate_id)
-        terminal.say("Nothing was changed. The lessons stay open, with any edits of yours.")
+    outcome = review_candidate(candidate.candidate_id, terminal, is_current=is_current)
+    if outcome == "applied":
+        return []
+    discard_candidate(candidate.candidate_id)
+    if outcome == "outdated":
+        terminal.say("Nothing was changed: you have saved a draft again since.", "yellow")
+        return accepted
+    terminal.say("Nothing was changed. The lessons stay open, with any edits of yours.")
+    return []
 
 
 def _decide(
-    subject: Subject, lesson: Lesson, files: Mapping[str, str], terminal: Terminal
+    subject: Subject, lesson: Lesson, files: Mapping[str, str], draft: Path, terminal: Terminal
 ) -> str | None:
     """The new text of the lesson's file if the user accepts it, as it was last shown to them."""
     path = lesson.edit.file
     before = files.get(path, "")
-    draft = _draft_path(lesson, before)
+    for other in sorted(draft.parent.parent.glob(f"lesson-{lesson.id}-*")):
+        if other != draft.parent:
+            terminal.say("You edited this lesson when the file's text was another:", "yellow", "  ")
+            terminal.line(f"  {short_path(str(other / draft.name))}")
     while True:
         text = _proposed(subject, lesson, files, draft, terminal)
         choices = {key: word for key, word in _CHOICES.items() if text is not None or key != "a"}

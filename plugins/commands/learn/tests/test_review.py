@@ -76,6 +76,34 @@ def test_edits_outlive_a_refusal_and_a_later_save_is_shown_first(ak, shop):
     assert "`bun test`" in shop.file.read_text()
 
 
+def test_a_save_while_the_last_question_waits_is_shown_before_anything_is_applied(ak, shop):
+    shop.teach()
+    dialogue = Dialogue(ak, EDITOR="true")
+    dialogue.answer("e")
+    dialogue.answer("a")
+    dialogue.question()
+    (draft,) = ak.agentkit_home.glob("drafts/*/SKILL.md")
+    draft.write_text(draft.read_text().replace("pnpm", "bun"))
+    dialogue.child.sendline("y")
+    assert "bun" in dialogue.answer("a") and "`npm test`" in shop.file.read_text()
+    dialogue.answer("y")
+    dialogue.finish()
+    assert "`bun test`" in shop.file.read_text()
+
+
+def test_edits_made_on_another_text_of_the_skill_are_pointed_to(ak, shop):
+    shop.teach()
+    dialogue = Dialogue(ak, EDITOR="perl -pi -e s/pnpm/yarn/")
+    dialogue.answer("e")
+    dialogue.answer("s")
+    dialogue.finish()
+    shop.file.write_text(f"{shop.file.read_text()}4. Stop.\n")
+    (draft,) = ak.agentkit_home.glob("drafts/*/SKILL.md")
+    dialogue = Dialogue(ak)
+    assert draft.parent.name in dialogue.answer("s")
+    dialogue.finish()
+
+
 def test_saying_no_starts_no_host(ak, shop):
     shop.use()
     program = ak.write(ak.folder / "bin/claude", f"#!/bin/sh\necho > {ak.folder}/started\n")
