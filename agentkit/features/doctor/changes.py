@@ -108,14 +108,17 @@ def readable(file: File | None) -> str:
     return b"\n".join(re.findall(rb"[\t\r\n -~]{16,}", file.content.replace(b"\0", b""))).decode()
 
 
-def missing_references(files: Files) -> dict[str, str]:
-    """Each path that the Markdown refers to and the Skill lacks, with the file that does."""
+def missing_references(files: Files, *, only_certain: bool = False) -> dict[str, str]:
+    """Each path that the Markdown refers to and the Skill lacks, with the file that does.
+
+    `only_certain` leaves out a mention such as `scripts/build.sh`, which may be the project's.
+    """
     return {
         path: source
         for source, file in files.items()
         if source.lower().endswith(".md")
-        for path, _ in references(readable(file), source)
-        if path not in files
+        for path, certain in references(readable(file), source)
+        if path not in files and (certain or not only_certain)
     }
 
 

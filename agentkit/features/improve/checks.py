@@ -29,7 +29,8 @@ def _checks_of_new_skill(change: SkillChange) -> Iterator[Check]:
     faults = {name: detail for name, (_, detail) in _faults(change.result, document).items()}
     if document.text("name") != change.skill.alias:
         faults["name"] = f"the frontmatter's `name` is not {change.skill.alias}"
-    if missing := _reviewed("references", change, "reference_missing").detail:
+    missing = _reviewed("references", change, "reference_missing").detail
+    if missing and missing_references(change.result, only_certain=True):
         faults["references"] = missing
     if not faults:
         problems = vet_skill(change.skill.alias, change.result[SKILL_FILE].text or "")

@@ -1,6 +1,7 @@
 """A Skill with a history, and a model that answers through files."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -56,6 +57,46 @@ class Shop:
         """One more use, and a lesson from it. Returns the lesson's id."""
         self.use()
         return self.answer(self.lesson(self.request(), **changes))["lessons"][0]["id"]
+
+    @property
+    def tomorrow(self):
+        return datetime.now(UTC) + timedelta(days=1)
+
+    def ask_for(self, words, command=None, **where):
+        """A session in which no Skill is used."""
+        session = self.session(**where).prompt(words)
+        (session.bash(command) if command else session).reply().save(self.ak.claude_home)
+
+    def new_request(self, *flags):
+        run = self.learn("--new", "--request", self.ak.folder / "request.md", "--json", *flags)
+        assert run.exit_code == 0, run.stderr
+        return run.data["prompt"]
+
+    def proposals(self, *flags, **changes):
+        """An answer with one proposal, for the first group."""
+        proposal = {
+            "kind": "new",
+            "name": "draft-notes",
+            "confidence": "sure",
+            "reason": "You ask for them at each release.",
+            "evidence": re.findall(r"## Group (\w+)", self.new_request(*flags))[:1],
+            "description": "Write the release notes: use for each new version.",
+            "body": "1. Read `git log`.",
+            "automatic": False,
+        }
+        return {"proposals": [proposal | changes]}
+
+    def answer_new(self, *flags, **changes):
+        text = json.dumps(self.proposals(*flags, **changes))
+        run = self.learn("--new", "--answer", "-", "--json", *flags, input=text)
+        assert run.exit_code == 0, run.stderr
+        return run.data
+
+    def propose(self, *flags, **changes):
+        """Three sessions with one request, and a proposal from them."""
+        for version in ("spring", "summer", "winter"):
+            self.ask_for(f"write the release notes for {version}", "git log")
+        return self.answer_new(*flags, **changes)
 
     def apply(self, candidate):
         words = ("skills", "evolution", "apply", candidate, "--json")

@@ -21,6 +21,7 @@ from agentkit_command_learn.new.wording import terms_in
 
 _MARKER = "[redacted-"
 _MOST_REQUESTS = 30
+_SAME_JOB = 0.7
 
 
 class NewIntake(NamedTuple):
@@ -34,7 +35,7 @@ class NewIntake(NamedTuple):
 def take_answer(survey: Survey, offer: Offer, text: str) -> NewIntake:
     """Check and store a model's answer. Raises AkError if it is no answer at all."""
     items = read_answer(text, "proposals")
-    known = {each.id for each in Suggestions.read().suggestions}
+    known = Suggestions.read().suggestions
     found: list[Suggestion] = []
     dropped = []
     for item in items:
@@ -42,21 +43,20 @@ def take_answer(survey: Survey, offer: Offer, text: str) -> NewIntake:
             if len(found) == MOST_PROPOSALS:
                 raise UnfitError(f"an answer may hold only {MOST_PROPOSALS}")
             suggestion = _suggestion(survey, offer, read_claim(item, SkillClaim))
-            if suggestion.id in known:
-                raise UnfitError(f"{suggestion.name} was proposed before")
+            if any(_repeats(suggestion, each) for each in (*known, *found)):
+                raise UnfitError(f"{one_line(suggestion.name, 64)} was proposed before")
             vetted(suggestion)
         except UnfitError as error:
             dropped.append(str(error))
         else:
             found.append(suggestion)
-            known.add(suggestion.id)
-    wasted = bool(items) and not found
-    answered = {} if wasted or not offer.newest else {survey.key: offer.newest}
+    answered = {survey.key: offer.newest} if offer.newest else {}
 
     def add(stored: Suggestions) -> Suggestions:
         return stored.adding(found).model_copy(update={"answered": stored.answered | answered})
 
-    Suggestions.update(add)
+    if found or not items:  # an answer with nothing but bad proposals is as good as none
+        Suggestions.update(add)
     return NewIntake(tuple(found), tuple(dropped))
 
 
@@ -76,6 +76,13 @@ def vetted(suggestion: Suggestion, text: str | None = None) -> Candidate:
     return candidate
 
 
+def _repeats(suggestion: Suggestion, earlier: Suggestion) -> bool:
+    """Whether it is the same, or is for much the same requests as one that was dismissed."""
+    own, other = set(suggestion.occurrences), set(earlier.occurrences)
+    is_alike = len(own & other) >= _SAME_JOB * len(own | other)
+    return suggestion.id == earlier.id or (earlier.dismissed and is_alike)
+
+
 def _suggestion(survey: Survey, offer: Offer, claim: SkillClaim) -> Suggestion:
     occurrences = _cited(offer, claim.evidence)
     if _MARKER in claim.description + claim.body:
@@ -89,8 +96,10 @@ def _suggestion(survey: Survey, offer: Offer, claim: SkillClaim) -> Suggestion:
         raise UnfitError(f"you already use a Skill named {one_line(name)}")
     else:
         project = directory if len(projects) == 1 and _is_project(directory) else None
+    # A Skill is created once, but may be changed in several ways.
+    change = (claim.description, claim.body, claim.automatic) if claim.kind == "change" else ()
     return Suggestion(
-        id=short_digest(claim.kind, name.casefold(), project, survey.scope.host.name),
+        id=short_digest(claim.kind, name.casefold(), project, survey.scope.host.name, *change),
         kind=claim.kind,
         name=name,
         confidence=claim.confidence,

@@ -33,7 +33,7 @@ class Survey:
     @property
     def key(self) -> str:
         """The same in every run on this host and project, or on all projects."""
-        projects = [] if self.scope.all_projects else sorted(self.projects)[:1]
+        projects = [] if self.scope.all_projects else [min(self.projects, default=self.scope.here)]
         return short_digest(self.scope.host.name, *projects)
 
     @cached_property
