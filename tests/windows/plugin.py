@@ -56,6 +56,8 @@ def pytest_runtest_setup(item):
         pytest.skip(marker.args[0])
     if "real_hosts" in item.fixturenames:
         pytest.skip("the rig installs the hosts for Linux")
+    if "shared_data" in item.fixturenames and wine.RUNNING:
+        pytest.skip("the real catalogs and transcripts take too long under Wine")
 
 
 @pytest.fixture(autouse=True)

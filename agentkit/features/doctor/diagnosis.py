@@ -196,7 +196,7 @@ def _passed_over(root: str, known: set[str]) -> Iterator[Problem]:
         if is_link(path) or os.path.lexists(f"{path}/{SKILL_FILE}"):
             continue
         patterns = (f"*/{SKILL_FILE}", f"*/*/{SKILL_FILE}")
-        lost = sorted(f"{path}/{each}" for p in patterns for each in glob(p, root_dir=path))
+        lost = sorted(os.path.join(path, each) for p in patterns for each in glob(p, root_dir=path))
         if lost and known.isdisjoint(map(os.path.realpath, lost)):
             message = f"{shorten(path)} holds {plural(len(lost), 'Skill')} that never load."
             remedy = f"Move or link each Skill's folder directly into {shorten(root)}."
