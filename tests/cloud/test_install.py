@@ -2,6 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from agentkit import AkError, inspect_skill, install_skill
+from agentkit.sdk.system import is_executable
 
 ID = "lumi-photo-resize"
 
@@ -119,7 +120,7 @@ def test_a_kits_skill_is_installed_whole_with_no_network(ak, skillx):
     assert ak("skills", "install", "engineer/ak-plan", "--scope", "global").exit_code == 0
     installed = ak.claude_home / "skills/ak-plan"
     assert (installed / "SKILL.md").read_bytes() == (source / "SKILL.md").read_bytes()
-    assert (installed / "scripts/go.sh").stat().st_mode & 0o100
+    assert is_executable(installed / "scripts/go.sh", (installed / "scripts/go.sh").stat())
     assert install_skill("ak-plan", scope="global", dry_run=True).status == "unchanged"
     assert failure("engineer/absent")[1] == 5
     assert skillx.requests == []

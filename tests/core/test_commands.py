@@ -19,6 +19,7 @@ TRIALS = {
     "config": "features list",
     "devkit": "plugins list",
     "directory": "skills install team/notes --dry-run",
+    "disable": "skills enable --help",
     "doctor": "skills doctor",
     "hook": "hook status",
     "improve": "skills evolution list",

@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from agentkit.sdk.files import with_slashes
+from agentkit.sdk.system import program_word
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer, Loopback
 from agentkit.testing.sandbox import Sandbox
@@ -132,7 +134,8 @@ def play(scene, ak):
         if isinstance(value, str):
             for real, fixed in ((ak.folder, "SCRATCH"), (server.host, "SERVER")):
                 value = value.replace(str(real), fixed)
-            return value.replace(ak.command[0], "ak")
+            value = re.sub(r"SCRATCH\S*", lambda path: with_slashes(path[0]), value)
+            return value.replace(program_word(ak.command[0]), "ak")
         return value
 
     def run(*arguments, **options):

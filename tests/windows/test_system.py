@@ -15,7 +15,7 @@ from agentkit.sdk import files, system
 
 WORDS = [
     *("plain", "two words", "it's", "it\u2019s", 'say "no"', "a&b|c>d", "$HOME", "%PATH%", "`x"),
-    *("@local/plan", "a,b", "(x)", "#1", "1kb", "0x10", "-a.b", "--json", "!x^", "Việt"),
+    *("@local/plan", "id@8", "a,b", "(x)", "#1", "1kb", "0x10", "-a.b", "--json", "!x^", "Việt"),
     *("C:\\My Files\\", "C:\\plain\\x.md", "~/x", "*"),
 ]
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"

@@ -12,6 +12,7 @@ _SHORT, _MIDDLE, _LONG = 2_000, 4_000, 20_000
 # Ten times the text takes a linear rule ten times as long and a quadratic one a hundred.
 _WORST_GROWTH = 35
 _TOO_QUICK_TO_JUDGE = 0.01
+_LONG_ENOUGH_TO_COUNT = 0.04
 
 
 def check_redaction_rule(rule: RedactionRule, near_misses: Iterable[str] = ()) -> None:
@@ -33,15 +34,28 @@ def check_redaction_rule(rule: RedactionRule, near_misses: Iterable[str] = ()) -
 
 
 def _check_growth(rule: RedactionRule, unit: str, cues: str) -> None:
+    def hostile(size: int) -> str:
+        return f"{unit * (size // len(unit))}\x00 {cues}"
+
     def seconds(size: int) -> float:
-        text = f"{unit * (size // len(unit))}\x00 {cues}"
-        started = time.thread_time()
+        """By the wall clock, which is exact, but counts other programs' work too."""
+        text, started = hostile(size), time.perf_counter()
         list(rule.find(text))
-        return time.thread_time() - started
+        return time.perf_counter() - started
+
+    def own_seconds(size: int) -> float:
+        """Of this thread alone. Windows counts those coarsely, so this is a mean of many scans."""
+        text, scans, started = hostile(size), 0, time.thread_time()
+        while (spent := time.thread_time() - started) < _LONG_ENOUGH_TO_COUNT:
+            list(rule.find(text))
+            scans += 1
+        return spent / scans
 
     def is_linear() -> bool:
-        long = seconds(_LONG)
-        return long < _TOO_QUICK_TO_JUDGE or long < _WORST_GROWTH * seconds(_SHORT)
+        if seconds(_LONG) < _TOO_QUICK_TO_JUDGE:
+            return True
+        long = own_seconds(_LONG)
+        return long < _TOO_QUICK_TO_JUDGE or long < _WORST_GROWTH * own_seconds(_SHORT)
 
     # Most rules need no long text: even by quadratic growth they would be too quick to judge.
     if seconds(_MIDDLE) * (_LONG / _MIDDLE) ** 2 < _TOO_QUICK_TO_JUDGE:

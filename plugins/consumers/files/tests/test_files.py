@@ -83,7 +83,7 @@ def test_its_version_follows_the_wording_and_not_the_way_it_was_saved(save):
 def test_a_mistake_has_its_file_and_line_and_costs_no_other_consumer(save, right, wrong, complaint):
     save(FILE.replace(right, wrong).encode(errors="surrogateescape"))
     save(FILE, "other.YML")
-    with pytest.raises(AkError, match=f"consumers/triage.yaml:{complaint}"):
+    with pytest.raises(AkError, match=f"consumers.triage.yaml:{complaint}"):
         parse_request(request())
     assert parse_request(request("other")).legacy == LEGACY
 

@@ -198,6 +198,7 @@ def test_the_command_that_the_list_suggests_names_the_host(ak, store):
 
 
 @pytest.mark.parametrize("left", [("", "-wal", "-shm"), ("", "-wal")])
+@pytest.mark.posix("on Windows, SQLite makes a missing index itself")
 def test_a_log_left_by_a_crash_is_read_if_it_has_its_index(ak, store, left):
     with closing(store.connect()) as running:
         running.execute("SELECT * FROM session").fetchall()
