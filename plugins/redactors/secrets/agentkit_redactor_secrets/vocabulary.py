@@ -145,12 +145,19 @@ class _Index(dict[Label, list[Span]]):
 
     def _find(self, cue: str) -> list[Span]:
         if cue not in self._places:
-            places = self._places[cue] = []
-            start = len(self._lower) if may_hold(self._text, cue) else 0
-            # Backwards, since CPython finds a short word nearly twice as fast that way.
-            while (start := self._lower.rfind(cue, 0, start)) >= 0:
-                places.append((start, start + len(cue)))
+            starts = self._starts(cue) if may_hold(self._text, cue) else []
+            self._places[cue] = [(start, start + len(cue)) for start in starts]
         return self._places[cue]
+
+    def _starts(self, cue: str) -> list[int]:
+        """Once "log" has been sought, "login" can only stand where that does."""
+        if part := next((known for known in self._places if known in cue), None):
+            possible = (start - cue.index(part) for start, _ in self._places[part])
+            return [start for start in possible if self._lower.startswith(cue, start)]
+        starts, start = [], len(self._lower)
+        while (start := self._lower.rfind(cue, 0, start)) >= 0:
+            starts.append(start)
+        return starts
 
 
 _index = lru_cache(maxsize=1)(_Index)
