@@ -67,6 +67,8 @@ class Listing(NamedTuple):
     """Where the budget came from, to follow "by": `your newest session`."""
     certain: bool = True
     """False if the model, and so the budget, is a guess."""
+    sent: int = 0
+    """The characters that are left once it has dropped what does not fit; 0 if it cannot tell."""
 
 
 class Disk(Protocol):

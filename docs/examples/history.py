@@ -5,6 +5,7 @@ Usage: python history.py                  a lesson, from the answer recorded in 
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ SKILLS = {
     "slide-deck": "Turn an outline into a slide deck with speaker notes.",
 }
 STEPS = "1. Run the linter.\n2. Run `npm test`.\n3. Report each failure.\n"
+INSTALLED = datetime(2026, 10, 1, tzinfo=UTC).timestamp()
 CORRECTIONS = {
     3: "no, use pnpm instead of npm",
     9: "we don't use npm here, use pnpm",
@@ -32,7 +34,9 @@ CORRECTIONS = {
 
 def build(box: Sandbox) -> None:
     for name, description in SKILLS.items():
-        box.skill(name, description, STEPS if name == "run-checks" else "")
+        folder = box.skill(name, description, STEPS if name == "run-checks" else "")
+        for path in (folder, folder / "SKILL.md"):
+            os.utime(path, (INSTALLED, INSTALLED))
     for day in range(24):
         start = datetime(2026, 11, 2, 9, tzinfo=UTC) + timedelta(days=2 * day)
         name = str(uuid.uuid5(uuid.NAMESPACE_OID, str(day)))
@@ -43,9 +47,12 @@ def build(box: Sandbox) -> None:
                 session.reject(CORRECTIONS[day])
             elif day > 18:
                 session.bash("npm test", "sh: npm: command not found", failed=True)
-            session.reply()
+            session.reply().spend(9_000, 140_000, 1_200)
+        else:
+            session.spend(48_000, 1_610_000, 7_500)
         if day % 6 == 4:
             session.prompt("write up what we ship this week").skill("release-notes").reply()
+            session.spend(21_000, 230_000, 4_000)
         if day % 8 == 7:
             session.prompt("save my work").unknown_skill("commit").reply()
         session.save(box.claude_home)

@@ -115,7 +115,8 @@ def predicted(
             room -= more
             described.add(name)
     ours, longest = frozenset(described & sizes.keys()), _longest(settings, host)
-    return Listing(ours, sizes, total, budget, longest, model, basis or "the default", bool(basis))
+    certain, basis = bool(basis), basis or "the default"
+    return Listing(ours, sizes, total, budget, longest, model, basis, certain, sent=budget - room)
 
 
 def _joined(sizes: Mapping[str, int]) -> int:

@@ -1,5 +1,6 @@
 """The few things that are worth doing. Where the history cannot tell, there is no line."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import get_args
@@ -12,9 +13,10 @@ from agentkit.sdk.text import plural
 from agentkit_command_usage.crowding import make_room
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers
 from agentkit_command_usage.figures import tokens_of, tokens_per_use
-from agentkit_command_usage.lessons import Lessons
+from agentkit_command_usage.lessons import Lessons, can_learn
 from agentkit_command_usage.model import ActionKind, Change
 from agentkit_command_usage.places import Place
+from agentkit_command_usage.repeats import Proposals
 from agentkit_command_usage.suggestion import Suggestion, skills_command
 from agentkit_command_usage.wording import amount, fared_in_words, joined, troubles_in_words
 
@@ -30,7 +32,8 @@ _TROUBLED, _FAILURE_WEIGHT = 2, 0.5
 _OFTEN = 0.1
 # Below this many misses a use, the user more likely prefers to type the Skill's name.
 _OFTEN_MISSED = 0.25
-# A Skill is named for its cost only if it takes this share of all tokens, in this many uses.
+# A Skill is named for its cost only if, in this many uses, it takes this share of the tokens of
+# all episodes, those with no Skill included.
 _COSTLY_SHARE, _COSTLY_USES = 1 / 3, 10
 # Grouping failures reads their transcripts, so only the newest are looked at.
 _FAILURES_READ = 12
@@ -41,18 +44,26 @@ class Adviser:
     """Advice rests on the whole history, and on each Skill as it is now."""
 
     def __init__(
-        self, dossiers: Dossiers, lessons: Lessons, changes: Mapping[Dossier, Change]
+        self,
+        dossiers: Dossiers,
+        lessons: Lessons,
+        proposals: Proposals,
+        changes: Mapping[Dossier, Change],
     ) -> None:
         self._dossiers, self._lessons, self._changes = dossiers, lessons, changes
+        self._proposals = proposals
         self._history = dossiers.history
         self._all_tokens = tokens_of(self._history).total
+        self._skills_tokens = tokens_of(each for each in self._history if each.skill).total
         newest = max((each.ended for each in self._history.sessions), default=datetime.now())
         self._recent = newest.astimezone() - _RECENT
 
     def suggestions(self, skills: Sequence[Dossier], places: Sequence[Place]) -> list[Suggestion]:
-        """About these Skills and these places' lists of Skills, with the most to gain first."""
+        """About these Skills, and about these places as a whole, with the most to gain first."""
         found = [each for dossier in skills for each in self._about(dossier)]
         found += make_room(self._dossiers, places, self._recent)
+        if places:
+            found += self._proposals.to_review()
         order = get_args(ActionKind)
         return sorted(found, key=lambda each: (order.index(each.kind), -each.gain, each.skills))
 
@@ -84,7 +95,7 @@ class Adviser:
         for place, skill in dossier.installs.items():
             lessons = self._lessons.of(dossier, place.host.name)
             waiting = [lesson for lesson in lessons if lesson.state == "open"]
-            if waiting and self._lessons.is_allowed(place.folder):
+            if waiting and can_learn(place.folder):
                 summary = (
                     f"Review {plural(len(waiting), 'open lesson')} for {dossier.name}: "
                     "a model has read its uses and drafted the change."
@@ -134,8 +145,8 @@ class Adviser:
         if repeats < _RECURS and weight < _TROUBLED:
             return
         needs_fixing = repeats >= _RECURS or weight >= _OFTEN * len(uses)
-        can_learn = self._can_learn(place, uses)
-        if not (needs_fixing or can_learn):
+        learnable = _is_learnable(place, uses)
+        if not (needs_fixing or learnable):
             return
         counts = Counts.of(moment for _, moment in troubles)
         facts = f"{joined(troubles_in_words(counts))} in {plural(len(uses), 'use')}"
@@ -150,7 +161,7 @@ class Adviser:
             dossier.key,
             [dossier.name],
             f"{'Fix' if needs_fixing else 'Learn from'} {dossier.name}: {facts}.",
-            _command_for("learn" if can_learn else "edit", place, skill),
+            _command_for("learn" if learnable else "edit", place, skill),
             causes=[moment.key or moment.evidence_id for _, moment in troubles],
             # Of two with as much trouble, the one that goes wrong more often comes first.
             gain=(weight + repeats) * (1 + weight / len(uses)),
@@ -174,24 +185,30 @@ class Adviser:
 
     def _most_repeated_failure(self, uses: Sequence[Episode]) -> int:
         """In how many sessions one command failed with one error."""
-        failed = [use for use in uses if use.counts.failures]
-        if len({use.parent or use.session for use in failed}) < _RECURS:
-            return 0
-        groups = self._history.failures(failed[:_FAILURES_READ])
+        by_class: dict[str, dict[str, Episode]] = defaultdict(dict)
+        for use in uses:
+            for moment in use.moments:
+                if moment.kind == "failure" and moment.skill == use.skill:
+                    by_class[moment.detail][use.id] = use
+        # Failures of different classes are different failures, which needs no transcript to tell.
+        suspects = {
+            use.id: use
+            for alike in by_class.values()
+            if len({use.parent or use.session for use in alike.values()}) >= _RECURS
+            for use in list(alike.values())[:_FAILURES_READ]
+        }
+        groups = self._history.failures(suspects.values()) if suspects else []
         return max((len(group.sessions) for group in groups), default=0)
-
-    def _can_learn(self, place: Place, uses: Sequence[Episode]) -> bool:
-        projects = sorted({use.project for use in uses})
-        return self._lessons.is_allowed(place.folder, *projects) and bool(place.host.model())
 
     def _cost(self, dossier: Dossier) -> Iterator[Suggestion]:
         uses = self._present(dossier).uses
-        share = tokens_of(uses).total / (self._all_tokens or 1)
-        if share < _COSTLY_SHARE or len(uses) < _COSTLY_USES:
+        spent = tokens_of(uses).total
+        if spent <= _COSTLY_SHARE * self._all_tokens or len(uses) < _COSTLY_USES:
             return
+        share = spent / self._skills_tokens
         summary = (
             f"See what {dossier.name} spends: {amount(tokens_per_use(uses) or 0)} tokens a use, "
-            f"and {share:.0%} of all that your sessions took."
+            f"and {share:.0%} of all that your Skills took."
         )
         name = ["--", dossier.name] if dossier.name.startswith("-") else [dossier.name]
         command = command_line(["ak", "skills", "usage", *name])
@@ -231,6 +248,11 @@ def _weight(troubles: Sequence[tuple[PastSession, Moment]]) -> float:
     said = {session.id for session, moment in troubles if moment.kind != "failure"}
     failed = {session.id for session, _ in troubles} - said
     return len(said) + _FAILURE_WEIGHT * len(failed)
+
+
+def _is_learnable(place: Place, uses: Sequence[Episode]) -> bool:
+    projects = sorted({use.project for use in uses})
+    return can_learn(place.folder, *projects) and place.host.model() is not None
 
 
 def _command_for(verb: str, place: Place, skill: Skill) -> str:

@@ -29,6 +29,7 @@ def skill_row(
     shown: Activity,
     change: Change | None,
     lessons: list[LessonSummary],
+    created_at: datetime | None,
 ) -> SkillUsage:
     """`shown` is the part of its activity that passes the report's filters."""
     moments = [moment for _, moment in shown.moments]
@@ -61,7 +62,8 @@ def skill_row(
         listing_characters=listing.sizes.get(skill.command, 0) if listing and skill else 0,
         sent_characters=place.sent.get(skill.command, 0) if place and skill else 0,
         described=bool(listing and skill and skill.command in listing.described),
-        change=change,
+        created_at=created_at,
+        change=None if created_at and change and change.applied_at == created_at else change,
         weeks=weeks_of(moments),
         projects=_projects(shown),
         versions=_versions(dossier, dossiers.history),

@@ -1,4 +1,4 @@
-"""What `ak skills learn` has stored. That plugin is optional, and only this module imports it."""
+"""What `ak skills learn` has stored. That plugin is optional."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -19,11 +19,10 @@ class Lessons:
     """Every Skill's lessons. Without the plugin there are none, and nothing can be learned."""
 
     def __init__(self) -> None:
-        self.can_learn = find_spec("agentkit_command_learn") is not None
         self.warnings: list[Notice] = []
         self._notebooks: list[Notebook] = []
-        if self.can_learn and Path(agentkit_home(), "lessons").is_dir():  # it is slow to import
-            from agentkit_command_learn.store import read_notebooks
+        if Path(agentkit_home(), "lessons").is_dir() and can_learn():
+            from agentkit_command_learn.store import read_notebooks  # slow to import
 
             self._notebooks, self.warnings = read_notebooks()
 
@@ -32,7 +31,8 @@ class Lessons:
         return [
             lesson
             for notebook in self._notebooks
-            if host in ("", notebook.runtime) and _is_about(notebook, dossier)
+            if host in ("", notebook.runtime)
+            if is_named(dossier, notebook.runtime, notebook.skill, notebook.project)
             for lesson in _summaries(notebook)
         ]
 
@@ -40,20 +40,24 @@ class Lessons:
         """The uses that no model has been asked about."""
         return [use for use in uses if not any(each.has_read(use) for each in self._notebooks)]
 
-    def is_allowed(self, *folders: str) -> bool:
-        """Whether `ak skills learn` would read the sessions of these folders."""
-        try:
-            return self.can_learn and learning_policy(*folders).allowed
-        except AkError:
-            return False
+
+def can_learn(*folders: str) -> bool:
+    """Whether `ak skills learn` is installed, and would read the sessions of these folders."""
+    if find_spec("agentkit_command_learn") is None:
+        return False
+    try:
+        return not folders or learning_policy(*folders).allowed
+    except AkError:
+        return False
 
 
-def _is_about(notebook: "Notebook", dossier: Dossier) -> bool:
+def is_named(dossier: Dossier, host: str, alias: str, project: str | None) -> bool:
+    """Whether this is the Skill that `learn` knows by that name, in that project or user-wide."""
     for place, skill in dossier.installs.items():
-        if (notebook.runtime, notebook.skill) == (place.host.name, skill.alias):
+        if (host, alias) == (place.host.name, skill.alias):
             if not place.owns(skill):
-                return notebook.project is None
-            return notebook.project is not None and is_within(place.folder, notebook.project)
+                return project is None
+            return project is not None and is_within(place.folder, project)
     return False
 
 

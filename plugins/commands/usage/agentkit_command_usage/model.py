@@ -155,6 +155,8 @@ class SkillUsage(Fared):
     """How much of that entry is really sent."""
     described: bool
     """Whether that list shows its description."""
+    created_at: datetime | None
+    """When `ak skills learn --new` made it, if it did."""
     change: Change | None
     weeks: list[Week]
     """Only those in which something happened."""
@@ -176,6 +178,7 @@ class ListingUsage(Figures):
     project: str | None
     """None for the list in every folder that adds no Skill of its own."""
     skills: int
+    described: int
     dropped: int
     """How many descriptions are left out for lack of room."""
     sent_characters: int
@@ -185,6 +188,14 @@ class ListingUsage(Figures):
     """The characters that it allows; 0 if there is no limit."""
     certain: bool
     """False if the model, and so the budget, is a guess."""
+
+
+class RepeatedRequest(Figures):
+    """The request that was made in the most sessions with no Skill, without its words."""
+
+    host: str
+    sessions: int
+    command: str
 
 
 class SearchedHost(Figures):
@@ -215,10 +226,11 @@ class Usage(Figures):
     """The folder that `--project` narrowed the counts to."""
     since: datetime | None
     tokens: TokenCounts
-    """Of all these sessions, whether or not a Skill was in use."""
+    """Of all Skills' uses in these sessions."""
     actions: list[Action]
     dismissed: int
     """How many more there would be, had the user not put them away."""
+    repeat: RepeatedRequest | None
     skills: list[SkillUsage]
     """The most used first."""
     weeks: list[Week]

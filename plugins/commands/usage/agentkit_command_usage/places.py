@@ -78,14 +78,13 @@ class Place:
     def listing_usage(self) -> ListingUsage:
         listing = self.listing
         left_out = sum(listing.sizes.values()) - sum(self.sent.values())
-        sent = listing.characters - left_out
         return ListingUsage(
             host=self.host.name,
             project=None if self.folder == home_folder() else self.folder,
             skills=len(listing.sizes),
+            described=len(listing.described),
             dropped=len(self.dropped),
-            # The host may drop descriptions of its own as well, to stay within its budget.
-            sent_characters=min(sent, listing.budget) if left_out and listing.described else sent,
+            sent_characters=listing.sent or listing.characters - left_out,
             needed_characters=listing.characters,
             budget=listing.budget,
             certain=listing.certain,

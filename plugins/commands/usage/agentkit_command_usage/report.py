@@ -16,6 +16,7 @@ from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers, activit
 from agentkit_command_usage.lessons import Lessons
 from agentkit_command_usage.model import Action, ListingUsage, SearchedHost, Usage, Week
 from agentkit_command_usage.places import Place, home_folder
+from agentkit_command_usage.repeats import Proposals
 from agentkit_command_usage.suggestion import Suggestion
 
 # A list that can be finished. The next lines move up as these are done.
@@ -45,17 +46,23 @@ def skill_usage(
     if skill is not None:
         chosen, places = _named(skill, chosen), []
 
-    lessons, changes = Lessons(), figures.changes_in_force(dossiers)
+    lessons, proposals, changes = Lessons(), Proposals(), figures.changes_in_force(dossiers)
     rows = [
         figures.skill_row(
-            each, dossiers, activity.get(each.key, Activity()), changes.get(each), lessons.of(each)
+            each,
+            dossiers,
+            shown=activity.get(each.key, Activity()),
+            change=changes.get(each),
+            lessons=lessons.of(each),
+            created_at=proposals.created_at(each),
         )
         for each in chosen
     ]
     rows.sort(key=lambda row: (-row.uses, -row.troubles - row.misses, row.unused, row.name))
     warnings = [*dossiers.warnings, *dossiers.history.warnings, *lessons.warnings]
+    warnings += proposals.warnings
     dismissals = _dismissals(warnings)
-    suggestions = Adviser(dossiers, lessons, changes).suggestions(chosen, places)
+    suggestions = Adviser(dossiers, lessons, proposals, changes).suggestions(chosen, places)
     return Usage(
         sessions=len(history.sessions),
         projects=len({session.project for session in history.sessions}),
@@ -63,9 +70,10 @@ def skill_usage(
         last_activity=max((session.ended for session in history.sessions), default=None),
         project=folder,
         since=since and since.astimezone(UTC),
-        tokens=figures.tokens_of(history),
+        tokens=figures.tokens_of(episode for episode in history if episode.skill),
         actions=_actions(each for each in suggestions if not dismissals.covers(each)),
         dismissed=len({each.id for each in suggestions if dismissals.covers(each)}),
+        repeat=proposals.largest_repeat(history) if skill is None else None,
         skills=rows,
         weeks=_weeks(history, [activity[each.key] for each in chosen if each.key in activity]),
         listings=_listings(places),
@@ -80,7 +88,7 @@ def skill_usage(
 def dismiss_advice(*ids: str, progress: Progress | None = None) -> list[Action]:
     """Put these lines away until they have a new cause. With an unknown id, none is."""
     dossiers = Dossiers(read_episodes(progress=progress), _folder_here())
-    adviser = Adviser(dossiers, Lessons(), figures.changes_in_force(dossiers))
+    adviser = Adviser(dossiers, Lessons(), Proposals(), figures.changes_in_force(dossiers))
     suggestions = adviser.suggestions(list(dossiers), list(dossiers.sessions))
     wanted = [id.strip().lower() for id in ids]
     for id in wanted:

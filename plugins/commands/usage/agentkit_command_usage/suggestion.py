@@ -44,11 +44,11 @@ def short_digest(text: str) -> str:
 
 def skills_command(verb: str, names: Sequence[str], place: Place, *options: str) -> str:
     """`ak skills VERB NAMES`. It first goes to the place, since a name means a Skill only there."""
-    flags = [*options, *runtime_option(place)]
+    flags = [*options, *runtime_option(place.host.name)]
     if any(name.startswith("-") for name in names):
         return command_line(["ak", "skills", verb, *flags, "--", *names], place.folder)
     return command_line(["ak", "skills", verb, *names, *flags], place.folder)
 
 
-def runtime_option(place: Place) -> list[str]:
-    return [] if place.host.name == find_host().name else ["--runtime", place.host.name]
+def runtime_option(host: str) -> list[str]:
+    return [] if host == find_host().name else ["--runtime", host]

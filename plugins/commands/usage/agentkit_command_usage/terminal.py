@@ -20,10 +20,15 @@ def overview(usage: Usage) -> Iterator[str]:
         yield from _actions(usage)
     yield ""
     named = wording.labelled(usage)
-    if changed := [(label, row.change) for label, row in named if row.change]:
+    if usage.repeat:
+        yield Heading("A new Skill?")
+        yield from wrap(wording.repeated(usage.repeat))
+        yield f"    $ {usage.repeat.command}"
+        yield ""
+    if outcomes := wording.outcomes(usage):
         yield Heading("Did it help?")
-        for label, change in changed:
-            yield from wrap(f"{one_line(label)}: {wording.outcome(change)}", "  ", "    ")
+        for label, outcome in outcomes:
+            yield from wrap(f"{one_line(label)}: {outcome}", "  ", "    ")
         yield ""
     yield from _tables([(label, row) for label, row in named if _has_counts(row)])
     yield from _by_status([(label, row) for label, row in named if not _has_counts(row)])

@@ -15,6 +15,7 @@ from agentkit_command_usage.model import (
     Fared,
     LessonSummary,
     ListingUsage,
+    RepeatedRequest,
     SkillUsage,
     SkillVersion,
     Status,
@@ -204,6 +205,28 @@ def version_name(version: SkillVersion) -> str:
     return f"{since} (now)" if version.current else since
 
 
+def outcomes(usage: Usage) -> list[tuple[str, str]]:
+    """What came of each Skill that `ak` made or changed, by the Skill's label."""
+    return [
+        (label, outcome(row.change) if row.change else _creation(row))
+        for label, row in labelled(usage)
+        if row.change or row.created_at
+    ]
+
+
+def _creation(row: SkillUsage) -> str:
+    if not row.created_at:
+        return ""
+    return f"Made from your repeated requests on {day(row.created_at)}: {fared_in_words(row)}."
+
+
+def repeated(repeat: RepeatedRequest) -> str:
+    return (
+        f"You made one request in at least {repeat.sessions:,} sessions, with no Skill. "
+        "Your own model can judge whether it deserves one:"
+    )
+
+
 def costliest(usage: Usage) -> str:
     """The Skills that take the largest shares of all tokens; empty if none are recorded."""
     spent = sorted(labelled(usage), key=lambda each: -each[1].tokens.total)[:_MOST_NAMES]
@@ -211,7 +234,7 @@ def costliest(usage: Usage) -> str:
     if not shares:
         return ""
     total = amount(usage.tokens.total)
-    return f"Of the {total} tokens in these sessions, the most went to {joined(shares)}."
+    return f"Skills took {total} tokens. The most went to {joined(shares)}."
 
 
 def share(row: SkillUsage, usage: Usage) -> str:
@@ -233,22 +256,22 @@ def host_title(name: str, usage: Usage) -> str:
 
 
 def listing_place(listing: ListingUsage, usage: Usage, projects: dict[str, str]) -> str:
-    where = f"in {projects[listing.project]}" if listing.project else "with your user-wide Skills"
-    return f"{host_title(listing.host, usage)} {where}"
+    where = f" in {projects[listing.project]}" if listing.project else ", user-wide"
+    return host_title(listing.host, usage) + where
 
 
 def listing_fill(listing: ListingUsage) -> str:
     """What a host really sends, its limit, and what it leaves out."""
-    sent = f"{plural(listing.skills, 'Skill')}, {listing.sent_characters:,} characters sent"
-    if not listing.budget:
-        return f"{sent}, no limit."
-    limit = f"{sent}, limit {'' if listing.certain else 'probably '}{listing.budget:,}."
-    if not listing.dropped:
-        return limit
-    return (
-        f"{limit} {plural(listing.dropped, 'description')} dropped: "
-        f"all would need {listing.needed_characters:,}."
+    limit = f"{'probably ' if not listing.certain else ''}{listing.budget:,}"
+    text = (
+        f"{plural(listing.skills, 'Skill')}, {listing.described:,} with a description. "
+        f"{listing.sent_characters:,} characters are sent; "
+        f"{f'the limit is {limit}' if listing.budget else 'there is no limit'}."
     )
+    if listing.dropped:
+        dropped = plural(listing.dropped, "description")
+        text += f" It drops {dropped}, as all would need {listing.needed_characters:,}."
+    return text
 
 
 def facts(row: SkillUsage, usage: Usage) -> Iterable[tuple[str, str]]:
@@ -270,6 +293,7 @@ def facts(row: SkillUsage, usage: Usage) -> Iterable[tuple[str, str]]:
         "Refused": f"{plural(row.refusals, 'call')}, as the host lacked it" if row.refusals else "",
         "Tokens": _tokens(row, usage),
         "Listed": _listed(row),
+        "Origin": _creation(row),
         "Last change": outcome(row.change) if row.change else "",
     }
     return [(title, text) for title, text in found.items() if text]
@@ -288,7 +312,7 @@ def _tokens(row: SkillUsage, usage: Usage) -> str:
     if not tokens.total:
         return ""
     return (
-        f"{amount(tokens.total)}, or {share(row, usage)} of all: {amount(tokens.input or 0)} read, "
+        f"{amount(tokens.total)}, or {share(row, usage)} of all Skills': {amount(tokens.input or 0)} read, "
         f"{amount(tokens.cached or 0)} reread from the cache, {amount(tokens.output or 0)} written"
     )
 
