@@ -103,7 +103,6 @@ def _tables(active: Sequence[tuple[str, SkillUsage]]) -> Iterator[str]:
 
 def _by_status(quiet: Sequence[tuple[str, SkillUsage]]) -> Iterator[str]:
     """The Skills with nothing to count. One that is in use is here only because of a filter."""
-    quiet = [(label, row) for label, row in quiet if row.status not in _APART]
     for status, term in STATUSES.items():
         names = [label for label, row in quiet if row.status == status]
         if not names:

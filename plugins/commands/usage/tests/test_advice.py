@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import uuid
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -57,6 +58,20 @@ def paste(ak, command):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def edited_by(ak, command):
+    """The text that a pasted `edit` opens, on a terminal, in an editor that changes nothing."""
+    import pexpect
+
+    editor = ak.write(ak.home / "editor", '#!/bin/sh\ncat "$1" > "$HOME/opened"\n')
+    editor.chmod(0o755)
+    path = os.pathsep.join([os.path.dirname(ak.command[0]), ak.env["PATH"]])
+    environment = ak.env | {"PATH": path, "EDITOR": str(editor)}
+    terminal = pexpect.spawn("sh", ["-c", command], cwd=ak.folder, env=environment)
+    while terminal.expect([pexpect.EOF, r"\[Y/n\]"], timeout=60):
+        terminal.sendline("")
+    return (ak.home / "opened").read_text()
 
 
 def answer_with_a_lesson(ak, name):
@@ -238,6 +253,7 @@ def test_a_user_wide_skill_learns_from_every_project(ak):
     assert "4 uses" in paste(ak, f"{action.command} --dry-run")
 
 
+@pastes
 def test_where_learning_is_forbidden_the_fix_is_an_edit(ak):
     install(ak, "ship")
     use(ak, "ship", corrected=3)
@@ -246,12 +262,38 @@ def test_where_learning_is_forbidden_the_fix_is_an_edit(ak):
     assert "ak skills edit ship --all-projects" in action.command
 
 
+@pastes
 def test_a_description_that_the_model_keeps_passing_over_needs_rewording(ak):
     install(ak, "run-checks", "Run the linter and the tests.")
     for _ in range(3):
         missed = session(ak.project).prompt("run the linter and the tests on this branch").reply()
         missed.command("run-checks").save(ak.claude_home)
     assert advice() == [("reword", "run-checks")]
+    assert "linter and the tests" in edited_by(ak, skill_usage().actions[0].command)
+
+
+@pastes
+def test_a_codex_skills_commands_name_its_host(ak):
+    folder = install(ak, "deploy", root=".agents/skills")
+    for number in range(3):
+        read = json.dumps({"cmd": f"cat {folder}/SKILL.md"})
+        records = [
+            ("session_meta", {"cwd": str(ak.project)}),
+            ("event_msg", {"type": "user_message", "message": f"deploy build {number}"}),
+            ("response_item", {"type": "function_call", "name": "exec_command", "arguments": read}),
+            ("response_item", {"type": "function_call_output", "output": STEPS}),
+            ("event_msg", {"type": "task_complete"}),
+            ("event_msg", {"type": "user_message", "message": CORRECTION}),
+        ]
+        time = (datetime.now(UTC) - timedelta(days=number + 1)).isoformat()
+        lines = [
+            {"timestamp": time, "type": t, "payload": {"call_id": "a", **p}} for t, p in records
+        ]
+        name = f".codex/sessions/rollout-2026-{uuid.uuid4()}.jsonl"
+        ak.write(ak.home / name, "".join(f"{json.dumps(line)}\n" for line in lines))
+    (action,) = skill_usage().actions
+    assert "3 uses" in paste(ak, f"{action.command} --dry-run")
+    assert "--runtime codex" in " ".join(ak("sessions", "list", "--by-skill").stdout.split())
 
 
 @pastes

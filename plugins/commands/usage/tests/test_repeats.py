@@ -36,12 +36,22 @@ def test_the_largest_repeat_gets_a_line_without_its_words(ak, habit):
 @pytest.mark.posix("the command is split as sh would")
 def test_a_proposal_waits_for_review_and_then_shows_whether_it_is_used(ak, habit):
     words = shlex.split(skill_usage().repeat.command.partition("&& ak")[2])
-    request = ak(*words, "--request", "request.md", "--json", cwd=ak.home).data
-    ak.write(ak.home / "answer.json", json.dumps(ANSWER(request)))
+    groups = ak(*words, "--dry-run", "--json", cwd=ak.home).data["groups"]
+    ak(*words, "--request", "request.md", cwd=ak.home)
+    answer = {
+        "kind": "new",
+        "name": "review-pr",
+        "confidence": "sure",
+        "reason": "It is asked for daily.",
+        "evidence": [groups[0]["id"]],
+        "description": "Review a pull request and list its risky changes.",
+        "body": "Read the diff, and list each risk.",
+    }
+    ak.write(ak.home / "answer.json", json.dumps({"proposals": [answer]}))
     (proposal,) = ak(*words, "--answer", "answer.json", "--json", cwd=ak.home).data["proposals"]
     report = skill_usage()
     assert (report.repeat, [each.skills for each in report.actions]) == (None, [["review-pr"]])
-    made = ak(*words, "--accept", proposal["id"], "--json").data["candidate"]
+    made = ak(*words, "--accept", proposal["id"], "--json").data["candidates"][0]["candidateId"]
     apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
     session(ak, -1).command("review-pr").save(ak.claude_home)
     report = skill_usage()

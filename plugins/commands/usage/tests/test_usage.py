@@ -230,6 +230,8 @@ def test_a_skill_that_is_gone_is_in_the_terminals_table_too(ak):
     session(ak.project).command("tools:ship").reject(PRIVATE).save(ak.claude_home)
     lines = [line.split()[:3] for line in ak("skills", "usage").stdout.splitlines()]
     assert ["tools:ship", "1", "1"] in lines
+    session(ak.project).prompt("save my work").unknown_skill("commit").save(ak.claude_home)
+    assert "commit" in ak("skills", "usage").stdout
 
 
 def test_over_the_hosts_budget_it_counts_what_is_really_sent(ak, monkeypatch):
