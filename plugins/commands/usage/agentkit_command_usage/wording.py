@@ -312,8 +312,9 @@ def _tokens(row: SkillUsage, usage: Usage) -> str:
     if not tokens.total:
         return ""
     return (
-        f"{amount(tokens.total)}, or {share(row, usage)} of all Skills': {amount(tokens.input or 0)} read, "
-        f"{amount(tokens.cached or 0)} reread from the cache, {amount(tokens.output or 0)} written"
+        f"{amount(tokens.total)}, a share of {share(row, usage)}: "
+        f"{amount(tokens.input or 0)} read, {amount(tokens.cached or 0)} reread from the cache, "
+        f"{amount(tokens.output or 0)} written"
     )
 
 
