@@ -204,6 +204,8 @@ class Host:
     """How much of a description it shows the model by default; 0 for all."""
     mark: str = "/"
     """What the user types before a Skill's name to invoke it."""
+    disabled_note: str = ""
+    """What a Skill can still do once `disable` has switched it off, as a sentence."""
     bundled: frozenset[str] = frozenset()
     """The names of the Skills and commands that come with it. A user's Skill can take one over."""
 

@@ -49,6 +49,8 @@ def _report(switched: Switched) -> Iterator[str]:
     if changed:
         yield f"This holds from the next session of {find_host(switched.runtime).title}."
     if changed and not switched.enabled:
+        if note := find_host(switched.runtime).disabled_note:
+            yield note
         runtime = [] if switched.runtime == DEFAULT_HOST else ["--runtime", switched.runtime]
         yield "To undo:"
         yield from pasteable(["ak", "skills", "enable", *runtime, *changed])

@@ -31,6 +31,7 @@ class OpenCode(Host):
         "OPENCODE_DISABLE_PROJECT_CONFIG",
     )
     bundled = frozenset({"customize-opencode", "init", "review"})
+    disabled_note = "That only hides a Skill from the model. You can still run it as /name."
 
     watched_files = {
         "capability_changed": (

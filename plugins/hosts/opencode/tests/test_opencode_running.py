@@ -90,7 +90,8 @@ def test_disable_hides_a_skill_and_enable_brings_it_back(ak, opencode):
     skill(ak, opencode.home / "skills/mine")
     skill(ak, ak.project / ".agents/skills/ours")
     ak.write(opencode.home / "opencode.jsonc", '{\n  "permission": "allow", // All.\n}\n')
-    assert ak("skills", "disable", "mine", "ours", "--runtime", "opencode").exit_code == 0
+    assert "/name" in ak("skills", "disable", "mine", "ours", "--runtime", "opencode").stdout
+    assert "skills/mine" in opencode.ask("go", flags=["--command", "mine"]).sent()
     assert list(offered(opencode)) == [OWN] and OWN in find_host("opencode").bundled
     assert ak("skills", "enable", "mine", "ours", "--runtime", "opencode").exit_code == 0
     assert agreed(ak, opencode) == ["mine", "ours"]
