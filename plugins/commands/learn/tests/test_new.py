@@ -62,7 +62,9 @@ def test_the_request_has_no_secret_and_no_other_project(ak, shop):
     for n in range(3):
         shop.ask_for(f"write the release notes with {SECRET}", f"git tag v{n} -m {SECRET}")
         shop.ask_for("proofread the blog post", project=ak.folder / "blog")
+    ak.write("AGENTS.md", f"Sign each tag with {SECRET}.")
     prompt = shop.new_request()
+    assert "Sign each tag" in prompt and "from 2026-03-02 to 2026-03-06" in prompt
     assert "git tag v" in prompt and "- checks (0 uses" in prompt
     assert "Zq7" not in prompt + json.dumps(groups(shop)) and "proofread" not in prompt
     assert "proofread" in shop.new_request("--all-projects")

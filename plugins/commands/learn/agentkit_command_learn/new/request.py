@@ -2,8 +2,9 @@
 
 import heapq
 import os
+import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from importlib.resources import files
 from itertools import chain, groupby, zip_longest
@@ -16,6 +17,7 @@ from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import one_line, plural, printable
 from agentkit_command_learn.excerpts import Excerpt, ShownStep, shortened
 from agentkit_command_learn.new.answers import ANSWER_SCHEMA
+from agentkit_command_learn.new.context import Timeline, span, standing_rules
 from agentkit_command_learn.new.groups import Group
 from agentkit_command_learn.new.samples import read_samples, typical_turns, wording
 from agentkit_command_learn.new.suggestions import Occurrence, Offer
@@ -27,11 +29,14 @@ from agentkit_command_learn.sending import Request, tokens_in, wrapped
 
 ABOUT = "Your history"
 _LONGEST_WORDING, _LONGEST_OTHER = 200, 130
-_MOST_OTHERS = 900
+_MOST_OTHERS, _MOST_CORRECTIONS = 700, 200
+_MOST_PROJECTS = 6
+# An agent that reads the request from a file may be shown only the start of a long line.
+_LONGEST_LINE = 1000
 _USUAL_STEPS, _STEPS_OF_ANOTHER = 10, 2
 _MOST_EARLIER = 60
-# The groups get this much of the room, and the other requests all that is left.
-_GROUPS_SHARE = 0.7
+# These get so much of the room, and the other requests all that is left.
+_GROUPS_SHARE, _CORRECTIONS_SHARE = 0.6, 0.17
 
 Shown = TypeVar("Shown", Group, Turn)
 
@@ -44,36 +49,38 @@ class NewRequest(NamedTuple):
 
 def build_request(survey: Survey, max_tokens: int = DEFAULT_TOKENS) -> NewRequest:
     """As much as fits under the cap, the strongest groups first."""
-    others = _other_requests(survey)
-    writer = _Writer(survey, others)
+    others, corrections = _other_requests(survey), _corrections(survey)
+    writer = _Writer(survey, [*others, *corrections])
     opening = [
         files(__package__).joinpath("instructions.md").read_text(encoding="utf-8").strip(),
         *writer.skills(max_tokens // 5),
         *_earlier_proposals(survey),
-        "# The groups",
+        *writer.projects(max_tokens // 12),
     ]
-    middle, closing = "# Other requests", "That was all. Now give your answer, as one JSON object."
-    room = max_tokens - Request(ABOUT, wrapped([*opening, middle, closing]), ANSWER_SCHEMA).tokens
-    groups = _fitting(
-        ((each, writer.group(each)) for each in _in_turn(survey)), room * _GROUPS_SHARE
-    )
-    room -= sum(tokens_in(f"{text}\n\n") for _, text in groups)
-    lines = _fitting(((turn, writer.other(turn)) for turn in others), room)
+    room = max_tokens - Request(ABOUT, _prompt(opening, [], "", ""), ANSWER_SCHEMA).tokens
+    groups = _fitting(_in_turn(survey), writer.group, room * _GROUPS_SHARE)
+    corrected = _fitting(corrections, writer.correction, room * _CORRECTIONS_SHARE)
+    room -= sum(tokens_in(f"{text}\n\n") for _, text in (*groups, *corrected))
+    lines = _fitting(others, writer.other, room)
     if not groups and not lines and (survey.groups or others):
         message = f"No group fits in {max_tokens:,} tokens, beside the list of your Skills."
         raise AkError("learn.over_cap", message, Exit.USAGE, "Raise --max-tokens.")
-    lines.sort(key=lambda each: (each[0].episode.project, each[0].time))
-    texts = [*opening, *(text for _, text in groups), middle, writer.by_project(lines), closing]
-    shown = [
-        *(turn for group, _ in groups for turn in typical_turns(group)),
-        *(t for t, _ in lines),
-    ]
+    group_texts = [text for _, text in groups]
+    prompt = _prompt(opening, group_texts, writer.by_project(corrected), writer.by_project(lines))
+    shown = [turn for group, _ in groups for turn in typical_turns(group)]
+    shown += (turn for turn, _ in (*corrected, *lines))
     evidence = {turn.id: _occurrences([turn]) for turn in shown}
     evidence |= {group.id: _occurrences(group.turns) for group, _ in groups}
     examples = (writer.samples.examples.get(group.id) for group, _ in groups)
     excerpts = {each.id: each for each in (*map(_excerpt, shown), *filter(None, examples))}
-    request = Request(ABOUT, wrapped(texts), ANSWER_SCHEMA, tuple(excerpts.values()))
+    request = Request(ABOUT, prompt, ANSWER_SCHEMA, tuple(excerpts.values()))
     return NewRequest(request, Offer(evidence=evidence, newest=survey.newest))
+
+
+def _prompt(opening: Sequence[str], groups: Sequence[str], corrections: str, others: str) -> str:
+    closing = "That was all. Now give your answer, as one JSON object."
+    lists = ["# Corrections", corrections or "None.", "# Other requests", others or "None."]
+    return wrapped([*opening, "# The groups", *groups, *lists, closing])
 
 
 def _in_turn(survey: Survey) -> Iterator[Group]:
@@ -102,9 +109,19 @@ def _other_requests(survey: Survey) -> list[Turn]:
     return heapq.nlargest(_MOST_OTHERS, requests, key=promise)
 
 
-def _fitting(texts: Iterable[tuple[Shown, str]], room: float) -> list[tuple[Shown, str]]:
+def _corrections(survey: Survey) -> list[Turn]:
+    """The newest. A convention often shows only in what the user has to put right."""
+    corrections = (turn for turn in survey.turns if turn.is_correction)
+    return heapq.nlargest(_MOST_CORRECTIONS, corrections, key=lambda turn: turn.time)
+
+
+def _fitting(
+    items: Iterable[Shown], write: Callable[[Shown], str], room: float
+) -> list[tuple[Shown, str]]:
+    """Those whose text there is room for, each with that text."""
     chosen = []
-    for shown, text in texts:
+    for shown in items:
+        text = write(shown)
         size = tokens_in(f"{text}\n\n")
         if size <= room:
             chosen.append((shown, text))
@@ -122,6 +139,7 @@ class _Writer:
         self.samples = read_samples(survey.scope.history, self._redactor, turns, survey.groups)
         sessions = dict.fromkeys(turn.session for turn in survey.turns)
         self._sessions = {session: f"s{number}" for number, session in enumerate(sessions, 1)}
+        self._timeline = Timeline(survey.turns)
         self._taken = Counter(action for turn in survey.turns for action in turn.actions)
 
     def skills(self, room: int) -> Iterator[str]:
@@ -139,6 +157,19 @@ class _Writer:
             yield f"# Names that {host.title} keeps for its own commands"
             yield ", ".join(sorted(host.bundled))
 
+    def projects(self, room: int) -> Iterator[str]:
+        """The busiest, each with the start of its rules."""
+        starts = self._timeline.starts
+        busiest = heapq.nlargest(_MOST_PROJECTS, starts, key=lambda each: len(starts[each]))
+        yield "# The projects"
+        for project in busiest:
+            times = list(starts[project].values())
+            yield f"## {self._project(project)}: {plural(len(times), 'session')}, {span(times)}"
+            if rules := self._clean(standing_rules(project)):
+                start = one_line(rules, max(40, room * 2 // len(busiest)))
+                lines = textwrap.wrap(start, _LONGEST_LINE)
+                yield "\n> ".join(["Its rules for agents:", *lines])
+
     def group(self, group: Group) -> str:
         projects = Counter(turn.episode.project for turn in group.turns)
         where = ", ".join(f"{self._project(at)} ({count})" for at, count in projects.most_common(5))
@@ -146,7 +177,10 @@ class _Writer:
         shared = f"the step `{self._clean(group.action)}`" if group.action else "some words"
         lines = [
             f"## Group {group.id}: {len(group.turns)} turns share {shared}",
-            f"In {group.sessions} sessions on {plural(days, 'day')}, in {where}.",
+            f"In {group.sessions} sessions on {plural(days, 'day')}, "
+            f"{span([turn.time for turn in group.turns])}, in {where}. "
+            f"Later sessions there without it: {self._timeline.sessions_after(group.turns)}. "
+            f"Turns then corrected or stopped: {sum(not t.went_well for t in group.turns)}.",
         ]
         for turn in typical_turns(group):
             lines.append(self._request(turn, group.terms, _LONGEST_WORDING))
@@ -165,16 +199,20 @@ class _Writer:
         steps = f" => {', '.join(map(self._clean, rarest))}" if rarest else ""
         return self._request(turn, (), _LONGEST_OTHER) + steps
 
+    def correction(self, turn: Turn) -> str:
+        return self._request(turn, (), _LONGEST_WORDING)
+
     def by_project(self, lines: Sequence[tuple[Turn, str]]) -> str:
         parts = []
-        for project, own in groupby(lines, lambda each: each[0].episode.project):
+        ordered = sorted(lines, key=lambda each: (each[0].episode.project, each[0].time))
+        for project, own in groupby(ordered, lambda each: each[0].episode.project):
             parts += [f"In {self._project(project)}:", *(text for _, text in own)]
-        return "\n".join(parts) or "None."
+        return "\n".join(parts)
 
     def _request(self, turn: Turn, terms: Phrase, longest: int) -> str:
         skill = f" with {self._clean(turn.episode.skill)}" if turn.episode.skill else ""
         words = wording(self.samples.prompts.get(turn.id, ""), terms, longest)
-        return f"{turn.id} {self._sessions[turn.session]}{skill}: {words}"
+        return f"{turn.id} {self._sessions[turn.session]} {turn.time:%m-%d}{skill}: {words}"
 
     def _skill(self, skill: Skill, longest: int) -> str:
         facts = [plural(self._survey.uses[skill.alias], "use")]

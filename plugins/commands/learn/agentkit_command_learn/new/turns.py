@@ -26,6 +26,7 @@ class Turn(NamedTuple):
     """The user neither stopped the agent, nor corrected it in the next turn."""
     is_request: bool = True
     """False for a correction or an answer, and for a request that a Skill served."""
+    is_correction: bool = False
 
     @property
     def id(self) -> str:
@@ -71,6 +72,7 @@ def read_turns(history: Episodes, episodes: Iterable[Episode]) -> Iterator[Turn]
                 calls=sum(step.kind == "tool" for step in turn),
                 went_well=not stopped and (episode.session, prompt.line) not in corrected,
                 is_request=prompt.kind == "request" and not served,
+                is_correction=prompt.kind == "correction",
             )
 
 

@@ -34,7 +34,8 @@ from agentkit_command_learn.ways import Options, consented
 
 KIND = "skills.learn.new"
 _CONTENTS = (
-    "your Skills' descriptions, many of your requests cut short, and what the agent ran for them"
+    "your Skills' descriptions, the projects' rules for agents, many of your requests cut short, "
+    "and what the agent ran for them"
 )
 _NOUN = "request"
 _GROUPS_LISTED = 12
