@@ -68,7 +68,7 @@ class Adviser:
         return sorted(found, key=lambda each: (order.index(each.kind), -each.gain, each.skills))
 
     def _about(self, dossier: Dossier) -> Iterator[Suggestion]:
-        if dossier.comes_with_host or dossier.is_off:
+        if dossier.comes_with_host or dossier.is_off or _is_forked(dossier):
             return
         if not dossier.install:
             yield from self._install(dossier)
@@ -150,6 +150,8 @@ class Adviser:
             return
         counts = Counts.of(moment for _, moment in troubles)
         facts = f"{joined(troubles_in_words(counts))} in {plural(len(uses), 'use')}"
+        if len(in_host) < len(present.uses):
+            facts += f" in {place.host.title}"
         if read:
             facts += " that no model has read"
         elif len(present.uses) < len(dossier.activity.uses):
@@ -241,6 +243,15 @@ class Adviser:
                     len(sessions),
                 )
                 return
+
+
+def _is_forked(dossier: Dossier) -> bool:
+    """Whether a changed copy has taken its place, which makes it an older version."""
+    return any(
+        other.fork_of == skill.alias.lower() and other.path != skill.path
+        for place, skill in dossier.installs.items()
+        for other in place.forks
+    )
 
 
 def _weight(troubles: Sequence[tuple[PastSession, Moment]]) -> float:

@@ -20,6 +20,7 @@ from agentkit import (
     read_last_uses,
 )
 from agentkit.sdk.errors import AkError, Notice
+from agentkit.sdk.files import is_within
 from agentkit.sdk.skills import Skill
 from agentkit_command_usage.model import Status
 from agentkit_command_usage.places import Place, home_folder
@@ -74,6 +75,15 @@ class Dossier:
     @property
     def is_in_use(self) -> bool:
         return bool(self.last_use or self.called_by)
+
+    def is_named(self, host: str, alias: str, project: str | None) -> bool:
+        """Whether a stored record means this Skill. Its `project` is None for a user-wide one."""
+        for place, skill in self.installs.items():
+            if (host, alias) == (place.host.name, skill.alias):
+                if not place.owns(skill):
+                    return project is None
+                return project is not None and is_within(place.folder, project)
+        return False
 
     def used_at(self, time: datetime) -> None:
         self.last_use = max(time, self.last_use or time)

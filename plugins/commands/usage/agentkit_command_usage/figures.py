@@ -8,7 +8,6 @@ from pathlib import Path
 
 from agentkit import Counts, Episode, Episodes, Moment, agentkit_home
 from agentkit.sdk.evidence import Tokens
-from agentkit.sdk.files import is_within
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers
 from agentkit_command_usage.model import (
     Change,
@@ -116,15 +115,23 @@ def changes_in_force(dossiers: Dossiers) -> dict[Dossier, Change]:
 
     changes: dict[Dossier, Change] = {}
     for event in list_candidates().in_force:
-        for dossier in dossiers:
-            if any(is_within(s.location, str(event.folder)) for s in dossier.installs.values()):
-                moments = [moment for _, moment in dossier.activity.moments]
-                changes[dossier] = Change(
-                    candidate=event.candidate_id,
-                    applied_at=event.at,
-                    before=fared(moment for moment in moments if moment.time < event.at),
-                    after=fared(moment for moment in moments if moment.time >= event.at),
-                )
+        project = str(event.project) if event.project else None
+        named = [
+            dossier
+            for alias in event.names
+            for dossier in dossiers
+            if dossier.is_named(event.runtime, alias, project)
+        ]
+        if not named:
+            continue
+        # A plugin's Skill is changed in a fork, so the original's history is the fork's "before".
+        original, changed = named[0], named[-1]
+        changes[changed] = Change(
+            candidate=event.candidate_id,
+            applied_at=event.at,
+            before=fared(each for _, each in original.activity.moments if each.time < event.at),
+            after=fared(each for _, each in changed.activity.moments if each.time >= event.at),
+        )
     return changes
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from agentkit import Episode, agentkit_home, learning_policy
 from agentkit.sdk.errors import AkError, Notice
-from agentkit.sdk.files import is_within
 from agentkit_command_usage.dossiers import Dossier
 from agentkit_command_usage.model import LessonSummary
 
@@ -32,7 +31,7 @@ class Lessons:
             lesson
             for notebook in self._notebooks
             if host in ("", notebook.runtime)
-            if is_named(dossier, notebook.runtime, notebook.skill, notebook.project)
+            if dossier.is_named(notebook.runtime, notebook.skill, notebook.project)
             for lesson in _summaries(notebook)
         ]
 
@@ -49,16 +48,6 @@ def can_learn(*folders: str) -> bool:
         return not folders or learning_policy(*folders).allowed
     except AkError:
         return False
-
-
-def is_named(dossier: Dossier, host: str, alias: str, project: str | None) -> bool:
-    """Whether this is the Skill that `learn` knows by that name, in that project or user-wide."""
-    for place, skill in dossier.installs.items():
-        if (host, alias) == (place.host.name, skill.alias):
-            if not place.owns(skill):
-                return project is None
-            return project is not None and is_within(place.folder, project)
-    return False
 
 
 def _summaries(notebook: "Notebook") -> list[LessonSummary]:

@@ -22,6 +22,7 @@ class Place:
     def __init__(self, host: Host, folder: str, catalog: Iterable[Skill]) -> None:
         self.host, self.folder = host, folder
         self.skills = [skill for skill in catalog if skill.installed]
+        self.forks = [skill for skill in self.skills if skill.fork_of]
         self.in_kits = {s.bare_name.lower(): s for s in catalog if s.kit and not s.installed}
         """The Skills that a kit offers here and that are not installed, by name."""
         self.preloads: Mapping[str, Iterable[str]] = {}

@@ -10,7 +10,7 @@ from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.system import command_line
 from agentkit.sdk.text import plural
 from agentkit_command_usage.dossiers import Dossier
-from agentkit_command_usage.lessons import can_learn, is_named
+from agentkit_command_usage.lessons import can_learn
 from agentkit_command_usage.model import RepeatedRequest
 from agentkit_command_usage.places import home_folder
 from agentkit_command_usage.suggestion import Suggestion, runtime_option
@@ -38,7 +38,7 @@ class Proposals:
         """When a Skill was made from a proposal, if it was."""
         for each, state, applied in self._standings:
             is_new = (each.kind, state) == ("new", "applied")
-            if is_new and is_named(dossier, each.runtime, each.name, each.project):
+            if is_new and dossier.is_named(each.runtime, each.name, each.project):
                 return applied
         return None
 

@@ -35,6 +35,7 @@ CONTROL, BACKSPACE = "\ue009", "\ue003"
 class Page(NamedTuple):
     path: Path
     data: dict
+    terminal: str
 
 
 def ago(days):
@@ -106,7 +107,7 @@ def pages(tmp_path_factory):
             history(box, skills)
         data = box("skills", "usage", "--json", "--html", "page.html").data
         assert sum(row["installed"] for row in data["skills"]) == skills
-        found[skills] = Page(box.project / "page.html", data)
+        found[skills] = Page(box.project / "page.html", data, box("skills", "usage").stdout)
     return found
 
 
@@ -258,6 +259,23 @@ def test_its_numbers_are_those_of_the_json(browser, pages, skills):
         assert all(f"{size:,}" in text for size in sizes if size)
     assert any(each["dropped"] for each in data["listings"]) == (skills == 300)
     assert "52 weeks" in browser.texts("main")[0]
+
+
+def test_it_has_the_terminals_headings_and_order_and_explains_them(browser, pages):
+    page = pages[10]
+    browser.open(page)
+    headings = browser.texts("#skills > thead th")
+    lines = page.terminal.splitlines()
+    assert " ".join(headings).upper().split() in [line.split() for line in lines]
+    assert browser.texts(".meanings dt") == [f"{heading}:" for heading in headings[1:]]
+    used = {row["name"] for row in page.data["skills"] if row["uses"]}
+    order = [name[:30] for name in browser.names() if name in used]
+    assert order == [line.split()[0][:30] for line in lines if line.startswith(tuple(order))]
+    browser.value("document.querySelectorAll('[aria-controls]').forEach(e => e.click())")
+    (code,) = {code for row in page.data["skills"] for code in row["failureClasses"]}
+    assert ("_" in code, code in browser.texts("main")[0]) == (True, False)
+    kinds = "['uses', 'trouble', 'tokens', 'room'].map(c => document.querySelector(`rect.${c}`))"
+    assert len(set(browser.value(f"{kinds}.map(e => getComputedStyle(e).fill)"))) == 4
 
 
 def test_text_stays_text_and_nothing_is_loaded(browser, pages):

@@ -7,7 +7,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentkit import add_project, apply_candidate, improve_skill, roll_back, start_draft
+from agentkit import (
+    add_project,
+    apply_candidate,
+    improve_skill,
+    propose_change,
+    resolve_base,
+    roll_back,
+    start_draft,
+)
 from agentkit.testing.transcripts import Transcript
 from agentkit_command_usage.report import skill_usage
 
@@ -180,6 +188,26 @@ def test_it_says_whether_a_change_helped(ak, checks, before, after, verdict):
     else:
         roll_back(made)
     assert skill_usage().skills[0].change is None
+
+
+@pytest.mark.parametrize("name", ["ship", "ops:ship"], ids=["command file", "plugin's Skill"])
+def test_a_change_belongs_to_the_one_skill_that_it_made(ak, name):
+    for command in ("ship", "lint") if name == "ship" else ("lint",):
+        ak.write(f".claude/commands/{command}.md", "---\ndescription: Do it.\n---\nRun npm.\n")
+    if name == "ops:ship":
+        ak.write(ak.claude_home / "skills/ops/.claude-plugin/plugin.json", '{"name": "ops"}')
+        ak.skill("ship", "Do it.", "Run npm.\n", root=ak.claude_home / "skills/ops/skills")
+    for _ in range(3):
+        session(ak.project, 3).command(name).reject(PRIVATE).save(ak.claude_home)
+    assert [action.skills for action in skill_usage().actions] == [[name]]
+    base = resolve_base(name)
+    edited = {path: file.text.replace("npm", "pnpm") for path, file in base.files.items()}
+    made = propose_change(base, edited).candidate.candidate_id
+    apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
+    report = skill_usage()
+    (changed,) = [row for row in report.skills if row.change]
+    assert ("ship" in changed.name, changed.change.before.corrections) == (True, 3)
+    assert report.actions == []
 
 
 def test_a_change_by_hand_gets_its_before_and_after(ak, checks):
