@@ -71,6 +71,16 @@ def test_the_request_has_no_secret_and_no_other_project(ak, shop):
     assert shop.learn("--new", "--request", "a.md", "--max-tokens", "50").exit_code == 2
 
 
+def test_a_secret_that_a_session_gave_away_is_removed_where_it_stands_bare(shop):
+    word = "marmalade" + "kite"
+    for _ in range(3):
+        session = shop.session().prompt("show the settings").bash("printenv DB_PASSWORD", word)
+        session.reply().prompt(f"open the console with {word}").bash(f"console {word}")
+        session.reply().save(shop.ak.claude_home)
+    sent = shop.new_request() + json.dumps(groups(shop))
+    assert "open the console" in sent and word not in sent
+
+
 def test_a_new_skill_passes_check_is_used_and_is_rolled_back(ak, shop):
     proposal = shop.propose(body="1. Run `scripts/notes.sh <version>`.")["proposals"][0]
     assert (proposal["sessions"], proposal["project"]) == (3, str(ak.project))

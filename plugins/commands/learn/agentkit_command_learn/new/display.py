@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentkit import Candidate, load_redactor
-from agentkit.sdk.redaction import PRIVATE
+from agentkit import Candidate
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import one_line, plural
 from agentkit_command_learn.display import CERTAINTY, short_candidate
@@ -12,7 +11,7 @@ from agentkit_command_learn.lessons import UnfitError, unified_diff
 from agentkit_command_learn.new.checking import vetted
 from agentkit_command_learn.new.drafting import present_text, proposed_text
 from agentkit_command_learn.new.groups import Group
-from agentkit_command_learn.new.samples import read_samples, typical_turns, wording
+from agentkit_command_learn.new.samples import typical_turns, wording
 from agentkit_command_learn.new.suggestions import Suggestion, SuggestionStanding
 from agentkit_command_learn.new.survey import Survey
 from agentkit_command_learn.sending import short_path
@@ -40,14 +39,13 @@ class ShownGroup(NamedTuple):
 
 
 def shown_groups(survey: Survey) -> list[ShownGroup]:
-    redactor = load_redactor(*PRIVATE)
     samples = [typical_turns(group)[:_MOST_SAMPLES] for group in survey.groups]
     turns = (turn for each in samples for turn in each)
-    prompts = read_samples(survey.scope.history, redactor, turns).prompts
+    prompts = survey.sampler.read(turns).prompts
     return [
         ShownGroup(
             group,
-            redactor.redact(group.action).text,
+            survey.sampler.redactor_for(own[0]).redact(group.action).text,
             [wording(prompts.get(turn.id, ""), group.terms, _LONGEST_WORDING) for turn in own],
         )
         for group, own in zip(survey.groups, samples, strict=True)

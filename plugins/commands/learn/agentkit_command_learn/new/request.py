@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from importlib.resources import files
 from itertools import chain, groupby, zip_longest
 from typing import NamedTuple, TypeVar
@@ -19,7 +20,7 @@ from agentkit_command_learn.excerpts import Excerpt, ShownStep, shortened
 from agentkit_command_learn.new.answers import ANSWER_SCHEMA
 from agentkit_command_learn.new.context import Timeline, span, standing_rules
 from agentkit_command_learn.new.groups import Group
-from agentkit_command_learn.new.samples import read_samples, typical_turns, wording
+from agentkit_command_learn.new.samples import typical_turns, wording
 from agentkit_command_learn.new.suggestions import Occurrence, Offer
 from agentkit_command_learn.new.survey import Survey
 from agentkit_command_learn.new.turns import Turn
@@ -136,7 +137,7 @@ class _Writer:
         self._survey = survey
         self._redactor = load_redactor(*PRIVATE)
         turns = chain(others, *map(typical_turns, survey.groups))
-        self.samples = read_samples(survey.scope.history, self._redactor, turns, survey.groups)
+        self.samples = survey.sampler.read(turns, survey.groups)
         sessions = dict.fromkeys(turn.session for turn in survey.turns)
         self._sessions = {session: f"s{number}" for number, session in enumerate(sessions, 1)}
         self._timeline = Timeline(survey.turns)
@@ -174,7 +175,8 @@ class _Writer:
         projects = Counter(turn.episode.project for turn in group.turns)
         where = ", ".join(f"{self._project(at)} ({count})" for at, count in projects.most_common(5))
         days = len({turn.time.date() for turn in group.turns})
-        shared = f"the step `{self._clean(group.action)}`" if group.action else "some words"
+        clean = partial(self._clean, turn=group.turns[0])
+        shared = f"the step `{clean(group.action)}`" if group.action else "some words"
         lines = [
             f"## Group {group.id}: {len(group.turns)} turns share {shared}",
             f"In {group.sessions} sessions on {plural(days, 'day')}, "
@@ -185,7 +187,7 @@ class _Writer:
         for turn in typical_turns(group):
             lines.append(self._request(turn, group.terms, _LONGEST_WORDING))
         if usual := group.usual_actions()[:_USUAL_STEPS]:
-            steps = ", ".join(f"{self._clean(action)} ({count})" for action, count in usual)
+            steps = ", ".join(f"{clean(action)} ({count})" for action, count in usual)
             lines.append(f"Usual steps: {steps}")
         if example := self.samples.examples.get(group.id):
             lines.append(f"A turn that went well, in {self._project(example.project)}:")
@@ -196,7 +198,7 @@ class _Writer:
         """With the rarest of its steps that recur, since those say most about a job."""
         recurring = (action for action in turn.actions if self._taken[action] > 1)
         rarest = sorted(recurring, key=self._taken.__getitem__)[:_STEPS_OF_ANOTHER]
-        steps = f" => {', '.join(map(self._clean, rarest))}" if rarest else ""
+        steps = f" => {self._clean(', '.join(rarest), turn)}" if rarest else ""
         return self._request(turn, (), _LONGEST_OTHER) + steps
 
     def correction(self, turn: Turn) -> str:
@@ -228,8 +230,9 @@ class _Writer:
     def _project(self, folder: str) -> str:
         return self._clean(os.path.basename(folder))
 
-    def _clean(self, text: str) -> str:
-        return one_line(self._redactor.redact(printable(text)).text)
+    def _clean(self, text: str, turn: Turn | None = None) -> str:
+        redactor = self._survey.sampler.redactor_for(turn) if turn else self._redactor
+        return one_line(redactor.redact(printable(text)).text)
 
 
 def _earlier_proposals(survey: Survey) -> Iterator[str]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from agentkit import Episodes, Redactor, Step
+from agentkit import Episodes, Redactor, Step, load_redactor
+from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.text import printable
 from agentkit_command_learn.excerpts import Excerpt, excerpt_of, shortened
 from agentkit_command_learn.new.actions import actions_of
@@ -13,7 +14,7 @@ from agentkit_command_learn.new.wording import Phrase, sentences_of, terms_in
 
 MOST_WORDINGS = 6
 _STEPS_SHOWN = 10
-_EXAMPLE_CHARACTERS = 2400
+_EXAMPLE_ROOM = 2400
 # With more calls than this, a turn mostly shows other work than the job.
 _MOST_CALLS = 30
 
@@ -27,31 +28,42 @@ class Samples(NamedTuple):
     """By the group's id: a turn that went well."""
 
 
-def read_samples(
-    history: Episodes, redactor: Redactor, turns: Iterable[Turn], groups: Sequence[Group] = ()
-) -> Samples:
-    """The prompts of these turns, and an example for each of these groups that has one."""
-    shown_for = [(turn, group) for group in groups if (turn := _best_turn(group))]
-    wanted: dict[str, dict[str, Turn]] = {}
-    for turn in (*turns, *(turn for turn, _ in shown_for)):
-        wanted.setdefault(turn.episode.id, {})[turn.id] = turn
-    episodes = {turn.episode.id: turn.episode for each in wanted.values() for turn in each.values()}
-    samples = Samples({}, {})
-    for episode, steps in history.steps(episodes.values()):
-        for turn in wanted[episode.id].values():
-            own = steps_from(turn.line, episode, steps)
-            if not own:
-                continue  # the transcript has changed meanwhile
-            # A bare answer is known to be a secret only by the step that asked for it.
-            before = steps[: steps.index(own[0])][-1:]
-            cleaner = redactor.knowing((printable(step.text), "") for step in (*before, own[0]))
-            samples.prompts[turn.id] = cleaner.redact(printable(own[0].text)).text
+class Sampler:
+    """Reads samples of one history."""
+
+    def __init__(self, history: Episodes) -> None:
+        self._history = history
+        self._redactors: dict[str, Redactor] = {}
+
+    def redactor_for(self, turn: Turn) -> Redactor:
+        """One that knows the secrets of the turn's whole session, which is slow to find out."""
+        if turn.session not in self._redactors:
+            plain = load_redactor(*PRIVATE)
+            self._redactors[turn.session] = self._history.redactor_for(turn.episode, plain)
+        return self._redactors[turn.session]
+
+    def read(self, turns: Iterable[Turn], groups: Sequence[Group] = ()) -> Samples:
+        """The prompts of these turns, and an example for each of these groups that has one."""
+        shown_for = [(turn, group) for group in groups if (turn := _best_turn(group))]
+        samples = Samples({}, {})
+        for turn, steps in self._steps([*turns, *(turn for turn, _ in shown_for)]):
+            redactor = self.redactor_for(turn)
+            samples.prompts[turn.id] = redactor.redact(printable(steps[0].text)).text
             for group in (group for best, group in shown_for if best is turn):
-                telling = _telling(own, group)
-                samples.examples[group.id] = excerpt_of(
-                    episode, telling, history.redactor_for(episode, redactor), _EXAMPLE_CHARACTERS
-                )
-    return samples
+                example = excerpt_of(turn.episode, _telling(steps, group), redactor, _EXAMPLE_ROOM)
+                samples.examples[group.id] = example
+        return samples
+
+    def _steps(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Step]]]:
+        """Each turn once, with its steps, unless its transcript has changed meanwhile."""
+        wanted: dict[str, dict[int, Turn]] = {}
+        for turn in turns:
+            wanted.setdefault(turn.episode.id, {})[turn.line] = turn
+        episodes = {turn.episode.id: turn.episode for turn in turns}
+        for episode, steps in self._history.steps(episodes.values()):
+            for turn in wanted[episode.id].values():
+                if own := steps_from(turn.line, episode, steps):
+                    yield turn, own
 
 
 def typical_turns(group: Group) -> list[Turn]:

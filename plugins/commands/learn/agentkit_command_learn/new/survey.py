@@ -6,14 +6,13 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from agentkit import load_catalog, load_redactor
-from agentkit.sdk.redaction import PRIVATE
+from agentkit import load_catalog
 from agentkit.sdk.skills import Skill
 from agentkit_command_learn.excerpts import shortened
 from agentkit_command_learn.lessons import short_digest
 from agentkit_command_learn.new.groups import find_groups
 from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
-from agentkit_command_learn.new.samples import read_samples
+from agentkit_command_learn.new.samples import Sampler
 from agentkit_command_learn.new.suggestions import Occurrence, Suggestions, SuggestionStanding
 from agentkit_command_learn.new.turns import Turn, read_turns
 from agentkit_command_learn.subjects import Scope
@@ -28,6 +27,7 @@ class Survey:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.turns = list(read_turns(scope.history, scope.episodes))
+        self.sampler = Sampler(scope.history)
         self.groups = find_groups(self.turns)
 
     @property
@@ -100,7 +100,7 @@ class Survey:
         return {words[t.id]: str(t.episode.skill) for t in turns if words.get(t.id)}
 
     def _words(self, turns: Sequence[Turn]) -> dict[str, str]:
-        prompts = read_samples(self.scope.history, load_redactor(*PRIVATE), turns).prompts
+        prompts = self.sampler.read(turns).prompts
         return {t.id: shortened(prompts[t.id], _LONGEST_REQUEST) for t in turns if t.id in prompts}
 
 
