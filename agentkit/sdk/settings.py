@@ -23,7 +23,7 @@ class SettingChange(NamedTuple):
     value: object = None
     """None removes what is there."""
     replaces: str = ""
-    """A choice of the user's that this overwrites, so that they can be told."""
+    """A choice of the user's that this overwrites, and that `enable` is to bring back."""
 
 
 def without_comments(text: str) -> str:

@@ -140,11 +140,51 @@ def test_the_teams_settings_are_overruled_and_never_edited(ak):
     assert (listed("claude-code"), shared.read_text()) == (["local"], text)
 
 
-def test_a_choice_that_is_overwritten_is_named(ak):
+@pytest.mark.parametrize(
+    ("runtime", "file", "text"),
+    [
+        ("claude-code", ".claude/settings.json", '{"skillOverrides": {"ship": "name-only"}}'),
+        ("claude-code", ".claude/settings.json", '{"skillOverrides": {"ship": "on"}}'),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            '{"skillOverrides":{"ship":"user-invocable-only","lint":"name-only"}}',
+        ),
+        ("opencode", ".config/opencode/opencode.json", '{"permission":{"skill":{"ship":"ask"}}}'),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            '{"permission": {"skill": {"*": "deny", "ship": "ask"}}}',
+        ),
+    ],
+)
+def test_enable_brings_back_the_choice_that_disable_replaced(ak, runtime, file, text):
+    users_skill(ak, runtime)
+    settings = ak.write(ak.home / file, text)
+    for _ in range(2):
+        assert disable_skills("ship", runtime=runtime).warnings == []
+    assert listed(runtime) == []
+    enable_skills("ship", runtime=runtime)
+    assert settings.read_text() == text
+
+
+def test_a_choice_that_the_user_has_since_removed_does_not_come_back(ak):
     users_skill(ak, "claude-code")
-    ak.write(ak.claude_home / "settings.json", '{"skillOverrides": {"ship": "name-only"}}')
-    (warning,) = disable_skills("ship").warnings
-    assert warning.code == "skills.setting_replaced" and "name-only" in warning.message
+    settings = ak.write(ak.claude_home / "settings.json", '{"skillOverrides":{"ship":"name-only"}}')
+    disable_skills("ship")
+    settings.write_text("{}")
+    disable_skills("ship")
+    enable_skills("ship")
+    assert settings.read_text() == "{}"
+
+
+@pytest.mark.parametrize("content", ["{", '{"schema_version": 2, "files": {}}'])
+def test_a_record_of_choices_that_is_not_understood_is_never_overwritten(ak, content):
+    users_skill(ak, "claude-code")
+    record = ak.write(ak.agentkit_home / "replaced-settings.json", content)
+    with pytest.raises(AkError, match=record.name):
+        disable_skills("ship")
+    assert (listed("claude-code"), record.read_text()) == (["ship"], content)
 
 
 def test_enable_says_so_when_something_else_keeps_the_skill_off(ak):

@@ -15,6 +15,7 @@ from agentkit.core.files import absolute, project_folders, shorten, user_home
 from agentkit.core.hosts import DEFAULT_HOST, find_host, find_places
 from agentkit.core.plugins import guard
 from agentkit.core.settings.file import SettingsFile, save_all, settings_lock
+from agentkit.features.disable.replaced import ReplacedSettings
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.files import is_within
 from agentkit.sdk.hosts import Host
@@ -75,11 +76,10 @@ def _switch(names: Iterable[str], enabled: bool, runtime: str, project: str | No
             targets[target.skill.path] = target
         files: dict[str, SettingsFile] = {}
         changes = {each: _changes(each, enabled, host, files) for each in targets.values()}
-        warnings = _apply([change for each in changes.values() for change in each], files)
         others = [s for s in catalog_at(here).skills if s.listed and s.path not in targets]
-        save_all(files.values())
+        _apply([change for each in changes.values() for change in each], enabled, files)
     catalog_at.cache_clear()
-    skills = []
+    skills, warnings = [], []
     for (skill, folder), made in changes.items():
         settings = sorted({change.path for change in made})
         path = skill.link or skill.path
@@ -164,21 +164,23 @@ def _changes(
     return changes
 
 
-def _apply(changes: list[SettingChange], files: dict[str, SettingsFile]) -> list[Notice]:
-    """Edit the files in memory. Returns a warning for each choice of the user's that is lost."""
+def _apply(changes: list[SettingChange], enabled: bool, files: dict[str, SettingsFile]) -> None:
+    """Edit and save the files. A choice of the user's is stored for as long as it is replaced."""
+    replaced = ReplacedSettings()
     distinct = {repr(change): change for change in changes}.values()
     # Removing a list's last items first keeps the others in their positions.
     for change in sorted(distinct, key=_position, reverse=True):
+        if enabled:
+            change = replaced.restoring(change)
+        else:
+            replaced.remember(change)
         files[change.path].change(change.keys, change.value)
-    return [
-        Notice(
-            "skills.setting_replaced",
-            f"`{'.'.join(map(str, each.keys))}` was `{each.replaces}` in {shorten(each.path)}. "
-            "Set that again if you enable the Skill.",
-        )
-        for each in distinct
-        if each.replaces
-    ]
+    if enabled:
+        save_all(files.values())
+        replaced.save()
+    else:
+        replaced.save()
+        save_all(files.values())
 
 
 def _position(change: SettingChange) -> int:

@@ -22,7 +22,7 @@ def disable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
             paths.append(projects[-1])  # the nearest local settings, which overrule all others
     for path in dict.fromkeys(paths):
         if (now := _override(disk, path, skill)) != "off":
-            yield SettingChange(path, [_KEY, skill.command], "off", "" if now == "on" else now)
+            yield SettingChange(path, [_KEY, skill.command], "off", now)
 
 
 def enable(disk: Disk, home: str, skill: Skill) -> Iterator[SettingChange]:
