@@ -3,6 +3,13 @@ import pytest
 from agentkit import improve_skill
 from agentkit.testing.transcripts import Transcript
 
+TEXT = "Run `git add cli/package.json`.\nThen `gh pr diff`."
+
+
+@pytest.fixture
+def ship(ak):
+    return ak.skill("ship", "Release the package.", TEXT, root=".claude/skills")
+
 
 @pytest.fixture
 def skill(ak):

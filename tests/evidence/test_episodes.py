@@ -9,14 +9,9 @@ import pytest
 
 from agentkit import Counts, improve_skill, list_sessions, read_episodes
 from agentkit.testing.transcripts import Transcript
+from tests.evidence.conftest import TEXT
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
-TEXT = "Run `git add cli/package.json`.\nThen `gh pr diff`."
-
-
-@pytest.fixture
-def ship(ak):
-    return ak.skill("ship", "Release the package.", TEXT, root=".claude/skills")
 
 
 def on_day(ak, day=0, cwd=None):
@@ -117,35 +112,6 @@ def test_an_agent_that_preloads_a_skill_uses_it_even_if_its_transcript_is_gone(a
     session = on_day(ak).prompt("Release it").tool("Task", {"subagent_type": "releaser"}, "Done")
     session.tool("Task", {"subagent_type": "Explore"}, "Done").save(ak.claude_home)
     assert uses() == [("ship", "agent", "preload")]
-
-
-@pytest.mark.parametrize(
-    ("command", "found"),
-    [
-        ("cat {0}/ship/SKILL.md {0}/lint/SKILL.md", ["ship", "lint"]),
-        ("cd {0}/ship && cat SKILL.md", ["ship"]),
-        ("sed -n '1,200p' \"{0}/ship/SKILL.md\" 2>/dev/null | head", ["ship"]),
-        ("Get-Content C:\\me\\.claude\\skills\\ship\\SKILL.md", ["ship"]),
-        ("python3 -u {0}/ship/scripts/go.py --now", ["ship"]),
-        ("cd {0}/ship; ./scripts/go.sh && ./scripts/go.sh", ["ship"]),
-        ("sed -i s/a/b/ {0}/ship/SKILL.md", []),
-        ("cat {0}/ship/SKILL.md && echo more >> {0}/ship/SKILL.md", []),
-        ("cat > {0}/ship/SKILL.md <<EOF", []),
-        ("git add {0}/ship/SKILL.md; grep -n tag {0}/ship/SKILL.md", []),
-        ("cat {0}/ship/scripts/go.sh", []),
-        ("cat skills/ship/SKILL.md; python src/skills/ship/go.py", []),
-    ],
-)
-def test_reading_a_skill_or_running_its_script_is_a_use(ak, ship, command, found):
-    on_day(ak).prompt("Release it").bash(command.format(".claude/skills")).save(ak.claude_home)
-    assert [name for name, _, _ in uses()] == found
-
-
-@pytest.mark.parametrize(("edited", "found"), [("app.py", 1), (".claude/skills/ship/SKILL.md", 0)])
-def test_reading_a_skill_in_order_to_edit_it_is_no_use(ak, ship, edited, found):
-    session = on_day(ak).prompt("Do it").tool("Read", {"file_path": str(ship / "SKILL.md")}, TEXT)
-    session.tool("Edit", {"file_path": edited}, "ok").save(ak.claude_home)
-    assert counts().uses == found
 
 
 @pytest.mark.parametrize(
@@ -251,6 +217,7 @@ def test_the_skill_s_own_step_counts_through_approvals(ak, ship):
 def test_carrying_on_after_an_interruption_is_no_correction(ak, ship, words, found):
     on_day(ak).command("ship").bash("make").interrupt().prompt(words).save(ak.claude_home)
     assert counts().corrections == found
+    assert len(list(read_episodes())) == 1
 
 
 @pytest.mark.parametrize(("entrypoint", "found"), [("sdk-cli", 1), ("cli", 4)])

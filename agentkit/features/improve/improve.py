@@ -195,7 +195,7 @@ def improve_skill(
         None if all_projects else place,
         selectors,
         folder=cwd,
-        confidence=cache(partial(_confidence, target, base)),
+        confidence=cache(partial(_confidence, target, base)) if base else None,
         exclude=exclude,
         progress=progress,
     )
@@ -242,10 +242,8 @@ def _target(base: Base) -> Target:
     )
 
 
-def _confidence(target: Target, base: Base | None, request: str) -> str | None:
+def _confidence(target: Target, base: Base, request: str) -> str | None:
     """How surely a request routes to the Skill, if it does. The first call loads the index."""
-    if base is None:
-        return None
     try:
         route = base.router.route(request.strip()[:_ROUTED_CHARACTERS])
     except AkError as error:

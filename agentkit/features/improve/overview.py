@@ -100,7 +100,9 @@ def list_sessions(
     newest = None if target else limit
     history = read_episodes(project=place, newest=newest, write_cache=False, progress=progress)
     changes = _last_changes(place)
-    summaries = (_summary(session, target, changes) for session in history.sessions)
+    shown = (moment.skill for episode in history for moment in episode.moments)
+    names = target.meant_among(shown) if target else None
+    summaries = (_summary(session, names, changes) for session in history.sessions)
     listed = [summary for summary in summaries if summary.skills or not target]
     return Overview(place.name, tuple(listed[:limit]), history.warnings)
 
@@ -120,7 +122,7 @@ def _last_changes(project: Project) -> dict[str, datetime]:
 
 
 def _summary(
-    session: PastSession, target: Target | None, changes: Mapping[str, datetime]
+    session: PastSession, names: set[str] | None, changes: Mapping[str, datetime]
 ) -> SessionSummary:
     by_skill: dict[str, list[Moment]] = defaultdict(list)
     for moment in session.moments:
@@ -131,7 +133,7 @@ def _summary(
         changed = changes.get(without_plugin(name))
         counts = Counts.of(moments)
         now = Counts.of(m for m in moments if m.current and (not changed or m.time > changed))
-        if target is None or target.is_named(name):
+        if names is None or name in names:
             skill = SkillInSession(
                 name=name,
                 uses=counts.uses,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from agentkit.features.sessions.scanning import LazyTurn
+from agentkit.features.sessions.shell import scripts_run
 from agentkit.features.sessions.target import (
     FEWEST_TERMS,
     Basis,
@@ -26,7 +27,6 @@ from agentkit.features.sessions.target import (
     terms,
 )
 from agentkit.features.sessions.transcripts import OPENINGS
-from agentkit.features.sessions.uses import scripts_run
 from agentkit.sdk.evidence import (
     Action,
     Cue,
@@ -155,18 +155,16 @@ class Attribution:
         """Whether it was used under its own full name."""
         return any(use.name.lower() == self.target.name.lower() for use in self.uses)
 
-    def offer(self, turn: LazyTurn) -> list[LazyTurn]:
-        """Read a turn if it can bear on the Skill, with the few that led up to it. Gives those."""
+    def offer(self, turn: LazyTurn) -> bool:
+        """Read a turn, with the few that led up to it, if it can bear on the Skill. Says if so."""
         self._waiting.append(turn)
-        read = []
         if self._basis or self._in_episode or self.target.shown_in(turn.events):
             while self._waiting:
-                read.append(self._waiting.popleft())
-                self._read(read[-1])
+                self._read(self._waiting.popleft())
         elif len(self._waiting) > LEAD_TURNS:
             self._waiting.popleft()
             self._give_up_request()
-        return read
+        return not self._waiting
 
     def finish(self, confidence: Confidence | None = None) -> list[Finding]:
         """The findings in line order, with the requests that route to the Skill in vain."""

@@ -16,7 +16,7 @@ from agentkit.features.sessions.episode import Counts, Moment
 from agentkit.features.sessions.evidence import Evidence
 from agentkit.features.sessions.failures import FailureGroup, group_failures
 from agentkit.features.sessions.following import Examined
-from agentkit.features.sessions.installed import Settings
+from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.quoting import LONGEST_EXCERPT, Quoted, item_of
 from agentkit.features.sessions.recorded import Recording
@@ -88,23 +88,26 @@ def collect(
     selectors: Sequence[str],
     *,
     folder: Path,
-    confidence: Confidence,
+    confidence: Confidence | None,
     exclude: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Collected:
     """Read the sessions of one project or of all, and keep what is about the Skill and safe.
 
     They are read against the Skills of `folder`, so that no path in a transcript is looked at.
+    There is no `confidence` for a Skill of which only the name is known.
     """
     files, named = Sessions(project, progress), set(selectors) != {ALL}
     chosen = choose(files, selectors) if named else list(files.started_inside(files.newest_first))
-    readings = _read(files, chosen, target, folder, confidence, named=named)
-    merged = {each.id: each.episodes for each in merge([each.recording for each in readings], ())}
+    readings = _read(files, chosen, Examined(target, confidence), folder, named=named)
+    sessions = merge([each.recording for each in readings], [target.name])
+    merged = {each.id: [m for e in each.episodes for m in e.moments] for each in sessions}
+    names = {moment.skill for moments in merged.values() for moment in moments}
+    names = {target.name.lower()} if confidence else target.meant_among(names)
     reports, warnings = [], files.warnings
     found: dict[str, Moment] = {}
     for report, recording, _ in readings:
-        episodes = merged.pop(report.id, ())
-        moments = [m for each in episodes for m in each.moments if m.skill == target.name.lower()]
+        moments = [moment for moment in merged.pop(report.id, ()) if moment.skill in names]
         by_kind = [[each for each in moments if each.evidence_kind is kind] for kind in Kind]
         uses = Counts.of(moments).uses
         bears = uses or any(by_kind) or (named and not recording.parent)
@@ -141,16 +144,18 @@ def collect(
 def _read(
     files: Sessions,
     chosen: Sequence[Transcript],
-    target: Target,
+    examined: Examined,
     folder: Path,
-    confidence: Confidence,
     *,
     named: bool,
 ) -> list[_Reading]:
     """The chosen transcripts in their order. Sessions that were named bring their subagents."""
     scanners, settings = Scanners(files.warnings), Settings([])
-    examined = Examined(target.name.lower(), confidence)
-    setting_of = cache(lambda host: settings.at(host, str(folder)).with_target(target))
+
+    @cache
+    def setting_of(host: str) -> Setting:
+        setting = settings.at(host, str(folder))
+        return setting.with_target(examined.target) if examined.confidence else setting
 
     def read(transcript: Transcript) -> _Reading:
         recording, words = record(transcript, setting_of(transcript.host), scanners, examined)
@@ -166,7 +171,7 @@ def _read(
             omitted_items=0,
         )
         episodes = recording.session.episodes
-        bearing = tuple(e for e in episodes if any(m.skill == examined.name for m in e.moments))
+        bearing = tuple(e for e in episodes if any(examined.may_be(m.skill) for m in e.moments))
         session = recording.session._replace(episodes=bearing, listed=None)
         return _Reading(report, recording._replace(session=session, corrections=[]), words)
 

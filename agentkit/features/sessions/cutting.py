@@ -71,6 +71,8 @@ class Cutter:
         self._transcript, self._setting, self._following = transcript, setting, following
         self._drafts = [_Draft(_Bill(transcript.key(0)), 1, 0, None)]
         self._uses: dict[SkillUse, _Draft] = {}
+        self._steps: list[_Draft] = []
+        """The uses that lie within another's episode."""
         self._asked: _Draft | None = None
         """The one that holds the last prompt."""
         self._bill = self._drafts[0].bill
@@ -121,6 +123,11 @@ class Cutter:
 
     def _use(self, use: SkillUse, invoker: Invoker) -> None:
         draft = self._drafts[-1]
+        if draft.use and use.via is Via.SCRIPT:  # one step of the Skill in hand, which goes on
+            self._uses[use] = _Draft(_Bill(), use.line, use.line, draft.request)
+            self._begin(self._uses[use], use, invoker)
+            self._steps.append(self._uses[use])
+            return
         # A request that has had much work, or a turn of work, was served without the Skill.
         if draft.use or draft.runs > (FEW_RUNS if draft.prompts[1:] else LATE_STEP):
             request = self._asked.prompts[-1].line if self._asked else None
@@ -179,7 +186,7 @@ class Cutter:
     def episodes(self) -> tuple[Episode, ...]:
         eventful = (
             each
-            for each in self._drafts
+            for each in sorted(self._drafts + self._steps, key=lambda draft: draft.first)
             if each.prompts or each.moments or each.runs or each.bill.tokens
         )
         return tuple(map(self._episode, eventful))

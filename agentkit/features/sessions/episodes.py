@@ -42,8 +42,8 @@ class Episodes:
 
     def of(self, skill: str) -> list[Episode]:
         """The uses of the Skills of that name. `Episode.path` tells two such Skills apart."""
-        target = Target.from_reference(skill)
-        return [each for each in self if each.skill and target.is_named(each.skill)]
+        names = Target.from_reference(skill).meant_among(each.skill for each in self if each.skill)
+        return [each for each in self if each.skill in names]
 
     def setting(self, session: PastSession) -> Setting:
         """The `folder` and the `skills` that a session's host would have if it started now."""

@@ -11,9 +11,9 @@ from agentkit.features.sessions.episode import Moment, MomentKind
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import hashed
 from agentkit.features.sessions.scanning import LazyTurn
+from agentkit.features.sessions.shell import files_written
 from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
 from agentkit.features.sessions.transcripts import Transcript
-from agentkit.features.sessions.uses import files_written
 from agentkit.sdk.evidence import (
     ErrorClass,
     Event,
@@ -57,15 +57,21 @@ class Attributed(NamedTuple):
 class Examined(NamedTuple):
     """A Skill that evidence is wanted about."""
 
-    name: str
-    confidence: Confidence
-    """It finds the requests that route to the Skill in vain."""
+    target: Target
+    confidence: Confidence | None
+    """It finds the requests that route to the Skill in vain. None if only its name is known."""
+
+    def may_be(self, name: str) -> bool:
+        """Whether a name is the Skill's, whichever plugin either came with."""
+        own = without_plugin(self.target.name.lower())
+        return without_plugin(name) == own or (name[:1] == "\0" and name == hashed(own))
 
 
 class Following:
     """Follows each Skill from the turn in which it is first used, touched or spoken of.
 
-    Given an `examined` Skill, it follows only that one, from the start.
+    Given an `examined` Skill, it follows only that one and its namesakes, which may be meant
+    instead. So what is found is the same as without.
     """
 
     def __init__(self, transcript: Transcript, setting: Setting, examined: Examined | None) -> None:
@@ -74,7 +80,11 @@ class Following:
         self._transcript, self._setting, self._examined = transcript, setting, examined
         self._skills: dict[str, Attribution] = {}
         self._recent: deque[LazyTurn] = deque(maxlen=LEAD_TURNS)
-        self._only = self.follow(examined.name) if examined else None
+        self._passed_over: deque[LazyTurn] = deque(maxlen=LEAD_TURNS)
+        self._from_start = bool(examined and examined.confidence)
+        for target in setting.targets if self._from_start else ():
+            if self._is_wanted(target.name):
+                self.follow(target.name)
 
     @property
     def foreign_messages(self) -> int:
@@ -87,14 +97,19 @@ class Following:
                 self.follow(event.name)
             elif type(event) is HostNote and event.topic is Topic.SKILL_LIST:
                 self.listed = {*(self.listed or ()), *map(canonical_alias, event.text.splitlines())}
-        if self._only:
-            return self._only.offer(turn)
-        for name in self._brought_up(turn):
+        for name in () if self._from_start else self._brought_up(turn):
             self.follow(name)
-        for attribution in self._skills.values():
-            attribution.offer(turn)
+        bears = [each.offer(turn) for name, each in self._skills.items() if self._is_wanted(name)]
         self._recent.append(turn)
-        return [turn]
+        if self._examined and not any(bears):
+            self._passed_over.append(turn)
+            return []
+        turns = [*self._passed_over, turn]
+        self._passed_over.clear()
+        return turns
+
+    def _is_wanted(self, name: str) -> bool:
+        return self._examined is None or self._examined.may_be(name.lower())
 
     def _brought_up(self, turn: LazyTurn) -> Iterator[str]:
         for event in turn.events:
@@ -140,10 +155,9 @@ class Following:
             yield from (("note", name) for name in names)
 
     def finish(self) -> Iterator[Attributed]:
-        confidence = self._examined.confidence if self._examined else None
-        # One Skill may be followed both as `plugin:x` and as `x`. The name that was used is first.
-        for attribution in sorted(self._skills.values(), key=lambda each: not each.called):
-            for found in attribution.finish(confidence):
+        target, confidence = self._examined or (None, None)
+        for attribution in sorted(self._skills.values(), key=_claim):
+            for found in attribution.finish(confidence if attribution.target is target else None):
                 use = attribution.uses[found.use - 1] if found.use else None
                 yield Attributed(self._moment_of(found, attribution), use, found.text)
 
@@ -176,3 +190,8 @@ class Following:
             opposes=signal.opposes,
             related=signal.related.line if signal.related else None,
         )
+
+
+def _claim(attribution: Attribution) -> tuple[bool, bool]:
+    """Words that fit both `x` and `plugin:x` are about the one that was used, or else about `x`."""
+    return not attribution.called, ":" in attribution.target.name

@@ -14,7 +14,7 @@ def merge(recordings: Sequence[Recording], names: Iterable[str]) -> list[PastSes
     A Skill that the user only spoke of is kept if it is among `names`, or was ever used.
     """
     used = {each.skill for one in recordings for each in one.session.episodes if each.skill}
-    known = {hashed(name): name.lower() for name in (*sorted(used), *names)}
+    known = {hashed(name): name.lower() for name in (*names, *sorted(used))}
     own = _without_copies(recordings, known)
     children: dict[str, list[Recording]] = defaultdict(list)
     for recording in own:

@@ -33,7 +33,7 @@ def record(
     words = {}
     for found in following.finish():
         cutter.place(found)
-        if examined and found.text and found.moment.skill == examined.name:
+        if examined and found.text and examined.may_be(found.moment.skill):
             words[found.moment.first] = found.text
     session = PastSession(
         transcript.id,

@@ -166,6 +166,11 @@ class Target:
             return True
         return self._any_plugin and canonical_alias(name.partition(":")[2]) in self._names
 
+    def meant_among(self, names: Iterable[str]) -> set[str]:
+        """Its own name if that is there. Else any that stands for it, as `plugin:x` for `x`."""
+        named = set(filter(self.is_named, set(names)))
+        return named & {self.name.lower()} or named
+
     def mention_in(self, text: str) -> Mention:
         """Whether and how the user speaks of the Skill itself, and not only of its subject."""
         text = text[:OPENING].casefold()

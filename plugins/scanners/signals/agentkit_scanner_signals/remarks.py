@@ -46,6 +46,8 @@ class _Setting(NamedTuple):
     cue: Cue
     agent_said: str
     agent_replied: str
+    resumes: bool
+    """They tell an interrupted agent to carry on, which takes the interruption back."""
 
     @property
     def asked(self) -> bool:
@@ -82,7 +84,8 @@ def _judge(words: UserWords, setting: _Setting | None) -> Signal | None:
     if setting:
         if said.confirms():
             return Signal(Kind.VERIFIED_SUCCESS, words, Cue.CONFIRMATION)
-        if words.place is Place.ANSWER or said.inquires or (setting.asked and said.answers()):
+        answers = words.place is Place.ANSWER or (setting.asked and said.answers())
+        if answers or said.inquires or setting.resumes:
             return None
     return Signal(Kind.INTENDED_OUTCOME, words) if said.has_substance() else None
 
@@ -123,20 +126,20 @@ def _setting(words: UserWords, events: list[Event], position: int) -> _Setting |
     """Nothing until the agent has acted, or for a request that was stopped and is sent again."""
     if all(isinstance(event, UserWords) for event in islice(events, position)):
         return None
-    last = events[position - 1]
+    last, resumes = events[position - 1], False
     cue = Cue.MID_TURN if words.place is Place.MID_TURN else Cue.WORDING
     if isinstance(last, Interruption):
         earlier = [event for event in events[:position] if isinstance(event, UserWords)]
         if earlier and _is_resent(earlier[-1].text, words.text):
             return None
-        # Telling the agent to carry on takes the interruption back.
-        if words.place is not Place.ARGUMENTS and not _CARRY_ON.search(words.text[-_SUMMARY:]):
+        resumes = bool(_CARRY_ON.search(words.text[-_SUMMARY:]))
+        if words.place is not Place.ARGUMENTS and not resumes:
             cue = Cue.REJECTION if last.rejected else Cue.INTERRUPTION
     if words.place is Place.REJECTION:
         cue = Cue.REJECTION
     later = islice(events, position + 1, None)
     reply = next((event for event in later if not isinstance(event, ToolRun)), None)
-    return _Setting(cue, _text_of(last), _text_of(reply))
+    return _Setting(cue, _text_of(last), _text_of(reply), resumes)
 
 
 def _is_resent(first: str, second: str) -> bool:
