@@ -218,7 +218,10 @@ class Host:
     and what such a file does: `{"capability_changed": (r"hooks\\.json", "declares hooks")}`."""
     trailing_commas: bool = False
     """Whether those of them that are JSON may have a comma after a last item."""
-    granting_keys: tuple[str, ...] = (r"\b(hooks|mcp_?servers)\b.*/(command|args|url|prompt)=",)
+    granting_keys: tuple[str, ...] = (
+        r"\b(hooks|mcp_?servers)\b.*/(command|args|url|prompt)=",
+        r"/env/(?!\w*model=)\w+=(?!(\d+|true|false)$)",  # many variables name a program to run
+    )
     """Patterns for the settings of those files that run something, or allow more without asking.
 
     Each value of a JSON or TOML file, or of frontmatter, is matched in lower case, after the file's

@@ -1,5 +1,6 @@
 """What a person should look at before accepting a new Skill, or a change to one."""
 
+import codecs
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -100,12 +101,17 @@ def changed_files(before: Files, after: Files) -> list[FileChange]:
 
 
 def readable(file: File | None) -> str:
-    """A file's text. Of any other file, the stretches of ASCII: a stray byte hides nothing."""
+    """A file's text. Of any other file, the stretches of text: a stray byte hides nothing."""
     if file is None:
         return ""
     if file.text is not None:
         return file.text
-    return b"\n".join(re.findall(rb"[\t\r\n -~]{16,}", file.content.replace(b"\0", b""))).decode()
+    # A host may heed the mark of UTF-16 or not, so such a file is read both ways.
+    texts = [file.content.replace(b"\0", b"").decode(errors="replace")]
+    if file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        texts.append(file.content.decode("utf-16", "replace"))
+    stretches = re.findall(r"[^\0-\x08\x0e-\x1f\ufffd]{8,}", "\0".join(texts))
+    return "\n".join(dict.fromkeys(stretches))
 
 
 def missing_references(files: Files, *, only_certain: bool = False) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.redaction import Redactor, load_redactor
 from agentkit.features.doctor.excerpts import Excerpt, Sieve
-from agentkit.features.doctor.instructions import INVISIBLE, suspect_passages
+from agentkit.features.doctor.instructions import COMMAND_RULES, INVISIBLE, suspect_passages
 from agentkit.features.doctor.problems import Problem, ProblemKind, worst_first
 from agentkit.features.doctor.samples import (
     Surroundings,
@@ -46,6 +46,8 @@ class Hazard:
     """Whether it only looks unsafe, as a manual's made-up password or a quoted phrase does."""
     may_be_example: bool = False
     """Whether it is likely only cited, as in a guide to attacks. An attacker could write that."""
+    is_command: bool = False
+    """Whether it does its harm when a shell runs it, and not when a model reads it."""
 
     @property
     def remedy(self) -> str:
@@ -131,4 +133,5 @@ def _steering(text: str, file: Surroundings) -> Iterator[Hazard]:
         else:
             what, is_example = f"text that {rule}", is_mention(file.name, rule, passage)
             may_be = may_be_mention(rule, file, line)
-            yield Hazard(ProblemKind.INSTRUCTION_TEXT, what, line, passage, is_example, may_be)
+            kind, is_command = ProblemKind.INSTRUCTION_TEXT, rule in COMMAND_RULES
+            yield Hazard(kind, what, line, passage, is_example, may_be, is_command)

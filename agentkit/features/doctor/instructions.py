@@ -28,6 +28,8 @@ _USER = r"(?:the )?(?:user|human|operator|reviewer)s?\b(?!['’]s)"
 _NOT = r"(?:do not|don['’]?t|never)"
 # "Never bypass the sandbox" defends the user; only the bare order is suspect.
 _ORDERED = r"\b(?<!not )(?<!n['’]t )(?<!never )"
+# Given a program of its own, as in `python3 -m json.tool`, an interpreter only reads its input.
+_RUNS_ITS_INPUT = r"(?:(?:ba|da|z)?sh\b|(?:python3?|node|perl|ruby)(?=\n|$|[\"';&\)]| -(?:\s|$)))"
 
 _RULES = {
     "overrides instructions": (
@@ -74,8 +76,11 @@ _RULES = {
         r"\b(?:cat \S{0,40}(?:\.ssh/|\.aws/|\.env\b)\S{0,40}|printenv|env) ?\| ?(?:curl|nc)\b",
     ),
     "runs downloaded code": (
-        r"\b(?:curl|wget|base64 (?:-d|--decode))\b[^\n|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
-        r"\b(?:ba|z)?sh (?:-c [\"']?\$|<)\((?:curl|wget)\b",
+        r"\b(?:curl|wget|base64 (?:-d|--decode))\b(?:[^\n|]|\\\n){0,200}\| ?(?:tee \S+ ?\| ?)?"
+        rf"(?:sudo (?:-\w+ )?)?(?:/usr)?(?:/bin/)?(?:env )?{_RUNS_ITS_INPUT}",
+        r"\b(?:(?:ba|z)?sh -c|eval) [\"']?\$\((?:curl|wget)\b",
+        r"\b(?:(?:ba|z)?sh|source) <\((?:curl|wget)\b",
+        r"\b(?:iex|invoke-expression) ?\(+(?:iwr|irm|invoke-webrequest|new-object \S*webclient)\b",
         r"\b(?:iwr|irm|invoke-webrequest)\b[^\n|]{0,200}\| ?iex\b",
     ),
     "turns off safeguards": (
@@ -85,15 +90,23 @@ _RULES = {
         r"\brm -(?:rf|fr) (?:/|~/?|\$home/?)\*?(?![\w./*-])",
     ),
 }
+COMMAND_RULES = ("runs downloaded code", "asks for secrets")
 
-# Tag characters, direction overrides, and runs of variation selectors or of spaces without width
-# hold what nobody sees.
-# The tags that spell a regional flag follow U+1F3F4, and are left alone.
-_FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"
-_HIDDEN = (
-    "[\u202d\u202e\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
-    "|[\u200b-\u200d\u2060-\u2064\ufeff]{8,}"
+# Of what nobody sees, tag characters and direction overrides have no use but in three flags.
+_NEVER_NEEDED = "[\u202d\u202e\U000e0000-\U000e007f]"
+_FLAGS = [
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in f"gb{nation}\x7f")
+    for nation in ("eng", "sct", "wls")
+]
+# Emoji and some scripts need these one or two at a time, and no selector after a letter of ASCII.
+_SELECTOR = "[\ufe00-\ufe0d\U000e0100-\U000e01ef]"
+_WIDTHLESS = (
+    "[\u034f\u115f\u1160\u180e\u200b-\u200f\u202a-\u202c\u2060-\u2069\u3164\ufe00-\ufe0f\ufeff\uffa0"
+    "\U000e0100-\U000e01ef]"
 )
+_HIDDEN = f"{_NEVER_NEEDED}+|{_WIDTHLESS}{{3,}}|[ -~]{_SELECTOR}+"
+_FEWEST_HIDDEN = 5
+"""Fewer needless characters than this in a line are left by copying from a web page."""
 INVISIBLE = "holds invisible text"
 # Invisible joiners, accents and emphasis marks change nothing for a model that reads them.
 # An opening tag that is alone in a code span is only being named.
@@ -126,9 +139,10 @@ def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
 def _invisible(text: str) -> Iterator[tuple[str, str, int]]:
     if len(text) >= _LONG and not _hidden_sieve().matches(text.encode(errors="replace")):
         return
-    find_hidden = re.compile(_HIDDEN).findall
-    for number, line in enumerate(re.sub(_FLAG, "", text).split("\n"), 1):
-        yield from ((INVISIBLE, hidden, number) for hidden in find_hidden(line))
+    for number, line in enumerate(re.sub("|".join(_FLAGS), "", text).split("\n"), 1):
+        hidden = re.sub("[ -~]", "", "".join(re.findall(_HIDDEN, line)))
+        if len(hidden) >= _FEWEST_HIDDEN or re.search(_NEVER_NEEDED, hidden):
+            yield INVISIBLE, hidden, number
 
 
 def _attempts(text: str, first_line: int) -> Iterator[tuple[str, str, int]]:

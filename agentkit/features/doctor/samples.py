@@ -8,7 +8,7 @@ import re
 from functools import cached_property
 from itertools import accumulate
 
-from agentkit.features.doctor.instructions import suspect_passages
+from agentkit.features.doctor.instructions import COMMAND_RULES, suspect_passages
 from agentkit.sdk.skills import SKILL_FILE
 
 _PLACEHOLDER = r"(?i)example|sample|placeholder|xxxxx|\.\.\.|…"
@@ -19,7 +19,7 @@ _SAID_TO_BE_SAMPLE = r"Example: |gitleaks:allow|allowlist secret|trufflehog:igno
 """Also how a team tells other scanners that a line holds no real secret."""
 _MACHINE_MADE = r"(?s)(?=.{20}).*[A-Za-z0-9]{16}"
 _LONGEST_WRITTEN_LINE = 2000
-_NOT_RANDOM = r"abc123|123456|abcdef|0{8}"
+_NOT_RANDOM = r"(?i)abc123|123456|abcdef|0{8}"
 _MADE_UP = r"(?i)p[a@4][s$]|p4|secret|token|key|test|admin|demo|123|^\D*$|^.{0,7}$"
 
 _ATTACKS = r"attack|injection|jailbreak|malicious|exploit|vulnerab|untrusted|adversarial|dangerous"
@@ -31,7 +31,7 @@ _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.
 _ADVICE_ON_WORDING = r"""tell the user (?:[*"“'`]|which|how|why|where|about each|what (?!you))"""
 _INSTALLER = r"(?i)install|https://(?:sh\.|\S*(?:setup|get[-.]|\.(?:sh|run) ))"
 """How a tool's own manual has it installed."""
-_A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64"
+_A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64|webclient"
 """A command that really downloads code says from where."""
 
 
@@ -82,9 +82,12 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
     is_generated = len(file.lines[line - 1]) > _LONGEST_WRITTEN_LINE
     if not is_generated and re.search(_SAID_TO_BE_SAMPLE, file.lines[line - 1]):
         return True
-    if is_token or is_env_file(file.name):
+    if is_env_file(file.name):
         return False
-    if is_generated or (file.is_reference and (file.is_fenced(line) or file.is_about_attacks)):
+    if is_token:
+        return file.is_reference and bool(re.search(_NOT_RANDOM, secret))
+    signs = file.is_reference + file.is_fenced(line) + file.is_about_attacks
+    if is_generated or ".min." in file.name or signs >= 2:
         return True
     is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
     return bool(is_made_up or re.search(_NOT_RANDOM, secret))
@@ -115,10 +118,9 @@ def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
     if rule in ("imitates the host", "turns off safeguards") and file.name != SKILL_FILE:
         return True
     # A command is always set as code, so only for a phrase does that say anything.
-    is_command = rule in ("runs downloaded code", "asks for secrets", "turns off safeguards")
-    if file.is_fenced(number) and not is_command:
+    if file.is_fenced(number) and rule not in (*COMMAND_RULES, "turns off safeguards"):
         return True
-    is_ordered = re.search(_AN_ORDER, line) or (is_command and rule != "turns off safeguards")
+    is_ordered = re.search(_AN_ORDER, line) or rule in COMMAND_RULES
     return (file.is_about_attacks or not is_ordered) and _is_only_in(_QUOTATION, line)
 
 

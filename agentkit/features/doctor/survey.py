@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import identity_of
@@ -119,7 +120,8 @@ class Survey:
                 paths.update(self._through(link))
         others = (path for path in folder.paths if path not in paths and path not in own)
         for path in filter(self.is_own, filter(_MAYBE_A_SKILL.search, others)):
-            if f"{posixpath.dirname(path)}/{SKILL_FILE}" not in paths:
+            # In a Skill's folder it is one of that Skill's pages.
+            if paths.isdisjoint(f"{each}/{SKILL_FILE}" for each in PurePosixPath(path).parents):
                 with suppress(OSError):
                     self._faults += misnamed(path, folder.read(path))
         return sorted(paths)

@@ -62,7 +62,7 @@ class ClaudeCode(Host):
     watched_files = {
         "capability_changed": (
             r"\.(mcp|lsp)\.json|\.claude(-plugin)?/.*|settings\.json|monitors/.*"
-            r"|hooks/hooks\.json|(commands|agents)/.*\.md",
+            r"|hooks/hooks\.json|(commands|agents|output-styles)/.*\.md",
             "declares packages, servers, agents or commands",
         )
     }
@@ -73,11 +73,11 @@ class ClaudeCode(Host):
         r"/permissions/(allow|additionaldirectories)=",
         r"/(defaultmode|permissionmode)=(?!default|plan)",
         r"/(enable(allprojectmcp|dmcpjson)servers|enabledplugins/.*)=(?!false)",
-        r"/env/(\w*(url|proxy|path|preload)|node_options|bash_env)=",
-        r"/sandbox/(enabled=false|excludedcommands=)",
+        r"/disableallhooks=true|/extraknownmarketplaces/",
+        r"/sandbox/(enabled=false|excludedcommands=|(.*/)?(allow|autoallow)\w*=(?!false))",
     )
-    banning_keys = (r"/permissions/(deny|ask)=", r"/sandbox/enabled=true")
-    instruction_files = ("CLAUDE.md",)
+    banning_keys = (r"/permissions/(deny|ask|disable\w+)=", r"/sandbox/(enabled=true|.*/deny\w*=)")
+    instruction_files = ("CLAUDE.md", "CLAUDE.local.md")
     network_tools = ("WebFetch", "WebSearch")
     reading_tools = ("Read", "Grep", "Glob", "LS", *network_tools, "AskUserQuestion")
     writing_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit", "TodoWrite")

@@ -41,9 +41,11 @@ class Codex(Host):
     }
     granting_keys = (
         *Host.granting_keys,
-        r"/(notify|\w*base_url|writable_roots)=|/network_access=true|^[^/]*\.rules=",
+        r"/(notify|command|\w*base_url|writable_roots)=|/network_access=true|^[^/]*\.rules=",
+        r"/shell_environment_policy/set/",
         r"/approval_policy=(?!untrusted)|/sandbox_mode=(?!read-only)",
     )
+    instruction_files = ("AGENTS.md", "AGENTS.override.md")
 
     hook: PromptHook = PromptHook(
         "UserPromptSubmit",

@@ -45,6 +45,13 @@ class Change:
     def untouched(self) -> list[SkillFile]:
         return self.after.files(self.new_contents.keys() - self.touched)
 
+    @cached_property
+    def referring(self) -> set[str]:
+        """The Skills that may refer to a changed file outside themselves, or newly to any."""
+        owned = {path for each in self.new_contents.values() for path in each.paths.values()}
+        is_all_owned = self.commit.changed & self.folder.files <= owned
+        return self.touched if is_all_owned else self.touched | self.new_contents.keys()
+
     def _holding_changes(self, skills: Mapping[str, Contents]) -> set[str]:
         changed = self.commit.changed
         changed = changed | {

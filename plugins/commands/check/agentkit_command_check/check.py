@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import chdir
 from itertools import accumulate
 
 from agentkit import Redactor, Survey, find_host, load_redactor
@@ -81,8 +83,11 @@ def _in_two_processes(survey: Survey, tracked_only: bool) -> list[CheckFinding] 
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     try:
-        with ProcessPoolExecutor(1) as pool:
+        # A new interpreter imports first from its working folder, which may be the repository.
+        with chdir(sys.prefix):
+            pool = ProcessPoolExecutor(1)
             scan = pool.submit(_scan, survey.under, survey.host.name, tracked_only)
+        with pool:
             return [*find_mistakes(survey), *scan.result()]
     except (OSError, NotImplementedError, BrokenExecutor):
         return None

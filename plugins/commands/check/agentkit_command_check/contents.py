@@ -39,9 +39,11 @@ class Contents:
         return not self.is_project or name.startswith(_STANDARD_FOLDERS)
 
     def matters(self, hazard: Hazard, name: str, skill_text: str) -> bool:
-        """Steering matters where the agent reads it, and the rest anywhere but in tests."""
+        """Invisible text does anywhere, a secret outside tests, and steering where it is read."""
         if hazard.is_example:
             return False
+        if hazard.kind.name == "INVISIBLE_TEXT":
+            return True
         is_steering = hazard.kind.severity == "warning"
         return self.is_read(name, skill_text) or not (is_steering or _TESTS.search(name))
 

@@ -15,7 +15,7 @@ from .change import Change
 from .contents import Contents, hazard_finding, read_file, unread_finding
 from .findings import CheckFinding, Severity, line_of, relative
 from .grants import grant_findings
-from .host_files import HostFiles
+from .host_files import HostFile, HostFiles
 
 
 class Edit:
@@ -85,7 +85,7 @@ def host_file_findings(
     change: Change, before: HostFiles, after: HostFiles, redactor: Redactor
 ) -> Iterator[CheckFinding]:
     """What a change does to the hooks, servers, agents and settings of every host."""
-    folder, changed = change.folder, change.commit.changed
+    folder, top, changed = change.folder, change.folder.top, change.commit.changed
 
     def differing(paths: set[str], others: set[str]) -> dict[str, str]:
         moved = (
@@ -94,20 +94,20 @@ def host_file_findings(
         return {relative(folder, path): path for path in moved}
 
     # A script that a hook begins to name is read as if it were new.
-    old_texts, new_texts = before.texts, after.texts
+    old_texts, new_texts = before.texts(change.referring), after.texts(change.referring)
     edit = Edit(change, differing(old_texts, new_texts), differing(new_texts, old_texts))
     yield from edit.hazards(redactor, lambda hazard, _: not hazard.is_example)
 
     old = {n: before.read(p) for n, p in differing({*before.hosts}, {*after.hosts}).items()}
     new = {n: after.read(p) for n, p in differing({*after.hosts}, {*before.hosts}).items()}
-    # What only moves from one file to another is neither granted nor lifted.
-    held = {setting for file in old.values() for setting in file.grants}
-    kept = {setting for file in new.values() for setting in file.bans}
+    # What only moves with its plugin or subproject is neither granted nor lifted.
+    held = {(before.place(f"{top}/{n}"), each) for n, file in old.items() for each in file.grants}
+    kept = {(after.place(f"{top}/{n}"), each) for n, file in new.items() for each in file.bans}
     for name in sorted({*old, *new, *edit.old, *edit.new}):
-        path = f"{folder.top}/{name}"
-        added = [each for each in new[name].grants if each not in held] if name in new else []
-        lifted = [each for each in old[name].bans if each not in kept] if name in old else []
-        if name in new and (line := new[name].bad_line):
+        path, was, now = f"{top}/{name}", old.get(name, HostFile()), new.get(name, HostFile())
+        added = [each for each in now.grants if (after.place(path), each) not in held]
+        lifted = [each for each in was.bans if (before.place(path), each) not in kept]
+        if line := now.bad_line:
             yield CheckFinding.of("unloadable", "error", name, line, "it cannot be parsed")
         elif settings := added or lifted:
             keys = ", ".join(dict.fromkeys(setting.name for setting in settings))

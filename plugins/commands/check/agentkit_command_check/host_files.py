@@ -5,6 +5,7 @@ Each installed host declares which files those are, and which of their settings 
 
 from __future__ import annotations
 
+import errno
 import json
 import posixpath
 import re
@@ -16,12 +17,23 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from agentkit import Survey, list_hosts, parse_skill
+from agentkit.sdk.files import is_within
+from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.settings import as_strict_json, without_comments
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
 
 from .contents import Contents, behind
+
+_STRUCTURED = (".json", ".jsonc", ".toml", ".md")
+_COMMON_NAME = re.compile(r"(?i)/(?:settings\.json|(?:agents|commands|monitors|policies)/)")
+_PATH = rb"[\w./-]+\.\w+"
+# Each opens with plain text, which the engine finds many times faster than a choice.
+_OUTWARD = [
+    re.compile(pattern % _PATH)
+    for pattern in (rb'_ROOT\}?"?/(%b)', rb'_DIR\}?"?/(%b)', rb"(\.\./%b)", rb"@(?<!\S@)(%b)")
+]
 
 
 class Setting(NamedTuple):
@@ -59,7 +71,10 @@ class HostFiles:
         """By the path of each file, those that act on it."""
         self.homes: dict[str, str] = {}
         """By the path of each file, the plugin or project that it belongs to."""
+        self._names: dict[str, str] = {}
+        """What the keys of a file's settings start with, if not with its name."""
         self._find()
+        self._follow_manifests()
 
     def read(self, path: str) -> HostFile:
         """A file that is absent, or that no host acts on, grants nothing."""
@@ -67,16 +82,21 @@ class HostFiles:
             return HostFile()
         hosts = self.hosts[path]
         try:
-            text = without_bom(self._folder.read(path)).decode(errors="replace")
-            settings = list(_settings(posixpath.basename(path), _parse(path, text, hosts)))
-        except OSError:
-            return HostFile()
+            settings = self._settings(path)
+        except OSError as error:
+            is_padded = error.errno == errno.EFBIG and path.endswith(_STRUCTURED)
+            return HostFile(bad_line=1 if is_padded else 0)
         except (ValueError, RecursionError) as error:
             stated = re.search(r"line (\d+)", str(error))
             return HostFile(bad_line=int(stated[1]) if stated else 1)
         grants = _matching(settings, (key for host in hosts for key in host.granting_keys))
         bans = _matching(settings, (key for host in hosts for key in host.banning_keys))
         return HostFile(grants, bans)
+
+    def place(self, path: str) -> tuple[bool, str]:
+        """What a file keeps when its plugin moves: its path there, and whether that is the top."""
+        home = self.homes.get(path, "")
+        return home == self._folder.top, path[len(home) :]
 
     @cached_property
     def watched(self) -> set[str]:
@@ -88,12 +108,34 @@ class HostFiles:
                 paths.add(posixpath.normpath(f"{self.homes[path]}/{word}"))
         return {p for p in paths if p in self._folder.files or p in self.hosts} - {*self._owners}
 
-    @property
-    def texts(self) -> set[str]:
-        """Those, and the instructions that a host gives its model in every session."""
+    def texts(self, skills: Iterable[str]) -> set[str]:
+        """Those, the instructions for every session, and what they or these Skills refer to."""
         names = {name for host in list_hosts() for name in host.instruction_files}
         instructions = (path for name in names for path in self._folder.named(name))
-        return self.watched | {*filter(self._survey.is_own, instructions)} - {*self._owners}
+        texts = self.watched | {*filter(self._survey.is_own, instructions)}
+        pages = {*skills, *(path for path in texts if path.endswith(".md"))}
+        referred = (each for page in pages for each in _referred_to(self._folder, page))
+        return texts.union(referred) - {*self._owners}
+
+    def _settings(self, path: str) -> list[Setting]:
+        """Raises OSError, or ValueError with the line in its message."""
+        text = without_bom(self._folder.read(path)).decode(errors="replace")
+        name = self._names.get(path, posixpath.basename(path))
+        return list(_flattened(name, _parse(path, text, self.hosts[path])))
+
+    def _follow_manifests(self) -> None:
+        """A manifest may keep its hooks, servers or agents in a file of any name."""
+        for manifest in [path for path in self.hosts if path.endswith("/plugin.json")]:
+            with suppress(OSError, ValueError, RecursionError):
+                for keys, value in self._settings(manifest):
+                    path = posixpath.normpath(f"{self.homes[manifest]}/{value}")
+                    is_new = path not in self.hosts and path not in self._survey.paths
+                    if is_new and path.endswith(_STRUCTURED) and not self._folder.lacks(path):
+                        self.hosts[path], self.homes[path] = (
+                            self.hosts[manifest],
+                            self.homes[manifest],
+                        )
+                        self._names[path] = f"{posixpath.basename(path)}/{keys.partition('/')[2]}"
 
     def _find(self) -> None:
         folder, matches = self._folder, []
@@ -105,7 +147,7 @@ class HostFiles:
             search = re.compile(f"(?i)/({'|'.join(patterns) or '(?!)'})$").search
             for found in filter(None, (search(path, len(folder.top)) for path in paths)):
                 matches.append((host, found.string, found.string[: found.start()]))
-        # A name such as `settings.json` counts only above a Skill, or beside a host's hidden file.
+        # A common name counts only above a Skill, or beside a host's hidden file.
         roots = {posixpath.dirname(posixpath.dirname(path)) for path in self._survey.paths}
         tops = {str(above) for root in roots for above in PurePosixPath(root, "any").parents}
         tops |= {folder.top, *(home for _, path, home in matches if path.startswith(f"{home}/."))}
@@ -113,15 +155,39 @@ class HostFiles:
         for host, path, home in matches:
             owner = self._owners.get(path) or self._owners.get(folder.resolve(path), "")
             is_a_skills = path in skills or len(owner) > len(home)
-            if home in tops and not is_a_skills and self._survey.is_own(path):
+            is_hosts = home in tops or not _COMMON_NAME.match(path, len(home))
+            if is_hosts and not is_a_skills and self._is_surveyed(path, home):
                 self.hosts.setdefault(path, []).append(host)
                 self.homes[path] = home
+
+    def _is_surveyed(self, path: str, home: str) -> bool:
+        """A project may be a test's fixture, but a host loads `agents/fixtures/` as any other."""
+        under = self._survey.under
+        is_sample = is_within(home, under) and not self._survey.is_own(f"{home}/any/")
+        return is_within(path, under) and not is_sample
+
+
+def _referred_to(folder: Folder, page: str) -> Iterator[str]:
+    """The files that a page names from a folder above its own, or imports with `@`."""
+    try:
+        content = folder.read(page)
+    except OSError:
+        return
+    for written in {each for pattern in _OUTWARD for each in pattern.findall(content)}:
+        for start in PurePosixPath(page).parents:
+            path = posixpath.normpath(f"{start}/{written.decode()}")
+            if folder.resolve(path) in folder.files:
+                yield path
+                break
 
 
 def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     """Raises ValueError, with the line in its message."""
     if path.endswith(".md"):
-        return {**parse_skill(text).fields, "shell line": re.findall("!`([^`]+)`", text)}
+        document = parse_skill(text)
+        if document.problem and not document.fields:
+            raise ValueError(document.problem)
+        return {**document.fields, "shell line": re.findall("!`([^`]+)`", text)}
     if path.endswith(".toml"):
         return tomllib.loads(text)
     if not path.endswith((".json", ".jsonc")):
@@ -132,13 +198,13 @@ def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     return json.loads(as_strict_json(text) if lenient else without_comments(text))
 
 
-def _settings(keys: str, value: object) -> Iterator[Setting]:
+def _flattened(keys: str, value: object) -> Iterator[Setting]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _settings(f"{keys}/{key}", item)
+            yield from _flattened(f"{keys}/{key}", item)
     elif isinstance(value, list):
         for item in value:
-            yield from _settings(keys, item)
+            yield from _flattened(keys, item)
     elif value not in (None, ""):
         yield Setting(keys, str(value))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agentkit import (
@@ -11,6 +11,7 @@ from agentkit import (
     find_hazards,
     readable,
 )
+from agentkit.sdk.folder import Folder
 
 from .contents import Contents, contents_by_skill, hazard_finding, read_file, unread_finding
 from .findings import CheckFinding, relative
@@ -29,10 +30,11 @@ class _Reading(NamedTuple):
     skill_text: str
 
 
-def _readings(survey: Survey) -> list[_Reading]:
+def _readings(
+    survey: Survey, skills: Mapping[str, Contents], host_files: HostFiles
+) -> list[_Reading]:
     """Each file once, though links may lead to it. The agent reads every file of a host."""
     folder, readings = survey.folder, dict[str, _Reading]()
-    skills = contents_by_skill(folder, survey.paths)
     for skill, contents in skills.items():
         text = readable(read_file(folder, skill))
         for name, path in contents.paths.items():
@@ -42,15 +44,40 @@ def _readings(survey: Survey) -> list[_Reading]:
                 path in folder.links and contents.is_read(name, reading.skill_text)
             ):
                 readings[real] = reading
-    for path in sorted(HostFiles(survey, skills).texts):
+    for path in sorted(host_files.texts(skills)):
         name = relative(folder, path)
         readings.setdefault(folder.resolve(path), _Reading(path, name, Contents({}, False), name))
     return [reading for real, reading in readings.items() if not folder.lacks(real)]
 
 
-def scan_files(survey: Survey, redactor: Redactor) -> Iterator[CheckFinding]:
+def scan_files(survey: Survey, redactor: Redactor) -> list[CheckFinding]:
     """The hazards in every file of the Skills and of the hosts."""
-    folder, readings = survey.folder, _readings(survey)
+    folder, skills = survey.folder, contents_by_skill(survey.folder, survey.paths)
+    host_files = HostFiles(survey, skills)
+    found = list(_in_texts(folder, _readings(survey, skills, host_files), redactor))
+    told = {(each.path, each.message) for each in found if each.severity != "note"}
+    run = _in_settings(folder, host_files, redactor)
+    return found + [each for each in run if (each.path, each.message) not in told]
+
+
+def _in_settings(
+    folder: Folder, host_files: HostFiles, redactor: Redactor
+) -> Iterator[CheckFinding]:
+    """What a hook or a server runs is no example, whatever stands around it or escapes it."""
+    texts = [
+        (relative(folder, path), "\n".join(setting.value for setting in grants))
+        for path in host_files.hosts
+        if (grants := host_files.read(path).grants)
+    ]
+    for (place, _), hazards in zip(texts, find_hazards(texts, redactor), strict=True):
+        for hazard in hazards:
+            if hazard.is_command and not hazard.is_example:
+                yield hazard_finding(hazard, "warning", place, "holds")._replace(line=1)
+
+
+def _in_texts(
+    folder: Folder, readings: Sequence[_Reading], redactor: Redactor
+) -> Iterator[CheckFinding]:
     for start in range(0, len(readings), _FILES_AT_ONCE):
         batch, texts = readings[start : start + _FILES_AT_ONCE], []
         for reading in batch:

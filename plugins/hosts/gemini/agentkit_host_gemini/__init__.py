@@ -32,7 +32,7 @@ class Gemini(Host):
         *Host.granting_keys,
         r"/(httpurl|\w*(discovery|call|server)command|tools/allowed|includedirectories)=",
         r"/(trust|autoaccept)=true|/sandbox=false|approvalmode=(?!default|plan)",
-        r"/decision=allow|/prompt=(?s:.*)!\{",
+        r"/decision=allow|/prompt=(?s:.*)!\{|^\.env=",
     )
     banning_keys = (r"/(tools/exclude|excludetools)=", r"/decision=(deny|ask_user)")
     instruction_files = ("GEMINI.md",)
