@@ -59,7 +59,7 @@ def prepare(box, data, size, server):
 
 
 def warm(box):
-    """Bring the index of each view up to date. An `ak` with one view refuses the flag."""
+    """Bring the index of each view up to date."""
     time.sleep(0.1)
     box("skills", "route", INTENT)
     box("skills", "route", INTENT, "--as-host")
@@ -122,8 +122,16 @@ def decision_steps(box):
     yield from ("plugins list", ("plugins new", "router", "mine"), "plugins check")
 
 
-def later_steps(box):
-    """The commands that 0.1.0 lacks."""
+def lesson_steps(box):
+    """Only ours run these, since the other `ak` may be too old to have them."""
+    yield "skills usage --html", "usage.html"
+    yield "skills learn", SKILL, "--dry-run"
+    yield "skills learn --request", "request.md", SKILL
+    yield "skills learn --new", "--request", "request.md"
+    yield from (("skills disable", SKILL), ("skills enable", SKILL))
+
+
+def plugin_steps(box):
     yield from ("skills usage", ("skills check", box.claude_home / "skills"), "hook replay")
     yield "sessions show", f"{uuid.UUID(int=0, version=4)}:1-5"
     yield from (("hook mute", SKILL), ("hook unmute", SKILL))
@@ -132,6 +140,9 @@ def later_steps(box):
     yield "skills examples remove", SKILL
     candidate = box("skills", "evolution", "list", "--json").data["candidates"][0]["candidateId"]
     yield "skills evolution discard", candidate
+
+
+OTHER_STEPS = improving_steps, decision_steps, plugin_steps
 
 
 def respond(request):
@@ -160,13 +171,13 @@ def measure(data, size, rounds, against):
             prepare(box, data, size, server)
         for _ in range(rounds):
             walks = [
-                chain(routing_steps(box, server), improving_steps(box), decision_steps(box))
+                chain(routing_steps(box, server), *(steps(box) for steps in OTHER_STEPS))
                 for box in boxes.values()
             ]
             for steps in zip(*walks, strict=True):
                 for (prefix, box), step in zip(boxes.items(), steps, strict=True):
                     run(box, step, prefix)
-            for step in later_steps(ours):
+            for step in lesson_steps(ours):
                 run(ours, step)
     return {label: statistics.median(seconds) for label, seconds in samples.items()}
 
@@ -174,7 +185,7 @@ def measure(data, size, rounds, against):
 def main():
     parser = harness.parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--against", metavar="AK", help="0.1.0's `ak`, to run in turns with ours")
+    parser.add_argument("--against", metavar="AK", help="another `ak`, to run in turns with ours")
     options = parser.parse_args()
     columns = [measure(options.data, s, options.rounds, options.against) for s in SIZES.values()]
     commands = {path for path, each in load(COMMANDS).by_name.items() if each.function}
@@ -187,7 +198,7 @@ def main():
         return [name, *cells, ", ".join(ratios)]
 
     labels = sorted((k for k in columns[0] if k[:6] != "other "), key=lambda k: k != "bare")
-    harness.print_table(["Command", *SIZES, "Against 0.1.0"], list(map(row, labels)))
+    harness.print_table(["Command", *SIZES, "Against the other"], list(map(row, labels)))
 
 
 if __name__ == "__main__":
