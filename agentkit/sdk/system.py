@@ -415,8 +415,8 @@ def command_line(words: Iterable[str], folder: str = "") -> str:
 def program_word(path: str) -> str:
     """A program's absolute path, to start a command that a host gives to a shell of its choice.
 
-    On Windows that is Git Bash, PowerShell or `cmd.exe`. The first drops a bare backslash, and to
-    the second a command that starts with a quote is a string. All read `C:/"My Tools/ak.exe"`.
+    On Windows that is Git Bash or PowerShell. The first drops a bare backslash, and to the
+    second a command that starts with a quote is a string. Both read `C:/"My Tools/ak.exe"`.
     """
     import shlex
 

@@ -8,7 +8,7 @@ from typing import Literal
 from agentkit.core.catalog.catalog import Catalog, load_catalog
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import KIT_PREFIX, canonical_alias, is_alias
-from agentkit.core.catalog.tree import File, Tree, TreeError, read_skill, read_tree
+from agentkit.core.catalog.tree import File, Tree, TreeError, check_path, read_skill, read_tree
 from agentkit.core.config.switches import switch
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
@@ -113,6 +113,7 @@ def install_skill(
         message = "No local Skill of that name waits to be installed, and an entry needs a review."
         remedy = "Run the command with --dry-run, read the plan, then pass its token with --plan."
         raise AkError("install.approval_required", message, Exit.USAGE, remedy)
+    check_path(alias)
     folder = root / alias
     findings = inspection.findings if inspection else review(None, tree)
     with exclusive(writing=not dry_run):

@@ -32,6 +32,7 @@ from agentkit.features.improve.store import kits_folder
 from agentkit.features.improve.tidying import is_dropping, tidied
 from agentkit.features.improve.writes import Blob, Write, look
 from agentkit.sdk.errors import AkError, Exit
+from agentkit.sdk.files import name_fault
 from agentkit.sdk.inputs import decode
 from agentkit.sdk.system import is_link
 
@@ -99,6 +100,8 @@ class PersonalKit:
         if not _NAME.fullmatch(self.name):
             message = "A kit's name is lower-case letters and digits, joined by single hyphens."
             raise AkError("validation_failed", message, Exit.USAGE)
+        if (fault := name_fault(self.name)) and not self.manifest.is_file():
+            raise AkError("validation_failed", f'The name "{self.name}" is {fault}.', Exit.USAGE)
 
     @property
     def id(self) -> str:
