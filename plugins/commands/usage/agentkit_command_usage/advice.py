@@ -141,10 +141,13 @@ class Adviser:
         ]
         if len(uses) < _RECURS or not any(each.time >= self._recent for _, each in troubles):
             return
-        weight, repeats = _weight(troubles), self._most_repeated_failure(uses)
-        if repeats < _RECURS and weight < _TROUBLED:
+        weight = _weight(troubles)
+        often = weight >= max(_TROUBLED, _OFTEN * len(uses))
+        # Transcripts are slow to read, so that is done only where the counts do not decide.
+        repeats = 0 if often else self._most_repeated_failure(uses)
+        needs_fixing = often or repeats >= _RECURS
+        if not needs_fixing and weight < _TROUBLED:
             return
-        needs_fixing = repeats >= _RECURS or weight >= _OFTEN * len(uses)
         learnable = _is_learnable(place, uses)
         if not (needs_fixing or learnable):
             return
