@@ -131,7 +131,9 @@ class Adviser:
         """Trouble that keeps coming with the present text, and that no model has read yet."""
         present = self._present(dossier)
         in_host = [use for use in present.uses if use.host == place.host.name]
-        uses = self._lessons.unread(in_host)
+        # Once the model's fix is rolled back, the trouble stands again and is the user's to mend.
+        undone = any(each.state == "rolled_back" for each in self._lessons.of(dossier))
+        uses = in_host if undone else self._lessons.unread(in_host)
         read = {use.id for use in in_host} - {use.id for use in uses}
         troubles = [
             (session, moment)
@@ -148,7 +150,7 @@ class Adviser:
         needs_fixing = often or repeats >= _RECURS
         if not needs_fixing and weight < _TROUBLED:
             return
-        learnable = _is_learnable(place, uses)
+        learnable = bool(self._lessons.unread(uses)) and _is_learnable(place, uses)
         if not (needs_fixing or learnable):
             return
         counts = Counts.of(moment for _, moment in troubles)

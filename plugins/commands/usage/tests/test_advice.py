@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentkit import disable_skills
+from agentkit import apply_candidate, disable_skills, list_candidates, roll_back
 from agentkit.testing.transcripts import Transcript
 from agentkit_command_usage.report import dismiss_advice, skill_usage
 
@@ -331,6 +331,18 @@ def test_a_refused_call_that_the_model_put_right_is_nothing_to_do(ak):
         [("tools:commit", 7)],
         [],
     )
+
+
+def test_after_a_rollback_the_trouble_stands_again(ak):
+    install(ak, "ship")
+    use(ak, "ship", corrected=3)
+    lesson = answer_with_a_lesson(ak, "ship")
+    assert ak("skills", "learn", "--accept", lesson).exit_code == 0
+    made = list_candidates().candidates[0].candidate_id
+    apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
+    assert advice() == []
+    roll_back(made)
+    assert advice() != []
 
 
 def test_a_dismissed_line_returns_only_with_new_cause(ak):
