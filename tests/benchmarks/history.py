@@ -37,6 +37,7 @@ for use in agentkit.read_episodes():
         counts["tokens " + use.skill.rpartition(":")[2]] += sum(use.tokens or ())
 print(json.dumps(counts))
 """
+NO_PROMPTS = ("<task-notification", "[Request interrupted", "<command-", "<local-command")
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
@@ -67,8 +68,7 @@ def count_file(path, uses, spent):
         elif typed and record.get("isMeta") and "<local-command" not in text[:60]:
             active = uses[typed[0]] = typed[1]
         elif not (record.get("isMeta") or record.get("isCompactSummary") or result):
-            is_machine = text.startswith(("<task-notification", "[Request interrupted"))
-            active = active if is_machine or not text else None
+            active = active if text.startswith(NO_PROMPTS) or not text else None
         if isinstance(result, dict) and "agentId" in result:
             spent[result["agentId"]] = active, result.get("usage") or {}
         name = re.match(r"(?s)<command-.*?(?<=<command-name>)/(.*?)<", text)

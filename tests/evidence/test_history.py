@@ -87,3 +87,23 @@ def test_prompts_come_with_the_skills_used_after_them_and_a_copy_s_come_once(ak)
         ("latency", "charts", ("charts",), True),
         ("thanks", "", (), False),
     ]
+
+
+def test_scripts_share_the_cache_wherever_they_lie(ak, busy, monkeypatch):
+    time.sleep(0.1)
+    read_history()
+    (cache,) = (path for path in ak.folder.rglob("history*") if path.is_file())
+    written = cache.stat().st_mtime_ns
+    monkeypatch.syspath_prepend(ak.project)
+    read_history()
+    assert cache.stat().st_mtime_ns == written
+
+
+def test_a_repeat_neither_discovers_plugins_nor_loads_what_reads_lines(ak, busy):
+    time.sleep(0.1)
+    first = ak("skills", "usage", "--json")
+    again = ak("skills", "usage", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert again.data == first.data
+    imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
+    assert "typer" in imported
+    assert imported.isdisjoint({"pluggy", "stevedore", "agentkit_scanner_claude_code.lines"})

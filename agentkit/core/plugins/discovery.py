@@ -134,7 +134,7 @@ def _described(kind: Kind[T], entry_point: EntryPoint) -> Plugin:
     return Plugin(entry_point.name, kind.name, name, version, entry_point.value)
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=256)
 def _metadata(distribution: importlib.metadata.Distribution) -> Any:
     """Parsing it is slow, and one distribution may hold many plugins."""
     return distribution.metadata

@@ -158,6 +158,7 @@ def _read(
         return setting.with_target(examined.target) if examined.confidence else setting
 
     def read(transcript: Transcript) -> _Reading:
+        transcript = transcript.again()  # what it gathers as it is read is then freed
         recording, words = record(transcript, setting_of(transcript.host), scanners, examined)
         report = SessionReport(
             id=transcript.id,

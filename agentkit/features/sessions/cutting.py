@@ -84,13 +84,14 @@ class Cutter:
 
     def cut(self, turn: LazyTurn) -> None:
         caller: Invoker = "model"
+        prompt = turn.prompt
         for event in turn.events:
-            if event is turn.prompt:
+            if event is prompt:
                 self._open(turn, event.line)
             elif type(event) is SkillUse:
                 caller = "agent" if event.via is Via.PRELOAD else caller
                 # Some programs pass a typed command on as text, for the model to call.
-                typed = turn.prompt and turn.prompt.text.split()[:1] == [f"/{event.name}"]
+                typed = prompt and prompt.text.split()[:1] == [f"/{event.name}"]
                 self._use(event, "user" if event.by_user or typed else caller)
                 caller = "skill"
             draft = self._drafts[-1]

@@ -1,16 +1,17 @@
 """`read_episodes`: the user's whole history, from a cache wherever a transcript is unchanged."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from agentkit.core.config.projects import Project, find_project
-from agentkit.core.redaction import Redactor
 from agentkit.features.sessions.episode import Episode, Opening, PastSession
-from agentkit.features.sessions.failures import FailureGroup, group_failures
 from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.recorded import Recording
@@ -23,6 +24,10 @@ from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import UserWords
 from agentkit.sdk.output import Progress
 from agentkit.sdk.text import plural, printable
+
+if TYPE_CHECKING:
+    from agentkit.core.redaction import Redactor
+    from agentkit.features.sessions.failures import FailureGroup
 
 # A few broken lines or dropped turns hardly matter to counts over months.
 _WARNINGS = ("session.no_turns", "evidence.language_unknown")
@@ -84,6 +89,8 @@ class Episodes:
 
     def failures(self, uses: Iterable[Episode]) -> list[FailureGroup]:
         """What failed in these uses, grouped by command and error line, with secrets removed."""
+        from agentkit.features.sessions.failures import group_failures  # slow to import
+
         own = (moment for use in uses for moment in use.moments if moment.skill == use.skill)
         return group_failures(own, self._files)
 

@@ -5,11 +5,12 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from glob import iglob
 from io import BytesIO
 
 from pydantic import TypeAdapter
 
-from agentkit.core.cache import cache_path, trim, versioned
+from agentkit.core.cache import Stamp, cache_path, trim, versioned
 from agentkit.core.plugins import environment_stamps
 from agentkit.features.sessions.recorded import Recording
 from agentkit.sdk.files import write_atomic
@@ -21,7 +22,7 @@ class Store:
 
     def __init__(self, folders: list[str]) -> None:
         self._path = cache_path("history", *folders)
-        key = versioned(os.path.getmtime(__file__), environment_stamps(), folders)
+        key = versioned(os.path.getmtime(__file__), _installed(), folders)
         self._header = f"{key}\n".encode()
         self._line = TypeAdapter(tuple[str, Recording])
 
@@ -41,6 +42,11 @@ class Store:
                 lines.writelines(self._line.dump_json(each) + b"\n" for each in recordings.items())
             write_atomic(self._path, content.getvalue(), durable=False)
             trim(self._path)
+
+
+def _installed() -> list[tuple[str, Stamp]]:
+    """Changes with any plugin, but not with the folder of the script that calls us."""
+    return [each for each in environment_stamps() if any(iglob("*.*-info", root_dir=each[0]))]
 
 
 def sharing_lists(entries: Iterable[tuple[str, Recording]]) -> Iterator[tuple[str, Recording]]:

@@ -20,9 +20,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from agentkit import core
 from agentkit.core.cache import STAMP, is_settled
 from agentkit.core.config.projects import Project
-from agentkit.core.plugins import READERS, PluginError, guard, load_quickly
+from agentkit.core.plugins import COMMANDS, HOSTS, READERS, PluginError, guard, load_quickly
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import (
     WHOLE_OUTPUT,
@@ -87,7 +88,7 @@ class Transcript:
             fresh = Transcript(self._reader, self._file, self._sessions, self._filed_under)
         except OSError as error:
             raise unreadable(self.id, error.strerror) from None
-        fresh.origin = self.origin
+        fresh.origin, fresh.pinned = self.origin, self.pinned
         return fresh
 
     @cached_property
@@ -267,6 +268,10 @@ class Sessions:
     def __init__(
         self, project: Project | None, progress: Progress | None = None, *, cache: bool = False
     ) -> None:
+        if cache:  # discovering these again would be a sixth of the next run's time
+            load_quickly(HOSTS, write_cache=True)
+            if core.owns_process:
+                load_quickly(COMMANDS, write_cache=True)
         readers = load_quickly(READERS, write_cache=cache)
         if not readers.declarations:
             readers.named("claude-code")  # raises, and says what to install

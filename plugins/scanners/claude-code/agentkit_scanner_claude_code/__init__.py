@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
-from agentkit_scanner_claude_code.bulk import without_bulk
 from agentkit_scanner_claude_code.folders import session_files, subagent_files
-from agentkit_scanner_claude_code.lines import Conversation
 
 
 class ClaudeCode:
@@ -26,6 +24,10 @@ class ClaudeCode:
 
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a session, or of a subagent."""
+        # A run that finds every session in the cache does without these.
+        from agentkit_scanner_claude_code.bulk import without_bulk
+        from agentkit_scanner_claude_code.lines import Conversation
+
         conversation = Conversation()
         yield from json_events(map(without_bulk, lines), conversation.read)
         yield from conversation.finish()

@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentkit import find_host
 from agentkit.sdk.evidence import SessionFile
 from agentkit.sdk.system import is_link
-from agentkit_scanner_claude_code.words import HOST
 
 _LONGEST_NAME = 200
 _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl", re.IGNORECASE)
@@ -18,7 +18,7 @@ _SESSION = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl", re.IG
 
 def session_files(project: Path) -> Iterator[SessionFile]:
     """List the sessions in every folder that a start in or below `project` could have made."""
-    root = Path(HOST.home(), "projects")
+    root = Path(find_host("claude-code").home(), "projects")
     own = folder_name(project)
     # A longer name is cut and given a hash, which has differed between builds of the host.
     below = own[:_LONGEST_NAME] if len(own) >= _LONGEST_NAME else f"{own}-"

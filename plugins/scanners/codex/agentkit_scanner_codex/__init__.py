@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from agentkit import find_host
 from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_events
-from agentkit_scanner_codex.lines import HOST, Rollout
 
 _ROLLOUT = re.compile(r"rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl(?:\.zst)?")
 _ZSTANDARD = bytes.fromhex("28b52ffd")
@@ -24,7 +24,7 @@ class Codex:
 
     def locate(self, project: Path) -> Iterator[SessionFile]:
         """List every rollout: Codex files them by date, not by project."""
-        home = Path(HOST.home())
+        home = Path(find_host(self.name).home())
         for top in ("sessions", "archived_sessions"):
             for folder, _, names in os.walk(home / top):
                 for found in filter(None, map(_ROLLOUT.fullmatch, names)):
@@ -32,6 +32,8 @@ class Codex:
 
     def events(self, lines: Iterable[bytes]) -> Iterator[Event]:
         """Stream the events of a rollout."""
+        from agentkit_scanner_codex.lines import Rollout  # a cached run does without it
+
         rollout = Rollout()
         yield from json_events(lines, rollout.read)
         yield from rollout.finish()
