@@ -193,3 +193,12 @@ def test_workers_share_a_file_and_flush_as_they_end(lab):
     report, ids = build_report("out.jsonl"), [each["id"] for each in written() if "id" in each]
     assert report.completed == len(set(ids)) == len(lab.requests) >= 100
     assert report.completed + report.dropped == 300
+
+
+def test_a_file_saved_without_its_last_line_break_stays_readable(lab):
+    lab.allow()
+    for number in (1, 2):
+        with Shadow("out.jsonl") as shadow:
+            observe(shadow, number)
+        Path("out.jsonl").write_bytes(Path("out.jsonl").read_bytes().rstrip())
+    assert build_report("out.jsonl").completed == 2

@@ -160,3 +160,9 @@ def test_ids_and_labels_are_never_sent_and_cost_no_answer_when_added_later(ak, l
     assert build_report("first", second="second").side_by_side[0].second.model == "jev-preview"
     with pytest.raises(AkError, match="Line 2: Its id is also that of line 1"):
         run_batch([labelled, labelled], "third")
+
+
+@pytest.mark.parametrize("name", ["sheet.xlsx", "Sheet.ODS"])
+def test_a_workbook_is_refused_with_the_format_to_save_it_in(ak, name):
+    with pytest.raises(AkError, match="CSV UTF-8"):
+        build_report(write(ak, [case("7", "a", "b")]), labels=ak.write(name, b"PK\3\4\0\xff"))

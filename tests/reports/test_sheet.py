@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -142,3 +143,32 @@ def test_without_consent_no_state_is_kept(ak):
     with Shadow("out.jsonl", keep_state=True) as shadow:
         shadow.observe(**example(summary="Totals drift"))
     assert "Totals" not in Path("out.jsonl").read_text()
+
+
+def test_a_label_never_lands_on_another_request_that_reused_its_id(ak, loopback):
+    """As when a program numbers its requests from 1 each time that it starts."""
+    Lab(ak, loopback).allow()
+    for summary in ("Totals drift", "A typo", "Totals drift"):
+        with Shadow("out.jsonl", keep_state=True) as shadow:
+            shadow.observe(**example(summary=summary), id=1)
+    ak("eval", "report", "out.jsonl", "--csv", "sheet.csv", "--agreements", "9")
+    rows = {"A typo" in row["case"]: row for row in rows_of()}
+    assert len(rows) == 2
+    for is_typo, results in ((True, 1), (False, 2)):
+        save([rows[is_typo] | {"expected": "simple"}])
+        assert only_question("out.jsonl", labels="sheet.csv").against_labels.count == results
+    assert rows[False]["id"] == "'1"
+    assert [each.code for each in build_report("out.jsonl").warnings] == ["report.ids_reused"]
+
+
+def test_kept_states_are_held_in_memory_only_for_a_sheet(ak):
+    kept = {"state": {"subject": "x" * 8000}, "options": {"q": ["a", "b"]}}
+    path = write(ak, [case(str(n), "a", "b") | {"kept": kept} for n in range(500)])
+    build_report(path)  # so that imports are not counted
+    tracemalloc.start()
+    try:
+        build_report(path)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < path.stat().st_size / 4

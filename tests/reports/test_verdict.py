@@ -104,6 +104,16 @@ def test_the_surest_of_a_few_cases_name_no_winner_either(ak):
     assert only_question(write(ak, lines)).against_labels.winner is None
 
 
+def test_the_five_cases_that_the_report_shows_give_the_model_no_head_start(ak):
+    path = write(ak, [case(str(n), "a", "b", top=0.99 - n / 300) for n in range(100)])
+    shown = only_question(path).disagreements
+    top_rows = [each for each in build_report(path, to_label=True).to_label if each not in shown]
+    labels = labelled(ak, dict.fromkeys(map(str, range(100)), "b"), [*shown, *top_rows[:6]])
+    found = only_question(path, labels=labels).against_labels
+    assert (found.winner, found.typical) == (None, False)
+    assert found.more_labels == 1
+
+
 def test_labels_of_one_answer_alone_name_no_winner(ak):
     lines = [case(str(n), "a", "bc"[n % 2], "b" if n % 2 == 0 else None) for n in range(60)]
     found = only_question(write(ak, lines)).against_labels
@@ -139,3 +149,11 @@ def test_with_agreements_it_gives_each_accuracy_and_that_of_the_mix(ak, overconf
     assert "--threshold 0.8" in " ".join(
         ak("eval", "report", path, "--labels", everything).stdout.split()
     )
+
+
+@pytest.mark.parametrize("truth", ["a", "b"])
+def test_no_threshold_is_called_best_if_one_side_alone_does_as_well(ak, truth):
+    path = write(ak, [case(str(n), "a", "b", truth, top=0.6 + n / 50) for n in range(20)])
+    found = only_question(path).accuracy
+    assert (found.best_threshold, found.chosen_on_these_labels) == (None, False)
+    assert "--threshold" not in ak("eval", "report", path).stdout

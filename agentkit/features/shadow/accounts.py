@@ -16,7 +16,7 @@ def open_results(path: str) -> None:
     Whoever deleted the file wants none of those.
     """
     existed = os.path.exists(path)
-    _append(path, b"")
+    _append(path, b"\n" if _lacks_last_line_break(path) else b"")
 
     def record(count: int) -> None:
         if existed:
@@ -96,6 +96,15 @@ class Accounts:
     def _update_note(self) -> None:
         if self._note:
             self._note.update(self.accepted - self._in_file)
+
+
+def _lacks_last_line_break(path: str) -> bool:
+    """As some editors save a file. The next result would then spoil that line, and itself."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read(1) != b"\n"
+    return False
 
 
 def _dropped_line(count: int) -> bytes:

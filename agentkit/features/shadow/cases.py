@@ -1,7 +1,9 @@
 """A case: one question of one request, with both sides' answers and perhaps a label."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
+from sys import intern
 from typing import NamedTuple
 
 from agentkit.features.shadow.results import StoredResult
@@ -27,29 +29,55 @@ class Case(NamedTuple):
     consumer: str
 
 
-def cases_of(result: StoredResult, line: int) -> Iterator[Case]:
-    """A completed result's questions, with the labels that its request had."""
-    id = result.id or (result.request_digest and DIGEST_ID + result.request_digest)
+class RequestIds:
+    """Gives each request of one file an id that no other has, so that a label fits only one.
+
+    A program may reuse an id, as a counter does after a restart. The first request keeps it, and
+    any other gets its digest after it: `7~0f3c...`.
+    """
+
+    def __init__(self) -> None:
+        self.reused = 0
+        """The results whose id was changed."""
+        self._first_digests: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    def of(self, result: StoredResult) -> str | None:
+        id, digest = result.id, result.request_digest
+        if not digest:
+            return id
+        if not id:
+            return DIGEST_ID + digest
+        if self._first_digests[result.consumer].setdefault(id, digest) == digest:
+            return id
+        self.reused += 1
+        return f"{id}~{digest}"
+
+
+def cases_of(result: StoredResult, line: int, id: str | None) -> Iterator[Case]:
+    """A completed result's questions, with the labels that its request had.
+
+    Words that most results repeat are interned, since a report holds every case.
+    """
     labels = result.expected or {}
     for question, answer in (result.answers or {}).items():
         legacy, model = spelt(result.legacy_decision[question]), spelt(answer.choice)
         odds = answer.probabilities
         yield Case(
             line=result.line or line,
-            question=question,
+            question=intern(question),
             legacy=legacy,
             model=model,
             margin=round(odds.get(model, 0) - odds.get(legacy, 0), 6) if odds else None,
             id=id,
             expected=spelt(labels[question]) if question in labels else None,
             confidence=odds.get(model) if odds else answer.confidence,
-            consumer=result.consumer,
+            consumer=intern(result.consumer),
         )
 
 
 def spelt(answer: str | bool) -> str:
     """As `probabilities` spells it."""
-    return answer if isinstance(answer, str) else str(answer).lower()
+    return intern(answer if isinstance(answer, str) else str(answer).lower())
 
 
 def label_id(case: Case) -> str:

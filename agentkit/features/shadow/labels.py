@@ -22,6 +22,7 @@ from agentkit.sdk.text import one_line
 
 _INVALID = "report.invalid_labels"
 _MAX_BYTES = 256 << 20
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _APOSTROPHE = "If a spreadsheet made a date or a number of it, type an apostrophe before it."
 
 
@@ -59,6 +60,9 @@ class Labels:
     def __init__(self, sources: Iterable[StrPath]) -> None:
         self._labels: defaultdict[LabelKey, list[Label]] = defaultdict(list)
         for source in [os.fspath(each) for each in sources]:
+            if source.lower().endswith(_WORKBOOKS):
+                remedy = "In your spreadsheet, save it as CSV UTF-8."
+                raise AkError(_INVALID, f"{source} is a workbook.", remedy=remedy)
             text = read_input(source, _MAX_BYTES, _INVALID)
             read = _json_labels if text.lstrip().startswith("{") else _csv_labels
             for label in read(text, source):

@@ -63,7 +63,7 @@ def build_report(
     if threshold is not None and not 0 <= threshold <= 1:
         raise AkError("validation_failed", "The threshold must be 0 to 1.", Exit.USAGE)
     thresholds = _THRESHOLDS if threshold is None else (threshold,)
-    runs = Runs([results] if second is None else [results, second])
+    runs = Runs([results] if second is None else [results, second], with_states=to_label)
     if not (runs.completed or runs.incomplete or runs.dropped):
         raise AkError(INVALID, "There are no results to report on.")
     wordings = Wordings(requests)

@@ -11,6 +11,11 @@ from agentkit.sdk.text import one_line, plural
 _MOST_PAIRS = 10
 _NAME_WIDTH = 64
 _SECTION = " " * 4
+_UNTYPICAL = (
+    "The labelled cases are not typical of the rest, so those counts may mislead. The verdict "
+    "rests only on the rows that are labelled from the top of a --csv sheet, up to the first gap. "
+    "A new sheet begins at that gap."
+)
 
 
 def report_lines(found: Report, two_runs: bool) -> Iterator[str]:
@@ -60,20 +65,14 @@ def _contrast(found: Contrast, baseline: str, challenger: str, whose: str) -> It
     yield f"  {challenger}: {found.challenger:,} of {found.count:,}"
     if found.difference is not None and (found.typical or found.winner):
         points = f"{100 * found.difference:+.1f} points"
-        yield f"  Over all requests: {points} (95% interval {_points(found.interval)})"
-    if advice := _advice(found):
-        yield from _prose(advice, "  ")
-
-
-def _advice(found: Contrast) -> str:
+        yield f"  {challenger}'s lead overall: {points} (95% interval {_points(found.interval)})"
     if not found.typical:
-        return (
-            "The labelled cases are not typical of the rest, so those counts may mislead, and are "
-            "not what the verdict rests on. Write a new --csv, and label it from the top without "
-            "gaps."
-        )
-    if found.winner:
-        return ""
+        yield from _prose(_UNTYPICAL, "  ")
+    if not found.winner and (found.typical or found.more_labels):
+        yield from _prose(_what_would_decide(found), "  ")
+
+
+def _what_would_decide(found: Contrast) -> str:
     if found.difference is None:
         return "Only disagreements tell the two apart. --csv lists them."
     left = f"{found.unlabelled:,} more can be labelled here."
@@ -108,6 +107,8 @@ def _accuracy_lines(found: Accuracy) -> Iterator[str]:
             f"{found.best_threshold}. It was chosen on these same labels, which flatters it: "
             f"check it on new requests with --threshold {found.best_threshold}."
         )
+    elif found.mixes and found.best_threshold is None:
+        yield from _prose("Below its threshold, the rules decide. No mix beats both sides here.")
 
 
 def _question_lines(question: QuestionReport) -> Iterator[str]:

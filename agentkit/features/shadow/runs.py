@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import groupby
 
-from agentkit.features.shadow.cases import Case, cases_of
+from agentkit.features.shadow.cases import Case, RequestIds, cases_of
 from agentkit.features.shadow.figures import Experiment
 from agentkit.features.shadow.labels import Labels
 from agentkit.features.shadow.pending import unwritten
@@ -57,19 +57,16 @@ class Topic:
 class Runs:
     """Reads the files a line at a time, and keeps of each result only what a report needs."""
 
-    def __init__(self, files: Sequence[StrPath]) -> None:
+    def __init__(self, files: Sequence[StrPath], *, with_states: bool) -> None:
+        self._with_states = with_states
         self.completed: Counter[tuple[Experiment, int]] = Counter()
         self.incomplete: Counter[tuple[str, str, str]] = Counter()
         self.dropped = 0
         self.warnings: list[Notice] = []
         self._topics: dict[tuple[str, Experiment, int], Topic] = {}
-        self._shared = cache(lambda options: options)  # one copy of what most results repeat
+        self._shared = cache(lambda value: value)  # one copy of what most results repeat
         for run, file in enumerate(files, 1):
-            last_line = (
-                whole_lines(file) if journal_of(file).exists() and os.path.isfile(file) else None
-            )
-            for line, result in read_results(file, last_line):
-                self._add(run, line, result)
+            self._read(file, run)
             self._add_unwritten(file)
         if any(journal_of(file).exists() for file in files):
             self.warnings.append(_UNFINISHED)
@@ -93,28 +90,36 @@ class Runs:
             message = f"{places[0]}: no completed result has its id and question ({count} in all)."
             self.warnings.append(Notice("report.labels_unused", message))
 
-    def _add(self, run: int, line: int, result: StoredResult | Dropped) -> None:
-        if isinstance(result, Dropped):
-            self.dropped += result.count
-        elif result.status != "completed":
-            self.incomplete[result.consumer, result.status, str(result.fallback_reason or "")] += 1
-        else:
-            self._add_completed(run, line, result)
+    def _read(self, file: StrPath, run: int) -> None:
+        is_unfinished = journal_of(file).exists() and os.path.isfile(file)
+        ids = RequestIds()
+        for line, result in read_results(file, whole_lines(file) if is_unfinished else None):
+            if isinstance(result, Dropped):
+                self.dropped += result.count
+            elif result.status != "completed":
+                reason = str(result.fallback_reason or "")
+                self.incomplete[result.consumer, result.status, reason] += 1
+            else:
+                self._add_completed(run, line, result, ids.of(result))
+        if ids.reused:
+            message = (
+                f"{plural(ids.reused, 'result')} had the id of an earlier, different request. "
+                "Each is labelled apart, under the longer id that --csv gives it."
+            )
+            self.warnings.append(Notice("report.ids_reused", message))
 
-    def _add_completed(self, run: int, line: int, result: StoredResult) -> None:
-        asked, version = result.provenance, result.profile_version
+    def _add_completed(self, run: int, line: int, result: StoredResult, id: str | None) -> None:
+        asked, version = result.provenance, self._shared(result.profile_version)
         model = asked.resolved_model or asked.requested_model or ""
         experiment = Experiment(result.consumer, version or "", asked.provider or "", model)
         self.completed[experiment, run] += 1
-        for case, answer in zip(
-            cases_of(result, line), (result.answers or {}).values(), strict=True
-        ):
+        state = result.kept.state if result.kept and self._with_states else None
+        for case in cases_of(result, line, id):
             key = (result.topics or {}).get(case.question, case.question), experiment, run
             if key not in self._topics:
                 self._topics[key] = Topic(*key)
-            options = ("true", "false") if answer.kind == "yes_no" else answer.probabilities or ()
-            shared = self._shared(tuple(options))
-            origin = Origin(line, version, result.request_digest, shared, result.kept)
+            options = self._shared(_options_in(result, case.question))
+            origin = Origin(line, version, result.request_digest, options, state)
             self._topics[key].cases.append(case)
             self._topics[key].origins.append(origin)
 
@@ -126,3 +131,12 @@ class Runs:
                 "none yet if it still runs. They count as dropped."
             )
             self.warnings.append(Notice("report.observations_unwritten", message))
+
+
+def _options_in(result: StoredResult, question: str) -> tuple[str, ...]:
+    """The ids of the question's options, if the result tells them."""
+    answer = (result.answers or {})[question]
+    if answer.kind == "yes_no":
+        return "true", "false"
+    kept = result.kept.options if result.kept else {}
+    return tuple(answer.probabilities or kept.get(question, ()))

@@ -11,6 +11,8 @@ from agentkit.features.shadow.confidence_sequence import Observation, Observatio
 
 _MOST_DEVIATIONS = 3
 """A random choice strays so many standard deviations in one trait about 3 times in 1,000."""
+_LEAST_CHANCE = 0.01
+"""Below it, a run of labelled cases is taken for a choice. So often, a random one is mistaken."""
 _COMMON = 0.1
 """An answer is a trait only with this share of the cases: a rare one strays far by chance."""
 
@@ -77,9 +79,19 @@ def opening_of(cases: Sequence[Case]) -> Sample:
 
 def _look_random(cases: Sequence[Case]) -> bool:
     """Whether the labelled cases could have been picked by chance."""
-    surest_first = [case.expected is not None for case in sorted(cases, key=by_margin)]
-    are_the_surest = surest_first == sorted(surest_first, reverse=True)
-    return not are_the_surest and not any(map(_is_skewed, _traits(cases)))
+    return not _favour_the_surest(cases) and not any(map(_is_skewed, _traits(cases)))
+
+
+def _favour_the_surest(cases: Sequence[Case]) -> bool:
+    """Whether more of the model's very surest cases are labelled than chance explains.
+
+    A report lists those, so they are often labelled first. Five are too few to skew a trait, and
+    yet enough of a head start to treble the risk of a needless winner.
+    """
+    is_labelled = [case.expected is not None for case in sorted(cases, key=by_margin)]
+    labelled, surest = sum(is_labelled), is_labelled.index(False)
+    chance = math.prod((labelled - rank) / (len(cases) - rank) for rank in range(surest))
+    return chance < _LEAST_CHANCE
 
 
 def _traits(cases: Sequence[Case]) -> Iterator[list[tuple[Case, float]]]:

@@ -68,7 +68,7 @@ class Accuracy(Record):
     model: Decider
     mixes: tuple[Decider, ...]
     best_threshold: float | None
-    """That of the most accurate mix."""
+    """That of the most accurate mix, unless one side alone does as well."""
     chosen_on_these_labels: bool
     """Whether it is the best of several here, which flatters it."""
 
@@ -92,7 +92,7 @@ def contrast(cases: Sequence[Case], differing: Sample) -> Contrast | None:
         winner=("challenger" if low > 0 else "baseline") if decided else None,
         typical=differing.typical,
         unlabelled=unlabelled,
-        more_labels=more if differing.typical else None,
+        more_labels=more,
     )
 
 
@@ -123,12 +123,15 @@ def accuracy(agreeing: Sample, differing: Sample, thresholds: Sequence[float]) -
 
     mixes = [decider("mix", least) for least in thresholds]
     mixes = [mix for mix in mixes if mix.model_share]
+    rules, model = decider("rules", _NEVER), decider("model", 0)
+    # Of equally accurate ones the first is taken, so a mix must beat both sides.
+    best = max([rules, model, *mixes], key=lambda each: each.accuracy)
     return Accuracy(
-        rules=decider("rules", _NEVER),
-        model=decider("model", 0),
+        rules=rules,
+        model=model,
         mixes=tuple(mixes),
-        best_threshold=max(mixes, key=lambda mix: mix.accuracy).at_least if mixes else None,
-        chosen_on_these_labels=len(mixes) > 1,
+        best_threshold=best.at_least,
+        chosen_on_these_labels=best.kind == "mix" and len(mixes) > 1,
     )
 
 

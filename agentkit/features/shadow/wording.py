@@ -22,7 +22,6 @@ from agentkit.features.shadow.request import (
     find_consumer,
     parse_request,
 )
-from agentkit.features.shadow.results import Kept
 from agentkit.sdk.decision import Question
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.system import StrPath
@@ -36,8 +35,9 @@ class Origin(NamedTuple):
     profile_version: str | None
     request_digest: str | None
     options: tuple[str, ...]
-    """The question's, if the answer lists them."""
-    kept: Kept | None
+    """The question's, if the answer lists them or a `Shadow` kept them."""
+    state: Mapping[str, JsonValue] | None
+    """If a `Shadow` kept it, and a sheet is to show it."""
 
 
 class Wording(NamedTuple):
@@ -61,8 +61,6 @@ class Wordings:
         """The ids of the question's options. Failing all else, the answers that were `given`."""
         if origin.options:
             return origin.options
-        if origin.kept and case.question in origin.kept.options:
-            return origin.kept.options[case.question]
         if request := self._request(case, origin):
             return list(request.questions[case.question].options)
         question = self._installed(case, origin)
@@ -76,7 +74,7 @@ class Wordings:
             ids = request.questions[case.question].options
             options = dict(zip(ids, sent.options.values(), strict=True))
             return Wording(sent.instructions, options, inquiry.state)
-        state = origin.kept.state if origin.kept else {}
+        state = origin.state or {}
         if question := self._installed(case, origin):
             return Wording(question.instructions, question.options, state)
         return Wording("", dict.fromkeys(self.options(case, origin, given), ""), state)
