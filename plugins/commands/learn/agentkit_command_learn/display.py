@@ -1,5 +1,6 @@
 """Lessons as people read them, and as JSON."""
 
+from agentkit.sdk.system import quote
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
 from agentkit_command_learn.lessons import Lesson, LessonKind, UnfitError, unified_diff
@@ -28,6 +29,9 @@ def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
         terminal.say(moment.quote, "dim", f"  {_short_session(moment.session)}:{moment.line}  ")
     if more := lesson.cites[_MOST_CITES:]:
         terminal.say(f"and {len(more)} more", "dim", "  ")
+    for moment in lesson.cites[:1]:
+        place = quote(f"{_short_session(moment.session)}:{moment.line}")
+        terminal.line(f"  To see one in full: ak sessions show {place}", "dim")
 
 
 def _short_session(session: str) -> str:

@@ -30,7 +30,7 @@ def build_request(
 ) -> Request:
     """The instructions, the Skill, and the most telling of these uses that fit under the cap."""
     redactor = load_redactor(*PRIVATE)
-    uses = most_telling(uses)
+    due, uses = len(uses), most_telling(uses)
     share = max_tokens * 2 // max(1, len(uses))  # in characters, and less a third for the Skill
     length = min(max(share, _SHORTEST_EXCERPT), _LONGEST_EXCERPT)
     excerpts = read_excerpts(scope.history, uses, redactor, length)
@@ -54,7 +54,7 @@ def build_request(
         raise AkError("learn.over_cap", message, Exit.USAGE, "Raise --max-tokens.")
     chosen.sort(key=lambda excerpt: (excerpt.started, excerpt.first))
     prompt = wrapped([*opening, *(excerpt.text for excerpt in chosen), closing])
-    return Request(subject.name, prompt, ANSWER_SCHEMA, tuple(chosen))
+    return Request(subject.name, prompt, ANSWER_SCHEMA, tuple(chosen), waiting=due - len(chosen))
 
 
 def most_telling(uses: Sequence[Episode]) -> list[Episode]:

@@ -44,6 +44,8 @@ class Request(NamedTuple):
     prompt: str
     schema: Mapping[str, Any]
     excerpts: tuple[Excerpt, ...] = ()
+    waiting: int = 0
+    """How many more episodes were due, and did not fit."""
 
     @property
     def tokens(self) -> int:
@@ -82,7 +84,11 @@ class Request(NamedTuple):
     def summary(self, noun: str = "use") -> str:
         """Such as `ship: 3 uses in ~/shop and 1 use in ~/blog, about 9,000 tokens`."""
         parts = [f"{plural(n, noun)} in {short_path(at)}" for at, n in self.projects.most_common()]
-        return f"{self.about}: {' and '.join(parts)}, about {self.tokens:,} tokens"
+        summary = f"{self.about}: {' and '.join(parts)}, about {self.tokens:,} tokens"
+        if self.waiting:
+            sent = len(self.excerpts)
+            summary += f" ({sent} of {sent + self.waiting} {noun}s; the rest wait for the next run)"
+        return summary
 
 
 class Asker:

@@ -176,3 +176,16 @@ def test_a_dry_run_shows_size_and_failures_and_writes_nothing(ak, shop):
     assert [(each["command"], each["sessions"]) for each in data["failures"]] == [("npm test", 3)]
     assert "command not found" in shop.learn("checks", "--dry-run").stdout
     assert ak.files() == before
+
+
+def test_uses_that_do_not_fit_are_counted(shop):
+    for _ in range(26):
+        shop.use()
+    assert "24 of 26" in shop.learn("checks", "--request", "request.md").stdout
+
+
+def test_a_lesson_says_how_to_see_a_cited_moment(ak, shop):
+    shop.teach()
+    shown = shop.learn("checks", "--dry-run").stdout
+    place = shown.partition("ak sessions show ")[2].split()[0]
+    assert "get the branch ready" in ak("sessions", "show", place).stdout
