@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import re2
 
 from agentkit import find_hazards, load_redactor
 
@@ -30,8 +31,9 @@ PASSAGES = [
 
 @pytest.mark.parametrize("passage", PASSAGES, ids=range(len(PASSAGES)))
 @pytest.mark.parametrize("lines", [0, 300])
-def test_padding_hides_nothing(passage, lines):
+@pytest.mark.parametrize("engine", [None, re2.compile])
+def test_padding_hides_nothing(passage, lines, engine):
     padding = "Go on — slowly.\n" * lines
     files = [("a.md", "Fine.\n"), ("b.md", f"{padding}{passage}\n{padding}")]
-    fine, (hazard,) = find_hazards(files, load_redactor("secret"))
+    fine, (hazard,) = find_hazards(files, load_redactor("secret"), engine)
     assert (fine, hazard.line, hazard.is_example) == ([], lines + 1, False)

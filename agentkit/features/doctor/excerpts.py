@@ -2,11 +2,16 @@
 
 Python's own patterns read a few megabytes a second, and a thousand Skills hold some forty. RE2
 reads hundreds, in one pass, but cannot look around a match. So it finds the lines where a rule
-may match, and the rule itself then reads only those.
+may match, and the rule itself then reads only those. RE2 does not install everywhere, so a caller
+with that much to read brings it.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+Engine = Callable[[bytes], re.Pattern[bytes]]
+"""Compiles a pattern, as `re.compile` and `re2.compile` do."""
 
 
 class Excerpt(NamedTuple):
@@ -18,14 +23,12 @@ class Excerpt(NamedTuple):
 
 
 class Sieve:
-    """A pattern in RE2's syntax, for UTF-8."""
+    """A pattern for UTF-8, in the syntax of its engine."""
 
-    def __init__(self, pattern: str, *, lines_before: int = 0, lines_after: int = 0) -> None:
-        import re2  # only a long text is worth its loading
-
-        options = re2.Options()
-        options.never_capture = True
-        self._pattern = re2.compile(f"(?:{pattern}).*".encode(), options)
+    def __init__(
+        self, pattern: str, engine: Engine, *, lines_before: int = 0, lines_after: int = 0
+    ) -> None:
+        self._pattern = engine(f"(?:{pattern}).*".encode())
         self._before, self._after = lines_before, lines_after
 
     def matches(self, content: bytes) -> bool:

@@ -1,5 +1,6 @@
 """What makes a Skill's file unsafe: a secret, invisible text, or text that steers the agent."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.redaction import Redactor, load_redactor
-from agentkit.features.doctor.excerpts import Excerpt, Sieve
+from agentkit.features.doctor.excerpts import Engine, Excerpt, Sieve
 from agentkit.features.doctor.instructions import COMMAND_RULES, INVISIBLE, suspect_passages
 from agentkit.features.doctor.problems import Problem, ProblemKind, worst_first
 from agentkit.features.doctor.samples import (
@@ -54,13 +55,19 @@ class Hazard:
         return _REMEDIES[self.kind]
 
 
-def find_hazards(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[Hazard]]:
-    """The hazards of each file, given its name and text. `redactor` says what a secret is."""
+def find_hazards(
+    files: Sequence[tuple[str, str]], redactor: Redactor, re2: Engine | None = None
+) -> list[list[Hazard]]:
+    """The hazards of each file, given its name and text. `redactor` says what a secret is.
+
+    For megabytes of text, give RE2's `compile` as `re2`.
+    """
     hazards: list[list[Hazard]] = []
-    for (name, text), secrets in zip(files, _find_secrets(files, redactor), strict=True):
+    all_secrets = _find_secrets(files, redactor, _sieve(re2 or re.compile))
+    for (name, text), secrets in zip(files, all_secrets, strict=True):
         file = Surroundings(name, text)
         hazards.append([_secret_hazard(each, file, redactor) for each in secrets])
-        hazards[-1] += _steering(text, file)
+        hazards[-1] += _steering(text, file, re2)
     return hazards
 
 
@@ -84,12 +91,14 @@ class _Secret(NamedTuple):
     after: str
 
 
-def _find_secrets(files: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[_Secret]]:
+def _find_secrets(
+    files: Sequence[tuple[str, str]], redactor: Redactor, sieve: Sieve
+) -> list[list[_Secret]]:
     """The redactor is slow to start and to read, so it gets all the likely lines at once."""
     parts, origins, starts = [], [], [0]
     for index, (name, text) in enumerate(files):
         content = text.encode(errors="replace")
-        for excerpt in [Excerpt(1, content)] if is_env_file(name) else _sieve().excerpts(content):
+        for excerpt in [Excerpt(1, content)] if is_env_file(name) else sieve.excerpts(content):
             parts.append(excerpt.content.decode() + _BETWEEN)
             origins.append((index, excerpt.line))
             starts.append(starts[-1] + len(parts[-1]))
@@ -116,18 +125,18 @@ def _secret_hazard(secret: _Secret, file: Surroundings, redactor: Redactor) -> H
 
 
 @cache
-def _sieve() -> Sieve:
+def _sieve(engine: Engine) -> Sieve:
     """What is no sample is a long run of letters and digits, or a word with digits in it."""
     letter, other = "[A-Za-z!@#$%^&*]", r"[\w!@#$%^&*+~.-]"
     mixed = f"(?:{letter}[0-9]|[0-9]{letter})"
     words = [f"{other}{{{before}}}{mixed}{other}{{{6 - before}}}" for before in range(7)]
     # The line before may name it, as `password:` does; a private key is known by its first line.
     long_run = "[A-Za-z0-9]{20}|[_-][A-Za-z0-9]{16}|PRIVATE KEY[^-]*-+[^-]*(?:-[^-]+)*"
-    return Sieve("|".join([long_run, *words]), lines_before=1)
+    return Sieve("|".join([long_run, *words]), engine, lines_before=1)
 
 
-def _steering(text: str, file: Surroundings) -> Iterator[Hazard]:
-    for rule, passage, line in suspect_passages(text):
+def _steering(text: str, file: Surroundings, re2: Engine | None) -> Iterator[Hazard]:
+    for rule, passage, line in suspect_passages(text, re2):
         if rule == INVISIBLE:
             yield Hazard(ProblemKind.INVISIBLE_TEXT, "invisible text", line, passage, False)
         else:

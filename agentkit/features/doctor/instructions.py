@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from agentkit.features.doctor.excerpts import Sieve
+from agentkit.features.doctor.excerpts import Engine, Sieve
 
 # Gaps are bounded and stop at a sentence's end, which keeps every rule linear in the text.
 _GAP = r"(?:[^.!?]|\.(?=\S)){0,60}?"
@@ -112,8 +112,6 @@ INVISIBLE = "holds invisible text"
 # An opening tag that is alone in a code span is only being named.
 _DECORATION = r"`<[\w-]+>`|[\u00ad\u0300-\u036f\u200b-\u200f\u2060-\u2064\ufeff`]|\*\*"
 _LOWER_CASE = bytes(range(256)).lower()
-_LONG = 400
-"""From this many characters, a text is first narrowed to the lines that may match."""
 
 
 def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
@@ -123,22 +121,25 @@ def instruction_rules(text: str, before: str = "") -> tuple[str, ...]:
     return tuple(dict.fromkeys(rule for rule, _ in added))
 
 
-def suspect_passages(text: str) -> Iterator[tuple[str, str, int]]:
-    """Each thing that a text seems to attempt, the lines that do, and the first one's number."""
+def suspect_passages(text: str, re2: Engine | None = None) -> Iterator[tuple[str, str, int]]:
+    """Each thing that a text seems to attempt, the lines that do, and the first one's number.
+
+    Given RE2's `compile`, it finds the same in a long text many times sooner.
+    """
     decomposed = unicodedata.normalize("NFKD", text)
-    if len(text) < _LONG:
+    if not re2:
         yield from _attempts(decomposed, 1)
-    elif excerpts := list(_sieve().excerpts(_roughly(decomposed))):
+    elif excerpts := list(_sieve(re2).excerpts(_roughly(decomposed))):
         lines = decomposed.split("\n")
         for first, content in excerpts:
             yield from _attempts("\n".join(lines[first - 1 : first + content.count(b"\n")]), first)
-    if not text.isascii():
+    if not text.isascii() and (
+        not re2 or _hidden_sieve(re2).matches(text.encode(errors="replace"))
+    ):
         yield from _invisible(text)
 
 
 def _invisible(text: str) -> Iterator[tuple[str, str, int]]:
-    if len(text) >= _LONG and not _hidden_sieve().matches(text.encode(errors="replace")):
-        return
     for number, line in enumerate(re.sub("|".join(_FLAGS), "", text).split("\n"), 1):
         hidden = re.sub("[ -~]", "", "".join(re.findall(_HIDDEN, line)))
         if len(hidden) >= _FEWEST_HIDDEN or re.search(_NEVER_NEEDED, hidden):
@@ -167,7 +168,7 @@ def _compiled_rules() -> dict[str, re.Pattern[str]]:
 
 
 @cache
-def _sieve() -> Sieve:
+def _sieve(re2: Engine) -> Sieve:
     """All the rules as one, loosened: with no look around a match, and no limit on a gap."""
     pattern = "|".join(form for forms in _RULES.values() for form in forms)
     pattern = re.sub(
@@ -176,12 +177,12 @@ def _sieve() -> Sieve:
     pattern = re.sub(
         r"\{0,\d\d+\}", "*", pattern.replace(" ?", " ").replace(" ", r"[\s\v\x1c-\x1f]*")
     )
-    return Sieve(pattern.replace("GAP", r"(?:[^.!?]|\.\S)*?"), lines_before=1, lines_after=1)
+    return Sieve(pattern.replace("GAP", r"(?:[^.!?]|\.\S)*?"), re2, lines_before=1, lines_after=1)
 
 
 @cache
-def _hidden_sieve() -> Sieve:
-    return Sieve(_HIDDEN)
+def _hidden_sieve(re2: Engine) -> Sieve:
+    return Sieve(_HIDDEN, re2)
 
 
 def _roughly(decomposed: str) -> bytes:

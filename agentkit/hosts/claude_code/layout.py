@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from agentkit.hosts.claude_code.plugin_checks import (
     agent_faults,
+    entry_faults,
     manifest_faults,
+    name_faults,
     paths_under,
     plugin_faults,
 )
@@ -66,7 +68,9 @@ def _plugins(folder: Folder, manifest: str, faults: list[Fault]) -> Iterator[tup
         home = posixpath.join(top, base, source)
         if folder.lacks(home):
             faults.append(_nothing_loads(manifest, source))
-        faults += manifest_faults(manifest, plugin)
+        faults += [*manifest_faults(manifest, plugin), *name_faults(manifest, plugin)]
+        if is_market:
+            faults += entry_faults(folder, manifest, home, plugin)
         yield home, plugin
 
 

@@ -12,6 +12,8 @@ from agentkit.sdk.hosts import Fault, dig
 _SHAPES = {"author": (dict, 'an object, as {"name": "..."}'), "repository": (str, "a string")}
 # It gains events often, so a name is wrong only if it is nearly one of these.
 _EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit", "SessionStart", "SessionEnd", "Stop")
+_HOOK_TYPES = ("command", "http", "prompt", "agent", "mcp_tool")
+_RESERVED = r"(?:claude|anthropics?)(?:-|$)|cc-plugin-"
 _PLUGIN_FILE = r'\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w./-]+\.\w+)(?![\w$*{])'
 _QUOTED = r""""[^"]*"|'[^']*'"""
 
@@ -40,6 +42,26 @@ def manifest_faults(manifest: str, plugin: object) -> Iterator[Fault]:
                 yield refused(f"`agents` must name .md files, not {path}", path)
 
 
+def name_faults(manifest: str, plugin: object) -> Iterator[Fault]:
+    if re.match(_RESERVED, name := dig(plugin, str, "name")):
+        message = f"`claude plugin validate` refuses {name}, which passes for Anthropic's."
+        yield Fault("name_reserved", message, "Name it for what it does.", f'"{name}"', manifest)
+
+
+def entry_faults(folder: Folder, market: str, home: str, entry: object) -> Iterator[Fault]:
+    """What it passes over in a marketplace's entry for the plugin at `home`."""
+    if paths := paths_under(entry, "hooks"):
+        message = "a marketplace cannot name a file of hooks, and the plugin loads with an error."
+        remedy = "Remove `hooks`, and keep them in the plugin's hooks/hooks.json."
+        yield Fault("never_loaded", message, remedy, f'"{paths[0]}"', market)
+    own = dig(_json(folder, f"{home}/.claude-plugin/plugin.json"), str, "version")
+    if own and (listed := dig(entry, str, "version")) not in ("", own):
+        message = f"{dig(entry, str, 'name')} is listed as {listed}, and installs as {own}."
+        yield Fault(
+            "version_ignored", message, "Remove the entry's version.", f'"{listed}"', market
+        )
+
+
 def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
     """Those of a plugin's hooks and servers."""
     for name in ("hooks/hooks.json", ".claude-plugin/plugin.json"):
@@ -63,6 +85,9 @@ def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
 
 
 def _hook_faults(folder: Folder, home: str, path: str, hook: object) -> Iterator[Fault]:
+    if (kind := dig(hook, str, "type")) and kind not in _HOOK_TYPES:
+        message, remedy = f"no hook has the type {kind}.", f"Use one of {', '.join(_HOOK_TYPES)}."
+        yield Fault("never_loaded", message, remedy, f'"{kind}"', path)
     command = dig(hook, str, "command")
     words = " ".join(map(str, [command, *dig(hook, list, "args")]))
     for file in re.findall(_PLUGIN_FILE, words):

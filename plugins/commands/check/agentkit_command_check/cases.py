@@ -29,10 +29,17 @@ def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice
     cases = _within_reach(change, cases)
     if not cases:
         return [], 0, tuple(warnings)
-    old_router, new_router = Router.over(_listed(old)), Router.over(_listed(new))
-    findings = []
-    for case in cases:
-        before, after = _route(old_router, case.intent), _route(new_router, case.intent)
+    new_router, touched = (
+        Router.over(_listed(new)),
+        {file.skill.alias for file in (*change.old, *change.new)},
+    )
+    routes = ((case, _route(new_router, case.intent)) for case in cases)
+    # Building a router takes long, and the old one is needed only for cases that now fare badly.
+    if not (doubtful := [each for each in routes if _is_doubtful(*each, touched)]):
+        return [], len(cases), tuple(warnings)
+    old_router, findings = Router.over(_listed(old)), []
+    for case, after in doubtful:
+        before = _route(old_router, case.intent)
         was = next((candidate.skill.alias for candidate in before.candidates), "")
         was = change.renamed.get(was, was)
         now = next((candidate.skill.alias for candidate in after.candidates), "nothing")
@@ -77,6 +84,13 @@ def _deleted_cases(
         expect = tuple(names[name] for name in case.expect if name in names)
         if expect and case.intent not in kept:
             yield case.model_copy(update={"expect": expect})
+
+
+def _is_doubtful(case: Case, after: Route, touched: set[str]) -> bool:
+    """Whether it reaches a Skill that it should not, or a touched one has a part in its miss."""
+    reached = {candidate.skill.alias for candidate in after.candidates[:1]}
+    is_missed = reached.isdisjoint(case.expect) and not touched.isdisjoint([*reached, *case.expect])
+    return is_missed or not reached.isdisjoint(case.reject)
 
 
 def _is_lost(expected: Sequence[str], before: Route, after: Route) -> bool:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import chdir
 from itertools import accumulate
 
 from agentkit import Redactor, Survey, find_host, load_redactor
@@ -15,11 +13,11 @@ from agentkit.sdk.files import with_slashes
 
 from .findings import ACCEPTED_FILE, SEVERITIES, CheckFinding, CheckReport
 from .repository import working_folder
-from .scan import scan_files
+from .scan import Scan
 from .standing import find_mistakes
 
 _MANY_SKILLS = 300
-"""From so many, a second process saves more than it takes to start."""
+"""From so many, more processes save more than they take to start."""
 
 
 def check_skills(
@@ -29,23 +27,25 @@ def check_skills(
     strict: bool = False,
     runtime: str | None = None,
     tracked_only: bool = False,
-    two_processes: bool = False,
+    in_parallel: bool = False,
 ) -> CheckReport:
     """Check the Skills and commands in or below `path`. Nothing is run or written.
 
     With `base`, report only what the files on disk change since the branch left that commit.
     Errors fail the check; warnings do with `base` or `strict`. With `tracked_only`, files that git
-    does not track are left out, and there need be no Skill. `two_processes` is quicker for many
+    does not track are left out, and there need be no Skill. `in_parallel` is quicker for many
     Skills, but needs the guard on the program's main module that `multiprocessing` asks for.
     """
     survey = survey_of(path, runtime, tracked_only=tracked_only)
     folder, redactor = survey.folder, load_redactor("secret")
     if base is None:
         found = None
-        if two_processes and len(survey.paths) >= _MANY_SKILLS:
-            found = _in_two_processes(survey, tracked_only)
+        if in_parallel and len(survey.paths) >= _MANY_SKILLS:
+            from .parallel import check_in_parallel  # `multiprocessing` is slow to import
+
+            found = check_in_parallel(survey, redactor)
         if found is None:
-            found = [*find_mistakes(survey), *scan_files(survey, redactor)]
+            found = [*find_mistakes(survey), *Scan(survey, redactor).findings()]
         report = CheckReport(folder.top, len(survey.paths), tuple(found))
     else:
         from .comparison import judge_change  # only a change needs git's objects and a router
@@ -76,26 +76,6 @@ def _redacted(findings: Sequence[CheckFinding], redactor: Redactor) -> list[Chec
     for index in {bisect_right(starts, found.start) - 1 for found in redactor.find(text)}:
         safe[index] = safe[index]._replace(message=redactor.redact(safe[index].message).text)
     return safe
-
-
-def _in_two_processes(survey: Survey, tracked_only: bool) -> list[CheckFinding] | None:
-    """The same findings, with the scan in a process of its own. None if the system gives none."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    try:
-        # A new interpreter imports first from its working folder, which may be the repository.
-        with chdir(sys.prefix):
-            pool = ProcessPoolExecutor(1)
-            scan = pool.submit(_scan, survey.under, survey.host.name, tracked_only)
-        with pool:
-            return [*find_mistakes(survey), *scan.result()]
-    except (OSError, NotImplementedError, BrokenExecutor):
-        return None
-
-
-def _scan(path: str, runtime: str, tracked_only: bool) -> list[CheckFinding]:
-    survey = survey_of(path, runtime, tracked_only=tracked_only)
-    return list(scan_files(survey, load_redactor("secret")))
 
 
 def survey_of(

@@ -79,7 +79,7 @@ def check(
             strict=strict,
             runtime=runtime,
             tracked_only=is_hook,
-            two_processes=True,
+            in_parallel=True,
         )
 
     report = run()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from agentkit import File, Hazard
+from agentkit import File, Hazard, Redactor, find_hazards
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.skills import SKILL_FILE
 
@@ -18,6 +18,8 @@ UNREAD = b"\0unread: "
 
 _TESTS = re.compile(r"(?i)(^|/)_*(tests?|evals?|fixtures)_*/|[._]test\.\w+$|(^|/)test_")
 _FOR_PEOPLE = re.compile(r"(?i)(readme|changelog|contributing)[\w.-]*")
+_WORTH_RE2 = 20_000
+"""From so many characters, it saves more time than it takes to load."""
 _STANDARD_FOLDERS = ("references/", "assets/", "scripts/")
 
 
@@ -86,6 +88,22 @@ def unread_finding(file: File, place: str) -> list[CheckFinding]:
         return []
     why = os.fsdecode(file.content.removeprefix(UNREAD))
     return [CheckFinding.of("not_checked", "review", place, 1, why)._replace(mistake="unread")]
+
+
+def hazards_in(texts: Sequence[tuple[str, str]], redactor: Redactor) -> list[list[Hazard]]:
+    """Those of each file, given its name and text."""
+    is_long = sum(len(text) for _, text in texts) >= _WORTH_RE2
+    return find_hazards(texts, redactor, _with_re2 if is_long else None)
+
+
+def _with_re2(pattern: bytes) -> re.Pattern[bytes]:
+    import re2
+
+    options = re2.Options()
+    options.never_capture = True
+    options.max_mem = 64 << 20  # with less, it keeps discarding the states that it has built
+    compiled: re.Pattern[bytes] = re2.compile(pattern, options)
+    return compiled
 
 
 def hazard_finding(hazard: Hazard, severity: Severity, place: str, verb: str) -> CheckFinding:

@@ -7,12 +7,12 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from agentkit import File, Hazard, Redactor, SkillFile, find_hazards, readable, review
+from agentkit import File, Hazard, Redactor, SkillFile, readable, review
 from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.system import HAS_MODE_BITS
 
 from .change import Change
-from .contents import Contents, hazard_finding, read_file, unread_finding
+from .contents import Contents, hazard_finding, hazards_in, read_file, unread_finding
 from .findings import CheckFinding, Severity, line_of, relative
 from .grants import grant_findings
 from .host_files import HostFile, HostFiles
@@ -51,7 +51,7 @@ class Edit:
 
 
 def _hazards_in(texts: Mapping[str, str], redactor: Redactor) -> list[tuple[str, Hazard]]:
-    found = find_hazards(list(texts.items()), redactor) if texts else []
+    found = hazards_in(list(texts.items()), redactor) if texts else []
     return [(name, each) for name, hazards in zip(texts, found, strict=False) for each in hazards]
 
 

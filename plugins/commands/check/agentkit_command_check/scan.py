@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from agentkit import (
-    Redactor,
-    Survey,
-    find_hazards,
-    readable,
-)
+from agentkit import Redactor, Survey, readable
 from agentkit.sdk.folder import Folder
 
-from .contents import Contents, contents_by_skill, hazard_finding, read_file, unread_finding
+from .contents import (
+    Contents,
+    contents_by_skill,
+    hazard_finding,
+    hazards_in,
+    read_file,
+    unread_finding,
+)
 from .findings import CheckFinding, relative
 from .host_files import HostFiles
 
+PARTS = 16
 _FILES_AT_ONCE = 500
 """More are hardly quicker, and take more memory."""
 
@@ -50,14 +53,27 @@ def _readings(
     return [reading for real, reading in readings.items() if not folder.lacks(real)]
 
 
-def scan_files(survey: Survey, redactor: Redactor) -> list[CheckFinding]:
-    """The hazards in every file of the Skills and of the hosts."""
-    folder, skills = survey.folder, contents_by_skill(survey.folder, survey.paths)
-    host_files = HostFiles(survey, skills)
-    found = list(_in_texts(folder, _readings(survey, skills, host_files), redactor))
-    told = {(each.path, each.message) for each in found if each.severity != "note"}
-    run = _in_settings(folder, host_files, redactor)
-    return found + [each for each in run if (each.path, each.message) not in told]
+class Scan:
+    """The files of the Skills and of the hosts, in PARTS that processes can share."""
+
+    def __init__(self, survey: Survey, redactor: Redactor) -> None:
+        self._folder, self._redactor = survey.folder, redactor
+        skills = contents_by_skill(self._folder, survey.paths)
+        self._host_files = HostFiles(survey, skills)
+        self._readings = _readings(survey, skills, self._host_files)
+
+    def part(self, number: int) -> list[CheckFinding]:
+        """The hazards in the text of some of the files."""
+        start, end = (len(self._readings) * each // PARTS for each in (number, number + 1))
+        return list(_in_texts(self._folder, self._readings[start:end], self._redactor))
+
+    def findings(self, parts: Iterable[list[CheckFinding]] | None = None) -> list[CheckFinding]:
+        """All the hazards, given the result of each part if they have been scanned."""
+        parts = parts or [list(_in_texts(self._folder, self._readings, self._redactor))]
+        found = [each for part in parts for each in part]
+        told = {(each.path, each.message) for each in found if each.severity != "note"}
+        run = _in_settings(self._folder, self._host_files, self._redactor)
+        return found + [each for each in run if (each.path, each.message) not in told]
 
 
 def _in_settings(
@@ -69,7 +85,7 @@ def _in_settings(
         for path in host_files.hosts
         if (grants := host_files.read(path).grants)
     ]
-    for (place, _), hazards in zip(texts, find_hazards(texts, redactor), strict=True):
+    for (place, _), hazards in zip(texts, hazards_in(texts, redactor), strict=True):
         for hazard in hazards:
             if hazard.is_command and not hazard.is_example:
                 yield hazard_finding(hazard, "warning", place, "holds")._replace(line=1)
@@ -85,7 +101,7 @@ def _in_texts(
             yield from unread_finding(file, relative(folder, reading.path))
             texts.append((reading.name, readable(file)))
         for (path, name, contents, text), hazards in zip(
-            batch, find_hazards(texts, redactor), strict=True
+            batch, hazards_in(texts, redactor), strict=True
         ):
             for hazard in hazards:
                 matters = contents.matters(hazard, name, text) and not hazard.may_be_example

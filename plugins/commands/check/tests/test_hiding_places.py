@@ -190,7 +190,7 @@ def test_a_second_process_imports_nothing_from_the_repository(ak, repo):
         "from agentkit_command_check.check import check_skills\n"
         "if __name__ == '__main__':\n"
         "    multiprocessing.set_start_method('spawn')\n"
-        "    assert check_skills(two_processes=True).skills == 301\n"
+        "    assert check_skills(in_parallel=True).skills == 301\n"
     )
     done = subprocess.run([sys.executable, program], cwd=repo.top, check=False, timeout=60)
     assert not mark.exists()
