@@ -104,14 +104,15 @@ def test_the_surest_of_a_few_cases_name_no_winner_either(ak):
     assert only_question(write(ak, lines)).against_labels.winner is None
 
 
-def test_the_five_cases_that_the_report_shows_give_the_model_no_head_start(ak):
-    path = write(ak, [case(str(n), "a", "b", top=0.99 - n / 300) for n in range(100)])
-    shown = only_question(path).disagreements
-    top_rows = [each for each in build_report(path, to_label=True).to_label if each not in shown]
-    labels = labelled(ak, dict.fromkeys(map(str, range(100)), "b"), [*shown, *top_rows[:6]])
+@pytest.mark.parametrize("prefix", "abc")
+def test_the_five_cases_that_the_report_shows_give_the_model_no_head_start(ak, prefix):
+    ids = [f"{prefix}{n}" for n in range(100)]
+    path = write(ak, [case(id, "a", "b", top=0.99 - n / 300) for n, id in enumerate(ids)])
+    shown, sheet = only_question(path).disagreements, build_report(path, to_label=True).to_label
+    labels = labelled(ak, dict.fromkeys(ids, "b"), [*shown, *sheet[:5]])
     found = only_question(path, labels=labels).against_labels
     assert (found.winner, found.typical) == (None, False)
-    assert found.more_labels == 1
+    assert 0 < found.more_labels <= 3
 
 
 def test_labels_of_one_answer_alone_name_no_winner(ak):

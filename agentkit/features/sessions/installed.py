@@ -102,7 +102,9 @@ class Settings:
         self._project_of = cache(_main_checkout)
         self._projects = sorted({*filter(None, map(self._project_of, directories))})
         self._memory: dict[str, Any] = {}
-        self._as_target = cache(Target.from_skill)  # most Skills are in every project
+        # Most Skills are in every project, so one copy of each is kept.
+        self._shared: Callable[[Skill], Skill] = cache(lambda skill: skill)
+        self._as_target = cache(Target.from_skill)
         self._preloads = cache(_preloads)
         self._in_folder = cache(self._load)
         self.at = cache(self._at)
@@ -118,7 +120,8 @@ class Settings:
         skills: tuple[Skill, ...] = ()
         preloads: dict[str, Sequence[str]] = {}
         with suppress(AkError):  # a reader may come without a host
-            skills = load_catalog(folder, runtime=host, as_host=True, memory=self._memory).skills
+            catalog = load_catalog(folder, runtime=host, as_host=True, memory=self._memory)
+            skills = tuple(map(self._shared, catalog.skills))
             for agents in _agent_folders(find_host(host), folder, skills):
                 preloads |= self._preloads(agents)
         installed = [skill for skill in skills if skill.installed]

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 from pydantic import BaseModel, Field
+from pydantic.dataclasses import dataclass
 
 from agentkit import Prompt, Reminder, load_redactor, read_prompts
 from agentkit.sdk.output import Heading, Progress, out, table, width, wrap
@@ -18,7 +19,8 @@ _MOST_SKILLS, _MOST_NOTES = 10, 5
 _OPEN_INDEXES = 4
 
 
-class ReplayedNote(BaseModel):
+@dataclass(slots=True, kw_only=True)  # a long history has many, and a model is far larger
+class ReplayedNote:
     citation: str
     """The prompt's place, as `ak sessions show` takes it."""
     prompt: str = Field(exclude=True, repr=False)

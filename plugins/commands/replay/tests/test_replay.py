@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agentkit import read_episodes
 from agentkit.testing.transcripts import Transcript
 from agentkit_command_replay.replay import replay_hook
 
@@ -74,3 +75,13 @@ def test_only_the_latest_notes_keep_their_prompts(ak):
     for _ in range(3):
         Transcript(ak.project).prompt(REQUEST).reply().save(ak.claude_home)
     assert [each.prompt for each in replay_hook(latest=1).notes] == ["", "", REQUEST]
+
+
+def test_projects_share_one_copy_of_the_users_skills(ak):
+    ak.skill("mine", "Tidy the imports.", root=ak.claude_home / "skills")
+    for number in range(2):
+        project = ak.write(ak.folder / f"clone-{number}/.git/HEAD", "").parents[1]
+        Transcript(project).prompt(REQUEST).reply().save(ak.claude_home)
+    history = read_episodes()
+    first, second = (history.setting(session).skills for session in history.sessions)
+    assert first and all(a is b for a, b in zip(first, second, strict=True))
