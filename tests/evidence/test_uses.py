@@ -89,3 +89,19 @@ def test_skills_of_one_name_are_told_apart_alike_by_every_command(ak, installed)
         assert (sum(s.skill_uses for s in result.sessions), kinds.count("correction")) == expected
         assert sum(each.uses for each in list_sessions(skill=name).skills) == expected[0]
         assert len(read_episodes().of(name)) == expected[0]
+
+
+def test_a_use_of_the_host_s_own_command_is_not_that_of_a_skill_with_its_name(ak):
+    text = "Compare the branch with main.\nList what breaks the style guide."
+    folder = ak.skill("review", "Review a branch.", text, root=".claude/skills")
+    session = on_day(ak).prompt("<command-name>/review</command-name>")
+    session.prompt("You are a code reviewer.\nStart with `gh pr list`.", isMeta=True).reply()
+    session.prompt("No, use pnpm instead of npm").save(ak.claude_home)
+    older = on_day(ak, 1).prompt("Go").skill("review", "Compare the branch with main.\nBe kind.")
+    older.save(ak.claude_home)
+    found = [(use.skill, use.path, use.counts.corrections) for use in read_episodes()]
+    assert found == [("review", str(folder / "SKILL.md"), 0), ("claude-code:review", "", 1)]
+    result = improve_skill("review", ["all"])
+    assert [(each.id, each.skill_uses) for each in result.sessions] == [(older.id, 1)]
+    rows = ak("skills", "usage", "--json").data["skills"]
+    assert {row["name"]: row["status"] for row in rows}["claude-code:review"] == "host"

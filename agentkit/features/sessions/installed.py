@@ -33,6 +33,7 @@ _by_name = lru_cache(maxsize=256)(Target)
 class Setting:
     """What a session is read against."""
 
+    host: str
     project: str
     folder: str
     """Where its Skills are looked for."""
@@ -60,6 +61,18 @@ class Setting:
             named = [each for each in self.targets if each.is_named(name)] or [_by_name(name)]
             self._found[name] = min(named, key=lambda each: each.name.lower() != name)
         return self._found[name]
+
+    def name_of_use(self, name: str, loaded: str) -> str:
+        """The name as called, or `<host>:<name>` if the host ran its own command of that name.
+
+        A Skill that is installed later takes the name over. But the text that the host had loaded
+        has no line in common with it, as even an old version of the Skill would.
+        """
+        installed = self.target(name).instructions
+        lines = [line.strip() for line in loaded.splitlines() if line.count(" ") > 1]
+        if installed and lines and not any(line in installed for line in lines):
+            return f"{self.host}:{name}" if name in find_host(self.host).bundled else name
+        return name
 
     def touched_by(self, text: str) -> list[str]:
         """The installed Skills whose folders a command or a path reaches into."""
@@ -129,7 +142,7 @@ class Settings:
             (s.command, stamp(s.path, follow_links=True), stamp(s.location)) for s in installed
         ]
         key = digest(ascii((project, stamps, preloads)))
-        return Setting(project, folder, skills, preloads, key, self._as_target)
+        return Setting(host, project, folder, skills, preloads, key, self._as_target)
 
     def _former_project(self, gone: str) -> str | None:
         """The project that a removed folder, such as a worktree, belonged to.

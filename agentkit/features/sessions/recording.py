@@ -22,7 +22,7 @@ def record(
     following = Following(transcript, setting, examined)
     cutter = Cutter(transcript, setting, following)
     corrections: list[str] = []
-    turns = scanners.lazily(transcript.turns(), setting.skill_folders)
+    turns = scanners.lazily(transcript.turns(), setting)
     for turn in chain.from_iterable(map(following.offer, turns)):
         cutter.cut(turn)
         corrections += (

@@ -13,9 +13,10 @@ from typing import get_args
 from agentkit.core.plugins import SCANNERS, PluginError, guard, load
 from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.episode import PromptKind
+from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.target import FEWEST_TERMS, terms, without_plugin
 from agentkit.features.sessions.transcripts import OPENINGS
-from agentkit.features.sessions.uses import with_implied_uses
+from agentkit.features.sessions.uses import with_implied_uses, with_own_names
 from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.evidence import (
     Action,
@@ -61,14 +62,12 @@ class Scanners:
         self.is_name = cache(lambda name: bool(_NAME.fullmatch(name)) and not secrets.find(name))
         """What stands where a Skill's name should may be anything, even a secret."""
 
-    def lazily(
-        self, turns: Iterable[Sequence[Event]], folders: Sequence[str]
-    ) -> Iterator[LazyTurn]:
+    def lazily(self, turns: Iterable[Sequence[Event]], setting: Setting) -> Iterator[LazyTurn]:
         """Each turn ready to be scanned, with the uses that its tool runs imply."""
         earlier: deque[list[Event]] = deque(maxlen=_LONGEST_EPISODE)
         edited, used = False, frozenset[str]()
         for turn in turns:
-            events = with_implied_uses(turn, used, folders)
+            events = with_implied_uses(with_own_names(turn, setting), used, setting.skill_folders)
             events = [e for e in events if type(e) is not SkillUse or self.is_name(e.name)]
             yield LazyTurn(self, events, tuple(earlier), edited, used)
             earlier.append(events)

@@ -1,9 +1,11 @@
-"""Uses that no host announces: the agent reads a Skill's SKILL.md, or runs one of its scripts."""
+"""A turn's uses: whose the announced ones are, and the reads and scripts that amount to one."""
 
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import cast
 
+from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.shell import files_read, files_written, scripts_run
 from agentkit.features.sessions.target import OPENING, without_plugin
 from agentkit.sdk.evidence import Event, HostNote, SkillUse, ToolRun, Topic, UserWords, Via
@@ -23,6 +25,19 @@ _STUDYING = (
     r"|look at|show me|what|which) "
     r"((?:(?!(?:us(?:e|ing)|with|via|per|by|to|following) )\S+ ){0,4}?\S*\bskills?\b\S*)"
 )
+
+
+def with_own_names(turn: Sequence[Event], setting: Setting) -> list[Event]:
+    """The turn, with each use of a host's own command told from an installed Skill's."""
+    events = list(turn)
+    places = [at for at, event in enumerate(turn) if type(event) is SkillUse]
+    notes = (event for event in turn if type(event) is HostNote) if places else ()
+    texts = [note.text for note in notes if note.topic is Topic.SKILL_TEXT]
+    if len(places) == len(texts):  # or else there is no telling whose each text is
+        for at, text in zip(places, texts, strict=True):
+            use = cast(SkillUse, turn[at])
+            events[at] = use._replace(name=setting.name_of_use(use.name, text))
+    return events
 
 
 def with_implied_uses(

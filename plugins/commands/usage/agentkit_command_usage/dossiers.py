@@ -188,7 +188,8 @@ class Dossiers:
                 if moment.kind == "use":
                     dossier.used_at(moment.time)
                 host = self.hosts.get(session.host)
-                if host and not dossier.installs and moment.skill in host.bundled:
+                name = moment.skill.removeprefix(f"{session.host}:")
+                if host and not dossier.installs and name in host.bundled:
                     dossier.comes_with_host = True
 
     def _add_hosts_records(self) -> None:

@@ -17,6 +17,8 @@ from . import OpenCode, database
 from .commands import Commands, Templates, find_command
 from .tools import tool_events
 
+# Their text shows whether OpenCode ran its own, or a Skill or command that has taken the name.
+_OWN_COMMANDS = ("init", "review")
 _BOOKKEEPING = {"step-start", "reasoning", "file", "agent", "snapshot", "patch", "retry"}
 
 
@@ -105,6 +107,8 @@ class _Conversation:
                 yield from self._text_events(line, part)
             case "subtask":
                 yield from self._invocation(line, string(part.get("command", "")), "")
+                if part.get("command") in _OWN_COMMANDS:
+                    yield HostNote(line, Topic.SKILL_TEXT, string(part.get("prompt", "")))
             case "tool" if part["tool"] == "skill" and self._follows_its_command(part):
                 pass
             case "tool":
@@ -130,8 +134,8 @@ class _Conversation:
         self.invoked = ""
         if command := find_command(text, self.templates):
             yield from self._invocation(line, command.name, command.arguments)
-            if command.skill_text:
-                yield HostNote(line, Topic.SKILL_TEXT, command.skill_text)
+            if command.skill_text or command.name in _OWN_COMMANDS:
+                yield HostNote(line, Topic.SKILL_TEXT, command.skill_text or text)
         else:
             queued = self.message["time"]["created"] < self.busy_until
             place = Place.MID_TURN if queued else Place.PROMPT

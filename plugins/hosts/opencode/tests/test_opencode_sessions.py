@@ -89,6 +89,13 @@ def test_a_command_that_loads_the_skill_of_its_name_is_one_use(ak, store):
     assert [each.invoker for each in read_episodes().of("ship")] == ["user", "model"]
 
 
+def test_its_own_command_is_no_use_of_a_skill_with_that_name(ak, store):
+    ak.skill("init", "Start a project.", "Make the usual folders.", root=".opencode/skills")
+    text = "Create or update `AGENTS.md` for this repository.\n\nThe goal is a short guide."
+    store.add(SESSION, ak.project, user(text), user("again"), use("init"))
+    assert uses(ak) == ({"opencode:init": 1, "init": 1}, [])
+
+
 def test_what_was_undone_does_not_count(ak, store):
     _, _, undone = store.add(SESSION, ak.project, *CORRECTED)
     store.execute("UPDATE session SET revert = ?", [json.dumps({"messageID": undone})])
