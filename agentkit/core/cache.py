@@ -75,9 +75,11 @@ def is_settled(taken: Stamp) -> bool:
     unseen. Whole-second times betray a file system whose tick is up to two seconds.
     On Windows, ctime tells only when the file was made.
     """
-    if taken is None:
+    if taken is None:  # there is no such file
         return True
-    changed = max(taken[2:]) if taken[2] <= time.time_ns() else taken[3]
+    _inode, _size, mtime, ctime = taken
+    # An mtime in the future was set by hand, and says nothing of when the file was written.
+    changed = max(mtime, ctime) if mtime <= time.time_ns() else ctime
     return abs(time.time_ns() - changed) > (_TICK if changed % _SECOND else 2 * _SECOND)
 
 

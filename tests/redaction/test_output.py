@@ -61,3 +61,9 @@ def test_a_secret_of_the_call_goes_where_the_output_repeats_it(redactor):
 def test_a_long_output_of_one_repeated_part_is_redacted(redactor, unit):
     shown = redactor.redact_output("cat .env", f"{unit * 5000}\nMAILER={WORD}")
     assert WORD not in shown.text
+
+
+@pytest.mark.parametrize("name", ["smoketest.ps1", "intro.mp4", "markdownlint-cli2", "python-lxc3"])
+def test_a_files_or_a_tools_name_near_a_login_is_no_password(name):
+    text = f"log in as the admin user and run {name}"
+    assert load_redactor("secret").redact(text).text == text

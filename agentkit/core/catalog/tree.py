@@ -141,16 +141,19 @@ def read_tree(folder: StrPath, text: str = "") -> Tree:
     return Tree({path: files[path] for path in files.keys() - odd}, [*aside, *odd])
 
 
-def locate(folder: StrPath, path: str, text: str = "") -> Path:
+def locate(folder: StrPath, path: str, real_skill_file: str = "") -> Path:
     """Where a file of a Skill really is.
 
-    Dotfile managers link a Skill file by file. So where SKILL.md is a link to `text`, a link to
-    the same name beside `text` is followed too. No other link is.
+    Dotfile managers link a Skill file by file. So where SKILL.md is a link, `real_skill_file` says
+    where it leads, and a link to the same name beside that is followed too. No other link is.
     """
-    here, there = Path(folder, path), Path(text).parent / path
-    if text and path == SKILL_FILE:
-        return Path(text)
-    return there if text and os.path.realpath(here) == str(there) else here
+    here = Path(folder, path)
+    if not real_skill_file:
+        return here
+    if path == SKILL_FILE:
+        return Path(real_skill_file)
+    beside = Path(real_skill_file).parent / path
+    return beside if os.path.realpath(here) == str(beside) else here
 
 
 def read_files(

@@ -87,10 +87,13 @@ def listing_json(listing: Listing) -> dict[str, object]:
 
 
 def discover(intent: str, route: Route, cwd: str | None = None) -> Discovery | None:
-    """Follow up the route of an intent. `None` while the `skillx` switch is off. Never raises."""
+    """Search an online directory for Skills, if the route found none here and the user consents.
+
+    Gives `None` while the feature's switch, `skillx`, is off. A failure is a result, not an error.
+    """
     if not switch("skillx").enabled:
         return None
-    if not _qualifies(route):
+    if not _found_nothing_installed(route):
         return Discovery("skipped", "not_needed")
     from agentkit.core.config.consent import cloud_policy
 
@@ -104,7 +107,7 @@ def discover(intent: str, route: Route, cwd: str | None = None) -> Discovery | N
     return _search(intent, policy)._replace(warnings=policy.warnings)
 
 
-def _qualifies(route: Route) -> bool:
+def _found_nothing_installed(route: Route) -> bool:
     if route.explicit or route.errors or route.outcome not in ("NONE", "clarify"):
         return False
     # A `--limit` may have left an installed one off the list.

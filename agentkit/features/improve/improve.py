@@ -233,6 +233,7 @@ def _target(base: Base) -> Target:
     document = parse_skill(file.content if file else b"")
     return Target(
         base.skill.alias,
+        # The name of the user's fork counts as the Skill's only once that fork exists.
         fork=base.skill.fork if base.prior else None,
         about=" ".join([document.description, *document.triggers]),
         instructions=(file and file.text) or "",

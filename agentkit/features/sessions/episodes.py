@@ -170,7 +170,11 @@ def _record(
 
 
 def _since(session: PastSession, since: datetime) -> PastSession:
-    """An episode that began earlier leaves its later moments and prompts, and is no use."""
+    """The part of a session from `since` on.
+
+    An episode that began earlier keeps only what happened later. It counts as a use of its Skill
+    only if the Skill was invoked in that part.
+    """
     episodes = []
     for episode in session.episodes:
         if episode.started >= since:

@@ -55,7 +55,10 @@ def compare(
 
 
 def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], DecisionPolicy]:
-    """Reads the settings that then hold in all those folders, with `model` in place of theirs."""
+    """A function that gives the policy in force when it is called, with `model` in place of its own.
+
+    The restrictions of all the folders add up.
+    """
     if model is not None and not re.fullmatch(MODEL_PATTERN, model):
         raise AkError("validation_failed", "That is not the name of a model.", Exit.USAGE)
     roots = [Path(folder or os.curdir).resolve() for folder in folders]
@@ -63,6 +66,7 @@ def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], D
 
     @lru_cache(maxsize=1)
     def parse(*_texts: str | None) -> DecisionPolicy:
+        """The files' texts are only the cache's key, so that a change is parsed again."""
         policy = decision_policy(*roots)
         return replace(policy, model=model or policy.model)
 

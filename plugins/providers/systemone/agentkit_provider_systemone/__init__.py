@@ -14,6 +14,7 @@ USUAL_MODEL = "jev-latest"
 
 
 def ak_providers() -> list[Provider]:
+    """A server of the user's own, at their `endpoint`, that speaks the System One protocol."""
     """Declare the `systemone` provider."""
     return [
         Provider(

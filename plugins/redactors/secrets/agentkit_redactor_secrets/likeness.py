@@ -30,7 +30,7 @@ _WITH_SYMBOL = r"(?=.*[A-Za-z].*[A-Za-z])(?=.*\d)(?![^!#$%&*@^]*$)(?![#$%&*@^]++
 _RESPELLED = r"(?=.*[A-Z])(?:[A-Za-z]++[_.-]){0,3}[A-Za-z]++[01345][a-z]{2,}+[\w.-]*"
 # `Blue-Falcon-77`
 _JOINED = r"(?!.*\d[-_.]\d)(?=.*\d)[A-Z][a-z]{2,}+(?:[-_.](?:[A-Z][a-z]{2,}+|\d{2,4}+|\d$)){2,4}"
-# What else is written with digits or symbols: links, versions, addresses, escapes and arithmetic.
+# What else is written with digits or symbols: links, versions, tools, addresses and arithmetic.
 _NOTATION = r"""(?x)
     ^(?:[a-z][a-z._-]*|[A-Z]+s?|Issue|Bug)\#\d+$ (?<!\#20\d\d) | \.\w+\#[\w-]+$
   | @[v^~]?\d+(?:\.[\dx]|$)(?<!@\d{4})(?<!@\d{3}) | @[\w-]+\.\w | @(?:sha\d+|latest|[0-9a-f]{7,})$
@@ -39,12 +39,12 @@ _NOTATION = r"""(?x)
   | [a-z]\*\d$ | ^[0-9a-f]+\^$ | ^![a-z]+\.
   | ^[a-z]{2,}\.[a-z]*[A-Z][a-z]{2} | [a-z](?:V\d|B64|SHA\d)
   | ^[a-z]{3,}(?:\d?[A-Z][a-z]{2,})+\d?$
-  | ^\d\d?m | ^[ux][0-9a-fA-F]{2} | ^0x
+  | ^[a-z-]+-[a-z]{2,3}\d$ | ^\d\d?m | ^[ux][0-9a-fA-F]{2} | ^0x
   | ^[a-z_.]*\d*(?:\*[a-z_.]*\d*)+$ | \d{8}T\d
   | (?i:i18n|l10n|a11y|k[38]s|e2e|web3|p256|25519|int\d|base(?:32|58|64))
 """
 # Most words with a digit are dates, ids, numbers and files.
-_PLAINLY_NONE = r"[\dA-Fa-fTZx._-]*+|[a-z\d_.-]*\.[a-z]{1,4}|.*/.*"
+_PLAINLY_NONE = r"[\dA-Fa-fTZx._-]*+|[a-z\d_.-]*\.(?:[a-z]{1,4}|[a-z]{2}\d)|.*/.*"
 
 
 class Likeness(Enum):
