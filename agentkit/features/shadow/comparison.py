@@ -55,9 +55,9 @@ def compare(
 
 
 def policy_reader(model: str | None, *folders: StrPath | None) -> Callable[[], DecisionPolicy]:
-    """A function that gives the policy in force when it is called, with `model` in place of its own.
+    """A function that gives the policy in force whenever it is called.
 
-    The restrictions of all the folders add up.
+    The restrictions of all the folders add up, and `model` replaces the user's choice.
     """
     if model is not None and not re.fullmatch(MODEL_PATTERN, model):
         raise AkError("validation_failed", "That is not the name of a model.", Exit.USAGE)
