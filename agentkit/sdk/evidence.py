@@ -92,6 +92,8 @@ class SkillUse(NamedTuple):
     """The Skill's `command`, with `:` in place of any `/`. A name like a path is dropped."""
     by_user: bool = False
     via: Via = Via.CALL
+    has_folder: bool = False
+    """The host named a Skill's folder as it loaded it, so it is none of the host's own."""
 
 
 class Action(StrEnum):

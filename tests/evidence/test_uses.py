@@ -95,9 +95,9 @@ def test_a_use_of_the_host_s_own_command_is_not_that_of_a_skill_with_its_name(ak
     text = "Compare the branch with main.\nList what breaks the style guide."
     folder = ak.skill("review", "Review a branch.", text, root=".claude/skills")
     session = on_day(ak).prompt("<command-name>/review</command-name>")
-    session.prompt("You are a code reviewer.\nStart with `gh pr list`.", isMeta=True).reply()
+    session.prompt("You are a code reviewer.\n   \nStart with `gh pr list`.", isMeta=True).reply()
     session.prompt("No, use pnpm instead of npm").save(ak.claude_home)
-    older = on_day(ak, 1).prompt("Go").skill("review", "Compare the branch with main.\nBe kind.")
+    older = on_day(ak, 1).prompt("Go").skill("review", "It was once all else.\nBe very kind.")
     older.save(ak.claude_home)
     found = [(use.skill, use.path, use.counts.corrections) for use in read_episodes()]
     assert found == [("review", str(folder / "SKILL.md"), 0), ("claude-code:review", "", 1)]

@@ -62,17 +62,16 @@ class Setting:
             self._found[name] = min(named, key=lambda each: each.name.lower() != name)
         return self._found[name]
 
-    def name_of_use(self, name: str, loaded: str) -> str:
-        """The name as called, or `<host>:<name>` if the host ran its own command of that name.
+    def is_taken_over(self, name: str, loaded: str) -> bool:
+        """Whether the host ran its own command, whose name an installed Skill has taken since.
 
-        A Skill that is installed later takes the name over. But the text that the host had loaded
-        has no line in common with it, as even an old version of the Skill would.
+        Then the text that it `loaded` has no line of several words in common with that Skill.
         """
         installed = self.target(name).instructions
-        lines = [line.strip() for line in loaded.splitlines() if line.count(" ") > 1]
-        if installed and lines and not any(line in installed for line in lines):
-            return f"{self.host}:{name}" if name in find_host(self.host).bundled else name
-        return name
+        if not installed or name not in find_host(self.host).bundled:
+            return False
+        lines = [line.strip() for line in loaded.splitlines() if len(line.split()) > 2]
+        return bool(lines) and not any(line in installed for line in lines)
 
     def touched_by(self, text: str) -> list[str]:
         """The installed Skills whose folders a command or a path reaches into."""

@@ -17,7 +17,7 @@ _IN_SKILL = re.compile(
 )
 _FRONTMATTER_NAME = re.compile(r"\A---\r?\n(?:.*\n)*?name: *[\"']?([^\"'\r\n]+)")
 # An agent that reads more Skills than these in one turn is taking stock of them.
-_MOST_FOLLOWED = 5
+_MOST_READ = 5
 # A sentence whose object is a Skill: "review the pdf skill", but not "review it with that skill".
 _STUDYING = (
     r"(?:^|[.,!?\n] ?)(?:(?:please|now|can you|could you|let's) )*"
@@ -28,7 +28,7 @@ _STUDYING = (
 
 
 def with_own_names(turn: Sequence[Event], setting: Setting) -> list[Event]:
-    """The turn, with each use of a host's own command told from an installed Skill's."""
+    """The turn, with a host's own command named `<host>:<name>` if a Skill now has its name."""
     events = list(turn)
     places = [at for at, event in enumerate(turn) if type(event) is SkillUse]
     notes = (event for event in turn if type(event) is HostNote) if places else ()
@@ -36,7 +36,8 @@ def with_own_names(turn: Sequence[Event], setting: Setting) -> list[Event]:
     if len(places) == len(texts):  # or else there is no telling whose each text is
         for at, text in zip(places, texts, strict=True):
             use = cast(SkillUse, turn[at])
-            events[at] = use._replace(name=setting.name_of_use(use.name, text))
+            if not use.has_folder and setting.is_taken_over(use.name, text):
+                events[at] = use._replace(name=f"{setting.host}:{use.name}")
     return events
 
 
@@ -79,7 +80,7 @@ def _studied(turn: Sequence[Event], read: set[str]) -> set[str]:
     """Those of the Skills that were read which are the turn's subject, and not its means."""
     said = "\n".join(e.text[:OPENING] for e in turn if type(e) is UserWords).lower()
     subject = " ".join(re.findall(_STUDYING, said))
-    if len(read) > _MOST_FOLLOWED or re.search(r"\bskills\b(?![/\\]\w)", subject):
+    if len(read) > _MOST_READ or re.search(r"\bskills\b(?![/\\]\w)", subject):
         return read
     return {folder for folder in read if folder.lower() in subject.replace(" ", "-")}
 

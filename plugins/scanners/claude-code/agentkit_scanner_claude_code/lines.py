@@ -81,6 +81,7 @@ class _Command(NamedTuple):
     built_in: bool = False
     prompt: str = ""
     """The whole line, if it came without tags. Then it is a prompt, unless a Skill is forked."""
+    has_folder: bool = False
 
 
 class Conversation:
@@ -150,7 +151,8 @@ class Conversation:
             elif command.arguments or not command.built_in:
                 events.append(UserWords(command.line, command.arguments, Place.ARGUMENTS))
             if not (command.prompt or command.built_in):
-                events.append(SkillUse(command.line, command.name, by_user=True))
+                use = SkillUse(command.line, command.name, by_user=True)
+                events.append(use._replace(has_folder=command.has_folder))
         self._command, self._loading = None, {}
         self._used.update(e.name.rpartition(":")[2] for e in events if type(e) is SkillUse)
         return events
@@ -231,10 +233,13 @@ class Conversation:
     def _body(self, line: int, record: Record, text: str) -> list[Event]:
         """A Skill's instructions. They give its folder, and so the name that it really has."""
         call = record.get("sourceToolUseID") or next(reversed(self._loading), "")
+        has_folder = bool(_FOLDER.match(text))
         if use := self._loading.get(call):
-            self._loading[call] = use._replace(name=_real_name(use.name, text))
+            name = _real_name(use.name, text)
+            self._loading[call] = use._replace(name=name, has_folder=has_folder)
         elif self._command and not (self._command.built_in or self._command.prompt):
-            self._command = self._command._replace(name=_real_name(self._command.name, text))
+            name = _real_name(self._command.name, text)
+            self._command = self._command._replace(name=name, has_folder=has_folder)
         else:
             return _started_with(line, text) if self._is_subagent else []
         # Calls that still wait for their results are left open.
