@@ -16,8 +16,8 @@ class Scenario(NamedTuple):
     model: float
     rules: float
     winner: str | None
-    surest_first: int = 0
-    """How many of the model's surest cases are labelled before those of the sheet."""
+    surest_first: bool = False
+    """Whether the labeller sorts by the model's confidence, in place of the sheet's order."""
 
 
 class Outcome(NamedTuple):
@@ -29,9 +29,8 @@ class Outcome(NamedTuple):
 
 SCENARIOS = {
     "level": Scenario(0.5, 0.5, None),
-    "level, five surest labelled first": Scenario(0.5, 0.5, None, surest_first=5),
     "overconfident": Scenario(0.31, 0.69, "baseline"),
-    "overconfident, surest labelled first": Scenario(0.31, 0.69, "baseline", surest_first=100),
+    "overconfident, surest labelled first": Scenario(0.31, 0.69, "baseline", surest_first=True),
     "model better": Scenario(0.7, 0.25, "challenger"),
 }
 
@@ -43,8 +42,9 @@ def label_until_decided(scenario, seed, disagreements=100, every=1):
         id, doubt = f"{seed}-{line}", chance.random()
         truth[id] = "b" if doubt < scenario.model else "a" if doubt > 1 - scenario.rules else "c"
         cases.append(Case(line, "q", "a", "b", 1 - doubt, id, None, 1 - doubt / 2, "demo"))
-    surest = sorted(cases, key=lambda case: -case.confidence)[: scenario.surest_first]
-    order = [*surest, *(case for case in cases_to_label(cases, 0) if case not in surest)]
+    order = cases_to_label(cases, 0)
+    if scenario.surest_first:
+        order.sort(key=lambda case: -case.confidence)
     covered = True
     for count, case in enumerate(order, 1):
         cases[case.line] = case._replace(expected=truth[case.id])

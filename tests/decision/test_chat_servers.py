@@ -73,6 +73,23 @@ def test_thinking_until_the_tokens_run_out_has_its_own_reason(lab):
     assert build_report("out").incomplete[0].reason == "answer_cut_off"
 
 
+@pytest.mark.parametrize(
+    ("finish", "refusal", "reason"),
+    [
+        ("content_filter", None, "invalid_response"),
+        ("abort", None, "invalid_response"),
+        ("stop", "I cannot help with that.", "invalid_response"),
+        ("MAX_TOKENS", None, "answer_cut_off"),
+    ],
+)
+def test_the_thoughts_of_a_model_that_never_answered_are_no_answer(lab, finish, refusal, reason):
+    lab.allow("openai-compatible")
+    message = {"content": None, "reasoning": f"Perhaps {DRAFT}, but", "refusal": refusal}
+    choice = {"message": message, "finish_reason": finish}
+    lab.server.respond = lambda _: Answer.json({"choices": [choice]})
+    assert lab.compare().fallback_reason == reason
+
+
 def test_plain_http_to_another_machine_is_refused_with_a_way_out(ak):
     run = ak("config", "prefs", "set", "semantic_decision.endpoint", "http://192.168.1.20:11434")
     assert run.exit_code != 0

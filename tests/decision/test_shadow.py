@@ -202,3 +202,17 @@ def test_a_file_saved_without_its_last_line_break_stays_readable(lab):
             observe(shadow, number)
         Path("out.jsonl").write_bytes(Path("out.jsonl").read_bytes().rstrip())
     assert build_report("out.jsonl").completed == 2
+
+
+@pytest.mark.parametrize("before", [0, 1])
+def test_what_is_observed_after_closing_is_counted_in_the_report(lab, before):
+    lab.allow()
+    with Shadow("out.jsonl") as shadow:
+        for number in range(before):
+            observe(shadow, number + 1)
+    observe(shadow, 8)
+    observe(shadow, 9)
+    report = build_report("out.jsonl")
+    assert (report.results, report.dropped) == (before, 2)
+    shadow.close()
+    assert written()[-1]["count"] == build_report("out.jsonl").dropped == 2

@@ -120,6 +120,9 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
                 process.changed.notify()
             else:
                 process.dropped += 1
+        if process.ended.is_set():  # closing removed the note, and no thread is left to write
+            with process.writing:
+                process.open_note()
 
     @property
     def counts(self) -> ShadowCounts:

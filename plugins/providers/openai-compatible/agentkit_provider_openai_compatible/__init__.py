@@ -135,8 +135,12 @@ def _decode(reply: Reply, inquiry: Inquiry) -> Judgment:
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     if _was_cut(inquiry, usage.get("prompt_tokens")):
         raise UnavailableError(Reason.REQUEST_TOO_LARGE)
-    if choice.get("finish_reason") == "length":
+    ending = str(choice.get("finish_reason")).lower()
+    if ending in ("length", "max_tokens"):
         raise UnavailableError(Reason.ANSWER_CUT_OFF)
+    # What such a reply holds is at most a draft among the model's thoughts.
+    if ending in ("content_filter", "abort", "error") or choice["message"].get("refusal"):
+        raise UnavailableError(Reason.INVALID_RESPONSE)
     picked = answers_in(choice["message"], inquiry.questions)
     tokens = (choice.get("logprobs") or {}).get("content") or []
     estimates = {}
