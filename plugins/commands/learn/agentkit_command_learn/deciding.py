@@ -7,6 +7,7 @@ from pathlib import Path
 from agentkit import Candidate, propose_change
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
+from agentkit_command_learn.drafts import lesson_draft, lesson_text
 from agentkit_command_learn.lessons import Lesson, UnfitError
 from agentkit_command_learn.store import Notebook, read_notebooks
 from agentkit_command_learn.subjects import Subject, find_subject
@@ -47,14 +48,19 @@ def accept_lessons(ids: Sequence[str]) -> Candidate:
         raise AkError("validation_failed", message, Exit.USAGE, remedy)
     subject = subject_of(found[0][0])
     texts: dict[str, str] = {}
-    for _, lesson in found:
+    # A draft holds the whole file, so it must come before the other lessons' edits.
+    lessons = [lesson for _, lesson in found]
+    lessons.sort(key=lambda lesson: not lesson_draft(lesson, subject.files).path.exists())
+    for lesson in lessons:
+        files = subject.files | texts
+        lesson_draft(lesson, files).require_current()
         try:
-            texts[lesson.edit.file] = lesson.edit.applied_to(subject.files | texts)
+            texts[lesson.edit.file] = lesson_text(lesson, files)
         except UnfitError as error:
             message = f"Lesson {lesson.id} no longer fits: {error}."
-            remedy = f"In a terminal, `ak skills learn {subject.name}` lets you edit it."
+            remedy = "In a terminal, `ak skills learn <skill>` lets you edit it."
             raise AkError("learn.lesson_stale", message, Exit.CONFLICT, remedy) from None
-    return record_candidate(subject, [lesson for _, lesson in found], texts)
+    return record_candidate(subject, lessons, texts)
 
 
 def record_candidate(

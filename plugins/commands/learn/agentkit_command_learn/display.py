@@ -1,9 +1,12 @@
 """Lessons as people read them, and as JSON."""
 
+from agentkit.sdk.errors import AkError
 from agentkit.sdk.system import quote
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
+from agentkit_command_learn.drafts import Draft, lesson_text
 from agentkit_command_learn.lessons import Lesson, LessonKind, UnfitError, unified_diff
+from agentkit_command_learn.sending import short_path
 from agentkit_command_learn.standing import Standing, open_lessons, standings
 from agentkit_command_learn.subjects import Subject
 
@@ -44,15 +47,23 @@ def show_change(terminal: Terminal, path: str, old: str, new: str) -> None:
     terminal.diff(unified_diff(path, old, new))
 
 
+def show_other_drafts(terminal: Terminal, draft: Draft) -> None:
+    for other in draft.others():
+        terminal.say("You edited this when the file's text was another:", "yellow", "  ")
+        terminal.line(f"  {short_path(str(other))}")
+
+
 def show_open_lessons(terminal: Terminal, subject: Subject) -> None:
     """Each with its diff, for a user who is not being asked about them."""
     lessons = open_lessons(subject.notebook)
     for number, lesson in enumerate(lessons, 1):
         show_lesson(terminal, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
         try:
-            new = lesson.edit.applied_to(subject.files)
+            new = lesson_text(lesson, subject.files)
         except UnfitError as error:
             terminal.say(f"The Skill has changed since: {error}.", "yellow", "  ")
+        except AkError as error:
+            terminal.say(error.message, "yellow", "  ")
         else:
             show_change(terminal, lesson.edit.file, subject.files[lesson.edit.file], new)
 
@@ -114,9 +125,9 @@ def lesson_json(subject: Subject, standing: Standing) -> dict[str, object]:
 
 
 def _diff(subject: Subject, lesson: Lesson) -> str | None:
-    """None if the Skill has changed so that the edit no longer fits."""
+    """None if the Skill has changed so that the edit no longer fits, or the draft is unreadable."""
     try:
-        new = lesson.edit.applied_to(subject.files)
-    except UnfitError:
+        new = lesson_text(lesson, subject.files)
+    except (UnfitError, AkError):
         return None
     return unified_diff(lesson.edit.file, subject.files[lesson.edit.file], new)

@@ -11,7 +11,7 @@ class Dialogue:
     def __init__(self, ak, *flags, **env):
         import pexpect
 
-        words = ["skills", "learn", "checks", *flags]
+        words = ["skills", "learn", *(flags if "--new" in flags else ("checks", *flags))]
         self.child = pexpect.spawn(
             ak.command[0], words, env=ak.env | env, cwd=ak.project, encoding="utf-8", timeout=60
         )
@@ -113,3 +113,41 @@ def test_saying_no_starts_no_host(ak, shop):
     dialogue.finish(1)
     assert all(each in shown for each in ("Claude Code", "some-model", "project", "tokens"))
     assert not (ak.folder / "started").exists()
+
+
+def edit_and_skip(ak):
+    dialogue = Dialogue(ak, EDITOR="perl -pi -e s/pnpm/yarn/")
+    dialogue.answer("e")
+    dialogue.answer("s")
+    dialogue.finish()
+
+
+def test_accepting_by_id_takes_the_users_draft(ak, shop):
+    lesson = shop.teach()
+    edit_and_skip(ak)
+    assert "yarn" in shop.learn("checks", "--dry-run").stdout
+    assert "yarn" in shop.learn("checks", "--json").data["lessons"][0]["diff"]
+    shop.apply(shop.learn("--accept", lesson, "--json").data["candidate"]["candidateId"])
+    assert "`yarn test`" in shop.file.read_text()
+
+
+def test_accepting_by_id_does_not_pass_over_a_draft_of_another_text(ak, shop):
+    lesson = shop.teach()
+    edit_and_skip(ak)
+    shop.file.write_text(f"{shop.file.read_text()}4. Stop.\n")
+    (draft,) = ak.agentkit_home.glob("drafts/*/SKILL.md")
+    run = shop.learn("--accept", lesson)
+    assert run.exit_code and draft.parent.name in run.stderr
+    assert list_candidates().candidates == ()
+
+
+def test_accepting_a_proposal_by_id_takes_the_users_draft(ak, shop):
+    (proposal,) = shop.propose()["proposals"]
+    dialogue = Dialogue(ak, "--new", EDITOR="perl -pi -e s/log/shortlog/")
+    for key in "ens":
+        dialogue.answer(key)
+    dialogue.finish()
+    assert "git shortlog" in shop.learn("--new", "--json").data["proposals"][0]["text"]
+    (candidate,) = shop.learn("--new", "--accept", proposal["id"], "--json").data["candidates"]
+    shop.apply(candidate["candidateId"])
+    assert "git shortlog" in (ak.project / ".claude/skills/draft-notes/SKILL.md").read_text()

@@ -60,14 +60,13 @@ def take_answer(survey: Survey, offer: Offer, text: str) -> NewIntake:
     return NewIntake(tuple(found), tuple(dropped))
 
 
-def vetted(suggestion: Suggestion, text: str | None = None) -> Candidate:
-    """The candidate that it, or this text for it, would be. Raises UnfitError if it is blocked.
+def vetted(suggestion: Suggestion) -> Candidate:
+    """The candidate that it would be. Raises UnfitError if it is blocked.
 
     One that would take another Skill's requests is kept, for the user to see and narrow.
     """
     try:
-        text = proposed_text(suggestion) if text is None else text
-        candidate = candidate_of(suggestion, text, dry_run=True)
+        candidate = candidate_of(suggestion, proposed_text(suggestion), dry_run=True)
     except AkError as error:
         raise UnfitError(f"the gate refuses it: {error.message.removesuffix('.')}") from None
     if candidate.evaluation.verdict == "blocked":

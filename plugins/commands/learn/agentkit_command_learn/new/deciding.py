@@ -6,7 +6,7 @@ from agentkit import Candidate
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.text import one_line
 from agentkit_command_learn.deciding import SHORTEST_ID
-from agentkit_command_learn.new.drafting import candidate_of, proposed_text
+from agentkit_command_learn.new.drafting import candidate_of, draft_of, proposed_text
 from agentkit_command_learn.new.suggestions import Suggestion, Suggestions
 
 
@@ -27,7 +27,10 @@ def find_suggestions(ids: Sequence[str]) -> list[Suggestion]:
 
 def accept_suggestion(suggestion: Suggestion, text: str | None = None) -> Candidate:
     """Record a candidate of it, or of this SKILL.md for it. It changes no Skill yet."""
-    candidate = candidate_of(suggestion, proposed_text(suggestion) if text is None else text)
+    if text is None:
+        draft_of(suggestion).require_current()
+        text = proposed_text(suggestion)
+    candidate = candidate_of(suggestion, text)
     _store(suggestion, dismissed=False, candidate=candidate.candidate_id)
     return candidate
 

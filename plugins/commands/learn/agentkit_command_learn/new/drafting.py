@@ -8,6 +8,7 @@ from pathlib import Path
 from agentkit import Candidate, propose_change, propose_skill
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
+from agentkit_command_learn.drafts import Draft
 from agentkit_command_learn.new.suggestions import Suggestion
 from agentkit_command_learn.subjects import Subject, find_subject
 
@@ -19,7 +20,17 @@ def present_text(suggestion: Suggestion) -> str:
     return _subject(suggestion).files.get(SKILL_FILE, "") if suggestion.kind == "change" else ""
 
 
+def draft_of(suggestion: Suggestion) -> Draft:
+    return Draft(f"proposal-{suggestion.id}", SKILL_FILE, present_text(suggestion))
+
+
 def proposed_text(suggestion: Suggestion) -> str:
+    """The user's draft if there is one, else the model's text."""
+    edited = draft_of(suggestion).read()
+    return _models_text(suggestion) if edited is None else edited
+
+
+def _models_text(suggestion: Suggestion) -> str:
     """The model writes no frontmatter, so it can grant no permission there."""
     present = present_text(suggestion)
     found = _FRONTMATTER.match(present)

@@ -1,19 +1,16 @@
 """Going through the open suggestions on a terminal, and applying those that are accepted."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from agentkit import agentkit_home, discard_candidate, get_candidate, review_candidate
+from agentkit import discard_candidate, get_candidate, review_candidate
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.files import write_atomic
-from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.terminal import Terminal
-from agentkit_command_learn.lessons import short_digest
+from agentkit_command_learn.display import show_other_drafts
 from agentkit_command_learn.new.deciding import accept_suggestion, dismiss_suggestion
 from agentkit_command_learn.new.display import show_suggestion
-from agentkit_command_learn.new.drafting import present_text, proposed_text
+from agentkit_command_learn.new.drafting import draft_of, proposed_text
 from agentkit_command_learn.new.suggestions import Suggestion
-from agentkit_command_learn.review import read_draft
 from agentkit_command_learn.sending import short_path
 
 _CHOICES = {"r": "read", "e": "edit", "d": "dismiss", "s": "skip"}
@@ -37,22 +34,17 @@ def review_suggestions(suggestions: Sequence[Suggestion], terminal: Terminal) ->
 
 def _go_through(suggestion: Suggestion, terminal: Terminal, *, edit: bool) -> bool:
     """Show its text, or the user's draft of it, and ask. Returns whether it was applied."""
-    # One draft for each text that it starts from. None is removed: an editor may still hold it.
-    folder = f"proposal-{suggestion.id}-{short_digest(present_text(suggestion))}"
-    draft = Path(agentkit_home(), "drafts", folder, SKILL_FILE)
-
-    def current() -> str:
-        return read_draft(draft) if draft.exists() else proposed_text(suggestion)
-
+    draft = draft_of(suggestion).path
+    show_other_drafts(terminal, draft_of(suggestion))
     while True:
         if edit:
             if not draft.exists():
-                write_atomic(draft, current().encode())
+                write_atomic(draft, proposed_text(suggestion).encode())
             terminal.edit(draft)
         terminal.say()
         if draft.exists():
             terminal.say(f"With your edits, from {short_path(str(draft))}", "dim")
-        outcome = _offer(suggestion, current, terminal)
+        outcome = _offer(suggestion, terminal)
         if outcome in ("applied", "declined"):
             return outcome == "applied"
         if outcome == "outdated":
@@ -60,12 +52,14 @@ def _go_through(suggestion: Suggestion, terminal: Terminal, *, edit: bool) -> bo
         edit = outcome == "edit"
 
 
-def _offer(suggestion: Suggestion, current: Callable[[], str], terminal: Terminal) -> str:
+def _offer(suggestion: Suggestion, terminal: Terminal) -> str:
     """A candidate that is not applied is discarded, so that the suggestion stays open."""
-    text = current()
+    text = proposed_text(suggestion)
     ref = accept_suggestion(suggestion, text).candidate_id
     try:
-        return review_candidate(ref, terminal, can_edit=True, is_current=lambda: current() == text)
+        return review_candidate(
+            ref, terminal, can_edit=True, is_current=lambda: proposed_text(suggestion) == text
+        )
     finally:
         if get_candidate(ref).apply.state == "not_applied":
             discard_candidate(ref)
