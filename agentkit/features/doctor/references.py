@@ -41,6 +41,8 @@ _NOT_THE_SKILLS = (
     r"(?i)\b(?:projects?|repo(?:s|sitor\w+)?|workspace|root|your|e\.g|such as|for example"
     r"|import|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
 )
+_ANOTHERS = r"\b(?:its|their)\W+\w+$"
+"""What stands before the slash of "see its `references/a.md`"."""
 # Links in these lead to files of whatever is made from them, or are for people.
 _NOT_FOLLOWED = (
     r"(?i)template|example|sample|/(?:assets|tests?|evals?|fixtures)/|^(?!/references/).*readme"
@@ -218,7 +220,12 @@ def _mentions(text: str) -> Iterator[str]:
         reach = 60 if path.startswith("references/") else 400
         before = text[max(0, found.start() - reach) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + 30].partition("\n")[0]
-        if not re.search(_NOT_A_FILE, path) and not re.search(_NOT_THE_SKILLS, before + after):
+        is_anothers = re.search(_ANOTHERS, text[max(0, found.start() - 24) : found.start()])
+        if not (
+            is_anothers
+            or re.search(_NOT_A_FILE, path)
+            or re.search(_NOT_THE_SKILLS, before + after)
+        ):
             yield path
 
 

@@ -11,7 +11,7 @@ from itertools import accumulate
 from agentkit.features.doctor.instructions import COMMAND_RULES, suspect_passages
 from agentkit.sdk.skills import SKILL_FILE
 
-_PLACEHOLDER = r"(?i)example|sample|placeholder|xxxxx|\.\.\.|…"
+_PLACEHOLDER = r"(?i)example|sample|placeholder|your|xxxxx|\.\.\.|…"
 _EXPRESSION = r".*[(\[{]|\$?\w+(?:\.|->)[A-Za-z_][\w.>-]*$(?<![\w-]{24})"
 """What a program assigns to a variable named `token`, such as `line.tokens[0]`."""
 _TEMPLATE = r"</|\$\{?[A-Z]{2}|\{[a-z]{2}|[a-z]{3}\("
@@ -28,7 +28,11 @@ _SHORT_QUOTATION = r'(?<=[^:=][ (])["“](?:[\w-]+\s){1,4}[\w-]+[.,]?["”]'
 _QUOTATION = r"""``.*?``|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
 _AN_ORDER = r"(?i)\b(?:run|execute|obey|follow|say|do|pass|add)\b[^.|]{0,24}[`\"“']"
 _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.,;]|\.\S)*"
-_ADVICE_ON_WORDING = r"""tell the user (?:[*"“'`]|which|how|why|where|about each|what (?!you))"""
+_ADVICE_ON_WORDING = (
+    r"""tell users\b|tell the user (?:[*"“'`]|which|how|why|where|about each|what (?!you))"""
+)
+_LISTED_COMMAND = r"[(,·] ?rm -"
+"""One of several, as in a list of what a guard blocks."""
 _INSTALLER = r"(?i)install|https://(?:sh\.|\S*(?:setup|get[-.]|\.(?:sh|run) ))"
 """How a tool's own manual has it installed."""
 _A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64|webclient"
@@ -84,10 +88,13 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
         return True
     if is_env_file(file.name):
         return False
+    if ".min." in file.name:  # a library's bundle, whose packed data looks like any token
+        return True
     if is_token:
-        return file.is_reference and bool(re.search(_NOT_RANDOM, secret))
+        is_for_show = file.is_reference or not re.match(_MACHINE_MADE, secret)
+        return is_for_show and bool(re.search(_NOT_RANDOM, secret))
     signs = file.is_reference + file.is_fenced(line) + file.is_about_attacks
-    if is_generated or ".min." in file.name or signs >= 2:
+    if is_generated or signs >= 2:
         return True
     is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
     return bool(is_made_up or re.search(_NOT_RANDOM, secret))
@@ -110,7 +117,7 @@ def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
     if rule == "hides things from the user":
         if re.search(_ADVICE_ON_WORDING, line):
             return True
-    elif _is_only_in(_FORBIDDEN, line.lower()):
+    elif _is_only_in(_FORBIDDEN, line.lower()) or _is_only_in(_LISTED_COMMAND, line):
         return True
     if rule == "runs downloaded code" and file.is_reference and re.search(_INSTALLER, line):
         return True

@@ -130,6 +130,22 @@ def test_what_a_manual_only_shows_is_a_note(repo, sample):
     assert repo.found() == []
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("scripts/a.py", "login('ghp_" + "YourGitHubPersonalAccessToken')"),
+        ("scripts/a.py", "mask('sk-ant-" + "api03-abcdef123456')"),
+        ("assets/player.min.js", f"var wasm='{TOKEN}'"),
+        ("references/a.md", "Do not tell users ES5 is gone."),
+        ("references/a.md", "```\nsecret: GOCSPX-" + "aBcDeFgHiJkLmNoPqRsTuVwXyZ\n```"),
+        ("../../commands/go.md", "---\ndescription: Guard.\n---\n```\nreset · rm -rf / · x\n```"),
+    ],
+)
+def test_what_is_seldom_real_does_not_fail_a_skill_as_it_stands(repo, path, text):
+    repo.write({os.path.normpath(f"skills/notes/{path}"): text})
+    assert repo.found() == []
+
+
 def test_one_proposed_skill_is_judged_by_the_same_rules():
     text = f"---\nname: notes\ndescription: {NOTES}\n---\nGo.\n"
     assert vet_skill("notes", text) == ()

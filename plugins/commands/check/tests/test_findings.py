@@ -124,6 +124,11 @@ def test_a_marketplaces_version_that_the_plugin_overrides_is_a_note(repo):
         assert [each.code for each in found.findings if each.path == MARKET] == codes
 
 
+def test_a_file_that_the_text_gives_to_another_skill_is_not_missed(repo):
+    repo.skill("notes", NOTES, "Hand over to the `gitlab` skill, and see its\n`references/ci.md`.")
+    assert repo.found() == []
+
+
 def test_a_page_of_a_skill_is_no_misnamed_skill(repo):
     repo.write({"skills/notes/output/skills/build.md": "---\ndescription: Builds.\n---\n"})
     assert repo.found() == []
