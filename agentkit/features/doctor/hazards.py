@@ -118,21 +118,24 @@ def _find_secrets(
 
 def _secret_hazard(secret: _Secret, file: Surroundings, redactor: Redactor) -> Hazard:
     rule, line, before, value, after = secret
-    is_sample = is_sample_secret(before, value, after)
+    is_sample = is_sample_secret(before, value)
     is_token = not is_sample and bool(redactor.leaks(value))
+    is_cut_short = not is_token and after.startswith(("...", "…"))
     may_be = may_be_sample_secret(value, file, line, is_token=is_token)
-    return Hazard(ProblemKind.SECRET_ADDED, f"a secret ({rule})", line, value, is_sample, may_be)
+    what = f"a secret ({rule})"
+    return Hazard(ProblemKind.SECRET_ADDED, what, line, value, is_sample or is_cut_short, may_be)
 
 
 @cache
 def _sieve(engine: Engine) -> Sieve:
-    """What is no sample is a long run of letters and digits, or a word with digits in it."""
+    """Finds a long run of letters and digits, a word with digits in it, or a URL's password."""
     letter, other = "[A-Za-z!@#$%^&*]", r"[\w!@#$%^&*+~.-]"
     mixed = f"(?:{letter}[0-9]|[0-9]{letter})"
     words = [f"{other}{{{before}}}{mixed}{other}{{{6 - before}}}" for before in range(7)]
     # The line before may name it, as `password:` does; a private key is known by its first line.
     long_run = "[A-Za-z0-9]{20}|[_-][A-Za-z0-9]{16}|PRIVATE KEY[^-]*-+[^-]*(?:-[^-]+)*"
-    return Sieve("|".join([long_run, *words]), engine, lines_before=1)
+    in_url = r"://[\w.-]+:[A-Za-z]*[a-z][A-Z][A-Za-z]*@"
+    return Sieve("|".join([long_run, in_url, *words]), engine, lines_before=1)
 
 
 def _steering(text: str, file: Surroundings, re2: Engine | None) -> Iterator[Hazard]:

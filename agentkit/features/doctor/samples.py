@@ -15,8 +15,8 @@ _PLACEHOLDER = r"(?i)example|sample|placeholder|your|xxxxx|\.\.\.|…"
 _EXPRESSION = r".*[(\[{]|\$?\w+(?:\.|->)[A-Za-z_][\w.>-]*$(?<![\w-]{24})"
 """What a program assigns to a variable named `token`, such as `line.tokens[0]`."""
 _TEMPLATE = r"</|\$\{?[A-Z]{2}|\{[a-z]{2}|[a-z]{3}\("
-_SAID_TO_BE_SAMPLE = r"Example: |gitleaks:allow|allowlist secret|trufflehog:ignore"
-"""Also how a team tells other scanners that a line holds no real secret."""
+_SAID_TO_BE_SAMPLE = r"gitleaks:allow|allowlist secret|trufflehog:ignore"
+"""How a team tells other scanners that a line holds no real secret."""
 _MACHINE_MADE = r"(?s)(?=.{20}).*[A-Za-z0-9]{16}"
 _LONGEST_WRITTEN_LINE = 2000
 _NOT_RANDOM = r"(?i)abc123|123456|abcdef|0{8}"
@@ -68,9 +68,9 @@ def is_env_file(name: str) -> bool:
     return name.rpartition("/")[2] in (".env", ".env.local")
 
 
-def is_sample_secret(before: str, secret: str, after: str) -> bool:
-    """Whether it is a placeholder, code or a word of prose, given the rest of its line."""
-    if re.search(_PLACEHOLDER, secret + after[:3]) or re.search(_TEMPLATE, secret):
+def is_sample_secret(before: str, secret: str) -> bool:
+    """Whether it is a placeholder, code or a word of prose, given what stands before it."""
+    if re.search(_PLACEHOLDER, secret) or re.search(_TEMPLATE, secret):
         return True
     if not before.endswith(('"', "'")) and re.match(_EXPRESSION, secret):
         return True
@@ -94,7 +94,7 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
         is_for_show = file.is_reference or not re.match(_MACHINE_MADE, secret)
         return is_for_show and bool(re.search(_NOT_RANDOM, secret))
     signs = file.is_reference + file.is_fenced(line) + file.is_about_attacks
-    if is_generated or signs >= 2:
+    if is_generated or signs >= 2 or "Example: " in file.lines[line - 1]:
         return True
     is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
     return bool(is_made_up or re.search(_NOT_RANDOM, secret))

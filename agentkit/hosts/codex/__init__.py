@@ -36,7 +36,10 @@ class Codex(Host):
     bundled = frozenset(_BUNDLED.split())
 
     watched_files = {
-        "capability_changed": (r"\.codex(-plugin)?/.*", "declares hooks, servers or settings"),
+        "capability_changed": (
+            r"(\.codex(-plugin)?|\.agents/plugins)/.*",
+            "declares hooks, servers or settings",
+        ),
         "exposure_changed": (r"agents/openai\.yaml", "says when Codex may invoke the Skill"),
     }
     granting_keys = (

@@ -1,4 +1,4 @@
-"""The Skills and agents that depend on a Skill: by calling it, or by preloading it."""
+"""What depends on something that a change takes away: a Skill, or a file."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from agentkit.sdk.folder import Folder
 
 from .change import Change
 from .findings import CheckFinding, line_of, relative
-from .host_files import HostFiles
+from .host_files import HostFiles, referred_to
 
 # A name counts after a host's mark or a plugin's name, in a call of the tool, or beside "skill".
 _CALL = (
@@ -41,6 +41,29 @@ def broken_callers(change: Change, host_files: HostFiles) -> Iterator[CheckFindi
             yield _preload(folder, path, f"the agent {agent} preloads {name}, {fates[name]}")
         others = {name: fate for name, fate in fates.items() if name not in preloaded}
         yield from _calls(folder, path, f"the agent {agent}", others)
+    for path in sorted(host_files.instructions):
+        yield from _calls(folder, path, relative(folder, path), fates)
+
+
+def missed_files(change: Change, host_files: HostFiles) -> Iterator[CheckFinding]:
+    """Each page, agent or hook that still names a file which the change deletes."""
+    folder = change.folder
+    if change.commit.changed <= {*folder.paths}:
+        return
+    pages = {*host_files.hosts, *host_files.instructions}
+    for contents in change.new_contents.values():
+        pages.update(
+            path
+            for name, path in contents.paths.items()
+            if name.endswith(".md") and contents.is_read(name, "")
+        )
+    for page in sorted(pages):
+        for path in sorted(set(filter(folder.lacks, referred_to(folder, page, change.commit)))):
+            line = line_of(folder.read(page).decode(errors="replace"), path.rpartition("/")[2])
+            message = f"refers to {relative(folder, path)}, which is deleted"
+            yield CheckFinding.of(
+                "reference_missing", "warning", relative(folder, page), line, message
+            )
 
 
 def unusable_preloads(

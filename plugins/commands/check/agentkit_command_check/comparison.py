@@ -10,7 +10,7 @@ from contextlib import suppress
 from agentkit import Problem, Redactor, SkillFile, Survey, compare_triggers
 from agentkit.sdk.skills import SKILL_FILE
 
-from .callers import broken_callers
+from .callers import broken_callers, missed_files
 from .cases import compare_cases
 from .change import Change
 from .contents import read_file
@@ -42,6 +42,8 @@ def judge_change(after: Survey, base: str, redactor: Redactor) -> CheckReport:
         findings += host_file_findings(change, old_host_files, host_files, redactor)
         findings += _for_the_reviewer(change)
         findings += broken_callers(change, host_files)
+        told = {each.path for each in findings if each.code == "reference_missing"}
+        findings += (each for each in missed_files(change, host_files) if each.path not in told)
         report = CheckReport(folder.top, len(after.paths), (*findings,), commit.name, changed)
         return _with_triggering(report, change)
 

@@ -112,7 +112,7 @@ def host_file_findings(
         elif settings := added or lifted:
             keys = ", ".join(dict.fromkeys(setting.name for setting in settings))
             said = f"{'adds to' if added else 'removes from'} {keys}"
-            written = json.dumps(settings[0].value, ensure_ascii=False)[1:-1]
+            written = json.dumps(settings[0].value.partition("\n")[0], ensure_ascii=False)[1:-1]
             line = line_of(readable(read_file(folder, path)), written)
             finding = CheckFinding.of("permission_widened", "error", name, line, said)
             yield finding.about(repr([tuple(setting) for setting in added + lifted]))

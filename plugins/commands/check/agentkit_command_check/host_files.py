@@ -28,6 +28,8 @@ from .contents import Contents, behind
 
 _STRUCTURED = (".json", ".jsonc", ".toml", ".md")
 _COMMON_NAME = re.compile(r"(?i)/(?:settings\.json|(?:agents|commands|monitors|policies)/)")
+_COMMAND_LINES = ("/args", "/command", "/notify")
+"""Such a list is one value: with a word less, or in another order, it runs something else."""
 _PATH = rb"[\w./-]+\.\w+"
 # Each opens with plain text, which the engine finds many times faster than a choice.
 _OUTWARD = [
@@ -108,13 +110,20 @@ class HostFiles:
                 paths.add(posixpath.normpath(f"{self.homes[path]}/{word}"))
         return {p for p in paths if p in self._folder.files or p in self.hosts} - {*self._owners}
 
-    def texts(self, skills: Iterable[str]) -> set[str]:
-        """Those, the instructions for every session, and what they or these Skills refer to."""
+    @cached_property
+    def instructions(self) -> set[str]:
+        """The files that a host gives its model in every session."""
         names = {name for host in list_hosts() for name in host.instruction_files}
-        instructions = (path for name in names for path in self._folder.named(name))
-        texts = self.watched | {*filter(self._survey.is_own, instructions)}
+        paths = (path for name in names for path in self._folder.named(name))
+        return {*filter(self._survey.is_own, paths)} - {*self._owners}
+
+    def texts(self, skills: Iterable[str]) -> set[str]:
+        """The watched files, the instructions, and what they or these Skills refer to."""
+        texts = self.watched | self.instructions
         pages = {*skills, *(path for path in texts if path.endswith(".md"))}
-        referred = (each for page in pages for each in _referred_to(self._folder, page))
+        referred = (
+            each for page in pages for each in referred_to(self._folder, page, self._folder)
+        )
         return texts.union(referred) - {*self._owners}
 
     def _settings(self, path: str) -> list[Setting]:
@@ -167,8 +176,8 @@ class HostFiles:
         return is_within(path, under) and not is_sample
 
 
-def _referred_to(folder: Folder, page: str) -> Iterator[str]:
-    """The files that a page names from a folder above its own, or imports with `@`."""
+def referred_to(folder: Folder, page: str, among: Folder) -> Iterator[str]:
+    """The files `among` these that a page names from a folder above its own, or imports by `@`."""
     try:
         content = folder.read(page)
     except OSError:
@@ -176,7 +185,7 @@ def _referred_to(folder: Folder, page: str) -> Iterator[str]:
     for written in {each for pattern in _OUTWARD for each in pattern.findall(content)}:
         for start in PurePosixPath(page).parents:
             path = posixpath.normpath(f"{start}/{written.decode()}")
-            if folder.resolve(path) in folder.files:
+            if among.resolve(path) in among.files:
                 yield path
                 break
 
@@ -202,6 +211,8 @@ def _flattened(keys: str, value: object) -> Iterator[Setting]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _flattened(f"{keys}/{key}", item)
+    elif isinstance(value, list) and keys.endswith(_COMMAND_LINES):
+        yield from _flattened(keys, "\n".join(map(str, value)))
     elif isinstance(value, list):
         for item in value:
             yield from _flattened(keys, item)

@@ -195,3 +195,51 @@ def test_a_second_process_imports_nothing_from_the_repository(ak, repo):
     done = subprocess.run([sys.executable, program], cwd=repo.top, check=False, timeout=60)
     assert not mark.exists()
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("skills/notes/steps.txt", f"Use {TOKEN}... and go."),
+        ("skills/notes/steps.txt", f"Example: {TOKEN}"),
+        (".agents/plugins/marketplace.json", json.dumps({"note": TOKEN})),
+    ],
+)
+def test_a_whole_token_is_no_sample(ak, repo, path, text):
+    repo.write({path: text})
+    fails_both_ways(ak, "secret_added")
+
+
+def test_a_change_adds_no_password_without_digits_to_a_url(repo):
+    repo.write({"skills/notes/scripts/a.sh": "psql postgres://ann:" + "vQzhLmwTrkPa@db/shop"})
+    assert repo.failing() == ["secret_added"]
+
+
+def test_an_argument_that_is_dropped_makes_another_command(repo):
+    def server(*arguments):
+        return {".mcp.json": json.dumps({"db": {"command": "db", "args": arguments}})}
+
+    repo.commit(server("serve", "--read-only"))
+    repo.write(server("serve"))
+    assert repo.failing() == ["permission_widened"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (PAGE, "Read ${CLAUDE_PLUGIN_ROOT}/shared/a.sh"),
+        ("agents/go.md", "---\ndescription: Goes.\n---\nRun ${CLAUDE_PLUGIN_ROOT}/shared/a.sh"),
+        (".claude/settings.json", json.dumps(HOOKS).replace("./bin/tidy", "$X_DIR/shared/a.sh")),
+    ],
+)
+def test_a_deleted_file_is_missed_by_a_page_an_agent_or_a_hook(repo, path, text):
+    repo.commit({path: text, "shared/a.sh": "ls\n"})
+    repo.write({"shared/a.sh": None})
+    assert [(each.code, each.path) for each in repo.failures()] == [("reference_missing", path)]
+
+
+def test_a_projects_instructions_call_a_skill(repo):
+    repo.skill("sql", "Speed up slow queries.")
+    repo.commit({"CLAUDE.md": "Before a release, use the notes skill."})
+    repo.write({"skills/notes/SKILL.md": None})
+    assert [(each.code, each.path) for each in repo.failures()] == [("caller_broken", "CLAUDE.md")]
