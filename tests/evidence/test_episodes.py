@@ -290,6 +290,17 @@ def test_failures_are_grouped_across_sessions_with_what_then_worked(ak, ship):
     assert "--stat" not in json.dumps(result.to_json())
 
 
+def test_a_failure_is_not_hidden_by_an_earlier_one_of_its_class(ak, ship):
+    for day in range(3):
+        session = on_day(ak, day).command("ship").bash(f"tool{day} go", "broke", failed=True)
+        for _ in range(2):
+            session.bash("gh pr diff 7 --colour", "it broke", failed=True)
+        session.save(ak.claude_home)
+    history = read_episodes()
+    first, *others = history.failures(history.of("ship"))
+    assert (first.command, first.failures, len(others)) == ("gh pr diff 7 --colour", 3, 3)
+
+
 def test_a_large_history_is_read_on_several_cores_to_the_same_result(ak, ship):
     for day in range(6):
         session = on_day(ak, day).command("ship").bash("make", "x" * (3 << 20)).spend(1, 1, day)

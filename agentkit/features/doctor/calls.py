@@ -25,7 +25,8 @@ def bypassed_forks(skills: Sequence[Skill]) -> Iterator[Problem]:
 
 def names_called(skill: Skill) -> set[str]:
     """What a Skill's text may call another Skill by, in lower case: `/deploy`, `run-checks`."""
-    found = _NAME.findall(text_of(skill).lower())
+    words = set(text_of(skill).lower().split())  # most come often, and the pattern is slow
+    found = _NAME.findall(" ".join(words))
     # A name of one plain word is also prose, so it counts only after a mark or in quotes.
     return {name for mark, name in found if mark or not name.isalnum()}
 

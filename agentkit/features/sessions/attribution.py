@@ -83,7 +83,8 @@ class Finding(NamedTuple):
     """Which of the session's uses of the Skill it follows, counted from 1."""
     task: bool
     file: str | None
-    repeats: int
+    calls: tuple[int, ...]
+    """The line of each run that it stands for."""
 
     @property
     def text(self) -> str:
@@ -386,9 +387,10 @@ class Attribution:
         """Keep a signal. The repeats of a tool's failure or success in one use are one finding."""
         event, use = signal.event, 0 if basis.is_miss else len(self.uses)
         key: Hashable = signal.kind, event.line
-        first, repeats = event.line, 1
+        calls: tuple[int, ...] = ()
         if type(event) is ToolRun:
-            key, first = (signal.kind, use, signal.error, file), event.call_line
+            key, calls = (signal.kind, use, signal.error, file), (event.call_line,)
             if earlier := self._findings.get(key):
-                first, repeats, basis = earlier.first, earlier.repeats + 1, earlier.basis
-        self._findings[key] = Finding(signal, basis, first, event.line, use, task, file, repeats)
+                calls, basis = earlier.calls + calls, earlier.basis
+        first = calls[0] if calls else event.line
+        self._findings[key] = Finding(signal, basis, first, event.line, use, task, file, calls)

@@ -63,6 +63,8 @@ class Moment(NamedTuple):
     opposes: tuple[Span, ...] = ()
     related: int | None = None
     """The line of an event that its scanner linked it to."""
+    repeated_at: tuple[int, ...] = ()
+    """The lines of a failure's repeats, which may be other commands that failed likewise."""
 
     @property
     def evidence_kind(self) -> Kind | None:

@@ -58,6 +58,7 @@ def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGr
         if moment.kind == "failure":
             by_session[moment.session].append(moment)
     groups: dict[tuple[str, str], list[_Failure]] = defaultdict(list)
+    counted: set[tuple[str, tuple[str, str]]] = set()
     rules = load_redactor(*PRIVATE)
     for session, failed in by_session.items():
         transcript = files.reopen(session)
@@ -74,7 +75,10 @@ def group_failures(moments: Iterable[Moment], files: Sessions) -> list[FailureGr
             key = program[1] if program else command, _PARTICULARS.sub("", error)
             citation = f"{session}:{run.line}-{run.output_line}"
             whose = transcript.parent or session
-            groups[key].append(_Failure(whose, citation, moment.current, command, error, worked))
+            failure = _Failure(whose, citation, moment.current, command, error, worked)
+            if (moment.key, key) not in counted:  # the same failure counts once in a use
+                counted.add((moment.key, key))
+                groups[key].append(failure)
     found = [
         FailureGroup(
             group[0].command,
@@ -94,7 +98,7 @@ def _with_next_runs(
     moments: Iterable[Moment], runs: list[Step]
 ) -> Iterator[tuple[Moment, Step, list[Step]]]:
     """Each moment's run, with the few after it."""
-    waiting = {moment.first: moment for moment in moments}
+    waiting = {line: moment for moment in moments for line in (moment.first, *moment.repeated_at)}
     for after, run in enumerate(runs, 1):
         if run.line in waiting and (run.failed or waiting[run.line].cue is not Cue.TOOL_ERROR):
             yield waiting.pop(run.line), run, runs[after : after + _RETRY_RUNS]

@@ -176,7 +176,7 @@ class Following:
             found.first,
             found.last,
             detail=(signal.error or ErrorClass.TOOL_FAILED) if kind == "failure" else "",
-            repeats=found.repeats,
+            repeats=len(found.calls) or 1,
             session=transcript.id,
             path=target.path,
             key=transcript.key(found.first, without_plugin(target.name), found.identity),
@@ -189,6 +189,7 @@ class Following:
             favours=signal.favours,
             opposes=signal.opposes,
             related=signal.related.line if signal.related else None,
+            repeated_at=found.calls[1:] if kind == "failure" else (),
         )
 
 
