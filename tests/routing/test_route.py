@@ -281,3 +281,5 @@ def test_a_router_over_given_skills_knows_no_others(ak, skills):
     texts = [(s, SkillText(s.alias, s.description, (), "")) for s in Router.load().inferable]
     assert Router.over(texts).route(NOTES).candidates[0].skill.alias == "release-notes"
     assert Router.over(texts[:1]).route(NOTES).outcome == "NONE"
+    manual = Router.over((skill._replace(exposure="EXPLICIT"), text) for skill, text in texts)
+    assert (len(manual.skills), manual.inferable) == (len(texts), [])

@@ -138,13 +138,15 @@ def substituted(
     places, slots, _ = earlier[f"offer/{internal}"]
     stored = zip(map(skills_in(earlier).__getitem__, places), slots, strict=True)
     offered = [(skill, slot) for skill, slot in stored if skill.alias.lower() not in substitutes]
-    analyses = _Analyses(index, indexing.scorers)
+    analyses, withheld = _Analyses(index, indexing.scorers), []
     for skill, words in filter(None, substitutes.values()):
         if skill.is_inferable(internal or indexing.places.as_host):
             offered.append((skill, analyses.add(words)))
+        else:
+            withheld.append(skill)
     analyses.store()
     offered.sort(key=lambda each: each[0].alias.lower())
-    index.update(_pages([skill for skill, _ in offered]))
+    index.update(_pages([*(skill for skill, _ in offered), *withheld]))
     _offer(index, internal, dict(enumerate(offered)))
     return index
 

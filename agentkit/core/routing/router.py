@@ -111,13 +111,15 @@ class Router:
         cls, skills: Iterable[tuple[Skill, SkillText]], routers: Routers | None = None
     ) -> Router:
         """A router that infers these Skills alone, model-only ones too. They need be on no disk."""
-        from agentkit.core.routing.indexer import blank_index
+        from agentkit.core.routing.indexer import blank_index, substituted
 
         routers = routers or installed_routers(remember=False)
         indexing = Indexing(find_places(), routers.scorers, write=False)
         given = list(skills)
         index = blank_index(routers.scorers, [skill for skill, _ in given])
-        return cls(indexing, routers, index, True, {}).substitute(add=given)
+        # They are analysed into the index, so that `substitute` does not analyse them again.
+        by_name = {skill.alias.lower(): (skill, words) for skill, words in given}
+        return cls(indexing, routers, substituted(indexing, index, by_name, True), True, {})
 
     @property
     def size(self) -> int:

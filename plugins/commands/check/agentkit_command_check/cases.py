@@ -34,11 +34,10 @@ def compare_cases(change: Change) -> tuple[list[CheckFinding], int, tuple[Notice
         {file.skill.alias for file in (*change.old, *change.new)},
     )
     routes = ((case, _route(new_router, case.intent)) for case in cases)
-    # Building a router takes long, and the old one is needed only for cases that now fare badly.
-    if not (doubtful := [each for each in routes if _is_doubtful(*each, touched)]):
-        return [], len(cases), tuple(warnings)
-    old_router, findings = Router.over(_listed(old)), []
-    for case, after in doubtful:
+    names = {name.lower() for name in touched}
+    earlier = _listed([file for file in old if file.skill.alias.lower() in names])
+    old_router, findings = new_router.substitute([file.skill for file in change.new], earlier), []
+    for case, after in (each for each in routes if _is_doubtful(*each, touched)):
         before = _route(old_router, case.intent)
         was = next((candidate.skill.alias for candidate in before.candidates), "")
         was = change.renamed.get(was, was)
