@@ -67,7 +67,7 @@ def test_a_subagent_s_rollout_gives_no_prompt(ak):
 
 def test_a_skill_that_the_user_names_is_injected():
     injected = as_user("<skill>\n<name>rollout</name>\nbody</skill>")
-    assert events(SkillUse, injected) == [("rollout", True, "call")]
+    assert events(SkillUse, injected) == [("rollout", True, "call", False)]
 
 
 @pytest.mark.parametrize(
