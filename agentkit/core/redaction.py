@@ -80,6 +80,11 @@ class Redactor:
 
         Each step is something said or a tool's call, with the call's output or an empty text.
         """
+        bare = self.repeated_secrets(steps)
+        return self.with_literals(*bare) if bare else self
+
+    def repeated_secrets(self, steps: Iterable[tuple[str, str]]) -> list[str]:
+        """The values that `knowing` adds: given away in one place, and bare in another."""
         scanner = Redactor(rule for rule in self._rules if rule.category == SECRET)
         secrets: set[str] = set()
         texts = []
@@ -93,8 +98,7 @@ class Redactor:
         secrets.update(text[f.start : f.end] for f in found)
         # Most, such as hashes, are found wherever they stand, and need no rule of their own.
         rest = _replace(text, _merge(found))
-        bare = [secret for secret in secrets if secret in rest]
-        return self.with_literals(*bare) if bare else self
+        return [secret for secret in secrets if secret in rest]
 
     def find(self, text: str) -> tuple[Finding, ...]:
         """Every finding in order of position, overlapping ones included."""

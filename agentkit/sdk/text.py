@@ -22,7 +22,9 @@ def printable(text: str) -> str:
     import unicodedata
 
     text = unicodedata.normalize("NFC", re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text))
-    return text.translate({ord(c): None for c in set(text) if not (c.isprintable() or c.isspace())})
+    unusual = set("".join(re.findall(r"[^\t-\r -~]+", text)))
+    hidden = {ord(c): None for c in unusual if not (c.isprintable() or c.isspace())}
+    return text.translate(hidden) if hidden else text
 
 
 def one_line(text: str, width: int | None = None) -> str:

@@ -15,7 +15,7 @@ from agentkit.features.sessions.episode import Episode, Opening, PastSession
 from agentkit.features.sessions.installed import Setting, Settings
 from agentkit.features.sessions.merging import merge
 from agentkit.features.sessions.recorded import Recording
-from agentkit.features.sessions.steps import Step, all_steps, steps_of
+from agentkit.features.sessions.steps import Step, steps_of
 from agentkit.features.sessions.store import Store, sharing_lists
 from agentkit.features.sessions.target import Target
 from agentkit.features.sessions.transcripts import Sessions, Transcript
@@ -23,7 +23,7 @@ from agentkit.features.sessions.versions import Version, dated, versions_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import UserWords
 from agentkit.sdk.output import Progress
-from agentkit.sdk.text import plural, printable
+from agentkit.sdk.text import plural
 
 if TYPE_CHECKING:
     from agentkit.core.redaction import Redactor
@@ -41,6 +41,7 @@ class Episodes:
     warnings: tuple[Notice, ...]
     _files: Sessions
     _settings: Settings
+    _write_cache: bool
 
     def __iter__(self) -> Iterator[Episode]:
         return (episode for session in self.sessions for episode in session.episodes)
@@ -76,16 +77,19 @@ class Episodes:
                 if type(event) is UserWords and event.line in openings:
                     yield openings.pop(event.line), event.text
 
-    def redactor_for(self, episode: Episode, redactor: Redactor) -> Redactor:
-        """A redactor that also knows the secrets of the episode's whole session.
+    def redactors_for(self, episodes: Iterable[Episode], redactor: Redactor) -> dict[str, Redactor]:
+        """By each episode's `session`, a redactor that also knows that whole session's secrets.
 
         What `printenv DB_PASSWORD` printed an hour earlier is a secret in the episode too. A
         subagent's episode is read with the session that started it.
         """
-        sessions = [each.id for each in self.sessions if each.id == episode.parent]
-        sessions.append(episode.session)
-        steps = (step for each in sessions for step in all_steps(self._files.reopen(each)))
-        return redactor.knowing((printable(step.text), printable(step.output)) for step in steps)
+        from agentkit.features.sessions.secrets import SessionSecrets  # slow to import
+
+        secrets = SessionSecrets(self._files, (e.id for e in self.sessions), self._write_cache)
+        return {
+            session: redactor.with_literals(*found) if found else redactor
+            for session, found in secrets.of(each.session for each in episodes).items()
+        }
 
     def failures(self, uses: Iterable[Episode]) -> list[FailureGroup]:
         """What failed in these uses, grouped by command and error line, with secrets removed."""
@@ -127,7 +131,9 @@ def read_episodes(
     if since:
         sessions = [_since(each, since) for each in sessions if each.ended >= since]
     notices = [w for each in recordings for w in each.warnings if w.code in _WARNINGS]
-    return Episodes(tuple(sessions), (*files.warnings, *_one_of_each(notices)), files, settings)
+    warnings = (*files.warnings, *_one_of_each(notices))
+    files.progress = None  # the caller's bar is gone when a transcript is read again
+    return Episodes(tuple(sessions), warnings, files, settings, write_cache)
 
 
 def _recordings(

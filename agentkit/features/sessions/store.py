@@ -22,7 +22,7 @@ class Store:
 
     def __init__(self, folders: list[str]) -> None:
         self._path = cache_path("history", *folders)
-        key = versioned(os.path.getmtime(__file__), _installed(), folders)
+        key = versioned(os.path.getmtime(__file__), installed_stamps(), folders)
         self._header = f"{key}\n".encode()
         self._line = TypeAdapter(tuple[str, Recording])
 
@@ -44,7 +44,7 @@ class Store:
             trim(self._path)
 
 
-def _installed() -> list[tuple[str, Stamp]]:
+def installed_stamps() -> list[tuple[str, Stamp]]:
     """Changes with any plugin, but not with the folder of the script that calls us."""
     return [each for each in environment_stamps() if any(iglob("*.*-info", root_dir=each[0]))]
 

@@ -116,13 +116,11 @@ def read_excerpts(
 ) -> list[Excerpt]:
     """In the order given, with about `room` characters each. One ends where the next begins."""
     excerpts = {}
-    redactors: dict[str, Redactor] = {}
+    redactors = history.redactors_for(episodes, redactor)
     for episode, steps in history.steps(episodes, more_turns=MORE_TURNS):
         starts = (each.first for each in episodes if each.session == episode.session)
         later = [start for start in starts if start > episode.last]
         own = [step for step in steps if not later or step.line < min(later)]
-        if episode.session not in redactors:
-            redactors[episode.session] = history.redactor_for(episode, redactor)
         if own:
             excerpts[episode.id] = excerpt_of(episode, own, redactors[episode.session], room)
     return [excerpts[episode.id] for episode in episodes if episode.id in excerpts]

@@ -189,3 +189,29 @@ def test_a_lesson_says_how_to_see_a_cited_moment(ak, shop):
     shown = shop.learn("checks", "--dry-run").stdout
     place = shown.partition("ak sessions show ")[2].split()[0]
     assert "get the branch ready" in ak("sessions", "show", place).stdout
+
+
+def test_a_session_is_scanned_for_secrets_once_and_again_when_it_has_gone_on(ak, shop):
+    first, second = "marmalade" + "jar", "butter" + "scotch"
+    session = shop.session().prompt("get ready").bash("printenv DB_PASSWORD", first)
+    session.prompt(f"get in with {first} or {second}").skill("checks").bash("./enter")
+    session.save(ak.claude_home)
+    for _ in range(2):
+        prompt = shop.request()["prompt"]
+        assert second in prompt and first not in prompt
+    (cache,) = ak.folder.rglob("secret-places*")
+    assert first not in cache.read_text()
+    session.bash("printenv API_TOKEN", second).save(ak.claude_home)
+    for damage in (cache.read_text(), "[1", "null"):
+        cache.write_text(damage)
+        prompt = shop.request()["prompt"]
+        assert "./enter" in prompt and first not in prompt and second not in prompt
+
+
+def test_a_recurring_request_loses_the_secret_that_its_session_gave_away(ak, shop):
+    secret = "marmalade" + "jar"
+    for season in ("spring", "summer", "winter"):
+        session = shop.session().prompt(f"write the release notes for {season} with {secret}")
+        session.bash("printenv DB_PASSWORD", secret).reply().save(ak.claude_home)
+    prompt = shop.new_request()
+    assert "release notes" in prompt and secret not in prompt

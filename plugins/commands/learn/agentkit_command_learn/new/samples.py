@@ -36,17 +36,22 @@ class Sampler:
         self._redactors: dict[str, Redactor] = {}
 
     def redactor_for(self, turn: Turn) -> Redactor:
-        """One that knows the secrets of the turn's whole session, which is slow to find out."""
-        if turn.session not in self._redactors:
-            plain = load_redactor(*PRIVATE)
-            self._redactors[turn.session] = self._history.redactor_for(turn.episode, plain)
+        """One that knows the secrets of the turn's whole session."""
+        self._learn_secrets([turn])
         return self._redactors[turn.session]
+
+    def _learn_secrets(self, turns: Iterable[Turn]) -> None:
+        """This is slow, and quicker for many sessions at once."""
+        if new := [turn.episode for turn in turns if turn.session not in self._redactors]:
+            self._redactors |= self._history.redactors_for(new, load_redactor(*PRIVATE))
 
     def read(self, turns: Iterable[Turn], groups: Sequence[Group] = ()) -> Samples:
         """The prompts of these turns, and an example for each of these groups that has one."""
         shown_for = [(turn, group) for group in groups if (turn := _best_turn(group))]
         samples = Samples({}, {})
-        for turn, steps in self._steps([*turns, *(turn for turn, _ in shown_for)]):
+        turns = [*turns, *(turn for turn, _ in shown_for)]
+        self._learn_secrets(turns)
+        for turn, steps in self._steps(turns):
             redactor = self.redactor_for(turn)
             samples.prompts[turn.id] = redactor.redact(printable(steps[0].text)).text
             for group in (group for best, group in shown_for if best is turn):
