@@ -140,10 +140,8 @@ class HostFiles:
                     path = posixpath.normpath(f"{self.homes[manifest]}/{value}")
                     is_new = path not in self.hosts and path not in self._survey.paths
                     if is_new and path.endswith(_STRUCTURED) and not self._folder.lacks(path):
-                        self.hosts[path], self.homes[path] = (
-                            self.hosts[manifest],
-                            self.homes[manifest],
-                        )
+                        self.hosts[path] = self.hosts[manifest]
+                        self.homes[path] = self.homes[manifest]
                         self._names[path] = f"{posixpath.basename(path)}/{keys.partition('/')[2]}"
 
     def _find(self) -> None:
