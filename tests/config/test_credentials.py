@@ -64,5 +64,5 @@ def test_status_says_where_each_credential_is_and_never_what(ak):
     assert (origins[NAME], origins["CLOUDFLARE_API_TOKEN"]) == ("file", "environment")
     assert origins["CLOUDFLARE_ACCOUNT_ID"] is None
     assert "set in ~/.agentkit/.env" in text.stdout
-    assert "chmod 600" in text.stderr
+    assert "Others can read" in text.stderr
     assert not any(value in repr((text, json)) for value in (stored, exported))

@@ -192,7 +192,7 @@ def session(ak, model, age=0):
 def test_the_budget_comes_from_the_newest_session_or_the_settings(
     ak, settings, last_model, age, budget
 ):
-    assert read_listing([])[3:] == (30_000, 1536, "", "the default", False)
+    assert read_listing([])[3:8] == (30_000, 1536, "", "the default", False)
     ak.write(ak.claude_home / "settings.json", json.dumps(settings))
     session(ak, "claude-3-haiku", 3600)
     session(ak, last_model, age - 1)

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import sys
-import sysconfig
 
 from agentkit.sdk.system import find_program, program_word
 
@@ -33,8 +32,10 @@ _DOES_NOTHING = re.compile(r"(?:true|:|exit 0|[\s;&|]|\d?> ?(?:/dev/null|&1))*")
 
 def own_program() -> str:
     """What starts this `ak`, in whichever shell a host uses."""
-    if script := find_program(os.path.join(sysconfig.get_path("scripts"), "ak")):
-        return program_word(script)
+    beside = os.path.dirname(sys.executable)
+    for folder in (beside, os.path.join(beside, "Scripts")):  # the latter on Windows, in no venv
+        if script := find_program(os.path.join(folder, "ak")):
+            return program_word(script)
     return f"{program_word(sys.executable)} -P -m agentkit"
 
 
