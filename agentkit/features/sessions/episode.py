@@ -174,6 +174,8 @@ class PastSession(NamedTuple):
     """In the whole session, whatever Skill was in use."""
     listed: tuple[str, ...] | None = None
     """The Skills that the host offered its model, in lower case. None if it did not record them."""
+    visited: tuple[str, ...] = ()
+    """The other directories that it or its subagents went on in."""
 
     @property
     def moments(self) -> tuple[Moment, ...]:

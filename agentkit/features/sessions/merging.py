@@ -20,12 +20,29 @@ def merge(recordings: Sequence[Recording], names: Iterable[str]) -> list[PastSes
     for recording in own:
         children[recording.parent].append(recording)
     ids = {recording.session.id for recording in own}
+    visited = _visited(own)
     return [
-        each.session._replace(episodes=tuple(_with_subagents(each, children)))
+        each.session._replace(
+            episodes=tuple(_with_subagents(each, children)),
+            visited=tuple(sorted(visited[each.session.id] - {each.session.directory})),
+        )
         for each in own
         # A subagent whose session is gone stands for that session, if it has anything to tell.
         if not each.parent or (each.parent not in ids and each.session.moments)
     ]
+
+
+def _visited(recordings: Sequence[Recording]) -> dict[str, set[str]]:
+    """By each session's id, the directories that it and the subagents below it worked in."""
+    parents = {each.session.id: each.parent for each in recordings}
+    visited: dict[str, set[str]] = defaultdict(set)
+    for each in recordings:
+        line = [each.session.id]
+        while (parent := parents.get(line[-1])) and parent not in line:
+            line.append(parent)
+        for session in line:
+            visited[session].update(filter(None, (each.session.directory, *each.session.visited)))
+    return visited
 
 
 def _without_copies(recordings: Sequence[Recording], known: Mapping[str, str]) -> list[Recording]:

@@ -45,6 +45,7 @@ def record(
         turns=transcript.turn_count,
         episodes=cutter.episodes(),
         listed=None if following.listed is None else tuple(sorted(following.listed)),
+        visited=tuple(sorted(transcript.visited - {transcript.directory})),
     )
     recording = Recording(
         session,

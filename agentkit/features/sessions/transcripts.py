@@ -79,6 +79,8 @@ class Transcript:
         self.last_line = self.turn_count = self.dropped_turns = 0
         self.broken_lines = self.unknown_lines = 0
         self.infos: list[LineInfo] = []
+        self.visited: set[str] = set()
+        """The working directories of the turns that were read."""
         self._reader, self._file, self._sessions = reader, file, sessions
         self._filed_under, self._unfinished_line = parent, 0
 
@@ -136,7 +138,8 @@ class Transcript:
         events: list[Event] = []
         for event in read:
             if type(event) is Directory:
-                inside = self._sessions.covers(event.path)
+                if inside := self._sessions.covers(event.path):
+                    self.visited.add(os.fspath(event.path))
             elif type(event) is LineInfo:
                 self._note(event)
             elif type(event) is Skipped:

@@ -155,12 +155,12 @@ class Scope:
         return [use for use in self.history.of(name) if use.id in permitted]
 
     def _permitted(self) -> Iterator[Episode]:
-        refusals: dict[tuple[str, str], str] = {}
+        refusals: dict[tuple[str, ...], str] = {}
         kept_back: Counter[str] = Counter()
         for session in self.history.sessions:
             if session.host != self.host.name:
                 continue
-            folders = (session.directory, session.project)
+            folders = (session.directory, session.project, *session.visited)
             if folders not in refusals:
                 refusals[folders] = _refusal(*folders)
             if refusals[folders]:
