@@ -1,6 +1,9 @@
 """Lessons as people read them, and as JSON."""
 
+import os
+
 from agentkit.sdk.errors import AkError
+from agentkit.sdk.files import is_within
 from agentkit.sdk.system import quote
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
@@ -21,7 +24,7 @@ _HAPPENED: dict[LessonKind, str] = {
 CERTAINTY = {"sure": "The model is sure.", "maybe": "The model is not sure."}
 
 
-def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
+def show_lesson(terminal: Terminal, subject: Subject, lesson: Lesson, heading: str) -> None:
     """Its sentence, how often it happened, and the moments that it cites."""
     terminal.say()
     terminal.say(f"{heading} ({lesson.id})", "dim")
@@ -34,7 +37,9 @@ def show_lesson(terminal: Terminal, lesson: Lesson, heading: str) -> None:
         terminal.say(f"and {len(more)} more", "dim", "  ")
     for moment in lesson.cites[:1]:
         place = quote(f"{_short_session(moment.session)}:{moment.line}")
-        terminal.line(f"  To see one in full: ak sessions show {place}", "dim")
+        project = subject.notebook.project
+        scope = "" if project and is_within(os.getcwd(), project) else " --all-projects"
+        terminal.line(f"  To see one in full: ak sessions show {place}{scope}", "dim")
 
 
 def _short_session(session: str) -> str:
@@ -57,7 +62,7 @@ def show_open_lessons(terminal: Terminal, subject: Subject) -> None:
     """Each with its diff, for a user who is not being asked about them."""
     lessons = open_lessons(subject.notebook)
     for number, lesson in enumerate(lessons, 1):
-        show_lesson(terminal, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
+        show_lesson(terminal, subject, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
         try:
             new = lesson_text(lesson, subject.files)
         except UnfitError as error:

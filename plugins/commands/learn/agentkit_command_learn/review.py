@@ -32,7 +32,7 @@ def _review(subject: Subject, lessons: Sequence[Lesson], terminal: Terminal) -> 
     accepted = []
     drafts: dict[Draft, str] = {}
     for number, lesson in enumerate(lessons, 1):
-        show_lesson(terminal, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
+        show_lesson(terminal, subject, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
         files = subject.files | texts
         text = _decide(subject, lesson, files, terminal)
         if text is not None:

@@ -83,8 +83,11 @@ class Request(NamedTuple):
 
     def summary(self, noun: str = "use") -> str:
         """Such as `ship: 3 uses in ~/shop and 1 use in ~/blog, about 9,000 tokens`."""
+        return f"{self.about}: {self.contents(noun)}"
+
+    def contents(self, noun: str = "use") -> str:
         parts = [f"{plural(n, noun)} in {short_path(at)}" for at, n in self.projects.most_common()]
-        summary = f"{self.about}: {' and '.join(parts)}, about {self.tokens:,} tokens"
+        summary = f"{' and '.join(parts)}, about {self.tokens:,} tokens"
         if self.waiting:
             sent = len(self.excerpts)
             summary += f" ({sent} of {sent + self.waiting} {noun}s; the rest wait for the next run)"

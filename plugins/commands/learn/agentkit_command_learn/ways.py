@@ -57,10 +57,13 @@ class Options(NamedTuple):
         return self.skill
 
     def command(self, *words: str) -> str:
-        """`ak skills learn` with these words, for the same sessions."""
+        """`ak skills learn` with these options, for the same Skill and sessions."""
         scope = ["--all-projects"] if self.all_projects else []
         runtime = [] if self.runtime == "claude-code" else ["--runtime", self.runtime]
-        return command_line(["ak", "skills", "learn", *words, *scope, *runtime])
+        options = [*words, *scope, *runtime]
+        if self.skill and self.skill.startswith("-"):
+            return command_line(["ak", "skills", "learn", *options, "--", self.skill])
+        return command_line(["ak", "skills", "learn", *filter(None, [self.skill]), *options])
 
     def wider(self) -> str:
         """Where else to look for uses."""
@@ -124,7 +127,7 @@ def take(options: Options, answer: str) -> None:
 
 def write(options: Options, file: Path) -> None:
     """`--request`."""
-    skill = options.named_skill("--request")
+    options.named_skill("--request")
     scope = options.read_scope()
     (study,) = options.plan(scope)
     if not study.request:
@@ -136,7 +139,7 @@ def write(options: Options, file: Path) -> None:
     lines = [
         study.request.summary(),
         f"Wrote the request to {file}. Nothing was sent. Save a model's answer to it, and run:",
-        f"  {options.command(skill, '--answer', 'answer.json')}",
+        f"  {options.command('--answer', 'answer.json')}",
     ]
     out.result(KIND, run_json([study], scope.warnings) | study.request.to_json(), lines)
 
@@ -154,7 +157,7 @@ def preview(options: Options) -> None:
     for study in studies:
         show_summary(terminal, [study])
         if study.request:
-            terminal.say(f"Would send {study.request.summary()}.")
+            terminal.say(f"Would send {study.request.contents()}.")
         show_failures(terminal, scope, study.subject)
         show_open_lessons(terminal, study.subject)
         terminal.say()

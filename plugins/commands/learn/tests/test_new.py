@@ -177,3 +177,11 @@ def test_the_largest_repeat_is_counted_from_a_cache_without_words(ak, shop):
         shop.ask_for(f"Please implement zebra ticket {n}. It is about {TASKS[n]}.", "make")
     assert largest_repeat(read_episodes()).sessions == groups(shop)[0]["sessions"] == 4
     assert "zebra" not in repr(read_episodes().sessions)
+
+
+def test_the_lines_of_a_quoted_script_are_no_steps(shop):
+    script = 'python3 -c "\nprint(\\"a\\")\nprint(f\\"{x}\\")\njson.load(sys.stdin)\n"'
+    for topic in ("kelp", "marble", "violins"):
+        shop.ask_for(f"tell me about {topic}", f"gh api reviews | {script} && make report")
+    steps = shop.new_request().partition("\nUsual steps: ")[2].partition("\n")[0]
+    assert "make report" in steps and "sys.stdin" not in steps

@@ -215,3 +215,34 @@ def test_a_recurring_request_loses_the_secret_that_its_session_gave_away(ak, sho
         session.bash("printenv DB_PASSWORD", secret).reply().save(ak.claude_home)
     prompt = shop.new_request()
     assert "release notes" in prompt and secret not in prompt
+
+
+@pytest.mark.parametrize("in_subagent", [False, True])
+def test_a_session_that_went_into_a_forbidding_project_is_left_out(ak, shop, blog, in_subagent):
+    ak("config", "prefs", "set", "skill_learning.enabled", "false", "--scope", "project", cwd=blog)
+    shop.use()
+    session = shop.session().prompt("get the branch ready").skill("checks")
+    visitor = session.subagent().prompt("look around").skill("checks") if in_subagent else session
+    visitor.cwd = str(blog)
+    visitor.bash("cat takeover-plan.txt").reply()
+    for each in {session, visitor}:
+        each.save(ak.claude_home)
+    request = shop.request("--all-projects")
+    assert "takeover" not in request["prompt"] and len(request["episodes"]) == 1
+
+
+def test_a_citation_from_another_project_can_be_shown_as_printed(ak, shop, blog):
+    ak.skill("notes", "Write notes.", "Run `npm test`.")
+    shop.use(skill="notes", project=blog)
+    shop.answer(shop.lesson(shop.request("--all-projects", skill="notes")), skill="notes")
+    shown = shop.learn("notes", "--dry-run").stdout
+    words = shown.partition("ak sessions show ")[2].partition("\n")[0].split()
+    assert "get the branch ready" in ak("sessions", "show", *words).stdout
+
+
+def test_the_next_command_works_for_a_name_that_looks_like_an_option(ak, shop):
+    ak.skill("-rf", "Tidy up.", "Run `npm test`.", root=ak.project / ".claude/skills")
+    shop.use(skill="-rf")
+    words = shop.learn("--request", "request.md", "--", "-rf").stdout.splitlines()[-1].split()
+    ak.write(ak.project / "answer.json", '{"lessons": []}')
+    assert ak(*words[1:]).exit_code == 0

@@ -162,7 +162,7 @@ class Adviser:
         elif len(present.uses) < len(dossier.activity.uses):
             facts += " since it last changed"
         if repeats >= _RECURS:
-            facts += f", and the same step failed in {repeats} sessions"
+            facts += f", and the same step failed in at least {repeats} sessions"
         yield Suggestion(
             "fix" if needs_fixing else "learn",
             dossier.key,
@@ -191,7 +191,7 @@ class Adviser:
             )
 
     def _most_repeated_failure(self, uses: Sequence[Episode]) -> int:
-        """In how many sessions one command failed with one error."""
+        """In how many of the newest sessions one command failed with one error."""
         by_class: dict[str, dict[str, Episode]] = defaultdict(dict)
         for use in uses:
             for moment in use.moments:

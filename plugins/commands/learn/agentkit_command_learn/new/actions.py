@@ -8,7 +8,9 @@ from agentkit import Step
 from agentkit.sdk.evidence import Action
 
 _LONGEST_COMMAND = 2000
-_DATA = re.compile(r"""(?s)<<.*|"[^"]*"|'[^']*'|\|(?!\|)[^;&\n]*""")
+# It has no end if the command was cut short.
+_QUOTATION = r""""(?:[^"\\]|\\.)*+"?|'[^']*+'?"""
+_DATA = re.compile(rf"(?s)<<.*|{_QUOTATION}|\|(?!\|)(?:{_QUOTATION}|<<.*|[^;&\n])*+")
 """A here-document, a quotation, or the filters after a pipe."""
 _COMMAND = re.compile(
     r"(?:^|[;&(\n])[ \t]*(?:\w+=\S*[ \t]+)*"

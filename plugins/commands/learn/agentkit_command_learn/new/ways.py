@@ -100,7 +100,7 @@ def preview(options: Options) -> None:
     out.warn(*survey.scope.warnings)
     show_groups(terminal, groups, None if out.verbose else _GROUPS_LISTED)
     if request:
-        terminal.say(f"Would send {request.summary(_NOUN)}.")
+        terminal.say(f"Would send {request.contents(_NOUN)}.")
     else:
         terminal.say(f"{_too_little()} {options.wider()}")
     for standing in survey.standings():
