@@ -12,7 +12,8 @@ from agentkit.testing.transcripts import Transcript
 
 EXAMPLE = Path(__file__).parents[2] / "claude-plugin/skills/improve-skill"
 BLOCKS = re.findall(r"(?s)```sh\n(.*?)```", (EXAMPLE / "SKILL.md").read_text(encoding="utf-8"))
-REQUEST, ANSWER, ACCEPT, PREVIEW, APPLY, UNDO, *OWN_CHANGE = "".join(BLOCKS).splitlines()
+CHANGING = [line for line in "".join(BLOCKS).splitlines() if "--new" not in line]
+REQUEST, ANSWER, ACCEPT, PREVIEW, APPLY, UNDO, *OWN_CHANGE = CHANGING
 PRINTED = {
     "candidate": r"[Cc]andidate ([0-9a-f]{12})",
     "token": r"(sha256:\w{64})",
