@@ -1,5 +1,6 @@
 """`ak skills learn`: its options, and which of its ways they ask for."""
 
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -79,6 +80,9 @@ def learn(
         raise AkError("validation_failed", f"{given[0]} cannot go with {given[1]}.", Exit.USAGE)
     if new and skill:
         raise AkError("validation_failed", "--new cannot go with a Skill's name.", Exit.USAGE)
+    ids = product(*([id.strip().lower() for id in each or ()] for each in (accept, dismiss)))
+    if any(one.startswith(other) or other.startswith(one) for one, other in ids):
+        raise AkError("validation_failed", "One id is both accepted and dismissed.", Exit.USAGE)
     options = Options(skill, all_projects, runtime, host, model, max_tokens, timeout, reread)
     way = new_ways if new else ways
     if accept or dismiss:

@@ -25,7 +25,7 @@ def find_lessons(ids: Sequence[str]) -> list[tuple[Notebook, Lesson]]:
         matches = [(notebook, each) for notebook, each in every if each.id.startswith(prefix)]
         if len(matches) != 1 or len(prefix) < SHORTEST_ID:
             message = f'No one lesson has the id "{one_line(name, 64)}".'
-            listing = "`ak skills learn <skill> --dry-run` lists them."
+            listing = "`ak skills learn <skill> --dry-run` lists them. A proposal's id needs --new."
             remedy = warnings[0].message if warnings else listing
             raise AkError("learn.lesson_not_found", message, Exit.NOT_FOUND, remedy)
         found[matches[0][1].id] = matches[0]

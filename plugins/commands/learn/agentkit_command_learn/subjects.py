@@ -179,4 +179,6 @@ def _refusal(*folders: str) -> str:
         policy = learning_policy(*folders)
     except AkError as error:
         return error.message
+    except ValueError:
+        return "A folder in its transcript is no valid path."
     return "" if policy.allowed else policy.why

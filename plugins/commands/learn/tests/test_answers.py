@@ -227,3 +227,9 @@ def test_a_skill_that_an_installer_keeps_has_its_lessons_after_it_is_forked(ak, 
     assert [(each["id"], each["usesUnreadSince"]) for each in request["accepted"]] == [
         (lesson["id"], 1)
     ]
+
+
+def test_one_id_cannot_be_both_accepted_and_dismissed(shop):
+    lesson = shop.teach()
+    assert shop.learn("--accept", lesson, "--dismiss", lesson[:5]).exit_code == 2
+    assert [each["id"] for each in shop.learn("checks", "--json").data["lessons"]] == [lesson]

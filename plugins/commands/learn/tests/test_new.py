@@ -185,3 +185,16 @@ def test_the_lines_of_a_quoted_script_are_no_steps(shop):
         shop.ask_for(f"tell me about {topic}", f"gh api reviews | {script} && make report")
     steps = shop.new_request().partition("\nUsual steps: ")[2].partition("\n")[0]
     assert "make report" in steps and "sys.stdin" not in steps
+
+
+def test_usage_stops_asking_once_a_model_has_found_no_skill_in_a_request(ak, shop):
+    def ask_often():
+        for _ in range(6):
+            shop.ask_for("write the release notes for this version", "git log")
+
+    ask_often()
+    assert ak("skills", "usage", "--json").data["repeat"]
+    shop.learn("--new", "--answer", "-", input='{"proposals": []}')
+    assert not ak("skills", "usage", "--json").data["repeat"]
+    ask_often()
+    assert ak("skills", "usage", "--json").data["repeat"]["sessions"] == 6

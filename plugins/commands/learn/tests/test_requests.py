@@ -246,3 +246,11 @@ def test_the_next_command_works_for_a_name_that_looks_like_an_option(ak, shop):
     words = shop.learn("--request", "request.md", "--", "-rf").stdout.splitlines()[-1].split()
     ak.write(ak.project / "answer.json", '{"lessons": []}')
     assert ak(*words[1:]).exit_code == 0
+
+
+def test_a_folder_that_cannot_be_asked_for_its_policy_costs_only_its_session(ak, shop):
+    shop.use()
+    session = shop.session().prompt("get ready").skill("checks")
+    session.cwd = "/a\0b"
+    session.bash("ls").save(ak.claude_home)
+    assert len(shop.request("--all-projects")["episodes"]) == 1

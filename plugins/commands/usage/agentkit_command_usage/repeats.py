@@ -17,7 +17,7 @@ from agentkit_command_usage.suggestion import Suggestion, runtime_option
 from agentkit_command_usage.wording import some
 
 if TYPE_CHECKING:
-    from agentkit_command_learn.new.suggestions import SuggestionStanding
+    from agentkit_command_learn.new.suggestions import Suggestions, SuggestionStanding
 
 
 class Proposals:
@@ -25,12 +25,14 @@ class Proposals:
 
     def __init__(self) -> None:
         self.warnings: list[Notice] = []
+        self._stored: Suggestions | None = None
         self._standings: list[SuggestionStanding] = []
         if Path(agentkit_home(), "lessons", "new").is_dir() and can_learn():
-            from agentkit_command_learn.new.suggestions import Suggestions  # slow to import
+            from agentkit_command_learn.new import suggestions  # slow to import
 
             try:
-                self._standings = Suggestions.read().standings()
+                self._stored = suggestions.Suggestions.read()
+                self._standings = self._stored.standings()
             except AkError as error:
                 self.warnings.append(Notice(error.code, str(error)))
 
@@ -56,17 +58,13 @@ class Proposals:
             yield Suggestion("lessons", f"new {host}", names, summary, _command(host), causes)
 
     def largest_repeat(self, episodes: Iterable[Episode]) -> RepeatedRequest | None:
-        """The request that was made most with no Skill, unless a proposal already stands for it."""
+        """The request that was made most with no Skill, of those that no model has judged."""
         if not can_learn():
             return None
         from agentkit_command_learn.new.repeats import largest_repeat
 
-        known = {
-            (occurrence.session, occurrence.line)
-            for each in self._standings
-            for occurrence in each.suggestion.occurrences
-        }
-        repeat = largest_repeat(e for e in episodes if (e.session, e.request) not in known)
+        stored = self._stored
+        repeat = largest_repeat(e for e in episodes if not (stored and stored.has_seen(e)))
         if not repeat or not can_learn(*sorted({each.project for each in repeat.episodes})):
             return None
         try:

@@ -265,7 +265,7 @@ def listing_fill(listing: ListingUsage) -> str:
     limit = f"{'probably ' if not listing.certain else ''}{listing.budget:,}"
     text = (
         f"{plural(listing.skills, 'Skill')}, {listing.described:,} with a description. "
-        f"{listing.sent_characters:,} characters are sent; "
+        f"{listing.sent_characters:,} characters are sent, with any Skills of the host's own; "
         f"{f'the limit is {limit}' if listing.budget else 'there is no limit'}."
     )
     if listing.dropped:

@@ -8,7 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentkit_command_learn.lessons import Certainty, Frozen
+from agentkit import Episode
+from agentkit_command_learn.lessons import Certainty, Frozen, short_digest
 from agentkit_command_learn.standing import LessonState, candidate_states
 from agentkit_command_learn.store import lessons_folder, read_stored, write_stored, writing
 
@@ -88,6 +89,11 @@ class Suggestions(Frozen):
         """With these added, or in place of those with their ids."""
         by_id = {each.id: each for each in (*self.suggestions, *changed)}
         return self.model_copy(update={"suggestions": tuple(by_id.values())})
+
+    def has_seen(self, episode: Episode) -> bool:
+        """Whether a model has answered on its project, or on all, since it began."""
+        keys = short_digest(episode.host), short_digest(episode.host, episode.project)
+        return any(episode.started <= self.answered[key] for key in keys if key in self.answered)
 
     def standings(self) -> list[SuggestionStanding]:
         """What has become of each, in the order in which they were proposed."""
