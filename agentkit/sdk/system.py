@@ -393,8 +393,8 @@ def quote(word: str) -> str:
 
     if not uses_powershell():
         return shlex.quote(word)
-    # PowerShell cuts a bare `-a.b` in two, and drops a bare `--` before a script.
-    if re.fullmatch(r"(?a)--?\w[\w-]*|[\w./\\][\w./\\:=+@-]*", word):
+    # PowerShell cuts a bare `-a.b` in two.
+    if re.fullmatch(r"(?a)-[\w-]+|[\w./\\][\w./\\:=+@-]*", word):
         return word
     # It takes curly quotes for quotes, too.
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"

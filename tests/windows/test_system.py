@@ -16,7 +16,7 @@ from agentkit.sdk import files, system
 WORDS = [
     *("plain", "two words", "it's", "it\u2019s", 'say "no"', "a&b|c>d", "$HOME", "%PATH%", "`x"),
     *("@local/plan", "id@8", "a,b", "(x)", "#1", "1kb", "0x10", "-a.b", "--json", "!x^", "Việt"),
-    *("C:\\My Files\\", "C:\\plain\\x.md", "~/x", "*"),
+    *("C:\\My Files\\", "C:\\plain\\x.md", "--", "~/x", "*"),
 ]
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
 on_windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows has this")
