@@ -309,3 +309,11 @@ def test_a_large_history_is_read_on_several_cores_to_the_same_result(ak, ship):
     data = ak("skills", "usage", "--json").data
     assert (data["skills"][0]["uses"], data["skills"][0]["tokens"]["output"]) == (5, 10)
     assert [each["code"] for each in data["warnings"]] == ["session.linked"]
+
+
+@pytest.mark.parametrize(("below", "found"), [("\\src", 1), ("\\..\\other", 0)])
+def test_a_history_that_moved_from_windows_keeps_its_subfolders(ak, ship, below, found):
+    session = on_day(ak).prompt("Look around").reply()
+    session.cwd += below
+    session.command("ship").reply().save(ak.claude_home)
+    assert len(uses(project=str(ak.project))) == found

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import ntpath
 import os
 import posixpath
 import re
@@ -290,10 +289,13 @@ class Sessions:
         )
 
     def covers(self, directory: str) -> bool:
-        """Whether a recorded directory is the project's. It is compared as text, never resolved."""
-        paths = ntpath if ntpath.splitdrive(directory)[0] else posixpath
-        path = paths.normpath(unicodedata.normalize("NFC", directory))
-        return not self.folders or any(is_within(path, folder) for folder in self.folders)
+        """Whether a recorded directory is the project's. It is compared as text, never resolved.
+
+        Both slashes part folders, since a history may have been written on Windows.
+        """
+        path = posixpath.normpath(unicodedata.normalize("NFC", directory).replace("\\", "/"))
+        folders = [folder.replace("\\", "/") for folder in self.folders]
+        return not folders or any(is_within(path, folder) for folder in folders)
 
     def reopen(self, session: str) -> Transcript:
         """The transcript with exactly this id, yet unread."""
