@@ -34,7 +34,7 @@ class RedactionError(AkError):
         super().__init__(code, message, exit_code=Exit.REFUSED, remedy=remedy)
 
 
-class Finding(NamedTuple):
+class RuleHit(NamedTuple):
     """Where a rule matched. It never holds the text."""
 
     rule: str
@@ -48,7 +48,7 @@ class Redacted(NamedTuple):
     """Text that passed the second scan."""
 
     text: str
-    removed: tuple[Finding, ...]
+    removed: tuple[RuleHit, ...]
     """One for each marker that was written, placed in the text as it then stood."""
 
     @property
@@ -100,17 +100,17 @@ class Redactor:
         rest = _replace(text, _merge(found))
         return [secret for secret in secrets if secret in rest]
 
-    def find(self, text: str) -> tuple[Finding, ...]:
+    def find(self, text: str) -> tuple[RuleHit, ...]:
         """Every finding in order of position, overlapping ones included."""
         return self._remembered(text) if len(text) <= _LONGEST_REMEMBERED else self._scan(text)
 
-    def _scan(self, text: str) -> tuple[Finding, ...]:
+    def _scan(self, text: str) -> tuple[RuleHit, ...]:
         return self._ask_rules(text, lambda rule: rule.find(text))
 
     def _ask_rules(
         self, text: str, spans_of: Callable[[RedactionRule], Iterable[Span]]
-    ) -> tuple[Finding, ...]:
-        found: list[Finding] = []
+    ) -> tuple[RuleHit, ...]:
+        found: list[RuleHit] = []
         try:
             with guard("redactor", "rule"):
                 for rule in self._rules:
@@ -119,23 +119,23 @@ class Redactor:
                             raise IndexError
                         if start < end and not _within_marker(text, start, end):
                             found.append(
-                                Finding(rule.name, rule.category, start, end, rule.certain)
+                                RuleHit(rule.name, rule.category, start, end, rule.certain)
                             )
         except PluginError as error:
             message = f'The redaction rule "{rule.name}" failed ({error.why}).'
             raise RedactionError("redaction.rule_failed", message, _UPDATE) from None
         return tuple(sorted(found, key=lambda finding: finding.start))
 
-    def leaks(self, text: str) -> tuple[Finding, ...]:
+    def leaks(self, text: str) -> tuple[RuleHit, ...]:
         """The findings that are reason to refuse a text which cannot be redacted."""
         return self._ask_rules(text, lambda rule: rule.find(text) if rule.certain else ())
 
-    def redact(self, text: str, found: Sequence[Finding] = ()) -> Redacted:
+    def redact(self, text: str, found: Sequence[RuleHit] = ()) -> Redacted:
         """Replace every finding with a marker, and prove that none is left.
 
         `found` spares the first scan, for a caller that has just made it.
         """
-        removed: list[Finding] = []
+        removed: list[RuleHit] = []
         for _ in range(_ROUNDS):
             findings = _merge(found if found and not removed else self.find(text))
             if not findings:
@@ -158,7 +158,7 @@ class Redactor:
         found = redactor.find(output) + self._asked_for(call, output)
         return redactor.redact(output, sorted(found, key=lambda finding: finding.start))
 
-    def _asked_for(self, call: str, output: str) -> tuple[Finding, ...]:
+    def _asked_for(self, call: str, output: str) -> tuple[RuleHit, ...]:
         def spans_of(rule: RedactionRule) -> Iterable[Span]:
             return rule.find_in_output(call, output) if hasattr(rule, "find_in_output") else ()
 
@@ -180,9 +180,9 @@ def _within_marker(text: str, start: int, end: int) -> bool:
     return marker is not None and end <= marker.end()
 
 
-def _merge(findings: Sequence[Finding]) -> list[Finding]:
+def _merge(findings: Sequence[RuleHit]) -> list[RuleHit]:
     """Join findings that overlap, under the name of the most telling one."""
-    merged: list[Finding] = []
+    merged: list[RuleHit] = []
     for finding in findings:
         if merged and finding.start < merged[-1].end:
             last = merged.pop()
@@ -193,7 +193,7 @@ def _merge(findings: Sequence[Finding]) -> list[Finding]:
     return merged
 
 
-def _replace(text: str, findings: Sequence[Finding]) -> str:
+def _replace(text: str, findings: Sequence[RuleHit]) -> str:
     parts, position = [], 0
     for finding in findings:
         parts += [text[position : finding.start], f"[redacted-{finding.category}]"]

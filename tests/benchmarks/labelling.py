@@ -4,7 +4,7 @@ import random
 import statistics
 from typing import NamedTuple
 
-from agentkit.features.shadow.cases import Case
+from agentkit.features.shadow.cases import ComparedCase
 from agentkit.features.shadow.sample import sample_of
 from agentkit.features.shadow.sheet import cases_to_label
 from agentkit.features.shadow.verdict import contrast
@@ -41,7 +41,7 @@ def label_until_decided(scenario, seed, disagreements=100, every=1):
     for line in range(disagreements):
         id, doubt = f"{seed}-{line}", chance.random()
         truth[id] = "b" if doubt < scenario.model else "a" if doubt > 1 - scenario.rules else "c"
-        cases.append(Case(line, "q", "a", "b", 1 - doubt, id, None, 1 - doubt / 2, "demo"))
+        cases.append(ComparedCase(line, "q", "a", "b", 1 - doubt, id, None, 1 - doubt / 2, "demo"))
     order = cases_to_label(cases, 0)
     if scenario.surest_first:
         order.sort(key=lambda case: -case.confidence)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentkit import AkError, hook_status, install_hook, uninstall_hook
-from agentkit.features.hook.settings import Scope
+from agentkit.features.hook.settings import HookScope
 from agentkit.sdk.system import find_program, others_can_read
 
 THEIRS = {"type": "command", "command": "notify hook prompt"}
@@ -133,8 +133,8 @@ def test_the_shared_command_cannot_block_a_teammates_prompts(ak, monkeypatch):
     other = ak.write("bin/ak", "#!/bin/sh\nexit 2\n")
     other.chmod(0o755)
     monkeypatch.chdir(other.parent)
-    install_hook(Scope.PROJECT)
-    assert not install_hook(Scope.PROJECT).changed
+    install_hook(HookScope.PROJECT)
+    assert not install_hook(HookScope.PROJECT).changed
     (command,) = commands(ak.project / ".claude" / "settings.json")
     assert subprocess.run(command, shell=True, env={"PATH": str(other.parent)}).returncode == 0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from agentkit.core import plugins
-from agentkit.core.config.document import Document, SectionT, resembles
+from agentkit.core.config.document import ConfigDocument, SectionT, resembles
 from agentkit.core.config.schema import Decisions, Learning, Routing
 from agentkit.core.config.sources import project_sources, user_source
 from agentkit.core.files import shorten
@@ -165,9 +165,9 @@ def _read(
     model: type[SectionT], key: str, *folders: StrPath | None
 ) -> tuple[Policy, SectionT, dict[Path, SectionT]]:
     """What the files make of the `key` that turns a feature on, and their sections for it."""
-    own = Document.read(user_source())
+    own = ConfigDocument.read(user_source())
     sources = dict.fromkeys(source for folder in folders for source in project_sources(folder))
-    documents = list(map(Document.read, sources))
+    documents = list(map(ConfigDocument.read, sources))
     user = own.section(model)
     projects = {Path(each.source.path): each.section(model) for each in documents}
     warnings = tuple(warning for each in documents for warning in each.warnings(model))

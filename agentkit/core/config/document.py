@@ -39,7 +39,7 @@ class Mistake:
         return f"{shorten(file)}:{self.line}:{key} {self.message}."
 
 
-class UnreadableError(AkError):
+class ConfigUnreadableError(AkError):
     """A file of which no part can be relied on."""
 
     def __init__(self, source: Source, finding: Mistake, remedy: str = "Correct it.") -> None:
@@ -47,7 +47,7 @@ class UnreadableError(AkError):
         self.finding = finding
 
 
-class Document:
+class ConfigDocument:
     """A config file's values. An absent file has none.
 
     Sections are checked one by one, so that a fault in one does not switch off the others.
@@ -64,16 +64,18 @@ class Document:
             problem = str(error).removesuffix(f" (line {error.line})")
             if re.search(r"(?m)^ *\t", text or ""):
                 problem += "; a line is indented with a tab, where YAML needs spaces"
-            raise UnreadableError(source, Mistake("error", error.line or 1, "", problem)) from None
+            raise ConfigUnreadableError(
+                source, Mistake("error", error.line or 1, "", problem)
+            ) from None
         if not isinstance(values, dict | None):
-            raise UnreadableError(
+            raise ConfigUnreadableError(
                 source, self.finding((), "should hold sections of keys and values")
             )
         self.values: Mapping[object, object] = values or {}
         self._check_version()
 
     @classmethod
-    def read(cls, source: Source) -> Document:
+    def read(cls, source: Source) -> ConfigDocument:
         return cls(source, source.text())
 
     def section(self, model: type[SectionT]) -> SectionT:
@@ -157,10 +159,14 @@ class Document:
     def _check_version(self) -> None:
         version = self.values.get("version", VERSION)
         if type(version) is not int or version < 1:
-            raise UnreadableError(self.source, self.finding(("version",), f"should be {VERSION}"))
+            raise ConfigUnreadableError(
+                self.source, self.finding(("version",), f"should be {VERSION}")
+            )
         if version > VERSION:
             message = f"is newer than {VERSION}, the format that this release reads"
-            raise UnreadableError(self.source, self.finding(("version",), message), "Upgrade ak.")
+            raise ConfigUnreadableError(
+                self.source, self.finding(("version",), message), "Upgrade ak."
+            )
 
 
 def resembles(name: str, meant: str) -> bool:

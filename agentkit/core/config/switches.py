@@ -49,8 +49,8 @@ def _preference(name: str) -> bool | None:
     text = source.text()
     if text is None or name not in text:
         return None
-    from agentkit.core.config.document import Document
+    from agentkit.core.config.document import ConfigDocument
     from agentkit.core.config.schema import Features
 
-    preferred: bool | None = getattr(Document(source, text).section(Features), name)
+    preferred: bool | None = getattr(ConfigDocument(source, text).section(Features), name)
     return preferred

@@ -12,9 +12,9 @@ from agentkit.core.plugins.kinds import (
     REDACTORS,
     ROUTERS,
     SCANNERS,
-    Kind,
     Loaded,
     Plugin,
+    PluginKind,
     T,
 )
 from agentkit.core.plugins.memory import environment_stamps, recall, remember
@@ -30,10 +30,10 @@ __all__ = [
     "REDACTORS",
     "ROUTERS",
     "SCANNERS",
-    "Kind",
     "Loaded",
     "Plugin",
     "PluginError",
+    "PluginKind",
     "describe_fault",
     "environment_stamps",
     "frames_of",
@@ -46,7 +46,7 @@ __all__ = [
 ]
 
 
-def load(kind: Kind[T]) -> Loaded[T]:
+def load(kind: PluginKind[T]) -> Loaded[T]:
     """Import every installed plugin of one kind and collect its declarations."""
     from agentkit.core.plugins.discovery import discover  # stevedore and pluggy are slow to import
 
@@ -58,7 +58,7 @@ def list_plugins() -> list[Plugin]:
     return [plugin for kind in KINDS for plugin in load(kind).plugins]
 
 
-def load_quickly(kind: Kind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
+def load_quickly(kind: PluginKind[T], *, write_cache: bool = False, only: str = "") -> Loaded[T]:
     """As `load`, but from memory where it holds and no plugin was broken.
 
     Without `write_cache`, nothing is written. With `only`, plugins that do not declare that name

@@ -15,7 +15,7 @@ from stevedore.extension import ExtensionManager, error_on_conflict
 
 from agentkit import hookspecs
 from agentkit.core.plugins.faults import PluginError, guard
-from agentkit.core.plugins.kinds import Kind, Loaded, Plugin
+from agentkit.core.plugins.kinds import Loaded, Plugin, PluginKind
 from agentkit.core.plugins.memory import environment_stamps
 from agentkit.sdk.errors import AkError
 
@@ -92,7 +92,7 @@ def _hooks(_environment: object) -> _Hooks:
     return _Hooks()
 
 
-def discover(kind: Kind[T]) -> Loaded[T]:
+def discover(kind: PluginKind[T]) -> Loaded[T]:
     """Load every plugin of a kind. One that fails is kept in the result, with the reason."""
     found: list[tuple[Plugin, list[Any]]] = []
     faults = {}
@@ -124,7 +124,7 @@ def discover(kind: Kind[T]) -> Loaded[T]:
     return loaded
 
 
-def _described(kind: Kind[T], entry_point: EntryPoint) -> Plugin:
+def _described(kind: PluginKind[T], entry_point: EntryPoint) -> Plugin:
     name, version = entry_point.value, ""
     # An interrupted install can leave entry points without metadata.
     with suppress(FileNotFoundError, KeyError):
@@ -140,7 +140,7 @@ def _metadata(distribution: importlib.metadata.Distribution) -> Any:
     return distribution.metadata
 
 
-def _declarations(kind: Kind[T], hooks: _Hooks, entry_point: EntryPoint) -> list[Any]:
+def _declarations(kind: PluginKind[T], hooks: _Hooks, entry_point: EntryPoint) -> list[Any]:
     module = _SingleExtension(entry_point)[entry_point.name].plugin
     version = getattr(module, "AK_API_VERSION", hookspecs.API_VERSION)
     if version != hookspecs.API_VERSION:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Kind(Generic[T]):
+class PluginKind(Generic[T]):
     """An entry-point group, and the hook through which its plugins declare a `T`."""
 
     def __init__(
@@ -33,32 +33,36 @@ class Kind(Generic[T]):
         """What the core reads from every declaration, so that one without them cannot load."""
 
 
-PROVIDERS: "Kind[Provider]" = Kind(
+PROVIDERS: "PluginKind[Provider]" = PluginKind(
     "provider", "agentkit.providers", "ak_providers", fields="credentials models"
 )
-CONSUMERS: "Kind[AnyConsumer]" = Kind(
+CONSUMERS: "PluginKind[AnyConsumer]" = PluginKind(
     "consumer", "agentkit.consumers", "ak_consumers", fields="description max_request_bytes problem"
 )
-REDACTORS: "Kind[RedactionRule]" = Kind(
+REDACTORS: "PluginKind[RedactionRule]" = PluginKind(
     "redactor", "agentkit.redactors", "ak_redaction_rules", fields="category certain"
 )
-SCANNERS: "Kind[Scanner]" = Kind("scanner", "agentkit.scanners", "ak_evidence_scanners")
-ROUTERS: "Kind[Scorer | Expander]" = Kind("router", "agentkit.routers", "ak_routing_scorers")
-READERS: "Kind[TranscriptReader]" = Kind(
+SCANNERS: "PluginKind[Scanner]" = PluginKind("scanner", "agentkit.scanners", "ak_evidence_scanners")
+ROUTERS: "PluginKind[Scorer | Expander]" = PluginKind(
+    "router", "agentkit.routers", "ak_routing_scorers"
+)
+READERS: "PluginKind[TranscriptReader]" = PluginKind(
     "reader", "agentkit.readers", "ak_transcript_readers", family="scanner"
 )
-DIRECTORIES: "Kind[SkillDirectory]" = Kind(
+DIRECTORIES: "PluginKind[SkillDirectory]" = PluginKind(
     "directory", "agentkit.directories", "ak_skill_directories", family="provider"
 )
-COMMANDS: "Kind[Command]" = Kind(
+COMMANDS: "PluginKind[Command]" = PluginKind(
     "command",
     "agentkit.commands",
     "ak_commands",
     fields="help function switch epilog shortcut replaces",
 )
-HOSTS: "Kind[Host]" = Kind("host", "agentkit.hosts", "ak_hosts", fields="title default_home home")
+HOSTS: "PluginKind[Host]" = PluginKind(
+    "host", "agentkit.hosts", "ak_hosts", fields="title default_home home"
+)
 
-KINDS: tuple[Kind[Any], ...] = (
+KINDS: tuple[PluginKind[Any], ...] = (
     PROVIDERS,
     CONSUMERS,
     REDACTORS,
@@ -96,7 +100,9 @@ class Plugin(NamedTuple):
 class Loaded(Generic[T]):
     """The declarations of the plugins that work, sorted by name, and the plugins that do not."""
 
-    def __init__(self, kind: Kind[T], plugins: Sequence[Plugin], by_name: Mapping[str, T]) -> None:
+    def __init__(
+        self, kind: PluginKind[T], plugins: Sequence[Plugin], by_name: Mapping[str, T]
+    ) -> None:
         self.kind = kind
         self.plugins = tuple(plugins)
         self.by_name: Mapping[str, T] = {name: by_name[name] for name in sorted(by_name)}

@@ -13,7 +13,7 @@ from typing import Any
 from agentkit.core import resolve
 from agentkit.core.cache import Stamp, cache_path, is_settled, stamp, trim, versioned
 from agentkit.core.plugins.faults import guard
-from agentkit.core.plugins.kinds import COMMANDS, Kind, Loaded, Plugin, T
+from agentkit.core.plugins.kinds import COMMANDS, Loaded, Plugin, PluginKind, T
 from agentkit.sdk.files import read_regular, write_atomic
 
 
@@ -24,7 +24,7 @@ def environment_stamps() -> tuple[tuple[str, Stamp], ...]:
     return tuple(zip(paths, map(stamp, paths), strict=True))
 
 
-def recall(kind: Kind[T], only: str = "") -> Loaded[T] | None:
+def recall(kind: PluginKind[T], only: str = "") -> Loaded[T] | None:
     """What was last loaded, if all is as it was. Commands are recalled without any import."""
     with guard(kind.name, "", warnings=[]):  # discovery will meet the same fault, and explain it
         # zlib is here for its checksum.
@@ -45,7 +45,7 @@ def _commands(stored: list[tuple[Any, ...]]) -> list[Any]:
     return [Command(*fields) for fields in stored]
 
 
-def _declared(kind: Kind[T], plugins: list[Plugin]) -> list[Any]:
+def _declared(kind: PluginKind[T], plugins: list[Plugin]) -> list[Any]:
     """Call the hooks that pluggy has already vetted."""
     declared = []
     with redirect_stdout(sys.stderr):
@@ -75,5 +75,5 @@ def _key() -> tuple[str, tuple[tuple[str, Stamp], ...]]:
     return versioned(sys.executable), environment_stamps()
 
 
-def _path(kind: Kind[T]) -> str:
+def _path(kind: PluginKind[T]) -> str:
     return cache_path(f"{kind.name}s", versioned(sys.executable, sys.path))

@@ -96,7 +96,7 @@ def _source_json(scope: Scope, source: Source | None) -> dict[str, object]:
     return {"scope": scope, "path": path, "present": os.path.exists(path), **root}
 
 
-def _print_change(change: preferences.Change) -> None:
+def _print_change(change: preferences.PreferenceChange) -> None:
     fields = vars(change) | {"policy": None}
     data = plain({name: value for name, value in fields.items() if value is not None})
     if change.value is not None:
@@ -109,7 +109,7 @@ def _print_change(change: preferences.Change) -> None:
     out.warn(*change.warnings)
 
 
-def _change_lines(change: preferences.Change) -> Iterator[str]:
+def _change_lines(change: preferences.PreferenceChange) -> Iterator[str]:
     file = shorten(change.config_path)
     if change.value is not None:
         value = change.value if isinstance(change.value, str) else json.dumps(change.value)

@@ -15,7 +15,7 @@ from agentkit.core import plugins
 from agentkit.core.config import consent
 from agentkit.core.config.consent import DEFAULT_CONSUMERS, DecisionPolicy
 from agentkit.core.config.credentials import env_file
-from agentkit.core.config.document import Document, Key
+from agentkit.core.config.document import ConfigDocument, Key
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS, VERSION, Decisions, Value
 from agentkit.core.config.sources import (
     MAX_BYTES,
@@ -131,7 +131,7 @@ def _pattern(key: Key) -> str:
 
 
 @dataclass(frozen=True)
-class Change:
+class PreferenceChange:
     """What was done to a config file."""
 
     action: Literal["set", "unset"]
@@ -150,18 +150,20 @@ class Change:
 
 def set_preference(
     key: str, value: str, scope: Scope = "user", cwd: StrPath | None = None
-) -> Change:
+) -> PreferenceChange:
     """Set a dotted key to a value as one would type it. A refusal writes nothing."""
     path = _parse_key(key)
     return _change(path, _parse_value(path, value, scope), _source(scope, cwd), cwd)
 
 
-def unset_preference(key: str, scope: Scope = "user", cwd: StrPath | None = None) -> Change:
+def unset_preference(
+    key: str, scope: Scope = "user", cwd: StrPath | None = None
+) -> PreferenceChange:
     """Remove a dotted key. If it is not there, nothing is written."""
     return _change(_parse_key(key), None, _source(scope, cwd), cwd)
 
 
-def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) -> Change:
+def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) -> PreferenceChange:
     backup = None
     # A first try without the lock: a refusal, or nothing to do, must not even create that.
     if (text := _edited(source, key, value)) is not None:
@@ -171,7 +173,9 @@ def _change(key: Key, value: Value | None, source: Source, cwd: StrPath | None) 
     action: Literal["set", "unset"] = "unset" if value is None else "set"
     found, path = action == "set" or text is not None, Path(source.path)
     dotted = ".".join(key)
-    return Change(action, dotted, value, source.scope, path, backup, found, *_outcome(key, cwd))
+    return PreferenceChange(
+        action, dotted, value, source.scope, path, backup, found, *_outcome(key, cwd)
+    )
 
 
 def _source(scope: Scope, cwd: StrPath | None) -> Source:
@@ -184,7 +188,7 @@ def _source(scope: Scope, cwd: StrPath | None) -> Source:
     return source
 
 
-def _require_fit(document: Document, key: Key, value: Value) -> None:
+def _require_fit(document: ConfigDocument, key: Key, value: Value) -> None:
     """Refuse a consumer, a provider or a model that the installed plugins do not have."""
     if key == MODEL:
         found = misfits(str(document.get(PROVIDER) or ""), str(value))
@@ -197,7 +201,7 @@ def _require_fit(document: Document, key: Key, value: Value) -> None:
             raise _invalid(f"{'.'.join(key[:2])}: {problem}")
 
 
-def _entries(document: Document, key: Key, value: Value) -> dict[Key, Value]:
+def _entries(document: ConfigDocument, key: Key, value: Value) -> dict[Key, Value]:
     """A first entry changes what the list means, yet a `false` must affect no other consumer."""
     others: dict[Key, Value] = {}
     if key[:-1] == CONSUMERS and not value:
@@ -216,7 +220,7 @@ def _edited(source: Source, key: Key, value: Value | None) -> str | None:
     source.target()
     old = source.text()
     text = old = f"version: {VERSION}\n" if old is None else old
-    document = Document(source, text)
+    document = ConfigDocument(source, text)
     try:
         if value is not None:
             _require_fit(document, key, value)

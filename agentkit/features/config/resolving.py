@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from agentkit.core.config.document import Document, resembles
+from agentkit.core.config.document import ConfigDocument, resembles
 from agentkit.core.config.schema import CREDENTIAL_NAME, SECTIONS
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.files import user_home
@@ -38,7 +38,7 @@ def resolve_preferences(cwd: StrPath | None = None) -> Resolved:
     Of the folders above the project, only the restrictions count.
     """
     user, project = user_source(), _nearest_project(cwd)
-    documents = [Document.read(source) for source in (user, *reversed(project_sources(cwd)))]
+    documents = [ConfigDocument.read(source) for source in (user, *reversed(project_sources(cwd)))]
     prefs: dict[str, JsonValue] = {}
     for document in (each for each in documents if each.source in (user, project)):
         _merge(prefs, {name: value for name, value in document.values.items() if _is_shown(name)})

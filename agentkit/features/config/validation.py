@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentkit.core.config.document import Document, Mistake, UnreadableError
+from agentkit.core.config.document import ConfigDocument, ConfigUnreadableError, Mistake
 from agentkit.core.config.schema import SECTIONS, Decisions, Features
 from agentkit.core.config.sources import Source, project_source, project_sources, user_source
 from agentkit.core.files import absolute, shorten
@@ -42,8 +42,8 @@ def validate_config(file: StrPath | None = None, cwd: StrPath | None = None) -> 
 
 def _check(source: Source) -> Checked:
     try:
-        document = Document.read(source)
-    except UnreadableError as error:
+        document = ConfigDocument.read(source)
+    except ConfigUnreadableError as error:
         return Checked(Path(source.path), (error.finding,))
     except AkError as error:
         return Checked(Path(source.path), (Mistake("error", 1, "", str(error).rstrip(".")),))

@@ -43,7 +43,7 @@ def find_directory(name: str | None = None) -> SkillDirectory:
 
 
 @dataclass(frozen=True)
-class Client:
+class DirectoryClient:
     """One directory, with the user's consent to ask it."""
 
     directory: SkillDirectory

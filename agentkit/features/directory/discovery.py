@@ -39,7 +39,7 @@ _IDENTIFIER = r"^[a-z]{2,}[A-Z][a-z]|[A-Za-z]{25}|^-"
 _UNSENT = STOP_WORDS.union(["help", "like"]) - {"go"}
 
 
-class Discovery(NamedTuple):
+class CloudDiscovery(NamedTuple):
     """What cloud discovery did. It never changes the route that it follows."""
 
     status: Literal["searched", "skipped", "failed"]
@@ -86,7 +86,7 @@ def listing_json(listing: Listing) -> dict[str, object]:
     }
 
 
-def discover(intent: str, route: Route, cwd: str | None = None) -> Discovery | None:
+def discover(intent: str, route: Route, cwd: str | None = None) -> CloudDiscovery | None:
     """Search an online directory for Skills, if the route found none here and the user consents.
 
     Gives `None` while the feature's switch, `skillx`, is off. A failure is a result, not an error.
@@ -94,16 +94,16 @@ def discover(intent: str, route: Route, cwd: str | None = None) -> Discovery | N
     if not switch("skillx").enabled:
         return None
     if not _found_nothing_installed(route):
-        return Discovery("skipped", "not_needed")
+        return CloudDiscovery("skipped", "not_needed")
     from agentkit.core.config.consent import cloud_policy
 
     try:
         policy = cloud_policy(cwd)
     except AkError as error:
         warning = Notice("cloud.policy_invalid", f"No cloud search was made. {error}")
-        return Discovery("skipped", "policy_invalid", warnings=(warning,))
+        return CloudDiscovery("skipped", "policy_invalid", warnings=(warning,))
     if not policy.allowed:
-        return Discovery("skipped", policy.reason, policy.why, warnings=policy.warnings)
+        return CloudDiscovery("skipped", policy.reason, policy.why, warnings=policy.warnings)
     return _search(intent, policy)._replace(warnings=policy.warnings)
 
 
@@ -115,25 +115,25 @@ def _found_nothing_installed(route: Route) -> bool:
     return not any(candidate.skill.installed for candidate in (*close, *route.candidates))
 
 
-def _search(intent: str, policy: CloudPolicy) -> Discovery:
+def _search(intent: str, policy: CloudPolicy) -> CloudDiscovery:
     from agentkit.core.redaction import load_redactor
-    from agentkit.features.directory.client import Client, find_directory
+    from agentkit.features.directory.client import DirectoryClient, find_directory
 
     try:
         directory, redactor = find_directory(), load_redactor()
         query, removed = keywords(intent, redactor)
     except AkError as error:
-        return Discovery("skipped", error.code, str(error))
+        return CloudDiscovery("skipped", error.code, str(error))
     if not query:
         message = "No keyword was left to search for."
-        return Discovery("skipped", "no_keywords", message, redactions=removed)
-    sent = Discovery("searched", "", "", directory.name, query, removed)
+        return CloudDiscovery("skipped", "no_keywords", message, redactions=removed)
+    sent = CloudDiscovery("searched", "", "", directory.name, query, removed)
     try:
-        client = Client(directory, policy.allowed, redactor)
+        client = DirectoryClient(directory, policy.allowed, redactor)
         return sent._replace(suggestions=client.search(query))
     except AkError as error:
         if error.code in _HELD_BACK:
-            return Discovery("skipped", error.code, str(error))
+            return CloudDiscovery("skipped", error.code, str(error))
         return sent._replace(status="failed", reason=error.code, message=str(error))
 
 
@@ -171,7 +171,7 @@ def _unfit(word: str) -> str | None:
     return None if letters and not re.search(_IDENTIFIER, word) else CODE
 
 
-def describe_discovery(cloud: Discovery) -> Iterator[str]:
+def describe_discovery(cloud: CloudDiscovery) -> Iterator[str]:
     if cloud.sent_query:
         yield ""
         yield from wrap(f'Asked {cloud.directory} for "{cloud.sent_query}".')

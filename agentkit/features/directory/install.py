@@ -13,7 +13,7 @@ from agentkit.core.config.switches import switch
 from agentkit.core.files import shorten
 from agentkit.core.hosts import DEFAULT_HOST
 from agentkit.core.redaction import load_redactor
-from agentkit.features.directory.client import Client, find_directory, is_id
+from agentkit.features.directory.client import DirectoryClient, find_directory, is_id
 from agentkit.features.doctor import Finding, review
 from agentkit.features.improve import (
     Scope,
@@ -61,7 +61,7 @@ def inspect_skill(skill_id: str, *, source: str | None = None) -> Inspection:
             "Use an id that `ak skills route` suggested; @publisher/slug releases are not read.",
         )
     directory = find_directory(source)
-    entry = Client(directory, allowed, redactor).entry(skill_id)
+    entry = DirectoryClient(directory, allowed, redactor).entry(skill_id)
     if entry.skill_md is None:
         return Inspection(directory.name, entry, None)
     content = entry.skill_md.encode(errors="replace")

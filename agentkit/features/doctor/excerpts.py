@@ -14,7 +14,7 @@ Engine = Callable[[bytes], re.Pattern[bytes]]
 """Compiles a pattern, as `re.compile` and `re2.compile` do."""
 
 
-class Excerpt(NamedTuple):
+class TextLines(NamedTuple):
     """Some whole lines of a text."""
 
     line: int
@@ -34,13 +34,13 @@ class Sieve:
     def matches(self, content: bytes) -> bool:
         return self._pattern.search(content) is not None
 
-    def excerpts(self, content: bytes) -> Iterator[Excerpt]:
+    def excerpts(self, content: bytes) -> Iterator[TextLines]:
         """The lines of each match with those around them. Any that touch are joined."""
         line, counted_to = 1, 0
         for start, end in self._spans(content):
             line += content.count(b"\n", counted_to, start)
             counted_to = start
-            yield Excerpt(line, content[start:end])
+            yield TextLines(line, content[start:end])
 
     def _spans(self, content: bytes) -> list[tuple[int, int]]:
         spans: list[tuple[int, int]] = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.redaction import Redactor, load_redactor
-from agentkit.features.doctor.excerpts import Engine, Excerpt, Sieve
+from agentkit.features.doctor.excerpts import Engine, Sieve, TextLines
 from agentkit.features.doctor.instructions import COMMAND_RULES, INVISIBLE, suspect_passages
 from agentkit.features.doctor.problems import Problem, ProblemKind, worst_first
 from agentkit.features.doctor.samples import (
@@ -98,7 +98,7 @@ def _find_secrets(
     parts, origins, starts = [], [], [0]
     for index, (name, text) in enumerate(files):
         content = text.encode(errors="replace")
-        for excerpt in [Excerpt(1, content)] if is_env_file(name) else sieve.excerpts(content):
+        for excerpt in [TextLines(1, content)] if is_env_file(name) else sieve.excerpts(content):
             parts.append(excerpt.content.decode() + _BETWEEN)
             origins.append((index, excerpt.line))
             starts.append(starts[-1] + len(parts[-1]))

@@ -13,15 +13,17 @@ from agentkit.features.hook import settings
 from agentkit.features.hook.muting import mute_skill, muted_skills
 from agentkit.features.hook.prompt import reply
 from agentkit.features.hook.reminders import Reminder
-from agentkit.features.hook.settings import HookStatus, Scope
+from agentkit.features.hook.settings import HookScope, HookStatus
 from agentkit.sdk.output import out, wrap
 from agentkit.sdk.system import command_line
 
-_Scope = Annotated[Scope, typer.Option(help="Your own settings, or the repository's shared ones.")]
+_Scope = Annotated[
+    HookScope, typer.Option(help="Your own settings, or the repository's shared ones.")
+]
 _Skill = Annotated[str, typer.Argument(help="The Skill's name.")]
 
 
-def install(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
+def install(scope: _Scope = HookScope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
     """Add the prompt hook to the host's settings.
 
     The rest of the file stays as it is, and a backup is kept. Running it again changes nothing.
@@ -37,7 +39,7 @@ def install(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None
     out.warn(*state.warnings)
 
 
-def uninstall(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
+def uninstall(scope: _Scope = HookScope.USER, runtime: Runtime = DEFAULT_HOST) -> None:
     """Remove the prompt hook from the host's settings, and nothing else."""
     state = settings.uninstall_hook(scope, runtime)
     done = "Removed the hook from" if state.changed else "The hook is not in"
@@ -47,7 +49,7 @@ def uninstall(scope: _Scope = Scope.USER, runtime: Runtime = DEFAULT_HOST) -> No
 
 
 def status(
-    scope: Annotated[Scope | None, typer.Option(help="Look only there.")] = None,
+    scope: Annotated[HookScope | None, typer.Option(help="Look only there.")] = None,
     runtime: Runtime = DEFAULT_HOST,
 ) -> None:
     """Show where the prompt hook is installed, and whether it can run."""

@@ -27,7 +27,7 @@ _USE_WITHIN = 384 * 1024
 _COMPACTED_AFTER = 8 * 1024 * 1024
 
 
-class Mention(NamedTuple):
+class LoggedNote(NamedTuple):
     time: float
     session: str
     transcript: str
@@ -70,7 +70,9 @@ class Log:
         if not self.session:
             return True
         keyed = {_key(skill): score for skill, score in scores.items()}
-        mention = Mention(time.time(), self.session, self.transcript, _size(self.transcript), keyed)
+        mention = LoggedNote(
+            time.time(), self.session, self.transcript, _size(self.transcript), keyed
+        )
         line = f"{json.dumps(mention)}\n".encode()
         os.makedirs(cache_dir(), 0o700, exist_ok=True)
         with open(self.path, "ab", 0, opener=open_private) as file:
@@ -82,12 +84,12 @@ class Log:
             write_atomic(self.path, self.text[-_KEPT_BYTES:] + meanwhile + line, durable=False)
         return json.dumps(self.session).encode() not in meanwhile
 
-    def _about(self, skill: str) -> Iterator[Mention]:
+    def _about(self, skill: str) -> Iterator[LoggedNote]:
         key = f'"{_key(skill)}":'.encode()
         for line in reversed(self.text.splitlines()):
             if key in line:
                 with suppress(ValueError, TypeError):  # a line that was cut short
-                    mention = Mention(*json.loads(line))
+                    mention = LoggedNote(*json.loads(line))
                     if mention.time > time.time() - KEPT_SECONDS:
                         yield mention
 

@@ -18,7 +18,7 @@ from agentkit.sdk.settings import END, KeyPath, without_comments
 from agentkit.sdk.text import without_bom
 
 
-class Scope(StrEnum):
+class HookScope(StrEnum):
     """Whose settings: the user's, for every project, or this repository's, for everyone in it."""
 
     USER = "user"
@@ -29,7 +29,7 @@ class Scope(StrEnum):
 class HookStatus:
     """The hook's state in one settings file."""
 
-    scope: Scope
+    scope: HookScope
     path: str
     command: str | None
     """What the file tells the host to run; None when it has no such entry."""
@@ -54,7 +54,7 @@ class _Group(BaseModel):
     hooks: list[_Entry] = []
 
 
-def install_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
+def install_hook(scope: HookScope = HookScope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
     """Add the hook, or replace one whose program has gone. One that works is left as it is."""
     file = _Settings(scope, runtime)
     if not any(line == file.command() or shell.can_run(line) for _, line in file.ours()):
@@ -63,28 +63,30 @@ def install_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> Hook
     return file.save()
 
 
-def uninstall_hook(scope: Scope = Scope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
+def uninstall_hook(scope: HookScope = HookScope.USER, runtime: str = DEFAULT_HOST) -> HookStatus:
     """Remove the hook, and nothing else."""
     file = _Settings(scope, runtime)
     file.remove()
     return file.save()
 
 
-def hook_status(scope: Scope | None = None, runtime: str = DEFAULT_HOST) -> tuple[HookStatus, ...]:
+def hook_status(
+    scope: HookScope | None = None, runtime: str = DEFAULT_HOST
+) -> tuple[HookStatus, ...]:
     """The state in one scope, or in each that applies here."""
-    here = list(Scope) if project_folders(os.getcwd()) else [Scope.USER]
+    here = list(HookScope) if project_folders(os.getcwd()) else [HookScope.USER]
     return tuple(_Settings(each, runtime).status() for each in ([scope] if scope else here))
 
 
 class _Settings:
     """One settings file. Its text is edited in memory until it is saved."""
 
-    def __init__(self, scope: Scope, runtime: str) -> None:
+    def __init__(self, scope: HookScope, runtime: str) -> None:
         self.scope, self.host = scope, find_host(runtime)
         if not self.host.hook:
             raise AkError("hook.unsupported", f"{self.host.title} has no prompt hook.", Exit.USAGE)
         self.hook = self.host.hook
-        if scope == Scope.USER:
+        if scope == HookScope.USER:
             self.file = SettingsFile(
                 os.path.join(self.host.home(), self.hook.user_settings), "hook"
             )
@@ -128,7 +130,7 @@ class _Settings:
 
     def command(self) -> str:
         runtime = "" if self.host.name == DEFAULT_HOST else f" --runtime {self.host.name}"
-        if self.scope == Scope.PROJECT:
+        if self.scope == HookScope.PROJECT:
             # The file is shared. A teammate may have no `ak`, or another program of that name
             # whose exit status 2 would block every prompt. Windows PowerShell has no `|| true`.
             return f"ak hook prompt{runtime}; exit 0"
@@ -159,13 +161,17 @@ class _Settings:
         plugins = values.get("enabledPlugins")
         plugin = isinstance(plugins, dict) and plugins.get(self.hook.plugin) is True
         warnings = self.host.hook_obstacles(self.path, values)
-        if (command or plugin) and self.scope == Scope.PROJECT and not self.hook.subfolders:
+        if (command or plugin) and self.scope == HookScope.PROJECT and not self.hook.subfolders:
             message = f"{self.host.title} skips {self.name} when it is started in a subfolder."
             warnings.append(Notice("hook.not_in_subfolders", f"{message} --scope user covers all."))
         if command and self.file.changed and self.hook.trust:
             warnings.append(Notice("hook.untrusted", self.hook.trust))
         if command and not shell.can_run(command):
-            fix = "Run `ak hook install` again" if self.scope == Scope.USER else "Put `ak` on PATH"
+            fix = (
+                "Run `ak hook install` again"
+                if self.scope == HookScope.USER
+                else "Put `ak` on PATH"
+            )
             message = f"The hook's program in {self.name} was not found. {fix}."
             warnings.append(Notice("hook.program_missing", message))
         if command and shell.without_our_step(command) == command:

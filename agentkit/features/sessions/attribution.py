@@ -72,7 +72,7 @@ _CHECKS = (
 )
 
 
-class Finding(NamedTuple):
+class AttributedSignal(NamedTuple):
     """A signal with its reason for being here. Its text has not been redacted yet."""
 
     signal: Signal
@@ -132,7 +132,7 @@ class Attribution:
         """The line of the last prompt that followed up its work."""
         self.foreign_messages = 0
         """Messages about the Skill in a language that no scanner knows."""
-        self._findings: dict[Hashable, Finding] = {}
+        self._findings: dict[Hashable, AttributedSignal] = {}
         self._waiting = deque(earlier)
         self._basis: Basis | None = None
         """Why what happens now is the Skill's. None while it is not."""
@@ -167,7 +167,7 @@ class Attribution:
             self._give_up_request()
         return not self._waiting
 
-    def finish(self, confidence: Confidence | None = None) -> list[Finding]:
+    def finish(self, confidence: Confidence | None = None) -> list[AttributedSignal]:
         """The findings in line order, with the requests that route to the Skill in vain."""
         self._give_up_request()
         for request in self._unserved:
@@ -393,4 +393,6 @@ class Attribution:
             if earlier := self._findings.get(key):
                 calls, basis = earlier.calls + calls, earlier.basis
         first = calls[0] if calls else event.line
-        self._findings[key] = Finding(signal, basis, first, event.line, use, task, file, calls)
+        self._findings[key] = AttributedSignal(
+            signal, basis, first, event.line, use, task, file, calls
+        )

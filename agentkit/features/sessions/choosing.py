@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from agentkit.features.sessions.transcripts import (
     SEE_LIST,
     SHORTEST_PREFIX,
+    OpenTranscript,
     Sessions,
-    Transcript,
     unreadable,
 )
 from agentkit.sdk.errors import AkError, Exit
@@ -18,7 +18,7 @@ LATEST, ALL = "latest", "all"
 _SELECTOR = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,127})(?:@([1-9][0-9]{0,11}))?")
 
 
-def choose(files: Sessions, selectors: Sequence[str]) -> list[Transcript]:
+def choose(files: Sessions, selectors: Sequence[str]) -> list[OpenTranscript]:
     """The sessions that values of `--session` name, each once, in the order given."""
     if not 1 <= len(selectors) <= MOST_SESSIONS or ALL in selectors:
         message = f"Give --session all, or 1 to {MOST_SESSIONS} times --session <id|latest>."
@@ -27,7 +27,7 @@ def choose(files: Sessions, selectors: Sequence[str]) -> list[Transcript]:
     if len(parsed) < len(selectors) or any(f[2] and f[1] in (LATEST, ALL) for f in parsed):
         message = "--session takes `all`, `latest`, a session's id, or <id>@<last line>."
         raise AkError("session.invalid_selector", message, Exit.USAGE, SEE_LIST)
-    chosen: dict[str, Transcript] = {}
+    chosen: dict[str, OpenTranscript] = {}
     for name, pinned in (found.groups() for found in parsed):
         transcript = _latest(files) if name == LATEST else _named(files, name)
         if transcript.id not in chosen:
@@ -36,7 +36,7 @@ def choose(files: Sessions, selectors: Sequence[str]) -> list[Transcript]:
     return list(chosen.values())
 
 
-def _latest(files: Sessions) -> Transcript:
+def _latest(files: Sessions) -> OpenTranscript:
     for transcript in filter(_belongs, files.newest_first):
         if not transcript.parent:
             return transcript
@@ -46,7 +46,7 @@ def _latest(files: Sessions) -> Transcript:
     raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
 
-def _named(files: Sessions, name: str) -> Transcript:
+def _named(files: Sessions, name: str) -> OpenTranscript:
     wanted, ids = name.lower(), [(each.id.lower(), each) for each in files.newest_first]
     matches = [transcript for id, transcript in ids if id == wanted]
     if not matches and len(name) >= SHORTEST_PREFIX:
@@ -72,7 +72,7 @@ def _named(files: Sessions, name: str) -> Transcript:
     raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
 
-def _belongs(transcript: Transcript) -> bool:
+def _belongs(transcript: OpenTranscript) -> bool:
     """A file that cannot be read raises if it is filed here, and is a stranger's if not."""
     try:
         return transcript.started_inside

@@ -23,7 +23,12 @@ from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.recording import record
 from agentkit.features.sessions.scanning import Scanners
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcripts import LONGEST_LINE, LONGEST_WORDS, Sessions, Transcript
+from agentkit.features.sessions.transcripts import (
+    LONGEST_LINE,
+    LONGEST_WORDS,
+    OpenTranscript,
+    Sessions,
+)
 from agentkit.features.sessions.workers import read_all
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.evidence import Kind
@@ -143,7 +148,7 @@ def collect(
 
 def _read(
     files: Sessions,
-    chosen: Sequence[Transcript],
+    chosen: Sequence[OpenTranscript],
     examined: Examined,
     folder: Path,
     *,
@@ -157,7 +162,7 @@ def _read(
         setting = settings.at(host, str(folder))
         return setting.with_target(examined.target) if examined.confidence else setting
 
-    def read(transcript: Transcript) -> _Reading:
+    def read(transcript: OpenTranscript) -> _Reading:
         transcript = transcript.again()  # what it gathers as it is read is then freed
         recording, words = record(transcript, setting_of(transcript.host), scanners, examined)
         report = SessionReport(

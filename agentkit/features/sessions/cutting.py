@@ -18,7 +18,7 @@ from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import Launch
 from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.target import without_plugin
-from agentkit.features.sessions.transcripts import Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript
 from agentkit.features.sessions.versions import version_of
 from agentkit.sdk.evidence import (
     Event,
@@ -67,7 +67,7 @@ class _Draft:
 class Cutter:
     """Give it each turn after `following` has had it, then the signals, then ask for the rest."""
 
-    def __init__(self, transcript: Transcript, setting: Setting, following: Following) -> None:
+    def __init__(self, transcript: OpenTranscript, setting: Setting, following: Following) -> None:
         self._transcript, self._setting, self._following = transcript, setting, following
         self._drafts = [_Draft(_Bill(transcript.key(0)), 1, 0, None)]
         self._uses: dict[SkillUse, _Draft] = {}

@@ -18,7 +18,7 @@ from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.steps import Step, steps_of
 from agentkit.features.sessions.store import Store, sharing_lists
 from agentkit.features.sessions.target import Target
-from agentkit.features.sessions.transcripts import Sessions, Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript, Sessions
 from agentkit.features.sessions.versions import Version, dated, versions_of
 from agentkit.sdk.errors import Notice
 from agentkit.sdk.evidence import UserWords
@@ -137,7 +137,7 @@ def read_episodes(
 
 
 def _recordings(
-    files: Sessions, chosen: Sequence[Transcript], write_cache: bool
+    files: Sessions, chosen: Sequence[OpenTranscript], write_cache: bool
 ) -> tuple[list[Recording], Settings]:
     """A transcript is read again only if it has changed, or a Skill has where it started."""
     store = Store(files.folders)
@@ -160,7 +160,7 @@ def _recordings(
 
 
 def _record(
-    files: Sessions, changed: Sequence[Transcript], settings: Settings
+    files: Sessions, changed: Sequence[OpenTranscript], settings: Settings
 ) -> Iterator[tuple[str, Recording]]:
     from agentkit.features.sessions.recording import record  # slow to import
     from agentkit.features.sessions.scanning import Scanners
@@ -168,7 +168,7 @@ def _record(
 
     scanners = Scanners(files.warnings)
 
-    def read(transcript: Transcript) -> tuple[str, Recording]:
+    def read(transcript: OpenTranscript) -> tuple[str, Recording]:
         setting = settings.at(transcript.host, transcript.directory)
         return transcript.stamp, record(transcript.again(), setting, scanners)[0]
 

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from agentkit.core.catalog.identity import canonical_alias
-from agentkit.features.sessions.attribution import LEAD_TURNS, Attribution, Confidence, Finding
+from agentkit.features.sessions.attribution import (
+    LEAD_TURNS,
+    AttributedSignal,
+    Attribution,
+    Confidence,
+)
 from agentkit.features.sessions.episode import Moment, MomentKind
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import hashed
 from agentkit.features.sessions.scanning import LazyTurn
 from agentkit.features.sessions.shell import files_written
 from agentkit.features.sessions.target import Basis, Target, spoken_of, without_plugin
-from agentkit.features.sessions.transcripts import Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript
 from agentkit.sdk.evidence import (
     ErrorClass,
     Event,
@@ -74,7 +79,9 @@ class Following:
     instead. So what is found is the same as without.
     """
 
-    def __init__(self, transcript: Transcript, setting: Setting, examined: Examined | None) -> None:
+    def __init__(
+        self, transcript: OpenTranscript, setting: Setting, examined: Examined | None
+    ) -> None:
         self.listed: set[str] | None = None
         """The Skills that the host offered its model."""
         self._transcript, self._setting, self._examined = transcript, setting, examined
@@ -161,7 +168,7 @@ class Following:
                 use = attribution.uses[found.use - 1] if found.use else None
                 yield Attributed(self._moment_of(found, attribution), use, found.text)
 
-    def _moment_of(self, found: Finding, attribution: Attribution) -> Moment:
+    def _moment_of(self, found: AttributedSignal, attribution: Attribution) -> Moment:
         signal, target, transcript = found.signal, attribution.target, self._transcript
         kind = _KINDS[signal.kind]
         if kind == "request" and found.basis.is_miss:

@@ -8,12 +8,15 @@ from agentkit.features.sessions.following import Examined, Following
 from agentkit.features.sessions.installed import Setting
 from agentkit.features.sessions.recorded import Recording
 from agentkit.features.sessions.scanning import Scanners
-from agentkit.features.sessions.transcripts import Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript
 from agentkit.sdk.evidence import Kind
 
 
 def record(
-    transcript: Transcript, setting: Setting, scanners: Scanners, examined: Examined | None = None
+    transcript: OpenTranscript,
+    setting: Setting,
+    scanners: Scanners,
+    examined: Examined | None = None,
 ) -> tuple[Recording, dict[int, str]]:
     """What a transcript holds, and by their lines the user's words about the examined Skill.
 

@@ -12,7 +12,7 @@ from agentkit.core.cache import cache_path, versioned
 from agentkit.core.redaction import load_redactor
 from agentkit.features.sessions.steps import all_steps
 from agentkit.features.sessions.store import installed_stamps
-from agentkit.features.sessions.transcripts import Sessions, Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript, Sessions
 from agentkit.features.sessions.workers import read_all
 from agentkit.sdk.files import read_regular, write_atomic
 from agentkit.sdk.redaction import SECRET
@@ -46,7 +46,7 @@ class SessionSecrets:
             self._save()
         return {e.id: found[e.id] if e.id in found else self._recall(e) for e in chosen}
 
-    def _scan(self, transcript: Transcript) -> tuple[str, list[str], dict[str, _Places]]:
+    def _scan(self, transcript: OpenTranscript) -> tuple[str, list[str], dict[str, _Places]]:
         """Its id, its secrets, and their places by its stamp if it was not being written."""
         sources = self._sources(transcript)
         steps = _steps(sources)
@@ -56,7 +56,7 @@ class SessionSecrets:
         lasting = {self._stamp(sources): places} if all(e.is_settled for e in sources) else {}
         return transcript.id, secrets, lasting
 
-    def _recall(self, transcript: Transcript) -> list[str]:
+    def _recall(self, transcript: OpenTranscript) -> list[str]:
         sources = self._sources(transcript)
         places = self._places.get(self._stamp(sources))
         if places is None:  # it has changed meanwhile, or `read_all` passed it over
@@ -64,12 +64,12 @@ class SessionSecrets:
         text = _joined(_steps(sources)) if places else ""
         return [text[start:end] for start, end in places]
 
-    def _sources(self, transcript: Transcript) -> list[Transcript]:
+    def _sources(self, transcript: OpenTranscript) -> list[OpenTranscript]:
         parents = [transcript.parent] if transcript.parent in self._ids else []
         return [self._files.reopen(session) for session in (*parents, transcript.id)]
 
     @staticmethod
-    def _stamp(sources: Sequence[Transcript]) -> str:
+    def _stamp(sources: Sequence[OpenTranscript]) -> str:
         return "\n".join(each.stamp for each in sources)
 
     def _load(self) -> dict[str, _Places]:
@@ -87,7 +87,7 @@ class SessionSecrets:
             write_atomic(self._path, json.dumps([self._key, kept]).encode(), durable=False)
 
 
-def _steps(sources: Iterable[Transcript]) -> list[tuple[str, str]]:
+def _steps(sources: Iterable[OpenTranscript]) -> list[tuple[str, str]]:
     steps = (step for source in sources for step in all_steps(source))
     return [(printable(step.text), printable(step.output)) for step in steps]
 

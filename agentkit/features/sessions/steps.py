@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agentkit.features.sessions.episode import Episode
-from agentkit.features.sessions.transcripts import OPENINGS, Transcript
+from agentkit.features.sessions.transcripts import OPENINGS, OpenTranscript
 from agentkit.sdk.evidence import (
     Action,
     AgentText,
@@ -64,12 +64,12 @@ def as_steps(events: Iterable[Event]) -> Iterator[Step]:
                 yield Step(line, _NOTES[topic], text)
 
 
-def all_steps(transcript: Transcript) -> Iterator[Step]:
+def all_steps(transcript: OpenTranscript) -> Iterator[Step]:
     return (step for turn in transcript.turns(whole=True) for step in as_steps(turn))
 
 
 def steps_of(
-    transcript: Transcript, episodes: Sequence[Episode], more_turns: int
+    transcript: OpenTranscript, episodes: Sequence[Episode], more_turns: int
 ) -> Iterator[tuple[Episode, list[Step]]]:
     """Each episode with its steps and its request, as soon as the transcript is past it."""
     waiting: dict[str, tuple[Episode, list[Step]]] = {each.id: (each, []) for each in episodes}

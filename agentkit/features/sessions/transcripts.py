@@ -60,7 +60,7 @@ _READERS_ERRORS = (OSError, UnreadableError)
 SEE_LIST = "See `ak sessions list`."
 
 
-class Transcript:
+class OpenTranscript:
     """One session's file. Its counts are complete once `turns` is exhausted."""
 
     def __init__(
@@ -83,10 +83,10 @@ class Transcript:
         self._reader, self._file, self._sessions = reader, file, sessions
         self._filed_under, self._unfinished_line = parent, 0
 
-    def again(self) -> Transcript:
+    def again(self) -> OpenTranscript:
         """The same session as it is now, with nothing counted."""
         try:
-            fresh = Transcript(self._reader, self._file, self._sessions, self._filed_under)
+            fresh = OpenTranscript(self._reader, self._file, self._sessions, self._filed_under)
         except OSError as error:
             raise unreadable(self.id, error.strerror) from None
         fresh.origin, fresh.pinned = self.origin, self.pinned
@@ -297,16 +297,16 @@ class Sessions:
         folders = [folder.replace("\\", "/") for folder in self.folders]
         return not folders or any(is_within(path, folder) for folder in folders)
 
-    def reopen(self, session: str) -> Transcript:
+    def reopen(self, session: str) -> OpenTranscript:
         """The transcript with exactly this id, yet unread."""
         return self._by_id[session].again()
 
     @cached_property
-    def _by_id(self) -> dict[str, Transcript]:
+    def _by_id(self) -> dict[str, OpenTranscript]:
         # A session that moved leaves a shorter file behind, and that one counts as the copy.
         return {each.id: each for each in sorted(self.newest_first, key=lambda t: t.status.st_size)}
 
-    def subagents_of(self, sessions: Sequence[Transcript]) -> Iterator[Transcript]:
+    def subagents_of(self, sessions: Sequence[OpenTranscript]) -> Iterator[OpenTranscript]:
         """The transcripts that are part of these."""
         keys = {(each.host, each.id) for each in sessions}
         hosts = {host for host, _ in keys}
@@ -316,7 +316,10 @@ class Sessions:
                     yield each
 
     def read(
-        self, chosen: Sequence[Transcript], reading: Callable[[Transcript], T], strict: bool = False
+        self,
+        chosen: Sequence[OpenTranscript],
+        reading: Callable[[OpenTranscript], T],
+        strict: bool = False,
     ) -> Iterator[T]:
         """Call `reading` with each session that started in the project.
 
@@ -336,7 +339,7 @@ class Sessions:
             self._done += transcript.status.st_size
             self.advance(0)
 
-    def started_inside(self, chosen: Sequence[Transcript]) -> Iterator[Transcript]:
+    def started_inside(self, chosen: Sequence[OpenTranscript]) -> Iterator[OpenTranscript]:
         """Those that `read` would read. This much is no progress to report."""
         progress, self.progress = self.progress, None
         try:
@@ -349,13 +352,15 @@ class Sessions:
         if self.progress and self._total:
             self.progress(min(self._done + position, self._total), self._total)
 
-    def _locate(self, reader: TranscriptReader) -> Iterator[tuple[tuple[Path, str], Transcript]]:
+    def _locate(
+        self, reader: TranscriptReader
+    ) -> Iterator[tuple[tuple[Path, str], OpenTranscript]]:
         try:
             with guard("reader", reader.name, passing=_READERS_ERRORS, warnings=self.warnings):
                 for folder in self.folders or [os.sep]:
                     for file, parent in _files(reader, Path(folder)):
                         with suppress(FileNotFoundError):
-                            yield (file.path, file.id), Transcript(reader, file, self, parent)
+                            yield (file.path, file.id), OpenTranscript(reader, file, self, parent)
         except UnreadableError as error:
             self.warnings.append(Notice("session.unreadable", str(error)))
         except OSError as error:

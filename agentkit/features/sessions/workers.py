@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar, cast
 
-from agentkit.features.sessions.transcripts import Sessions, Transcript
+from agentkit.features.sessions.transcripts import OpenTranscript, Sessions
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ _job: Callable[[int], object]
 
 
 def read_all(
-    files: Sessions, chosen: Sequence[Transcript], reading: Callable[[Transcript], T]
+    files: Sessions, chosen: Sequence[OpenTranscript], reading: Callable[[OpenTranscript], T]
 ) -> Iterator[T]:
     """`Sessions.read`, shared among forked processes where that is possible and worth it.
 
@@ -44,7 +44,10 @@ def read_all(
 
 
 def _in_workers(
-    files: Sessions, chosen: Sequence[Transcript], reading: Callable[[Transcript], T], workers: int
+    files: Sessions,
+    chosen: Sequence[OpenTranscript],
+    reading: Callable[[OpenTranscript], T],
+    workers: int,
 ) -> Iterator[tuple[int, T]]:
     import multiprocessing  # a repeat does without these
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor

@@ -12,7 +12,7 @@ DIGEST_ID = "request-"
 """With its digest, the id of a request that has none of its own."""
 
 
-class Case(NamedTuple):
+class ComparedCase(NamedTuple):
     """One question of one request, and its answers. Yes and no are `true` and `false`."""
 
     line: int
@@ -53,7 +53,7 @@ class RequestIds:
         return f"{id}~{digest}"
 
 
-def cases_of(result: StoredResult, line: int, id: str | None) -> Iterator[Case]:
+def cases_of(result: StoredResult, line: int, id: str | None) -> Iterator[ComparedCase]:
     """A completed result's questions, with the labels that its request had.
 
     Words that most results repeat are interned, since a report holds every case.
@@ -62,7 +62,7 @@ def cases_of(result: StoredResult, line: int, id: str | None) -> Iterator[Case]:
     for question, answer in (result.answers or {}).items():
         legacy, model = spelt(result.legacy_decision[question]), spelt(answer.choice)
         odds = answer.probabilities
-        yield Case(
+        yield ComparedCase(
             line=result.line or line,
             question=intern(question),
             legacy=legacy,
@@ -80,12 +80,12 @@ def spelt(answer: str | bool) -> str:
     return intern(answer if isinstance(answer, str) else str(answer).lower())
 
 
-def label_id(case: Case) -> str:
+def label_id(case: ComparedCase) -> str:
     """What a label calls the case's request. A result that was printed may have no id at all."""
     return case.id or f"line-{case.line}"
 
 
-def random_place(case: Case) -> tuple[bytes, str]:
+def random_place(case: ComparedCase) -> tuple[bytes, str]:
     """Where the case stands in the order of labelling, which no answer has any part in.
 
     It follows from the id alone, so it holds as a file grows, and in every run of the requests.
@@ -94,6 +94,6 @@ def random_place(case: Case) -> tuple[bytes, str]:
     return hashlib.blake2b(seed, digest_size=8).digest(), case.question
 
 
-def by_margin(case: Case) -> tuple[float, int]:
+def by_margin(case: ComparedCase) -> tuple[float, int]:
     """Sorts first the cases on which the model differed most confidently."""
     return 1 if case.margin is None else -case.margin, case.line

@@ -25,7 +25,7 @@ from agentkit.features.shadow.failures import (
 )
 from agentkit.features.shadow.inquiry import inquiry_about, read_answers
 from agentkit.features.shadow.request import DecisionRequest
-from agentkit.features.shadow.results import Answer, Usage
+from agentkit.features.shadow.results import ModelAnswer, TokenUsage
 from agentkit.sdk.decision import Access, Provider, Reason
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.http import Reply, Request
@@ -61,7 +61,7 @@ class Call:
     deadline: float | None = None
 
 
-class Client:
+class ProviderClient:
     """Any number of questions to one provider, from any number of threads.
 
     A `patient` one waits for a busy provider, and gives each try its own deadline. Otherwise one
@@ -84,19 +84,21 @@ class Client:
         self.gate = Gate(provider.name, self._redactor, max_reply_bytes=provider.max_reply_bytes)
         self.settings = settings_of(policy)
 
-    def ask(self, request: DecisionRequest, call: Call) -> dict[str, Answer]:
+    def ask(self, request: DecisionRequest, call: Call) -> dict[str, ModelAnswer]:
         """The model's answers, by the caller's question ids."""
         inquiry, removed = inquiry_about(request, self._redactor)
         call.state, call.redactions = inquiry.state, removed or None
         inquiry = replace(inquiry, model=self.model(call))
         call.provenance["requested_model"] = inquiry.model
 
-        def read(reply: Reply) -> dict[str, Answer]:
+        def read(reply: Reply) -> dict[str, ModelAnswer]:
             judgment = self._provider.decode(reply, inquiry)
             answers = read_answers(judgment.estimates, inquiry.questions, request.questions)
-            usage = Usage(input_tokens=judgment.input_tokens, output_tokens=judgment.output_tokens)
+            usage = TokenUsage(
+                input_tokens=judgment.input_tokens, output_tokens=judgment.output_tokens
+            )
             call.provenance["resolved_model"] = self._shown(judgment.model)
-            call.provenance["usage"] = None if usage == Usage() else usage
+            call.provenance["usage"] = None if usage == TokenUsage() else usage
             return answers
 
         while True:

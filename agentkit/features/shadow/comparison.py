@@ -22,8 +22,8 @@ from agentkit.core.records import Notices
 from agentkit.core.redaction import RedactionError, load_redactor
 from agentkit.features.shadow.client import (
     Call,
-    Client,
     Plugins,
+    ProviderClient,
     configured_model,
     endpoint_of,
     settings_of,
@@ -95,7 +95,7 @@ class Comparer:
         """One that is given its `plugins` is for a long run, and waits for a busy provider."""
         self._read_policy = read_policy
         self._plugins = plugins
-        self._client: Client | None = None
+        self._client: ProviderClient | None = None
         self._allowing: DecisionPolicy | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -161,7 +161,7 @@ class Comparer:
     def _call_under(self, policy: DecisionPolicy) -> Call:
         return Call(lambda: self._read_policy() == policy and not self._closed)
 
-    def _client_for(self, policy: DecisionPolicy) -> Client:
+    def _client_for(self, policy: DecisionPolicy) -> ProviderClient:
         with self._lock:
             if self._closed:
                 raise ExplainedError(Reason.PROVIDER_UNAVAILABLE, "Not sent, since the run ended.")
@@ -169,7 +169,7 @@ class Comparer:
                 if self._client:
                     self._client.gate.close()
                 plugins = self._plugins or load_plugins()
-                self._client = Client(policy, plugins, patient=bool(self._plugins))
+                self._client = ProviderClient(policy, plugins, patient=bool(self._plugins))
             self._allowing = policy
             return self._client
 

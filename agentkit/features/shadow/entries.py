@@ -19,7 +19,7 @@ from agentkit.sdk.inputs import decode, read_lines
 from agentkit.sdk.system import StrPath
 
 
-class Entry(NamedTuple):
+class BatchEntry(NamedTuple):
     """One request of a batch."""
 
     line: int
@@ -27,27 +27,30 @@ class Entry(NamedTuple):
     digest: str
 
 
-Requests = Iterable[Entry | AnyRequest] | StrPath
+Requests = Iterable[BatchEntry | AnyRequest] | StrPath
 """What `read_batch` returned, the file for it to read, or requests as `compare` takes them."""
 
 
-def read_batch(source: StrPath) -> list[Entry]:
+def read_batch(source: StrPath) -> list[BatchEntry]:
     """The requests in a file of JSON lines (`-` is standard input). One bad line refuses all."""
     lines = read_lines(os.fspath(source), MAX_REQUEST_BYTES, INVALID)
     texts = ((number, decode(data, f"Line {number}", INVALID)) for number, data in lines)
     return _parse(texts, folders_of(source))
 
 
-def entries_of(requests: Requests) -> list[Entry]:
+def entries_of(requests: Requests) -> list[BatchEntry]:
     """Each request, checked and numbered."""
     if isinstance(requests, str | os.PathLike):
         return read_batch(requests)
     return _parse(
-        each[:2] if isinstance(each, Entry) else (n, each) for n, each in enumerate(requests, 1)
+        each[:2] if isinstance(each, BatchEntry) else (n, each)
+        for n, each in enumerate(requests, 1)
     )
 
 
-def _parse(lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = ()) -> list[Entry]:
+def _parse(
+    lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = ()
+) -> list[BatchEntry]:
     consumers, entries = load(CONSUMERS), []
     ids: dict[tuple[str, str], int] = {}
     for number, text in lines:
@@ -62,7 +65,7 @@ def _parse(lines: Iterable[tuple[int, AnyRequest]], folders: tuple[str, ...] = (
             remedy = f"Each line must hold one whole request. {error.remedy}".rstrip()
             raise AkError(error.code, message, error.exit_code, remedy) from None
         request = replace(request, folders=request.folders or folders)
-        entries.append(Entry(number, request, request.digest))
+        entries.append(BatchEntry(number, request, request.digest))
     if not entries:
         raise AkError(INVALID, "The batch holds no request.", remedy="Put one on each line.")
     if len({entry.line for entry in entries}) < len(entries):  # several files' entries, joined

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, field_serializer
 
 from agentkit.core.records import Notices
-from agentkit.features.shadow.cases import Case
+from agentkit.features.shadow.cases import ComparedCase
 from agentkit.features.shadow.results import AS_OBJECT, Record
 from agentkit.features.shadow.statistics import Figure
 from agentkit.features.shadow.verdict import Accuracy, Contrast
@@ -45,7 +45,7 @@ class QuestionReport(Record):
     """The answers that either side gave, in the question's order."""
     confusion: Mapping[tuple[str, str], int]
     """Counts by the rules' answer, then the model's."""
-    disagreements: tuple[Annotated[Case, AS_OBJECT], ...]
+    disagreements: tuple[Annotated[ComparedCase, AS_OBJECT], ...]
     """Those with the widest margin, widest first."""
     against_labels: Contrast | None
     unlabelled_disagreements: int
@@ -106,7 +106,7 @@ class Report(Record):
     side_by_side: tuple[Pairing, ...]
     incomplete: tuple[Annotated[Incomplete, AS_OBJECT], ...]
     warnings: Notices
-    to_label: tuple[Case, ...] = Field(exclude=True)
+    to_label: tuple[ComparedCase, ...] = Field(exclude=True)
     """If asked for, the cases that need a label, in the order in which to label them."""
     sheet: str = Field(exclude=True)
     """Those cases as CSV."""

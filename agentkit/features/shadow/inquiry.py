@@ -17,7 +17,7 @@ from agentkit.core.plugins import PROVIDERS, Loaded, PluginError, guard, load
 from agentkit.core.redaction import Redacted, RedactionError, Redactor, load_redactor
 from agentkit.features.shadow.failures import ExplainedError, explaining
 from agentkit.features.shadow.request import AnyRequest, DecisionRequest, parse_request
-from agentkit.features.shadow.results import Answer, Comparison
+from agentkit.features.shadow.results import Comparison, ModelAnswer
 from agentkit.sdk.decision import (
     Access,
     Estimate,
@@ -179,7 +179,7 @@ def read_answers(
     estimates: Mapping[str, Estimate],
     asked: Mapping[str, Question],
     questions: Mapping[str, Question],
-) -> dict[str, Answer]:
+) -> dict[str, ModelAnswer]:
     """Check the estimates, and put them in the caller's ids. `asked` is `questions` as sent."""
     _require(estimates.keys() == asked.keys())
     return {
@@ -188,7 +188,7 @@ def read_answers(
     }
 
 
-def _answer(estimate: Estimate, menu: list[str], question: Question) -> Answer:
+def _answer(estimate: Estimate, menu: list[str], question: Question) -> ModelAnswer:
     _require(estimate.confidence is None or 0 <= estimate.confidence <= 1)
     shares = None if estimate.probabilities is None else _normalise(estimate.probabilities, menu)
     if estimate.choice is None and shares:
@@ -201,11 +201,11 @@ def _answer(estimate: Estimate, menu: list[str], question: Question) -> Answer:
     choice = list(question.options)[picked]
     probabilities = dict(zip(question.options, shares, strict=True)) if shares else None
     if isinstance(question, YesNo):
-        return Answer(kind="yes_no", choice=choice == "true", probabilities=probabilities)
+        return ModelAnswer(kind="yes_no", choice=choice == "true", probabilities=probabilities)
     score = None
     if isinstance(question, Score) and shares:
         score = round(sum(level * share for level, share in enumerate(shares)), 6)
-    return Answer(
+    return ModelAnswer(
         kind="score" if isinstance(question, Score) else "choice",
         choice=choice,
         score=score,

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from agentkit.core.records import describe
 from agentkit.features.shadow import sheet
-from agentkit.features.shadow.cases import Case, label_id, spelt
+from agentkit.features.shadow.cases import ComparedCase, label_id, spelt
 from agentkit.features.shadow.request import YES_AND_NO
 from agentkit.features.shadow.results import Decision, Record
 from agentkit.sdk.errors import AkError
@@ -71,7 +71,7 @@ class Labels:
         self.unused = {key: labels[0].place for key, labels in self._labels.items()}
         """The labels that have met no case yet, with their places."""
 
-    def join(self, case: Case, options: Callable[[], Sequence[str]]) -> Case:
+    def join(self, case: ComparedCase, options: Callable[[], Sequence[str]]) -> ComparedCase:
         """The case with its label, if it has one. That must be one of the `options`."""
         labels = self._find(case, label_id(case))
         if not labels:
@@ -85,11 +85,11 @@ class Labels:
                 raise AkError(_INVALID, f"{label.place} contradicts {_lowered(first.place)}.")
         return case._replace(expected=answer)
 
-    def _find(self, case: Case, id: str) -> list[Label]:
+    def _find(self, case: ComparedCase, id: str) -> list[Label]:
         keys = LabelKey(case.consumer, id, case.question), LabelKey("", id, case.question)
         return self._labels.get(keys[0]) or self._labels.get(keys[1], [])
 
-    def _refuse_changed_id(self, case: Case) -> None:
+    def _refuse_changed_id(self, case: ComparedCase) -> None:
         """A label for `1.1` may have been given to `1.10`, and would count for another request."""
         with suppress(ValueError):
             as_saved = f"{float(label_id(case)):.15G}"

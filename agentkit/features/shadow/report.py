@@ -5,7 +5,7 @@ import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-from agentkit.features.shadow.cases import Case, by_margin
+from agentkit.features.shadow.cases import ComparedCase, by_margin
 from agentkit.features.shadow.figures import (
     Band,
     Experiment,
@@ -17,12 +17,12 @@ from agentkit.features.shadow.figures import (
 )
 from agentkit.features.shadow.labels import Labels
 from agentkit.features.shadow.results import INVALID
-from agentkit.features.shadow.runs import Runs, Topic
+from agentkit.features.shadow.runs import QuestionRun, Runs
 from agentkit.features.shadow.sample import Sample, opening_of, sample_of
 from agentkit.features.shadow.sheet import cases_to_label, sheet_of
 from agentkit.features.shadow.statistics import Tally, agreement_interval, cohens_kappa
 from agentkit.features.shadow.verdict import Contrast, accuracy, contrast, is_sure
-from agentkit.features.shadow.wording import Wording, Wordings
+from agentkit.features.shadow.wording import CaseWording, Wordings
 from agentkit.sdk.errors import AkError, Exit, Notice
 from agentkit.sdk.system import StrPath
 
@@ -106,7 +106,7 @@ def build_report(
 
 
 def _question_report(
-    topic: Topic, top: int, thresholds: Sequence[float], *, two_runs: bool
+    topic: QuestionRun, top: int, thresholds: Sequence[float], *, two_runs: bool
 ) -> QuestionReport:
     cases = topic.cases
     agreeing = [case for case in cases if case.legacy == case.model]
@@ -133,18 +133,18 @@ def _question_report(
     )
 
 
-def _disagreements(cases: Sequence[Case]) -> Sample:
+def _disagreements(cases: Sequence[ComparedCase]) -> Sample:
     return sample_of([case for case in cases if case.legacy != case.model])
 
 
-def _tallies(topic: Topic) -> Counter[Tally]:
+def _tallies(topic: QuestionRun) -> Counter[Tally]:
     return Counter(
         Tally(sum(case.legacy == case.model for case in cases), len(cases))
         for cases in topic.by_result()
     )
 
 
-def _band(cases: Sequence[Case], differing: Sample, least: float) -> Band | None:
+def _band(cases: Sequence[ComparedCase], differing: Sample, least: float) -> Band | None:
     sure = [case for case in cases if is_sure(case, least)]
     if not sure:
         return None
@@ -158,7 +158,7 @@ def _band(cases: Sequence[Case], differing: Sample, least: float) -> Band | None
     )
 
 
-def _pairings(topics: Sequence[Topic]) -> Iterator[Pairing]:
+def _pairings(topics: Sequence[QuestionRun]) -> Iterator[Pairing]:
     for (name, first, second), pairs in _pairs(topics).items():
         # The first run takes the rules' place, as the side that the second is measured against.
         cases = [b._replace(legacy=a.model, expected=a.expected or b.expected) for a, b in pairs]
@@ -174,15 +174,15 @@ def _pairings(topics: Sequence[Topic]) -> Iterator[Pairing]:
             )
 
 
-def _contrast(cases: Sequence[Case]) -> Contrast | None:
+def _contrast(cases: Sequence[ComparedCase]) -> Contrast | None:
     return contrast(cases, _disagreements(cases))
 
 
 def _pairs(
-    topics: Sequence[Topic],
-) -> dict[tuple[str, Experiment, Experiment], list[tuple[Case, Case]]]:
+    topics: Sequence[QuestionRun],
+) -> dict[tuple[str, Experiment, Experiment], list[tuple[ComparedCase, ComparedCase]]]:
     """The cases that both runs answered, by topic. A repeated request pairs off in turn."""
-    waiting: defaultdict[object, deque[tuple[Experiment, Case]]] = defaultdict(deque)
+    waiting: defaultdict[object, deque[tuple[Experiment, ComparedCase]]] = defaultdict(deque)
     pairs = defaultdict(list)
     for topic in topics:
         for case, origin in zip(topic.cases, topic.origins, strict=True):
@@ -197,8 +197,8 @@ def _pairs(
 
 
 def _rows_to_label(
-    topics: Sequence[Topic], agreements: int, wordings: Wordings
-) -> list[tuple[Case, Wording]]:
+    topics: Sequence[QuestionRun], agreements: int, wordings: Wordings
+) -> list[tuple[ComparedCase, CaseWording]]:
     rows = {
         case: (topic, origin)
         for topic in topics

@@ -36,7 +36,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Answer(Record):
+class ModelAnswer(Record):
     """What the model said to one question, in the caller's own option ids."""
 
     kind: Literal["choice", "yes_no", "score"]
@@ -50,7 +50,7 @@ class Answer(Record):
     """For every option, in the question's order, summing to 1. Yes/no has `true` and `false`."""
 
 
-class Usage(Record):
+class TokenUsage(Record):
     """The tokens that the provider counted."""
 
     input_tokens: int | None = None
@@ -66,7 +66,7 @@ class Provenance(Record):
     requested_model: str | None = None
     resolved_model: str | None = None
     latency_ms: int | None = None
-    usage: Usage | None = None
+    usage: TokenUsage | None = None
 
 
 class Comparison(Record):
@@ -79,7 +79,7 @@ class Comparison(Record):
     fallback_reason: Reason | Literal["not_enabled", "consumer_disabled"] | None = None
     detail: str | None = None
     """The reason in plain words, with what to do about it."""
-    answers: Mapping[str, Answer] | None = None
+    answers: Mapping[str, ModelAnswer] | None = None
     provenance: Provenance
     redactions: Mapping[str, int] | None = None
     """How many spans of each category were removed from what the provider is given."""

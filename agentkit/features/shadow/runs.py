@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import groupby
 
-from agentkit.features.shadow.cases import Case, RequestIds, cases_of
+from agentkit.features.shadow.cases import ComparedCase, RequestIds, cases_of
 from agentkit.features.shadow.figures import Experiment
 from agentkit.features.shadow.labels import Labels
 from agentkit.features.shadow.pending import unwritten
@@ -30,17 +30,17 @@ _UNFINISHED = Notice(
 
 
 @dataclass
-class Topic:
+class QuestionRun:
     """One question, or all those that are pooled, as one model answered it in one run."""
 
     name: str
     experiment: Experiment
     run: int
-    cases: list[Case] = field(default_factory=list)
+    cases: list[ComparedCase] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
     """One for each case."""
 
-    def by_result(self) -> Iterator[list[Case]]:
+    def by_result(self) -> Iterator[list[ComparedCase]]:
         pairs = zip(self.cases, self.origins, strict=True)
         for _, group in groupby(pairs, key=lambda pair: pair[1].line):
             yield [case for case, _ in group]
@@ -63,7 +63,7 @@ class Runs:
         self.incomplete: Counter[tuple[str, str, str]] = Counter()
         self.dropped = 0
         self.warnings: list[Notice] = []
-        self._topics: dict[tuple[str, Experiment, int], Topic] = {}
+        self._topics: dict[tuple[str, Experiment, int], QuestionRun] = {}
         self._shared = cache(lambda value: value)  # one copy of what most results repeat
         for run, file in enumerate(files, 1):
             self._read(file, run)
@@ -72,7 +72,7 @@ class Runs:
             self.warnings.append(_UNFINISHED)
 
     @property
-    def topics(self) -> list[Topic]:
+    def topics(self) -> list[QuestionRun]:
         """The first run's before the second's."""
         return list(self._topics.values())
 
@@ -117,7 +117,7 @@ class Runs:
         for case in cases_of(result, line, id):
             key = (result.topics or {}).get(case.question, case.question), experiment, run
             if key not in self._topics:
-                self._topics[key] = Topic(*key)
+                self._topics[key] = QuestionRun(*key)
             options = self._shared(_options_in(result, case.question))
             origin = Origin(line, version, result.request_digest, options, state)
             self._topics[key].cases.append(case)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from agentkit.features.shadow.cases import Case, by_margin, label_id, random_place
+from agentkit.features.shadow.cases import ComparedCase, by_margin, label_id, random_place
 from agentkit.features.shadow.confidence_sequence import Observation, Observations
 
 _MOST_DEVIATIONS = 3
@@ -16,19 +16,19 @@ _LEAST_CHANCE = 0.01
 _COMMON = 0.1
 """An answer is a trait only with this share of the cases: a rare one strays far by chance."""
 
-Scoring = Callable[[Case], float]
+Scoring = Callable[[ComparedCase], float]
 """From 0 to 1, for a labelled case."""
 
 
 class Sample(NamedTuple):
     """Some cases, and those of them that count as drawn at random and labelled."""
 
-    cases: Sequence[Case]
-    drawn: Sequence[Case]
+    cases: Sequence[ComparedCase]
+    drawn: Sequence[ComparedCase]
     typical: bool
     """False if labels were left out, since they were plainly not chosen at random."""
 
-    def where(self, holds: Callable[[Case], bool]) -> "Sample":
+    def where(self, holds: Callable[[ComparedCase], bool]) -> "Sample":
         """The same for a part of the cases."""
         return Sample([*filter(holds, self.cases)], [*filter(holds, self.drawn)], self.typical)
 
@@ -43,7 +43,7 @@ class Sample(NamedTuple):
         """
         whole = len(self.drawn) == len(self.cases)
 
-        def request(case: Case) -> tuple[str, int]:
+        def request(case: ComparedCase) -> tuple[str, int]:
             return label_id(case), case.line if whole else 0
 
         largest = max(Counter(map(request, self.cases)).values(), default=1)
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
         )
 
 
-def sample_of(cases: Sequence[Case]) -> Sample:
+def sample_of(cases: Sequence[ComparedCase]) -> Sample:
     """All the labelled cases, unless they are untypical of the rest.
 
     Then only those count that open the random order without a gap, which are a random draw
@@ -70,19 +70,19 @@ def sample_of(cases: Sequence[Case]) -> Sample:
     return opening._replace(typical=False)
 
 
-def opening_of(cases: Sequence[Case]) -> Sample:
+def opening_of(cases: Sequence[ComparedCase]) -> Sample:
     """The labelled cases before the first gap in the random order."""
     in_order = sorted(cases, key=random_place)
     drawn = list(takewhile(lambda case: case.expected is not None, in_order))
     return Sample(cases, drawn, typical=True)
 
 
-def _look_random(cases: Sequence[Case]) -> bool:
+def _look_random(cases: Sequence[ComparedCase]) -> bool:
     """Whether the labelled cases could have been picked by chance."""
     return not _favour_the_surest(cases) and not any(map(_is_skewed, _traits(cases)))
 
 
-def _favour_the_surest(cases: Sequence[Case]) -> bool:
+def _favour_the_surest(cases: Sequence[ComparedCase]) -> bool:
     """Whether more of the model's very surest cases are labelled than chance explains.
 
     A report lists those, so they are often labelled first. Five are too few to skew a trait, and
@@ -94,7 +94,7 @@ def _favour_the_surest(cases: Sequence[Case]) -> bool:
     return chance < _LEAST_CHANCE
 
 
-def _traits(cases: Sequence[Case]) -> Iterator[list[tuple[Case, float]]]:
+def _traits(cases: Sequence[ComparedCase]) -> Iterator[list[tuple[ComparedCase, float]]]:
     """Each case with a number, for each thing that one may sort or filter a sheet by."""
     for key in (by_margin, lambda case: (-(case.confidence or 0), case.line), lambda c: c.line):
         yield [(case, rank) for rank, case in enumerate(sorted(cases, key=key))]
@@ -104,7 +104,7 @@ def _traits(cases: Sequence[Case]) -> Iterator[list[tuple[Case, float]]]:
                 yield [(case, each == common) for case, each in zip(cases, answers, strict=True)]
 
 
-def _is_skewed(trait: Sequence[tuple[Case, float]]) -> bool:
+def _is_skewed(trait: Sequence[tuple[ComparedCase, float]]) -> bool:
     """Whether the labelled cases' mean lies further from that of all than chance explains."""
     chosen = [value for case, value in trait if case.expected is not None]
     mean = sum(value for _, value in trait) / len(trait)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import orjson
 from pydantic import JsonValue
 
-from agentkit.features.shadow.cases import Case, label_id, random_place
-from agentkit.features.shadow.wording import Wording
+from agentkit.features.shadow.cases import ComparedCase, label_id, random_place
+from agentkit.features.shadow.wording import CaseWording
 from agentkit.sdk.text import one_line
 
 VERSION = 2
@@ -21,13 +21,13 @@ _AS_TYPED = {"true": "yes", "false": "no"}
 """A spreadsheet would translate `true` into its user's language."""
 
 
-def cases_to_label(cases: Iterable[Case], agreements: int) -> list[Case]:
+def cases_to_label(cases: Iterable[ComparedCase], agreements: int) -> list[ComparedCase]:
     """The unlabelled disagreements and so many agreements, each kind in the random order.
 
     The two kinds are spread evenly, so that a row's place does not tell which it is.
     """
-    differing: dict[object, Case] = {}
-    agreeing: dict[object, Case] = {}
+    differing: dict[object, ComparedCase] = {}
+    agreeing: dict[object, ComparedCase] = {}
     for case in cases:
         if case.expected is None:
             kind = agreeing if case.legacy == case.model else differing
@@ -42,7 +42,7 @@ def cases_to_label(cases: Iterable[Case], agreements: int) -> list[Case]:
     return [case for _, case in sorted(places, key=lambda place: place[0])]
 
 
-def sheet_of(rows: Sequence[tuple[Case, Wording]]) -> str:
+def sheet_of(rows: Sequence[tuple[ComparedCase, CaseWording]]) -> str:
     """CSV with an empty `expected` column, to be filled in and read back as labels."""
     sheet = io.StringIO()
     writer = csv.writer(sheet, quoting=csv.QUOTE_ALL, lineterminator="\n")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from agentkit.features.shadow.cases import Case
+from agentkit.features.shadow.cases import ComparedCase
 from agentkit.features.shadow.confidence_sequence import RISK, Observations, interval, rules_out
 from agentkit.features.shadow.results import Record
 from agentkit.features.shadow.sample import Sample
@@ -73,7 +73,7 @@ class Accuracy(Record):
     """Whether it is the best of several here, which flatters it."""
 
 
-def contrast(cases: Sequence[Case], differing: Sample) -> Contrast | None:
+def contrast(cases: Sequence[ComparedCase], differing: Sample) -> Contrast | None:
     """The `model` of each case against its `legacy`. `differing` are their disagreements."""
     labelled = [case for case in cases if case.expected is not None]
     if not labelled:
@@ -135,16 +135,16 @@ def accuracy(agreeing: Sample, differing: Sample, thresholds: Sequence[float]) -
     )
 
 
-def is_sure(case: Case, least: float) -> bool:
+def is_sure(case: ComparedCase, least: float) -> bool:
     return (case.confidence or 0) >= least
 
 
-def _matches(case: Case, least: float) -> bool:
+def _matches(case: ComparedCase, least: float) -> bool:
     """Whether the label is the model's answer if it is that sure, and else the rules'."""
     return case.expected == (case.model if is_sure(case, least) else case.legacy)
 
 
-def _advantage(case: Case, least: float = 0) -> float:
+def _advantage(case: ComparedCase, least: float = 0) -> float:
     """1 if following a model that is so sure gains a match, 0 if it loses one, else a half."""
     return (1 + _matches(case, least) - _matches(case, _NEVER)) / 2
 

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from agentkit.core.plugins import CONSUMERS, load
 from agentkit.core.redaction import Redactor, load_redactor
-from agentkit.features.shadow.cases import Case
+from agentkit.features.shadow.cases import ComparedCase
 from agentkit.features.shadow.entries import read_batch
 from agentkit.features.shadow.inquiry import inquiry_about
 from agentkit.features.shadow.request import (
@@ -40,7 +40,7 @@ class Origin(NamedTuple):
     """If a `Shadow` kept it, and a sheet is to show it."""
 
 
-class Wording(NamedTuple):
+class CaseWording(NamedTuple):
     """One case as a person needs it. What is not known is empty."""
 
     asked: str
@@ -57,7 +57,7 @@ class Wordings:
         self._requests = {entry.digest: entry.request for entry in entries}
         self._fixed_questions = cache(_fixed_questions)
 
-    def options(self, case: Case, origin: Origin, given: Sequence[str]) -> Sequence[str]:
+    def options(self, case: ComparedCase, origin: Origin, given: Sequence[str]) -> Sequence[str]:
         """The ids of the question's options. Failing all else, the answers that were `given`."""
         if origin.options:
             return origin.options
@@ -66,24 +66,24 @@ class Wordings:
         question = self._installed(case, origin)
         return list(question.options) if question else given
 
-    def of(self, case: Case, origin: Origin, given: Sequence[str]) -> Wording:
+    def of(self, case: ComparedCase, origin: Origin, given: Sequence[str]) -> CaseWording:
         """The case as the model saw it, and so redacted: a sheet is made to be handed on."""
         if request := self._request(case, origin):
             inquiry, _ = inquiry_about(request, self._redactor)
             sent = list(inquiry.questions.values())[list(request.questions).index(case.question)]
             ids = request.questions[case.question].options
             options = dict(zip(ids, sent.options.values(), strict=True))
-            return Wording(sent.instructions, options, inquiry.state)
+            return CaseWording(sent.instructions, options, inquiry.state)
         state = origin.state or {}
         if question := self._installed(case, origin):
-            return Wording(question.instructions, question.options, state)
-        return Wording("", dict.fromkeys(self.options(case, origin, given), ""), state)
+            return CaseWording(question.instructions, question.options, state)
+        return CaseWording("", dict.fromkeys(self.options(case, origin, given), ""), state)
 
-    def _request(self, case: Case, origin: Origin) -> DecisionRequest | None:
+    def _request(self, case: ComparedCase, origin: Origin) -> DecisionRequest | None:
         request = self._requests.get(origin.request_digest or "")
         return request if request and case.question in request.questions else None
 
-    def _installed(self, case: Case, origin: Origin) -> Question | None:
+    def _installed(self, case: ComparedCase, origin: Origin) -> Question | None:
         return self._fixed_questions(case.consumer, origin.profile_version).get(case.question)
 
     @cached_property

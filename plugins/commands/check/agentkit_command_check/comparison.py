@@ -14,7 +14,7 @@ from .callers import broken_callers, missed_files
 from .cases import compare_cases
 from .change import Change
 from .contents import read_file
-from .edits import Edit, host_file_findings, skill_findings
+from .edits import FileEdits, host_file_findings, skill_findings
 from .findings import ACCEPTED_FILE, CheckFinding, CheckReport, finding_of, relative
 from .host_files import HostFiles
 from .repository import base_commit
@@ -33,7 +33,7 @@ def judge_change(after: Survey, base: str, redactor: Redactor) -> CheckReport:
         for was, now in change.pairs:
             old_paths = change.old_contents[was.skill.path].paths if was else {}
             contents = change.new_contents[now.skill.path]
-            edit = Edit(change, old_paths, contents.paths)
+            edit = FileEdits(change, old_paths, contents.paths)
             if edit.old or edit.new:
                 changed += 1
                 findings += skill_findings(edit, was, now, contents, redactor, problems)

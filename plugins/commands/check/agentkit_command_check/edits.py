@@ -18,7 +18,7 @@ from .grants import grant_findings
 from .host_files import HostFile, HostFiles
 
 
-class Edit:
+class FileEdits:
     """Some files before and after, given the full path of each by its name."""
 
     def __init__(self, change: Change, old: Mapping[str, str], new: Mapping[str, str]) -> None:
@@ -56,7 +56,7 @@ def _hazards_in(texts: Mapping[str, str], redactor: Redactor) -> list[tuple[str,
 
 
 def skill_findings(
-    edit: Edit,
+    edit: FileEdits,
     was: SkillFile | None,
     now: SkillFile,
     contents: Contents,
@@ -95,7 +95,7 @@ def host_file_findings(
 
     # A script that a hook begins to name is read as if it were new.
     old_texts, new_texts = before.texts(change.referring), after.texts(change.referring)
-    edit = Edit(change, differing(old_texts, new_texts), differing(new_texts, old_texts))
+    edit = FileEdits(change, differing(old_texts, new_texts), differing(new_texts, old_texts))
     yield from edit.hazards(redactor, lambda hazard, _: not hazard.is_example)
 
     old = {n: before.read(p) for n, p in differing({*before.hosts}, {*after.hosts}).items()}

@@ -38,7 +38,7 @@ _OUTWARD = [
 ]
 
 
-class Setting(NamedTuple):
+class HostSetting(NamedTuple):
     keys: str
     """The file's name and then the keys, such as `settings.json/permissions/allow`."""
     value: str
@@ -52,8 +52,8 @@ class Setting(NamedTuple):
 class HostFile(NamedTuple):
     """What the hosts make of one file."""
 
-    grants: Sequence[Setting] = ()
-    bans: Sequence[Setting] = ()
+    grants: Sequence[HostSetting] = ()
+    bans: Sequence[HostSetting] = ()
     bad_line: int = 0
     """Where it stops being JSON or TOML; 0 if it does not."""
 
@@ -126,7 +126,7 @@ class HostFiles:
         )
         return texts.union(referred) - {*self._owners}
 
-    def _settings(self, path: str) -> list[Setting]:
+    def _settings(self, path: str) -> list[HostSetting]:
         """Raises OSError, or ValueError with the line in its message."""
         text = without_bom(self._folder.read(path)).decode(errors="replace")
         name = self._names.get(path, posixpath.basename(path))
@@ -205,7 +205,7 @@ def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     return json.loads(as_strict_json(text) if lenient else without_comments(text))
 
 
-def _flattened(keys: str, value: object) -> Iterator[Setting]:
+def _flattened(keys: str, value: object) -> Iterator[HostSetting]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _flattened(f"{keys}/{key}", item)
@@ -215,9 +215,9 @@ def _flattened(keys: str, value: object) -> Iterator[Setting]:
         for item in value:
             yield from _flattened(keys, item)
     elif value not in (None, ""):
-        yield Setting(keys, str(value))
+        yield HostSetting(keys, str(value))
 
 
-def _matching(settings: Sequence[Setting], patterns: Iterable[str]) -> list[Setting]:
+def _matching(settings: Sequence[HostSetting], patterns: Iterable[str]) -> list[HostSetting]:
     wanted = re.compile("|".join(patterns) or "(?!)")
     return [each for each in settings if wanted.search(f"{each.keys}={each.value}".lower())]

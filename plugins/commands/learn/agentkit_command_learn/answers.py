@@ -56,7 +56,7 @@ class Cite(Frozen):
     line: int
 
 
-class Claim(Frozen):
+class GivenLesson(Frozen):
     """A lesson as the model gave it."""
 
     kind: LessonKind

@@ -10,7 +10,7 @@ from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.text import one_line, printable
 from agentkit_command_learn.answers import (
     MOST_LESSONS,
-    Claim,
+    GivenLesson,
     cited_moments,
     read_answer,
     read_claim,
@@ -44,7 +44,7 @@ def take_answer(subject: Subject, excerpts: Sequence[Excerpt], text: str) -> Int
     dropped: list[str] = []
     for item in items:
         try:
-            claim = read_claim(item, Claim)
+            claim = read_claim(item, GivenLesson)
             cites = cited_moments(claim.cites, excerpts)
             lesson = next((e for e in subject.notebook.lessons if _repeats(claim, e)), None)
             if lesson is None:
@@ -81,7 +81,7 @@ def _failed_again(notebook: Notebook, excerpts: Sequence[Excerpt]) -> Iterator[L
             yield lesson.with_cites(tuple(again))
 
 
-def _repeats(claim: Claim, known: Lesson) -> bool:
+def _repeats(claim: GivenLesson, known: Lesson) -> bool:
     """Whether it names a known lesson, or has that one's edit or words."""
     if known.id in claim.lesson or (claim.edit and _plain(claim.edit) == known.edit):
         return True
@@ -89,7 +89,7 @@ def _repeats(claim: Claim, known: Lesson) -> bool:
     return said == stored
 
 
-def _new_lesson(subject: Subject, claim: Claim) -> Lesson:
+def _new_lesson(subject: Subject, claim: GivenLesson) -> Lesson:
     """It has no citations yet. Raises UnfitError if its edit could not become a candidate."""
     if claim.edit is None:
         raise UnfitError("it has no edit")

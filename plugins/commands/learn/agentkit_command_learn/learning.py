@@ -10,7 +10,7 @@ from agentkit.sdk.output import Progress
 from agentkit_command_learn.checking import take_answer
 from agentkit_command_learn.excerpts import Excerpt
 from agentkit_command_learn.request import DEFAULT_TOKENS, build_request
-from agentkit_command_learn.sending import Asker, Request
+from agentkit_command_learn.sending import Asker, ModelRequest
 from agentkit_command_learn.store import (
     WrittenRequest,
     read_stored,
@@ -28,7 +28,7 @@ class Study:
     """One Skill's part in a run."""
 
     subject: Subject
-    request: Request | None = None
+    request: ModelRequest | None = None
     """None if it has no use to read."""
     reply: ModelReply | None = None
     read: int = 0
@@ -95,7 +95,7 @@ def answer_study(study: Study, answer: str) -> Study:
     return replace(answered, request=study.request)
 
 
-def write_request(subject: Subject, request: Request, file: Path) -> None:
+def write_request(subject: Subject, request: ModelRequest, file: Path) -> None:
     """Write a request for any model to answer, and keep what it holds for `answer_request`."""
     request.write(file)
     with writing():

@@ -11,7 +11,7 @@ from agentkit.sdk.redaction import PRIVATE
 from agentkit.sdk.text import one_line
 from agentkit_command_learn.answers import ANSWER_SCHEMA
 from agentkit_command_learn.excerpts import Excerpt, read_excerpts
-from agentkit_command_learn.sending import Request, tokens_in, wrapped
+from agentkit_command_learn.sending import ModelRequest, tokens_in, wrapped
 from agentkit_command_learn.standing import standings
 from agentkit_command_learn.subjects import Scope, Subject
 
@@ -27,7 +27,7 @@ _KNOWN = {"open": "waiting", "dismissed": "rejected", "rolled_back": "rejected"}
 
 def build_request(
     scope: Scope, subject: Subject, uses: Sequence[Episode], max_tokens: int = DEFAULT_TOKENS
-) -> Request:
+) -> ModelRequest:
     """The instructions, the Skill, and the most telling of these uses that fit under the cap."""
     redactor = load_redactor(*PRIVATE)
     due, uses = len(uses), most_telling(uses)
@@ -41,7 +41,9 @@ def build_request(
         "# The episodes",
     ]
     closing = "That was the last episode. Now give your answer, as one JSON object."
-    room = max_tokens - Request(subject.name, wrapped([*opening, closing]), ANSWER_SCHEMA).tokens
+    room = (
+        max_tokens - ModelRequest(subject.name, wrapped([*opening, closing]), ANSWER_SCHEMA).tokens
+    )
     chosen = []
     for excerpt in excerpts:
         size = tokens_in(f"{excerpt.text}\n\n")
@@ -54,7 +56,9 @@ def build_request(
         raise AkError("learn.over_cap", message, Exit.USAGE, "Raise --max-tokens.")
     chosen.sort(key=lambda excerpt: (excerpt.started, excerpt.first))
     prompt = wrapped([*opening, *(excerpt.text for excerpt in chosen), closing])
-    return Request(subject.name, prompt, ANSWER_SCHEMA, tuple(chosen), waiting=due - len(chosen))
+    return ModelRequest(
+        subject.name, prompt, ANSWER_SCHEMA, tuple(chosen), waiting=due - len(chosen)
+    )
 
 
 def most_telling(uses: Sequence[Episode]) -> list[Episode]:

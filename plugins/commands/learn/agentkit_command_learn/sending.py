@@ -36,7 +36,7 @@ def wrapped(paragraphs: Iterable[str]) -> str:
     return "\n\n".join(["<ak-request>", *paragraphs, "</ak-request>"])
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     """All that a model is given for one answer. Everything in it has been redacted."""
 
     about: str
@@ -107,7 +107,7 @@ class Asker:
         self.model = model or self._client.model.chosen_model()
 
     def consent_lines(
-        self, requests: Sequence[Request], contents: str, noun: str = "use"
+        self, requests: Sequence[ModelRequest], contents: str, noun: str = "use"
     ) -> list[str]:
         """What the user must be told before `ask`. `contents` says what the requests hold."""
         model = one_line(self.model) or "its default model"
@@ -133,8 +133,8 @@ class Asker:
         return terminal.ask("Send it?", {"y": "yes", "n": "no"}, default="n") == "y"
 
     def ask(
-        self, requests: Sequence[Request], waiting: Progress | None = None
-    ) -> Iterator[tuple[Request, ModelReply | AkError]]:
+        self, requests: Sequence[ModelRequest], waiting: Progress | None = None
+    ) -> Iterator[tuple[ModelRequest, ModelReply | AkError]]:
         """Each request with its reply or its failure, as soon as that is in.
 
         `waiting` is told the seconds that have passed.
@@ -153,7 +153,7 @@ class Asker:
             self._client.stop()
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _ask(self, request: Request) -> ModelReply | AkError:
+    def _ask(self, request: ModelRequest) -> ModelReply | AkError:
         question = ModelQuestion(request.prompt, request.schema, self.model)
         try:
             return self._client.ask(question, self._folder_for(request))
@@ -163,7 +163,7 @@ class Asker:
             remedy = f"Check that `{program}` works and is logged in, and run this again."
             return AkError("learn.host_failed", message, remedy=remedy)
 
-    def _folder_for(self, request: Request) -> str | None:
+    def _folder_for(self, request: ModelRequest) -> str | None:
         """Where the host starts.
 
         A project's settings can choose the provider. They hold for its own episodes, which went

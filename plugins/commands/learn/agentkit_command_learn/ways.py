@@ -20,7 +20,7 @@ from agentkit_command_learn.learning import (
 )
 from agentkit_command_learn.report import run_json, show_summary
 from agentkit_command_learn.review import review_lessons
-from agentkit_command_learn.sending import Asker, Request
+from agentkit_command_learn.sending import Asker, ModelRequest
 from agentkit_command_learn.standing import open_lessons
 from agentkit_command_learn.subjects import Scope
 
@@ -96,7 +96,7 @@ def ask(options: Options) -> None:
 def consented(
     options: Options,
     scope: Scope,
-    requests: Sequence[Request],
+    requests: Sequence[ModelRequest],
     contents: str,
     noun: str,
     *,

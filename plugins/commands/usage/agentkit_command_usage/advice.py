@@ -14,10 +14,10 @@ from agentkit_command_usage.crowding import make_room
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers
 from agentkit_command_usage.figures import tokens_of, tokens_per_use
 from agentkit_command_usage.lessons import Lessons, can_learn
-from agentkit_command_usage.model import ActionKind, Change
-from agentkit_command_usage.places import Place
+from agentkit_command_usage.model import ActionKind, BeforeAndAfter
+from agentkit_command_usage.places import HostFolder
 from agentkit_command_usage.repeats import Proposals
-from agentkit_command_usage.suggestion import Suggestion, skills_command
+from agentkit_command_usage.suggestion import DraftAdvice, skills_command
 from agentkit_command_usage.wording import amount, fared_in_words, joined, troubles_in_words
 
 # Mending a Skill gains nothing unless it will be used again. This is counted back from the
@@ -48,7 +48,7 @@ class Adviser:
         dossiers: Dossiers,
         lessons: Lessons,
         proposals: Proposals,
-        changes: Mapping[Dossier, Change],
+        changes: Mapping[Dossier, BeforeAndAfter],
     ) -> None:
         self._dossiers, self._lessons, self._changes = dossiers, lessons, changes
         self._proposals = proposals
@@ -58,7 +58,9 @@ class Adviser:
         newest = max((each.ended for each in self._history.sessions), default=datetime.now())
         self._recent = newest.astimezone() - _RECENT
 
-    def suggestions(self, skills: Sequence[Dossier], places: Sequence[Place]) -> list[Suggestion]:
+    def suggestions(
+        self, skills: Sequence[Dossier], places: Sequence[HostFolder]
+    ) -> list[DraftAdvice]:
         """About these Skills, and about these places as a whole, with the most to gain first."""
         found = [each for dossier in skills for each in self._about(dossier)]
         found += make_room(self._dossiers, places, self._recent)
@@ -67,7 +69,7 @@ class Adviser:
         order = get_args(ActionKind)
         return sorted(found, key=lambda each: (order.index(each.kind), -each.gain, each.skills))
 
-    def _about(self, dossier: Dossier) -> Iterator[Suggestion]:
+    def _about(self, dossier: Dossier) -> Iterator[DraftAdvice]:
         if dossier.comes_with_host or dossier.is_off or _is_forked(dossier):
             return
         if not dossier.install:
@@ -90,7 +92,7 @@ class Adviser:
             moments = [(s, moment) for s, moment in moments if moment.time >= change.applied_at]
         return Activity(uses, moments)
 
-    def _review(self, dossier: Dossier) -> Iterator[Suggestion]:
+    def _review(self, dossier: Dossier) -> Iterator[DraftAdvice]:
         """Lessons that a model has drawn, and that wait for the user's decision."""
         for place, skill in dossier.installs.items():
             lessons = self._lessons.of(dossier, place.host.name)
@@ -103,12 +105,12 @@ class Adviser:
                 command = _command_for("learn", place, skill)
                 causes = [f"{lesson.id} {lesson.uses}" for lesson in waiting]
                 seen = sum(lesson.uses for lesson in waiting)
-                yield Suggestion(
+                yield DraftAdvice(
                     "lessons", dossier.key, [dossier.name], summary, command, causes, seen
                 )
                 return
 
-    def _undo(self, dossier: Dossier) -> Iterator[Suggestion]:
+    def _undo(self, dossier: Dossier) -> Iterator[DraftAdvice]:
         change = self._changes.get(dossier)
         if not change or change.verdict != "worse":
             return
@@ -125,9 +127,9 @@ class Adviser:
         short_id = change.candidate.rpartition(":")[2][:12]
         command = command_line(["ak", "skills", "evolution", "rollback", short_id])
         causes = [f"{change.candidate} {change.after.troubles}"]
-        yield Suggestion("undo", dossier.key, [dossier.name], summary, command, causes)
+        yield DraftAdvice("undo", dossier.key, [dossier.name], summary, command, causes)
 
-    def _mend(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
+    def _mend(self, dossier: Dossier, place: HostFolder, skill: Skill) -> Iterator[DraftAdvice]:
         """Trouble that keeps coming with the present text, and that no model has read yet."""
         present = self._present(dossier)
         in_host = [use for use in present.uses if use.host == place.host.name]
@@ -163,7 +165,7 @@ class Adviser:
             facts += " since it last changed"
         if repeats >= _RECURS:
             facts += f", and the same step failed in at least {repeats} sessions"
-        yield Suggestion(
+        yield DraftAdvice(
             "fix" if needs_fixing else "learn",
             dossier.key,
             [dossier.name],
@@ -174,7 +176,7 @@ class Adviser:
             gain=(weight + repeats) * (1 + weight / len(uses)),
         )
 
-    def _reword(self, dossier: Dossier, place: Place, skill: Skill) -> Iterator[Suggestion]:
+    def _reword(self, dossier: Dossier, place: HostFolder, skill: Skill) -> Iterator[DraftAdvice]:
         """A description that the model sees, and yet often passes over."""
         present = self._present(dossier).moments
         counts = Counts.of(moment for _, moment in present)
@@ -186,7 +188,7 @@ class Adviser:
                 "the model passed it over, and you had to ask for it."
             )
             command = _command_for("edit", place, skill)
-            yield Suggestion(
+            yield DraftAdvice(
                 "reword", dossier.key, [dossier.name], summary, command, sessions, len(sessions)
             )
 
@@ -207,7 +209,7 @@ class Adviser:
         groups = self._history.failures(suspects.values()) if suspects else []
         return max((len(group.sessions) for group in groups), default=0)
 
-    def _cost(self, dossier: Dossier) -> Iterator[Suggestion]:
+    def _cost(self, dossier: Dossier) -> Iterator[DraftAdvice]:
         uses = self._present(dossier).uses
         spent = tokens_of(uses).total
         if spent <= _COSTLY_SHARE * self._all_tokens or len(uses) < _COSTLY_USES:
@@ -220,9 +222,9 @@ class Adviser:
         name = ["--", dossier.name] if dossier.name.startswith("-") else [dossier.name]
         command = command_line(["ak", "skills", "usage", *name])
         causes = [min(uses, key=lambda use: use.started).id]  # another one after each change
-        yield Suggestion("cost", dossier.key, [dossier.name], summary, command, causes, share)
+        yield DraftAdvice("cost", dossier.key, [dossier.name], summary, command, causes, share)
 
-    def _install(self, dossier: Dossier) -> Iterator[Suggestion]:
+    def _install(self, dossier: Dossier) -> Iterator[DraftAdvice]:
         """A Skill that the host keeps being asked for, if a kit has it to install."""
         refused = [
             session
@@ -238,7 +240,7 @@ class Adviser:
                     f"it was called in {len(sessions)} sessions, and was not there."
                 )
                 command = skills_command("install", [f"{offer.kit}/{offer.alias}"], place)
-                yield Suggestion(
+                yield DraftAdvice(
                     "install",
                     dossier.key,
                     [dossier.name],
@@ -266,12 +268,12 @@ def _weight(troubles: Sequence[tuple[PastSession, Moment]]) -> float:
     return len(said) + _FAILURE_WEIGHT * len(failed)
 
 
-def _is_learnable(place: Place, uses: Sequence[Episode]) -> bool:
+def _is_learnable(place: HostFolder, uses: Sequence[Episode]) -> bool:
     projects = sorted({use.project for use in uses})
     return can_learn(place.folder, *projects) and place.host.model() is not None
 
 
-def _command_for(verb: str, place: Place, skill: Skill) -> str:
+def _command_for(verb: str, place: HostFolder, skill: Skill) -> str:
     """A user-wide Skill learns from all of the user's projects, and a project's from its own."""
     scope = [] if place.owns(skill) else ["--all-projects"]
     return skills_command(verb, [skill.command], place, *scope)

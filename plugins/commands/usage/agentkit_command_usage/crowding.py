@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from agentkit.sdk.skills import Skill
 from agentkit.sdk.text import plural
 from agentkit_command_usage.dossiers import Dossier, Dossiers
-from agentkit_command_usage.places import Place, home_folder
-from agentkit_command_usage.suggestion import Suggestion, skills_command
+from agentkit_command_usage.places import HostFolder, home_folder
+from agentkit_command_usage.suggestion import DraftAdvice, skills_command
 from agentkit_command_usage.wording import some
 
 # With less than this, the job that a Skill is for may simply not have come up yet.
@@ -17,15 +17,15 @@ _SESSIONS, _PERIOD = 20, timedelta(days=14)
 
 
 def make_room(
-    dossiers: Dossiers, places: Sequence[Place], recent: datetime
-) -> Iterator[Suggestion]:
+    dossiers: Dossiers, places: Sequence[HostFolder], recent: datetime
+) -> Iterator[DraftAdvice]:
     """A suggestion for each place that the user has worked in since `recent`, if any helps."""
     for place in places:
         if any(session.ended >= recent for session in dossiers.sessions[place]) and place.dropped:
             yield from _in_place(dossiers, place)
 
 
-def _in_place(dossiers: Dossiers, place: Place) -> Iterator[Suggestion]:
+def _in_place(dossiers: Dossiers, place: HostFolder) -> Iterator[DraftAdvice]:
     of = {skill.command: dossiers.by_key[skill.path] for skill in place.skills}
     wanted = {name for name in place.dropped if of[name].last_use}
     if not wanted:
@@ -72,8 +72,8 @@ def _had_its_chance(dossiers: Dossiers, dossier: Dossier) -> bool:
 
 
 def _suggestion(
-    dossiers: Dossiers, place: Place, idle: Sequence[Skill], gain: Sequence[str]
-) -> Suggestion:
+    dossiers: Dossiers, place: HostFolder, idle: Sequence[Skill], gain: Sequence[str]
+) -> DraftAdvice:
     names = [skill.command for skill in idle]
     had = [len(list(dossiers.sessions_with(dossiers.by_key[skill.path]))) for skill in idle]
     sessions = plural(min(had), "session") + (" or more" if min(had) < max(had) else "")
@@ -84,4 +84,4 @@ def _suggestion(
     )
     command = skills_command("disable", names, place)
     uses = sum(len(dossiers.by_key[place.by_name[n.lower()].path].activity.uses) for n in gain)
-    return Suggestion("prune", place.host.name, names, summary, command, [*names, *gain], uses)
+    return DraftAdvice("prune", place.host.name, names, summary, command, [*names, *gain], uses)

@@ -11,7 +11,7 @@ from agentkit import agentkit_home
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.files import locked, read_regular, write_atomic
 from agentkit.sdk.text import without_bom
-from agentkit_command_usage.suggestion import Suggestion, short_digest
+from agentkit_command_usage.suggestion import DraftAdvice, short_digest
 
 _VERSION = 1
 _LARGEST = 16 << 20
@@ -23,7 +23,7 @@ class Dismissals(BaseModel):
     causes: dict[str, list[str]] = {}
     """By each line's id, digests of what it rested on when it was dismissed."""
 
-    def covers(self, suggestion: Suggestion) -> bool:
+    def covers(self, suggestion: DraftAdvice) -> bool:
         """Whether it was dismissed, and has no new cause."""
         known = self.causes.get(suggestion.id)
         return known is not None and _digests(suggestion) <= set(known)
@@ -48,7 +48,7 @@ def read_dismissals() -> Dismissals:
         raise AkError("usage.dismissals_invalid", f"{path} is damaged.", remedy=remedy) from None
 
 
-def store_dismissals(suggestions: Iterable[Suggestion]) -> None:
+def store_dismissals(suggestions: Iterable[DraftAdvice]) -> None:
     """Add these. What another command stored meanwhile is kept."""
     path = _path()
     busy = AkError(
@@ -64,7 +64,7 @@ def store_dismissals(suggestions: Iterable[Suggestion]) -> None:
         raise AkError("usage.write_failed", f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _digests(suggestion: Suggestion) -> set[str]:
+def _digests(suggestion: DraftAdvice) -> set[str]:
     return {short_digest(cause) for cause in suggestion.causes}
 
 

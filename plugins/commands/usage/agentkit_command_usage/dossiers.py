@@ -23,7 +23,7 @@ from agentkit.sdk.errors import AkError, Notice
 from agentkit.sdk.files import is_within
 from agentkit.sdk.skills import Skill
 from agentkit_command_usage.model import Status
-from agentkit_command_usage.places import Place, home_folder
+from agentkit_command_usage.places import HostFolder, home_folder
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Dossier:
     """As `activity_in` has it."""
     name: str
     activity: Activity
-    installs: dict[Place, Skill] = field(default_factory=dict)
+    installs: dict[HostFolder, Skill] = field(default_factory=dict)
     """The places that load it, with what it is in each. Those in the home folder come first."""
     hosts: set[str] = field(default_factory=set)
     last_use: datetime | None = None
@@ -62,7 +62,7 @@ class Dossier:
     comes_with_host: bool = False
 
     @property
-    def install(self) -> tuple[Place, Skill] | None:
+    def install(self) -> tuple[HostFolder, Skill] | None:
         """Where it was used most; a command that is run there means this Skill by its name."""
         hosts = [use.host for use in self.activity.uses]
         host = max(sorted(set(hosts)), key=hosts.count, default="")
@@ -101,7 +101,7 @@ class Dossiers:
         self.history = history
         self.hosts = {host.name: host for host in list_hosts()}
         self.warnings: list[Notice] = []
-        self.sessions: dict[Place, list[PastSession]] = self._places(here)
+        self.sessions: dict[HostFolder, list[PastSession]] = self._places(here)
         """The sessions that began in each place."""
         self.by_key: dict[str, Dossier] = {}
         self._activity = activity_in(history.sessions)
@@ -138,7 +138,7 @@ class Dossiers:
                 if had_it:
                     yield session
 
-    def _places(self, here: str) -> dict[Place, list[PastSession]]:
+    def _places(self, here: str) -> dict[HostFolder, list[PastSession]]:
         """The home folder, this project, and wherever a session began."""
         sessions: dict[tuple[str, str], list[PastSession]] = defaultdict(list)
         for session in self.history.sessions:
@@ -148,18 +148,18 @@ class Dossiers:
         always = [
             (name, folder) for folder in (home_folder(), here) for name in present or self.hosts
         ]
-        places: dict[Place, list[PastSession]] = {}
+        places: dict[HostFolder, list[PastSession]] = {}
         memory: dict[str, object] = {}
         for name, folder in dict.fromkeys([*always, *sessions]):
             began = sessions[name, folder]
             try:
                 if began:
                     setting = self.history.setting(began[0])
-                    place = Place(self.hosts[name], folder, setting.skills)
+                    place = HostFolder(self.hosts[name], folder, setting.skills)
                     place.preloads = setting.preloads
                 else:
                     catalog = load_catalog(folder, runtime=name, as_host=True, memory=memory)
-                    place = Place(self.hosts[name], folder, catalog.skills)
+                    place = HostFolder(self.hosts[name], folder, catalog.skills)
                 places[place] = began
             except AkError as error:
                 self.warnings.append(Notice(error.code, error.message))

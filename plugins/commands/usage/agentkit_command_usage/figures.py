@@ -10,7 +10,7 @@ from agentkit import Counts, Episode, Episodes, Moment, agentkit_home
 from agentkit.sdk.evidence import Tokens
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers
 from agentkit_command_usage.model import (
-    Change,
+    BeforeAndAfter,
     Fared,
     LessonSummary,
     ProjectUsage,
@@ -26,7 +26,7 @@ def skill_row(
     dossier: Dossier,
     dossiers: Dossiers,
     shown: Activity,
-    change: Change | None,
+    change: BeforeAndAfter | None,
     lessons: list[LessonSummary],
     created_at: datetime | None,
 ) -> SkillUsage:
@@ -107,13 +107,13 @@ def without_gaps(weeks: Sequence[Week], first: date, last: date) -> list[Week]:
     return [known.get(monday) or Week(start=monday) for monday in mondays]
 
 
-def changes_in_force(dossiers: Dossiers) -> dict[Dossier, Change]:
+def changes_in_force(dossiers: Dossiers) -> dict[Dossier, BeforeAndAfter]:
     """The latest change that `ak` applied to each Skill, unless it was rolled back."""
     if not Path(agentkit_home()).is_dir():
         return {}
     from agentkit import list_candidates  # slow to import
 
-    changes: dict[Dossier, Change] = {}
+    changes: dict[Dossier, BeforeAndAfter] = {}
     for event in list_candidates().in_force:
         project = str(event.project) if event.project else None
         named = [
@@ -126,7 +126,7 @@ def changes_in_force(dossiers: Dossiers) -> dict[Dossier, Change]:
             continue
         # A plugin's Skill is changed in a fork, so the original's history is the fork's "before".
         original, changed = named[0], named[-1]
-        changes[changed] = Change(
+        changes[changed] = BeforeAndAfter(
             candidate=event.candidate_id,
             applied_at=event.at,
             before=fared(each for _, each in original.activity.moments if each.time < event.at),

@@ -60,7 +60,7 @@ class SkillVersion(Fared):
     """How it compares with the version before; None for the first."""
 
 
-class Change(Figures):
+class BeforeAndAfter(Figures):
     """A Skill before and after the last change that `ak` applied to it."""
 
     candidate: str
@@ -157,7 +157,7 @@ class SkillUsage(Fared):
     """Whether that list shows its description."""
     created_at: datetime | None
     """When `ak skills learn --new` made it, if it did."""
-    change: Change | None
+    change: BeforeAndAfter | None
     weeks: list[Week]
     """Only those in which something happened."""
     projects: list[ProjectUsage]
@@ -206,7 +206,7 @@ class SearchedHost(Figures):
     folder: str
 
 
-class Action(Figures):
+class AdviceLine(Figures):
     """Something worth doing."""
 
     id: str
@@ -227,7 +227,7 @@ class Usage(Figures):
     since: datetime | None
     tokens: TokenCounts
     """Of all Skills' uses in these sessions."""
-    actions: list[Action]
+    actions: list[AdviceLine]
     dismissed: int
     """How many more there would be, had the user not put them away."""
     repeat: RepeatedRequest | None

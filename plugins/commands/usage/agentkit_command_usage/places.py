@@ -16,7 +16,7 @@ def home_folder() -> str:
     return os.path.realpath(os.path.expanduser("~"))
 
 
-class Place:
+class HostFolder:
     """One host in one folder."""
 
     def __init__(self, host: Host, folder: str, catalog: Iterable[Skill]) -> None:

@@ -13,7 +13,7 @@ from agentkit_command_usage.dossiers import Dossier
 from agentkit_command_usage.lessons import can_learn
 from agentkit_command_usage.model import RepeatedRequest
 from agentkit_command_usage.places import home_folder
-from agentkit_command_usage.suggestion import Suggestion, runtime_option
+from agentkit_command_usage.suggestion import DraftAdvice, runtime_option
 from agentkit_command_usage.wording import some
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Proposals:
                 return applied
         return None
 
-    def to_review(self) -> Iterator[Suggestion]:
+    def to_review(self) -> Iterator[DraftAdvice]:
         """A line for each host with proposals that wait for the user's decision."""
         waiting = [each.suggestion for each in self._standings if each.state == "open"]
         for host in sorted({each.runtime for each in waiting}):
@@ -55,7 +55,7 @@ class Proposals:
                 f"{some(names)}."
             )
             causes = [each.id for each in own]
-            yield Suggestion("lessons", f"new {host}", names, summary, _command(host), causes)
+            yield DraftAdvice("lessons", f"new {host}", names, summary, _command(host), causes)
 
     def largest_repeat(self, episodes: Iterable[Episode]) -> RepeatedRequest | None:
         """The request that was made most with no Skill, of those that no model has judged."""

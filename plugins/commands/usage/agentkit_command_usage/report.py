@@ -14,10 +14,10 @@ from agentkit_command_usage.advice import Adviser
 from agentkit_command_usage.dismissals import Dismissals, read_dismissals, store_dismissals
 from agentkit_command_usage.dossiers import Activity, Dossier, Dossiers, activity_in
 from agentkit_command_usage.lessons import Lessons
-from agentkit_command_usage.model import Action, ListingUsage, SearchedHost, Usage, Week
-from agentkit_command_usage.places import Place, home_folder
+from agentkit_command_usage.model import AdviceLine, ListingUsage, SearchedHost, Usage, Week
+from agentkit_command_usage.places import HostFolder, home_folder
 from agentkit_command_usage.repeats import Proposals
-from agentkit_command_usage.suggestion import Suggestion
+from agentkit_command_usage.suggestion import DraftAdvice
 
 # A list that can be finished. The next lines move up as these are done.
 _MOST_ACTIONS = 5
@@ -85,7 +85,7 @@ def skill_usage(
     )
 
 
-def dismiss_advice(*ids: str, progress: Progress | None = None) -> list[Action]:
+def dismiss_advice(*ids: str, progress: Progress | None = None) -> list[AdviceLine]:
     """Put these lines away until they have a new cause. With an unknown id, none is."""
     dossiers = Dossiers(read_episodes(progress=progress), _folder_here())
     adviser = Adviser(dossiers, Lessons(), Proposals(), figures.changes_in_force(dossiers))
@@ -134,9 +134,9 @@ def _dismissals(warnings: list[Notice]) -> Dismissals:
         return Dismissals()
 
 
-def _actions(ranked: Iterable[Suggestion]) -> list[Action]:
+def _actions(ranked: Iterable[DraftAdvice]) -> list[AdviceLine]:
     """The best line about each subject."""
-    best: dict[str, Suggestion] = {}
+    best: dict[str, DraftAdvice] = {}
     for suggestion in ranked:
         best.setdefault(suggestion.subject, suggestion)
     return [each.as_action() for each in best.values()][:_MOST_ACTIONS]
@@ -150,7 +150,7 @@ def _weeks(history: Episodes, activities: Iterable[Activity]) -> list[Week]:
     return figures.without_gaps(weeks, first, figures.monday_of(datetime.now(UTC)))
 
 
-def _listings(places: Iterable[Place]) -> list[ListingUsage]:
+def _listings(places: Iterable[HostFolder]) -> list[ListingUsage]:
     """The fullest first. A project that adds nothing to the user's own list is left out."""
     listed = [place for place in places if place.listing.sizes]
     usual = {p.host.name: p.listing for p in listed if p.folder == home_folder()}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from agentkit import find_host
 from agentkit.sdk.system import command_line
-from agentkit_command_usage.model import Action, ActionKind
-from agentkit_command_usage.places import Place
+from agentkit_command_usage.model import ActionKind, AdviceLine
+from agentkit_command_usage.places import HostFolder
 
 
-class Suggestion(NamedTuple):
+class DraftAdvice(NamedTuple):
     kind: ActionKind
     subject: str
     """What it is about, such as a Skill's path. A subject gets one line at most."""
@@ -28,8 +28,8 @@ class Suggestion(NamedTuple):
         kind = "fix" if self.kind == "learn" else self.kind
         return short_digest(f"{kind} {self.subject}")[:6]
 
-    def as_action(self) -> Action:
-        return Action(
+    def as_action(self) -> AdviceLine:
+        return AdviceLine(
             id=self.id,
             kind=self.kind,
             skills=self.skills,
@@ -42,7 +42,7 @@ def short_digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def skills_command(verb: str, names: Sequence[str], place: Place, *options: str) -> str:
+def skills_command(verb: str, names: Sequence[str], place: HostFolder, *options: str) -> str:
     """`ak skills VERB NAMES`. It first goes to the place, since a name means a Skill only there."""
     flags = [*options, *runtime_option(place.host.name)]
     if any(name.startswith("-") for name in names):

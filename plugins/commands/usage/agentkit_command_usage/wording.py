@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentkit import Counts
 from agentkit.sdk.text import plural
 from agentkit_command_usage.model import (
-    Change,
+    BeforeAndAfter,
     ChangeVerdict,
     Fared,
     LessonSummary,
@@ -25,7 +25,7 @@ from agentkit_command_usage.model import (
 _MOST_NAMES = 3
 
 
-class Term(NamedTuple):
+class ExplainedTerm(NamedTuple):
     title: str
     meaning: str
 
@@ -33,27 +33,37 @@ class Term(NamedTuple):
 LISTINGS = "What the model is told of your Skills"
 COUNTS = ("uses", "corrections", "failures", "misses")
 COLUMNS = {
-    "uses": Term("Uses", "How often it was started: by you, the model, another Skill or an agent."),
-    "corrections": Term("Corrected", "You put the agent right while it followed the Skill."),
-    "failures": Term("Failed", "One of the Skill's own steps ended in an error."),
-    "misses": Term("Missed", "The model passed it over for a request that it should have served."),
-    "tokens_per_use": Term(
+    "uses": ExplainedTerm(
+        "Uses", "How often it was started: by you, the model, another Skill or an agent."
+    ),
+    "corrections": ExplainedTerm(
+        "Corrected", "You put the agent right while it followed the Skill."
+    ),
+    "failures": ExplainedTerm("Failed", "One of the Skill's own steps ended in an error."),
+    "misses": ExplainedTerm(
+        "Missed", "The model passed it over for a request that it should have served."
+    ),
+    "tokens_per_use": ExplainedTerm(
         "Tokens/use", "The mean of what a use read and wrote, cache reads and subagents included."
     ),
-    "last_use": Term("Last use", "In all your history, or in the host's own record."),
+    "last_use": ExplainedTerm("Last use", "In all your history, or in the host's own record."),
 }
-STATUSES: dict[Status, Term] = {
-    "used": Term("In use", "It is installed, and your sessions used it."),
-    "called": Term(
+STATUSES: dict[Status, ExplainedTerm] = {
+    "used": ExplainedTerm("In use", "It is installed, and your sessions used it."),
+    "called": ExplainedTerm(
         "Called by others",
         "No use was seen, but a Skill in use, an agent or an instruction names it.",
     ),
-    "earlier": Term("Used earlier", "The host remembers a use from before these sessions."),
-    "unused": Term("Not used", "Sessions had it, and none used it."),
-    "new": Term("Too new to tell", "No session is known to have had it."),
-    "off": Term("Not offered", "It is switched off, or the host holds it back."),
-    "host": Term("The host's own", "It comes with the host."),
-    "absent": Term("Not installed", "It shows in your sessions, but is not installed there now."),
+    "earlier": ExplainedTerm(
+        "Used earlier", "The host remembers a use from before these sessions."
+    ),
+    "unused": ExplainedTerm("Not used", "Sessions had it, and none used it."),
+    "new": ExplainedTerm("Too new to tell", "No session is known to have had it."),
+    "off": ExplainedTerm("Not offered", "It is switched off, or the host holds it back."),
+    "host": ExplainedTerm("The host's own", "It comes with the host."),
+    "absent": ExplainedTerm(
+        "Not installed", "It shows in your sessions, but is not installed there now."
+    ),
 }
 VERDICTS: dict[ChangeVerdict, str] = {
     "too_few": "Too few to tell",
@@ -192,7 +202,7 @@ def nothing_to_do(usage: Usage) -> str:
     return f"Nothing to do.{dismissed}"
 
 
-def outcome(change: Change) -> str:
+def outcome(change: BeforeAndAfter) -> str:
     """Whether a change helped, with the counts that say so."""
     return (
         f"{VERDICTS[change.verdict]}. Before {day(change.applied_at)}: "

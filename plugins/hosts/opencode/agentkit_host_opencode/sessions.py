@@ -22,7 +22,7 @@ _OWN_COMMANDS = ("init", "review")
 _BOOKKEEPING = {"step-start", "reasoning", "file", "agent", "snapshot", "patch", "retry"}
 
 
-class Sessions:
+class OpenCodeReader:
     name = OpenCode.name
 
     def __init__(self) -> None:
@@ -171,4 +171,4 @@ def _tokens(counts: Record) -> evidence.Tokens:
 
 
 def ak_transcript_readers() -> list[evidence.TranscriptReader]:
-    return [Sessions()]
+    return [OpenCodeReader()]

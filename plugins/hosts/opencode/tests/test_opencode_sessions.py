@@ -9,7 +9,7 @@ from agentkit.sdk.evidence import Interruption, Place, ToolRun, UserWords
 from agentkit.testing.checks.evidence import check_reader
 from agentkit.testing.transcripts import Transcript
 from agentkit_host_opencode import database
-from agentkit_host_opencode.sessions import Sessions
+from agentkit_host_opencode.sessions import OpenCodeReader
 from tests.hosts.opencode_store import Store, agent, tool, use, user
 
 SESSION = "ses_d1da530e2ffelkr1y4qRgzgklj"
@@ -24,7 +24,7 @@ def store(ak):
 
 def events(ak, store, kinds, *messages):
     store.add(SESSION, ak.project, *messages)
-    reader = Sessions()
+    reader = OpenCodeReader()
     (file,) = reader.locate(ak.project)
     return [event for event in reader.events(reader.lines(file)) if isinstance(event, kinds)]
 
@@ -38,7 +38,7 @@ def uses(ak):
 
 def test_it_conforms(ak, store):
     store.add(SESSION, ak.project, *CORRECTED)
-    check_reader(Sessions(), database.session_records(store.path, SESSION))
+    check_reader(OpenCodeReader(), database.session_records(store.path, SESSION))
 
 
 def test_only_what_the_user_typed_is_their_words(ak, store):

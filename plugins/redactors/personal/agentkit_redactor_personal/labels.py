@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Label(NamedTuple):
+class NumberLabel(NamedTuple):
     kind: str
     digits: range
     """How many such a number has."""
@@ -14,15 +14,15 @@ class Label(NamedTuple):
 
 
 LABELS = (
-    Label(
+    NumberLabel(
         "card",
         range(12, 20),
         """cards?, cc, visa, mastercard, amex, tarjeta, cartao, carte, carta, (?:kredit)?karte\\w*,
         карт\\w*, kartu, so the, the tin dung, 卡, カード, 카드""",
     ),
-    Label("card-code", range(3, 5), "cv[vc]2?, csc, security code, cryptogramme, 安全码", 2),
-    Label("card-code", range(3, 5), "cid", 0),
-    Label(
+    NumberLabel("card-code", range(3, 5), "cv[vc]2?, csc, security code, cryptogramme, 安全码", 2),
+    NumberLabel("card-code", range(3, 5), "cid", 0),
+    NumberLabel(
         "bank-account",
         range(6, 31),
         """iban, [a-z]*bank, acct, a/c, account (?:number|num|no|nr), routing (?:number|no), aba,
@@ -30,8 +30,8 @@ LABELS = (
         konto\\w*, blz, rekening\\w*, сч[её]т\\w*, stk, so tai khoan, so tk, ngan hang,
         chuyen khoan, 账号, 帐号, 账户, 帳號, 口座, 계좌""",
     ),
-    Label("bank-account", range(7, 21), "account, routing, tai khoan", 1),
-    Label(
+    NumberLabel("bank-account", range(7, 21), "account, routing, tai khoan", 1),
+    NumberLabel(
         "national-id",
         range(5, 19),
         """ssn, social (?:security|insurance), national (?:id|insurance|identity), nino, nhs, itin,
@@ -44,7 +44,7 @@ LABELS = (
         身份证, 身分證, 身份證, 护照, 護照, マイナンバー, 個人番号, パスポート, 旅券, 免許,
         주민등록, 주민번호, 여권""",
     ),
-    Label(
+    NumberLabel(
         "national-id",
         range(4, 19),
         """mrn, medical record, medicaid, health (?:card|insurance), dl, utr, pps, green card,
@@ -52,9 +52,9 @@ LABELS = (
         (?:licen[cs]e|number) plate, licen[cs]e (?:number|no), frequent flyer""",
         2,
     ),
-    Label("national-id", range(9, 10), "sin, tin, social", 1),
-    Label("national-id", range(4, 5), "ssn", 2),
-    Label(
+    NumberLabel("national-id", range(9, 10), "sin, tin, social", 1),
+    NumberLabel("national-id", range(4, 5), "ssn", 2),
+    NumberLabel(
         "phone",
         range(7, 16),
         """(?:tele|cell)?phone, tel, mobile, whatsapp, fax, hotline, my number, telefon\\w*, movil,
@@ -64,9 +64,9 @@ LABELS = (
         no hp, telepon, 电话, 手机, 電話, 手機, 携帯, 전화, 휴대폰, 핸드폰, 연락처, फ़?ोन, मोबाइल,
         هاتف\\w*, جوال\\w*, โทร""",
     ),
-    Label("phone", range(7, 16), "call, cell, dial, contact, sms, goi", 1),
-    Label("phone", range(10, 13), "call, ring, text, contact", 3),
-    Label(
+    NumberLabel("phone", range(7, 16), "call, cell, dial, contact, sms, goi", 1),
+    NumberLabel("phone", range(10, 13), "call, ring, text, contact", 3),
+    NumberLabel(
         "one-time-code",
         range(4, 13),
         """[th]?otp, 2fa, mfa, one time (?:code|pass\\w*), two factor, authenticator, passcode,
@@ -81,12 +81,12 @@ LABELS = (
         인증코드, ओटीपी, رمز التحقق, ваш код, (?:your|votre|ihr) code(?= is| est| lautet|:)""",
         5,
     ),
-    Label(
+    NumberLabel(
         "one-time-code",
         range(6, 7),
         "(?<!error.)(?<!status.)(?<!exit.)code, codigo, codice, kode?, код, ma, コード, 코드",
     ),
-    Label(
+    NumberLabel(
         "pin",
         range(4, 13),
         """pin(?! (?:it|the|at|this|that|version)\\b)(?: code)?, puk, nip, geheimzahl,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentkit.sdk.redaction import NUMBER, Span
 from agentkit_redactor_personal.formats import FORMATS, compiled
-from agentkit_redactor_personal.labels import LABELS, Label
+from agentkit_redactor_personal.labels import LABELS, NumberLabel
 
 # Groups of digits and capitals, from the first digit on. Hashes and ids have small letters too.
 _GROUP = r"[\dA-Z]*+(?![a-wyz]|-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})"
@@ -53,7 +53,7 @@ def _fold(text: str) -> str:
 
 
 @cache
-def _pattern(label: Label) -> re.Pattern[str]:
+def _pattern(label: NumberLabel) -> re.Pattern[str]:
     """A name, then the few words before the number. Unspaced scripts have no word boundary."""
     names = "|".join(name.strip() for name in _fold(label.names).split(","))
     letter = "a-zа-я"
@@ -63,14 +63,14 @@ def _pattern(label: Label) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=8192)
-def _labels(before: str, digits: int) -> list[Label]:
+def _labels(before: str, digits: int) -> list[NumberLabel]:
     """The labels for so many digits that a text ends with, within its last clause."""
     clause = _CLAUSE_END.split(before.replace("\\n", "\n"))[-1]
     return _labels_of_clause(clause, digits) if clause.strip() else []
 
 
 @lru_cache(maxsize=8192)
-def _labels_of_clause(clause: str, digits: int) -> list[Label]:
+def _labels_of_clause(clause: str, digits: int) -> list[NumberLabel]:
     words = _fold(re.sub(r"(?<=[a-z])(?=[A-Z])|\\t|(?<=\[)redacted-\w+", " ", clause))
     return [label for label in LABELS if digits in label.digits and _pattern(label).search(words)]
 
@@ -141,7 +141,7 @@ def _numbers(text: str) -> list[tuple[str, Span]]:
     """Each personal number's kind and place."""
     text = _plain(text)
     found: list[tuple[str, Span]] = []
-    labels: list[Label] = []
+    labels: list[NumberLabel] = []
     headers: dict[str, list[str]] = {}
     previous = 0
     for number in _NUMBER.finditer(text):

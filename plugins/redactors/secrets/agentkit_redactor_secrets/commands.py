@@ -3,16 +3,18 @@
 from agentkit_redactor_secrets.likeness import Likeness, likeness
 from agentkit_redactor_secrets.syntax import LINE_END, QUOTE_AHEAD, QUOTED, Labelled
 from agentkit_redactor_secrets.values import could_be_password, is_filled_in, is_password
-from agentkit_redactor_secrets.vocabulary import PASS, PASSWORD, SECRET, Label
+from agentkit_redactor_secrets.vocabulary import PASS, PASSWORD, SECRET, SecretLabel
 
 _ARGUMENTS = r"(?:[^\n|]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\s"
 _READS_PASSWORD = r"sudo -s|[^\n|]{0,80}?(?:-stdin|passwd)"
 _WORD = r" [^\s-]\S{0,64}+"
 
 
-def _programs(flags: dict[str, str]) -> tuple[Label, str]:
+def _programs(flags: dict[str, str]) -> tuple[SecretLabel, str]:
     """The label and the joint for programs, from what follows each name up to its password."""
-    return Label(tuple(flags)), "|".join(f"(?<={name})(?:{flag})" for name, flag in flags.items())
+    return SecretLabel(tuple(flags)), "|".join(
+        f"(?<={name})(?:{flag})" for name, flag in flags.items()
+    )
 
 
 _KNOWN = _programs(
@@ -51,15 +53,15 @@ _LIKELY = _programs(
     }
 )
 # A flag that names a user: what follows its name, or a later `-p`, is that user's password.
-_USER_FLAG = Label(("-u", "/u"), r"(?:(?<= )|(?<= -))[-/]u")
+_USER_FLAG = SecretLabel(("-u", "/u"), r"(?:(?<= )|(?<= -))[-/]u")
 _THEN_PASSWORD = (
     r"(?:ser)?(?:name)?[ =:]?[\"']?[\w.@\\-]{1,64}+"
     r"(?:[%,]|[\"']?(?: \S{1,64}+){0,4}? (?:-p |/p:)(?![\d:.]{1,24}+(?:\s|$)|-))"
 )
-_SQL = Label(
+_SQL = SecretLabel(
     ("identified by ", "identified with ", "password '"), r"identified (?:\w+ \w+ )?by |password "
 )
-_LOGIN_CALL = Label(("login", "auth", "credential", "signin", "connect"))
+_LOGIN_CALL = SecretLabel(("login", "auth", "credential", "signin", "connect"))
 
 RULES = (
     Labelled("command-password", *_KNOWN, is_password, certain=True),
@@ -68,7 +70,7 @@ RULES = (
     Labelled("possible-user-password", _USER_FLAG, _THEN_PASSWORD, is_filled_in),
     Labelled(
         "possible-short-flag",
-        Label(("-p", "/p"), r"(?<= )[-/]p "),
+        SecretLabel(("-p", "/p"), r"(?<= )[-/]p "),
         r"(?<!mkdir -p )",
         lambda value: likeness(value) is not Likeness.NONE,
     ),
@@ -76,7 +78,7 @@ RULES = (
     Labelled("possible-sql-password", _SQL, "(?!`)", is_filled_in, QUOTED),
     Labelled(
         "possible-oracle-password",
-        Label(("sqlplus ", "thin:")),
+        SecretLabel(("sqlplus ", "thin:")),
         r"(?:-\w+ )?\w{1,64}/",
         is_filled_in,
         r"\S{1,128}(?=@)",

@@ -18,7 +18,7 @@ from agentkit_redactor_secrets.values import (
     is_setting,
     is_token,
 )
-from agentkit_redactor_secrets.vocabulary import KEY, PASS, PASSWORD, SECRET, Label, names
+from agentkit_redactor_secrets.vocabulary import KEY, PASS, PASSWORD, SECRET, SecretLabel, names
 
 # Code also gives a value as a default, or compares with one; YAML may give it a tag.
 _ASSIGNED = (
@@ -53,10 +53,10 @@ _CELL = (
     r"|</(?:t[dh]|key|name)>\s{0,40}+<(?:td|string|value)[^<>]{0,200}+>([^\s<]{1,128}+)</"
     r"(?!td>\s{0,40}+<td))"
 )
-_AUTHORIZATION = Label(("authorization",))
-_COOKIE = Label(("cookie",))
+_AUTHORIZATION = SecretLabel(("authorization",))
+_COOKIE = SecretLabel(("cookie",))
 _COOKIES = r"([\w.-]{1,64}=[^\s\"';]++(?:; ?[\w.-]{1,64}=[^\s\"';]++)*)"
-_ELEMENT = Label(("password>", "secret>", "token>", "apikey>"))
+_ELEMENT = SecretLabel(("password>", "secret>", "token>", "apikey>"))
 _ELEMENT_TEXT = r"([^<\s]{1,512}+)</"
 
 
@@ -110,12 +110,12 @@ RULES = (
         rf"{GETS}\\?[\"']?(?:bearer|basic|token|apikey) ",
         lambda value: could_be_token(value) and is_real(value),
     ),
-    Labelled("bearer-token", Label(("bearer",)), " |%20", is_token, BARE, certain=True),
+    Labelled("bearer-token", SecretLabel(("bearer",)), " |%20", is_token, BARE, certain=True),
     Labelled("cookie-header", _COOKIE, rf"{GETS}\\?[\"']?", _is_session, _COOKIES, certain=True),
     Labelled("possible-cookie", _COOKIE, rf"(?:{GETS}| )\\?[\"']?", _could_be_session, _COOKIES),
     Labelled(
         "url-signature",
-        Label(("sig",), "(?<=[?&;-])sig(?:nature)?="),
+        SecretLabel(("sig",), "(?<=[?&;-])sig(?:nature)?="),
         "",
         is_key,
         BARE,
@@ -132,7 +132,7 @@ RULES = (
     ),
     Labelled(
         "possible-pass",
-        Label(("pass",), r"(?<!--- )(?<![a-z] )pass(?<!bypass)(?<!compass)"),
+        SecretLabel(("pass",), r"(?<!--- )(?<![a-z] )pass(?<!bypass)(?<!compass)"),
         GETS + _ENDS_ITS_LINE,
         could_be_token,
     ),

@@ -21,7 +21,7 @@ from agentkit_redactor_secrets.vocabulary import (
     LOGINS,
     PASSWORD,
     SECRET,
-    Label,
+    SecretLabel,
     lowered,
     names,
 )
@@ -35,7 +35,7 @@ _EMAIL_BEFORE = r"@[\w.-]{1,64}\.[a-z]{2,12}[ \t\"',;:|/-]{1,8}(?:[^\W\d]{1,8} )
 _ENDS_IN_A_VALUE = r"//|\w[^/]*+(?:/[^/]++){1,2}+$"
 # Groups, as in a licence or the seed of an authenticator.
 _GROUPS = r"[a-z\d]{4,6}+(?P<gap>[ -])[a-z\d]{4,6}+(?:(?P=gap)[a-z\d]{4,6}+(?![\w])){1,12}+"
-_GROUPED = Label(("otp", "2fa", "mfa", "authenticator", "serial", "licen", "secret", "key"))
+_GROUPED = SecretLabel(("otp", "2fa", "mfa", "authenticator", "serial", "licen", "secret", "key"))
 
 
 def _stroke(character: str) -> str:

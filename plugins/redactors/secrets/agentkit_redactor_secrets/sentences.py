@@ -13,7 +13,7 @@ from agentkit_redactor_secrets.values import (
     is_token,
     stands_out,
 )
-from agentkit_redactor_secrets.vocabulary import KEY, PASS, PASSWORD, SECRET, Label
+from agentkit_redactor_secrets.vocabulary import KEY, PASS, PASSWORD, SECRET, SecretLabel
 
 _OWNER = r"(?: [\w.@-]{1,32}){0,5}?"
 _IS = (
@@ -48,27 +48,27 @@ _THEN_ALONE = (
 _THEN_JOINED = (
     rf"(?:{_IS_LOOSELY}| to |(?<=masterauth) )[\"'`]?(?=[a-z\d]++[_-][\w-]++(?!\.\w|[(/:]))"
 )
-_ACCOUNT = Label(
+_ACCOUNT = SecretLabel(
     (
         *("login", "log in", "sign in", "account", "cred", "username"),
         *("đăng nhập", "dang nhap", "tài khoản", "tai khoan", "tk "),
     )
 )
-_LOG_IN = Label(
+_LOG_IN = SecretLabel(
     ("log", "sign", "ssh", "authenticate", "connect"),
     r"(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)(?:to)?|ssh|authenticate|connect",
 )
 _FEW_WORDS = r"(?: \S{1,64}+){0,4}?"
-_USER = Label(("user", "login", "cred"), r"user(?:name)?|login|cred(?:ential)?s")
-_PHRASE = Label(("phrase", "mnemonic", "seed", "wallet", "words"))
-_CODE = Label(
+_USER = SecretLabel(("user", "login", "cred"), r"user(?:name)?|login|cred(?:ential)?s")
+_PHRASE = SecretLabel(("phrase", "mnemonic", "seed", "wallet", "words"))
+_CODE = SecretLabel(
     ("code",),
     r"code(?:(?<=verification.code)|(?<=recovery.code)|(?<=security.code)"
     r"|(?<=(?:backup|access).code)|(?<=(?:2fa|mfa).code))s?",
 )
 _CODES = r"(?:[a-z0-9]{4,10}+(?:-[a-z0-9]{4,8}+){0,5}+(?<![a-z]{6})[\s,]{0,4}+){1,20}(?<![\s,])"
-_SETTING = Label(("chang", "set ", "use ", "updated "))
-_ANSWER = Label(("security question", "security answer", "secret answer", "maiden name"))
+_SETTING = SecretLabel(("chang", "set ", "use ", "updated "))
+_ANSWER = SecretLabel(("security question", "security answer", "secret answer", "maiden name"))
 
 
 def _holds_a_code(codes: str) -> bool:
@@ -102,7 +102,7 @@ RULES = (
     # Such a network's password has eight characters or more, unlike "down" and "slow".
     Labelled(
         "possible-wifi-password",
-        Label(("wifi", "wi-fi", "wlan")),
+        SecretLabel(("wifi", "wi-fi", "wlan")),
         rf"(?: (?:key|code))?(?:{_IS_LOOSELY})(?=\S{{8}})",
         could_be_spoken,
         _LAST_WORD,
@@ -149,7 +149,7 @@ RULES = (
     ),
     Labelled(
         "possible-phrase",
-        Label(("phrase",)),
+        SecretLabel(("phrase",)),
         rf"{GETS}[\"'`]?",
         is_phrase,
         rf"(?:[a-z]{{3,12}} ){{3,10}}[a-z]{{3,12}}(?=[\"'`]|{LINE_END})",
@@ -218,6 +218,6 @@ RULES = (
     ),
     Labelled("possible-short-label", PASS, rf"(?<!--- pass)(?:{GETS}|{_IS}| (?!\w+=))", stands_out),
     # Short for "mật khẩu".
-    Labelled("possible-mk", Label(("mk",), r"(?<![\w.])mk"), rf"{GETS}|{_IS}| ", stands_out),
+    Labelled("possible-mk", SecretLabel(("mk",), r"(?<![\w.])mk"), rf"{GETS}|{_IS}| ", stands_out),
     Labelled("possible-key", KEY, rf"{GETS}|{_IS}| ", is_key),
 )

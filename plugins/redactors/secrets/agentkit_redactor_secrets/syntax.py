@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from agentkit.sdk.redaction import SECRET, Span
-from agentkit_redactor_secrets.vocabulary import Label, lowered, names
+from agentkit_redactor_secrets.vocabulary import SecretLabel, lowered, names
 
 # `":`, `\": `, `"] =`, `** =>`, `: str =`, `%3D`, but not `==` or `::`. In a list of pairs, the
 # name is followed by the field `value`, and in YAML the value may be a block.
@@ -29,7 +29,7 @@ class Labelled(NamedTuple):
     """A value after a name. Both patterns are lower case."""
 
     name: str
-    label: Label
+    label: SecretLabel
     joint: str
     """What stands between the name and the value."""
     accept: Callable[[str], bool]

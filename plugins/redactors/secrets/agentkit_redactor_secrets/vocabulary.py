@@ -10,7 +10,7 @@ _SHORT = 4000
 """Up to this length, a search for each cue costs less than remembering its outcome."""
 
 
-class Label(NamedTuple):
+class SecretLabel(NamedTuple):
     """Names of one kind, in lower case."""
 
     cues: tuple[str, ...]
@@ -37,7 +37,7 @@ _TRANSLATED = (
     *("парол", "密码", "密碼", "口令", "パスワード", "비밀번호", "비번", "암호", "पासवर्ड"),
     *("รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמ"),
 )
-PASSWORD = Label(
+PASSWORD = SecretLabel(
     ("pass", "pw", "p/w", "pasw", "pswd", "t kh", "tkh", "mdp", "psk", *_TRANSLATED),
     r"(?:pasword|pswd|pword|pass(?:wor[dt]|wro?d|ord|wd(?<!/passwd)|.?phrase|code|_?hash|(?<=[_.-]pass)"
     r"|(?:(?<=mot de pass)|(?<=palavra-pass))e)"
@@ -46,7 +46,7 @@ PASSWORD = Label(
     r"|(?:(?<=m[aậ])|(?<=m[aâạ]\W)|(?<=ma\W\W))t ?kh[aâẩ]\W{0,2}u"
     rf"|(?:парол|jelsz|şifre|sifre|salasana|κωδικ|סיסמ)\w{{0,4}}|{'|'.join(_TRANSLATED)})",
 )
-PASS = Label(("pass",), r"pass(?<!bypass)(?<!compass)(?![a-z])")
+PASS = SecretLabel(("pass",), r"pass(?<!bypass)(?<!compass)(?![a-z])")
 """Short for a password, but tests pass too."""
 
 _KEYS = (
@@ -55,12 +55,12 @@ _KEYS = (
 )
 """What makes a key a secret one. `re` looks back only for words of one length at a time."""
 _KINDS = "|".join(f"(?<=(?:{kinds})key)|(?<=(?:{kinds})[ _.-]key)" for kinds in _KEYS)
-SECRET = Label(
+SECRET = SecretLabel(
     ("secret", "token", "key", "credential", "auth", "_pat"),
     r"(?:secret(?<!redacted-secret)(?:[ _-]?key(?:_base)?)?|token(?<!publickeytoken)"
     rf"|credentials?|_pat(?![a-z])|auth(?<!oauth)(?!or)|key(?:{_KINDS}))",
 )
-KEY = Label(
+KEY = SecretLabel(
     (
         *(
             "key",
@@ -124,14 +124,14 @@ def lowered(text: str) -> str:
     return "\n".join(map(str.lower, text.split("\n")))
 
 
-class _Index(dict[Label, list[Span]]):
+class _Index(dict[SecretLabel, list[Span]]):
     """Where the names stand in one text. Rules share labels and cues, so each is sought once."""
 
     def __init__(self, text: str) -> None:
         self._text, self._lower = text, lowered(text)
         self._places: dict[str, list[Span]] = {}
 
-    def __missing__(self, label: Label) -> list[Span]:
+    def __missing__(self, label: SecretLabel) -> list[Span]:
         found = []
         for cue in label.cues:
             if len(self._text) >= _SHORT or cue in self._lower:
@@ -163,6 +163,6 @@ class _Index(dict[Label, list[Span]]):
 _index = lru_cache(maxsize=1)(_Index)
 
 
-def names(text: str, label: Label) -> list[Span]:
+def names(text: str, label: SecretLabel) -> list[Span]:
     """Each name of this kind in the text, from its cue to its end, in order."""
     return _index(text)[label]

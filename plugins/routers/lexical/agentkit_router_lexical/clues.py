@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from .profile import SHORTEST_BEGINNING, Profile
-from .request import NEAR, Request
+from .request import NEAR, Sought
 from .words import topical
 
 Clue = tuple[str, str, str, float]
@@ -41,7 +41,7 @@ def weighed(clues: list[Clue]) -> float:
     return sum([WEIGHTS[clue[0]] * clue[3] for clue in clues])
 
 
-def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
+def word_clues(request: Sought, skill: int, profile: Profile) -> list[Clue]:
     """Each shared topical word, and again where its place in the Skill or the request tells."""
     clues: list[Clue] = []
     name, opening, fields, starts = profile.name, profile.opening, profile.fields, profile.starts
@@ -64,7 +64,7 @@ def word_clues(request: Request, skill: int, profile: Profile) -> list[Clue]:
     return clues
 
 
-def phrase_clues(request: Request, profile: Profile) -> list[Clue]:
+def phrase_clues(request: Sought, profile: Profile) -> list[Clue]:
     """The words that stand together in both. Alone these are no sign, as grammar makes phrases."""
     clues = _best_clause(request, profile)
     for stems in sorted(request.adjacent.keys() & profile.pairs.keys()):
@@ -79,7 +79,7 @@ def _damping(profile: Profile) -> float:
     return _LONG_HEAD / max(_LONG_HEAD, len(profile.fields))
 
 
-def _best_clause(request: Request, profile: Profile) -> list[Clue]:
+def _best_clause(request: Sought, profile: Profile) -> list[Clue]:
     """The one clause that the request comes nearest to repeating."""
     terms = request.terms
     worths = {stem: term.worth for stem, term in terms.items() if stem in profile.fields}
@@ -95,7 +95,7 @@ def _best_clause(request: Request, profile: Profile) -> list[Clue]:
     return [("clause", terms[stem].spelling, field, worths[stem] * cover) for stem in shared]
 
 
-def body_clues(request: Request, skill: int, body: str) -> Iterator[Clue]:
+def body_clues(request: Sought, skill: int, body: str) -> Iterator[Clue]:
     """Pairs of words that stand side by side in the body, or near each other."""
     absent = {stem for stem, term in request.terms.items() if skill not in term.postings}
     for stems, pair in request.adjacent.items():

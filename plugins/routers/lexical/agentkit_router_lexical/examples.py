@@ -9,7 +9,7 @@ from agentkit.sdk.routing import Index
 from .clues import Reading, phrase_clues, weighed, word_clues
 from .intent import Word
 from .profile import EXAMPLE, Profile
-from .request import Request, read_request
+from .request import Sought, read_request
 from .words import topical
 
 # Examples count for this much, less the share of the Skill's own clues that they merely repeat.
@@ -41,7 +41,7 @@ def _read_examples(note: bytes) -> Profile:
     return Profile([("name", b""), ("examples", note.partition(b"\0")[0])], b"")
 
 
-def against_examples(words: list[Word], request: Request, index: Index) -> Request:
+def against_examples(words: list[Word], request: Sought, index: Index) -> Sought:
     """The request as the examples know it. A word is no rarer there than in the Skills."""
     found = read_request(words, examples_of(index))
     for stem in found.terms.keys() & request.terms.keys():
@@ -51,7 +51,7 @@ def against_examples(words: list[Word], request: Request, index: Index) -> Reque
 
 
 def add_examples(
-    reading: Reading, words: list[Word], request: Request, like: Request, index: Index
+    reading: Reading, words: list[Word], request: Sought, like: Sought, index: Index
 ) -> None:
     """Add what each Skill's examples say beyond its own words, and raise its bar in return."""
     typed = {

@@ -49,7 +49,7 @@ class Pair:
         self.spelling, self.worth, self.letters = spelling, worth, letters
 
 
-class Request(NamedTuple):
+class Sought(NamedTuple):
     """What is looked for in each Skill."""
 
     terms: dict[str, Term]
@@ -63,7 +63,7 @@ class Request(NamedTuple):
     """How much there is to match."""
 
 
-def read_request(words: list[Word], index: Index) -> Request:
+def read_request(words: list[Word], index: Index) -> Sought:
     """Look each word up in the index."""
     scarcity = _scarcity(index)
     terms: dict[str, Term] = {}
@@ -81,7 +81,7 @@ def read_request(words: list[Word], index: Index) -> Request:
         english = [word for word in words if word.stem in terms and not word.meaning]
         runs = [english, [word for word in words if word.meaning or not word.source]]
     adjacent = {stems: pair for run in runs for stems, pair in _adjacent(run, terms)}
-    return Request(terms, next(iter(terms), ""), adjacent, _near(runs[0], terms), size)
+    return Sought(terms, next(iter(terms), ""), adjacent, _near(runs[0], terms), size)
 
 
 @lru_cache(4)

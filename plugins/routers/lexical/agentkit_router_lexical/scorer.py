@@ -10,7 +10,7 @@ from agentkit.sdk.terms import normalized
 from .clues import WEIGHTS, Clue, Reading, body_clues, phrase_clues, word_clues
 from .intent import Word, read_words
 from .profile import EXAMPLE, Profile, read_profile
-from .request import Request, read_request
+from .request import Sought, read_request
 from .spelling import respelt
 from .usage import MOST_LEADERS, leaders
 from .vocabulary import ACTIONS
@@ -98,7 +98,7 @@ def _reading(words: list[Word], index: Index, subject: set[str]) -> Reading:
     return reading
 
 
-def _shortlist(request: Request, index: Index) -> list[int]:
+def _shortlist(request: Sought, index: Index) -> list[int]:
     """The Skills that share the most words, weighed by their worth."""
     if index.size <= MOST_MATCHES:
         return list(range(index.size))
@@ -111,7 +111,7 @@ def _shortlist(request: Request, index: Index) -> list[int]:
     return sorted(sharing, key=totals.__getitem__, reverse=True)[:MOST_MATCHES]
 
 
-def _for_action(request: Request, profiles: Mapping[int, Profile]) -> dict[int, float]:
+def _for_action(request: Sought, profiles: Mapping[int, Profile]) -> dict[int, float]:
     """A request to review a runbook is not for the Skill that says only that it writes them."""
     factors = dict.fromkeys(profiles, 1.0)
     verb = next((stem for stem in request.terms if stem not in _LEAD_INS), "")

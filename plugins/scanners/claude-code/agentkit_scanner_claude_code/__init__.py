@@ -9,7 +9,7 @@ from agentkit.sdk.evidence import Event, SessionFile, TranscriptReader, json_eve
 from agentkit_scanner_claude_code.folders import session_files, subagent_files
 
 
-class ClaudeCode:
+class ClaudeCodeReader:
     """The sessions under `<claude home>/projects`."""
 
     name = "claude-code"
@@ -35,4 +35,4 @@ class ClaudeCode:
 
 def ak_transcript_readers() -> list[TranscriptReader]:
     """Declare the reader."""
-    return [ClaudeCode()]
+    return [ClaudeCodeReader()]

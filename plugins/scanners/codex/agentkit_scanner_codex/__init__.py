@@ -17,7 +17,7 @@ _ROLLOUT = re.compile(r"rollout-.*([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\
 _ZSTANDARD = bytes.fromhex("28b52ffd")
 
 
-class Codex:
+class CodexReader:
     """The sessions under `$CODEX_HOME`, by default `~/.codex`."""
 
     name = "codex"
@@ -52,4 +52,4 @@ class Codex:
 
 def ak_transcript_readers() -> list[TranscriptReader]:
     """Declare the reader."""
-    return [Codex()]
+    return [CodexReader()]

@@ -16,7 +16,7 @@ from agentkit_command_learn.lessons import UnfitError, short_digest
 from agentkit_command_learn.new.answers import MOST_PROPOSALS, SkillClaim
 from agentkit_command_learn.new.drafting import candidate_of, proposed_text
 from agentkit_command_learn.new.suggestions import Occurrence, Offer, Suggestion, Suggestions
-from agentkit_command_learn.new.survey import Survey
+from agentkit_command_learn.new.survey import JobSurvey
 from agentkit_command_learn.new.wording import terms_in
 
 _MARKER = "[redacted-"
@@ -32,7 +32,7 @@ class NewIntake(NamedTuple):
     """For each bad proposal, the reason."""
 
 
-def take_answer(survey: Survey, offer: Offer, text: str) -> NewIntake:
+def take_answer(survey: JobSurvey, offer: Offer, text: str) -> NewIntake:
     """Check and store a model's answer. Raises AkError if it is no answer at all."""
     items = read_answer(text, "proposals")
     known = Suggestions.read().suggestions
@@ -82,7 +82,7 @@ def _repeats(suggestion: Suggestion, earlier: Suggestion) -> bool:
     return suggestion.id == earlier.id or (earlier.dismissed and is_alike)
 
 
-def _suggestion(survey: Survey, offer: Offer, claim: SkillClaim) -> Suggestion:
+def _suggestion(survey: JobSurvey, offer: Offer, claim: SkillClaim) -> Suggestion:
     occurrences = _cited(offer, claim.evidence)
     if _MARKER in claim.description + claim.body:
         raise UnfitError("it would write a redaction marker into the Skill")
@@ -126,7 +126,7 @@ def _cited(offer: Offer, ids: Sequence[str]) -> tuple[Occurrence, ...]:
     return occurrences
 
 
-def _project_of_installed(survey: Survey, name: str, asked_in: Counter[str]) -> str | None:
+def _project_of_installed(survey: JobSurvey, name: str, asked_in: Counter[str]) -> str | None:
     """None for a user-wide Skill. Of several by that name, that where it was asked for most."""
     homes = [project for skill, project in survey.installed.items() if skill.alias == name]
     if not homes:
@@ -141,7 +141,7 @@ def _is_project(folder: str) -> bool:
     return False
 
 
-def _served_alike(survey: Survey, description: str) -> dict[str, str]:
+def _served_alike(survey: JobSurvey, description: str) -> dict[str, str]:
     """The served requests that share most terms with a description, each with its Skill."""
     shared = set(terms_in(description)).intersection
     alike = {text: len(shared(terms_in(text))) for text in survey.served}

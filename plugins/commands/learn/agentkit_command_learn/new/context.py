@@ -7,7 +7,7 @@ from datetime import datetime
 
 from agentkit.sdk.files import read_regular
 from agentkit.sdk.text import without_bom
-from agentkit_command_learn.new.turns import Turn
+from agentkit_command_learn.new.turns import WorkedTurn
 
 _RULE_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _LARGEST_RULES = 256 << 10
@@ -16,12 +16,12 @@ _LARGEST_RULES = 256 << 10
 class Timeline:
     """When each project's sessions began."""
 
-    def __init__(self, turns: Iterable[Turn]) -> None:
+    def __init__(self, turns: Iterable[WorkedTurn]) -> None:
         self.starts: dict[str, dict[str, datetime]] = {}
         for turn in turns:
             self.starts.setdefault(turn.episode.project, {}).setdefault(turn.session, turn.time)
 
-    def sessions_after(self, turns: Sequence[Turn]) -> int:
+    def sessions_after(self, turns: Sequence[WorkedTurn]) -> int:
         """How many sessions of their projects began after the last of these turns."""
         last = max(turn.time for turn in turns)
         projects = {turn.episode.project for turn in turns}

@@ -13,7 +13,7 @@ from agentkit_command_learn.new.drafting import present_text, proposed_text
 from agentkit_command_learn.new.groups import Group
 from agentkit_command_learn.new.samples import typical_turns, wording
 from agentkit_command_learn.new.suggestions import Suggestion, SuggestionStanding
-from agentkit_command_learn.new.survey import Survey
+from agentkit_command_learn.new.survey import JobSurvey
 from agentkit_command_learn.sending import short_path
 
 _LONGEST_WORDING = 120
@@ -38,7 +38,7 @@ class ShownGroup(NamedTuple):
         }
 
 
-def shown_groups(survey: Survey) -> list[ShownGroup]:
+def shown_groups(survey: JobSurvey) -> list[ShownGroup]:
     samples = [typical_turns(group)[:_MOST_SAMPLES] for group in survey.groups]
     turns = (turn for each in samples for turn in each)
     prompts = survey.sampler.read(turns).prompts
@@ -97,7 +97,7 @@ def show_proposed_text(terminal: Terminal, suggestion: Suggestion) -> None:
         terminal.say(reason, "yellow" if candidate.evaluation.refused else "", "  ")
 
 
-def show_accepted(terminal: Terminal, survey: Survey, standing: SuggestionStanding) -> None:
+def show_accepted(terminal: Terminal, survey: JobSurvey, standing: SuggestionStanding) -> None:
     suggestion = standing.suggestion
     if standing.state == "accepted":
         apply = f"ak skills evolution apply {short_candidate(suggestion.candidate or '')}"
@@ -109,7 +109,7 @@ def show_accepted(terminal: Terminal, survey: Survey, standing: SuggestionStandi
         terminal.say(f"{what} {suggestion.name} on {day}: {uses} since.")
 
 
-def suggestion_json(survey: Survey, standing: SuggestionStanding) -> dict[str, object]:
+def suggestion_json(survey: JobSurvey, standing: SuggestionStanding) -> dict[str, object]:
     suggestion = standing.suggestion
     shown = {"id", "kind", "name", "confidence", "reason", "project", "candidate"}
     values: dict[str, object] = {
@@ -148,7 +148,7 @@ def _diff(suggestion: Suggestion) -> str:
     return unified_diff("SKILL.md", present_text(suggestion), proposed_text(suggestion))
 
 
-def _uses_since(survey: Survey, standing: SuggestionStanding) -> int:
+def _uses_since(survey: JobSurvey, standing: SuggestionStanding) -> int:
     name, applied = standing.suggestion.name, standing.applied
     episodes = survey.scope.episodes
     return sum(each.skill == name and each.started > applied for each in episodes) if applied else 0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentkit_command_learn.lessons import short_digest
 from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
-from agentkit_command_learn.new.turns import Turn
+from agentkit_command_learn.new.turns import WorkedTurn
 from agentkit_command_learn.new.wording import Phrase, is_everyday
 
 MOST_BY_WORDS, MOST_BY_STEPS = 60, 20
@@ -24,7 +24,7 @@ _SAME = 0.6
 
 
 class Group(NamedTuple):
-    turns: tuple[Turn, ...]
+    turns: tuple[WorkedTurn, ...]
     """The most typical first."""
     terms: Phrase = ()
     """What their wordings share. They are not redacted, so never show them."""
@@ -46,7 +46,7 @@ class Group(NamedTuple):
         return [(action, count) for action, count in counts.most_common() if count >= least]
 
 
-def find_groups(turns: Sequence[Turn]) -> list[Group]:
+def find_groups(turns: Sequence[WorkedTurn]) -> list[Group]:
     """Those by wording and then those by steps, each with the strongest first."""
     groups: list[Group] = []
     members: list[set[int]] = []
@@ -73,8 +73,8 @@ class _Phrases:
     words stand among ever different ones.
     """
 
-    def __init__(self, turns: Iterable[Turn]) -> None:
-        self._turns: dict[Phrase, list[Turn]] = defaultdict(list)
+    def __init__(self, turns: Iterable[WorkedTurn]) -> None:
+        self._turns: dict[Phrase, list[WorkedTurn]] = defaultdict(list)
         for turn in turns:
             for phrase in turn.phrases:
                 self._turns[phrase].append(turn)
@@ -141,12 +141,12 @@ def _worth(seed: Phrase) -> float:
     return math.sqrt(sum(0.4 if is_everyday(term) else 1 for term in seed))
 
 
-def _by_steps(turns: Sequence[Turn]) -> Iterator[Group]:
+def _by_steps(turns: Sequence[WorkedTurn]) -> Iterator[Group]:
     """The turns that share a step. Those come first whose step was what the user asked for.
 
     The sign of that is a term that mostly comes with the step, and the step with it.
     """
-    taking: dict[str, list[Turn]] = defaultdict(list)
+    taking: dict[str, list[WorkedTurn]] = defaultdict(list)
     said: Counter[str] = Counter()
     for turn in turns:
         if turn.is_request and not turn.episode.skill:
@@ -169,5 +169,5 @@ def _by_steps(turns: Sequence[Turn]) -> Iterator[Group]:
     return (group for _, group in sorted(ranked, key=lambda each: -each[0]))
 
 
-def _opening_terms(turn: Turn) -> set[str]:
+def _opening_terms(turn: WorkedTurn) -> set[str]:
     return set(chain.from_iterable(turn.phrases[:2]))

@@ -22,11 +22,11 @@ from agentkit_command_learn.new.context import Timeline, span, standing_rules
 from agentkit_command_learn.new.groups import Group
 from agentkit_command_learn.new.samples import typical_turns, wording
 from agentkit_command_learn.new.suggestions import Occurrence, Offer
-from agentkit_command_learn.new.survey import Survey
-from agentkit_command_learn.new.turns import Turn
+from agentkit_command_learn.new.survey import JobSurvey
+from agentkit_command_learn.new.turns import WorkedTurn
 from agentkit_command_learn.new.wording import Phrase
 from agentkit_command_learn.request import DEFAULT_TOKENS
-from agentkit_command_learn.sending import Request, tokens_in, wrapped
+from agentkit_command_learn.sending import ModelRequest, tokens_in, wrapped
 
 ABOUT = "Your history"
 _LONGEST_WORDING, _LONGEST_OTHER = 200, 130
@@ -39,16 +39,16 @@ _MOST_EARLIER = 60
 # These get so much of the room, and the other requests all that is left.
 _GROUPS_SHARE, _CORRECTIONS_SHARE = 0.6, 0.17
 
-Shown = TypeVar("Shown", Group, Turn)
+Shown = TypeVar("Shown", Group, WorkedTurn)
 
 
 class NewRequest(NamedTuple):
-    request: Request
+    request: ModelRequest
     offer: Offer
     """What its ids stand for."""
 
 
-def build_request(survey: Survey, max_tokens: int = DEFAULT_TOKENS) -> NewRequest:
+def build_request(survey: JobSurvey, max_tokens: int = DEFAULT_TOKENS) -> NewRequest:
     """As much as fits under the cap, the strongest groups first."""
     others, corrections = _other_requests(survey), _corrections(survey)
     writer = _Writer(survey, [*others, *corrections])
@@ -58,7 +58,7 @@ def build_request(survey: Survey, max_tokens: int = DEFAULT_TOKENS) -> NewReques
         *_earlier_proposals(survey),
         *writer.projects(max_tokens // 12),
     ]
-    room = max_tokens - Request(ABOUT, _prompt(opening, [], "", ""), ANSWER_SCHEMA).tokens
+    room = max_tokens - ModelRequest(ABOUT, _prompt(opening, [], "", ""), ANSWER_SCHEMA).tokens
     groups = _fitting(_in_turn(survey), writer.group, room * _GROUPS_SHARE)
     corrected = _fitting(corrections, writer.correction, room * _CORRECTIONS_SHARE)
     room -= sum(tokens_in(f"{text}\n\n") for _, text in (*groups, *corrected))
@@ -74,7 +74,7 @@ def build_request(survey: Survey, max_tokens: int = DEFAULT_TOKENS) -> NewReques
     evidence |= {group.id: _occurrences(group.turns) for group, _ in groups}
     examples = (writer.samples.examples.get(group.id) for group, _ in groups)
     excerpts = {each.id: each for each in (*map(_excerpt, shown), *filter(None, examples))}
-    request = Request(ABOUT, prompt, ANSWER_SCHEMA, tuple(excerpts.values()))
+    request = ModelRequest(ABOUT, prompt, ANSWER_SCHEMA, tuple(excerpts.values()))
     return NewRequest(request, Offer(evidence=evidence, newest=survey.newest))
 
 
@@ -84,7 +84,7 @@ def _prompt(opening: Sequence[str], groups: Sequence[str], corrections: str, oth
     return wrapped([*opening, "# The groups", *groups, *lists, closing])
 
 
-def _in_turn(survey: Survey) -> Iterator[Group]:
+def _in_turn(survey: JobSurvey) -> Iterator[Group]:
     """Three groups by wording for each one by steps, so that a low cap keeps some of both."""
     worded = [group for group in survey.groups if group.terms]
     stepped = [group for group in survey.groups if group.action]
@@ -92,7 +92,7 @@ def _in_turn(survey: Survey) -> Iterator[Group]:
     return (group for group in chain.from_iterable(rounds) if group)
 
 
-def _other_requests(survey: Survey) -> list[Turn]:
+def _other_requests(survey: JobSurvey) -> list[WorkedTurn]:
     """The requests that are no group's sample, those most likely to be jobs first.
 
     A job sets the agent to work, is often put briefly, and often opens a session. A request that
@@ -103,14 +103,14 @@ def _other_requests(survey: Survey) -> list[Turn]:
     openers = {turn.session: turn for turn in reversed(survey.turns)}
     requests = [t for t in survey.turns if t.is_request and t.id not in sampled]
 
-    def promise(turn: Turn) -> tuple[bool, int, datetime]:
+    def promise(turn: WorkedTurn) -> tuple[bool, int, datetime]:
         signs = (openers[turn.session] is turn, turn.is_short, turn.id not in grouped)
         return turn.calls > 0, sum(signs), turn.time
 
     return heapq.nlargest(_MOST_OTHERS, requests, key=promise)
 
 
-def _corrections(survey: Survey) -> list[Turn]:
+def _corrections(survey: JobSurvey) -> list[WorkedTurn]:
     """The newest. A convention often shows only in what the user has to put right."""
     corrections = (turn for turn in survey.turns if turn.is_correction)
     return heapq.nlargest(_MOST_CORRECTIONS, corrections, key=lambda turn: turn.time)
@@ -133,7 +133,7 @@ def _fitting(
 class _Writer:
     """Puts the parts of a request into words, each of them redacted."""
 
-    def __init__(self, survey: Survey, others: Sequence[Turn]) -> None:
+    def __init__(self, survey: JobSurvey, others: Sequence[WorkedTurn]) -> None:
         self._survey = survey
         self._redactor = load_redactor(*PRIVATE)
         turns = chain(others, *map(typical_turns, survey.groups))
@@ -194,24 +194,24 @@ class _Writer:
             lines += (f"  {step.text}" for step in example.steps)
         return "\n".join(lines)
 
-    def other(self, turn: Turn) -> str:
+    def other(self, turn: WorkedTurn) -> str:
         """With the rarest of its steps that recur, since those say most about a job."""
         recurring = (action for action in turn.actions if self._taken[action] > 1)
         rarest = sorted(recurring, key=self._taken.__getitem__)[:_STEPS_OF_ANOTHER]
         steps = f" => {self._clean(', '.join(rarest), turn)}" if rarest else ""
         return self._request(turn, (), _LONGEST_OTHER) + steps
 
-    def correction(self, turn: Turn) -> str:
+    def correction(self, turn: WorkedTurn) -> str:
         return self._request(turn, (), _LONGEST_WORDING)
 
-    def by_project(self, lines: Sequence[tuple[Turn, str]]) -> str:
+    def by_project(self, lines: Sequence[tuple[WorkedTurn, str]]) -> str:
         parts = []
         ordered = sorted(lines, key=lambda each: (each[0].episode.project, each[0].time))
         for project, own in groupby(ordered, lambda each: each[0].episode.project):
             parts += [f"In {self._project(project)}:", *(text for _, text in own)]
         return "\n".join(parts)
 
-    def _request(self, turn: Turn, terms: Phrase, longest: int) -> str:
+    def _request(self, turn: WorkedTurn, terms: Phrase, longest: int) -> str:
         skill = f" with {self._clean(turn.episode.skill)}" if turn.episode.skill else ""
         words = wording(self.samples.prompts.get(turn.id, ""), terms, longest)
         return f"{turn.id} {self._sessions[turn.session]} {turn.time:%m-%d}{skill}: {words}"
@@ -230,12 +230,12 @@ class _Writer:
     def _project(self, folder: str) -> str:
         return self._clean(os.path.basename(folder))
 
-    def _clean(self, text: str, turn: Turn | None = None) -> str:
+    def _clean(self, text: str, turn: WorkedTurn | None = None) -> str:
         redactor = self._survey.sampler.redactor_for(turn) if turn else self._redactor
         return one_line(redactor.redact(printable(text)).text)
 
 
-def _earlier_proposals(survey: Survey) -> Iterator[str]:
+def _earlier_proposals(survey: JobSurvey) -> Iterator[str]:
     """Only those drawn from these projects alone, since a reason tells of its requests."""
     earlier = [
         standing.suggestion
@@ -247,11 +247,11 @@ def _earlier_proposals(survey: Survey) -> Iterator[str]:
         yield "\n".join(f"- {each.name}: {each.reason}" for each in earlier)
 
 
-def _occurrences(turns: Iterable[Turn]) -> tuple[Occurrence, ...]:
+def _occurrences(turns: Iterable[WorkedTurn]) -> tuple[Occurrence, ...]:
     return tuple(Occurrence(t.session, t.line, t.episode.project) for t in turns)
 
 
-def _excerpt(turn: Turn) -> Excerpt:
+def _excerpt(turn: WorkedTurn) -> Excerpt:
     """Where a shown request is from, which is what consent is asked for."""
     step = ShownStep(first=turn.line, last=turn.line, text="", users_words=True)
     return Excerpt.of(turn.episode, [step])

@@ -9,7 +9,7 @@ from agentkit.sdk.text import printable
 from agentkit_command_learn.excerpts import Excerpt, excerpt_of, shortened
 from agentkit_command_learn.new.actions import actions_of
 from agentkit_command_learn.new.groups import Group
-from agentkit_command_learn.new.turns import Turn, steps_from
+from agentkit_command_learn.new.turns import WorkedTurn, steps_from
 from agentkit_command_learn.new.wording import Phrase, sentences_of, terms_in
 
 MOST_WORDINGS = 6
@@ -35,17 +35,17 @@ class Sampler:
         self._history = history
         self._redactors: dict[str, Redactor] = {}
 
-    def redactor_for(self, turn: Turn) -> Redactor:
+    def redactor_for(self, turn: WorkedTurn) -> Redactor:
         """One that knows the secrets of the turn's whole session."""
         self._learn_secrets([turn])
         return self._redactors[turn.session]
 
-    def _learn_secrets(self, turns: Iterable[Turn]) -> None:
+    def _learn_secrets(self, turns: Iterable[WorkedTurn]) -> None:
         """This is slow, and quicker for many sessions at once."""
         if new := [turn.episode for turn in turns if turn.session not in self._redactors]:
             self._redactors |= self._history.redactors_for(new, load_redactor(*PRIVATE))
 
-    def read(self, turns: Iterable[Turn], groups: Sequence[Group] = ()) -> Samples:
+    def read(self, turns: Iterable[WorkedTurn], groups: Sequence[Group] = ()) -> Samples:
         """The prompts of these turns, and an example for each of these groups that has one."""
         shown_for = [(turn, group) for group in groups if (turn := _best_turn(group))]
         samples = Samples({}, {})
@@ -59,9 +59,9 @@ class Sampler:
                 samples.examples[group.id] = example
         return samples
 
-    def _steps(self, turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Step]]]:
+    def _steps(self, turns: Sequence[WorkedTurn]) -> Iterator[tuple[WorkedTurn, list[Step]]]:
         """Each turn once, with its steps, unless its transcript has changed meanwhile."""
-        wanted: dict[str, dict[int, Turn]] = {}
+        wanted: dict[str, dict[int, WorkedTurn]] = {}
         for turn in turns:
             wanted.setdefault(turn.episode.id, {})[turn.line] = turn
         episodes = {turn.episode.id: turn.episode for turn in turns}
@@ -71,9 +71,9 @@ class Sampler:
                     yield turn, own
 
 
-def typical_turns(group: Group) -> list[Turn]:
+def typical_turns(group: Group) -> list[WorkedTurn]:
     """From different sessions, and spread from the most typical to the least."""
-    by_session: dict[str, Turn] = {}
+    by_session: dict[str, WorkedTurn] = {}
     for turn in group.turns:
         by_session.setdefault(turn.session, turn)
     firsts = list(by_session.values())
@@ -94,12 +94,12 @@ def wording(prompt: str, terms: Phrase, longest: int) -> str:
     return f"{line[: longest // 3]} [...] {shortened(sentence, longest * 2 // 3)}"
 
 
-def _best_turn(group: Group) -> Turn | None:
+def _best_turn(group: Group) -> WorkedTurn | None:
     """A typical one that went well, with many of the usual steps and few others."""
     usual = dict(group.usual_actions())
     fine = [turn for turn in group.turns if turn.went_well and turn.calls]
 
-    def merit(turn: Turn) -> tuple[bool, float, float]:
+    def merit(turn: WorkedTurn) -> tuple[bool, float, float]:
         taken = sum(action in usual for action in turn.actions)
         others = len(turn.actions) - taken
         return turn.calls <= _MOST_CALLS, taken - others / 4, turn.time.timestamp()

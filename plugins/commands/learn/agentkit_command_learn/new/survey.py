@@ -14,14 +14,14 @@ from agentkit_command_learn.new.groups import find_groups
 from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
 from agentkit_command_learn.new.samples import Sampler
 from agentkit_command_learn.new.suggestions import Occurrence, Suggestions, SuggestionStanding
-from agentkit_command_learn.new.turns import Turn, read_turns
+from agentkit_command_learn.new.turns import WorkedTurn, read_turns
 from agentkit_command_learn.subjects import Scope
 
 _MOST_SERVED = 300
 _LONGEST_REQUEST = 400
 
 
-class Survey:
+class JobSurvey:
     """Making it reads the transcripts in scope. It asks no model, and stores nothing."""
 
     def __init__(self, scope: Scope) -> None:
@@ -95,11 +95,11 @@ class Survey:
     def served(self) -> dict[str, str]:
         """The newest requests for which the model chose an installed Skill, each with its name."""
         uses = (e for e in self.scope.episodes if e.path and e.invoker == "model" and not e.parent)
-        turns = [Turn(use, use.request, use.started, ()) for use in uses if use.request]
+        turns = [WorkedTurn(use, use.request, use.started, ()) for use in uses if use.request]
         words = self._words(turns[:_MOST_SERVED])
         return {words[t.id]: str(t.episode.skill) for t in turns if words.get(t.id)}
 
-    def _words(self, turns: Sequence[Turn]) -> dict[str, str]:
+    def _words(self, turns: Sequence[WorkedTurn]) -> dict[str, str]:
         prompts = self.sampler.read(turns).prompts
         return {t.id: shortened(prompts[t.id], _LONGEST_REQUEST) for t in turns if t.id in prompts}
 

@@ -12,7 +12,7 @@ from agentkit_command_learn.new.actions import actions_of
 from agentkit_command_learn.new.wording import Phrase, is_everyday, phrases_of, sentences_of
 
 
-class Turn(NamedTuple):
+class WorkedTurn(NamedTuple):
     """A prompt, and what the agent did until the next."""
 
     episode: Episode
@@ -41,7 +41,7 @@ class Turn(NamedTuple):
         return self.episode.session
 
 
-def read_turns(history: Episodes, episodes: Iterable[Episode]) -> Iterator[Turn]:
+def read_turns(history: Episodes, episodes: Iterable[Episode]) -> Iterator[WorkedTurn]:
     """Without go-aheads, and without the prompts that a program or another agent wrote."""
     own = [episode for episode in episodes if episode.prompts and not episode.parent]
     corrected = set()
@@ -63,7 +63,7 @@ def read_turns(history: Episodes, episodes: Iterable[Episode]) -> Iterator[Turn]
                 continue
             actions = (action for step in turn for action in actions_of(step))
             stopped = any(step.kind == "interruption" for step in turn)
-            yield Turn(
+            yield WorkedTurn(
                 episode,
                 prompt.line,
                 prompt.time,

@@ -27,7 +27,7 @@ from agentkit_command_learn.new.repeats import FEWEST_SESSIONS
 from agentkit_command_learn.new.request import build_request
 from agentkit_command_learn.new.review import review_suggestions
 from agentkit_command_learn.new.suggestions import Offer, Suggestion
-from agentkit_command_learn.new.survey import Survey
+from agentkit_command_learn.new.survey import JobSurvey
 from agentkit_command_learn.report import show_spent, spent_on
 from agentkit_command_learn.store import read_stored, write_stored, writing
 from agentkit_command_learn.ways import Options, consented
@@ -43,7 +43,7 @@ _GROUPS_LISTED = 12
 
 def ask(options: Options) -> None:
     """Get consent, ask the host, and go through the suggestions."""
-    survey = Survey(options.read_scope())
+    survey = JobSurvey(options.read_scope())
     if not survey.has_enough or not (survey.has_news or options.reread):
         _conclude(options, survey)
         return
@@ -62,7 +62,7 @@ def ask(options: Options) -> None:
 
 def take(options: Options, answer: str) -> None:
     """`--answer`: to the last request that was written, or else to the one due now."""
-    survey = Survey(options.read_scope())
+    survey = JobSurvey(options.read_scope())
     offer = read_stored(Offer.path(survey.key), Offer)
     offer = offer or build_request(survey, options.max_tokens).offer
     _conclude(options, survey, take_answer(survey, offer, answer))
@@ -70,7 +70,7 @@ def take(options: Options, answer: str) -> None:
 
 def write(options: Options, file: Path) -> None:
     """`--request`."""
-    survey = Survey(options.read_scope())
+    survey = JobSurvey(options.read_scope())
     if not survey.has_enough:
         raise AkError("learn.nothing_to_read", _too_little(), Exit.NOT_FOUND, options.wider())
     request, offer = build_request(survey, options.max_tokens)
@@ -88,7 +88,7 @@ def write(options: Options, file: Path) -> None:
 
 def preview(options: Options) -> None:
     """`--dry-run`."""
-    survey = Survey(options.read_scope(write_cache=False))
+    survey = JobSurvey(options.read_scope(write_cache=False))
     request = build_request(survey, options.max_tokens).request if survey.has_enough else None
     groups = shown_groups(survey)
     if out.json:
@@ -132,7 +132,7 @@ def decide(accept: Sequence[str], dismiss: Sequence[str]) -> None:
 
 def _conclude(
     options: Options,
-    survey: Survey,
+    survey: JobSurvey,
     intake: NewIntake | None = None,
     reply: ModelReply | None = None,
 ) -> None:
@@ -174,11 +174,11 @@ def _list(terminal: Terminal, suggestions: Sequence[Suggestion]) -> None:
         terminal.say("To decide on each: ak skills learn --new --accept ID, or --dismiss ID")
 
 
-def _open(survey: Survey) -> list[Suggestion]:
+def _open(survey: JobSurvey) -> list[Suggestion]:
     return [each.suggestion for each in survey.standings() if each.state == "open"]
 
 
-def _run_json(survey: Survey) -> dict[str, object]:
+def _run_json(survey: JobSurvey) -> dict[str, object]:
     """`proposals` are the open ones. Those that were dismissed or rolled back are left out."""
     standings = survey.standings()
     accepted = (each for each in standings if each.state in ("accepted", "applied"))
