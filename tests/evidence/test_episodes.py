@@ -211,7 +211,11 @@ def test_the_skill_s_own_step_counts_through_approvals(ak, ship):
     [
         ("limits are reset. continue where you left off", 0),
         ("sorry, my laptop went to sleep, please carry on", 0),
+        ("the vpn is back up, try again", 0),
+        ("continue, I hit escape by accident", 0),
+        ("I have logged in now. Please continue with the task", 0),
         ("no, use pnpm instead and then continue", 1),
+        ("continue, but don't use npm, use pnpm instead", 1),
     ],
 )
 def test_carrying_on_after_an_interruption_is_no_correction(ak, ship, words, found):

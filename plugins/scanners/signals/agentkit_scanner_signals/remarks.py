@@ -34,8 +34,9 @@ _SUMMARY = 240
 _RESENT = 0.75
 _CARRY_ON = re.compile(
     r"(?i)(?:^|[.,;!]\s*|\b(?:please|can|now|just) )"
-    r"(?:continue|resume|proceed|carry on|keep going|go on|pick up)"
-    r"(?: (?:from )?where\b[^.,]*| please| now)?\W*\Z"
+    r"(?:continue|resume|proceed|carry on|keep going|go on|pick up|try again|retry)"
+    r"(?: (?:from )?where\b[^.,]*| with (?:the|your) (?:task|work|plan)| please| now)?"
+    r"(?:\W*\Z|[.,;!](?! *but\b))"
 )
 _FIRST_SENTENCE = re.compile(r"(?<=[.?!])\s|\n")
 
