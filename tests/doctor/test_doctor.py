@@ -292,3 +292,10 @@ def test_a_folders_skill_is_known_to_run_commands(ak):
     ak.skill("ship", "Ship it.", "Status: !`git status`", root="skills")
     (file,), _ = diagnose_folder(scan_folder(ak.project), find_host())
     assert permissions_of(file.skill) == ("execute", True)
+
+
+@pytest.mark.parametrize(("owner", "missing"), [("charts", False), ("another", True)])
+def test_a_file_of_an_installed_skill_that_the_text_names_is_not_missing(ak, owner, missing):
+    ak.write(ak.skill("charts", "Draw charts.") / "references/colours.md", "Blue.\n")
+    ak.skill("report", "Write a report.", f"Read `references/colours.md` of the {owner} Skill.\n")
+    assert ("reference_missing" in ak("skills", "doctor", "--json").stdout) == missing

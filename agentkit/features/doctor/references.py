@@ -5,10 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from glob import escape, glob
+from functools import cached_property, lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
+from agentkit.core.cache import Stamp, stamp
 from agentkit.features.doctor.problems import Problem, SkillFile
 from agentkit.sdk.files import with_slashes
 from agentkit.sdk.folder import Folder
@@ -164,13 +165,16 @@ class _Places:
             return False  # a link starts where it stands
         if not all(self.lacks(f"{start}/{path}") for start in self._folders_above()):
             return True
-        if self.folder:
-            copies = self.folder.named(posixpath.basename(path))
-        else:
-            copies = list(map(with_slashes, glob(f"{escape(self.root)}/*/{escape(path)}")))
+        if not self.folder:
+            named = self._words & _names_in(self.root, stamp(self.root, follow_links=True))
+            return any(os.path.lexists(f"{self.root}/{name}/{path}") for name in named)
+        copies = self.folder.named(posixpath.basename(path))
         homes = (each.removesuffix(f"/{path}") for each in copies if each.endswith(f"/{path}"))
-        names = {posixpath.basename(home) for home in homes}
-        return bool(names) and not names.isdisjoint(re.findall(r"[\w-]+", self.body))
+        return any(posixpath.basename(home) in self._words for home in homes)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(re.findall(r"[\w-]+", self.body))
 
     def _folders_above(self) -> Iterator[str]:
         """The Skill's folder and those around it, up to the top of the repository or plugin."""
@@ -180,6 +184,14 @@ class _Places:
             yield path
             if (path := path.rpartition("/")[0]) == "":
                 return
+
+
+@lru_cache(maxsize=16)
+def _names_in(root: str, _stamp: Stamp) -> frozenset[str]:
+    """Listed once for all of a root's Skills. The stamp is only the cache's key."""
+    with suppress(OSError):
+        return frozenset(os.listdir(root))
+    return frozenset()
 
 
 def _prose_and_code(markdown: str) -> tuple[str, str]:
