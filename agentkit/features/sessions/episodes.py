@@ -51,6 +51,11 @@ class Episodes:
         names = Target.from_reference(skill).meant_among(each.skill for each in self if each.skill)
         return [each for each in self if each.skill in names]
 
+    @property
+    def catalog_memory(self) -> dict[str, object]:
+        """For `load_catalog(memory=)`, which then reads none of the sessions' Skills again."""
+        return self._settings.memory
+
     def setting(self, session: PastSession) -> Setting:
         """The `folder` and the `skills` that a session's host would have if it started now."""
         return self._settings.at(session.host, session.directory)

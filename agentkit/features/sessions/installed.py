@@ -113,7 +113,7 @@ class Settings:
         """`directories` are where the sessions started, and where the user is now."""
         self._project_of = cache(_main_checkout)
         self._projects = sorted({*filter(None, map(self._project_of, directories))})
-        self._memory: dict[str, Any] = {}
+        self.memory: dict[str, Any] = {}
         # Most Skills are in every project, so one copy of each is kept.
         self._shared: Callable[[Skill], Skill] = cache(lambda skill: skill)
         self._as_target = cache(Target.from_skill)
@@ -132,7 +132,7 @@ class Settings:
         skills: tuple[Skill, ...] = ()
         preloads: dict[str, Sequence[str]] = {}
         with suppress(AkError):  # a reader may come without a host
-            catalog = load_catalog(folder, runtime=host, as_host=True, memory=self._memory)
+            catalog = load_catalog(folder, runtime=host, as_host=True, memory=self.memory)
             skills = tuple(map(self._shared, catalog.skills))
             for agents in _agent_folders(find_host(host), folder, skills):
                 preloads |= self._preloads(agents)

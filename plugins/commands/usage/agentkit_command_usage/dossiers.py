@@ -149,7 +149,7 @@ class Dossiers:
             (name, folder) for folder in (home_folder(), here) for name in present or self.hosts
         ]
         places: dict[HostFolder, list[PastSession]] = {}
-        memory: dict[str, object] = {}
+        memory = self.history.catalog_memory
         for name, folder in dict.fromkeys([*always, *sessions]):
             began = sessions[name, folder]
             try:
