@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agentkit import AkError, add_project, improve_skill, list_sessions
+from agentkit import AkError, add_project, improve_skill, list_sessions, read_episodes
 from agentkit.testing.transcripts import Transcript
 
 CODEX_ID = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000"
@@ -281,6 +281,15 @@ def test_a_copied_session_counts_once(ak, skill):
     listed = list_sessions()
     assert [session.id for session in listed.sessions] == [copy.id]
     assert [(each.uses, each.corrections) for each in listed.skills] == [(2, 2)]
+
+
+def test_lines_that_a_host_writes_again_in_one_file_count_once(ak, skill):
+    session = Transcript(ak.project, start=datetime(2026, 3, 1, tzinfo=UTC))
+    session.command("rollout").spend(1, 2, 3).reply()
+    session.lines *= 2
+    session.spend(1, 1, 1).prompt("No, use pnpm instead").save(ak.claude_home)
+    found = [(use.tokens, use.counts.corrections) for use in read_episodes()]
+    assert found == [((2, 3, 4), 1)]
 
 
 def test_worktrees_belong_to_their_project(ak, monkeypatch):

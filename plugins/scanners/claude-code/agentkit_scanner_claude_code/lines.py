@@ -91,6 +91,7 @@ class Conversation:
         self._directory = ""
         self._active = ""
         self._used: set[str] = set()
+        self._ids: set[object] = set()
         self._calls: dict[str, _Call] = {}
         self._command: _Command | None = None
         self._loading: dict[str, SkillUse] = {}
@@ -111,6 +112,9 @@ class Conversation:
             self._is_subagent = True
             parent = HostNote(line, Topic.PARENT, string(record["sessionId"]))
             return [parent, _info(line, record)._replace(id=""), *self.read(line, record)]
+        if (id := record.get("uuid") or line) in self._ids:
+            return []  # the host has written the conversation into its file again
+        self._ids.add(id)
         if kind == "assistant":
             events = self._assistant(line, record) + self._tokens(line, record["message"])
         elif kind == "user":
