@@ -73,6 +73,15 @@ def test_another_skill_s_script_is_one_step_of_the_work_in_hand(ak, ship):
     assert found == [("ship", (3, 3, 3), 2), ("lint", (0, 0, 0), 0)]
 
 
+def test_a_skill_that_is_read_in_a_called_one_s_turn_does_not_take_its_work(ak, ship):
+    read = "cat .claude/skills/lint/SKILL.md"
+    session = on_day(ak).command("ship").spend(1, 1, 1).bash(read).spend(2, 2, 2).reply()
+    session.prompt("No, use pnpm instead of npm").bash(read).spend(4, 4, 4).save(ak.claude_home)
+    found = [(use.skill, use.tokens) for use in read_episodes()]
+    assert found == [("ship", (3, 3, 3)), ("lint", (0, 0, 0)), ("lint", (4, 4, 4))]
+    assert counts().corrections == 1
+
+
 @pytest.mark.parametrize("installed", [False, True])
 def test_skills_of_one_name_are_told_apart_alike_by_every_command(ak, installed):
     if installed:

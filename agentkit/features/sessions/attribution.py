@@ -122,6 +122,16 @@ class _Request:
         return self.age < LEAD_TURNS and (self.disputed or not answered)
 
 
+def is_a_step(use: SkillUse, in_hand: SkillUse, *, in_its_turn: bool) -> bool:
+    """Whether a use is only one step of the Skill in hand, which then goes on.
+
+    Running a script is. So is reading a SKILL.md in the turn of a Skill that was called, since
+    that file may as well be what the work is about.
+    """
+    reads = use.via is Via.READ and in_hand.via is Via.CALL and in_its_turn
+    return reads or use.via is Via.SCRIPT
+
+
 class Attribution:
     """Offer it a session's turns in order, then `finish`."""
 
@@ -287,7 +297,8 @@ class Attribution:
     def _use(self, use: SkillUse) -> None:
         request = self._request
         if not self.target.is_named(use.name):
-            if use.via is Via.SCRIPT:
+            in_its_turn = self._basis is Basis.INVOKING_TURN
+            if is_a_step(use, self.uses[-1] if self.uses else use, in_its_turn=in_its_turn):
                 return
             # Skills that are loaded together share a turn. A later one takes the session over.
             self._turns_left = 0

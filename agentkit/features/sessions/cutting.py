@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentkit.core.records import digest
-from agentkit.features.sessions.attribution import FEW_RUNS, LATE_STEP
+from agentkit.features.sessions.attribution import FEW_RUNS, LATE_STEP, is_a_step
 from agentkit.features.sessions.episode import Episode, Invoker, Moment, Opening
 from agentkit.features.sessions.following import Attributed, Following
 from agentkit.features.sessions.installed import Setting
@@ -124,7 +124,7 @@ class Cutter:
 
     def _use(self, use: SkillUse, invoker: Invoker) -> None:
         draft = self._drafts[-1]
-        if draft.use and use.via is Via.SCRIPT:  # one step of the Skill in hand, which goes on
+        if draft.use and is_a_step(use, draft.use, in_its_turn=self._bill is draft.bill):
             self._uses[use] = _Draft(_Bill(), use.line, use.line, draft.request)
             self._begin(self._uses[use], use, invoker)
             self._steps.append(self._uses[use])
@@ -156,7 +156,8 @@ class Cutter:
         elif type(event) is Subagent:
             self._subagents.append((event, self._bill))
         elif type(event) is HostNote and event.topic is Topic.SKILL_TEXT:
-            draft.text = draft.text or event.text
+            loaded = next(reversed(self._uses.values()), draft)
+            loaded.text = loaded.text or event.text
         elif type(event) is HostNote and event.topic is Topic.COMPACTION and self._asked:
             self._asked.prompts[-1] = self._asked.prompts[-1]._replace(compacted=True)
         elif type(event) is HostNote and event.topic is Topic.ACTIVE_SKILL:
