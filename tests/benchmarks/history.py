@@ -37,7 +37,7 @@ for use in agentkit.read_episodes():
         counts["tokens " + use.skill.rpartition(":")[2]] += sum(use.tokens or ())
 print(json.dumps(counts))
 """
-NO_PROMPTS = ("<task-notification", "[Request interrupted", "<command-", "<local-command")
+NO_PROMPTS = ("<task-", "<teammate-", "[Request interrupted", "<command-", "<local-command")
 TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
