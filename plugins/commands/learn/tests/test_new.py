@@ -138,7 +138,8 @@ def test_a_manual_only_skill_is_opened_to_the_model(shop):
         b"---\r\nname: checks\r\ndescription: >\r\n  Old\r\n  words.\r\n"
         b"disable-model-invocation: true\r\n---\r\nLint.\r\n"
     )
-    change = {"kind": "change", "name": "checks", "description": "Notes: all.", "body": ""}
+    unseen = "Never lint."  # the model has not read the Skill's text, so it may not add to it
+    change = {"kind": "change", "name": "checks", "description": "Notes: all.", "body": unseen}
     (proposal,) = shop.propose(**change, automatic=True)["proposals"]
     assert "manual-only): Old words." in shop.new_request()
     (candidate,) = shop.learn("--new", "--accept", proposal["id"], "--json").data["candidates"]

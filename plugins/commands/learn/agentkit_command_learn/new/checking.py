@@ -84,7 +84,9 @@ def _repeats(suggestion: Suggestion, earlier: Suggestion) -> bool:
 
 def _suggestion(survey: JobSurvey, offer: Offer, claim: SkillClaim) -> Suggestion:
     occurrences = _cited(offer, claim.evidence)
-    if _MARKER in claim.description + claim.body:
+    # The model has not read an installed Skill's steps, and what it added could contradict them.
+    body = claim.body if claim.kind == "new" else ""
+    if _MARKER in claim.description + body:
         raise UnfitError("it would write a redaction marker into the Skill")
     projects = Counter(each.project for each in occurrences)
     directory = projects.most_common(1)[0][0]
@@ -96,7 +98,7 @@ def _suggestion(survey: JobSurvey, offer: Offer, claim: SkillClaim) -> Suggestio
     else:
         project = directory if len(projects) == 1 and _is_project(directory) else None
     # A Skill is created once, but may be changed in several ways.
-    change = (claim.description, claim.body, claim.automatic) if claim.kind == "change" else ()
+    change = (claim.description, claim.automatic) if claim.kind == "change" else ()
     return Suggestion(
         id=short_digest(claim.kind, name.casefold(), project, survey.scope.host.name, *change),
         kind=claim.kind,
@@ -104,7 +106,7 @@ def _suggestion(survey: JobSurvey, offer: Offer, claim: SkillClaim) -> Suggestio
         confidence=claim.confidence,
         reason=one_line(load_redactor(*PRIVATE).redact(printable(claim.reason)).text),
         description=one_line(printable(claim.description)),
-        body=printable(claim.body).replace("\r\n", "\n").strip(),
+        body=printable(body).replace("\r\n", "\n").strip(),
         automatic=claim.automatic and claim.kind == "change",
         runtime=survey.scope.host.name,
         project=project,

@@ -41,8 +41,8 @@ def _models_text(suggestion: Suggestion) -> str:
         fields = _with_field(fields, "description", f"description: {quoted}\n")
     if suggestion.automatic:
         fields = _with_field(fields, "disable-model-invocation", "")
-    if suggestion.body and suggestion.body not in body:
-        body = f"{body.rstrip()}\n\n{suggestion.body}\n" if body else f"\n{suggestion.body}\n"
+    if suggestion.body:
+        body = f"\n{suggestion.body}\n"
     return f"---\n{fields}---\n{body}" if found or fields else body
 
 

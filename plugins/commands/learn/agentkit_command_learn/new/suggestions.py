@@ -35,7 +35,7 @@ class Suggestion(Frozen):
     description: str
     """For a change, empty if it stays as it is."""
     body: str
-    """For a change, what is added at the end."""
+    """Empty for a change."""
     automatic: bool = False
     """Whether a manual-only Skill is opened to the model."""
     runtime: str
