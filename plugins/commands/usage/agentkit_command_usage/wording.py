@@ -175,7 +175,9 @@ def extent(usage: Usage) -> str:
 
 
 def nothing_found(usage: Usage) -> str:
-    """What was looked for, where, and what to do. Empty if there are sessions and Skills."""
+    """What was looked for, where, and what to do. Empty if there is something to report."""
+    if usage.actions:
+        return ""
     folders = joined([f"{host.title} ({_from_home(host.folder)})" for host in usage.hosts])
     if not usage.skills:
         return (

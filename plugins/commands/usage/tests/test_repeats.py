@@ -51,6 +51,8 @@ def test_a_proposal_waits_for_review_and_then_shows_whether_it_is_used(ak, habit
     (proposal,) = ak(*words, "--answer", "answer.json", "--json", cwd=ak.home).data["proposals"]
     report = skill_usage()
     assert (report.repeat, [each.skills for each in report.actions]) == (None, [["review-pr"]])
+    assert "Review 1 proposal" in ak("skills", "usage", "--html", "page.html").stdout
+    assert "Review 1 proposal" in (ak.project / "page.html").read_text(encoding="utf-8")
     made = ak(*words, "--accept", proposal["id"], "--json").data["candidates"][0]["candidateId"]
     apply_candidate(made, plan=apply_candidate(made).approval.plan_token, confirm=True)
     session(ak, -1).command("review-pr").save(ak.claude_home)
