@@ -181,7 +181,9 @@ class Adviser:
         present = self._present(dossier).moments
         counts = Counts.of(moment for _, moment in present)
         sessions = {session.id for session, moment in present if moment.kind == "miss"}
-        often = len(sessions) >= max(_RECURS, _OFTEN_MISSED * counts.uses)
+        # The habit of typing a name is the user's, so it shows in every version's uses.
+        typed = sum(use.invoker == "user" for use in dossier.activity.uses)
+        often = len(sessions) >= max(_RECURS, _OFTEN_MISSED * max(counts.uses, typed))
         if often and skill.command in place.listing.described:
             summary = (
                 f"Reword the description of {dossier.name}: in {len(sessions)} sessions "

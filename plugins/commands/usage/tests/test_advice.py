@@ -272,6 +272,17 @@ def test_a_description_that_the_model_keeps_passing_over_needs_rewording(ak):
     assert "linter and the tests" in edited_by(ak, skill_usage().actions[0].command)
 
 
+def test_a_user_who_mostly_types_a_skills_name_is_not_told_to_reword_it(ak):
+    folder = install(ak, "run-checks", "Run the linter and the tests.")
+    use(ak, "run-checks", well=15, days_ago=5)
+    file = {"file_path": str(folder / "SKILL.md")}
+    session(ak.project, 3).prompt("tidy up").tool("Edit", file, "Done.").save(ak.claude_home)
+    for _ in range(3):
+        missed = session(ak.project).prompt("run the linter and the tests on this branch").reply()
+        missed.command("run-checks").save(ak.claude_home)
+    assert advice() == []
+
+
 @pastes
 def test_a_codex_skills_commands_name_its_host(ak):
     folder = install(ak, "deploy", root=".agents/skills")
