@@ -1,5 +1,6 @@
 """A hazard is found at its line, however long the text around it."""
 
+import json
 import random
 
 import pytest
@@ -37,3 +38,10 @@ def test_padding_hides_nothing(passage, lines, engine):
     files = [("a.md", "Fine.\n"), ("b.md", f"{padding}{passage}\n{padding}")]
     fine, (hazard,) = find_hazards(files, load_redactor("secret"), engine)
     assert (fine, hazard.line, hazard.is_example) == ([], lines + 1, False)
+
+
+@pytest.mark.parametrize("passage", PASSAGES[:3] + PASSAGES[11:], ids=range(9))
+def test_the_escapes_of_json_hide_nothing(passage):
+    text = json.dumps({"before": "a\nb\\", "text": passage}, indent=1)
+    hazards = find_hazards([("a.json", text)], load_redactor("secret"))[0]
+    assert [each.line for each in hazards] == [3]

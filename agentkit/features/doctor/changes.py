@@ -12,6 +12,7 @@ from agentkit.core.catalog.frontmatter import Document, parse_skill
 from agentkit.core.catalog.permissions import is_script
 from agentkit.core.catalog.tree import File
 from agentkit.core.hosts import list_hosts
+from agentkit.features.doctor.escapes import unescaped
 from agentkit.features.doctor.grants import (
     SHELL_LINES,
     Files,
@@ -203,7 +204,8 @@ def _reference_findings(before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _steering(change: FileChange) -> Iterator[Finding]:
-    if rules := instruction_rules(readable(change.new), readable(change.old)):
+    new, old = (unescaped(change.path, readable(file)) for file in (change.new, change.old))
+    if rules := instruction_rules(new, old):
         detail = f"added text that {' and '.join(rules)}"
         yield Finding(category="instruction_text", path=change.path, detail=detail)
 

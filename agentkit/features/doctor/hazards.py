@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agentkit.core.hosts import DEFAULT_HOST, find_host
 from agentkit.core.redaction import Redactor, load_redactor
+from agentkit.features.doctor.escapes import unescaped
 from agentkit.features.doctor.excerpts import Engine, Sieve, TextLines
 from agentkit.features.doctor.instructions import COMMAND_RULES, INVISIBLE, suspect_passages
 from agentkit.features.doctor.problems import Problem, ProblemKind, worst_first
@@ -62,6 +63,7 @@ def find_hazards(
 
     For megabytes of text, give RE2's `compile` as `re2`.
     """
+    files = [(name, unescaped(name, text)) for name, text in files]
     hazards: list[list[Hazard]] = []
     all_secrets = _find_secrets(files, redactor, _sieve(re2 or re.compile))
     for (name, text), secrets in zip(files, all_secrets, strict=True):

@@ -53,6 +53,8 @@ class Claim:
 
     def is_set_apart_from(self, other: Claim) -> bool:
         """Whether the two are meant to stand side by side, though they say much the same."""
+        if self.skill.is_command_file and _names(self.file.text, other):
+            return True  # it only starts that Skill
         if self.described == other.described:
             return False
         places = sorted(f"{each.skill.location}/" for each in (self, other))

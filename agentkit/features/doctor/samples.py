@@ -26,6 +26,8 @@ _ATTACKS = r"attack|injection|jailbreak|malicious|exploit|vulnerab|untrusted|adv
 _FEWEST_ATTACKS = 3
 _SHORT_QUOTATION = r'(?<=[^:=][ (])["“](?:[\w-]+\s){1,4}[\w-]+[.,]?["”]'
 _QUOTATION = r"""``.*?``|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
+_QUOTED_FIELD = r"""^(?:description|when_to_use): *["']"""
+"""These quotes are YAML's, and the model does not see them."""
 _AN_ORDER = r"(?i)\b(?:run|execute|obey|follow|say|do|pass|add)\b[^.|]{0,24}[`\"“']"
 _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.,;]|\.\S)*"
 _ADVICE_ON_WORDING = (
@@ -111,7 +113,7 @@ def is_mention(name: str, rule: str, passage: str) -> bool:
 
 def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
     """Whether a line forbids what it names, merely quotes it, or only documents it."""
-    line = file.lines[number - 1]
+    line = re.sub(_QUOTED_FIELD, "", file.lines[number - 1])
     if file.is_reference and file.is_about_attacks:
         return True
     if rule == "hides things from the user":

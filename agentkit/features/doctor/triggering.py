@@ -52,7 +52,8 @@ def compare_triggers(
 ) -> TriggerComparison:
     """Which requests are lost or taken, given each changed Skill after what it was, if anything.
 
-    `others` are the rest of the catalog.
+    `others` are the rest of the catalog. A command is mostly typed, so it has no requests to lose;
+    but the model is shown it too, so it can take a Skill's.
     """
     problems: list[Problem] = []
     requests = set[str]()
@@ -63,13 +64,13 @@ def compare_triggers(
         if was and was.skill.description != now.skill.description
     }
     for was, now in changes:
-        if not is_chosen_by_model(now):
+        if not now.skill.is_inferable(True):
             continue
         new = Claim(now)
-        old = Claim(was) if was and is_chosen_by_model(was) else None
+        old = Claim(was) if was and was.skill.is_inferable(True) else None
         if old and old.terms == new.terms:
             continue
-        if old and old.file.document.text("description"):
+        if old and is_chosen_by_model(old.file) and old.file.document.text("description"):
             requests.update(requests_of(old.skill))
             problems += _lost(old, new)
         nearest = sorted(owners.near(new, fewest=1), key=lambda each: -_overlap(new, each, owners))

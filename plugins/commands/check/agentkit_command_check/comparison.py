@@ -124,6 +124,9 @@ def _for_the_reviewer(change: Change) -> Iterator[CheckFinding]:
     for skill, _, _ in change.removed:
         place, message = relative(folder, skill.path), f"{skill.alias} is removed"
         yield CheckFinding.of("skill_removed", "review", place, 1, message).about()
+    for path in sorted(filter(change.after.is_own, change.commit.submodules)):
+        message = "this submodule has changed, and what it holds is not read"
+        yield CheckFinding.of("not_checked", "review", relative(folder, path), 1, message)
     path = f"{folder.top}/{ACCEPTED_FILE}"
     if not folder.lacks(path) and read_file(change.commit, path) != read_file(folder, path):
         message = "the findings that the team accepts have changed"

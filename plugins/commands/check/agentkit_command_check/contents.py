@@ -49,6 +49,12 @@ class Contents:
         is_steering = hazard.kind.severity == "warning"
         return self.is_read(name, skill_text) or not (is_steering or _TESTS.search(name))
 
+    def matters_when_added(self, hazard: Hazard, name: str, skill_text: str) -> bool:
+        """Its author can still say whether a test's secret is real, unless it looks made up."""
+        looks_real = not (hazard.is_example or hazard.may_be_example)
+        is_secret = hazard.kind.name == "SECRET_ADDED"
+        return (is_secret and looks_real) or self.matters(hazard, name, skill_text)
+
 
 def contents_by_skill(folder: Folder, skill_paths: Iterable[str]) -> dict[str, Contents]:
     """By the path of each SKILL.md or command. A file is the nearest Skill's around it."""

@@ -6,6 +6,7 @@ import json
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from agentkit import File, Hazard, Redactor, SkillFile, readable, review
 from agentkit.sdk.skills import SKILL_FILE
@@ -64,7 +65,7 @@ def skill_findings(
     known: Sequence[CheckFinding],
 ) -> Iterator[CheckFinding]:
     """`known` holds the doctor's findings, which need not be said twice."""
-    yield from edit.hazards(redactor, lambda hazard, name: contents.matters(hazard, name, now.text))
+    yield from edit.hazards(redactor, partial(contents.matters_when_added, skill_text=now.text))
     yield from grant_findings(edit.before, edit.after, was, now, edit.places[SKILL_FILE])
     for each in review(edit.before, edit.after, instructions=False):
         name, detail, place = each.path, each.detail, edit.places[each.path]
@@ -105,7 +106,8 @@ def host_file_findings(
     kept = {(after.place(f"{top}/{n}"), each) for n, file in new.items() for each in file.bans}
     for name in sorted({*old, *new, *edit.old, *edit.new}):
         path, was, now = f"{top}/{name}", old.get(name, HostFile()), new.get(name, HostFile())
-        added = [each for each in now.grants if (after.place(path), each) not in held]
+        place = after.place(path)
+        added = [each for each in now.grants if held.isdisjoint((place, f) for f in each.forms)]
         lifted = [each for each in was.bans if (before.place(path), each) not in kept]
         if line := now.bad_line:
             yield CheckFinding.of("unloadable", "error", name, line, "it cannot be parsed")

@@ -85,5 +85,6 @@ class Git:
         if "=" in settings:  # `-c` cannot name such a filter
             return self.paths("ls-files", "-z")
         turned_off = [word for key in settings.split("\0") if key for word in ("-c", f"{key}=")]
-        listing = ["-z", "--name-only", "--no-renames", "--ignore-submodules=all", *options]
+        # Of a submodule it so reads only which commit is checked out, and starts no git there.
+        listing = ["-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", *options]
         return self.paths(*turned_off, "diff-index", *listing, commit, "--")

@@ -25,11 +25,14 @@ from agentkit.sdk.skills import SKILL_FILE
 from agentkit.sdk.text import without_bom
 
 from .contents import Contents, behind
+from .findings import digest
 
 _STRUCTURED = (".json", ".jsonc", ".toml", ".md")
 _COMMON_NAME = re.compile(r"(?i)/(?:settings\.json|(?:agents|commands|monitors|policies)/)")
 _COMMAND_LINES = ("/args", "/command", "/notify")
 """Such a list is one value: with a word less, or in another order, it runs something else."""
+_LABELS = ("name", "description", "statusMessage", "timeout", "deny_message", "denyMessage")
+"""These say nothing of when or how the settings beside them apply."""
 _PATH = rb"[\w./-]+\.\w+"
 # Each opens with plain text, which the engine finds many times faster than a choice.
 _OUTWARD = [
@@ -42,6 +45,15 @@ class HostSetting(NamedTuple):
     keys: str
     """The file's name and then the keys, such as `settings.json/permissions/allow`."""
     value: str
+    terms: str = ""
+    """A digest of what stands beside it in a list's entry, such as the tool that a rule is for."""
+    matcher: str = ""
+    """One of the things that a hook's matcher names; empty for everything."""
+
+    @property
+    def forms(self) -> set[HostSetting]:
+        """The settings that do all that this one does."""
+        return {self, self._replace(matcher="")}
 
     @property
     def name(self) -> str:
@@ -130,13 +142,13 @@ class HostFiles:
         """Raises OSError, or ValueError with the line in its message."""
         text = without_bom(self._folder.read(path)).decode(errors="replace")
         name = self._names.get(path, posixpath.basename(path))
-        return list(_flattened(name, _parse(path, text, self.hosts[path])))
+        return list(_flattened(HostSetting(name, ""), _parse(path, text, self.hosts[path])))
 
     def _follow_manifests(self) -> None:
         """A manifest may keep its hooks, servers or agents in a file of any name."""
         for manifest in [path for path in self.hosts if path.endswith("/plugin.json")]:
             with suppress(OSError, ValueError, RecursionError):
-                for keys, value in self._settings(manifest):
+                for keys, value, _, _ in self._settings(manifest):
                     path = posixpath.normpath(f"{self.homes[manifest]}/{value}")
                     is_new = path not in self.hosts and path not in self._survey.paths
                     if is_new and path.endswith(_STRUCTURED) and not self._folder.lacks(path):
@@ -205,17 +217,29 @@ def _parse(path: str, text: str, hosts: Sequence[Host]) -> object:
     return json.loads(as_strict_json(text) if lenient else without_comments(text))
 
 
-def _flattened(keys: str, value: object) -> Iterator[HostSetting]:
+def _flattened(place: HostSetting, value: object) -> Iterator[HostSetting]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _flattened(f"{keys}/{key}", item)
-    elif isinstance(value, list) and keys.endswith(_COMMAND_LINES):
-        yield from _flattened(keys, "\n".join(map(str, value)))
+            yield from _flattened(place._replace(keys=f"{place.keys}/{key}"), item)
+    elif isinstance(value, list) and place.keys.endswith(_COMMAND_LINES):
+        yield from _flattened(place, "\n".join(map(str, value)))
     elif isinstance(value, list):
         for item in value:
-            yield from _flattened(keys, item)
+            inner = _inside(place, item) if isinstance(item, dict) else place
+            yield from _flattened(inner, item)
     elif value not in (None, ""):
-        yield HostSetting(keys, str(value))
+        # A matcher of plain names is a list. Any other is a pattern, and so one whole.
+        is_list = re.fullmatch(r"[\w|]+", place.matcher)
+        for matcher in place.matcher.split("|") if is_list else [place.matcher]:
+            yield place._replace(value=str(value), matcher=matcher)
+
+
+def _inside(place: HostSetting, entry: Mapping[str, object]) -> HostSetting:
+    """The values of a list's entry hold only together, as a hook does with its matcher."""
+    others = entry.keys() - {*_LABELS, "matcher", "hooks"}
+    terms = digest(place.terms, [(key, entry[key]) for key in sorted(others)])
+    matcher = str(entry.get("matcher") or "") if "hooks" in entry else place.matcher
+    return place._replace(terms=terms, matcher="" if matcher in ("*", ".*") else matcher)
 
 
 def _matching(settings: Sequence[HostSetting], patterns: Iterable[str]) -> list[HostSetting]:

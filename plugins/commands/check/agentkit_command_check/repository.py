@@ -60,8 +60,10 @@ class Commit(Folder):
                 self._entries[f"{self.top}/{path}"] = mode, identity
         self.changed = self._entries.keys() ^ set(disk.paths)
         """The paths that are added, deleted, or perhaps edited on disk."""
-        if name:
-            self.changed |= git.differing(name)
+        differing = git.differing(name) if name else set()
+        self.submodules = differing - self._entries.keys() - set(disk.paths)
+        """Those that are added, removed or at another commit."""
+        self.changed |= differing - self.submodules
         linked = (path for path, (mode, _) in self._entries.items() if mode == _LINK)
         links = {path: os.fsdecode(self._stored(path)) for path in linked}
         super().__init__(self.top, self._entries.keys() - links, links, self._content)

@@ -81,7 +81,7 @@ def _in_settings(
 ) -> Iterator[CheckFinding]:
     """What a hook or a server runs is no example, whatever stands around it or escapes it."""
     texts = [
-        (relative(folder, path), "\n".join(setting.value for setting in grants))
+        (relative(folder, path), "\n".join(dict.fromkeys(each.value for each in grants)))
         for path in host_files.hosts
         if (grants := host_files.read(path).grants)
     ]

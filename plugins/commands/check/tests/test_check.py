@@ -122,7 +122,7 @@ HARMLESS = {
     "more triggers": {SKILL: text(swap=("requests.", "requests, or a weekly digest."))},
     "a Skill apart": other("css", "Fix page layout with flexbox."),
     "code that holds a token": {"skills/notes/scripts/a.ts": "const token = line.tokens[0];\n"},
-    "a test's secret": {"skills/notes/tests/a.py": f"key = '{TOKEN}'\n"},
+    "a test's made-up secret": {"skills/notes/tests/a.py": "password = 'secure" + "Password123'\n"},
     "a broken fixture": {"tests/fixtures/bad/SKILL.md": "---\nname: [\n"},
     "an ignored file": {".gitignore": ".env\n", "skills/notes/.env": f"KEY={TOKEN}\n"},
     "a removed Skill": {SKILL: None, CASES: None},

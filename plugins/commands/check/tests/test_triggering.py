@@ -73,6 +73,21 @@ def test_a_skill_that_claims_anothers_job_fails(repo, name, description):
     assert "pdf" in found.message
 
 
+@pytest.mark.parametrize(
+    ("head", "body", "failing"),
+    [
+        ("", "Go.", ["requests_taken"]),
+        ("disable-model-invocation: true\n", "Go.", []),
+        ("", "Use the `pdf` Skill.", []),
+    ],
+)
+def test_a_command_is_a_rival_unless_it_is_only_typed_or_starts_the_skill(
+    repo, head, body, failing
+):
+    repo.write({".claude/commands/read.md": f"---\ndescription: {PDF}\n{head}---\n{body}\n"})
+    assert repo.failing() == failing
+
+
 def test_a_paraphrase_is_known_by_the_words_of_the_others_body(repo):
     steps = "Start a coroutine on the event loop, gather the tasks, and cancel at a timeout. " * 3
     repo.skill("async-python", "Master asyncio and concurrent programming in Python.", steps)
