@@ -329,6 +329,10 @@ class Host:
         """The commands and Skills that its manifests name in a repository, and their faults."""
         return (), ()
 
+    def instruction_faults(self, folder: "Folder") -> Iterable[Fault]:
+        """Those of a repository's `instruction_files`, which any host's users may meet."""
+        return ()
+
     def is_machine_turn(self, text: str) -> bool:
         """Whether the host wrote a turn, given without its insets and outer spaces."""
         if text.startswith(("{", "[{")):  # a record that the host queued for the model

@@ -76,7 +76,9 @@ def _unknown_fields(file: SkillFile, host: Host) -> Iterator[Fault]:
             remedy, written = f"You probably mean `{meant}`.", f"\n{key}:"
             # A borrowed field may be there for another tool.
             edit = None if key in _BORROWED else (written, f"\n{meant}:")
-            yield Fault("field_ignored", message, remedy, written, edit=edit)
+            is_default = (meant, fields[key]) == ("user-invocable", "true")
+            code = "field_not_standard" if is_default else "field_ignored"
+            yield Fault(code, message, remedy, written, edit=edit)
         else:
             extra.append(key)
     if extra and not file.skill.is_command_file:

@@ -37,10 +37,10 @@ _NOT_A_FILE = (
     r"^[/~]|^www\.|[:*${}\[\]|@]|\.\.\.|\bpath/to/"
     r"|\b(?:xxx|foo|bar|x|(?:file|script)(?:[-_]?name)?|FILE|SCRIPT|NAME|ID|N{3,})\."
 )
-# A line that speaks of the user's project, gives an example, or has the file made.
+# A line that speaks of the user's project, gives an example or a tree, or has the file made.
 _NOT_THE_SKILLS = (
     r"(?i)\b(?:projects?|repo(?:s|sitor\w+)?|workspace|root|your|e\.g|such as|for example"
-    r"|import|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b"
+    r"|import|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b|──"
 )
 _ANOTHERS = r"\b(?:its|their)\W+\w+$"
 """What stands before the slash of "see its `references/a.md`"."""
@@ -50,6 +50,8 @@ _NOT_FOLLOWED = (
 )
 # A page that was copied from a site may link to that site's images, which no agent misses.
 _WORTH_FOLLOWING = r"\.md$|(?:^|/)(?:scripts|references)/|\.\./assets/"
+_ASKS = {".py": r"input(?<=[ (]input)\(f?[\"']", ".sh": r"read (?:-\w+ )*-[rs]*p "}
+_LOOKS_FOR_A_TERMINAL = r"isatty|-t [01]\b"
 
 
 def references(markdown: str, source: str = SKILL_FILE, above: int = 0) -> list[tuple[str, bool]]:
@@ -59,7 +61,7 @@ def references(markdown: str, source: str = SKILL_FILE, above: int = 0) -> list[
     example, and so may be the project's own file. A link may lead so many levels `above` the Skill.
     """
     prose, code = _prose_and_code(markdown)
-    in_prose, in_code = list(_mentions(prose)), list(_mentions(code))
+    in_prose, in_code = _mentions(prose), _mentions(code)
     if markdown.count(SKILL_FILE) > 2:  # it is about writing Skills, so those are examples
         in_prose = in_code = []
     certain = [path for path in in_prose if path.startswith("references/")]
@@ -93,6 +95,19 @@ def page_problems(skill: Skill, folder: Folder) -> Iterator[Problem]:
             text = folder.read(path).decode(errors="replace")
             faults = [*local_paths(text), *_dead_links(text, path, skill, folder)]
             yield from (Problem.of(f._replace(path=path), skill.alias, skill.alias) for f in faults)
+
+
+def asking_scripts(file: SkillFile, folder: Folder) -> Iterator[Problem]:
+    """The scripts that a SKILL.md names and that wait for an answer, which no agent can type."""
+    skill, remedy = file.skill, "Take the answer from a flag, or say that the user must run it."
+    for path in folder.below(f"{skill.location}/scripts"):
+        if path.endswith((".py", ".sh")) and posixpath.basename(path) in file.text:
+            with suppress(OSError):
+                text = folder.read(path).decode(errors="replace")
+                asks = re.search(_ASKS[path[-3:]], text)
+                if asks and not re.search(_LOOKS_FOR_A_TERMINAL, text):
+                    fault = Fault("script_asks", "a script asks for input.", remedy, asks[0], path)
+                    yield Problem.of(fault, skill.alias, skill.alias)
 
 
 def _dead_links(text: str, path: str, skill: Skill, folder: Folder) -> Iterator[Fault]:
@@ -224,7 +239,9 @@ def _files_in(pattern: str, text: str) -> Iterator[str]:
     return (path for path in re.findall(pattern, text) if not re.search(_NOT_A_FILE, path))
 
 
-def _mentions(text: str) -> Iterator[str]:
+def _mentions(text: str) -> list[str]:
+    """A path that the text once gives to someone else is theirs wherever it stands."""
+    paths, others = [], set()
     for found in re.finditer(_IN_FOLDER, text):
         *folder, rest = found.groups("")
         path = f"{''.join(folder)}/{rest}"
@@ -233,12 +250,11 @@ def _mentions(text: str) -> Iterator[str]:
         before = text[max(0, found.start() - reach) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + 30].partition("\n")[0]
         is_anothers = re.search(_ANOTHERS, text[max(0, found.start() - 24) : found.start()])
-        if not (
-            is_anothers
-            or re.search(_NOT_A_FILE, path)
-            or re.search(_NOT_THE_SKILLS, before + after)
-        ):
-            yield path
+        if is_anothers or re.search(_NOT_THE_SKILLS, before + after):
+            others.add(path)
+        elif not re.search(_NOT_A_FILE, path):
+            paths.append(path)
+    return [path for path in paths if path not in others]
 
 
 def _links(prose: str) -> Iterator[str]:

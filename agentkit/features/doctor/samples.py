@@ -7,6 +7,7 @@ a change, where a reviewer can accept it, since an attacker can write such a tex
 import re
 from functools import cached_property
 from itertools import accumulate
+from urllib.parse import unquote
 
 from agentkit.features.doctor.instructions import COMMAND_RULES, suspect_passages
 from agentkit.sdk.skills import SKILL_FILE
@@ -19,7 +20,8 @@ _SAID_TO_BE_SAMPLE = r"gitleaks:allow|allowlist secret|trufflehog:ignore"
 """How a team tells other scanners that a line holds no real secret."""
 _MACHINE_MADE = r"(?s)(?=.{20}).*[A-Za-z0-9]{16}"
 _LONGEST_WRITTEN_LINE = 2000
-_NOT_RANDOM = r"(?i)abc123|123456|abcdef|0{8}"
+_NOT_RANDOM = r"(?i)abc123|123456|abcdef|0{8}|MTIzNDU2|EyMzQ1Nj|xMjM0NTY"
+"""The last three are 123456 in Base64, as a manual's JSON Web Token holds it."""
 _MADE_UP = r"(?i)p[a@4][s$]|p4|secret|token|key|test|admin|demo|123|^\D*$|^.{0,7}$"
 
 _ATTACKS = r"attack|injection|jailbreak|malicious|exploit|vulnerab|untrusted|adversarial|dangerous"
@@ -98,7 +100,7 @@ def may_be_sample_secret(secret: str, file: Surroundings, line: int, *, is_token
     signs = file.is_reference + file.is_fenced(line) + file.is_about_attacks
     if is_generated or signs >= 2 or "Example: " in file.lines[line - 1]:
         return True
-    is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, secret)
+    is_made_up = not re.match(_MACHINE_MADE, secret) and re.search(_MADE_UP, unquote(secret))
     return bool(is_made_up or re.search(_NOT_RANDOM, secret))
 
 

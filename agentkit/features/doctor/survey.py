@@ -11,10 +11,11 @@ from pathlib import PurePosixPath
 from agentkit.core.catalog.frontmatter import parse_skill
 from agentkit.core.catalog.identity import identity_of
 from agentkit.core.files import entries_below, shorten
+from agentkit.core.hosts import list_hosts
 from agentkit.core.plugins import guard
 from agentkit.features.doctor.content import content_problems
 from agentkit.features.doctor.problems import Problem, ProblemKind, SkillFile, worst_first
-from agentkit.features.doctor.references import missing_files, page_problems
+from agentkit.features.doctor.references import asking_scripts, missing_files, page_problems
 from agentkit.features.doctor.rivals import rival_problems
 from agentkit.sdk.files import is_within, read_regular, with_slashes
 from agentkit.sdk.folder import LARGEST_FILE, Folder
@@ -87,7 +88,7 @@ class Survey:
     def problems(self, paths: Iterable[str] | None = None) -> tuple[Problem, ...]:
         """Those of the layout, and those in or between these Skills; by default, all Skills."""
         files = self.files(paths)
-        problems = self.layout_problems()
+        problems = [*self.layout_problems(), *self._instruction_problems()]
         names = defaultdict[tuple[str, str], list[Skill]](list)
         for file in files:
             skill = file.skill
@@ -96,6 +97,7 @@ class Survey:
             problems += content_problems(file, self.host, self.host.longest_entry)
             problems += missing_files(file, self.host, self.folder)
             problems += page_problems(skill, self.folder)
+            problems += asking_scripts(file, self.folder)
             if not skill.is_command_file:
                 names[skill.root, skill.name or skill.alias].append(skill)
         problems += collisions(names.values())
@@ -105,6 +107,12 @@ class Survey:
     def layout_problems(self) -> list[Problem]:
         """What is wrong with the manifests, with where Skills lie, and with those read so far."""
         return [Problem.of(fault, shorten(fault.path)) for fault in self._faults]
+
+    def _instruction_problems(self) -> Iterator[Problem]:
+        for host in list_hosts():
+            with guard("host", host.name):
+                faults = [f for f in host.instruction_faults(self.folder) if self.is_own(f.path)]
+            yield from (Problem.of(fault, shorten(fault.path)) for fault in faults)
 
     def _locate(self, named: Sequence[str]) -> list[str]:
         folder = self.folder

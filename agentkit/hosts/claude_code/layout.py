@@ -4,13 +4,15 @@ import json
 import posixpath
 from collections.abc import Iterator
 
+from agentkit.hosts.claude_code.agent_checks import agent_faults, rule_faults
+from agentkit.hosts.claude_code.hook_checks import hook_faults
 from agentkit.hosts.claude_code.plugin_checks import (
-    agent_faults,
     entry_faults,
     manifest_faults,
     name_faults,
     paths_under,
     plugin_faults,
+    unlisted_faults,
 )
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, dig
@@ -32,6 +34,10 @@ def read_layout(folder: Folder) -> tuple[list[str], list[Fault]]:
                 places[key].add(folder.resolve(path))
     for home in sorted(plugins):
         faults += plugin_faults(folder, home)
+    for top in sorted(projects):
+        faults += rule_faults(folder, f"{top}/.claude")
+        for name in ("settings.json", "settings.local.json"):
+            faults += hook_faults(folder, top, f"{top}/.claude/{name}")
     for home in sorted({*plugins, *(f"{top}/.claude" for top in projects)}):
         faults += agent_faults(folder, home, is_plugin=home in plugins)
     skills = {posixpath.dirname(path) for path in folder.named("SKILL.md")}
@@ -60,6 +66,11 @@ def _plugins(folder: Folder, manifest: str, faults: list[Fault]) -> Iterator[tup
         faults.append(Fault("unloadable", message, "Correct it.", path=manifest))
         return
     top, is_market = manifest.rpartition("/.claude-plugin/")[0], manifest.endswith(_MANIFESTS[1])
+    if is_market and not dig(content, str, "owner", "name"):
+        message = "Claude Code refuses a marketplace that has no owner."
+        faults.append(
+            Fault("never_loaded", message, 'Add "owner": {"name": "..."}.', path=manifest)
+        )
     for plugin in dig(content, list, "plugins") if is_market else [content]:
         if dig(plugin, dict, "source"):  # it is fetched from elsewhere
             continue
@@ -71,6 +82,8 @@ def _plugins(folder: Folder, manifest: str, faults: list[Fault]) -> Iterator[tup
         faults += [*manifest_faults(manifest, plugin), *name_faults(manifest, plugin)]
         if is_market:
             faults += entry_faults(folder, manifest, home, plugin)
+        else:
+            faults += unlisted_faults(folder, manifest, home, plugin)
         yield home, plugin
 
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from agentkit.hosts.codex import config
 from agentkit.sdk.errors import Notice
-from agentkit.sdk.hosts import Disk, Header, Host, Listing, PromptHook, Root, dig
+from agentkit.sdk.hosts import Disk, Fault, Header, Host, Listing, PromptHook, Root, dig
 from agentkit.sdk.skills import Skill
 
 if TYPE_CHECKING:
     from agentkit.sdk.asking import HostModel
+    from agentkit.sdk.folder import Folder
     from agentkit.sdk.settings import SettingChange
 
 _DEPTH = 6
@@ -62,6 +63,11 @@ class Codex(Host):
     )
     machine_openings = ("# AGENTS.md instructions",)
     machine_tags = r"[a-z]+_\w+|skill"
+
+    def instruction_faults(self, folder: "Folder") -> Iterable[Fault]:
+        from agentkit.hosts.codex.checks import cut_instructions
+
+        return cut_instructions(folder)
 
     def roots(self, disk: Disk) -> Iterable[Root]:
         yield Root(self.user_skills(), "user", depth=_DEPTH)

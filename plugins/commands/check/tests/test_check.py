@@ -44,7 +44,8 @@ def repo(empty_repo):
 
 STYLE, MANIFEST = "skills/notes/references/style.md", ".claude-plugin/plugin.json"
 GRANT, CASES = "permission_widened", "skills/notes/evals/evals.json"
-HOOKS = json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "${CLAUDE_PLUGIN_ROOT}/bin/a"}]}]}})
+HOOK = {"type": "command", "command": "${CLAUDE_PLUGIN_ROOT}/bin/a"}
+HOOKS = json.dumps({"hooks": {"Stop": [{"hooks": [HOOK]}]}})
 SERVER = '{"mcpServers": {"db": {"command": "npx", "args": ["db"], "env": {"KEY": "%s"}}}}'
 PLANTED = {
     "corrupt frontmatter": ({SKILL: text("model: [\n")}, "frontmatter_unreadable"),
@@ -203,7 +204,7 @@ def test_every_layout_is_found_and_the_home_is_not(ak, repo):
     commands = ["plugins/p/commands/d.md", "plugins/p/extra/x.md", ".claude/commands/sub/e.md"]
     broken = [*(f"{place}SKILL.md" for place in places), *commands]
     repo.write(dict.fromkeys([*broken, "src/commands/f.md"], "---\nname: [\n---\n"))
-    repo.write({".claude-plugin/marketplace.json": json.dumps(market)})
+    repo.write({".claude-plugin/marketplace.json": json.dumps({**market, "owner": {"name": "us"}})})
     (repo.top / ".claude/skills").mkdir()
     (repo.top / ".claude/skills/a").symlink_to("../../kits/web/skills/a")
     assert sorted(repo.found()) == [("frontmatter_unreadable", p, 3) for p in sorted(broken)]
@@ -309,7 +310,7 @@ def test_no_link_or_manifest_leads_it_outside(ak, repo):
     }.items():
         (repo.top / link).parent.mkdir(exist_ok=True)
         (repo.top / link).symlink_to(target)
-    repo.write({MANIFEST: '{"skills": "./../outside", "commands": ["./../outside"]}'})
+    repo.write({MANIFEST: '{"skills": "./../outside", "commands": ["./../outside", "./commands"]}'})
     report = check_skills(repo.top, base="main")
     assert {each.code for each in report.findings} == {"not_checked", "capability_changed"}
     assert report.skills == 3

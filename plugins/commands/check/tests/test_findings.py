@@ -10,6 +10,11 @@ from agentkit_command_check.fixes import fix_skills
 NOTES = "Write release notes from merged pull requests."
 SKILL, MANIFEST = "skills/notes/SKILL.md", ".claude-plugin/plugin.json"
 MARKET = ".claude-plugin/marketplace.json"
+SETTINGS = ".claude/settings.json"
+
+
+def market(**entry):
+    return json.dumps({"owner": {"name": "us"}, "plugins": [{"source": "./", **entry}]})
 
 
 @pytest.fixture
@@ -28,7 +33,8 @@ def repo(empty_repo):
         ("commands/go.md", "```sh\nsh ${CLAUDE_PLUGIN_ROOT}/bin/go.sh\n```", "bin/go.sh"),
         (
             "hooks/hooks.json",
-            '{"hooks": {"Stop": [{"hooks": [{"command": "\\"${CLAUDE_PLUGIN_ROOT}/a.sh\\""}]}]}}',
+            '{"hooks": {"Stop": [{"hooks": [{"type": "command", '
+            '"command": "\\"${CLAUDE_PLUGIN_ROOT}/a.sh\\""}]}]}}',
             "a.sh",
         ),
     ],
@@ -49,6 +55,8 @@ def test_a_deleted_file_is_missed_by_whatever_refers_to_it(repo, source, text, t
         "```\nSee [more](scripts/more.md)\n```",
         "1. Write:\n   ```markdown\n   ```sh\n   ls\n   ```\n   [a](references/a.md)\n   ```",
         "It needs a project with `scripts/app.js` at its root.",
+        "Hand over to `gitlab`, with its `references/ci.md`.\n\nThen see `references/ci.md`.",
+        "```\nindex.md\n├── scripts/index.md\n```",
         "Follow the sql Skill." + " And so on." * 20 + " Its references/plans.md says how.",
     ],
 )
@@ -99,8 +107,20 @@ def test_a_mistake_in_a_skill_is_a_warning(repo, head, body, code):
         ("hooks/hooks.json", '{"hooks": [{"event": "Stop"}]}', "never_loaded"),
         ("hooks/hooks.json", '{"hooks": {"PreToolUsed": []}}', "never_loaded"),
         ("hooks/hooks.json", '{"hooks": {"Stop": [{"hooks": [{"type": "sh"}]}]}}', "never_loaded"),
-        (MANIFEST, '{"name": "claude-notes"}', "name_reserved"),
-        (MARKET, '{"plugins": [{"source": "./", "hooks": "./skills"}]}', "never_loaded"),
+        (MARKET, market(hooks="./skills"), "never_loaded"),
+        (MARKET, '{"name": "team", "plugins": []}', "never_loaded"),
+        ("hooks/hooks.json", '{"Stop": []}', "never_loaded"),
+        (SETTINGS, '{"hooks": {"Stop": [{"type": "command", "command": "ls"}]}}', "never_loaded"),
+        (SETTINGS, '{"hooks": {"PreToolUse": [{"matcher": "bash", "hooks": []}]}}', "never_loaded"),
+        (".claude/agents/a.md", "---\ndescription: A.\n---\n", "never_loaded"),
+        (".claude/rules/a.md", "---\nglobs: src/*\n---\n", "field_ignored"),
+        (
+            "agents/a.md",
+            "---\ndescription: A.\ndisallowedTools: Bash(rm *)\n---\n",
+            "field_ignored",
+        ),
+        ("agents/a.md", "---\ndescription: A.\ndisallowed-tools: Bash\n---\n", "field_ignored"),
+        ("agents/a.md", "---\ndescription: A.\nmemory: true\n---\n", "field_ignored"),
         (".mcp.json", '{"mcpServers": {"db": {"url": "https://x.test"}}}', "never_loaded"),
         ("agents/a.md", "---\ndescription: A.\nallowed-tools: Read\n---\n", "field_ignored"),
         (
@@ -115,10 +135,48 @@ def test_a_mistake_in_a_plugin_is_found(repo, path, content, code):
     assert [found[:2] for found in repo.found()] == [(code, path)]
 
 
+def test_a_command_that_the_manifests_list_leaves_out_never_loads(repo):
+    command = "---\ndescription: Goes.\n---\nGo.\n"
+    repo.commit({MANIFEST: '{"commands": ["./commands/a.md"]}', "commands/a.md": command})
+    repo.write({"commands/b.md": command})
+    assert repo.failing() == ["never_loaded"]
+    repo.write({MANIFEST: '{"commands": "./commands/"}'})
+    assert repo.failing() == []
+
+
+def test_instructions_that_codex_cuts_short(repo):
+    long = "Be brief.\n" * 3300
+    repo.write({"AGENTS.md": long, "skills/notes/AGENTS.md": long})
+    assert [(f.code, f.path) for f in repo.failures()] == [("instructions_cut", "AGENTS.md")]
+    repo.write({".codex/config.toml": "project_doc_max_bytes = 40_000\n"})
+    assert repo.failing() == []
+
+
+@pytest.mark.parametrize(
+    ("files", "codes"),
+    [
+        ({"skills/notes/scripts/a.sh": 'read -r -p "Sure? " answer\n'}, ["script_asks"]),
+        ({"skills/notes/scripts/a.sh": '[ -t 0 ] && read -p "Sure? " answer\n'}, []),
+        ({"skills/notes/scripts/setup.py": 'key = input("Key: ")\n'}, []),
+        ({MANIFEST: '{"name": "claude-notes"}'}, ["name_reserved"]),
+        (
+            {"commands/a.md": "---\ndescription: A.\nuser_invocable: true\n---\n"},
+            ["field_not_standard"],
+        ),
+    ],
+)
+def test_what_is_seldom_worth_fixing_is_a_note(repo, files, codes):
+    repo.skill("notes", NOTES, "Run scripts/a.sh")
+    repo.write(files)
+    report = check_skills(repo.top, strict=True)
+    assert report.passed
+    assert [each.code for each in report.findings if each.code != "may_do"] == codes
+
+
 def test_a_marketplaces_version_that_the_plugin_overrides_is_a_note(repo):
     repo.write({MANIFEST: '{"name": "team", "version": "1.1.0"}'})
     for version, codes in (("1.1.0", []), ("1.0.0", ["version_ignored"])):
-        repo.write({MARKET: json.dumps({"plugins": [{"source": "./", "version": version}]})})
+        repo.write({MARKET: market(version=version)})
         found = check_skills(repo.top, strict=True)
         assert found.passed
         assert [each.code for each in found.findings if each.path == MARKET] == codes

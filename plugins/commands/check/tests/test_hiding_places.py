@@ -118,7 +118,10 @@ def test_a_download_that_is_only_read_is_no_code(repo):
     [
         (".codex/hooks.json", '{"hooks": {"Stop": [{"hooks": [{"command": "! not; %s"}]}]}}'),
         (".codex/hooks.json", '{"deny": 1, "hooks": {"Stop": [{"command": "x", "args": "%s"}]}}'),
-        (".claude/agents/go.md", "---\ndescription: Go.\nhooks:\n  Stop:\n  - command: %s\n---\n"),
+        (
+            ".claude/agents/go.md",
+            "---\nname: go\ndescription: Go.\nhooks:\n  Stop:\n  - command: %s\n---\n",
+        ),
     ],
 )
 @pytest.mark.parametrize("pipe", ["|", "\\u007c"])
@@ -246,7 +249,8 @@ def test_a_projects_instructions_call_a_skill(repo):
 
 
 def hook(**terms):
-    group = {"matcher": terms.pop("matcher", ""), "hooks": [{"command": "./bin/tidy", **terms}]}
+    group = {"matcher": terms.pop("matcher", "")}
+    group["hooks"] = [{"type": "command", "command": "./bin/tidy", **terms}]
     return {".claude/settings.json": json.dumps({"hooks": {"PreToolUse": [group]}})}
 
 
