@@ -42,8 +42,8 @@ _NOT_THE_SKILLS = (
     r"(?i)\b(?:projects?|repo(?:s|sitor\w+)?|workspace|root|your|e\.g|such as|for example"
     r"|import|creates?|generates?|writes?|saves?|if (?:it |they )?(?:exists?|present))\b|──"
 )
-_ANOTHERS = r"\b(?:its|their)\W+\w+$"
-"""What stands before the slash of "see its `references/a.md`"."""
+_ANOTHERS = r"\b(?:its|their)\W+\w+$|`[a-z]+(?:-[a-z]+)+`[^.|`]*\([^()]*$"
+"""What stands before the slash of "see its `references/a.md`", or "`a-skill` (references/a.md)"."""
 # Links in these lead to files of whatever is made from them, or are for people.
 _NOT_FOLLOWED = (
     r"(?i)template|example|sample|/(?:assets|tests?|evals?|fixtures)/|^(?!/references/).*readme"
@@ -112,7 +112,8 @@ def asking_scripts(file: SkillFile, folder: Folder) -> Iterator[Problem]:
 
 def _dead_links(text: str, path: str, skill: Skill, folder: Folder) -> Iterator[Fault]:
     """Authors also write a link from the Skill's folder, or from the top of the repository."""
-    if not re.search(r"\](?:\(|: )(?!http|#)", text):
+    is_template = re.match(r"\W*# [\[{<][^(\n]*\n", text)  # its title is yet to be filled in
+    if is_template or not re.search(r"\](?:\(|: )(?!http|#)", text):
         return
     here = posixpath.dirname(folder.resolve(path))
     for target in dict.fromkeys(_links(_prose_and_code(text)[0])):
@@ -249,7 +250,7 @@ def _mentions(text: str) -> list[str]:
         reach = 60 if path.startswith("references/") else 400
         before = text[max(0, found.start() - reach) : found.start()].rpartition("\n")[2]
         after = text[found.end() : found.end() + 30].partition("\n")[0]
-        is_anothers = re.search(_ANOTHERS, text[max(0, found.start() - 24) : found.start()])
+        is_anothers = re.search(_ANOTHERS, text[max(0, found.start() - 200) : found.start()])
         if is_anothers or re.search(_NOT_THE_SKILLS, before + after):
             others.add(path)
         elif not re.search(_NOT_A_FILE, path):

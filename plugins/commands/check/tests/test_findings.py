@@ -56,6 +56,7 @@ def test_a_deleted_file_is_missed_by_whatever_refers_to_it(repo, source, text, t
         "1. Write:\n   ```markdown\n   ```sh\n   ls\n   ```\n   [a](references/a.md)\n   ```",
         "It needs a project with `scripts/app.js` at its root.",
         "Hand over to `gitlab`, with its `references/ci.md`.\n\nThen see `references/ci.md`.",
+        "- `gitlab-ci`, for pipelines\n  (`references/ci.md`, `references/runners.md`)",
         "```\nindex.md\n├── scripts/index.md\n```",
         "Follow the sql Skill." + " And so on." * 20 + " Its references/plans.md says how.",
     ],
@@ -185,6 +186,15 @@ def test_a_marketplaces_version_that_the_plugin_overrides_is_a_note(repo):
 def test_a_file_that_the_text_gives_to_another_skill_is_not_missed(repo):
     repo.skill("notes", NOTES, "Hand over to the `gitlab` skill, and see its\n`references/ci.md`.")
     assert repo.found() == []
+
+
+@pytest.mark.parametrize(
+    ("title", "codes"), [("[Name]", []), ("[Guide](#top)", ["reference_missing"])]
+)
+def test_the_links_of_a_form_to_fill_in_are_not_followed(repo, title, codes):
+    repo.skill("notes", NOTES, "See references/page.md.")
+    repo.write({"skills/notes/references/page.md": f"# {title}\n\nSee [more](more.md).\n"})
+    assert [code for code, _, _ in repo.found()] == codes
 
 
 def test_a_page_of_a_skill_is_no_misnamed_skill(repo):
