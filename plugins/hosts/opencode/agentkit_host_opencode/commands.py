@@ -36,7 +36,10 @@ def _read_templates(folder: Path) -> Templates:
     """Those of the command files in one of OpenCode's folders."""
     templates = {}
     for root in (folder / "command", folder / "commands"):
-        for path in sorted(root.rglob("*.md")):
+        paths = []
+        with suppress(OSError):  # an old session's folder may be closed to the user by now
+            paths = sorted(root.rglob("*.md"))
+        for path in paths:
             with suppress(OSError, UnicodeDecodeError):
                 text = read_regular(path, MAX_SKILL_BYTES, follow=True).decode("utf-8-sig")
                 pieces = _PLACEHOLDERS.split(_FRONTMATTER.sub("", text).strip())

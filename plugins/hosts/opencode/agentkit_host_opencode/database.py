@@ -1,5 +1,6 @@
 """OpenCode's SQLite database, read while it runs, with nothing written to it or beside it."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -48,7 +49,7 @@ def database_paths() -> list[Path]:
     paths = [folder / "opencode.db", *sorted(folder.glob("opencode-*.db"))]
     if named := os.environ.get("OPENCODE_DB"):
         paths = [folder / named]
-    return [path for path in paths if os.path.isfile(path)]
+    return [path.resolve() for path in paths if os.path.isfile(path) and os.path.getsize(path)]
 
 
 def list_sessions(path: Path) -> list[StoredSession]:
@@ -69,19 +70,20 @@ def session_records(path: Path, session: str) -> Iterator[bytes]:
         # `opencode run` forbids questions, as nobody is there to answer them.
         headless = '"question"' in (permission or "")
         about = {"directory": directory, "parent": parent, "version": version, "headless": headless}
-        yield orjson.dumps({"session": about})
+        yield orjson.dumps({"session": {"id": session, **about}})
 
-        undone = orjson.loads(revert or "{}")
+        undone = json.loads(revert or "{}")  # orjson refuses a diff that ends in half an emoji
         first_undone = undone.get("partID") or undone.get("messageID")
         message_id = None
         for message_id, message in database.execute(_MESSAGES, [session]):
             if message_id == first_undone:
                 return
-            yield b'{"message":%b}' % message
+            key = orjson.dumps(message_id)
+            yield b'{"id":%b,"message":%b}' % (key, message)
             for part_id, part in database.execute(_PARTS, [message_id]):
                 if part_id == first_undone:
                     return
-                yield b'{"part":%b}' % part
+                yield b'{"of":%b,"part":%b}' % (key, part)
         if message_id is None and _is_stored_the_next_way(database, session):
             raise UnreadableError(path, _NEWER)
 
@@ -102,20 +104,19 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     without locks, and checked afterwards.
     """
     try:
-        real = path.resolve()
-        before = real.stat().st_mtime_ns
-        with real.open("rb") as file:
+        before = path.stat().st_mtime_ns
+        with path.open("rb") as file:
             in_wal_mode = file.read(_WAL_VERSION_OFFSET + 1).endswith(b"\x02")
-        at_rest = in_wal_mode and not os.path.exists(f"{real}-wal")
-        uri = f"{real.as_uri()}?mode=ro&{'immutable' if at_rest else 'readonly_shm'}=1"
+        at_rest = in_wal_mode and not os.path.exists(f"{path}-wal")
+        uri = f"{path.as_uri()}?mode=ro&{'immutable' if at_rest else 'readonly_shm'}=1"
         with closing(sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True)) as database:
             database.execute("BEGIN")
             yield database
-        if at_rest and real.stat().st_mtime_ns != before:
+        if at_rest and path.stat().st_mtime_ns != before:
             raise UnreadableError(path, "it changed while it was read. Try again")
     except OSError as error:
         raise UnreadableError(path, error.strerror or str(error)) from error
-    except (sqlite3.Error, orjson.JSONDecodeError) as error:
+    except (sqlite3.Error, json.JSONDecodeError) as error:
         raise UnreadableError(path, _explain(error)) from error
 
 

@@ -30,12 +30,16 @@ class OpenCodeReader:
 
     def locate(self, project: Path) -> Iterator[SessionFile]:
         self._commands = Commands()  # their files may have changed since the last time
+        files: list[SessionFile] = []
         failures = []
         for path in database.database_paths():
             try:
-                yield from self._sessions_in(path, project)
+                files += self._sessions_in(path, project)
             except evidence.UnreadableError as error:
                 failures.append(error)
+        # A backup holds the same sessions again, so each is read where it is newest.
+        files.sort(key=lambda file: file.updated or 0)
+        yield from {file.id: file for file in files}.values()
         if failures:
             raise failures[0]
 
@@ -67,6 +71,7 @@ class _Conversation:
         self.commands = commands
         self.session: Record = {}
         self.message: Record = {}
+        self.message_id = ""
         self.busy_until = 0
         """When the agent finished its last message, in milliseconds."""
         self.invoked = ""
@@ -79,17 +84,16 @@ class _Conversation:
                 if session.get("parent"):
                     yield HostNote(line, Topic.PARENT, string(session["parent"]))
                 yield evidence.Directory(line, directory)
-            case {"message": {"role": str()} as message}:
-                self.message = message
+            case {"id": id, "message": {"role": str()} as message}:
+                self.message_id, self.message = id, message
                 if message["role"] == "assistant":
                     self.busy_until = int(message["time"].get("completed", 0))
                 if dig(message, str, "error", "name") == "MessageAbortedError":
                     yield evidence.Interruption(line)
-            case {"part": part}:
+            case {"of": self.message_id, "part": part}:
                 yield self._line_info(line, part)
                 yield from self._part_events(line, part)
-            case _:
-                self.message = {}
+            case _:  # such as the part of a broken message, whose speaker is unknown
                 yield evidence.Skipped(line, broken=True)
 
     def _line_info(self, line: int, part: Record) -> evidence.LineInfo:
@@ -98,8 +102,12 @@ class _Conversation:
         return evidence.LineInfo(line, self._copy_id(line), time, self.session.get("version", ""))
 
     def _copy_id(self, line: int) -> str:
-        """A fork gives its copies new ids, but keeps their times and their order."""
-        return f"opencode-{self.message['time']['created']}-{line}"
+        """A fork gives its copies new ids, but keeps their times and their order.
+
+        It copies no subagent, and those that start together may share their times.
+        """
+        subagent = self.session["id"] if self.session.get("parent") else ""
+        return f"opencode{subagent}-{self.message['time']['created']}-{line}"
 
     def _part_events(self, line: int, part: Record) -> Iterator[Event]:
         match part["type"]:
@@ -132,7 +140,8 @@ class _Conversation:
         if self.session.get("headless"):
             yield HostNote(line, Topic.SCRIPTED)
         self.invoked = ""
-        if command := find_command(text, self.templates):
+        # The command that started a subagent has been counted in its parent.
+        if not self.session.get("parent") and (command := find_command(text, self.templates)):
             yield from self._invocation(line, command.name, command.arguments)
             if command.skill_text or command.name in _OWN_COMMANDS:
                 yield HostNote(line, Topic.SKILL_TEXT, command.skill_text or text)

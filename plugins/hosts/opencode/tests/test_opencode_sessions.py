@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -180,6 +181,68 @@ def test_a_broken_row_costs_only_itself(ak, store):
     _, broken, _ = store.add(SESSION, ak.project, user("go"), use("ship"), use("ship"))
     store.execute("UPDATE part SET data = x'7bff' WHERE message_id = ?", [broken])
     assert uses(ak)[0] == {"ship": 1}
+
+
+def test_the_parts_of_a_broken_message_are_nobodys_words(ak, store):
+    said = agent({"type": "text", "text": "No, that is wrong, use staging"})
+    *_, broken = store.add(SESSION, ak.project, user("go"), use("ship"), user("go on"), said)
+    store.execute("UPDATE message SET data = '{' WHERE id = ?", [broken])
+    assert [event.text for event in events(ak, store, UserWords)] == ["go", "go on"]
+
+
+def test_an_undo_that_holds_half_an_emoji_still_holds(ak, store):
+    *_, undone = store.add(SESSION, ak.project, *CORRECTED, use("ship"))
+    store.execute(
+        "UPDATE session SET revert = ?", [json.dumps({"messageID": undone, "diff": "\ud83d"})]
+    )
+    assert uses(ak) == ({"ship": 1}, [])
+
+
+def test_a_folder_that_cannot_be_listed_costs_no_session(ak, store):
+    store.add("ses_a", ak.project / ("a" * 300), user("go"), use("ship"))
+    store.add("ses_b", ak.project, *CORRECTED)
+    assert uses(ak) == ({"ship": 2}, [])
+
+
+def test_a_command_that_runs_as_a_subagent_is_one_use(ak, store):
+    text = "Run all of the checks, and then say what has failed."
+    ak.write(".opencode/commands/checks.md", f"---\nsubtask: true\n---\n{text}")
+    started = {"type": "subtask", "command": "checks", "prompt": text}
+    store.add("ses_a", ak.project, ({"role": "user"}, [started]))
+    store.add("ses_b", ak.project, user(text), parent="ses_a")
+    assert uses(ak) == ({"checks": 1}, [])
+
+
+def test_subagents_that_start_together_are_no_copies(ak, store):
+    store.add(SESSION, ak.project, user("go"))
+    for name in ("ses_a", "ses_b"):
+        store.add(name, ak.project, user("do it"), use("ship"), parent=SESSION)
+    store.execute("UPDATE message SET data = json_set(data, '$.time.created', 1780000000000)")
+    assert uses(ak) == ({"ship": 2}, [])
+
+
+def test_a_backup_or_an_empty_database_changes_nothing(ak, store):
+    store.add(SESSION, ak.project, *CORRECTED)
+    shutil.copy(store.path, store.path.with_name("opencode-backup.db"))
+    store.path.with_name("opencode-dev.db").touch()
+    store.add(SESSION, ak.project, *CORRECTED)
+    assert uses(ak) == ({"ship": 2}, [])
+    assert len(ak("sessions", "list", "--json").data["sessions"]) == 1
+
+
+@pytest.mark.posix("it makes a symbolic link")
+def test_a_database_that_was_moved_and_linked_is_read(ak, store):
+    store.add(SESSION, ak.project, *CORRECTED)
+    store.path.symlink_to(store.path.rename(ak.folder / "moved.db"))
+    assert uses(ak) == ({"ship": 1}, [])
+
+
+def test_a_command_that_finds_no_session_names_the_lock(ak, store):
+    store.add(SESSION, ak.project, *CORRECTED)
+    learn = "skills", "learn", "ship", "--runtime", "opencode", "--request", "request.json"
+    with closing(lock(store)):
+        for words in (learn, ("sessions", "show", f"{SESSION}:3")):
+            assert "locked" in ak(*words).stderr
 
 
 def test_the_variables_that_move_the_database(ak, store, monkeypatch):
