@@ -423,7 +423,7 @@ def program_word(path: str) -> str:
     path = path.replace(os.sep, "/")
     if sys.platform == "win32" and shlex.quote(path) != path:
         start, rest = path[: path.index("/") + 1], path[path.index("/") + 1 :]
-        return f"{start}'{rest}'" if "$" in rest or "`" in rest else f'{start}"{rest}"'
+        return start + (shlex.quote(rest) if "$" in rest or "`" in rest else f'"{rest}"')
     return shlex.quote(path)
 
 

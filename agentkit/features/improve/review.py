@@ -88,9 +88,9 @@ def _finish(done: Plan, terminal: Terminal) -> None:
             with chdir(setting.directory):
                 _install(done, setting, terminal)
     finally:
-        undo = [f"ak skills evolution rollback {name}", *done.next]
-        then = "; " if uses_powershell() else " && "
-        terminal.line(f"Undo: {then.join(undo)}")
+        undo = f"ak skills evolution rollback {name}"
+        step = "; if ($?) {{ {} }}" if uses_powershell() else " && {}"
+        terminal.line(f"Undo: {undo}{''.join(map(step.format, done.next))}")
 
 
 def _install(done: Plan, setting: CandidateSetting, terminal: Terminal) -> None:

@@ -42,8 +42,7 @@ def _latest(files: Sessions) -> OpenTranscript:
             return transcript
     message = f"No session was recorded in {files.where}."
     remedy = "Run this where your agent ran, or give --project or --all-projects."
-    remedy = next((w.message for w in files.warnings if w.code == "session.unreadable"), remedy)
-    raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
+    raise _not_found(files, message, remedy)
 
 
 def _named(files: Sessions, name: str) -> OpenTranscript:
@@ -69,7 +68,13 @@ def _named(files: Sessions, name: str) -> OpenTranscript:
             raise AkError("session.out_of_scope", message, Exit.REFUSED, SEE_LIST)
     message = f"No session {name} was recorded in {files.where}."
     remedy = "Give an id from `ak sessions list`. For another project's, add --all-projects."
-    raise AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
+    raise _not_found(files, message, remedy)
+
+
+def _not_found(files: Sessions, message: str, remedy: str) -> AkError:
+    """Where a host's sessions could not be read, that is the likelier cause."""
+    remedy = next((w.message for w in files.warnings if w.code == "session.unreadable"), remedy)
+    return AkError("session.not_found", message, Exit.NOT_FOUND, remedy)
 
 
 def _belongs(transcript: OpenTranscript) -> bool:

@@ -21,7 +21,7 @@ from agentkit.core.hosts import find_host, find_places
 from agentkit.core.records import digest
 from agentkit.features.sessions.target import OPENING, Target
 from agentkit.sdk.errors import AkError
-from agentkit.sdk.files import read_regular, with_slashes
+from agentkit.sdk.files import read_regular
 from agentkit.sdk.hosts import Host
 from agentkit.sdk.skills import MAX_SKILL_BYTES, Skill
 
@@ -50,9 +50,9 @@ class Setting:
         return tuple(self._as_target(skill) for skill in self.skills if skill.installed)
 
     @cached_property
-    def skill_folders(self) -> list[str]:
-        """With forward slashes."""
-        return [with_slashes(skill.location) for skill in self.skills if skill.installed]
+    def skill_folders(self) -> set[str]:
+        """As `normcase` writes them, since a transcript may have `c:` for `C:`."""
+        return {os.path.normcase(skill.location) for skill in self.skills if skill.installed}
 
     def target(self, name: str) -> Target:
         """The installed Skill that a session meant by a name, or else one known by name alone."""

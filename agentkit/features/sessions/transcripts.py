@@ -365,7 +365,7 @@ class Sessions:
             self.warnings.append(Notice("session.unreadable", str(error)))
         except OSError as error:
             message = f"Cannot list the sessions of {reader.name}: {error.strerror}."
-            raise AkError("session.unreadable", message) from None
+            self.warnings.append(Notice("session.unreadable", message))
 
 
 def short_id(id: str) -> str:

@@ -1,5 +1,6 @@
 """A turn's uses: whose the announced ones are, and the reads and scripts that amount to one."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -42,7 +43,7 @@ def with_own_names(turn: Sequence[Event], setting: Setting) -> list[Event]:
 
 
 def with_implied_uses(
-    turn: Sequence[Event], used_before: Collection[str], folders: Sequence[str]
+    turn: Sequence[Event], used_before: Collection[str], folders: Collection[str]
 ) -> list[Event]:
     """The turn, with a `SkillUse` before each run that amounts to one.
 
@@ -85,7 +86,7 @@ def _studied(turn: Sequence[Event], read: set[str]) -> set[str]:
     return {folder for folder in read if folder.lower() in subject.replace(" ", "-")}
 
 
-def _implied(run: ToolRun, folders: Sequence[str]) -> Iterator[tuple[Via, str]]:
+def _implied(run: ToolRun, folders: Collection[str]) -> Iterator[tuple[Via, str]]:
     """Each Skill's folder that a run reads the SKILL.md of, or runs a script in."""
     for script in filter(None, (_in_skills(path, folders) for path in scripts_run(run))):
         yield Via.SCRIPT, script.removeprefix(".system/").partition("/")[0]
@@ -94,11 +95,11 @@ def _implied(run: ToolRun, folders: Sequence[str]) -> Iterator[tuple[Via, str]]:
             yield Via.READ, path.split("/")[-2]
 
 
-def _in_skills(path: str, folders: Sequence[str]) -> str:
+def _in_skills(path: str, folders: Collection[str]) -> str:
     """A path from a Skill's own folder on, such as `ship/SKILL.md`. Empty if it is in none."""
-    path = posixpath.normpath(path)
-    for folder in folders:
-        if path.startswith(f"{folder}/"):
-            return path.removeprefix(f"{posixpath.dirname(folder)}/")
+    folder = path = posixpath.normpath(path)
+    while folder := folder.rpartition("/")[0]:
+        if os.path.normcase(folder) in folders:
+            return path[folder.rfind("/") + 1 :]
     found = _IN_SKILL.search(path)
     return found[1] if found else ""

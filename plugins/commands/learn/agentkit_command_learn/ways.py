@@ -130,12 +130,12 @@ def write(options: Options, file: Path) -> None:
     options.named_skill("--request")
     scope = options.read_scope()
     (study,) = options.plan(scope)
+    out.warn(*scope.warnings)
     if not study.request:
         message = f"{study.subject.name} has no unread use, so no request was written."
         remedy = "--reread takes those that were read." if study.subject.uses else options.wider()
         raise AkError("learn.nothing_to_read", message, Exit.NOT_FOUND, remedy)
     write_request(study.subject, study.request, file)
-    out.warn(*scope.warnings)
     lines = [
         study.request.summary(),
         f"Wrote the request to {file}. Nothing was sent. Save a model's answer to it, and run:",

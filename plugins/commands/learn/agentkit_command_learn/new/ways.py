@@ -72,6 +72,7 @@ def write(options: Options, file: Path) -> None:
     """`--request`."""
     survey = JobSurvey(options.read_scope())
     if not survey.has_enough:
+        out.warn(*survey.scope.warnings)
         raise AkError("learn.nothing_to_read", _too_little(), Exit.NOT_FOUND, options.wider())
     request, offer = build_request(survey, options.max_tokens)
     request.write(file)
