@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -15,16 +17,21 @@ def as_if_typed(ak):
     for file in ak.home.rglob("*.jsonl"):
         text = re.sub(r'"(entrypoint|promptSource)":"sdk[\w-]*"', r'"\1":"cli"', file.read_text())
         file.write_text(text.replace('"source":"exec"', '"source":"cli"'))
+    for file in ak.home.rglob("opencode.db"):
+        with closing(sqlite3.connect(file)) as database, database:
+            database.execute("UPDATE session SET permission = NULL")
 
 
-@pytest.mark.parametrize("rigged", [rig.ClaudeCode, rig.Codex, rig.Gemini], ids=lambda h: h.name)
+@pytest.mark.parametrize(
+    "rigged", [rig.ClaudeCode, rig.Codex, rig.Gemini, rig.OpenCode], ids=lambda h: h.name
+)
 def test_an_accepted_skill_is_listed_until_its_rollback(ak, shop, real_hosts, rigged):
     host = rigged(ak, real_hosts)
     for _ in range(3):
         assert host.ask(f"write the release notes with {SECRET}").exit_code == 0
     as_if_typed(ak)
     flags = ("--runtime", host.name)
-    if rigged is rig.Gemini:  # which cannot be asked
+    if rigged in (rig.Gemini, rig.OpenCode):  # which cannot be asked
         result = shop.answer_new(*flags)
     else:
         command = [*ak.command, "skills", "learn", "--new", "--json", *flags]

@@ -152,6 +152,15 @@ def test_commands_subagents_and_refusals(ak, opencode):
     assert history.warnings == ()
 
 
+def test_a_command_that_starts_a_subagent_is_one_use(ak, opencode):
+    template = "Run all of the checks on $ARGUMENTS, and then say what has failed."
+    ak.write(
+        ".opencode/commands/checks.md", f"---\ndescription: A\nsubtask: true\n---\n{template}\n"
+    )
+    opencode.ask("the parser", flags=["--command", "checks"])
+    assert [(use.invoker, use.parent) for use in read_episodes().of("checks")] == [("user", "")]
+
+
 def test_a_session_is_read_while_opencode_writes_it(ak, opencode):
     ak.skill("deploy", "Ship a release.", root=".opencode/skills")
     count = "import agentkit; h = agentkit.read_episodes(); print(len(h.of('deploy')), h.warnings)"
