@@ -7,7 +7,7 @@ from agentkit.sdk.files import is_within
 from agentkit.sdk.system import quote
 from agentkit.sdk.terminal import Terminal
 from agentkit.sdk.text import plural
-from agentkit_command_learn.drafts import Draft, lesson_text
+from agentkit_command_learn.drafts import FileDraft, lesson_text
 from agentkit_command_learn.lessons import Lesson, LessonKind, UnfitError, unified_diff
 from agentkit_command_learn.sending import short_path
 from agentkit_command_learn.standing import Standing, open_lessons, standings
@@ -52,7 +52,7 @@ def show_change(terminal: Terminal, path: str, old: str, new: str) -> None:
     terminal.diff(unified_diff(path, old, new))
 
 
-def show_other_drafts(terminal: Terminal, draft: Draft) -> None:
+def show_other_drafts(terminal: Terminal, draft: FileDraft) -> None:
     for other in draft.others():
         terminal.say("You edited this when the file's text was another:", "yellow", "  ")
         terminal.line(f"  {short_path(str(other))}")

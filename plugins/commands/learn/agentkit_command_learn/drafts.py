@@ -12,7 +12,7 @@ from agentkit_command_learn.lessons import Lesson, short_digest
 _LARGEST = 4 << 20
 
 
-class Draft(NamedTuple):
+class FileDraft(NamedTuple):
     """One for each text that it starts from. None is removed: an editor may still hold it."""
 
     of: str
@@ -44,8 +44,8 @@ class Draft(NamedTuple):
             raise AkError("learn.lesson_stale", message, Exit.CONFLICT, remedy)
 
 
-def lesson_draft(lesson: Lesson, files: Mapping[str, str]) -> Draft:
-    return Draft(f"lesson-{lesson.id}", lesson.edit.file, files.get(lesson.edit.file, ""))
+def lesson_draft(lesson: Lesson, files: Mapping[str, str]) -> FileDraft:
+    return FileDraft(f"lesson-{lesson.id}", lesson.edit.file, files.get(lesson.edit.file, ""))
 
 
 def lesson_text(lesson: Lesson, files: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from agentkit.sdk.text import plural
 from agentkit_command_learn.checking import require_passable
 from agentkit_command_learn.deciding import mark, record_candidate
 from agentkit_command_learn.display import show_change, show_lesson, show_other_drafts
-from agentkit_command_learn.drafts import Draft, lesson_draft, lesson_text
+from agentkit_command_learn.drafts import FileDraft, lesson_draft, lesson_text
 from agentkit_command_learn.lessons import Lesson, UnfitError
 from agentkit_command_learn.sending import short_path
 from agentkit_command_learn.standing import open_lessons
@@ -30,7 +30,7 @@ def _review(subject: Subject, lessons: Sequence[Lesson], terminal: Terminal) -> 
     """Returns the lessons to go through again, if a draft was saved after it had been accepted."""
     texts: dict[str, str] = {}
     accepted = []
-    drafts: dict[Draft, str] = {}
+    drafts: dict[FileDraft, str] = {}
     for number, lesson in enumerate(lessons, 1):
         show_lesson(terminal, subject, lesson, f"{subject.name}, lesson {number} of {len(lessons)}")
         files = subject.files | texts
@@ -84,7 +84,7 @@ def _decide(
 
 
 def _proposed(
-    subject: Subject, lesson: Lesson, files: Mapping[str, str], draft: Draft, terminal: Terminal
+    subject: Subject, lesson: Lesson, files: Mapping[str, str], draft: FileDraft, terminal: Terminal
 ) -> str | None:
     """Show and return the file's new text: the user's draft if there is one, else the model's."""
     path = lesson.edit.file

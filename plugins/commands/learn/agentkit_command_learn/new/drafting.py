@@ -8,7 +8,7 @@ from pathlib import Path
 from agentkit import Candidate, propose_change, propose_skill
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.skills import SKILL_FILE
-from agentkit_command_learn.drafts import Draft
+from agentkit_command_learn.drafts import FileDraft
 from agentkit_command_learn.new.suggestions import Suggestion
 from agentkit_command_learn.subjects import Subject, find_subject
 
@@ -20,8 +20,8 @@ def present_text(suggestion: Suggestion) -> str:
     return _subject(suggestion).files.get(SKILL_FILE, "") if suggestion.kind == "change" else ""
 
 
-def draft_of(suggestion: Suggestion) -> Draft:
-    return Draft(f"proposal-{suggestion.id}", SKILL_FILE, present_text(suggestion))
+def draft_of(suggestion: Suggestion) -> FileDraft:
+    return FileDraft(f"proposal-{suggestion.id}", SKILL_FILE, present_text(suggestion))
 
 
 def proposed_text(suggestion: Suggestion) -> str:
