@@ -52,7 +52,9 @@ def _shared_flag(name: str, *spellings: str, help: str) -> Any:
 
 def _shared_flags(
     json: Annotated[bool, _shared_flag("json", "--json", help="Print JSON.")] = False,
-    yes: Annotated[bool, _shared_flag("yes", "--yes", "-y", help="Confirm a change.")] = False,
+    yes: Annotated[
+        bool, _shared_flag("yes", "--yes", "-y", help="Agree without being asked.")
+    ] = False,
     quiet: Annotated[
         bool, _shared_flag("quiet", "--quiet", "-q", help="No warnings or progress.")
     ] = False,
