@@ -400,16 +400,22 @@ def quote(word: str) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
+def chained(first: str, *later: str) -> str:
+    """Several commands as one line for the user's shell, which goes on only while they succeed."""
+    step = "; if ($?) {{ {} }}" if uses_powershell() else " && {}"
+    return first + "".join(map(step.format, later))
+
+
 def command_line(words: Iterable[str], folder: str = "") -> str:
     """A command to paste into the user's shell. With `folder`, it first goes there."""
     line = " ".join(map(quote, words))
     if uses_powershell():
         line = f"& {line}" if line.startswith("'") else line  # else it is only a string
-        return f"cd -LiteralPath {quote(folder)}; if ($?) {{ {line} }}" if folder else line
+        return chained(f"cd -LiteralPath {quote(folder)}", line) if folder else line
     below_home = folder.removeprefix(os.path.expanduser("~/"))
     place = quote(folder) if below_home == folder else f"~/{quote(below_home)}"
     place = "~" if folder == os.path.expanduser("~") else place
-    return f"cd {place} && {line}" if folder else line
+    return chained(f"cd {place}", line) if folder else line
 
 
 def program_word(path: str) -> str:

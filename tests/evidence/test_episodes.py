@@ -186,6 +186,15 @@ def test_a_drive_s_case_and_the_kind_of_slash_make_no_other_project(ak, ship):
         assert found == [(str(ak.project), str(ship / "SKILL.md"))] * 2
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has drives")
+def test_a_skills_script_is_its_own_whatever_the_case_of_the_drive(ak, monkeypatch):
+    home = ak.folder / "config"
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home))
+    script = (ak.skill("ship", "Release.", root=home / "skills") / "go.py").as_posix()
+    on_day(ak).prompt("Release it").bash(f"python {script[0].swapcase()}{script[1:]}").save(home)
+    assert [name for name, _, _ in uses()] == ["ship"]
+
+
 def test_powershell_runs_a_skill_s_script_like_any_shell(ak, ship):
     ak.write(ship / "scripts/go.ps1", "")
     command = {"command": "& 'C:\\My Code\\.claude\\skills\\ship\\scripts\\go.ps1' -Now"}

@@ -9,7 +9,6 @@ import pytest
 
 from agentkit.sdk.errors import AkError
 from agentkit.sdk.system import program_word
-from tests.evidence.test_episodes import on_day, uses
 from tests.evolution import user
 
 on_windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows has this")
@@ -60,12 +59,3 @@ def test_a_hook_whose_path_has_spaces_is_known_as_ours(ak):
 def test_a_programs_path_stays_one_word_whatever_quotes_it_holds(ak, folder):
     path = (ak.folder / folder / "ak.exe").as_posix()
     assert shlex.split(program_word(path)) == [path]
-
-
-@on_windows
-def test_a_skills_script_is_its_own_whatever_the_case_of_the_drive(ak, monkeypatch):
-    home = ak.folder / "config"
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home))
-    script = (ak.skill("ship", "Release.", root=home / "skills") / "go.py").as_posix()
-    on_day(ak).prompt("Release it").bash(f"python {script[0].swapcase()}{script[1:]}").save(home)
-    assert [name for name, _, _ in uses()] == ["ship"]

@@ -19,7 +19,7 @@ from agentkit.features.improve.summaries import (
     verdict_of,
 )
 from agentkit.sdk.output import out
-from agentkit.sdk.system import uses_powershell
+from agentkit.sdk.system import chained
 from agentkit.sdk.terminal import Terminal
 
 ReviewOutcome = Literal["applied", "declined", "edit", "outdated"]
@@ -89,8 +89,7 @@ def _finish(done: Plan, terminal: Terminal) -> None:
                 _install(done, setting, terminal)
     finally:
         undo = f"ak skills evolution rollback {name}"
-        step = "; if ($?) {{ {} }}" if uses_powershell() else " && {}"
-        terminal.line(f"Undo: {undo}{''.join(map(step.format, done.next))}")
+        terminal.line(f"Undo: {chained(undo, *done.next)}")
 
 
 def _install(done: Plan, setting: CandidateSetting, terminal: Terminal) -> None:
