@@ -1,5 +1,7 @@
 import json
 import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -21,6 +23,18 @@ def test_redact_prints_the_text_and_lists_the_rules(ak):
     assert run.stdout == "Use [redacted-secret]\r\nand tell [redacted-email].\r\n"
     assert "github-token" in run.stderr
     assert TOKEN not in run.stderr
+
+
+def test_threads_that_redact_one_text_at_once_all_get_the_same(request):
+    interval = sys.getswitchinterval()
+    request.addfinalizer(lambda: sys.setswitchinterval(interval))
+    sys.setswitchinterval(1e-6)
+    redactor = load_redactor()
+    with ThreadPoolExecutor(4) as threads:
+        for number in range(40):
+            prose = f"Line {number}: log in, pass the key to curl or mysql, then zip it.\n" * 80
+            texts = {each.text for each in threads.map(redactor.redact, [prose + TEXT] * 4)}
+            assert texts == {f"{prose}Use [redacted-secret]\r\nand tell [redacted-email].\r\n"}
 
 
 def test_a_long_file_is_redacted_as_if_it_were_read_whole(ak):

@@ -151,7 +151,8 @@ class _Index(dict[SecretLabel, list[Span]]):
 
     def _starts(self, cue: str) -> list[int]:
         """Once "log" has been sought, "login" can only stand where that does."""
-        if part := next((known for known in self._places if known in cue), None):
+        sought = list(self._places)  # a copy, since threads with the same text share the index
+        if part := next((known for known in sought if known in cue), None):
             possible = (start - cue.index(part) for start, _ in self._places[part])
             return [start for start in possible if self._lower.startswith(cue, start)]
         starts, start = [], len(self._lower)
