@@ -28,6 +28,7 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 import orjson
 
+from agentkit.core import forks
 from agentkit.core.config.schema import is_loopback, is_private_channel
 from agentkit.core.redaction import RedactionError, Redactor
 from agentkit.sdk.errors import AkError, Exit
@@ -119,7 +120,8 @@ class Gate:
         # not make its starter wait, which a batch would feel.
         start_new_thread(exchange, ())
         try:
-            reply = outcome.get(timeout=max(0, deadline - time.monotonic()))
+            with forks.allowed():
+                reply = outcome.get(timeout=max(0, deadline - time.monotonic()))
         except Empty:
             reply = TimeoutError()
         if isinstance(reply, Exception):
@@ -130,7 +132,7 @@ class Gate:
         import httpx
 
         url, received = urlsplit(request.url), bytearray()
-        with self._lock:
+        with forks.held_off(), self._lock:  # the first pool for HTTPS imports the certificates
             idle = self._idle[url.scheme, url.netloc]
             pool = idle.pop() if idle else self._new_pool(url)
         try:

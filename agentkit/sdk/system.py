@@ -263,6 +263,14 @@ def any_exists(folder: str, paths: Iterable[bytes]) -> bool:
 # Programs
 
 
+def on_fork(
+    *, before: Callable[[], None], in_parent: Callable[[], None], in_child: Callable[[], None]
+) -> None:
+    """Have these called around every fork of this process, on a system that forks."""
+    if sys.platform != "win32":
+        os.register_at_fork(before=before, after_in_parent=in_parent, after_in_child=in_child)
+
+
 def both_at_once(one: Callable[[], bool], other: Callable[[], bool]) -> bool:
     """`one() and other()`. It forks for `one` where it can, so no thread may be running."""
     if sys.platform == "win32":

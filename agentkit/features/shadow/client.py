@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
+from agentkit.core import forks
 from agentkit.core.config.consent import DecisionPolicy
 from agentkit.core.config.credentials import read_credentials
 from agentkit.core.outbound import Gate
@@ -112,7 +113,9 @@ class ProviderClient:
 
     def model(self, call: Call) -> str:
         """The model that is set, or else the only one that the provider lists."""
-        with self._discovering:
+        if self._model is not None:
+            return self._model
+        with forks.allowed(), self._discovering, forks.held_off():
             if self._model is None:
                 if (discovery := self._provider.discovery) is None:
                     raise ExplainedError(Reason.MODEL_REQUIRED)
@@ -152,7 +155,8 @@ class ProviderClient:
                 if not error.retry or failures > _RETRIES or seconds >= patience:
                     self._backoff.record(error)
                     raise
-                time.sleep(0 if busy else seconds)
+                with forks.allowed():
+                    time.sleep(0 if busy else seconds)
             else:
                 self._backoff.record(None)
                 return result

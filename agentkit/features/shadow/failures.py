@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
+from agentkit.core import forks
 from agentkit.core.plugins import PluginError, guard
 from agentkit.core.redaction import RedactionError
 from agentkit.sdk.decision import FieldsRefusedError, Reason, UnavailableError, failure_by_status
@@ -157,7 +158,8 @@ class Backoff:
         while (now := time.monotonic()) >= self._suspension[0]:
             if now >= self._busy_until or not is_wanted():
                 return
-            time.sleep(min(self._busy_until - now, _FIRST_WAIT))
+            with forks.allowed():
+                time.sleep(min(self._busy_until - now, _FIRST_WAIT))
         raise ExplainedError(*self._suspension[1:])
 
     def hold(self, busy: ExplainedError) -> float:

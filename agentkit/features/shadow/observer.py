@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import orjson
 
-from agentkit.core import resolve
+from agentkit.core import forks, resolve
 from agentkit.core.config.schema import Decisions
 from agentkit.core.outbound import import_httpx
 from agentkit.core.plugins import CONSUMERS, guard, load
@@ -73,7 +73,7 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         self._concurrency, self._flush_seconds = concurrency, flush_seconds
         self._read_policy = policy_reader(model, cwd)
         # All is loaded and built now. In a thread, that would redirect the program's stdout, and
-        # hold locks that a worker forked at that moment could never take.
+        # keep a fork waiting.
         self._consumers, self._plugins = load(CONSUMERS), load_plugins()
         for each in self._consumers.declarations:
             with guard("consumer", each.name, warnings=[]):
@@ -177,7 +177,8 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
         while data := process.take():
             result = None
             try:
-                result = self._compare(data, process.comparer)
+                with forks.held_off():
+                    result = self._compare(data, process.comparer)
             except Exception as error:
                 _warn(_why(error))
             with process.writing:
@@ -197,7 +198,8 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
             if self._callback is not None:
                 self._callback(result)
             else:
-                process.write_result(result.encode())
+                with forks.held_off():
+                    process.write_result(result.encode())
         except Exception as error:
             _warn(_why(error))
             return False
