@@ -322,6 +322,14 @@ def test_a_second_skill_shares_the_turn_only_if_loaded_with_the_first(examine, u
     assert seen(examine(used))[-1][0] == kind
 
 
+def test_remarks_while_a_skill_is_written_and_not_used_are_no_corrections_of_it(examine, session):
+    file = {"file_path": "/x/.claude/skills/rollout/SKILL.md"}
+    session.prompt("Tidy the readme").reply().prompt("No, keep the badges")
+    session.tool("Write", file, "ok")
+    session.prompt("No, leave out the last step").tool("Edit", file, "ok")
+    assert seen(examine(session)) == []
+
+
 def test_a_use_in_the_middle_of_a_long_session_is_found_whole(examine, session):
     def chat():
         for number in range(250):

@@ -238,11 +238,12 @@ class Attribution:
 
     def _correct(self, words: UserWords, signal: Signal, mention: Mention, edits: bool) -> None:
         request = self._request
+        mends = edits and bool(self.uses)  # before any use, the Skill is only being written
         if mention is Mention.NAMED:
             self._add(signal, Basis.COMPLAINT)
         elif mention is Mention.ASKED and not self._basis:
             self._add(signal, Basis.NAMED_BY_USER)
-        elif edits or (signal.cue is not Cue.DISCUSSION and self._is_about_use(words.text)):
+        elif mends or (signal.cue is not Cue.DISCUSSION and self._is_about_use(words.text)):
             self._add(signal, self._basis or Basis.TOUCHED_FILES)
         # A report of trouble may correct the agent, or be what the Skill is wanted for.
         waiting = request is not None and request.open
