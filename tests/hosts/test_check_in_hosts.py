@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.hosts import model
+
 
 def codes(ak):
     ak.skill("notes", "Write release notes.", root="skills")
@@ -30,6 +32,25 @@ def test_a_projects_hook_is_reported_just_if_it_never_runs(ak, claude, how):
     ak.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": GROUPS[how]}}))
     claude.ask("hi", claude.shell("echo hi"))
     assert codes(ak) == ([] if (ak.project / "ran").exists() else ["never_loaded"])
+
+
+@pytest.mark.parametrize("kind", ["command", "http", "prompt", "agent"])
+def test_a_hook_at_the_start_is_reported_just_if_its_type_is_refused(ak, claude, kind):
+    hook = {**RUN, "type": kind, "prompt": "Go.", "url": f"http://127.0.0.1:{model.PORT}/hook"}
+    ak.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}))
+    claude.ask("hi", flags=["--debug-file", log := ak.folder / "log"])
+    is_refused = "not supported for SessionStart" in log.read_text()
+    assert codes(ak) == (["never_loaded"] if is_refused else [])
+
+
+@pytest.mark.parametrize("place", ["", ".claude-plugin/"])
+def test_a_manifest_is_reported_just_if_its_skills_are_lost(ak, claude, place):
+    market = {"owner": {"name": "us"}, "plugins": [{"name": "p", "source": "./p"}]}
+    ak.write(".claude-plugin/marketplace.json", json.dumps(market))
+    ak.write(f"p/{place}plugin.json", '{"name": "p", "skills": "./extra"}')
+    ak.skill("bake", "Bake rye bread.", root="p/extra")
+    is_loaded = "Bake rye bread." in claude.ask("hi", flags=["--plugin-dir", "p"]).sent()
+    assert codes(ak) == ([] if is_loaded else ["never_loaded"])
 
 
 @pytest.mark.parametrize("size", [32768, 32769])

@@ -49,6 +49,11 @@ def _event_faults(event: str, groups: object) -> Iterator[Fault]:
     elif why := next(_malformed(groups), ""):
         message = f"Claude Code refuses a hook of {event}, as {why}."
         yield Fault("never_loaded", message, _SHAPE, f'"{event}"')
+    elif event == "SessionStart":
+        hooks = (hook for group in dig(groups, list) for hook in dig(group, list, "hooks"))
+        for kind in sorted({dig(hook, str, "type") for hook in hooks} - {"command", "mcp_tool"}):
+            message = f"Claude Code runs no hook of the type {kind} on {event}."
+            yield Fault("never_loaded", message, "Use a command instead.", f'"{event}"')
     elif event.endswith("ToolUse"):
         for matcher in (dig(group, str, "matcher") for group in dig(groups, list)):
             if re.fullmatch(_NO_TOOLS_NAME, matcher):

@@ -9,6 +9,7 @@ from agentkit.hosts.claude_code.hook_checks import hook_faults
 from agentkit.hosts.claude_code.plugin_checks import (
     entry_faults,
     manifest_faults,
+    misplaced_faults,
     name_faults,
     paths_under,
     plugin_faults,
@@ -82,6 +83,7 @@ def _plugins(folder: Folder, manifest: str, faults: list[Fault]) -> Iterator[tup
         faults += [*manifest_faults(manifest, plugin), *name_faults(manifest, plugin)]
         if is_market:
             faults += entry_faults(folder, manifest, home, plugin)
+            faults += misplaced_faults(folder, home, plugin)
         else:
             faults += unlisted_faults(folder, manifest, home, plugin)
         yield home, plugin

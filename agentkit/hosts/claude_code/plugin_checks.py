@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator
 
 from agentkit.hosts.claude_code.hook_checks import hook_faults, read_json
+from agentkit.sdk.files import is_within
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, dig
 
 _SHAPES = {"author": (dict, 'an object, as {"name": "..."}'), "repository": (str, "a string")}
+_USUAL_PLACES = {"skills": "skills", "commands": "commands", "agents": "agents"}
+_USUAL_PLACES |= {"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json"}
 _RESERVED = r"(?:claude|anthropics?)(?:-|$)|cc-plugin-"
 
 
@@ -54,6 +57,19 @@ def entry_faults(folder: Folder, market: str, home: str, entry: object) -> Itera
         yield Fault(
             "version_ignored", message, "Remove the entry's version.", f'"{listed}"', market
         )
+
+
+def misplaced_faults(folder: Folder, home: str, entry: object) -> Iterator[Fault]:
+    """A manifest outside .claude-plugin is not read, which loses what only it names."""
+    if not folder.lacks(f"{home}/.claude-plugin/plugin.json"):
+        return
+    plugin = read_json(folder, path := folder.resolve(f"{home}/plugin.json"))
+    for key, usual in _USUAL_PLACES.items():
+        named = map(posixpath.normpath, paths_under(plugin, key))
+        is_lost = dig(plugin, dict, key) or not all(is_within(each, usual) for each in named)
+        if is_lost and key not in dig(entry, dict):
+            message = f"Claude Code reads no manifest here, so its `{key}` never load."
+            yield Fault("never_loaded", message, "Move it into .claude-plugin/.", f'"{key}"', path)
 
 
 def plugin_faults(folder: Folder, home: str) -> Iterator[Fault]:
