@@ -15,9 +15,9 @@ from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import MAX_DESCRIPTION
 
 # The Agent Skills specification, which the strictest hosts hold a Skill to.
-_MAX_COMPATIBILITY = 500
+_MAX_NAME, _MAX_COMPATIBILITY = 64, 500
 _STANDARD_FIELDS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
-_STANDARD_NAME = r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*"
+_STANDARD_NAME = rf"(?=.{{1,{_MAX_NAME}}}$)[a-z0-9]+(-[a-z0-9]+)*"
 # Fields that people borrow from other kinds of file, with the one that does that job in a Skill.
 _BORROWED = {"trigger": "when_to_use", "triggers": "when_to_use", "tools": "allowed-tools"}
 
@@ -110,13 +110,15 @@ def _against_the_standard(file: SkillFile) -> Iterator[Fault]:
         yield Fault(code, message, remedy, edit=quoting_edit(file))
     # A Skill at the top of a repository is installed under its own name, whatever the clone's.
     folder = name if name and skill.location == skill.root else os.path.basename(skill.location)
+    # The standard asks more of a name, but the hosts load any that is there and short enough.
+    of_name = f"mild_{code}" if 0 < len(name) <= _MAX_NAME else code
     if name != folder and document.fields:
         message = f'`name` is "{name}", not the folder\'s name.' if name else "there is no `name`."
         remedy = "Set `name` to the folder's name, or rename the folder."
-        yield Fault(code, message, remedy, "\nname")
+        yield Fault(of_name, message, remedy, "\nname")
     elif name and not re.fullmatch(_STANDARD_NAME, name):
         remedy = "Rename it and its folder: up to 64 of a-z, 0-9 and single inner hyphens."
-        yield Fault(code, "the name is not in the standard's form.", remedy, "\nname")
+        yield Fault(of_name, "the name is not in the standard's form.", remedy, "\nname")
     if not isinstance(document.fields.get("description", ""), str):
         yield Fault(code, "`description` is not text.", "Put it in quotes.", "\ndescription")
     if document.fields.get("metadata") and not document.metadata:

@@ -23,7 +23,7 @@ class SkillFile(NamedTuple):
 
 
 class ProblemKind(Enum):
-    """The lower-cased name is the problem's code."""
+    """The lower-cased name is the problem's code. A `MILD_` kind shares that of the full one."""
 
     SECRET_ADDED = "error", "Secrets"
     INVISIBLE_TEXT = "error", "Invisible text"
@@ -52,9 +52,10 @@ class ProblemKind(Enum):
     FRONTMATTER_NOT_PORTABLE = "warning", "Frontmatter that other hosts reject"
     COMPETING = "warning", "Skills that compete for the same requests"
     REFERENCE_MISSING = "warning", "Missing files"
-    LINK_MISPLACED = "warning", "Links that start from the wrong folder"
     HOST_SPECIFIC = "warning", "What the host's plugin finds"
     REQUESTS_REWORDED = "note", "Requests that a description no longer names"
+    MILD_FRONTMATTER_NOT_PORTABLE = "note", "Frontmatter that other hosts reject"
+    MILD_REFERENCE_MISSING = "note", "Missing files"
     OVERLAPPING = "note", "Skills that may compete"
     ARGUMENT_LIKE = "note", "Text that arguments may change"
     PATH_UNQUOTED = "note", "Hooks that fail in a path with a space"
@@ -94,7 +95,7 @@ class Problem(NamedTuple):
 
     @property
     def code(self) -> str:
-        return self.kind.name.lower()
+        return self.kind.name.lower().removeprefix("mild_")
 
     @property
     def severity(self) -> Severity:

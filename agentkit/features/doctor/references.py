@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from agentkit.core.cache import Stamp, stamp
 from agentkit.features.doctor.problems import Problem, SkillFile
-from agentkit.sdk.files import with_slashes
+from agentkit.sdk.files import is_within, with_slashes
 from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, Host
 from agentkit.sdk.skills import SKILL_FILE, Skill
@@ -76,11 +76,11 @@ def references(markdown: str, source: str = SKILL_FILE, above: int = 0) -> list[
 def missing_files(file: SkillFile, host: Host, folder: Folder | None = None) -> Iterator[Problem]:
     """What a SKILL.md or a command refers to in vain. Files are sought in `folder`, or on disk."""
     places = _Places(file.skill, file.document.body, folder)
-    paths = [*places.missing_from_plugin(host.plugin_variable)]
+    faults = [_missing(path) for path in places.missing_from_plugin(host.plugin_variable)]
     if not file.skill.is_command_file:  # the other paths of a command are the project's
-        paths += islice(places.missing_from_skill(), _MOST_MISSING)
-    faults = (_missing(path)._replace(path=file.skill.path) for path in paths)
-    return (Problem.of(fault, file.skill.alias, file.skill.alias) for fault in faults)
+        faults += islice(places.missing_from_skill(), _MOST_MISSING)
+    skill = file.skill
+    return (Problem.of(f._replace(path=skill.path), skill.alias, skill.alias) for f in faults)
 
 
 def local_paths(text: str) -> Iterator[Fault]:
@@ -116,19 +116,23 @@ def _dead_links(text: str, path: str, skill: Skill, folder: Folder) -> Iterator[
     if is_template or not re.search(r"\](?:\(|: )(?!http|#)", text):
         return
     here = posixpath.dirname(folder.resolve(path))
-    for target in dict.fromkeys(_links(_prose_and_code(text)[0])):
-        if not re.search(_WORTH_FOLLOWING, target) or not folder.lacks(f"{here}/{target}"):
-            continue
+    targets = dict.fromkeys(_links(_prose_and_code(text)[0]))
+    dead = [t for t in targets if re.search(_WORTH_FOLLOWING, t) and folder.lacks(f"{here}/{t}")]
+    for target in dead:
         starts = skill.location, folder.top
         if not any(folder.resolve(f"{start}/{target}") in folder.files for start in starts):
-            yield _missing(target)
+            # A page with several was mostly copied from elsewhere, or shows examples of links.
+            is_inside = is_within(posixpath.normpath(f"{here}/{target}"), skill.location)
+            yield _missing(target, is_sure=is_inside and len(dead) == 1)
         elif target.startswith("../"):
             remedy = "Write it from the folder of the page that holds it."
-            yield Fault("link_misplaced", f"{target} leads nowhere from here.", remedy, target)
+            yield _missing(target, is_sure=False)._replace(remedy=remedy)
 
 
-def _missing(path: str) -> Fault:
-    return Fault("reference_missing", f"refers to {path}.", _REMEDY, path)
+def _missing(path: str, *, is_sure: bool = True) -> Fault:
+    """`is_sure` says that the file is the Skill's own, and that the agent needs it."""
+    code = "reference_missing" if is_sure else "mild_reference_missing"
+    return Fault(code, f"refers to {path}.", _REMEDY, path)
 
 
 def _pages(skill: Skill, folder: Folder) -> Iterator[str]:
@@ -153,12 +157,13 @@ class _Places:
     def lacks(self, path: str) -> bool:
         return self.folder.lacks(path) if self.folder else not os.path.exists(path)
 
-    def missing_from_skill(self) -> Iterator[str]:
+    def missing_from_skill(self) -> Iterator[Fault]:
         for path, certain in references(self.body, above=2):  # as far as the top of a plugin
             # A bare `scripts/x.sh` may be the project's, unless the Skill has such a folder.
             is_own = certain or not self.lacks(f"{self.location}/{path.partition('/')[0]}")
             if is_own and self.lacks(f"{self.location}/{path}") and not self._is_elsewhere(path):
-                yield path
+                is_a_skills = not path.startswith("../") or path.endswith(f"/{SKILL_FILE}")
+                yield _missing(path, is_sure=certain and is_a_skills)
 
     def missing_from_plugin(self, variable: str) -> Iterator[str]:
         """A text that names a manifest, or a line that shows a hook, only gives examples."""

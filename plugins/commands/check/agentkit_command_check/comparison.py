@@ -90,7 +90,10 @@ def _new_problems(change: Change) -> Iterator[CheckFinding]:
             path = next((each for each in problem.paths if each in change.touched), "")
             # Two Skills that the change has not touched were as alike before.
             if path or problem.code not in ("competing", "overlapping"):
-                yield finding_of(problem, change.folder, path)
+                finding = finding_of(problem, change.folder, path)
+                # Its author can still correct it, or say that it is meant.
+                is_mild = problem.kind.name.startswith("MILD_")
+                yield finding._replace(severity="warning") if is_mild else finding
 
 
 def _naming_deleted_files(change: Change) -> set[str]:

@@ -49,7 +49,7 @@ _KINDS = {
     ),
     "may_do": ("What each may do", ""),
 }
-_HABITS = ("argument_replaced", "argument_like", "variable_unset", "link_misplaced")
+_HABITS = ("argument_replaced", "argument_like", "variable_unset")
 """Each of these kinds is one mistake, whatever text it is made in."""
 _AS_THEY_STAND = {"reference_missing", "unloadable", "not_checked", "may_do", "caller_broken"}
 CHANGE_CODES = {*_KINDS, "requests_lost", "requests_taken", "requests_reworded"} - _AS_THEY_STAND

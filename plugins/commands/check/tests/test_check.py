@@ -261,7 +261,7 @@ def test_each_format_has_the_place_and_keeps_hostile_text_as_text(ak, repo):
 
 def test_no_file_name_in_a_warning_is_a_command_to_the_runner(ak, repo):
     bad = {"skills/notes/evals/a\n::error::##[x]eval.json": '{"query": '}
-    repo.write(bad | other("css", "Fix page layout {0}.") | other("{0}", "Bake bread."))
+    repo.write(bad | other("css", "Fix page layout {0}.") | other("{0}", "Bake #1."))
     said = ak("skills", "check", "--base", "main", "--format", "github").stderr
     assert ("Cannot read" in said, "\n::" in said, "##[" in said) == (True, False, False)
     assert '"{{0}}: ' in ak("skills", "check", "--format", "sarif").stdout

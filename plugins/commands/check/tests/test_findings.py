@@ -28,7 +28,7 @@ def repo(empty_repo):
     ("source", "text", "target"),
     [
         ("skills/notes/references/a.md", "See [b](b.md#top).", "skills/notes/references/b.md"),
-        ("skills/notes/guide.md", "See [b](../../shared/b.md).", "shared/b.md"),
+        ("skills/notes/guide.md", "See [b](references/b.md).", "skills/notes/references/b.md"),
         (SKILL, "Read ${CLAUDE_PLUGIN_ROOT}/reference/steps.md", "reference/steps.md"),
         ("commands/go.md", "```sh\nsh ${CLAUDE_PLUGIN_ROOT}/bin/go.sh\n```", "bin/go.sh"),
         (
@@ -66,6 +66,56 @@ def test_a_file_that_is_not_the_skills_own_is_not_missed(repo, body):
     repo.write({"skills/sql/references/plans.md": ""})
     repo.skill("notes", NOTES, body)
     assert repo.found() == []
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "targets"),
+    [
+        (SKILL, "Run scripts/b.sh", ["skills/notes/scripts/b.sh"]),
+        (SKILL, "See [the plan](../../plan.md).", ["plan.md"]),
+        ("skills/notes/guide.md", "See [b](../../shared/b.md).", ["shared/b.md"]),
+        ("skills/notes/a.md", "[b](b.md) [c](c.md)", ["skills/notes/b.md", "skills/notes/c.md"]),
+    ],
+)
+def test_a_file_that_may_be_anothers_fails_only_the_change_that_loses_it(
+    repo, source, text, targets
+):
+    head = f"---\nname: notes\ndescription: {NOTES}\n---\n"
+    lost = [("reference_missing", source)] * len(targets)
+    repo.write({source: head + text})
+    assert [(each.code, each.path) for each in repo.failures()] == lost
+    repo.commit(dict.fromkeys(targets, "Go.\n"))
+    repo.write(dict.fromkeys(targets))
+    assert [(each.code, each.path) for each in repo.failures()] == lost
+    report = check_skills(repo.top, strict=True)
+    assert report.passed
+    assert [(f.code, f.path) for f in report.findings if f.code != "may_do"] == lost
+
+
+@pytest.mark.parametrize(
+    ("name", "severity"), [("My Notes", "note"), ("", "warning"), ("n" * 65, "warning")]
+)
+def test_a_name_that_the_hosts_load_is_a_note_unless_it_is_new(repo, name, severity):
+    repo.write({SKILL: f"---\nname: {name}\ndescription: {NOTES}\n---\n"})
+    first = check_skills(repo.top).findings[0]
+    assert (first.code, first.severity) == ("frontmatter_not_portable", severity)
+    assert [each.id for each in repo.failures()] == [first.id]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "entry", "codes"),
+    [
+        ({"commands": "./extra"}, {}, ["never_loaded"]),
+        ({"mcpServers": {"db": {"command": "db"}}}, {}, ["never_loaded"]),
+        ({"skills": ["./skills/notes"], "hooks": "./hooks/hooks.json"}, {}, []),
+        ({"skills": "./extra"}, {"skills": "./extra"}, []),
+    ],
+)
+def test_a_misplaced_manifest_is_found_if_something_is_lost_by_it(repo, manifest, entry, codes):
+    repo.write({"plugin.json": json.dumps(manifest), "extra/a.txt": "", MARKET: market(**entry)})
+    assert repo.found() == []
+    repo.write({MANIFEST: None})
+    assert repo.found() == [(code, "plugin.json", 1) for code in codes]
 
 
 def test_tools_that_do_not_exist_are_one_finding(repo):
@@ -113,6 +163,7 @@ def test_a_mistake_in_a_skill_is_a_warning(repo, head, body, code):
         ("hooks/hooks.json", '{"Stop": []}', "never_loaded"),
         (SETTINGS, '{"hooks": {"Stop": [{"type": "command", "command": "ls"}]}}', "never_loaded"),
         (SETTINGS, '{"hooks": {"PreToolUse": [{"matcher": "bash", "hooks": []}]}}', "never_loaded"),
+        (SETTINGS, '{"hooks": {"SessionStart": [{"hooks": [{"type": "http"}]}]}}', "never_loaded"),
         (".claude/agents/a.md", "---\ndescription: A.\n---\n", "never_loaded"),
         (".claude/rules/a.md", "---\nglobs: src/*\n---\n", "field_ignored"),
         (
@@ -297,8 +348,9 @@ def test_many_skills_give_the_same_findings_in_parallel(ak, repo):
     assert {"reference_missing", "instruction_text"} <= {each["code"] for each in found}
 
 
-def test_links_that_start_from_the_skills_folder_are_one_mistake(repo):
+def test_links_that_start_from_the_skills_folder_are_one_new_mistake(repo):
     repo.skill("sql", "Speed up slow queries.")
     repo.write({f"skills/notes/references/{name}.md": "[a](../sql/SKILL.md)" for name in "ab"})
-    one, other = repo.failures(None, strict=True)
-    assert (one.code, one.mistake) == ("link_misplaced", other.mistake)
+    assert repo.found() == []
+    one, other = repo.failures()
+    assert (one.code, one.mistake) == ("reference_missing", other.mistake)
