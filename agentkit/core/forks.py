@@ -16,43 +16,42 @@ PATIENCE_SECONDS = 2
 
 
 class _Threads:
-    """Which threads of this process are at work, and how many are about to fork."""
+    """Which threads of this process are at work. None starts while another holds the `door`."""
 
     def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
+        self.door = threading.RLock()
         self._changed = threading.Condition()
         self._working: set[int] = set()
-        self._forking = 0
 
     def set_working(self, working: bool) -> bool:
         """Returns whether the calling thread was at work before."""
         thread = threading.get_ident()
-        with self._changed:
-            before = thread in self._working
-            if not working:
-                self._working.discard(thread)
-                self._changed.notify_all()
-            elif not before:
-                self._changed.wait_for(lambda: not self._forking)
+        before = thread in self._working
+        if working and not before:
+            with self.door:
                 self._working.add(thread)
+        elif before and not working:
+            with self._changed:
+                self._working.remove(thread)
+                self._changed.notify_all()
         return before
 
     def before_fork(self) -> None:
+        self.door.acquire()
+        own = {threading.get_ident()}
         with self._changed:
-            self._forking += 1
-            own = {threading.get_ident()}
             self._changed.wait_for(lambda: self._working <= own, PATIENCE_SECONDS)
 
-    def after_fork(self) -> None:
-        with self._changed:
-            self._forking -= 1
-            self._changed.notify_all()
+    def in_child(self) -> None:
+        self._changed, self._working = threading.Condition(), set()
+        self.door.release()
 
 
 _threads = _Threads()
-system.on_fork(before=_threads.before_fork, in_parent=_threads.after_fork, in_child=_threads.reset)
+# The parent's hook runs no Python code, so Ctrl-C cannot leave the door shut.
+system.on_fork(
+    before=_threads.before_fork, in_parent=_threads.door.release, in_child=_threads.in_child
+)
 
 
 def held_off() -> AbstractContextManager[None]:

@@ -13,15 +13,15 @@ log each URL, an account id included. httpx is slow to import, so only making a 
 
 from __future__ import annotations
 
+import _thread
 import os
+import queue
 import threading
 import time
-from _thread import start_new_thread
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import lru_cache
-from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, urlsplit
@@ -107,7 +107,8 @@ class Gate:
         request = self.prepare(request, model)
         if not is_allowed():
             raise AkError("outbound.not_allowed", "There is no consent to send this.", Exit.REFUSED)
-        outcome: SimpleQueue[Reply | Exception] = SimpleQueue()
+        # Looked up only now, since gevent may have replaced `queue` and `_thread` after import.
+        outcome: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
 
         def exchange() -> None:
             try:
@@ -118,11 +119,11 @@ class Gate:
         # Socket timeouts bound neither a name look-up nor headers that trickle in, so the
         # exchange runs in a thread that can be left behind. Unlike a `Thread`, this one does
         # not make its starter wait, which a batch would feel.
-        start_new_thread(exchange, ())
+        _thread.start_new_thread(exchange, ())
         try:
             with forks.allowed():
                 reply = outcome.get(timeout=max(0, deadline - time.monotonic()))
-        except Empty:
+        except queue.Empty:
             reply = TimeoutError()
         if isinstance(reply, Exception):
             raise _failure(reply) from None

@@ -11,6 +11,7 @@ from agentkit import build_report
 from agentkit.testing import systemone
 from agentkit.testing.loopback import Answer
 from tests.decision.lab import example
+from tests.decision.test_shadow import until
 
 pytestmark = pytest.mark.posix("needs signals, fork or resource limits")
 
@@ -59,6 +60,37 @@ with Shadow("out.jsonl") as shadow:
         os._exit(0)
     print("forked", shadow.counts.pending, flush=True)
 """
+CLOSES_IN_A_FORK = """
+import faulthandler, json, os, sys, time
+
+# Hooks run in reverse, so this one runs while the Shadow's threads are kept waiting.
+os.register_at_fork(before=lambda: time.sleep(0.2) or shadow.close())
+from agentkit import Shadow
+
+faulthandler.dump_traceback_later(40, exit=True)
+shadow = Shadow("out.jsonl", flush_seconds=0)
+shadow.observe(**json.loads(sys.argv[1]))
+sys.modules["agentkit_redactor_slow"].entered.wait()
+if not os.fork():
+    os._exit(0)
+"""
+UNDER_GEVENT = """
+import json, os, select, sys, time
+from agentkit import Shadow
+from gevent import monkey
+
+shadow = Shadow("out.jsonl", concurrency=1)
+monkey.patch_all()
+for _ in range(3):
+    shadow.observe(**json.loads(sys.argv[1]))
+if not (child := os.fork()):
+    time.sleep(0.5)
+    os._exit(0)
+os.waitpid(child, 0)
+select.select([sys.stdin], [], [])
+print("answered" if shadow.counts.pending == 3 else "held up", flush=True)
+shadow.close()
+"""
 
 
 def start(lab, source):
@@ -96,3 +128,25 @@ def test_a_fork_does_not_wait_for_the_provider(lab, model, busy):
         assert program.stdout.readline() == "forked 4\n"
         forked.set()
     assert build_report("out.jsonl").completed == 4
+
+
+def test_closing_from_inside_a_fork_as_a_signal_handler_may_does_not_hang(lab):
+    lab.allow()
+    fails = SLOW_TO_START.replace("return ()", "raise OSError")  # so a result is ready at once
+    lab.ak.plugin("redactor", "slow", fails)
+    with start(lab, CLOSES_IN_A_FORK) as program:
+        assert program.wait(60) == 0
+    report = build_report("out.jsonl")
+    assert report.results + report.dropped == 1
+
+
+def test_gevent_may_patch_after_the_import_and_a_child_repeats_nothing(lab):
+    release = threading.Event()
+    lab.server.respond = lambda sent: release.wait(60) and systemone.respond(sent)
+    lab.allow(timeout_ms=30000)
+    with start(lab, UNDER_GEVENT) as program:
+        until(lambda: lab.requests)
+        print(file=program.stdin, flush=True)
+        assert program.stdout.readline() == "answered\n"
+        release.set()
+    assert build_report("out.jsonl").completed == len(lab.requests) == 3

@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import orjson
@@ -175,15 +175,15 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
 
     def _work(self, process: _Process) -> None:
         while data := process.take():
-            result = None
+            deliver = None
             try:
                 with forks.held_off():
-                    result = self._compare(data, process.comparer)
+                    deliver = self._delivery(self._compare(data, process.comparer), process)
             except Exception as error:
                 _warn(_why(error))
             with process.writing:
-                if not process.ended.is_set():
-                    process.settle(written=result is not None and self._deliver(result, process))
+                if process.is_here and not process.ended.is_set():
+                    process.settle(written=deliver is not None and _succeeds(deliver))
 
     def _compare(self, data: str, comparer: Comparer) -> StoredResult:
         request, kept = parse_request(data, self._consumers), None
@@ -193,17 +193,11 @@ class Shadow(AbstractContextManager["Shadow"], AbstractAsyncContextManager["Shad
             kept = Kept(state=state, options=options)
         return StoredResult.of(result, request_digest=request.digest, kept=kept)
 
-    def _deliver(self, result: StoredResult, process: _Process) -> bool:
-        try:
-            if self._callback is not None:
-                self._callback(result)
-            else:
-                with forks.held_off():
-                    process.write_result(result.encode())
-        except Exception as error:
-            _warn(_why(error))
-            return False
-        return True
+    def _delivery(self, result: StoredResult, process: _Process) -> Callable[[], object]:
+        """What is left to do under `writing`, where waiting for a fork would block `close`."""
+        if self._callback is not None:
+            return partial(self._callback, result)
+        return partial(process.write_result, result.encode())
 
 
 class _Process(Accounts):
@@ -215,11 +209,17 @@ class _Process(Accounts):
         self.queue: deque[str] = deque()
         self.started = self.closed = False
         self.ended = threading.Event()
+        self._id = os.getpid()
+
+    @property
+    def is_here(self) -> bool:
+        """False in a forked child, where gevent's stand-ins for the parent's threads run on."""
+        return self._id == os.getpid()
 
     def take(self) -> str | None:
         """The next observation; None once it is closed and none is left."""
         with self.changed:
-            self.changed.wait_for(lambda: self.queue or self.closed)
+            self.changed.wait_for(lambda: (self.queue or self.closed) and self.is_here)
             return self.queue.popleft() if self.queue else None
 
     def settle(self, *, written: bool) -> None:
@@ -228,6 +228,15 @@ class _Process(Accounts):
             self.dropped += not written
             if self.closed:
                 self.changed.notify_all()
+
+
+def _succeeds(action: Callable[[], object]) -> bool:
+    try:
+        action()
+    except Exception as error:
+        _warn(_why(error))
+        return False
+    return True
 
 
 def _draw(id: object) -> float:
