@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from functools import lru_cache
+from itertools import takewhile
 
 from agentkit.sdk.hosts import Disk, dig
 from agentkit.sdk.settings import SettingChange
@@ -61,7 +62,7 @@ def is_denied(name: str, rules: Sequence[Rule]) -> bool:
 
 def deny(disk: Disk, skill: Skill) -> Iterator[SettingChange]:
     if not is_denied(skill.command, current_rules(disk)):
-        yield from _add_rule(_file_for(disk, skill), skill.command, "deny")
+        yield from _add_rule(disk, _file_for(disk, skill), skill.command, "deny")
 
 
 def allow(disk: Disk, skill: Skill) -> Iterator[SettingChange]:
@@ -73,18 +74,29 @@ def allow(disk: Disk, skill: Skill) -> Iterator[SettingChange]:
         is_overwritten = needs_exception and layer.path == target.path
         if layer.path and dig(layer.settings, str, *keys) == "deny" and not is_overwritten:
             yield SettingChange(layer.path, keys)
+            copied = {"*": _word_below(disk, layer), skill.command: "deny"}
+            if dig(layer.settings, dict, "permission", "skill") == copied:
+                yield SettingChange(layer.path, ("permission", "skill", "*"))
     if needs_exception:
-        yield from _add_rule(target, skill.command, "allow")
+        yield from _add_rule(disk, target, skill.command, "allow")
 
 
-def _add_rule(file: Layer, name: str, action: str) -> Iterator[SettingChange]:
+def _add_rule(disk: Disk, file: Layer, name: str, action: str) -> Iterator[SettingChange]:
     # One word in place of an object stands for a single rule, which must be kept.
-    for keys in (["permission"], ["permission", "skill"]):
-        if word := dig(file.settings, str, *keys):
-            yield SettingChange(file.path, keys, {"*": word})
+    if word := dig(file.settings, str, "permission"):
+        yield SettingChange(file.path, ["permission"], {"*": word})
+    rules = dig(file.settings, dict, "permission").get("skill", _word_below(disk, file))
+    if rules and isinstance(rules, str):
+        yield SettingChange(file.path, ["permission", "skill"], {"*": rules})
     keys = ["permission", "skill", name]
     replaces = dig(file.settings, str, *keys) if action == "deny" else ""
     yield SettingChange(file.path, keys, action, replaces)
+
+
+def _word_below(disk: Disk, file: Layer) -> str:
+    """The one word that lower files give for all Skills. Any rule in this file replaces it."""
+    lower = takewhile(lambda layer: layer.path != file.path, config.read_layers(disk))
+    return dig(config.merged(lower), str, "permission", "skill")
 
 
 def _file_for(disk: Disk, skill: Skill) -> Layer:

@@ -58,6 +58,24 @@ def test_one_word_for_all_skills_stays_in_force(ak):
     assert listed(ak) == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("word", "switch", "rule", "then"),
+    [("deny", "enable", "allow", ["a"]), ("ask", "disable", "deny", ["b"])],
+)
+def test_a_projects_rule_keeps_the_users_word_for_all_skills(ak, word, switch, rule, then):
+    for name in ("a", "b"):
+        ak.skill(name, "Helps.", root=".opencode/skills")
+    user = json.dumps({"permission": {"skill": word}})
+    ak.write(ak.home / ".config/opencode/opencode.json", user)
+    file = ak.write("opencode.json", '{\n  "model": "a"\n}\n')
+    before = file.read_bytes()
+    assert (ak("skills", switch, "a", *RUNTIME).exit_code, listed(ak)) == (0, then)
+    rules = json.loads(file.read_text())["permission"]["skill"]
+    assert list(rules.items()) == [("*", word), ("a", rule)]
+    if switch == "disable":
+        assert (ak("skills", "enable", "a", *RUNTIME).exit_code, file.read_bytes()) == (0, before)
+
+
 def test_enable_removes_a_rule_wherever_the_user_put_it(ak):
     ak.skill("notes", "Write release notes.", root=".opencode/skills")
     ak.write(ak.home / ".opencode/opencode.json", '{"permission": {"skill": {"notes": "deny",},}}')
