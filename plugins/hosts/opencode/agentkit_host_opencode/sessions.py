@@ -76,6 +76,8 @@ class _Conversation:
         """When the agent finished its last message, in milliseconds."""
         self.invoked = ""
         """The Skill or command that the user named in this turn."""
+        self.prompt, self.overflowed = "", False
+        """After an overflow of the context, OpenCode stores the last prompt again, unmarked."""
 
     def events_of(self, line: int, record: Record) -> Iterator[Event]:
         match record:
@@ -124,6 +126,7 @@ class _Conversation:
             case "step-finish":
                 yield evidence.Spent(line, self._copy_id(line), _tokens(part["tokens"]))
             case "compaction":
+                self.overflowed = bool(part.get("overflow"))
                 yield HostNote(line, Topic.COMPACTION)
             case other if other not in _BOOKKEEPING:
                 yield evidence.Skipped(line, broken=False)
@@ -137,6 +140,10 @@ class _Conversation:
             yield evidence.AgentText(line, evidence.clip(string(part["text"])))
 
     def _prompt_events(self, line: int, text: str) -> Iterator[Event]:
+        repeated = self.overflowed and text == self.prompt
+        self.prompt, self.overflowed = text, False
+        if repeated:
+            return
         if self.session.get("headless"):
             yield HostNote(line, Topic.SCRIPTED)
         self.invoked = ""

@@ -97,6 +97,14 @@ def test_its_own_command_is_no_use_of_a_skill_with_that_name(ak, store):
     assert uses(ak) == ({"opencode:init": 1, "init": 1}, [])
 
 
+@pytest.mark.parametrize(("overflow", "prompts"), [(True, 2), (False, 3)])
+def test_a_prompt_that_opencode_repeats_after_an_overflow_counts_once(ak, store, overflow, prompts):
+    compaction = {"role": "user"}, [{"type": "compaction", "overflow": overflow}]
+    summary = agent({"type": "text", "text": "So far."}, summary=True)
+    messages = user("go"), compaction, summary, user("go"), agent(), user("go")
+    assert len(events(ak, store, (UserWords,), *messages)) == prompts
+
+
 def test_what_was_undone_does_not_count(ak, store):
     _, _, undone = store.add(SESSION, ak.project, *CORRECTED)
     store.execute("UPDATE session SET revert = ?", [json.dumps({"messageID": undone})])
