@@ -97,12 +97,13 @@ RULES = (
         r"(?:(?<=[\w-]pass)(?<!surpass)(?<![a-z]{2}[- ]pass)|(?<=db-pass)) (?!-)",
         could_be_password,
     ),
-    # The last word of a line of settings: `login ann password x`, `--client-secret x`
+    # The last word of a line of settings: `password x`, also behind a line number, or
+    # `--client-secret x`
     Labelled(
         "possible-directive-password",
         PASSWORD,
-        rf"(?:(?<=[_-]password)|(?<=\npassword)|(?<=[ \t]{{2}}password)) (?=[^\s-]\S{{0,64}}+"
-        rf"(?:{LINE_END}| -))",
+        r"(?:(?<=[_\n\t→+-]password)|(?<=[ \t]{2}password)|(?<=\d[:|] password)|(?<=\d:password))"
+        rf" (?=[^\s-]\S{{0,64}}+(?:{LINE_END}| -))",
         could_be_password,
     ),
     Labelled(

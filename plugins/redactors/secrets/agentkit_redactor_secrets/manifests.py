@@ -7,6 +7,8 @@ from agentkit.sdk.redaction import SECRET, Span, may_hold
 from agentkit_redactor_secrets import lines
 from agentkit_redactor_secrets.values import is_filled_in
 
+_DATA = ("data:", "stringData:")
+
 
 class _Marked:
     name, category, certain = "marked-secret", SECRET, False
@@ -27,19 +29,19 @@ def _json_data(text: str) -> Iterator[Span]:
 
 
 def _yaml_data(text: str) -> Iterator[Span]:
-    """The value of each line that is indented under `data:`."""
+    """The value of each line under `data:` or `stringData:`, up to a field that is no deeper."""
     depth = None
     for start, end in lines.contents(text):
         field = re.compile(r"( *+)([\w.-]++:(?: ++|$))?[\"']?(.*?)[\"']?").fullmatch(
             text, start, end
         )
-        if not field:
-            continue
+        if not field or (not field[2] and field[3][:1] in ("", "#")):
+            continue  # a blank line or a comment ends no block
         if depth is not None and len(field[1]) > depth:
             if is_filled_in(field[3]):
                 yield field.span(3)
         else:
-            depth = len(field[1]) if field[2] in ("data:", "stringData:") else None
+            depth = len(field[1]) if (field[2] or "").rstrip() in _DATA else None
 
 
 RULES = (_Marked(),)
