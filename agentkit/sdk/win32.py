@@ -74,7 +74,8 @@ def others_have_access(path: str) -> bool:
 
 
 def is_held_open(path: str) -> bool:
-    handle = _kernel.CreateFileW(path, _DELETE, _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
+    """Also by a program that lets it be deleted, as Node does: it still cannot be replaced."""
+    handle = _kernel.CreateFileW(path, _DELETE, 0, None, _OPEN_EXISTING, 0, None)
     if handle == _INVALID_HANDLE:
         return ctypes.get_last_error() == _SHARING_VIOLATION
     _kernel.CloseHandle(c_void_p(handle))

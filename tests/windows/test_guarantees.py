@@ -29,14 +29,19 @@ def test_no_personal_kit_gets_a_name_that_windows_reserves(ak):
 
 
 @on_windows
-def test_a_change_waits_whole_while_another_program_has_one_of_its_files_open(ak):
+@pytest.mark.parametrize("sharing", [3, 7], ids=["as Python opens it", "as Node does"])
+def test_a_change_waits_whole_while_another_program_has_one_of_its_files_open(ak, sharing):
+    from _winapi import GENERIC_READ, OPEN_EXISTING, CloseHandle, CreateFile
+
     folder = ak.skill("notes", "Take notes.", "Read more.md.\n")
     more = ak.write(folder / "more.md", "Old.\n")
     files = user.draft(ak, "notes")
     user.append(files / "SKILL.md", "Be brief.\n")
     user.append(files / "more.md", "New.\n")
-    with (folder / "SKILL.md").open("rb"), pytest.raises(AkError, match=r"has SKILL\.md open"):
+    handle = CreateFile(str(folder / "SKILL.md"), GENERIC_READ, sharing, 0, OPEN_EXISTING, 0, 0)
+    with pytest.raises(AkError, match=r"has SKILL\.md open"):
         user.apply(ak, "notes", files)
+    CloseHandle(handle)
     assert more.read_bytes() == b"Old.\n"
     assert sorted(each.name for each in folder.iterdir()) == ["SKILL.md", "more.md"]
     user.apply(ak, "notes", files)
