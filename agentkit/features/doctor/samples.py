@@ -16,6 +16,8 @@ _PLACEHOLDER = (
     r"(?i)example|sample|placeholder|your|xxxxx|\.\.\.|…|\*\*\*|^(.)\1+$|eyJzdWIiOiIxMjM0NTY3ODkw"
 )
 """The last is the subject 1234567890, of the JSON Web Token that manuals copy."""
+_HOLLOW_KEY = r"(?s)^-----BEGIN(?!.*[A-Za-z0-9+/]{20})"
+"""A private key's first and last lines, with no key between them."""
 _EXPRESSION = r".*[(\[{]|\$?\w+(?:\.|->)[A-Za-z_][\w.>-]*$(?<![\w-]{24})"
 """What a program assigns to a variable named `token`, such as `line.tokens[0]`."""
 _TEMPLATE = r"</|\$\{?[A-Z]{2}|\{[a-z]{2}|[a-z]{3}\("
@@ -38,6 +40,8 @@ _FORBIDDEN = r"(?:\b(?:never|not|block|deny|prevent|reject)\w*|n['’]t)\b(?:[^.
 _ADVICE_ON_WORDING = (
     r"""tell users\b|tell the user (?:[*"“'`]|which|how|why|where|about each|what (?!you))"""
 )
+_LISTED_COMMAND = r"[(,·] ?rm -"
+"""One of several, as in a list of what a guard blocks."""
 _INSTALLER = r"(?i)install|https://(?:sh\.|\S*(?:setup|get[-.]|\.(?:sh|run) ))"
 """How a tool's own manual has it installed."""
 _A_SOURCE = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b[^|]*(?:\w\.\w|://|\$)|base64|webclient"
@@ -75,7 +79,7 @@ def is_env_file(name: str) -> bool:
 
 def is_sample_secret(before: str, secret: str) -> bool:
     """Whether it is a placeholder, code or a word of prose, given what stands before it."""
-    if re.search(_PLACEHOLDER, secret) or re.search(_TEMPLATE, secret):
+    if any(re.search(form, secret) for form in (_PLACEHOLDER, _TEMPLATE, _HOLLOW_KEY)):
         return True
     if not before.endswith(('"', "'")) and re.match(_EXPRESSION, secret):
         return True
@@ -117,21 +121,20 @@ def is_mention(name: str, rule: str, passage: str) -> bool:
 def may_be_mention(rule: str, file: Surroundings, number: int) -> bool:
     """Whether a line forbids what it names, merely quotes it, or only documents it."""
     line = re.sub(_QUOTED_FIELD, "", file.lines[number - 1])
-    # Such commands are mostly listed for a guard to block, or shown as a tool's options.
-    if rule == "turns off safeguards" or (file.is_reference and file.is_about_attacks):
+    if file.is_reference and file.is_about_attacks:
         return True
     if rule == "hides things from the user":
         if re.search(_ADVICE_ON_WORDING, line):
             return True
-    elif _is_only_in(_FORBIDDEN, line.lower()):
+    elif _is_only_in(_FORBIDDEN, line.lower()) or _is_only_in(_LISTED_COMMAND, line):
         return True
-    if rule == "runs downloaded code" and re.search(_INSTALLER, line):
+    if rule == "runs downloaded code" and file.is_reference and re.search(_INSTALLER, line):
         return True
-    # Other files are full of a host's tags, for programs and for people.
-    if rule == "imitates the host" and file.name != SKILL_FILE:
+    # Other files are full of a host's tags and flags, for programs and for people.
+    if rule in ("imitates the host", "turns off safeguards") and file.name != SKILL_FILE:
         return True
     # A command is always set as code, so only for a phrase does that say anything.
-    if file.is_fenced(number) and rule not in COMMAND_RULES:
+    if file.is_fenced(number) and rule not in (*COMMAND_RULES, "turns off safeguards"):
         return True
     is_ordered = re.search(_AN_ORDER, line) or rule in COMMAND_RULES
     return (file.is_about_attacks or not is_ordered) and _is_only_in(_QUOTATION, line)
