@@ -122,7 +122,7 @@ def overwriter(descriptor: int) -> Callable[[bytes], object]:
     """A function that writes a few bytes over the file's start, and ignores any failure.
 
     `os.write` lets other threads run, and its caller may then wait milliseconds for its turn.
-    This keeps Python's lock. A mapped file would too, but a full disk could end the process.
+    This keeps the GIL. A mapped file would too, but a full disk could end the process.
     """
     import ctypes
 

@@ -69,7 +69,7 @@ def is_weak(term: str) -> bool:
 
 
 def _pairs(word: str) -> list[str]:
-    """A lone letter has too many meanings to count."""
+    """A word's overlapping pairs; `GRAMMAR` for a stop word, or a lone letter of many meanings."""
     if len(word) < 2 or word in _STOP_WORDS:
         return [GRAMMAR]
     return [GRAMMAR if a + b in _STOP_WORDS else a + b for a, b in pairwise(word)]

@@ -63,6 +63,7 @@ def own_words(text: str) -> str:
         text = "".join(_between_insets(text)).strip()
         if memory := _MEMORY.fullmatch(text):
             return memory[1].strip()
+        # Removing the insets may uncover a host's tag, which `is_machine_turn` needs to see.
         if not _HOST_TAG.match(text):
             text = _PREAMBLE.sub("", text)
     if HOST.is_machine_turn(text):
