@@ -55,10 +55,16 @@ def read_history(
 
 
 def read_prompts(
-    *, project: str | None = None, since: datetime | None = None, progress: Progress | None = None
+    *,
+    project: str | None = None,
+    since: datetime | None = None,
+    write_cache: bool = True,
+    progress: Progress | None = None,
 ) -> Iterator[Prompt]:
     """The user's prompts, session by session from the oldest. A copied one comes once."""
-    history = read_episodes(project=project, since=since, progress=progress)
+    history = read_episodes(
+        project=project, since=since, write_cache=write_cache, progress=progress
+    )
     for session in reversed(history.sessions):
         for opening, text in history.prompts(session):
             uses = [e for e in session.episodes if e.request == opening.line and not e.parent]

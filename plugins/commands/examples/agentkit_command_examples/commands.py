@@ -41,9 +41,10 @@ def add(
         raise AkError("validation_failed", message, Exit.USAGE)
     router = _router(runtime, kits_dir, not dry_run)
     with out.progress("Reading sessions") as progress:
-        found = (
-            from_cases(cases, router) if cases else from_sessions(router, all_projects, progress)
-        )
+        if cases:
+            found = from_cases(cases, router)
+        else:
+            found = from_sessions(router, all_projects, progress, write_cache=not dry_run)
         added = add_examples(found, dry_run)
     summary = f"{'Would add' if dry_run else 'Added'} {plural(len(added), 'new example')}."
     _show("add", added, summary, dryRun=dry_run)

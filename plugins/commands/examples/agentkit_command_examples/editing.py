@@ -48,14 +48,19 @@ def from_cases(source: str, router: Router) -> Iterator[tuple[Skill, str]]:
 
 
 def from_sessions(
-    router: Router, all_projects: bool = False, progress: Progress | None = None
+    router: Router,
+    all_projects: bool = False,
+    progress: Progress | None = None,
+    *,
+    write_cache: bool = True,
 ) -> Iterator[tuple[Skill, str]]:
     """The newest few prompts on which the model chose one Skill and no other, for each Skill.
 
     With `all_projects`, only for user-wide Skills: a name may mean another Skill elsewhere.
     """
     texts: defaultdict[str, list[str]] = defaultdict(list)
-    for prompt in read_prompts(project=None if all_projects else ".", progress=progress):
+    project = None if all_projects else "."
+    for prompt in read_prompts(project=project, write_cache=write_cache, progress=progress):
         if (
             not prompt.command
             and len({*prompt.skills}) == 1

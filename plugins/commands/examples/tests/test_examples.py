@@ -133,6 +133,9 @@ def test_sessions_give_the_requests_on_which_the_model_chose_one_skill(ak):
     session = Transcript(ak.project).prompt(ASKED).skill("changelog")
     session.prompt("yes, go ahead").skill("deploy").command("deploy", "the billing service now")
     session.prompt("tidy the billing module tests").skill("gone").save(ak.claude_home)
+    before = ak.files()
+    assert ak("skills", "examples", "add", "--from-sessions", "--dry-run").exit_code == 0
+    assert ak.files() == before
     data = ak("skills", "examples", "add", "--from-sessions", "--json").data
     assert [(each["skill"], each["text"]) for each in data["examples"]] == [("changelog", ASKED)]
 
