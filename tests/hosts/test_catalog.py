@@ -146,7 +146,8 @@ def test_the_descriptions_that_claude_code_keeps_are_foreseen(ak, claude, shared
         assert read_listing((), transcript=str(newest)).described & ours == kept
 
 
-def test_codex_lists_the_same_skills(ak, codex):
+@pytest.mark.parametrize("folders", [None, "./a", ["./a", "./b"]])
+def test_codex_lists_the_same_skills(ak, codex, folders):
     user = ak.home / ".codex/skills"
     layouts.for_any_host(ak, user, ak.project / ".codex/skills")
     layouts.add_with_skills_cli(ak, codex, "codex")
@@ -158,8 +159,10 @@ def test_codex_lists_the_same_skills(ak, codex):
     entry = {"name": "ops", "source": {"source": "local", "path": "./ops"}}
     listing = {"name": "acme", "plugins": [entry]}
     ak.write(market / ".agents/plugins/marketplace.json", json.dumps(listing))
-    ak.write(market / "ops/.codex-plugin/plugin.json", '{"name": "ops", "version": "1.0.0"}')
-    skill(ak, market / "ops/skills/run")
+    manifest = {"name": "ops", "version": "1.0.0"} | ({"skills": folders} if folders else {})
+    ak.write(market / "ops/.codex-plugin/plugin.json", json.dumps(manifest))
+    for folder in ("skills/run", "a/one", "b/two"):
+        skill(ak, market / "ops" / folder)
     script = f"codex plugin marketplace add {market} && codex plugin add ops@acme"
     assert codex.run("sh", "-c", script).exit_code == 0
     skill(ak, user / "turned-off", name="off-by-name")

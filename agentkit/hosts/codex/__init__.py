@@ -148,8 +148,9 @@ def _plugin_skills(disk: Disk, home: str) -> Iterator[Skill]:
         if cache and enabled and (copies := disk.inside(cache, f"{marketplace}/{name}")):
             for version in list(disk.folders(copies))[-1:]:
                 manifest = disk.read(f"{copies}/{version}/{_MANIFESTS[0]}", within=copies)
-                relative = dig(manifest, str, "skills") or "skills"
-                if path := disk.inside(f"{copies}/{version}", relative):
+                named = dig(manifest, list, "skills") or [dig(manifest, str, "skills") or "skills"]
+                paths = (disk.inside(f"{copies}/{version}", str(each)) for each in named)
+                for path in filter(None, paths):
                     skills = disk.skills(Root(path, "plugin", copies, depth=_DEPTH))
                     yield from (skill._replace(root=cache, version=version) for skill in skills)
 
