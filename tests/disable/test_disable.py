@@ -30,6 +30,13 @@ def listed(runtime, cwd=None):
     return [skill.command for skill in skills if skill.listed]
 
 
+@each_host
+def test_the_list_says_why_a_disabled_skill_is_withheld(ak, runtime):
+    users_skill(ak, runtime)
+    disable_skills("ship", runtime=runtime)
+    assert "[withheld] " in ak("skills", "list", "--as-host", "--runtime", runtime).stdout
+
+
 @pytest.mark.parametrize(
     ("runtime", "text"),
     [

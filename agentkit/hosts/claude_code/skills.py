@@ -70,6 +70,8 @@ def all_skills(disk: Disk, home: str, found: Sequence[Skill]) -> Iterator[Skill]
         if override:
             exposure = _OVERRIDES.get(override, "AUTO")
             skill = skill._replace(exposure=exposure, name_only=override == "name-only")
+        if override == "off" and disk.as_host:
+            skill = skill._replace(withheld="`skillOverrides` turns it off")
         if rules and not skill.withheld and any(_denies(rule, skill.command) for rule in rules):
             skill = skill._replace(withheld="`permissions.deny` forbids it", denied=True)
         yield skill
