@@ -77,7 +77,7 @@ def _what_would_decide(found: Contrast) -> str:
         return "Only disagreements tell the two apart. --csv lists them."
     left = f"{found.unlabelled:,} more can be labelled here."
     if not found.unlabelled:
-        left = "All here are labelled, so that takes more requests."
+        left = "None is left to label here, so that takes more requests."
     if found.more_labels is None:
         return f"They are level so far. Only more disagreements could change that. {left}"
     needed = plural(found.more_labels, "more disagreement")

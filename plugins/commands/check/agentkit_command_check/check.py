@@ -52,7 +52,7 @@ def check_skills(
 
         report = judge_change(survey, base, redactor)
     if not (report.skills or report.findings or tracked_only):
-        raise AkError("check.no_skills", f"There is no Skill in or below {path}.", Exit.NOT_FOUND)
+        raise AkError("check.no_skills", f'There is no Skill in or below "{path}".', Exit.NOT_FOUND)
     findings = _redacted(report.findings, redactor)
     if f"{folder.top}/{ACCEPTED_FILE}" in folder.paths:
         from .accepted import with_acceptance  # building its models takes a while

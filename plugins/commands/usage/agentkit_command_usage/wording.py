@@ -315,7 +315,7 @@ def lesson_in_words(lesson: LessonSummary) -> str:
     state = lesson.state.replace("_", " ").capitalize()
     text = f"{state}. {_LESSON_KINDS.get(lesson.kind, lesson.kind)} in {plural(lesson.uses, 'use')}"
     if lesson.state == "applied":
-        text += f"; {lesson.recurred or 'none'} of them since"
+        text += f"; in {lesson.recurred or 'none'} since it was applied"
     return f"{text}."
 
 
