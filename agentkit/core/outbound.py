@@ -13,15 +13,13 @@ log each URL, an account id included. httpx is slow to import, so only making a 
 
 from __future__ import annotations
 
-import _thread
 import os
-import queue
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, urlsplit
@@ -31,6 +29,7 @@ import orjson
 from agentkit.core import forks
 from agentkit.core.config.schema import is_loopback, is_private_channel
 from agentkit.core.redaction import RedactionError, Redactor
+from agentkit.core.runners import Runners
 from agentkit.sdk.errors import AkError, Exit
 from agentkit.sdk.http import JsonText, Reply, Request
 
@@ -54,12 +53,14 @@ class Gate:
         # connections, under one lock, several times a request.
         self._idle: dict[tuple[str, str], list[HTTPTransport]] = defaultdict(list)
         self._lock = threading.Lock()
+        self._runners = Runners()
         self._tls: SSLContext | None = None
         httpx = import_httpx()  # now, so that no deadline pays for it
         self._parse_url = lru_cache(httpx.URL)  # a twentieth of a batch's time otherwise
 
     def close(self) -> None:
-        """Close the idle connections."""
+        """Close the idle connections, and end their threads."""
+        self._runners.close()
         with self._lock:
             for idle in self._idle.values():
                 while idle:
@@ -107,24 +108,9 @@ class Gate:
         request = self.prepare(request, model)
         if not is_allowed():
             raise AkError("outbound.not_allowed", "There is no consent to send this.", Exit.REFUSED)
-        # Looked up only now, since gevent may have replaced `queue` and `_thread` after import.
-        outcome: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
-
-        def exchange() -> None:
-            try:
-                outcome.put(self._exchange(request, deadline))
-            except Exception as error:
-                outcome.put(error)
-
-        # Socket timeouts bound neither a name look-up nor headers that trickle in, so the
-        # exchange runs in a thread that can be left behind. Unlike a `Thread`, this one does
-        # not make its starter wait, which a batch would feel.
-        _thread.start_new_thread(exchange, ())
-        try:
-            with forks.allowed():
-                reply = outcome.get(timeout=max(0, deadline - time.monotonic()))
-        except queue.Empty:
-            reply = TimeoutError()
+        # Socket timeouts bound neither a name look-up nor headers that trickle in.
+        exchange = partial(self._exchange, request, deadline)
+        reply = self._runners.run(exchange, deadline - time.monotonic())
         if isinstance(reply, Exception):
             raise _failure(reply) from None
         return reply

@@ -91,6 +91,19 @@ select.select([sys.stdin], [], [])
 print("answered" if shadow.counts.pending == 3 else "held up", flush=True)
 shadow.close()
 """
+COUNTS_THREADS = """
+import _thread, json, sys, time
+from agentkit import Shadow
+
+started = []
+sys.addaudithook(lambda event, _: event.startswith("_thread.start") and started.append(event))
+with Shadow("out.jsonl", concurrency=1) as shadow:
+    for _ in range(20):
+        shadow.observe(**json.loads(sys.argv[1]))
+while _thread._count():
+    time.sleep(0.01)
+print(len(started))
+"""
 
 
 def start(lab, source):
@@ -138,6 +151,13 @@ def test_closing_from_inside_a_fork_as_a_signal_handler_may_does_not_hang(lab):
         assert program.wait(60) == 0
     report = build_report("out.jsonl")
     assert report.results + report.dropped == 1
+
+
+def test_its_threads_last_until_it_closes_since_one_that_ends_locks_openssl(lab):
+    lab.allow()
+    with start(lab, COUNTS_THREADS) as program:
+        assert program.communicate(timeout=60)[0] == "3\n"
+    assert build_report("out.jsonl").completed == 20
 
 
 def test_gevent_may_patch_after_the_import_and_a_child_repeats_nothing(lab):
