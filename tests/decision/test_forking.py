@@ -95,8 +95,8 @@ COUNTS_THREADS = """
 import _thread, json, sys, time
 from agentkit import Shadow
 
-started = []
-sys.addaudithook(lambda event, _: event.startswith("_thread.start") and started.append(event))
+started, start = [], _thread.start_new_thread
+_thread.start_new_thread = lambda *arguments: started.append(start(*arguments))
 with Shadow("out.jsonl", concurrency=1) as shadow:
     for _ in range(20):
         shadow.observe(**json.loads(sys.argv[1]))
@@ -156,7 +156,7 @@ def test_closing_from_inside_a_fork_as_a_signal_handler_may_does_not_hang(lab):
 def test_its_threads_last_until_it_closes_since_one_that_ends_locks_openssl(lab):
     lab.allow()
     with start(lab, COUNTS_THREADS) as program:
-        assert program.communicate(timeout=60)[0] == "3\n"
+        assert program.communicate(timeout=60)[0] == "1\n"
     assert build_report("out.jsonl").completed == 20
 
 
