@@ -64,7 +64,7 @@ def test_a_likely_password_goes_beside_a_sign(redact, template):
         "SQL_PASSWORD      {}",
         "    12→  - name: DB_PASSWORD\n    13→    value: {}",
         "kind: Secret\nmetadata:\n  name: db\ndata:\n  url: {}\ntype: Opaque",
-        "kind: Secret\ndata:\n\n# Mail\n  # Its login\n\n  smtp: {}\ntype: Opaque",
+        "kind: Secret\ndata:\n\n# Mail\n\n  smtp: {}\ntype: Opaque",
         "kind: Secret\nstringData:  # plain\n  db: {}",
         "1: machine a\n2: login ann\n3: password {}",
         "     2→login ann\n     3→password {}",
@@ -77,6 +77,11 @@ def test_a_likely_password_goes_beside_a_sign(redact, template):
 )
 def test_even_a_plain_word_goes_where_only_a_secret_stands(redact, template):
     assert redact(template.format(PLAIN)) == template.format(MARK)
+
+
+@pytest.mark.parametrize("lines", ["  # old: {}", "  pw: |\n    #{}"])
+def test_what_looks_like_a_comment_inside_a_secrets_data_goes_too(redact, lines):
+    assert PLAIN not in redact(f"kind: Secret\nstringData:\n{lines.format(PLAIN)}\n")
 
 
 @pytest.mark.parametrize("gutter", ["{}:", "+", "-", "a/b.csv:{}:", "  {}→", "{}\t", "> "])

@@ -35,12 +35,12 @@ def _yaml_data(text: str) -> Iterator[Span]:
         field = re.compile(r"( *+)([\w.-]++:(?: ++|$))?[\"']?(.*?)[\"']?").fullmatch(
             text, start, end
         )
-        if not field or (not field[2] and field[3][:1] in ("", "#")):
-            continue  # a blank line or a comment ends no block
+        if not field:
+            continue
         if depth is not None and len(field[1]) > depth:
             if is_filled_in(field[3]):
                 yield field.span(3)
-        else:
+        elif field[2] or field[3][:1] not in ("", "#"):  # a blank line or a comment ends no block
             depth = len(field[1]) if (field[2] or "").rstrip() in _DATA else None
 
 
