@@ -10,8 +10,13 @@ from agentkit.sdk.folder import Folder
 from agentkit.sdk.hosts import Fault, dig
 
 _SHAPES = {"author": (dict, 'an object, as {"name": "..."}'), "repository": (str, "a string")}
-_USUAL_PLACES = {"skills": "skills", "commands": "commands", "agents": "agents"}
-_USUAL_PLACES |= {"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json"}
+_USUAL_PLACES = {
+    "skills": "skills",
+    "commands": "commands",
+    "agents": "agents",
+    "hooks": "hooks/hooks.json",
+    "mcpServers": ".mcp.json",
+}
 _RESERVED = r"(?:claude|anthropics?)(?:-|$)|cc-plugin-"
 
 
